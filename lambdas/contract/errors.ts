@@ -1,0 +1,115 @@
+import { z } from 'zod';
+
+/** Pipelines match on these, so a code never changes its meaning. docs/commands.md explains the common ones. */
+export type ErrorCode =
+  // The command line and the machine it runs on
+  | 'USAGE'
+  | 'APP_FAILED'
+  | 'ASSET_FAILED'
+  | 'NO_CREDENTIALS'
+  | 'ACCESS_DENIED'
+  | 'AWS_UNREACHABLE'
+  | 'CONFIRMATION_REQUIRED'
+  | 'NOT_FOUND'
+  | 'LOCAL_FAILED'
+  | 'BOOTSTRAP_FAILED'
+  // The control plane
+  | 'NO_CONTROL_PLANE'
+  | 'VERSION_MISMATCH'
+  | 'REQUEST_INVALID'
+  | 'WRONG_ACCOUNT'
+  | 'RUN_ABORTED'
+  | 'RUN_CANCELLED'
+  | 'RUN_REDRIVEN'
+  | 'RUN_SUPERSEDED'
+  | 'LOCK_TIMEOUT'
+  | 'INTERNAL'
+  // Templates and plans
+  | 'TEMPLATE_INVALID'
+  | 'MacroExpansionError'
+  | 'PLAN_REFUSED'
+  | 'PLAN_EXCEEDED'
+  | 'TERMINATION_PROTECTED'
+  | 'REFERENCE_UNRESOLVED'
+  | 'ATTRIBUTE_UNRESOLVED'
+  | 'OUTPUT_UNRESOLVED'
+  | 'EXPORT_CONFLICT'
+  // Resources
+  | 'RESOURCE_FAILED'
+  | 'RESOURCE_TIMEOUT'
+  | 'NAME_TAKEN'
+  | 'OUTCOME_UNKNOWN'
+  | 'ResourceUpdateNotSupportedError'
+  | 'PartialFailureError'
+  // State
+  | 'STATE_DAMAGED'
+  | 'STATE_RESOURCES_MALFORMED'
+  | 'STATE_TOO_NEW'
+  | 'SEALED_VALUE_MISSING'
+  | 'FOREIGN_JOURNAL';
+
+/** One thing that is wrong. `where` is a construct path when there is one, or else a place in the template. */
+export const problem = z.object({ where: z.string(), message: z.string() });
+export type Problem = z.infer<typeof problem>;
+
+/** A failure that a user can act on. Its message names the cause and the remedy, and is shown with no stack trace. */
+export class CdkwaveError extends Error {
+  override readonly name: string = 'CdkwaveError';
+  readonly problems: Problem[];
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options: { cause?: unknown; problems?: Problem[] } = {},
+  ) {
+    super(message, { cause: options.cause });
+    this.problems = options.problems ?? [];
+  }
+}
+
+/** An error as it is stored and shown. */
+export const failure = z.object({
+  code: z.string(),
+  message: z.string(),
+  problems: z.array(problem).optional(),
+  /** The resource that failed: its construct path, its logical id and its type. */
+  path: z.string().optional(),
+  logicalId: z.string().optional(),
+  resourceType: z.string().optional(),
+  awsErrorCode: z.string().optional(),
+  requestId: z.string().optional(),
+});
+export type Failure = z.infer<typeof failure>;
+
+/** The fields that the SDK puts on its errors. Read by shape, because each client has error classes of its own. */
+export interface AwsErrorFields {
+  name?: string;
+  code?: string;
+  message?: string;
+  cause?: unknown;
+  $metadata?: { httpStatusCode?: number; requestId?: string };
+}
+
+export function errorFields(error: unknown): AwsErrorFields {
+  return typeof error === 'object' && error !== null ? error : { message: String(error) };
+}
+
+export function messageOf(error: unknown): string {
+  const { message, code, name } = errorFields(error);
+  return message || code || name || 'unknown error';
+}
+
+export function isNamed(error: unknown, ...names: string[]): boolean {
+  return names.includes(errorFields(error).name ?? '');
+}
+
+export function toFailure(error: unknown, fallback: ErrorCode = 'INTERNAL'): Failure {
+  const ours = error instanceof CdkwaveError ? error : undefined;
+  const aws = errorFields(ours ? ours.cause : error);
+  return {
+    code: ours?.code ?? fallback,
+    message: messageOf(error),
+    ...(ours?.problems.length ? { problems: ours.problems } : {}),
+    ...(aws.$metadata ? { awsErrorCode: aws.name, requestId: aws.$metadata.requestId } : {}),
+  };
+}

@@ -1,0 +1,91 @@
+import { CdkwaveError, errorFields, isNamed } from '../contract/errors';
+import type { Environment } from '../contract/environment';
+import { type Json, own, sameValue } from '../contract/json';
+import { type Pending, pending, type Tags } from './provider';
+
+/** The call's answer, or undefined if AWS answers with one of these errors: for "not found" and "already so". */
+export async function ignoring<T>(errorNames: string[], call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isNamed(error, ...errorNames)) return undefined;
+    throw error;
+  }
+}
+
+/** A refusal that passes by itself, such as a new role that a service cannot assume yet. */
+export interface PassingRefusal {
+  name: string;
+  message?: RegExp;
+}
+
+const PASSING_REFUSAL_TRIES = 40;
+const PASSING_REFUSAL_DELAY_MS = 2000;
+
+/**
+ * Runs a step, and turns a passing refusal into `pending`. Some of them read the same as a lasting mistake, so after
+ * a minute or two the error stands. It counts its tries in the checkpoint.
+ */
+export async function patiently<T>(
+  refusals: PassingRefusal[],
+  checkpoint: Json | undefined,
+  step: () => Promise<T>,
+): Promise<T | Pending> {
+  try {
+    return await step();
+  } catch (error) {
+    const { name, message = '' } = errorFields(error);
+    const tries = typeof checkpoint === 'number' ? checkpoint : 0;
+    const passes = refusals.some((refusal) => refusal.name === name && (refusal.message?.test(message) ?? true));
+    if (!passes || tries >= PASSING_REFUSAL_TRIES) throw error;
+    return pending(message, PASSING_REFUSAL_DELAY_MS, tries + 1);
+  }
+}
+
+/** Whether any of these properties differs. */
+export function changed<P>(request: { previous: P; properties: P }, ...names: (keyof P)[]): boolean {
+  return names.some((name) => !sameValue(request.previous[name] as Json, request.properties[name] as Json));
+}
+
+/** Brings tags from one set to another, and leaves alone any that someone else added. */
+export async function syncTags(
+  request: { previousTags: Tags; tags: Tags },
+  calls: { add(tags: Tags): Promise<unknown>; remove(keys: string[]): Promise<unknown> },
+): Promise<void> {
+  const removed = Object.keys(request.previousTags).filter((key) => own(request.tags, key) === undefined);
+  const added = Object.entries(request.tags).filter(([key, value]) => own(request.previousTags, key) !== value);
+  if (removed.length > 0) await calls.remove(removed);
+  if (added.length > 0) await calls.add(Object.fromEntries(added));
+}
+
+export function toTagList(tags: Tags): { Key: string; Value: string }[] {
+  return Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+}
+
+export function fromTagList(list: { Key?: string; Value?: string }[] | undefined): Tags {
+  return Object.fromEntries((list ?? []).map(({ Key = '', Value = '' }) => [Key, Value]));
+}
+
+/** Several services refuse an empty list or map where they accept none. */
+export function unlessEmpty<T extends object>(value: T): T | undefined {
+  return Object.keys(value).length > 0 ? value : undefined;
+}
+
+export function arnOf(env: Environment, service: string, resource: string): string {
+  return `arn:${env.partition}:${service}:${env.region}:${env.account}:${resource}`;
+}
+
+/** A field that the SDK types as optional, though AWS always sends it. */
+export function present<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new CdkwaveError('RESOURCE_FAILED', `AWS's answer has no ${what}. Run it again.`);
+  return value;
+}
+
+/** SDK answers as plain JSON, without their undefined fields. */
+export function toJson<T extends Json>(value: object): T {
+  return JSON.parse(JSON.stringify(value)) as T;
+}
+
+export function updateNotSupported(what: string, remedy: string): CdkwaveError {
+  return new CdkwaveError('ResourceUpdateNotSupportedError', `${what} cannot be changed in place. ${remedy}`);
+}

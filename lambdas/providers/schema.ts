@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { isObject, type Json, type JsonObject, parseJson } from '../contract/json';
+
+// CloudFormation's scalars are loosely typed, so each of these takes every spelling of its value.
+
+export const text = z.preprocess(
+  (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
+  z.string(),
+);
+
+export const number = z.preprocess(
+  (value) => (typeof value === 'string' && /^\s*-?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value),
+  z.number(),
+);
+
+export const flag = z.preprocess(
+  (value) => (typeof value === 'string' && /^(true|false)$/i.test(value) ? value.toLowerCase() === 'true' : value),
+  z.boolean(),
+);
+
+/** A policy or pattern, written as an object or as JSON text. */
+export const document = z.preprocess(fromJsonText, z.custom<JsonObject>(isObject, 'expected a JSON object'));
+
+export const tagList = z.array(z.strictObject({ Key: text, Value: text.optional() }));
+
+/** A value that the SDK types as an enum. AWS checks it, so that a value newer than our SDK still works. */
+export function oneOf<T extends string>(): z.ZodType<T> {
+  return text as z.ZodType<string> as z.ZodType<T>;
+}
+
+function fromJsonText(value: unknown): unknown {
+  try {
+    return typeof value === 'string' ? (parseJson(value) satisfies Json) : value;
+  } catch {
+    return value;
+  }
+}

@@ -1,0 +1,91 @@
+import type { Environment } from '../contract/environment';
+import type { Json, JsonObject } from '../contract/json';
+import type { Sealer } from '../contract/sealing';
+
+/**
+ * A value with everything worked out that a template can know alone: parameters, conditions, mappings, pseudo
+ * parameters and reads of other stacks. What is left are `Ref` and `Fn::GetAtt` of resources, by address, and the
+ * functions that wait on them. It is plain JSON, and may hold dynamic references but never a secret's value.
+ */
+export type Expression = Json;
+
+/** Stands in a plan for a value that only the deploy can know. */
+export const UNKNOWN = '{{resolve:unknown}}';
+
+/** `Ref` when there is no attribute. */
+export interface Reference {
+  address: string;
+  attribute?: string;
+}
+
+export type Policy = 'Delete' | 'Retain' | 'RetainExceptOnCreate' | 'Snapshot';
+
+export interface CompiledResource {
+  type: string;
+  /** The construct path, or the logical id where there is none. */
+  path: string;
+  properties: JsonObject;
+  /** Logical ids in its own template: `DependsOn`, and those that its properties read. */
+  dependencies: string[];
+  deletionPolicy?: Policy;
+  updateReplacePolicy?: Policy;
+}
+
+export interface CompiledOutput {
+  value: Expression;
+  exportName?: string;
+  /** Why it has no value, such as a read of another stack that found nothing. Its `value` is then null. */
+  unresolved?: string;
+}
+
+/** One template of the tree. */
+export interface CompiledScope {
+  stackId: string;
+  /** Every parameter's value as it was given: an SSM-typed one's name, a `NoEcho` one sealed. Top level only. */
+  parameters: Record<string, string>;
+  outputs: Record<string, CompiledOutput>;
+  imports: { sourceStack: string; sourceRegion: string; exportName: string }[];
+  outputReads: { sourceStack: string; sourceRegion: string; outputName: string }[];
+}
+
+export interface CompiledStack {
+  /** By address. A nested stack's own row is here too, and its `Outputs.Name` attributes are its scope's outputs. */
+  resources: Record<string, CompiledResource>;
+  /** By scope. */
+  scopes: Record<string, CompiledScope>;
+  warnings: string[];
+}
+
+export interface CompileInput {
+  stackName: string;
+  env: Environment;
+  /** The templates by scope: '' is the stack's own, `Child` and `Child~Grandchild` its nested stacks'. */
+  templates: Record<string, JsonObject>;
+  /** Construct paths by address. `aws:cdk:path` in a resource's metadata is the fallback. */
+  paths: Record<string, string>;
+  /** From `--parameters`. A `NoEcho` one is sealed already, as is a `NoEcho` default in a template. */
+  parameters: Record<string, string>;
+  /** From the last deploy. They come before defaults. */
+  previousParameters: Record<string, string>;
+  notificationArns: string[];
+  /** The same for a scope in every deploy. */
+  stackIdOf(scope: string): string;
+  sealer: Sealer;
+}
+
+/** A value from another stack. `source` is set when it came from our own state, and the read is to be recorded. */
+export interface CrossStackValue {
+  value: Json;
+  source?: { stack: string; region: string };
+}
+
+/** What compiling needs from the outside. Each throws a `CdkwaveError`, with the remedy, when it finds nothing. */
+export interface Lookups {
+  /** A `SecureString` comes back as its type, with no value. */
+  parameter(name: string): Promise<{ type: 'String' | 'StringList'; value: string } | { type: 'SecureString' }>;
+  availabilityZones(region: string): Promise<string[]>;
+  importValue(exportName: string): Promise<CrossStackValue>;
+  stackOutput(read: { stack: string; output: string; region: string; roleArn?: string }): Promise<CrossStackValue>;
+  /** The values of one attribute of an AWS-specific parameter, for `Fn::ValueOf` and `Fn::ValueOfAll` in rules. */
+  describe(parameterType: string, attribute: string | undefined, ids?: string[]): Promise<string[]>;
+}

@@ -1,0 +1,18 @@
+// No test, and no process that a test starts, may find real credentials or leave this machine.
+for (const name of Object.keys(process.env)) {
+  if (/^(AWS_|CDKWAVE_|CDKD_)/.test(name)) delete process.env[name];
+}
+
+Object.assign(process.env, {
+  AWS_ACCESS_KEY_ID: 'test',
+  AWS_SECRET_ACCESS_KEY: 'test',
+  AWS_REGION: 'us-east-1',
+  AWS_ENDPOINT_URL: 'http://127.0.0.1:9',
+  AWS_EC2_METADATA_DISABLED: 'true',
+  AWS_CONFIG_FILE: '/dev/null',
+  AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
+  AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+  CDK_DISABLE_CLI_TELEMETRY: 'true',
+  CDK_NOTICES: 'false',
+  POWERTOOLS_LOG_LEVEL: 'SILENT',
+});

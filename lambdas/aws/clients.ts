@@ -1,0 +1,98 @@
+import { type Clock, systemClock } from '../contract/clock';
+import { messageOf } from '../contract/errors';
+import { type Aws, type ClientClass, OutcomeUnknown, type SdkClient } from './aws';
+import { faultOf } from './faults';
+import { Pace } from './pace';
+
+export interface ClientOptions {
+  /** The function's own when absent. */
+  credentials?: () => Promise<{ accessKeyId: string; secretAccessKey: string }>;
+  callTimeoutMs: number;
+  clock?: Clock;
+}
+
+/** Stands around each mutating call. */
+export interface Guard {
+  /** Throws to stop the call. */
+  before(): Promise<void>;
+  /** The call took effect, or may have. */
+  after(): void;
+}
+
+interface Connection {
+  client: SdkClient & { destroy?(): void };
+  pace: Pace;
+}
+
+const THROTTLE_PATIENCE_MS = 60_000;
+const FAULT_TRIES = 5;
+
+/** The SDK clients of one invocation. The SDK's own retries are off, because it would repeat a create. */
+export class Clients {
+  private readonly connections = new Map<unknown, Map<string, Connection>>();
+  private readonly clock: Clock;
+
+  constructor(private readonly options: ClientOptions) {
+    this.clock = options.clock ?? systemClock;
+  }
+
+  in(homeRegion: string, guard?: Guard): Aws {
+    return {
+      client: <C extends SdkClient>(type: ClientClass<C>, region = homeRegion): C => {
+        const connection = this.connect(type, region);
+        // The SDK's paginators check the client's class, so this is the real client with one method put in front.
+        return Object.assign(Object.create(connection.client) as C, {
+          send: (command: object) => this.send(connection, command, guard),
+        });
+      },
+    };
+  }
+
+  /** A socket that is kept while Lambda freezes the process comes back dead. */
+  close(): void {
+    for (const regions of this.connections.values()) for (const { client } of regions.values()) client.destroy?.();
+  }
+
+  private connect(type: ClientClass<SdkClient>, region: string): Connection {
+    const regions = this.connections.get(type) ?? new Map<string, Connection>();
+    const config = { region, credentials: this.options.credentials, maxAttempts: 1, useQueueUrlAsEndpoint: false };
+    const connection = regions.get(region) ?? { client: new type(config as never), pace: new Pace(this.clock) };
+    this.connections.set(type, regions.set(region, connection));
+    return connection;
+  }
+
+  private async send({ client, pace }: Connection, command: object, guard: Guard | undefined): Promise<unknown> {
+    const operation = operationOf(command);
+    const mutates = !/^(Get|List|Describe|Head|Lookup|Validate)/.test(operation);
+    const giveUpAt = this.clock.now() + THROTTLE_PATIENCE_MS;
+    for (let faults = 0; ;) {
+      const startedAt = await pace.turn();
+      if (mutates) await guard?.before();
+      try {
+        const abortSignal = AbortSignal.timeout(this.options.callTimeoutMs);
+        const answer = await client.send(command as never, { abortSignal } as never);
+        pace.succeeded();
+        if (mutates) guard?.after();
+        return answer;
+      } catch (error) {
+        const fault = faultOf(error);
+        if (fault === 'uncertain' && mutates) {
+          guard?.after();
+          throw new OutcomeUnknown(`${operation} got no clear answer: ${messageOf(error)}`, { cause: error });
+        }
+        if (fault === 'throttled') {
+          pace.throttled(startedAt);
+          if (this.clock.now() >= giveUpAt) throw error;
+        } else {
+          if (fault === 'refused' || ++faults >= FAULT_TRIES) throw error;
+          await this.clock.sleep(100 * 2 ** faults);
+        }
+      }
+    }
+  }
+}
+
+/** The API's name for a command. Its schema has it; a class's name does not survive bundling. */
+function operationOf(command: { schema?: unknown }): string {
+  return Array.isArray(command.schema) ? String(command.schema[2]) : command.constructor.name;
+}

@@ -1,0 +1,37 @@
+import type { Clock } from '../contract/clock';
+
+const FIRST_GAP_MS = 50;
+const LONGEST_GAP_MS = 5000;
+
+/** Spaces the calls to one service. There is no gap until it throttles, and the gap closes again as calls succeed. */
+export class Pace {
+  private gapMs = 0;
+  private lastStart = 0;
+  private slowedAt = -Infinity;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly clock: Clock) {}
+
+  /** Waits for this call's turn, and returns the time at which it came. */
+  turn(): Promise<number> {
+    const mine = this.queue.then(async () => {
+      const wait = this.lastStart + this.gapMs - this.clock.now();
+      if (wait > 0) await this.clock.sleep(wait);
+      this.lastStart = this.clock.now();
+      return this.lastStart;
+    });
+    this.queue = mine;
+    return mine;
+  }
+
+  succeeded(): void {
+    this.gapMs = this.gapMs < 5 ? 0 : this.gapMs * 0.95;
+  }
+
+  /** Calls that were already on their way at the last slowdown say nothing about the new pace. */
+  throttled(startedAt: number): void {
+    if (startedAt <= this.slowedAt) return;
+    this.slowedAt = this.clock.now();
+    this.gapMs = Math.min(LONGEST_GAP_MS, Math.max(FIRST_GAP_MS, this.gapMs * 1.5));
+  }
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { json } from './json';
+
+// A plan as people and pipelines see it. Sealed values are `***`, and secrets are their references.
+
+export const KNOWN_AFTER_DEPLOY = '(known after deploy)';
+
+export const valueChange = z.object({
+  /** A top-level property, an output's name, or one of `DeletionPolicy`, `UpdateReplacePolicy` and `StackTags`. */
+  name: z.string(),
+  before: json.optional(),
+  after: json.optional(),
+  requiresReplacement: z.boolean().optional(),
+});
+export type ValueChange = z.infer<typeof valueChange>;
+
+export const impact = z.enum(['will be replaced', 'may be replaced', 'will be destroyed', 'will be orphaned']);
+export type Impact = z.infer<typeof impact>;
+
+export const resourceChange = z.object({
+  /** `Parent~Child` inside a nested stack. */
+  stack: z.string(),
+  logicalId: z.string(),
+  path: z.string(),
+  resourceType: z.string(),
+  /** A replacement is an update with an impact. */
+  action: z.enum(['create', 'update', 'delete']),
+  /** Present exactly when the change is destructive. */
+  impact: impact.optional(),
+  provisionedBy: z.enum(['sdk', 'cc-api']).optional(),
+  properties: z.array(valueChange),
+});
+export type ResourceChange = z.infer<typeof resourceChange>;
+
+export const changes = z.object({
+  resources: z.array(resourceChange),
+  outputs: z.array(valueChange),
+  /** Resources that an earlier rollback retained. They are in AWS and in the record, but not in the stack. */
+  orphans: z.array(
+    z.object({ stack: z.string(), logicalId: z.string(), resourceType: z.string(), physicalId: z.string() }),
+  ),
+});
+export type Changes = z.infer<typeof changes>;
+
+export function hasChanges({ resources, outputs }: Changes): boolean {
+  return resources.length > 0 || outputs.length > 0;
+}
+
+export function isDestructive({ resources }: Changes): boolean {
+  return resources.some((change) => change.impact !== undefined);
+}

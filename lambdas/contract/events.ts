@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { failure } from './errors';
+
+/** The first eleven are cdkd's. */
+export type EventType =
+  | 'RUN_STARTED'
+  | 'RUN_FINISHED'
+  | 'RESOURCE_STARTED'
+  | 'RESOURCE_SUCCEEDED'
+  | 'RESOURCE_FAILED'
+  | 'RESOURCE_RETAINED'
+  | 'RESOURCE_SKIPPED'
+  | 'ROLLBACK_STARTED'
+  | 'ROLLBACK_RESOURCE_SUCCEEDED'
+  | 'ROLLBACK_RESOURCE_FAILED'
+  | 'ROLLBACK_FINISHED'
+  /** `message` says who holds the lock. */
+  | 'LOCK_WAITING'
+  /** `total` is how many resource operations are expected to start. */
+  | 'PLAN_READY'
+  /** `message` is for information. */
+  | 'NOTE'
+  | 'WARNING';
+
+/** Something that happened to a stack. It never holds a property's value. Fields that cdkd wrote are kept. */
+export const runEvent = z.looseObject({
+  /** Unique in its run. The feed may hold an event twice. */
+  id: z.string().optional(),
+  timestamp: z.string(),
+  eventType: z.custom<EventType>((value) => typeof value === 'string'),
+  /** `Parent~Child` for a resource of a nested stack. */
+  stackName: z.string(),
+  region: z.string().optional(),
+  command: z.string().optional(),
+  /** CREATE, UPDATE, REPLACE or DELETE. */
+  operation: z.string().optional(),
+  logicalId: z.string().optional(),
+  path: z.string().optional(),
+  resourceType: z.string().optional(),
+  provisionedBy: z.string().optional(),
+  physicalId: z.string().optional(),
+  durationMs: z.number().optional(),
+  total: z.number().optional(),
+  message: z.string().optional(),
+  error: failure.partial().loose().optional(),
+  /** SUCCEEDED or FAILED. */
+  result: z.string().optional(),
+  counts: z.record(z.string(), z.number()).optional(),
+});
+export type RunEvent = z.infer<typeof runEvent>;
+
+/** A line of a stack's `deployments/index.json`. */
+export const pastRun = z.looseObject({
+  runId: z.string(),
+  command: z.string().optional(),
+  startedAt: z.string(),
+  finishedAt: z.string().optional(),
+  result: z.string().optional(),
+  eventCount: z.number().optional(),
+  /** The stack became what this run asked for, even if something was left over. */
+  committed: z.boolean().optional(),
+});
+export type PastRun = z.infer<typeof pastRun>;

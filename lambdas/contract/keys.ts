@@ -1,0 +1,58 @@
+export interface StackRef {
+  name: string;
+  region: string;
+}
+
+/** Keys in the runs bucket. Deployers write under `uploads/`; only the Lambdas write under `runs/`. */
+export const runKeys = {
+  request: (runId: string): string => `uploads/${runId}/request.json`,
+  upload: (runId: string, stack: number): string => `uploads/${runId}/stacks/${stack}.json`,
+  /** The run is cancelled once this exists. */
+  cancel: (runId: string): string => `uploads/${runId}/cancel`,
+  /** The request as it was when the run began. */
+  run: (runId: string): string => `runs/${runId}/run.json`,
+  plan: (runId: string, stack: number): string => `runs/${runId}/plans/${stack}.json`,
+  stackResult: (runId: string, stack: number): string => `runs/${runId}/results/${stack}.json`,
+  /** Batches of events, and last of all the result, so that one listing shows a follower everything. */
+  feed: (runId: string): string => `runs/${runId}/feed/`,
+  result: (runId: string): string => `runs/${runId}/feed/result.json`,
+  /** A custom resource's answer, until it has been read. */
+  response: (requestId: string): string => `responses/${requestId}.json`,
+};
+
+/** Keys in the state bucket, in cdkd's layout. */
+export class StateKeys {
+  constructor(readonly prefix: string) {}
+
+  folder({ name, region }: StackRef): string {
+    return `${this.prefix}/${name}/${region}/`;
+  }
+  state(stack: StackRef): string {
+    return `${this.folder(stack)}state.json`;
+  }
+  /** Where a version 1 record lies. */
+  legacyState(name: string): string {
+    return `${this.prefix}/${name}/state.json`;
+  }
+  lock(stack: StackRef): string {
+    return `${this.folder(stack)}lock.json`;
+  }
+  journal(stack: StackRef): string {
+    return `${this.folder(stack)}rollback-journal.json`;
+  }
+  journalPage(stack: StackRef, page: string): string {
+    return `${this.folder(stack)}journal/${page}.json`;
+  }
+  template(stack: StackRef, hash: string): string {
+    return `${this.folder(stack)}templates/${hash}.json`;
+  }
+  history(stack: StackRef): string {
+    return `${this.folder(stack)}deployments/index.json`;
+  }
+  events(stack: StackRef, runId: string): string {
+    return `${this.folder(stack)}deployments/${runId}.jsonl`;
+  }
+  exports(region: string): string {
+    return `${this.prefix}/_index/${region}/exports.json`;
+  }
+}

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { jsonObject } from './json';
+import { MAX_STACKS_PER_RUN } from './tasks';
+
+const MINUTE = 60_000;
+export const LONGEST_TIMEOUT_MS = 12 * 60 * MINUTE;
+export const MAX_CONCURRENCY = 500;
+
+export const command = z.enum(['deploy', 'diff', 'destroy', 'rollback', 'orphan']);
+export type Command = z.infer<typeof command>;
+
+/** The command's flags. Resources are named by logical id, or by address inside a nested stack. */
+export const runOptions = z.object({
+  dryRun: z.boolean().default(false),
+  rollback: z.boolean().default(true),
+  allowUnaddressed: z.boolean().default(false),
+  strictGetatt: z.boolean().default(false),
+  cfnFallback: z.boolean().default(true),
+  forceStatefulRecreation: z.boolean().default(false),
+  recreateViaCcApi: z.array(z.string()).default([]),
+  recreateViaSdkProvider: z.array(z.string()).default([]),
+  /** Operations in flight in one stack. */
+  concurrency: z.number().int().min(1).max(MAX_CONCURRENCY).default(100),
+  /** By resource type, with `*` for the rest. */
+  resourceTimeoutsMs: z.record(z.string(), z.number().positive().max(LONGEST_TIMEOUT_MS)).default({}),
+  lockTimeoutMs: z
+    .number()
+    .nonnegative()
+    .max(LONGEST_TIMEOUT_MS)
+    .default(30 * MINUTE),
+  /** `diff`: exit 1 on such a change. */
+  failOn: z.enum(['any-change', 'destructive']).optional(),
+  /** `diff`: show the changes inside nested stacks. They are always planned, and always count for `failOn`. */
+  recursive: z.boolean().default(false),
+  /** `rollback --orphan` and `state orphan --resource`: forget these resources and leave them in AWS. */
+  orphan: z.array(z.string()).default([]),
+  revertFailed: z.boolean().default(false),
+});
+export type RunOptions = z.infer<typeof runOptions>;
+
+export const stackName = z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,127}(~[A-Za-z0-9]{1,255})*$/, 'not a stack name');
+export const regionName = z.string().regex(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'not a region');
+
+export const requestedStack = z.object({
+  /** Only `orphan` takes a nested stack's name, `Parent~Child`. */
+  name: stackName,
+  region: regionName,
+  /** Absent when the app leaves it open. */
+  account: z.string().optional(),
+  /** The places in this request of the stacks that the app deploys before this one. */
+  dependencies: z.array(z.number().int().nonnegative()).default([]),
+  terminationProtection: z.boolean().default(false),
+});
+export type RequestedStack = z.infer<typeof requestedStack>;
+
+/** Uploaded last, at `keys.request`. */
+export const runRequest = z.object({
+  contract: z.number(),
+  command,
+  /** The caller's ARN, as the CLI claims it. */
+  requester: z.string(),
+  options: runOptions,
+  stacks: z.array(requestedStack).min(1).max(MAX_STACKS_PER_RUN),
+});
+export type RunRequest = z.infer<typeof runRequest>;
+
+/** One stack of the app, at `keys.upload`. Only `deploy` and `diff` have it. */
+export const stackUpload = z.object({
+  /** By scope: '' is the stack's own. The default of a `NoEcho` parameter is sealed. */
+  templates: z.record(z.string(), jsonObject),
+  /** Construct paths by address. */
+  paths: z.record(z.string(), z.string()),
+  /** A `NoEcho` parameter's value is sealed. */
+  parameters: z.record(z.string(), z.string()),
+  tags: z.record(z.string(), z.string()),
+  notificationArns: z.array(z.string()),
+});
+export type StackUpload = z.infer<typeof stackUpload>;

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { changes } from './changes';
+import { failure } from './errors';
+import { json } from './json';
+import { command, runOptions } from './request';
+
+/**
+ * Something that is still in AWS, or may be, though the stack no longer wants it.
+ *
+ * - `skipped`: it should have been deleted, and was not. `message` says whether a later run tries again.
+ * - `predecessor`: the old resource of a replacement. Nothing tries again.
+ * - `retained`: its `DeletionPolicy`, or the user, asked for it to stay. It does not affect the exit code.
+ */
+export const leftover = z.object({
+  kind: z.enum(['skipped', 'predecessor', 'retained']),
+  /** `Parent~Child` inside a nested stack. */
+  stack: z.string(),
+  logicalId: z.string(),
+  path: z.string(),
+  resourceType: z.string(),
+  physicalId: z.string().optional(),
+  /** The cause in a few words, for its row: `skipped (state record has no physical id)`. */
+  reason: z.string(),
+  /** The whole warning, with the remedy last. */
+  message: z.string(),
+});
+export type Leftover = z.infer<typeof leftover>;
+
+/** The stack's own resources. What happens inside a nested stack counts as one update of its row. */
+export const counts = z.object({
+  created: z.number(),
+  /** Replacements included. */
+  updated: z.number(),
+  deleted: z.number(),
+  unchanged: z.number(),
+});
+export type Counts = z.infer<typeof counts>;
+
+export const stackResult = z.object({
+  stack: z.string(),
+  region: z.string(),
+  /** `partial`: nothing failed, but something was left over. `cancelled`: it never began. */
+  status: z.enum(['succeeded', 'partial', 'failed', 'cancelled']),
+  /** The first real cause, then any others. */
+  failures: z.array(failure),
+  /** `kept`: `--no-rollback` left the changes in place for `cdkwave rollback`. */
+  rollback: z.enum(['completed', 'failed', 'kept']).optional(),
+  /** The stack became what the run asked for. */
+  committed: z.boolean(),
+  counts,
+  leftovers: z.array(leftover),
+  /** How many `Fn::GetAtt` values were guessed, by record name. */
+  guesses: z.record(z.string(), z.number()),
+  /** Construct paths of the resources that the local emulator only pretended to make. */
+  pretended: z.array(z.string()),
+  /** By output name, with sealed values as `***`. */
+  outputs: z.record(z.string(), json),
+  /** For `diff` and `--dry-run`. */
+  changes: changes.optional(),
+  durationMs: z.number(),
+});
+export type StackResult = z.infer<typeof stackResult>;
+
+export const runResult = z.object({
+  runId: z.string(),
+  /** Absent, like `options`, when the request could not be read. */
+  command: command.optional(),
+  options: runOptions.optional(),
+  exitCode: z.union([z.literal(0), z.literal(1), z.literal(2)]),
+  /** Why the run as a whole failed, where no stack's failure says it: a refused request, or `PartialFailureError`. */
+  failure: failure.optional(),
+  /** In the order in which they ended, so the first one that failed holds the first cause. */
+  stacks: z.array(stackResult),
+  startedAt: z.string(),
+  finishedAt: z.string(),
+});
+export type RunResult = z.infer<typeof runResult>;

@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { json, jsonObject } from './json';
+
+// cdkd's state record. Every object is loose, so that fields we do not know survive a rewrite.
+
+/** The version that a new record gets, and the newest that we can read. */
+export const STATE_VERSION = 9;
+export const NEWEST_STATE_VERSION = 12;
+/** The format of what we add under `cdkwave`, in records, the journal and the exports index. */
+export const FORMAT = 1;
+
+const strings = z.record(z.string(), z.string());
+const policy = z.enum(['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot']);
+
+/** The real text of each `***`, by its place in the object that holds this list. It is made of references alone. */
+const sealedLeaves = z.array(z.object({ at: z.array(z.union([z.string(), z.number()])), value: z.string() }));
+export type SealedLeaves = z.infer<typeof sealedLeaves>;
+
+export const resourceRecord = z.looseObject({
+  /** Checked when it is needed, so that one bad id does not block the whole stack: see `physicalIdOf`. */
+  physicalId: z.unknown().optional(),
+  resourceType: z.string().min(1),
+  properties: jsonObject.default({}),
+  attributes: jsonObject.optional(),
+  /** Logical ids in the same record. */
+  dependencies: z.array(z.string()).optional(),
+  deletionPolicy: policy.optional(),
+  updateReplacePolicy: policy.optional(),
+  provisionedBy: z.enum(['sdk', 'cc-api']).optional(),
+  cdkwave: z
+    .looseObject({
+      path: z.string().optional(),
+      /** What `Ref` gives, where that is not the physical id. */
+      ref: z.string().optional(),
+      stackTags: strings.optional(),
+      /** An update that failed and was not reverted. Some of it may have been applied. */
+      attempted: z.object({ properties: jsonObject, stackTags: strings.optional() }).optional(),
+      pretended: z.boolean().optional(),
+      sealed: sealedLeaves.optional(),
+    })
+    .optional(),
+});
+export type ResourceRecord = z.infer<typeof resourceRecord>;
+
+export const orphanRecord = z.looseObject({
+  logicalId: z.string(),
+  orphanedAt: z.unknown().optional(),
+  state: resourceRecord,
+});
+export type OrphanRecord = z.infer<typeof orphanRecord>;
+
+const source = { sourceStack: z.string(), sourceRegion: z.string() };
+
+/** What a commit sets in a record, besides its resources. */
+export const stackFacts = z.object({
+  /** Output names and export names, in one map. */
+  outputs: z.record(z.string(), json).default({}),
+  /** Which keys of `outputs` may be imported. Absent means all of them. */
+  exportNames: z.array(z.string()).optional(),
+  imports: z.array(z.looseObject({ ...source, exportName: z.string() })).optional(),
+  outputReads: z.array(z.looseObject({ ...source, outputName: z.string() })).optional(),
+  cdkwave: z
+    .looseObject({
+      format: z.number(),
+      stackId: z.string().optional(),
+      /** The deployed template lies under this hash in the top-level stack's `templates/`. */
+      templateHash: z.string().optional(),
+      parameters: strings.optional(),
+      /** Which keys of `outputs` are outputs' own names. */
+      outputNames: z.array(z.string()).optional(),
+      terminationProtection: z.boolean().optional(),
+      sealed: sealedLeaves.optional(),
+    })
+    .optional(),
+});
+export type StackFacts = z.infer<typeof stackFacts>;
+
+export const stateRecord = z.looseObject({
+  version: z.number().int().positive(),
+  stackName: z.string(),
+  region: z.string().optional(),
+  resources: z.record(z.string(), resourceRecord),
+  orphans: z.array(orphanRecord).optional(),
+  ...stackFacts.shape,
+  parentStack: z.string().optional(),
+  parentLogicalId: z.string().optional(),
+  parentRegion: z.string().optional(),
+  lastModified: z.number().optional(),
+});
+export type StateRecord = z.infer<typeof stateRecord>;
+
+/** Undefined when the record's id is missing, blank or not a string. No call may be made with such a record. */
+export function physicalIdOf(record: ResourceRecord): string | undefined {
+  return typeof record.physicalId === 'string' && record.physicalId.trim() !== '' ? record.physicalId : undefined;
+}

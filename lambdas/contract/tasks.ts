@@ -1,0 +1,50 @@
+import { z } from 'zod';
+
+// Payloads stay readable in an execution's history, so they hold ids, a route and counters, and nothing else.
+
+export const RUN_ID = /^[0-9A-Za-z_-]{1,64}$/;
+
+/** The input of a `run` execution, whose name is the run's id. */
+export const runInput = z.object({ contract: z.number(), runId: z.string().regex(RUN_ID) });
+export type RunInput = z.infer<typeof runInput>;
+
+/** The input of a `stack` execution, and the output of each of its tasks. */
+export const stackCursor = runInput.extend({
+  /** The stack's place in the run's request. */
+  stack: z.number().int().nonnegative(),
+  /** Where the machine goes next, once it has waited. */
+  next: z.enum(['lock', 'plan', 'wave', 'release']),
+  waitSeconds: z.number().int().nonnegative(),
+  /** How many tasks have run. Waits grow with it, so that the history stays within its limit. */
+  turn: z.number().int().nonnegative(),
+});
+export type StackCursor = z.infer<typeof stackCursor>;
+
+/** What every task is given: its name, the execution's `$$.Execution`, and the state's input. */
+export const taskEvent = z.object({
+  task: z.string(),
+  execution: z.object({ Id: z.string(), StartTime: z.string(), RedriveCount: z.number().nullish() }),
+  input: z.unknown(),
+});
+export type TaskEvent = z.infer<typeof taskEvent>;
+
+/** Each function has a role of its own, and its entry is `lambdas/handlers/NAME.ts`. */
+export const TASKS = {
+  control: ['order', 'lock', 'release', 'summary'],
+  plan: ['plan'],
+  wave: ['wave'],
+} as const;
+export type FunctionName = keyof typeof TASKS;
+export type TaskName = (typeof TASKS)[FunctionName][number];
+
+/** From `order`. The stacks of one wave run side by side, as places in the request. */
+export interface Ordered extends RunInput {
+  waves: number[][];
+}
+
+/** From `release` and `summary`: whether the execution ends in Succeed or in Fail. */
+export interface Ended {
+  succeeded: boolean;
+}
+
+export const MAX_STACKS_PER_RUN = 500;

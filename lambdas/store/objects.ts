@@ -1,0 +1,68 @@
+import type { z } from 'zod';
+import { parseJson } from '../contract/json';
+
+export interface Stored {
+  body: string;
+  etag: string;
+}
+
+/** The ETag that an object must still have, or null if it must not exist. */
+export type Expected = string | null;
+
+/** One bucket. */
+export interface Objects {
+  readonly bucket: string;
+  get(key: string): Promise<Stored | undefined>;
+  /** Returns the new ETag. Throws `Conflict` when the object is not as expected. */
+  put(key: string, body: string, expected?: Expected): Promise<string>;
+  /** Deleting what is not there succeeds. Throws `Conflict` when it is there with another ETag. */
+  delete(key: string, expected?: string): Promise<void>;
+  list(prefix: string): Promise<string[]>;
+}
+
+/** A conditional write lost. */
+export class Conflict extends Error {
+  override readonly name = 'Conflict';
+}
+
+export function urlOf(objects: Objects, key: string): string {
+  return `s3://${objects.bucket}/${key}`;
+}
+
+/** Reads an object that only our Lambdas write, so that a bad one is our fault and not the user's. */
+export async function getJson<T>(objects: Objects, key: string, schema: z.ZodType<T>): Promise<T | undefined> {
+  const stored = await objects.get(key);
+  return stored && schema.parse(parseJson(stored.body));
+}
+
+/** Writes an object unless it exists, and says whether this body is the one that stands. */
+export async function putOnce(objects: Objects, key: string, body: string): Promise<boolean> {
+  try {
+    await objects.put(key, body, null);
+    return true;
+  } catch (error) {
+    if (error instanceof Conflict) return false;
+    throw error;
+  }
+}
+
+const UPDATE_TRIES = 50;
+
+/** Reads, changes and writes an object, and starts again if someone wrote in between. Undefined changes nothing. */
+export async function update(
+  objects: Objects,
+  key: string,
+  change: (body: string | undefined) => Promise<string | undefined> | string | undefined,
+): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    const stored = await objects.get(key);
+    const body = await change(stored?.body);
+    if (body === undefined) return;
+    try {
+      await objects.put(key, body, stored?.etag ?? null);
+      return;
+    } catch (error) {
+      if (!(error instanceof Conflict) || tries === UPDATE_TRIES) throw error;
+    }
+  }
+}

@@ -1,0 +1,6 @@
+// All of the store that the CLI may use.
+export { FeedReader } from './feed';
+export { getJson, type Objects } from './objects';
+export { S3Objects } from './s3-objects';
+export { StateBucket, type StoredRecord } from './state-bucket';
+export { kmsDataKeys, Vault } from './vault';

@@ -1,0 +1,71 @@
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  paginateListObjectsV2,
+  PutObjectCommand,
+  type S3Client,
+} from '@aws-sdk/client-s3';
+import { errorFields, isNamed } from '../contract/errors';
+import { Conflict, type Expected, type Objects, type Stored } from './objects';
+
+const RACE_TRIES = 5;
+
+export class S3Objects implements Objects {
+  constructor(
+    private readonly s3: S3Client,
+    readonly bucket: string,
+  ) {}
+
+  async get(key: string): Promise<Stored | undefined> {
+    try {
+      const answer = await this.s3.send(new GetObjectCommand({ Bucket: this.bucket, Key: key }));
+      return { body: (await answer.Body?.transformToString()) ?? '', etag: answer.ETag ?? '' };
+    } catch (error) {
+      if (isNamed(error, 'NoSuchKey')) return undefined;
+      throw error;
+    }
+  }
+
+  async put(key: string, body: string, expected?: Expected): Promise<string> {
+    const condition = expected === null ? { IfNoneMatch: '*' } : { IfMatch: expected };
+    const input = { Bucket: this.bucket, Key: key, Body: body, ContentType: 'application/json', ...condition };
+    for (let tries = 1; ; tries++) {
+      try {
+        return (await this.s3.send(new PutObjectCommand(input))).ETag ?? '';
+      } catch (error) {
+        if (statusOf(error) === 409 && tries < RACE_TRIES) continue;
+        if (!lost(error) && !isNamed(error, 'NoSuchKey')) throw error;
+        // The SDK repeats a write whose answer was lost, and the repeat then loses to the first.
+        const current = await this.get(key);
+        if (current?.body === body) return current.etag;
+        throw new Conflict(key);
+      }
+    }
+  }
+
+  async delete(key: string, expected?: string): Promise<void> {
+    try {
+      await this.s3.send(new DeleteObjectCommand({ Bucket: this.bucket, Key: key, IfMatch: expected }));
+    } catch (error) {
+      if (isNamed(error, 'NoSuchKey')) return;
+      if (!lost(error)) throw error;
+      if (await this.get(key)) throw new Conflict(key);
+    }
+  }
+
+  async list(prefix: string): Promise<string[]> {
+    const keys: string[] = [];
+    for await (const page of paginateListObjectsV2({ client: this.s3 }, { Bucket: this.bucket, Prefix: prefix })) {
+      keys.push(...(page.Contents ?? []).map(({ Key = '' }) => Key));
+    }
+    return keys;
+  }
+}
+
+function statusOf(error: unknown): number | undefined {
+  return errorFields(error).$metadata?.httpStatusCode;
+}
+
+function lost(error: unknown): boolean {
+  return statusOf(error) === 412 || statusOf(error) === 409;
+}

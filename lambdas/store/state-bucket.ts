@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { CdkwaveError } from '../contract/errors';
+import { type PastRun, pastRun, type RunEvent, runEvent } from '../contract/events';
+import { parseJson } from '../contract/json';
+import { type StackRef, StateKeys } from '../contract/keys';
+import { FORMAT, NEWEST_STATE_VERSION, type StateRecord, stateRecord } from '../contract/state';
+import { type Objects, urlOf } from './objects';
+
+export interface StoredRecord {
+  /** As stored: a sealed value is `***`. */
+  record: StateRecord;
+  key: string;
+  etag: string;
+}
+
+const RESTORE = 'Nothing was changed. Repair the file, or restore an earlier version of it in S3.';
+const history = z.looseObject({ runs: z.array(pastRun) });
+
+/** The state bucket, and how to read what it holds. */
+export class StateBucket {
+  readonly keys: StateKeys;
+
+  constructor(
+    readonly objects: Objects,
+    prefix: string,
+  ) {
+    this.keys = new StateKeys(prefix);
+  }
+
+  /** Every stack that has a record, nested ones too. */
+  async stacks(): Promise<StackRef[]> {
+    return this.having('state.json');
+  }
+
+  /** Every stack that has this file, such as `rollback-journal.json` or `deployments/index.json`. */
+  async having(file: string): Promise<StackRef[]> {
+    const root = `${this.keys.prefix}/`;
+    return (await this.objects.list(root)).flatMap((key) => {
+      const [name = '', region = '', ...rest] = key.slice(root.length).split('/');
+      return rest.join('/') === file ? [{ name, region }] : [];
+    });
+  }
+
+  async record(stack: StackRef): Promise<StoredRecord | undefined> {
+    const key = this.keys.state(stack);
+    const stored = await this.objects.get(key);
+    return stored && { record: this.parse(key, stored.body, stateRecord), key, etag: stored.etag };
+  }
+
+  /** A stack's last runs, newest first. They survive a destroy. */
+  async history(stack: StackRef): Promise<PastRun[]> {
+    const key = this.keys.history(stack);
+    const stored = await this.objects.get(key);
+    return stored ? this.parse(key, stored.body, history).runs : [];
+  }
+
+  async events(stack: StackRef, runId: string): Promise<RunEvent[] | undefined> {
+    const key = this.keys.events(stack, runId);
+    const lines = (await this.objects.get(key))?.body.split('\n').filter((line) => line.trim() !== '');
+    return lines?.map((line) => this.parse(key, line, runEvent));
+  }
+
+  /** Parses a file of this bucket, or says that it is damaged. No message quotes it: it may hold a secret. */
+  parse<T>(key: string, body: string, schema: z.ZodType<T>): T {
+    const url = urlOf(this.objects, key);
+    let value: unknown;
+    try {
+      value = parseJson(body);
+    } catch {
+      throw new CdkwaveError('STATE_DAMAGED', `${url} is damaged: it is not valid JSON. ${RESTORE}`);
+    }
+    const { version, cdkwave } = Object(value) as { version?: unknown; cdkwave?: { format?: unknown } };
+    if (Number(version) > NEWEST_STATE_VERSION || Number(cdkwave?.format) > FORMAT) {
+      throw new CdkwaveError(
+        'STATE_TOO_NEW',
+        `${url} was written by a newer release. Upgrade cdkwave, then run "cdkwave bootstrap".`,
+      );
+    }
+    const parsed = schema.safeParse(value);
+    if (parsed.success) return parsed.data;
+    const path = parsed.error.issues[0]?.path.map(String) ?? [];
+    const code = ['resources', 'outputs', 'orphans'].includes(path[0] ?? '')
+      ? 'STATE_RESOURCES_MALFORMED'
+      : 'STATE_DAMAGED';
+    throw new CdkwaveError(
+      code,
+      `${url} is damaged: ${path.join('.') || 'the whole file'} has the wrong shape. ${RESTORE}`,
+    );
+  }
+}

@@ -1,0 +1,28 @@
+import { CdkwaveError } from '../lambdas/contract/errors';
+
+/** The flags that every command takes. Read them with `command.optsWithGlobals()`. */
+export interface GlobalOptions {
+  app?: string;
+  context?: string[];
+  output?: string;
+  profile?: string;
+  region?: string;
+  controlPlaneRegion?: string;
+  local?: boolean;
+  verbose?: boolean;
+  json?: boolean;
+}
+
+/** `CDKWAVE_NAME`, or else `CDKD_NAME`. An empty variable counts as unset. */
+export function variable(name: string, env: NodeJS.ProcessEnv = process.env): string | undefined {
+  return env[`CDKWAVE_${name}`] || env[`CDKD_${name}`] || undefined;
+}
+
+export function usage(message: string): CdkwaveError {
+  return new CdkwaveError('USAGE', message);
+}
+
+/** The parser of a flag that may be repeated. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

@@ -1,0 +1,175 @@
+import {
+  AddTagsToResourceCommand,
+  DeleteParameterCommand,
+  GetParameterCommand,
+  ListTagsForResourceCommand,
+  paginateDescribeParameters,
+  type Parameter,
+  type ParameterMetadata,
+  type ParameterTier,
+  type ParameterType,
+  PutParameterCommand,
+  RemoveTagsFromResourceCommand,
+  SSMClient,
+} from '@aws-sdk/client-ssm';
+import { z } from 'zod';
+import type { Environment } from '../../contract/environment';
+import { CdkwaveError } from '../../contract/errors';
+import type { JsonObject } from '../../contract/json';
+import {
+  arnOf,
+  changed,
+  fromTagList,
+  ignoring,
+  syncTags,
+  toJson,
+  toTagList,
+  unlessEmpty,
+  updateNotSupported,
+} from '../mechanics';
+import {
+  type Context,
+  done,
+  type Existing,
+  type Made,
+  pending,
+  type Provider,
+  type Step,
+  type Tags,
+  type UpdateRequest,
+} from '../provider';
+import { oneOf, text } from '../schema';
+import { changedAttributes } from '../string-attributes';
+
+const schema = z.strictObject({
+  Name: text.optional(),
+  Type: oneOf<ParameterType>().refine(
+    (type) => type !== 'SecureString',
+    'a template cannot make a SecureString parameter; use a Secrets Manager secret',
+  ),
+  Value: text,
+  Description: text.optional(),
+  AllowedPattern: text.optional(),
+  DataType: text.optional(),
+  Policies: text.optional(),
+  Tier: oneOf<ParameterTier>().optional(),
+  Tags: z.record(z.string(), text).optional(),
+});
+type Properties = z.infer<typeof schema>;
+
+/** An overwrite keeps whatever it does not mention. */
+const RESETS = { Description: '', AllowedPattern: '', DataType: 'text', Policies: '[{}]' };
+const IMAGE_CHECK_TRIES = 60;
+
+export const parameter: Provider<Properties> = {
+  type: 'AWS::SSM::Parameter',
+  schema,
+  recovery: 'name',
+  // The CDK builds a generated name's ARN as if it had no leading slash, and SSM reserves these two prefixes.
+  naming: { property: 'Name', maxLength: 900, decorate: (name) => (/^(aws|ssm)/i.test(name) ? `p-${name}` : name) },
+  tagProperty: 'Tags',
+  echoes: { Type: 'Type', Value: 'Value' },
+  attributesOf,
+
+  async find({ aws, env }, { name, properties }) {
+    const ssm = aws.client(SSMClient);
+    return (await get(ssm, name)) && { ...made(name, properties, env), tags: () => tagsOf(ssm, name) };
+  },
+
+  async create({ aws, env }, { name, properties, tags }) {
+    const input = { ...properties, Name: name, Tags: unlessEmpty(toTagList(tags)) };
+    await aws.client(SSMClient).send(new PutParameterCommand(input));
+    return done(made(name, properties, env));
+  },
+
+  complete: imageAccepted,
+
+  async update(context, request) {
+    if (request.checkpoint === undefined) await write(context.aws.client(SSMClient), request);
+    const step = await imageAccepted(context, request);
+    return step.status === 'done' ? done(made(request.physicalId, request.properties, context.env)) : step;
+  },
+
+  async delete({ aws }, { physicalId }) {
+    await ignoring(['ParameterNotFound'], aws.client(SSMClient).send(new DeleteParameterCommand({ Name: physicalId })));
+    return done();
+  },
+
+  async read({ aws, env }, { physicalId }) {
+    const ssm = aws.client(SSMClient);
+    const live = await get(ssm, physicalId);
+    if (!live) return undefined;
+    const { Description, AllowedPattern, Tier, Policies = [] } = (await describe(ssm, physicalId)) ?? {};
+    const echoed = { Type: live.Type, Value: live.Type === 'SecureString' ? undefined : live.Value };
+    return {
+      properties: toJson({
+        ...echoed,
+        Name: physicalId,
+        Description: Description || undefined,
+        AllowedPattern: AllowedPattern || undefined,
+        DataType: live.DataType,
+        Tier,
+        Policies: unlessEmpty(Policies) && `[${Policies.map(({ PolicyText }) => PolicyText).join(',')}]`,
+        Tags: await tagsOf(ssm, physicalId),
+      }),
+      attributes: toJson({ ...echoed, ...attributesOf(physicalId, env) }),
+    };
+  },
+};
+
+async function write(ssm: SSMClient, request: UpdateRequest<Properties>): Promise<void> {
+  const { physicalId: Name, previous, properties } = request;
+  const toStandard = changed(request, 'Tier') && (properties.Tier ?? 'Standard') === 'Standard';
+  // AWS is asked because `previous` may be an upgrade that failed.
+  if (toStandard && (await describe(ssm, Name))?.Tier === 'Advanced') {
+    throw updateNotSupported('The Tier of an Advanced parameter', 'Keep it Advanced, or give it a new name.');
+  }
+  if (changed(request, 'Type', 'Value', 'Description', 'AllowedPattern', 'DataType', 'Policies', 'Tier')) {
+    const resets = changedAttributes(RESETS, previous, properties);
+    await ssm.send(new PutParameterCommand({ ...properties, ...resets, Name, Tags: undefined, Overwrite: true }));
+  }
+  const resource = { ResourceType: 'Parameter', ResourceId: Name } as const;
+  await syncTags(request, {
+    add: (tags) => ssm.send(new AddTagsToResourceCommand({ ...resource, Tags: toTagList(tags) })),
+    remove: (TagKeys) => ssm.send(new RemoveTagsFromResourceCommand({ ...resource, TagKeys })),
+  });
+}
+
+/** SSM checks an AMI id after it has answered, and drops the write without a word if the check fails. */
+async function imageAccepted({ aws }: Context, request: Existing<Properties>): Promise<Step<undefined>> {
+  const { physicalId, properties, checkpoint } = request;
+  if (properties.DataType !== 'aws:ec2:image') return done();
+  if ((await get(aws.client(SSMClient), physicalId))?.Value === properties.Value) return done();
+  const tries = typeof checkpoint === 'number' ? checkpoint : 0;
+  if (tries < IMAGE_CHECK_TRIES) return pending('SSM is checking the image', 2000, tries + 1);
+  throw new CdkwaveError(
+    'RESOURCE_FAILED',
+    `SSM did not accept the value of ${physicalId}. Use the id of an image that is available in this account and region.`,
+  );
+}
+
+function attributesOf(name: string, env: Environment): JsonObject {
+  return { Arn: arnOf(env, 'ssm', `parameter/${name.replace(/^\//, '')}`) };
+}
+
+function made(name: string, { Type, Value }: Properties, env: Environment): Made {
+  return { physicalId: name, attributes: { Type, Value, ...attributesOf(name, env) } };
+}
+
+async function get(ssm: SSMClient, Name: string): Promise<Parameter | undefined> {
+  return (await ignoring(['ParameterNotFound'], ssm.send(new GetParameterCommand({ Name }))))?.Parameter;
+}
+
+/** SSM filters page by page, so the match may come after empty pages. */
+async function describe(client: SSMClient, name: string): Promise<ParameterMetadata | undefined> {
+  const input = { ParameterFilters: [{ Key: 'Name', Option: 'Equals', Values: [name] }] };
+  for await (const { Parameters } of paginateDescribeParameters({ client, pageSize: 50 }, input)) {
+    if (Parameters?.[0]) return Parameters[0];
+  }
+  return undefined;
+}
+
+async function tagsOf(ssm: SSMClient, ResourceId: string): Promise<Tags> {
+  const { TagList } = await ssm.send(new ListTagsForResourceCommand({ ResourceType: 'Parameter', ResourceId }));
+  return fromTagList(TagList);
+}

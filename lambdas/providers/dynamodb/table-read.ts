@@ -1,0 +1,101 @@
+import {
+  DescribeContinuousBackupsCommand,
+  DescribeContributorInsightsCommand,
+  DescribeKinesisStreamingDestinationCommand,
+  GetResourcePolicyCommand,
+  type GlobalSecondaryIndexDescription,
+  ListTagsOfResourceCommand,
+  type TableDescription,
+} from '@aws-sdk/client-dynamodb';
+import { type JsonObject, parseJson } from '../../contract/json';
+import { fromTagList, ignoring, toJson, toTagList, unlessEmpty } from '../mechanics';
+import type { Tags } from '../provider';
+import { pick } from '../resets';
+import type { LiveTable } from './live-table';
+import { isActive, liveExpiry } from './table-settings';
+import { billingModeOf } from './table-updates';
+
+export async function liveProperties(table: LiveTable): Promise<JsonObject> {
+  const live = await table.describe();
+  const target = { TableName: table.name };
+  const stream = live.StreamSpecification?.StreamEnabled ? live.StreamSpecification : undefined;
+  const indexes = (live.GlobalSecondaryIndexes ?? []).map(async (index) => ({
+    ...pick(index, 'IndexName', 'KeySchema', 'Projection'),
+    ...(await capacityOf(table, index)),
+  }));
+  const [capacity, globalIndexes, expiry, backups, kinesis, policy, streamPolicy, tags] = await Promise.all([
+    capacityOf(table, live),
+    Promise.all(indexes),
+    liveExpiry(table),
+    table.client.send(new DescribeContinuousBackupsCommand(target)),
+    table.client.send(new DescribeKinesisStreamingDestinationCommand(target)),
+    policyOf(table, live.TableArn),
+    stream && policyOf(table, live.LatestStreamArn),
+    liveTags(table),
+  ]);
+  const recovery = backups.ContinuousBackupsDescription?.PointInTimeRecoveryDescription;
+  const destination = kinesis.KinesisDataStreamDestinations?.find(isActive);
+  const sse = live.SSEDescription;
+  return toJson({
+    ...pick(live, 'TableName', 'KeySchema', 'AttributeDefinitions'),
+    ...capacity,
+    BillingMode: billingModeOf(live),
+    TableClass: live.TableClassSummary?.TableClass ?? 'STANDARD',
+    DeletionProtectionEnabled: live.DeletionProtectionEnabled ?? false,
+    GlobalSecondaryIndexes: unlessEmpty(globalIndexes),
+    LocalSecondaryIndexes: unlessEmpty(
+      (live.LocalSecondaryIndexes ?? []).map((index) => pick(index, 'IndexName', 'KeySchema', 'Projection')),
+    ),
+    StreamSpecification: stream && { StreamViewType: stream.StreamViewType, ResourcePolicy: streamPolicy },
+    SSESpecification:
+      sse && sse.Status !== 'DISABLED'
+        ? { SSEEnabled: true, SSEType: sse.SSEType, KMSMasterKeyId: sse.KMSMasterKeyArn }
+        : { SSEEnabled: false },
+    TimeToLiveSpecification: { Enabled: expiry !== undefined, AttributeName: expiry },
+    PointInTimeRecoverySpecification:
+      recovery?.PointInTimeRecoveryStatus === 'ENABLED'
+        ? { PointInTimeRecoveryEnabled: true, RecoveryPeriodInDays: recovery.RecoveryPeriodInDays }
+        : { PointInTimeRecoveryEnabled: false },
+    KinesisStreamSpecification: destination && pick(destination, 'StreamArn', 'ApproximateCreationDateTimePrecision'),
+    ResourcePolicy: policy,
+    Tags: unlessEmpty(toTagList(tags)),
+  });
+}
+
+export async function liveTags(table: LiveTable): Promise<Tags> {
+  const ResourceArn = (await table.describe()).TableArn;
+  let tags: Tags = {};
+  let NextToken: string | undefined;
+  do {
+    const page = await table.client.send(new ListTagsOfResourceCommand({ ResourceArn, NextToken }));
+    tags = { ...tags, ...fromTagList(page.Tags) };
+    NextToken = page.NextToken;
+  } while (NextToken);
+  return tags;
+}
+
+async function capacityOf(
+  { client, name }: LiveTable,
+  live: TableDescription | GlobalSecondaryIndexDescription,
+): Promise<object> {
+  const IndexName = 'IndexName' in live ? live.IndexName : undefined;
+  const insights = await client.send(new DescribeContributorInsightsCommand({ TableName: name, IndexName }));
+  const Enabled = insights.ContributorInsightsStatus?.startsWith('ENABL') ?? false;
+  const { ProvisionedThroughput: units, OnDemandThroughput: limits = {}, WarmThroughput: warm } = live;
+  return {
+    ProvisionedThroughput: units?.ReadCapacityUnits
+      ? pick(units, 'ReadCapacityUnits', 'WriteCapacityUnits')
+      : undefined,
+    OnDemandThroughput: unlessEmpty(Object.fromEntries(Object.entries(limits).filter(([, limit]) => limit > 0))),
+    WarmThroughput: warm && pick(warm, 'ReadUnitsPerSecond', 'WriteUnitsPerSecond'),
+    ContributorInsightsSpecification: { Enabled, Mode: Enabled ? insights.ContributorInsightsMode : undefined },
+  };
+}
+
+async function policyOf({ client }: LiveTable, ResourceArn: string | undefined): Promise<JsonObject | undefined> {
+  const answer = await ignoring(
+    ['PolicyNotFoundException'],
+    client.send(new GetResourcePolicyCommand({ ResourceArn })),
+  );
+  return answer?.Policy ? { PolicyDocument: parseJson(answer.Policy) } : undefined;
+}

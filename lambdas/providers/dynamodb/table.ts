@@ -1,0 +1,149 @@
+import {
+  CreateTableCommand,
+  type CreateTableInput,
+  DeleteTableCommand,
+  DynamoDBClient,
+  type TableDescription,
+  TagResourceCommand,
+  UntagResourceCommand,
+  UpdateTableCommand,
+} from '@aws-sdk/client-dynamodb';
+import { CdkwaveError } from '../../contract/errors';
+import { arnOf, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { type CreateRequest, done, type Made, pending, type Provider } from '../provider';
+import { pick } from '../resets';
+import { inStages, isRefusal, type Stage } from '../stages';
+import { LiveTable, NOT_FOUND } from './live-table';
+import { liveProperties, liveTags } from './table-read';
+import { type TableProperties, tableSchema, toApiEncryption, toApiIndex } from './table-schema';
+import { refuseMovedExpiry, settingStages } from './table-settings';
+import { refuseReshapedIndexes, replaces } from './table-shape';
+import { type TableUpdate, tableUpdates } from './table-updates';
+
+const NEW_PRINCIPAL = { name: 'ValidationException', message: /invalid principal/i };
+const TOO_MANY_AT_ONCE = { name: 'LimitExceededException', message: /simultaneous|concurrent/i };
+const PATIENCE = {
+  passing: [NEW_PRINCIPAL, { name: 'ContinuousBackupsUnavailableException' }],
+  busy: [TOO_MANY_AT_ONCE, { name: 'ResourceInUseException' }],
+};
+const SAME_KEY = { name: 'ValidationException', message: /already encrypted/i };
+const PROTECTED = { name: 'ValidationException', message: /protected against deletion|deletion protection/i };
+
+export const table: Provider<TableProperties> = {
+  type: 'AWS::DynamoDB::Table',
+  schema: tableSchema,
+  recovery: 'name',
+  naming: { property: 'TableName', maxLength: 255 },
+  tagProperty: 'Tags',
+  volatile: ['StreamArn'],
+  // A new index reads the whole table before it is active.
+  timeoutMs: 6 * 3600_000,
+  replaces,
+  attributesOf: (name, env) => ({ Arn: arnOf(env, 'dynamodb', `table/${name}`), TableName: name }),
+
+  async find({ aws }, { name }) {
+    const live = new LiveTable(aws.client(DynamoDBClient), name);
+    const description = await live.find();
+    return description && { ...madeOf(description), tags: () => liveTags(live) };
+  },
+
+  async create({ aws }, request) {
+    let made: TableDescription | undefined;
+    const step = await inStages({ passing: [NEW_PRINCIPAL], busy: [TOO_MANY_AT_ONCE] }, request.checkpoint, [
+      async () => {
+        made = (await aws.client(DynamoDBClient).send(new CreateTableCommand(createInput(request)))).TableDescription;
+      },
+    ]);
+    return step.status === 'done' ? done(madeOf(present(made, 'table description'))) : step;
+  },
+
+  async complete({ aws }, { physicalId, properties, checkpoint }) {
+    const live = new LiveTable(aws.client(DynamoDBClient), physicalId);
+    const step = await inStages({ ...PATIENCE, passing: [...PATIENCE.passing, { name: NOT_FOUND }] }, checkpoint, [
+      () => live.whenIdle(),
+      ...settingStages(live, { previous: pick(properties, 'ResourcePolicy'), properties }),
+    ]);
+    return step.status === 'done' ? done(madeOf(await live.describe()).attributes) : step;
+  },
+
+  async update({ aws, env }, request) {
+    const client = aws.client(DynamoDBClient);
+    const live = new LiveTable(client, request.physicalId);
+    const ResourceArn = arnOf(env, 'dynamodb', `table/${live.name}`);
+    const step = await inStages(PATIENCE, request.checkpoint, [
+      () => live.whenIdle((description) => refuseReshapedIndexes(description, request.properties)),
+      () => refuseMovedExpiry(live, request),
+      ...tableUpdates(request).map((update) => updateStage(live, update)),
+      () => live.whenIdle(),
+      () =>
+        syncTags(request, {
+          add: (tags) => client.send(new TagResourceCommand({ ResourceArn, Tags: toTagList(tags) })),
+          remove: (TagKeys) => client.send(new UntagResourceCommand({ ResourceArn, TagKeys })),
+        }),
+      ...settingStages(live, request),
+    ]);
+    return step.status === 'done' ? done(madeOf(await live.describe())) : step;
+  },
+
+  delete({ aws }, { physicalId, checkpoint }) {
+    const live = new LiveTable(aws.client(DynamoDBClient), physicalId);
+    return inStages(PATIENCE, checkpoint, [
+      () => deleteTable(live),
+      async () => (await live.find()) && pending('The table is being deleted', 1000),
+    ]);
+  },
+
+  async read({ aws }, { physicalId }) {
+    const live = new LiveTable(aws.client(DynamoDBClient), physicalId);
+    const description = await live.find();
+    return description && { attributes: madeOf(description).attributes, properties: await liveProperties(live) };
+  },
+};
+
+function madeOf({ TableName, TableArn, StreamSpecification, LatestStreamArn }: TableDescription): Made {
+  // DynamoDB goes on naming a stream after it is closed.
+  const StreamArn = StreamSpecification?.StreamEnabled ? LatestStreamArn : undefined;
+  return { physicalId: present(TableName, 'table name'), attributes: toJson({ Arn: TableArn, TableName, StreamArn }) };
+}
+
+function createInput({ name, properties, tags }: CreateRequest<TableProperties>): CreateTableInput {
+  const { StreamSpecification: stream, ResourcePolicy: policy } = properties;
+  return {
+    ...pick(properties, 'KeySchema', 'AttributeDefinitions', 'TableClass', 'DeletionProtectionEnabled'),
+    ...pick(properties, 'BillingMode', 'ProvisionedThroughput', 'OnDemandThroughput', 'WarmThroughput'),
+    TableName: name,
+    LocalSecondaryIndexes: unlessEmpty(properties.LocalSecondaryIndexes ?? []),
+    GlobalSecondaryIndexes: unlessEmpty((properties.GlobalSecondaryIndexes ?? []).map(toApiIndex)),
+    StreamSpecification: stream && { StreamEnabled: true, StreamViewType: stream.StreamViewType },
+    SSESpecification: properties.SSESpecification && toApiEncryption(properties),
+    ResourcePolicy: policy && JSON.stringify(policy.PolicyDocument),
+    Tags: unlessEmpty(toTagList(tags)),
+  };
+}
+
+function updateStage(live: LiveTable, update: TableUpdate): Stage {
+  return () =>
+    live.whenIdle(async (description) => {
+      const input = update(description);
+      if (!input) return;
+      live.forget();
+      await live.client.send(new UpdateTableCommand({ TableName: live.name, ...input })).catch((error: unknown) => {
+        // A key that is named by its alias cannot be compared with the description's ARN beforehand.
+        if (!isRefusal(error, [SAME_KEY])) throw error;
+      });
+    });
+}
+
+async function deleteTable({ client, name }: LiveTable): Promise<void> {
+  try {
+    await ignoring([NOT_FOUND], client.send(new DeleteTableCommand({ TableName: name })));
+  } catch (error) {
+    if (!isRefusal(error, [PROTECTED])) throw error;
+    throw new CdkwaveError(
+      'RESOURCE_FAILED',
+      `Table ${name} has deletion protection. To delete it, turn that off with ` +
+        `"aws dynamodb update-table --table-name ${name} --no-deletion-protection-enabled", then run again.`,
+      { cause: error },
+    );
+  }
+}

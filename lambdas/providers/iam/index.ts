@@ -1,0 +1,5 @@
+import type { Provider } from '../provider';
+import { policy } from './policy';
+import { role } from './role';
+
+export const providers: Provider[] = [role, policy];

@@ -1,0 +1,159 @@
+import {
+  DeleteGroupPolicyCommand,
+  DeleteRolePolicyCommand,
+  DeleteUserPolicyCommand,
+  GetGroupPolicyCommand,
+  GetRolePolicyCommand,
+  GetUserPolicyCommand,
+  IAMClient,
+  PutGroupPolicyCommand,
+  PutRolePolicyCommand,
+  PutUserPolicyCommand,
+} from '@aws-sdk/client-iam';
+import { z } from 'zod';
+import { CdkwaveError } from '../../contract/errors';
+import { type Json, type JsonObject, sameValue } from '../../contract/json';
+import { patiently, toJson, unlessEmpty } from '../mechanics';
+import { type Context, done, type Provider } from '../provider';
+import { document, text } from '../schema';
+import { inStages, type Stage } from '../stages';
+import { decodeDocument, IAM_PATIENCE, unlessMissing } from './api';
+
+const schema = z.strictObject({
+  PolicyName: text,
+  PolicyDocument: document,
+  Roles: z.array(text).optional(),
+  Users: z.array(text).optional(),
+  Groups: z.array(text).optional(),
+});
+type Properties = z.infer<typeof schema>;
+
+interface HolderKind {
+  property: 'Roles' | 'Users' | 'Groups';
+  slot: string;
+  put(iam: IAMClient, holder: string, input: { PolicyName: string; PolicyDocument: string }): Promise<unknown>;
+  get(iam: IAMClient, holder: string, PolicyName: string): Promise<{ PolicyDocument?: string }>;
+  remove(iam: IAMClient, holder: string, PolicyName: string): Promise<unknown>;
+}
+
+const KINDS: HolderKind[] = [
+  {
+    property: 'Roles',
+    slot: 'role-policy',
+    put: (iam, RoleName, input) => iam.send(new PutRolePolicyCommand({ RoleName, ...input })),
+    get: (iam, RoleName, PolicyName) => iam.send(new GetRolePolicyCommand({ RoleName, PolicyName })),
+    remove: (iam, RoleName, PolicyName) => iam.send(new DeleteRolePolicyCommand({ RoleName, PolicyName })),
+  },
+  {
+    property: 'Users',
+    slot: 'user-policy',
+    put: (iam, UserName, input) => iam.send(new PutUserPolicyCommand({ UserName, ...input })),
+    get: (iam, UserName, PolicyName) => iam.send(new GetUserPolicyCommand({ UserName, PolicyName })),
+    remove: (iam, UserName, PolicyName) => iam.send(new DeleteUserPolicyCommand({ UserName, PolicyName })),
+  },
+  {
+    property: 'Groups',
+    slot: 'group-policy',
+    put: (iam, GroupName, input) => iam.send(new PutGroupPolicyCommand({ GroupName, ...input })),
+    get: (iam, GroupName, PolicyName) => iam.send(new GetGroupPolicyCommand({ GroupName, PolicyName })),
+    remove: (iam, GroupName, PolicyName) => iam.send(new DeleteGroupPolicyCommand({ GroupName, PolicyName })),
+  },
+];
+
+/** The policy as one role, user or group holds it. */
+interface Copy {
+  kind: HolderKind;
+  holder: string;
+  name: string;
+  slot: string;
+}
+
+function copiesOf(properties: Properties): Copy[] {
+  const name = properties.PolicyName;
+  return KINDS.flatMap((kind) =>
+    [...new Set(properties[kind.property])].map((holder) => ({
+      kind,
+      holder,
+      name,
+      slot: `${kind.slot}:${holder}/${name}`,
+    })),
+  );
+}
+
+function writes({ aws }: Context, properties: Properties): (() => Promise<unknown>)[] {
+  const input = { PolicyName: properties.PolicyName, PolicyDocument: JSON.stringify(properties.PolicyDocument) };
+  const copies = copiesOf(properties);
+  if (copies.length === 0) {
+    throw new CdkwaveError('RESOURCE_FAILED', 'The policy is attached to nothing. Give it Roles, Users or Groups.');
+  }
+  return copies.map((copy) => () => copy.kind.put(aws.client(IAMClient), copy.holder, input));
+}
+
+function removals({ aws }: Context, copies: Copy[]): Stage[] {
+  return copies.map((copy) => () => unlessMissing(copy.kind.remove(aws.client(IAMClient), copy.holder, copy.name)));
+}
+
+async function liveCopies({ aws }: Context, properties: Properties): Promise<(Copy & { document?: Json })[]> {
+  const copies = copiesOf(properties).map(async (copy) => {
+    const answer = await unlessMissing(copy.kind.get(aws.client(IAMClient), copy.holder, copy.name));
+    return answer ? [{ ...copy, document: decodeDocument(answer.PolicyDocument) }] : [];
+  });
+  return (await Promise.all(copies)).flat();
+}
+
+function attributesOf(physicalId: string, { PolicyName }: Properties): JsonObject {
+  return { Id: physicalId, PolicyName };
+}
+
+export const policy: Provider<Properties> = {
+  type: 'AWS::IAM::Policy',
+  schema,
+  recovery: 'repeat',
+  echoes: { PolicyName: 'PolicyName' },
+  attributesOf: (Id) => ({ Id }),
+  slots: (properties) => copiesOf(properties).map(({ slot }) => slot),
+  occupied: async (context, properties) => (await liveCopies(context, properties)).map(({ slot }) => slot),
+
+  // Only the first copy is written here, so that the policy is on record by the time a later one can fail.
+  create: (context, { properties, checkpoint }) =>
+    patiently(IAM_PATIENCE.passing, checkpoint, async () => {
+      await writes(context, properties)[0]?.();
+      return done({ physicalId: properties.PolicyName, attributes: attributesOf(properties.PolicyName, properties) });
+    }),
+
+  complete: (context, { properties, checkpoint }) =>
+    inStages(IAM_PATIENCE, checkpoint, writes(context, properties).slice(1)),
+
+  async update(context, { physicalId, previous, properties, keep, checkpoint }) {
+    const wanted = copiesOf(properties).map(({ slot }) => slot);
+    const stale = copiesOf(previous).filter(({ slot }) => !wanted.includes(slot) && !keep.has(slot));
+    // IAM ignores case in names, so removing such a copy last would remove its successor.
+    const recased = stale.filter((copy) => wanted.some((slot) => slot.toLowerCase() === copy.slot.toLowerCase()));
+    const retired = stale.filter((copy) => !recased.includes(copy));
+    const step = await inStages(IAM_PATIENCE, checkpoint, [
+      ...removals(context, recased),
+      ...writes(context, properties),
+      ...removals(context, retired),
+    ]);
+    return step.status === 'done' ? done({ attributes: attributesOf(physicalId, properties) }) : step;
+  },
+
+  delete(context, { properties, keep, checkpoint }) {
+    const copies = copiesOf(properties).filter(({ slot }) => !keep.has(slot));
+    return inStages(IAM_PATIENCE, checkpoint, removals(context, copies));
+  },
+
+  async read(context, { physicalId, properties }) {
+    const copies = await liveCopies(context, properties);
+    const shown = copies.find((copy) => !sameValue(copy.document, properties.PolicyDocument)) ?? copies[0];
+    if (!shown) return undefined;
+    const holders = KINDS.map((kind) => [
+      kind.property,
+      unlessEmpty(copies.filter((copy) => copy.kind === kind).map(({ holder }) => holder)),
+    ]);
+    return {
+      properties: toJson({ PolicyName: shown.name, PolicyDocument: shown.document, ...Object.fromEntries(holders) }),
+      attributes: attributesOf(physicalId, properties),
+    };
+  },
+};

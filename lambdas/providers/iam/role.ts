@@ -1,0 +1,196 @@
+import {
+  AttachRolePolicyCommand,
+  CreateRoleCommand,
+  DeleteRoleCommand,
+  DeleteRolePermissionsBoundaryCommand,
+  DeleteRolePolicyCommand,
+  DetachRolePolicyCommand,
+  GetRoleCommand,
+  GetRolePolicyCommand,
+  IAMClient,
+  paginateListAttachedRolePolicies,
+  paginateListInstanceProfilesForRole,
+  paginateListRolePolicies,
+  PutRolePermissionsBoundaryCommand,
+  PutRolePolicyCommand,
+  type Role,
+  TagRoleCommand,
+  UntagRoleCommand,
+  UpdateAssumeRolePolicyCommand,
+  UpdateRoleCommand,
+} from '@aws-sdk/client-iam';
+import { z } from 'zod';
+import { CdkwaveError, isNamed } from '../../contract/errors';
+import { sameValue } from '../../contract/json';
+import { changed, fromTagList, patiently, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { done, type Made, type Provider } from '../provider';
+import { changesOf, pick } from '../resets';
+import { document, number, tagList, text } from '../schema';
+import { inStages, type Stage } from '../stages';
+import { decodeDocument, IAM_PATIENCE, unlessMissing } from './api';
+
+const schema = z.strictObject({
+  RoleName: text.optional(),
+  Path: text.optional(),
+  AssumeRolePolicyDocument: document,
+  Description: text.optional(),
+  MaxSessionDuration: number.optional(),
+  PermissionsBoundary: text.optional(),
+  ManagedPolicyArns: z.array(text).optional(),
+  Policies: z.array(z.strictObject({ PolicyName: text, PolicyDocument: document })).optional(),
+  Tags: tagList.optional(),
+});
+type Properties = z.infer<typeof schema>;
+type Policies = Pick<Properties, 'ManagedPolicyArns' | 'Policies'>;
+
+const DELETE_CONFLICT = 'DeleteConflictException';
+/** IAM may still count a policy that the stack deleted a moment ago. */
+const LAGGING_TRIES = 3;
+
+export const role: Provider<Properties> = {
+  type: 'AWS::IAM::Role',
+  schema,
+  recovery: 'name',
+  naming: { property: 'RoleName', maxLength: 64 },
+  tagProperty: 'Tags',
+
+  async find({ aws }, { name }) {
+    const live = await getRole(aws.client(IAMClient), name);
+    return live && { ...madeOf(live), tags: async () => fromTagList(live.Tags) };
+  },
+
+  create: ({ aws }, { name, properties, tags, checkpoint }) =>
+    patiently(IAM_PATIENCE.passing, checkpoint, async () => {
+      const command = new CreateRoleCommand({
+        ...pick(properties, 'Path', 'Description', 'MaxSessionDuration'),
+        RoleName: name,
+        AssumeRolePolicyDocument: JSON.stringify(properties.AssumeRolePolicyDocument),
+        PermissionsBoundary: properties.PermissionsBoundary || undefined,
+        Tags: unlessEmpty(toTagList(tags)),
+      });
+      return done(madeOf(present((await aws.client(IAMClient).send(command)).Role, 'role')));
+    }),
+
+  complete: ({ aws }, { physicalId, properties, checkpoint }) =>
+    inStages(IAM_PATIENCE, checkpoint, policyStages(aws.client(IAMClient), physicalId, {}, properties)),
+
+  update({ aws }, request) {
+    const iam = aws.client(IAMClient);
+    const { physicalId: RoleName, previous, properties } = request;
+    const { PermissionsBoundary } = properties;
+    const PolicyDocument = JSON.stringify(properties.AssumeRolePolicyDocument);
+    const settings = unlessEmpty(changesOf(request, { Description: '', MaxSessionDuration: 3600 }));
+    return inStages(IAM_PATIENCE, request.checkpoint, [
+      changed(request, 'AssumeRolePolicyDocument') &&
+        (() => iam.send(new UpdateAssumeRolePolicyCommand({ RoleName, PolicyDocument }))),
+      settings !== undefined && (() => iam.send(new UpdateRoleCommand({ RoleName, ...settings }))),
+      changed(request, 'PermissionsBoundary') &&
+        (() =>
+          PermissionsBoundary
+            ? iam.send(new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary }))
+            : unlessMissing(iam.send(new DeleteRolePermissionsBoundaryCommand({ RoleName })))),
+      ...policyStages(iam, RoleName, previous, properties),
+      () =>
+        syncTags(request, {
+          add: (tags) => iam.send(new TagRoleCommand({ RoleName, Tags: toTagList(tags) })),
+          remove: (TagKeys) => iam.send(new UntagRoleCommand({ RoleName, TagKeys })),
+        }),
+    ]);
+  },
+
+  delete({ aws }, { physicalId, properties, checkpoint }) {
+    const iam = aws.client(IAMClient);
+    return inStages({ passing: [...IAM_PATIENCE.passing, { name: DELETE_CONFLICT }] }, checkpoint, [
+      ...policyStages(iam, physicalId, properties, {}),
+      (refusals) => deleteRole(iam, physicalId, properties, refusals),
+    ]);
+  },
+
+  async read({ aws }, { physicalId: RoleName, properties }) {
+    const iam = aws.client(IAMClient);
+    const live = await getRole(iam, RoleName);
+    if (!live) return undefined;
+    // Any other inline policy may be an AWS::IAM::Policy, which is a resource of its own.
+    const inline = (properties.Policies ?? []).map(async ({ PolicyName }) => {
+      const answer = await unlessMissing(iam.send(new GetRolePolicyCommand({ RoleName, PolicyName })));
+      return answer ? [{ PolicyName, PolicyDocument: decodeDocument(answer.PolicyDocument) }] : [];
+    });
+    const [managed, ...policies] = await Promise.all([managedPolicies(iam, RoleName), ...inline]);
+    return {
+      attributes: madeOf(live).attributes,
+      properties: toJson({
+        ...pick(live, 'RoleName', 'Path', 'MaxSessionDuration'),
+        Description: live.Description || undefined,
+        AssumeRolePolicyDocument: decodeDocument(live.AssumeRolePolicyDocument),
+        PermissionsBoundary: live.PermissionsBoundary?.PermissionsBoundaryArn,
+        ManagedPolicyArns: unlessEmpty(managed),
+        Policies: unlessEmpty(policies.flat()),
+        Tags: unlessEmpty(live.Tags ?? []),
+      }),
+    };
+  },
+};
+
+async function getRole(iam: IAMClient, RoleName: string): Promise<Role | undefined> {
+  return (await unlessMissing(iam.send(new GetRoleCommand({ RoleName }))))?.Role;
+}
+
+function madeOf({ RoleName, Arn, RoleId }: Role): Made {
+  return { physicalId: present(RoleName, 'role name'), attributes: toJson({ Arn, RoleId }) };
+}
+
+/** Removals come first, to stay inside IAM's quotas and because it ignores case in a policy's name. */
+function policyStages(iam: IAMClient, RoleName: string, from: Policies, to: Policies): Stage[] {
+  const { ManagedPolicyArns: oldArns = [], Policies: oldInline = [] } = from;
+  const { ManagedPolicyArns: arns = [], Policies: inline = [] } = to;
+  const detach = (PolicyArn: string): Stage =>
+    !arns.includes(PolicyArn) && (() => unlessMissing(iam.send(new DetachRolePolicyCommand({ RoleName, PolicyArn }))));
+  const attach = (PolicyArn: string): Stage =>
+    !oldArns.includes(PolicyArn) && (() => iam.send(new AttachRolePolicyCommand({ RoleName, PolicyArn })));
+  const remove = ({ PolicyName }: (typeof inline)[number]): Stage =>
+    !inline.some((policy) => policy.PolicyName === PolicyName) &&
+    (() => unlessMissing(iam.send(new DeleteRolePolicyCommand({ RoleName, PolicyName }))));
+  const put = (policy: (typeof inline)[number]): Stage => {
+    const input = { RoleName, PolicyName: policy.PolicyName, PolicyDocument: JSON.stringify(policy.PolicyDocument) };
+    return !oldInline.some((old) => sameValue(old, policy)) && (() => iam.send(new PutRolePolicyCommand(input)));
+  };
+  return [...oldArns.map(detach), ...arns.map(attach), ...oldInline.map(remove), ...inline.map(put)];
+}
+
+/** A conflict with nothing foreign behind it is IAM lagging behind our own removals, and is left to pass. */
+async function deleteRole(iam: IAMClient, RoleName: string, ours: Policies, refusals: number): Promise<void> {
+  try {
+    await unlessMissing(iam.send(new DeleteRoleCommand({ RoleName })));
+  } catch (error) {
+    const lasts = isNamed(error, DELETE_CONFLICT) && refusals >= LAGGING_TRIES;
+    const foreign = lasts ? await foreignAttachments(iam, RoleName, ours) : [];
+    if (foreign.length === 0) throw error;
+    throw new CdkwaveError(
+      'RESOURCE_FAILED',
+      `Role ${RoleName} cannot be deleted, because it still has: ${foreign.join(', ')}. ` +
+        'These are not among its own properties. Take them off the role, then run again.',
+      { cause: error },
+    );
+  }
+}
+
+async function foreignAttachments(client: IAMClient, RoleName: string, ours: Policies): Promise<string[]> {
+  const arns = (await managedPolicies(client, RoleName)).filter((arn) => !ours.ManagedPolicyArns?.includes(arn));
+  const found = arns.map((arn) => `managed policy ${arn}`);
+  for await (const { PolicyNames = [] } of paginateListRolePolicies({ client }, { RoleName })) {
+    const names = PolicyNames.filter((name) => !ours.Policies?.some(({ PolicyName }) => PolicyName === name));
+    found.push(...names.map((name) => `inline policy ${name}`));
+  }
+  for await (const { InstanceProfiles = [] } of paginateListInstanceProfilesForRole({ client }, { RoleName })) {
+    found.push(...InstanceProfiles.map((profile) => `instance profile ${profile.InstanceProfileName}`));
+  }
+  return found;
+}
+
+async function managedPolicies(client: IAMClient, RoleName: string): Promise<string[]> {
+  const arns: string[] = [];
+  for await (const { AttachedPolicies = [] } of paginateListAttachedRolePolicies({ client }, { RoleName })) {
+    arns.push(...AttachedPolicies.flatMap(({ PolicyArn }) => PolicyArn ?? []));
+  }
+  return arns;
+}

@@ -1,0 +1,171 @@
+import {
+  CreateFunctionCommand,
+  DeleteFunctionCodeSigningConfigCommand,
+  DeleteFunctionCommand,
+  DeleteFunctionConcurrencyCommand,
+  type FunctionCode,
+  type FunctionConfiguration,
+  GetFunctionCommand,
+  LambdaClient,
+  PutFunctionCodeSigningConfigCommand,
+  PutFunctionConcurrencyCommand,
+  PutFunctionRecursionConfigCommand,
+  PutRuntimeManagementConfigCommand,
+  UpdateFunctionCodeCommand,
+  UpdateFunctionConfigurationCommand,
+} from '@aws-sdk/client-lambda';
+import type { Environment } from '../../contract/environment';
+import { CdkwaveError } from '../../contract/errors';
+import type { JsonObject } from '../../contract/json';
+import { arnOf, changed, patiently, present, unlessEmpty } from '../mechanics';
+import { done, type Made, pending, type Pending, type Provider } from '../provider';
+import { changesOf } from '../resets';
+import { inStages, type Stage } from '../stages';
+import { FUNCTION_BUSY, NOT_FOUND, retag, ROLE_NOT_READY, unlessMissing } from './api';
+import { liveProperties } from './function-read';
+import { configurationDefaults, type FunctionProperties, functionSchema } from './function-schema';
+import { zipInlineCode } from './inline-code';
+
+export const lambdaFunction: Provider<FunctionProperties> = {
+  type: 'AWS::Lambda::Function',
+  schema: functionSchema,
+  recovery: 'name',
+  naming: { property: 'FunctionName', maxLength: 64 },
+  tagProperty: 'Tags',
+  volatile: ['SnapStartResponse', 'SnapStartResponse.ApplyOn', 'SnapStartResponse.OptimizationStatus'],
+  attributesOf,
+
+  // A function is durable, or is not, from its creation on.
+  replaces: (previous, desired) => (!previous.DurableConfig === !desired.DurableConfig ? [] : ['DurableConfig']),
+
+  async find({ aws, env }, { name }) {
+    const live = await unlessMissing(aws.client(LambdaClient).send(new GetFunctionCommand({ FunctionName: name })));
+    return live && { ...madeOf(name, env, live.Configuration), tags: async () => live.Tags ?? {} };
+  },
+
+  create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
+    patiently([ROLE_NOT_READY], checkpoint, async () => {
+      const { KmsKeyArn, ReservedConcurrentExecutions: _a, RecursiveLoop: _b, ...others } = properties;
+      const { RuntimeManagementConfig: _c, ...settings } = others;
+      const command = new CreateFunctionCommand({
+        ...settings,
+        FunctionName: name,
+        Code: codeOf(properties),
+        KMSKeyArn: KmsKeyArn,
+        Tags: unlessEmpty(tags),
+      });
+      return done(madeOf(name, env, await aws.client(LambdaClient).send(command)));
+    }),
+
+  complete({ aws }, { physicalId, properties, checkpoint }) {
+    const lambda = aws.client(LambdaClient);
+    return inStages({ passing: [{ name: NOT_FOUND }], busy: [FUNCTION_BUSY] }, checkpoint, [
+      () => settled(lambda, physicalId),
+      ...separateSettings(lambda, physicalId, { previous: {}, properties }),
+    ]);
+  },
+
+  async update({ aws, env }, request) {
+    const lambda = aws.client(LambdaClient);
+    const { physicalId: FunctionName, properties } = request;
+    const { CodeSigningConfigArn, Architectures = ['x86_64'] } = properties;
+    const changes = changesOf(request, configurationDefaults(FunctionName));
+    const { KmsKeyArn: KMSKeyArn, ...settings } = changes;
+    const newConfiguration = unlessEmpty(changes) !== undefined;
+    // The runtime decides what an inline function's file is called.
+    const newCode =
+      changed(request, 'Code', 'Architectures') ||
+      (properties.Code.ZipFile !== undefined && changed(request, 'Runtime'));
+    const step = await inStages({ passing: [ROLE_NOT_READY], busy: [FUNCTION_BUSY] }, request.checkpoint, [
+      changed(request, 'CodeSigningConfigArn') &&
+        (() =>
+          CodeSigningConfigArn
+            ? lambda.send(new PutFunctionCodeSigningConfigCommand({ FunctionName, CodeSigningConfigArn }))
+            : unlessMissing(lambda.send(new DeleteFunctionCodeSigningConfigCommand({ FunctionName })))),
+      newConfiguration &&
+        (() => lambda.send(new UpdateFunctionConfigurationCommand({ FunctionName, KMSKeyArn, ...settings }))),
+      newConfiguration && (() => settled(lambda, FunctionName)),
+      newCode &&
+        (() => lambda.send(new UpdateFunctionCodeCommand({ FunctionName, Architectures, ...codeOf(properties) }))),
+      newCode && (() => settled(lambda, FunctionName)),
+      ...separateSettings(lambda, FunctionName, request),
+      () => retag(lambda, arnOf(env, 'lambda', `function:${FunctionName}`), request),
+    ]);
+    return step.status === 'done' ? done(madeOf(FunctionName, env, properties)) : step;
+  },
+
+  delete: ({ aws }, { physicalId: FunctionName, checkpoint }) =>
+    inStages({ busy: [FUNCTION_BUSY] }, checkpoint, [
+      () => unlessMissing(aws.client(LambdaClient).send(new DeleteFunctionCommand({ FunctionName }))),
+    ]),
+
+  async read({ aws, env }, { physicalId: FunctionName }) {
+    const lambda = aws.client(LambdaClient);
+    const live = await unlessMissing(lambda.send(new GetFunctionCommand({ FunctionName })));
+    if (!live) return undefined;
+    const { attributes } = madeOf(FunctionName, env, live.Configuration);
+    return { attributes, properties: await liveProperties(lambda, live) };
+  },
+};
+
+function attributesOf(name: string, env: Environment): JsonObject {
+  return { Arn: arnOf(env, 'lambda', `function:${name}`), FunctionName: name };
+}
+
+function madeOf(name: string, env: Environment, { SnapStart }: Pick<FunctionConfiguration, 'SnapStart'> = {}): Made {
+  // Only published versions get a snapshot, so for the function itself the status is off.
+  const { ApplyOn = 'None', OptimizationStatus = 'Off' } = SnapStart ?? {};
+  return {
+    physicalId: name,
+    attributes: {
+      ...attributesOf(name, env),
+      SnapStartResponse: { ApplyOn, OptimizationStatus },
+      'SnapStartResponse.ApplyOn': ApplyOn,
+      'SnapStartResponse.OptimizationStatus': OptimizationStatus,
+    },
+  };
+}
+
+function codeOf({ Code: { ZipFile, ...location }, Runtime }: FunctionProperties): FunctionCode {
+  return { ...location, ZipFile: ZipFile === undefined ? undefined : zipInlineCode(ZipFile, Runtime) };
+}
+
+/** GetFunction has a far higher rate limit than GetFunctionConfiguration. */
+async function settled(lambda: LambdaClient, FunctionName: string): Promise<Pending | undefined> {
+  const answer = await lambda.send(new GetFunctionCommand({ FunctionName }));
+  const live = present(answer.Configuration, 'function configuration');
+  if (live.State === 'Pending' || live.LastUpdateStatus === 'InProgress') {
+    const reason = live.StateReason ?? live.LastUpdateStatusReason ?? 'Lambda is preparing the function';
+    return pending(reason, live.VpcConfig?.SubnetIds?.length ? 5000 : 500);
+  }
+  if (live.State !== 'Failed' && live.LastUpdateStatus !== 'Failed') return undefined;
+  const [code, reason] =
+    live.LastUpdateStatus === 'Failed' && live.LastUpdateStatusReason
+      ? [live.LastUpdateStatusReasonCode, live.LastUpdateStatusReason]
+      : [live.StateReasonCode, live.StateReason];
+  throw new CdkwaveError(
+    'RESOURCE_FAILED',
+    `Lambda could not prepare function ${FunctionName} (${code ?? 'Failed'}): ${reason ?? 'it gave no reason'}`,
+  );
+}
+
+/** The settings that have calls of their own. */
+function separateSettings(
+  lambda: LambdaClient,
+  FunctionName: string,
+  request: { previous: Partial<FunctionProperties>; properties: Partial<FunctionProperties> },
+): Stage[] {
+  const { ReservedConcurrentExecutions, RecursiveLoop = 'Terminate' } = request.properties;
+  const { RuntimeManagementConfig: runtime = { UpdateRuntimeOn: 'Auto' } } = request.properties;
+  return [
+    changed(request, 'ReservedConcurrentExecutions') &&
+      (() =>
+        ReservedConcurrentExecutions === undefined
+          ? lambda.send(new DeleteFunctionConcurrencyCommand({ FunctionName }))
+          : lambda.send(new PutFunctionConcurrencyCommand({ FunctionName, ReservedConcurrentExecutions }))),
+    changed(request, 'RecursiveLoop') &&
+      (() => lambda.send(new PutFunctionRecursionConfigCommand({ FunctionName, RecursiveLoop }))),
+    changed(request, 'RuntimeManagementConfig') &&
+      (() => lambda.send(new PutRuntimeManagementConfigCommand({ FunctionName, ...runtime }))),
+  ];
+}

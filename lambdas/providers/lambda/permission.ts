@@ -1,0 +1,103 @@
+import {
+  AddPermissionCommand,
+  type FunctionUrlAuthType,
+  GetPolicyCommand,
+  LambdaClient,
+  RemovePermissionCommand,
+} from '@aws-sdk/client-lambda';
+import { z } from 'zod';
+import { type Json, parseJson, sameValue, stringsIn, valueAt } from '../../contract/json';
+import { toJson, updateNotSupported } from '../mechanics';
+import { type Context, done, type Made, type Provider } from '../provider';
+import { flag, oneOf, text } from '../schema';
+import { inStages, isRefusal } from '../stages';
+import { FUNCTION_BUSY, unlessMissing } from './api';
+
+const schema = z.strictObject({
+  FunctionName: text,
+  Action: text,
+  Principal: text,
+  SourceArn: text.optional(),
+  SourceAccount: text.optional(),
+  PrincipalOrgID: text.optional(),
+  EventSourceToken: text.optional(),
+  FunctionUrlAuthType: oneOf<FunctionUrlAuthType>().optional(),
+  InvokedViaFunctionUrl: flag.optional(),
+});
+type Properties = z.infer<typeof schema>;
+
+const PATIENCE = {
+  passing: [{ name: 'InvalidParameterValueException', message: /provided principal was invalid/i }],
+  busy: [FUNCTION_BUSY],
+};
+const ALREADY_ADDED = { name: 'ResourceConflictException', message: /already exists/i };
+
+export const permission: Provider<Properties> = {
+  type: 'AWS::Lambda::Permission',
+  schema,
+  recovery: 'name',
+  naming: { maxLength: 100 },
+  attributesOf: (Id) => ({ Id }),
+
+  find: async (context, { name, properties }) =>
+    (await statementOf(context, properties.FunctionName, name)) === undefined ? undefined : madeOf(name),
+
+  async create({ aws }, { name, properties, checkpoint }) {
+    const add = (): Promise<unknown> =>
+      aws
+        .client(LambdaClient)
+        .send(new AddPermissionCommand({ ...properties, StatementId: name }))
+        .catch((error: unknown) => {
+          // The id is generated, so a statement that has it comes from an earlier try of this create.
+          if (!isRefusal(error, [ALREADY_ADDED])) throw error;
+        });
+    const step = await inStages(PATIENCE, checkpoint, [add]);
+    return step.status === 'done' ? done(madeOf(name)) : step;
+  },
+
+  async update(_context, { previous, properties }) {
+    if (sameValue(toJson(previous), toJson(properties))) return done();
+    throw updateNotSupported('A Lambda permission', 'Give it a new logical id, so that it is replaced.');
+  },
+
+  delete({ aws }, { physicalId: StatementId, properties: { FunctionName }, checkpoint }) {
+    const lambda = aws.client(LambdaClient);
+    return inStages(PATIENCE, checkpoint, [
+      () => unlessMissing(lambda.send(new RemovePermissionCommand({ FunctionName, StatementId }))),
+    ]);
+  },
+
+  async read(context, { physicalId, properties }) {
+    const statement = await statementOf(context, properties.FunctionName, physicalId);
+    if (statement === undefined) return undefined;
+    const condition = (operator: string, key: string): Json | undefined =>
+      valueAt(statement, ['Condition', operator, key]);
+    const [principal] = stringsIn(valueAt(statement, ['Principal']));
+    // Lambda stores an account's id as the ARN of its root.
+    const isAccount = principal === `arn:${context.env.partition}:iam::${properties.Principal}:root`;
+    return {
+      attributes: madeOf(physicalId).attributes,
+      properties: toJson({
+        FunctionName: properties.FunctionName,
+        Action: valueAt(statement, ['Action']),
+        Principal: isAccount ? properties.Principal : principal,
+        SourceArn: condition('ArnLike', 'AWS:SourceArn'),
+        SourceAccount: condition('StringEquals', 'AWS:SourceAccount'),
+        PrincipalOrgID: condition('StringEquals', 'aws:PrincipalOrgID'),
+        EventSourceToken: condition('StringEquals', 'lambda:EventSourceToken'),
+        FunctionUrlAuthType: condition('StringEquals', 'lambda:FunctionUrlAuthType'),
+        InvokedViaFunctionUrl: flag.safeParse(condition('Bool', 'lambda:InvokedViaFunctionUrl')).data,
+      }),
+    };
+  },
+};
+
+function madeOf(Id: string): Made {
+  return { physicalId: Id, attributes: { Id } };
+}
+
+async function statementOf({ aws }: Context, FunctionName: string, id: string): Promise<Json | undefined> {
+  const answer = await unlessMissing(aws.client(LambdaClient).send(new GetPolicyCommand({ FunctionName })));
+  const statements = valueAt(parseJson(answer?.Policy ?? '{}'), ['Statement']);
+  return Array.isArray(statements) ? statements.find((statement) => valueAt(statement, ['Sid']) === id) : undefined;
+}

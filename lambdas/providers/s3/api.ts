@@ -1,0 +1,21 @@
+import { S3Client } from '@aws-sdk/client-s3';
+import type { PassingRefusal } from '../mechanics';
+import type { Context } from '../provider';
+
+/** A bucket to call. Names are global, so every call also says whose bucket it must be. */
+export interface Target {
+  s3: S3Client;
+  at: { Bucket: string; ExpectedBucketOwner: string };
+}
+
+export function targetOf({ aws, env }: Context, Bucket: string): Target {
+  return { s3: aws.client(S3Client), at: { Bucket, ExpectedBucketOwner: env.account } };
+}
+
+export const NO_SUCH_BUCKET = 'NoSuchBucket';
+
+/** Another change to the same bucket is under way. */
+export const ABORTED: PassingRefusal = { name: 'OperationAborted' };
+
+/** A public access block goes on refusing for a moment after it is lifted. */
+export const STILL_BLOCKED: PassingRefusal = { name: 'AccessDenied', message: /BlockPublic/ };

@@ -1,0 +1,59 @@
+import { DeleteBucketPolicyCommand, GetBucketPolicyCommand, PutBucketPolicyCommand } from '@aws-sdk/client-s3';
+import { z } from 'zod';
+import { parseJson } from '../../contract/json';
+import { ignoring, patiently } from '../mechanics';
+import { type Context, done, type Made, type Provider, type Request, type Step } from '../provider';
+import { document, text } from '../schema';
+import { ABORTED, NO_SUCH_BUCKET, STILL_BLOCKED, targetOf } from './api';
+
+const schema = z.strictObject({ Bucket: text, PolicyDocument: document });
+type Properties = z.infer<typeof schema>;
+
+const MISSING = [NO_SUCH_BUCKET, 'NoSuchBucketPolicy'];
+const PASSING = [
+  ABORTED,
+  STILL_BLOCKED,
+  { name: NO_SUCH_BUCKET },
+  { name: 'MalformedPolicy', message: /invalid principal/i },
+];
+
+export const bucketPolicy: Provider<Properties> = {
+  type: 'AWS::S3::BucketPolicy',
+  schema,
+  recovery: 'repeat',
+  slots: ({ Bucket }) => [slotOf(Bucket)],
+  occupied: async (context, { Bucket }) => ((await livePolicy(context, Bucket)) ? [slotOf(Bucket)] : []),
+  create: put,
+  update: put,
+
+  delete: (context, { physicalId, keep, checkpoint }) =>
+    patiently([ABORTED], checkpoint, async () => {
+      const { s3, at } = targetOf(context, physicalId);
+      if (!keep.has(slotOf(physicalId))) await ignoring(MISSING, s3.send(new DeleteBucketPolicyCommand(at)));
+      return done();
+    }),
+
+  async read(context, { physicalId }) {
+    const policy = await livePolicy(context, physicalId);
+    return policy
+      ? { properties: { Bucket: physicalId, PolicyDocument: parseJson(policy) }, attributes: {} }
+      : undefined;
+  },
+};
+
+function slotOf(bucket: string): string {
+  return `bucket-policy:${bucket}`;
+}
+
+function put(context: Context, { properties, checkpoint }: Request<Properties>): Promise<Step<Made>> {
+  const { s3, at } = targetOf(context, properties.Bucket);
+  return patiently(PASSING, checkpoint, async () => {
+    await s3.send(new PutBucketPolicyCommand({ ...at, Policy: JSON.stringify(properties.PolicyDocument) }));
+    return done({ physicalId: properties.Bucket, attributes: {} });
+  });
+}
+
+async function livePolicy(context: Context, bucket: string): Promise<string | undefined> {
+  const { s3, at } = targetOf(context, bucket);
+  return (await ignoring(MISSING, s3.send(new GetBucketPolicyCommand(at))))?.Policy;
+}

@@ -1,0 +1,59 @@
+import type { z } from 'zod';
+import { type Json, type JsonObject, mapValues, sameValue } from '../../contract/json';
+import { toJson } from '../mechanics';
+import type { Stage } from '../stages';
+import type { Target } from './api';
+import { accessControl, encryption, ownership, publicAccess } from './bucket-access';
+import { logging, notifications } from './bucket-events';
+import { lifecycle } from './bucket-lifecycle';
+import { analytics, inventory, metrics, tiering } from './bucket-lists';
+import { objectLock, replication, versioning } from './bucket-protection';
+import { acceleration, cors, website } from './bucket-web';
+import type { Setting } from './setting';
+
+/** Each comes after those that it needs: an ACL after ownership, replication after versioning. */
+const SETTINGS: Record<string, Setting<unknown>> = {
+  PublicAccessBlockConfiguration: publicAccess,
+  OwnershipControls: ownership,
+  AccessControl: accessControl,
+  BucketEncryption: encryption,
+  VersioningConfiguration: versioning,
+  ObjectLockConfiguration: objectLock,
+  ReplicationConfiguration: replication,
+  LifecycleConfiguration: lifecycle,
+  CorsConfiguration: cors,
+  WebsiteConfiguration: website,
+  AccelerateConfiguration: acceleration,
+  LoggingConfiguration: logging,
+  NotificationConfiguration: notifications,
+  MetricsConfigurations: metrics,
+  InventoryConfigurations: inventory,
+  IntelligentTieringConfigurations: tiering,
+  AnalyticsConfigurations: analytics,
+};
+
+type Values = Record<string, unknown>;
+
+export const settingSchemas: Record<string, z.ZodType> = mapValues(SETTINGS, ({ schema }) => schema.optional());
+
+/** A stage for each setting that changed, one at a time because S3 aborts changes that overlap. */
+export function settingStages(target: Target, previous: Values, properties: Values): Stage[] {
+  const resets: Stage[] = [];
+  const puts: Stage[] = [];
+  for (const [name, setting] of Object.entries(SETTINGS)) {
+    const [before, value] = [previous[name], properties[name]].map((one) =>
+      one !== undefined && setting.isDefault?.(one) ? undefined : one,
+    );
+    if (sameValue(before as Json, value as Json)) continue;
+    if (value === undefined) resets.unshift(() => setting.reset(target, before));
+    else puts.push(() => setting.put(target, value, before));
+  }
+  return [...resets, ...puts];
+}
+
+export async function liveSettings(target: Target, declared: Values): Promise<JsonObject> {
+  const entries = Object.entries(SETTINGS).map(
+    async ([name, setting]) => [name, await setting.read(target, declared[name])] as const,
+  );
+  return toJson(Object.fromEntries(await Promise.all(entries)));
+}

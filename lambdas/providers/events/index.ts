@@ -1,0 +1,4 @@
+import type { Provider } from '../provider';
+import { rule } from './rule';
+
+export const providers: Provider[] = [rule];

@@ -1,0 +1,230 @@
+import {
+  DeleteRuleCommand,
+  DescribeRuleCommand,
+  EventBridgeClient,
+  ListTagsForResourceCommand,
+  ListTargetsByRuleCommand,
+  PutRuleCommand,
+  PutTargetsCommand,
+  type PutTargetsResultEntry,
+  RemoveTargetsCommand,
+  type RuleState,
+  TagResourceCommand,
+  type Target as ApiTarget,
+  UntagResourceCommand,
+} from '@aws-sdk/client-eventbridge';
+import { z } from 'zod';
+import { CdkwaveError } from '../../contract/errors';
+import { type JsonObject, sameValue } from '../../contract/json';
+import {
+  changed,
+  fromTagList,
+  ignoring,
+  patiently,
+  present,
+  syncTags,
+  toJson,
+  toTagList,
+  unlessEmpty,
+} from '../mechanics';
+import {
+  type Context,
+  done,
+  type Existing,
+  type Made,
+  pending,
+  type Provider,
+  type Step,
+  type Tags,
+} from '../provider';
+import { document, oneOf, tagList, text } from '../schema';
+import { fromApi, type Target, target, toApi } from './target';
+
+const schema = z
+  .strictObject({
+    Name: text,
+    EventBusName: text,
+    Description: text,
+    EventPattern: document,
+    RoleArn: text,
+    ScheduleExpression: text,
+    State: oneOf<RuleState>(),
+    Targets: z.array(target),
+    Tags: tagList,
+  })
+  .partial();
+type Properties = z.infer<typeof schema>;
+
+interface Rule {
+  events: EventBridgeClient;
+  Name: string;
+  EventBusName?: string;
+}
+
+const NOT_FOUND = ['ResourceNotFoundException'];
+const PASSING = [
+  { name: 'ConcurrentModificationException' },
+  { name: 'ValidationException', message: /cannot be assumed|since it has targets/i },
+];
+const PASSING_ENTRY = /^(ConcurrentModification|Throttling|Internal)/;
+
+export const rule: Provider<Properties> = {
+  type: 'AWS::Events::Rule',
+  schema,
+  recovery: 'name',
+  naming: { property: 'Name', maxLength: 64 },
+  tagProperty: 'Tags',
+  attributesOf: (arn) => ({ ...made(arn).attributes, Ref: refOf(arn) }),
+
+  async find({ aws }, { name: Name, properties: { EventBusName } }) {
+    const events = aws.client(EventBridgeClient);
+    const arn = (await ignoring(NOT_FOUND, events.send(new DescribeRuleCommand({ Name, EventBusName }))))?.Arn;
+    return arn === undefined ? undefined : { ...made(arn), tags: () => tagsOf(events, arn) };
+  },
+
+  create: ({ aws }, { name: Name, properties, tags, checkpoint }) =>
+    patiently(PASSING, checkpoint, async () => {
+      const events = aws.client(EventBridgeClient);
+      return done(made(await put({ events, Name, EventBusName: properties.EventBusName }, properties, tags)));
+    }),
+
+  complete: (context, request) =>
+    patiently([...PASSING, { name: 'ResourceNotFoundException' }], request.checkpoint, () =>
+      syncTargets(ruleOf(context, request), [], request.properties.Targets),
+    ),
+
+  update: (context, request) =>
+    patiently(PASSING, request.checkpoint, async () => {
+      const at = ruleOf(context, request);
+      const { physicalId: ResourceARN, previous, properties } = request;
+      if (changed(request, 'Description', 'EventPattern', 'RoleArn', 'ScheduleExpression', 'State')) {
+        await put(at, properties, {});
+      }
+      await syncTags(request, {
+        add: (tags) => at.events.send(new TagResourceCommand({ ResourceARN, Tags: toTagList(tags) })),
+        remove: (TagKeys) => at.events.send(new UntagResourceCommand({ ResourceARN, TagKeys })),
+      });
+      return syncTargets(at, previous.Targets, properties.Targets);
+    }),
+
+  delete: (context, request) =>
+    patiently(PASSING, request.checkpoint, async () => {
+      const at = ruleOf(context, request);
+      const { events, Name, EventBusName } = at;
+      const removal = await ignoring(
+        NOT_FOUND,
+        targetsOf(at).then((targets) => removeTargets(at, targets)),
+      );
+      if (removal?.status === 'pending') return removal;
+      await ignoring(NOT_FOUND, events.send(new DeleteRuleCommand({ Name, EventBusName })));
+      return done();
+    }),
+
+  async read(context, request) {
+    const at = ruleOf(context, request);
+    const { events, Name, EventBusName } = at;
+    const live = await ignoring(NOT_FOUND, events.send(new DescribeRuleCommand({ Name, EventBusName })));
+    if (!live) return undefined;
+    // EventBridge keeps no order, so the template's is restored.
+    const ids = request.properties.Targets?.map(({ Id }) => Id) ?? [];
+    const place = ({ Id = '' }: ApiTarget): number => (ids.includes(Id) ? ids.indexOf(Id) : ids.length);
+    const targets = (await targetsOf(at)).sort((a, b) => place(a) - place(b));
+    const properties = toJson<JsonObject>({
+      Name,
+      EventBusName,
+      Description: live.Description || undefined,
+      EventPattern: document.safeParse(live.EventPattern).data,
+      RoleArn: live.RoleArn || undefined,
+      ScheduleExpression: live.ScheduleExpression || undefined,
+      State: live.State,
+      Targets: targets.map(fromApi),
+      Tags: toTagList(await tagsOf(events, request.physicalId)),
+    });
+    return { properties, attributes: made(request.physicalId).attributes };
+  },
+};
+
+/** PutRule replaces the whole rule, so what it leaves out is reset. */
+async function put({ events, Name, EventBusName }: Rule, properties: Properties, tags: Tags): Promise<string> {
+  const { Description, EventPattern, RoleArn, ScheduleExpression, State = 'ENABLED' } = properties;
+  const command = new PutRuleCommand({
+    Name,
+    EventBusName,
+    Description,
+    EventPattern: EventPattern && JSON.stringify(EventPattern),
+    RoleArn,
+    ScheduleExpression,
+    State,
+    Tags: unlessEmpty(toTagList(tags)),
+  });
+  return present((await events.send(command)).RuleArn, 'rule ARN');
+}
+
+/** Removes first, because a rule holds only five targets. */
+async function syncTargets(at: Rule, previous: Target[] = [], desired: Target[] = []): Promise<Step<undefined>> {
+  const removal = await removeTargets(
+    at,
+    previous.filter(({ Id }) => !desired.some((each) => each.Id === Id)),
+  );
+  const Targets = desired.filter((each) => !previous.some((old) => sameValue(old, each))).map(toApi);
+  if (removal.status === 'pending' || Targets.length === 0) return removal;
+  const command = new PutTargetsCommand({ Rule: at.Name, EventBusName: at.EventBusName, Targets });
+  return outcome('add', await at.events.send(command));
+}
+
+async function removeTargets(
+  { events, Name, EventBusName }: Rule,
+  targets: { Id?: string }[],
+): Promise<Step<undefined>> {
+  const Ids = targets.flatMap(({ Id }) => Id ?? []);
+  if (Ids.length === 0) return done();
+  const answer = await events.send(new RemoveTargetsCommand({ Rule: Name, EventBusName, Ids }));
+  const FailedEntries = answer.FailedEntries?.filter(({ ErrorCode = '' }) => !NOT_FOUND.includes(ErrorCode));
+  return outcome('remove', { ...answer, FailedEntries });
+}
+
+/** Both calls report a target that failed inside a successful answer. */
+function outcome(
+  verb: string,
+  answer: { FailedEntries?: PutTargetsResultEntry[]; $metadata: object },
+): Step<undefined> {
+  const { FailedEntries: failed = [], $metadata } = answer;
+  if (failed.length === 0) return done();
+  const list = failed.map(({ TargetId, ErrorCode, ErrorMessage }) => `${TargetId} (${ErrorCode}: ${ErrorMessage})`);
+  const message = `EventBridge did not ${verb} the target ${list.join(', ')}.`;
+  const lasting = failed.find(({ ErrorCode = '' }) => !PASSING_ENTRY.test(ErrorCode));
+  if (!lasting) return pending(message, 1000);
+  throw new CdkwaveError('RESOURCE_FAILED', `${message} Put that right, and run this again.`, {
+    cause: { name: lasting.ErrorCode, $metadata },
+  });
+}
+
+async function targetsOf({ events, Name, EventBusName }: Rule): Promise<ApiTarget[]> {
+  const command = new ListTargetsByRuleCommand({ Rule: Name, EventBusName, Limit: 100 });
+  return (await events.send(command)).Targets ?? [];
+}
+
+/** An ARN ends in `rule/NAME` or `rule/BUS/NAME`, and a partner's bus has slashes of its own. */
+function partsOf(arn: string): { bus?: string; name: string } {
+  const path = arn.split('/').slice(1);
+  return { name: path.pop() ?? arn, bus: path.join('/') || undefined };
+}
+
+function refOf(arn: string): string {
+  const { bus, name } = partsOf(arn);
+  return bus && bus !== 'default' ? `${bus}|${name}` : name;
+}
+
+function made(arn: string): Made {
+  return { physicalId: arn, ref: refOf(arn), attributes: { Arn: arn, RuleName: partsOf(arn).name } };
+}
+
+/** The declared bus comes first, because only its ARN reaches another account's. */
+function ruleOf({ aws }: Context, { physicalId, properties }: Existing<Properties>): Rule {
+  const { bus, name } = partsOf(physicalId);
+  return { events: aws.client(EventBridgeClient), Name: name, EventBusName: properties.EventBusName ?? bus };
+}
+
+async function tagsOf(events: EventBridgeClient, ResourceARN: string): Promise<Tags> {
+  return fromTagList((await events.send(new ListTagsForResourceCommand({ ResourceARN }))).Tags);
+}

@@ -1,0 +1,4 @@
+import type { Provider } from '../provider';
+import { logGroup } from './log-group';
+
+export const providers: Provider[] = [logGroup];

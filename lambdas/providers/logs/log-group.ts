@@ -1,0 +1,133 @@
+import {
+  CloudWatchLogsClient,
+  CreateLogGroupCommand,
+  DeleteLogGroupCommand,
+  DescribeLogGroupsCommand,
+  ListTagsForResourceCommand,
+  type LogGroup,
+  TagResourceCommand,
+  UntagResourceCommand,
+} from '@aws-sdk/client-cloudwatch-logs';
+import type { Environment } from '../../contract/environment';
+import type { JsonObject } from '../../contract/json';
+import {
+  arnOf,
+  changed,
+  ignoring,
+  patiently,
+  syncTags,
+  toJson,
+  toTagList,
+  unlessEmpty,
+  updateNotSupported,
+} from '../mechanics';
+import { type Context, done, type Provider, type Tags } from '../provider';
+import { applySettings, type Group, NOT_FOUND, type Properties, readPolicies, schema } from './settings';
+
+/** Another change to the group is under way, or a new key's policy has not spread yet. */
+const PASSING = [
+  { name: 'OperationAbortedException' },
+  { name: 'AccessDeniedException', message: /specified KMS key/i },
+  { name: 'InvalidParameterException', message: /specified KMS key/i },
+];
+
+export const logGroup: Provider<Properties> = {
+  type: 'AWS::Logs::LogGroup',
+  schema,
+  recovery: 'name',
+  naming: { property: 'LogGroupName', maxLength: 512 },
+  tagProperty: 'Tags',
+  attributesOf,
+
+  async find(context, { name }) {
+    const group = groupOf(context, name);
+    const attributes = attributesOf(name, context.env);
+    return (await describe(group)) && { physicalId: name, attributes, tags: () => tagsOf(group) };
+  },
+
+  create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
+    patiently(PASSING, checkpoint, async () => {
+      const command = new CreateLogGroupCommand({
+        logGroupName: name,
+        logGroupClass: properties.LogGroupClass,
+        kmsKeyId: properties.KmsKeyId || undefined,
+        deletionProtectionEnabled: properties.DeletionProtectionEnabled,
+        tags: unlessEmpty(tags),
+      });
+      await aws.client(CloudWatchLogsClient).send(command);
+      return done({ physicalId: name, attributes: attributesOf(name, env) });
+    }),
+
+  complete: (context, { physicalId, properties, checkpoint }) =>
+    patiently([...PASSING, { name: 'ResourceNotFoundException' }], checkpoint, async () => {
+      const { KmsKeyId, DeletionProtectionEnabled } = properties;
+      await applySettings(groupOf(context, physicalId), { KmsKeyId, DeletionProtectionEnabled }, properties);
+      return done();
+    }),
+
+  update: (context, request) =>
+    patiently(PASSING, request.checkpoint, async () => {
+      const group = groupOf(context, request.physicalId);
+      // AWS is asked because `previous` may be the very change that was refused here.
+      if (
+        changed(request, 'LogGroupClass') &&
+        classOf((await describe(group))?.logGroupClass) !== classOf(request.properties.LogGroupClass)
+      ) {
+        throw updateNotSupported("A log group's LogGroupClass", 'Keep its class, or give it a new name.');
+      }
+      await applySettings(group, request.previous, request.properties);
+      await syncTags(request, {
+        add: (tags) => group.logs.send(new TagResourceCommand({ resourceArn: group.arn, tags })),
+        remove: (tagKeys) => group.logs.send(new UntagResourceCommand({ resourceArn: group.arn, tagKeys })),
+      });
+      return done();
+    }),
+
+  delete: ({ aws }, { physicalId: logGroupName, checkpoint }) =>
+    patiently(PASSING, checkpoint, async () => {
+      await ignoring(NOT_FOUND, aws.client(CloudWatchLogsClient).send(new DeleteLogGroupCommand({ logGroupName })));
+      return done();
+    }),
+
+  async read(context, { physicalId, properties }) {
+    const group = groupOf(context, physicalId);
+    const live = await describe(group);
+    return (
+      live && {
+        properties: toJson({
+          LogGroupName: physicalId,
+          LogGroupClass: live.logGroupClass,
+          BearerTokenAuthenticationEnabled: live.bearerTokenAuthenticationEnabled ?? false,
+          DeletionProtectionEnabled: live.deletionProtectionEnabled ?? false,
+          KmsKeyId: live.kmsKeyId,
+          RetentionInDays: live.retentionInDays,
+          ...(await readPolicies(group, properties)),
+          Tags: toTagList(await tagsOf(group)),
+        }),
+        attributes: attributesOf(physicalId, context.env),
+      }
+    );
+  },
+};
+
+function classOf(logGroupClass = 'STANDARD'): string {
+  return logGroupClass;
+}
+
+function attributesOf(name: string, env: Environment): JsonObject {
+  return { Arn: arnOf(env, 'logs', `log-group:${name}:*`) };
+}
+
+function groupOf({ aws, env }: Context, name: string): Group {
+  return { logs: aws.client(CloudWatchLogsClient), name, arn: arnOf(env, 'logs', `log-group:${name}`) };
+}
+
+/** Groups are listed in order of name, so an exact match comes before all others with its prefix. */
+async function describe({ logs, name }: Group): Promise<LogGroup | undefined> {
+  const { logGroups } = await logs.send(new DescribeLogGroupsCommand({ logGroupNamePrefix: name }));
+  return logGroups?.find(({ logGroupName }) => logGroupName === name);
+}
+
+async function tagsOf({ logs, arn }: Group): Promise<Tags> {
+  return (await logs.send(new ListTagsForResourceCommand({ resourceArn: arn }))).tags ?? {};
+}

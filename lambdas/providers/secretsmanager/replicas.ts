@@ -1,0 +1,83 @@
+import {
+  DescribeSecretCommand,
+  type DescribeSecretResponse,
+  RemoveRegionsFromReplicationCommand,
+  ReplicateSecretToRegionsCommand,
+  SecretsManagerClient,
+} from '@aws-sdk/client-secrets-manager';
+import { z } from 'zod';
+import { CdkwaveError } from '../../contract/errors';
+import { type Json, sameValue } from '../../contract/json';
+import { ignoring } from '../mechanics';
+import { type Context, done, pending, type Step } from '../provider';
+import { text } from '../schema';
+
+export const replicaList = z.array(z.strictObject({ Region: text, KmsKeyId: text.optional() }));
+type Replicas = z.infer<typeof replicaList>;
+
+export const NOT_FOUND = ['ResourceNotFoundException'];
+export const POLL_MS = 1000;
+
+export function describe(secrets: SecretsManagerClient, SecretId: string): Promise<DescribeSecretResponse | undefined> {
+  return ignoring(NOT_FOUND, secrets.send(new DescribeSecretCommand({ SecretId })));
+}
+
+export function regionsOf(live: DescribeSecretResponse | undefined): string[] {
+  return live?.ReplicationStatus?.flatMap(({ Region }) => Region ?? []) ?? [];
+}
+
+/** When it is asked `again`, the list that named the regions may have been stale. */
+export async function removeReplicas(
+  secrets: SecretsManagerClient,
+  SecretId: string,
+  regions: string[],
+  again: boolean,
+): Promise<void> {
+  if (regions.length === 0) return;
+  const command = new RemoveRegionsFromReplicationCommand({ SecretId, RemoveReplicaRegions: regions });
+  await ignoring(again ? ['InvalidParameterException', 'InvalidRequestException'] : [], secrets.send(command));
+}
+
+/** Removes, adds, and waits for each. A replica's key cannot be changed, so such a replica is made anew. */
+export async function syncReplicas(
+  { aws }: Context,
+  { physicalId: SecretId, checkpoint }: { physicalId: string; checkpoint?: Json },
+  previous: Replicas = [],
+  desired: Replicas = [],
+): Promise<Step<undefined>> {
+  if (sameValue(previous, desired)) return done();
+  const secrets = aws.client(SecretsManagerClient);
+  let live = await describe(secrets, SecretId);
+  if (!live) return pending('Secrets Manager does not show the secret yet', POLL_MS, checkpoint);
+
+  if (checkpoint !== 'adding') {
+    const dropped = previous.filter((old) => !desired.some((each) => sameValue(each, old))).map(({ Region }) => Region);
+    const listed = regionsOf(live).filter((region) => dropped.includes(region));
+    await removeReplicas(secrets, SecretId, listed, checkpoint === 'removing');
+    if (listed.length > 0) return pending(`Removing the replica in ${listed.join(', ')}`, POLL_MS, 'removing');
+    for (const { Region } of desired.filter((each) => dropped.includes(each.Region))) {
+      const lingers = await describe(
+        aws.client(SecretsManagerClient, Region),
+        SecretId.split(':').with(3, Region).join(':'),
+      );
+      if (lingers) return pending(`Removing the replica in ${Region}`, POLL_MS, 'removing');
+    }
+    const AddReplicaRegions = desired.filter(({ Region }) => !regionsOf(live).includes(Region));
+    if (AddReplicaRegions.length > 0) {
+      await secrets.send(new ReplicateSecretToRegionsCommand({ SecretId, AddReplicaRegions }));
+      live = await describe(secrets, SecretId);
+    }
+  }
+
+  for (const { Region } of desired) {
+    const { Status, StatusMessage } = live?.ReplicationStatus?.find((each) => each.Region === Region) ?? {};
+    if (Status === 'Failed') {
+      throw new CdkwaveError(
+        'RESOURCE_FAILED',
+        `The secret could not be replicated to ${Region} (${StatusMessage}). Put that right, or take the region out of ReplicaRegions.`,
+      );
+    }
+    if (Status !== 'InSync') return pending(`Replicating to ${Region}`, POLL_MS, 'adding');
+  }
+  return done();
+}

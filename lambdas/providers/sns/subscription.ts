@@ -1,0 +1,143 @@
+import {
+  GetSubscriptionAttributesCommand,
+  SetSubscriptionAttributesCommand,
+  SNSClient,
+  SubscribeCommand,
+} from '@aws-sdk/client-sns';
+import { z } from 'zod';
+import { isNamed, messageOf } from '../../contract/errors';
+import { ignoring, patiently, present, unlessEmpty, updateNotSupported } from '../mechanics';
+import { type Context, done, type Existing, type Provider, type Step } from '../provider';
+import { document, flag, text } from '../schema';
+import { changedAttributes, declaredAttributes, propertiesFrom } from '../string-attributes';
+import { confirmedArn, isArn, NOT_FOUND, regionOf, sameEndpoint, snsFor, unsubscribe } from './endpoints';
+
+const schema = z.strictObject({
+  TopicArn: text,
+  Protocol: text,
+  Endpoint: text.optional(),
+  Region: text.optional(),
+  DeliveryPolicy: document.optional(),
+  FilterPolicy: document.optional(),
+  FilterPolicyScope: text.optional(),
+  RawMessageDelivery: flag.optional(),
+  RedrivePolicy: document.optional(),
+  ReplayPolicy: document.optional(),
+  SubscriptionRoleArn: text.optional(),
+});
+type Properties = z.infer<typeof schema>;
+
+const RESETS = {
+  DeliveryPolicy: '',
+  FilterPolicy: '{}',
+  FilterPolicyScope: 'MessageAttributes',
+  RawMessageDelivery: 'false',
+  RedrivePolicy: '',
+  ReplayPolicy: '{}',
+  SubscriptionRoleArn: '',
+};
+/** What SNS reports for attributes that nobody set. */
+const IMPLIED = { FilterPolicyScope: 'MessageAttributes', RawMessageDelivery: false };
+
+const NEW_ROLE = { name: 'InvalidParameterException', message: /SubscriptionRoleArn|assume/i };
+const NOT_VISIBLE_YET = { name: 'NotFoundException' };
+
+export const subscription: Provider<Properties> = {
+  type: 'AWS::SNS::Subscription',
+  schema,
+  recovery: 'repeat',
+  attributesOf: (Arn) => ({ Arn }),
+  slots: (properties) => [slotOf(properties)],
+
+  // An unconfirmed subscription counts as free. It cannot be deleted, so one left by a rollback would block for days.
+  occupied: async (context, properties) =>
+    (await confirmedArn(snsFor(context, properties.TopicArn), properties)) ? [slotOf(properties)] : [],
+
+  create: ({ aws }, { properties, checkpoint }) =>
+    patiently([NEW_ROLE], checkpoint, async () => {
+      const sns = aws.client(SNSClient, properties.Region ?? regionOf(properties.TopicArn));
+      const Arn = present(await subscribe(sns, properties), 'subscription ARN');
+      return done({ physicalId: Arn, attributes: { Arn } });
+    }),
+
+  // Subscribe may have handed back the subscription of a resource that this one succeeds, with its attributes.
+  complete: (context, request) =>
+    patiently([NEW_ROLE, NOT_VISIBLE_YET], request.checkpoint, () => converge(context, request, request.properties)),
+
+  async update(context, request) {
+    const { Region, TopicArn } = request.properties;
+    if (Region !== undefined && Region !== regionOf(TopicArn)) {
+      throw updateNotSupported("A subscription's Region", "Set it to the topic's region, or remove it.");
+    }
+    return patiently([NEW_ROLE], request.checkpoint, () => converge(context, request, request.previous));
+  },
+
+  async delete(context, request) {
+    const sns = snsFor(context, request.properties.TopicArn);
+    if (!request.keep.has(slotOf(request.properties))) await unsubscribe(sns, await arnFor(sns, request));
+    return done();
+  },
+
+  async read(context, request) {
+    const { TopicArn, Endpoint, Region } = request.properties;
+    const sns = snsFor(context, TopicArn);
+    const Arn = await arnFor(sns, request);
+    if (Arn === undefined) return undefined;
+    const live = await ignoring(NOT_FOUND, sns.send(new GetSubscriptionAttributesCommand({ SubscriptionArn: Arn })));
+    if (!live) return undefined;
+    const properties = propertiesFrom(schema.shape, live.Attributes);
+    if (Endpoint && sameEndpoint(live.Attributes ?? {}, request.properties)) properties.Endpoint = Endpoint;
+    if (Region) properties.Region = regionOf(Arn) ?? Region;
+    return { properties, attributes: { Arn } };
+  },
+};
+
+function slotOf({ TopicArn, Protocol, Endpoint = '' }: Properties): string {
+  return `subscription:${TopicArn}|${Protocol}|${Endpoint}`;
+}
+
+async function subscribe(sns: SNSClient, properties: Properties): Promise<string | undefined> {
+  const { TopicArn, Protocol, Endpoint } = properties;
+  const Attributes = unlessEmpty(declaredAttributes(RESETS, properties));
+  try {
+    const input = { TopicArn, Protocol, Endpoint, Attributes, ReturnSubscriptionArn: true };
+    const { SubscriptionArn } = await sns.send(new SubscribeCommand(input));
+    return isArn(SubscriptionArn) ? SubscriptionArn : await confirmedArn(sns, properties);
+  } catch (error) {
+    if (!isNamed(error, 'InvalidParameterException') || !/already exists/i.test(messageOf(error))) throw error;
+    // The slot is known to be free or this stack's, and with no attributes SNS hands back what is in it.
+    const input = { TopicArn, Protocol, Endpoint, ReturnSubscriptionArn: true };
+    return (await sns.send(new SubscribeCommand(input))).SubscriptionArn;
+  }
+}
+
+/** A record that was written before the subscription was confirmed may hold no ARN. */
+async function arnFor(sns: SNSClient, { physicalId, properties }: Existing<Properties>): Promise<string | undefined> {
+  return isArn(physicalId) ? physicalId : confirmedArn(sns, properties);
+}
+
+/** Writes what differs from SNS's answer, and also what differs from `previous`, since that answer may be stale. */
+async function converge(
+  context: Context,
+  request: Existing<Properties>,
+  previous: Properties,
+): Promise<Step<undefined>> {
+  const sns = snsFor(context, request.properties.TopicArn);
+  const SubscriptionArn = (await arnFor(sns, request)) ?? request.physicalId;
+  const { Attributes } = await sns.send(new GetSubscriptionAttributesCommand({ SubscriptionArn }));
+  const desired = { ...IMPLIED, ...request.properties };
+  const changes = {
+    ...changedAttributes(RESETS, { ...IMPLIED, ...propertiesFrom(schema.shape, Attributes) }, desired),
+    ...changedAttributes(RESETS, { ...IMPLIED, ...previous }, desired),
+  };
+  // A nested filter is valid only for the body, so that scope is set before the filter and left after it.
+  const order = Object.keys(RESETS);
+  if (desired.FilterPolicyScope === 'MessageBody') order.reverse();
+  for (const AttributeName of order.filter((name) => name in changes)) {
+    // SNS refuses an empty RedrivePolicy, and removes it when given no value at all.
+    const AttributeValue =
+      AttributeName === 'RedrivePolicy' ? changes[AttributeName] || undefined : changes[AttributeName];
+    await sns.send(new SetSubscriptionAttributesCommand({ SubscriptionArn, AttributeName, AttributeValue }));
+  }
+  return done();
+}

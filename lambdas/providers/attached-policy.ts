@@ -43,6 +43,7 @@ export function attachedPolicy<K extends string>(kind: AttachedPolicy<K>): Provi
     type: kind.type,
     schema: kind.schema,
     recovery: 'repeat',
+    sharedIds: true,
     attributesOf: (Id) => ({ Id }),
     slots: (properties) => holdersOf(properties).map(slotOf),
     occupied: async (context, properties) => (await held(context, properties)).map(({ holder }) => slotOf(holder)),

@@ -49,7 +49,7 @@ export const table: Provider<TableProperties> = {
 
   async create({ aws }, request) {
     let made: TableDescription | undefined;
-    const step = await inStages({ passing: [NEW_PRINCIPAL], busy: [TOO_MANY_AT_ONCE] }, request.checkpoint, [
+    const step = await inStages({ busy: [TOO_MANY_AT_ONCE] }, request.checkpoint, [
       async () => {
         made = (await aws.client(DynamoDBClient).send(new CreateTableCommand(createInput(request)))).TableDescription;
       },
@@ -61,7 +61,7 @@ export const table: Provider<TableProperties> = {
     const live = new LiveTable(aws.client(DynamoDBClient), physicalId);
     const step = await inStages({ ...PATIENCE, passing: [...PATIENCE.passing, { name: NOT_FOUND }] }, checkpoint, [
       () => live.whenIdle(),
-      ...settingStages(live, { previous: pick(properties, 'ResourcePolicy'), properties }),
+      ...settingStages(live, { previous: {}, properties }),
     ]);
     return step.status === 'done' ? done(madeOf(await live.describe()).attributes) : step;
   },
@@ -107,7 +107,7 @@ function madeOf({ TableName, TableArn, StreamSpecification, LatestStreamArn }: T
 }
 
 function createInput({ name, properties, tags }: CreateRequest<TableProperties>): CreateTableInput {
-  const { StreamSpecification: stream, ResourcePolicy: policy } = properties;
+  const { StreamSpecification: stream } = properties;
   return {
     ...pick(properties, 'KeySchema', 'AttributeDefinitions', 'TableClass', 'DeletionProtectionEnabled'),
     ...pick(properties, 'BillingMode', 'ProvisionedThroughput', 'OnDemandThroughput', 'WarmThroughput'),
@@ -116,7 +116,6 @@ function createInput({ name, properties, tags }: CreateRequest<TableProperties>)
     GlobalSecondaryIndexes: unlessEmpty((properties.GlobalSecondaryIndexes ?? []).map(toApiIndex)),
     StreamSpecification: stream && { StreamEnabled: true, StreamViewType: stream.StreamViewType },
     SSESpecification: properties.SSESpecification && toApiEncryption(properties),
-    ResourcePolicy: policy && JSON.stringify(policy.PolicyDocument),
     Tags: unlessEmpty(toTagList(tags)),
   };
 }

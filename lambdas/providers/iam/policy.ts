@@ -109,6 +109,7 @@ export const policy: Provider<Properties> = {
   type: 'AWS::IAM::Policy',
   schema,
   recovery: 'repeat',
+  sharedIds: true,
   echoes: { PolicyName: 'PolicyName' },
   attributesOf: (Id) => ({ Id }),
   slots: (properties) => copiesOf(properties).map(({ slot }) => slot),

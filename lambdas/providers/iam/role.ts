@@ -24,7 +24,7 @@ import { CdkwaveError, isNamed } from '../../contract/errors';
 import { sameValue } from '../../contract/json';
 import { changed, fromTagList, patiently, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { done, type Made, type Provider } from '../provider';
-import { changesOf, pick } from '../resets';
+import { pick } from '../resets';
 import { document, number, tagList, text } from '../schema';
 import { inStages, type Stage } from '../stages';
 import { decodeDocument, IAM_PATIENCE, unlessMissing } from './api';
@@ -77,13 +77,13 @@ export const role: Provider<Properties> = {
   update({ aws }, request) {
     const iam = aws.client(IAMClient);
     const { physicalId: RoleName, previous, properties } = request;
-    const { PermissionsBoundary } = properties;
+    const { PermissionsBoundary, Description = '', MaxSessionDuration = 3600 } = properties;
     const PolicyDocument = JSON.stringify(properties.AssumeRolePolicyDocument);
-    const settings = unlessEmpty(changesOf(request, { Description: '', MaxSessionDuration: 3600 }));
     return inStages(IAM_PATIENCE, request.checkpoint, [
       changed(request, 'AssumeRolePolicyDocument') &&
         (() => iam.send(new UpdateAssumeRolePolicyCommand({ RoleName, PolicyDocument }))),
-      settings !== undefined && (() => iam.send(new UpdateRoleCommand({ RoleName, ...settings }))),
+      changed(request, 'Description', 'MaxSessionDuration') &&
+        (() => iam.send(new UpdateRoleCommand({ RoleName, Description, MaxSessionDuration }))),
       changed(request, 'PermissionsBoundary') &&
         (() =>
           PermissionsBoundary

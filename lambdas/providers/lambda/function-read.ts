@@ -17,7 +17,7 @@ export async function liveProperties(lambda: LambdaClient, answer: GetFunctionRe
   const [recursion, signing, runtime] = await Promise.all([
     lambda.send(new GetFunctionRecursionConfigCommand(target)),
     isZip ? unlessMissing(lambda.send(new GetFunctionCodeSigningConfigCommand(target))) : undefined,
-    isZip ? lambda.send(new GetRuntimeManagementConfigCommand(target)) : undefined,
+    isZip ? unlessMissing(lambda.send(new GetRuntimeManagementConfigCommand(target))) : undefined,
   ]);
   const { VpcConfig: vpc, Environment: environment } = live;
   return toJson({

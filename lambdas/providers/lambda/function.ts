@@ -59,7 +59,7 @@ export const lambdaFunction: Provider<FunctionProperties> = {
 
   complete({ aws }, { physicalId, properties, checkpoint }) {
     const lambda = aws.client(LambdaClient);
-    return inStages({ passing: [{ name: NOT_FOUND }], busy: [FUNCTION_BUSY] }, checkpoint, [
+    return inStages({ passing: [{ name: NOT_FOUND, message: /not found: arn:/ }], busy: [FUNCTION_BUSY] }, checkpoint, [
       () => settled(lambda, physicalId),
       ...separateSettings(lambda, physicalId, { previous: {}, properties }),
     ]);

@@ -9,14 +9,26 @@ import { fromFilter, type Setting, setting, tagFilters, toFilter } from './setti
 interface ListCalls<T> {
   put(target: Target, item: T): Promise<unknown>;
   remove(target: Target, Id: string): Promise<unknown>;
-  page(target: Target, ContinuationToken: string | undefined): Promise<{ items?: object[]; next?: string }>;
+  page(target: Target, ContinuationToken: string | undefined): Promise<{ items?: { Id?: string }[]; next?: string }>;
 }
 
 /** A property that is a list of configurations, each of which S3 stores under its id. */
 function listSetting<T extends { Id: string }>(item: z.ZodType<T>, calls: ListCalls<T>): Setting<T[]> {
+  const list = async (target: Target): Promise<{ Id?: string }[]> => {
+    const all: { Id?: string }[] = [];
+    let token: string | undefined;
+    do {
+      const { items = [], next } = await calls.page(target, token);
+      all.push(...items);
+      token = next;
+    } while (token);
+    return all;
+  };
   const put = async (target: Target, items: T[], previous: T[] = []): Promise<void> => {
-    for (const { Id } of previous) {
-      if (!items.some((one) => one.Id === Id)) await ignoring(['NoSuchConfiguration'], calls.remove(target, Id));
+    const removed = previous.map(({ Id }) => Id).filter((id) => !items.some(({ Id }) => Id === id));
+    // Only what is listed is deleted: an endpoint that lacks these calls takes the delete for DeleteBucket.
+    for (const { Id = '' } of removed.length > 0 ? await list(target) : []) {
+      if (removed.includes(Id)) await ignoring(['NoSuchConfiguration'], calls.remove(target, Id));
     }
     for (const one of items) {
       if (!previous.some((old) => sameValue(toJson(old), toJson(one)))) await calls.put(target, one);
@@ -25,16 +37,7 @@ function listSetting<T extends { Id: string }>(item: z.ZodType<T>, calls: ListCa
   return setting(z.array(item), {
     put,
     reset: (target, previous) => put(target, [], previous),
-    async read(target) {
-      const all: object[] = [];
-      let token: string | undefined;
-      do {
-        const { items = [], next } = await calls.page(target, token);
-        all.push(...items);
-        token = next;
-      } while (token);
-      return unlessEmpty(all);
-    },
+    read: async (target) => unlessEmpty(await list(target)),
   });
 }
 

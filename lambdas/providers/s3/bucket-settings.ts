@@ -13,6 +13,10 @@ import type { Setting } from './setting';
 
 /** Each comes after those that it needs: an ACL after ownership, replication after versioning. */
 const SETTINGS: Record<string, Setting<unknown>> = {
+  MetricsConfigurations: metrics,
+  InventoryConfigurations: inventory,
+  IntelligentTieringConfigurations: tiering,
+  AnalyticsConfigurations: analytics,
   PublicAccessBlockConfiguration: publicAccess,
   OwnershipControls: ownership,
   AccessControl: accessControl,
@@ -26,10 +30,6 @@ const SETTINGS: Record<string, Setting<unknown>> = {
   AccelerateConfiguration: acceleration,
   LoggingConfiguration: logging,
   NotificationConfiguration: notifications,
-  MetricsConfigurations: metrics,
-  InventoryConfigurations: inventory,
-  IntelligentTieringConfigurations: tiering,
-  AnalyticsConfigurations: analytics,
 };
 
 type Values = Record<string, unknown>;

@@ -1,0 +1,88 @@
+import { CdkwaveError } from '../contract/errors';
+import { sameValue, type JsonObject } from '../contract/json';
+import type { CrossStackValue } from './compiled';
+import { knownText } from './names';
+import { elementTypeOf } from './parameter-types';
+import type { Site } from './scope';
+import { fail, FAILED, isRecord, Pending, show, type Optional, type Value } from './values';
+
+/** The read could not be made, which is not the same as finding nothing. */
+const COULD_NOT_LOOK = /^(ACCESS_DENIED|NO_CREDENTIALS|AWS_UNREACHABLE|INTERNAL|STATE_.*)$/;
+
+const STACK_OUTPUT_KEYS = ['StackName', 'OutputName', 'Region', 'RoleArn'];
+
+export function getAzs(site: Site, argument: Optional): Value {
+  const { cache, lookups, input } = site.scope.compilation;
+  const given = knownText(argument ?? '', 'The region of Fn::GetAZs');
+  if (given === undefined) return FAILED;
+  const region = given || input.env.region;
+  return cache.get(['zones', region], () => lookups.availabilityZones(region)) ?? FAILED;
+}
+
+export function importValue(site: Site, argument: Optional): Value {
+  const exportName = knownText(argument, 'The name in Fn::ImportValue');
+  if (exportName === undefined) return FAILED;
+  const found = readStack(site, ['import', exportName], () => site.scope.compilation.lookups.importValue(exportName));
+  if (found?.source) {
+    const { stack, region } = found.source;
+    addOnce(site.scope.compiled.imports, { sourceStack: stack, sourceRegion: region, exportName });
+  }
+  return found ? found.value : FAILED;
+}
+
+export function getStackOutput(site: Site, argument: Optional): Value {
+  if (argument === FAILED) return FAILED;
+  const { lookups, input } = site.scope.compilation;
+  if (
+    !isRecord(argument) ||
+    !argument.StackName ||
+    !argument.OutputName ||
+    Object.keys(argument).some((key) => !STACK_OUTPUT_KEYS.includes(key))
+  ) {
+    fail('Fn::GetStackOutput takes StackName and OutputName, and may take Region and RoleArn. Correct its keys.');
+  }
+  const [stack, output, region, roleArn] = STACK_OUTPUT_KEYS.map((key) =>
+    knownText(argument[key] ?? '', `The ${key} of Fn::GetStackOutput`),
+  );
+  if (stack === undefined || output === undefined || region === undefined || roleArn === undefined) return FAILED;
+  const read = { stack, output, region: region || input.env.region, ...(roleArn ? { roleArn } : {}) };
+  const found = readStack(site, ['output', read], () => lookups.stackOutput(read));
+  if (found?.source) {
+    const entry = { sourceStack: found.source.stack, sourceRegion: found.source.region, outputName: output };
+    addOnce(site.scope.compiled.outputReads, entry);
+  }
+  return found ? found.value : FAILED;
+}
+
+/** `Fn::RefAll`, and with an attribute `Fn::ValueOfAll`. */
+export function valuesOfAll(site: Site, type: string, attribute?: string, ids?: string[]): string[] | Pending {
+  const { cache, lookups } = site.scope.compilation;
+  return cache.get(['describe', type, attribute, ids], () => lookups.describe(type, attribute, ids)) ?? FAILED;
+}
+
+export function valueOf(site: Site, name: string, attribute: string): Value {
+  const parameter = site.scope.parameters.get(name);
+  if (!parameter) fail(`Fn::ValueOf: ${show(name)} is not a parameter. Correct the name, or declare it.`);
+  const items = [parameter.value].flat();
+  const waiting = items.find((item) => item instanceof Pending);
+  if (waiting) return waiting;
+  const type = elementTypeOf(parameter.type);
+  if (!type.startsWith('AWS::')) fail(`Fn::ValueOf: ${show(name)} has no attributes. Give it an AWS-specific type.`);
+  const ids = items.flatMap((item) => knownText(item, 'The parameter of Fn::ValueOf') ?? []);
+  const values = valuesOfAll(site, type, attribute, ids);
+  return Array.isArray(parameter.value) || values instanceof Pending ? values : (values[0] ?? '');
+}
+
+function readStack(site: Site, key: unknown[], read: () => Promise<CrossStackValue>): CrossStackValue | undefined {
+  try {
+    return site.scope.compilation.cache.get(key, read);
+  } catch (error) {
+    if (!site.unresolved || !(error instanceof CdkwaveError) || COULD_NOT_LOOK.test(error.code)) throw error;
+    site.unresolved.push(error.message);
+    return undefined;
+  }
+}
+
+function addOnce<T extends JsonObject>(list: T[], entry: T): void {
+  if (!list.some((other) => sameValue(other, entry))) list.push(entry);
+}

@@ -1,0 +1,117 @@
+import { addressIn } from '../contract/address';
+import { mapValues, own, valueAt, type Json, type JsonObject } from '../contract/json';
+import type { CompiledResource, Policy } from './compiled';
+import { exists } from './conditions';
+import { checkReferences, evaluate } from './evaluate';
+import { sortGraph } from './graph';
+import { knownText } from './names';
+import { attempt, report, siteAt, waitsOnResource, warn, type Presence, type Scope, type Site } from './scope';
+import { checkName, parseDeclaration, resourceShape, type ResourceDeclaration } from './shape';
+import { fail, FAILED, isRecord, Pending, show, toExpression, type ValueObject } from './values';
+
+const POLICIES: Record<'DeletionPolicy' | 'UpdateReplacePolicy', Policy[]> = {
+  DeletionPolicy: ['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot'],
+  UpdateReplacePolicy: ['Delete', 'Retain', 'Snapshot'],
+};
+
+export interface Row {
+  logicalId: string;
+  site: Site;
+  /** `undefined` when they have a problem as a whole. */
+  properties: ValueObject | undefined;
+  resource: CompiledResource;
+}
+
+/** Compiles the resources of one template whose conditions hold. */
+export function compileResources(scope: Scope, section: JsonObject): Row[] {
+  const presence = new Map<string, Presence>();
+  const present = Object.entries(section).flatMap(([logicalId, node]) => {
+    const site = siteAt(scope, pathOf(scope, logicalId, node));
+    const named = checkName(site, logicalId);
+    if (scope.parameters.has(logicalId)) report(site, '', `A parameter is also named ${show(logicalId)}. Rename one.`);
+    const declared = parseDeclaration(site, resourceShape, node);
+    const wanted = named && declared ? exists(site, declared.Condition) : undefined;
+    if (declared && wanted) {
+      presence.set(logicalId, { is: 'present', type: declared.Type });
+      return [{ logicalId, site, declared }];
+    }
+    const condition = typeof declared?.Condition === 'string' ? declared.Condition : 'Condition';
+    presence.set(logicalId, wanted === false ? { is: 'absent', condition } : { is: 'failed' });
+    return [];
+  });
+  scope.resources = presence;
+  const rows = present.map(({ logicalId, site, declared }) => compileRow(logicalId, site, declared));
+  checkCycles(rows);
+  return rows;
+}
+
+function pathOf(scope: Scope, logicalId: string, node: Json): string {
+  const metadata = valueAt(node, ['Metadata', 'aws:cdk:path']);
+  const known = own(scope.compilation.input.paths, addressIn(scope.address, logicalId));
+  return known ?? (typeof metadata === 'string' ? metadata : logicalId);
+}
+
+function compileRow(logicalId: string, site: Site, declared: ResourceDeclaration): Row {
+  const properties = propertiesOf(site, declared.Properties ?? {});
+  for (const name of [declared.DependsOn ?? []].flat()) attempt(site, 'DependsOn', () => dependOn(site, name));
+  for (const key of ['CreationPolicy', 'UpdatePolicy'] as const) {
+    if (declared[key] !== undefined) warn(site, `${key} is an instruction to CloudFormation, and is not applied.`);
+  }
+  const holdsData =
+    declared.Type === 'AWS::RDS::DBCluster' ||
+    (declared.Type === 'AWS::RDS::DBInstance' && properties?.DBClusterIdentifier === undefined);
+  const fallback = holdsData ? 'Snapshot' : undefined;
+  const deletionPolicy = policyOf(site, declared, 'DeletionPolicy') ?? fallback;
+  const updateReplacePolicy = policyOf(site, declared, 'UpdateReplacePolicy') ?? fallback;
+  const resource: CompiledResource = {
+    type: declared.Type,
+    path: site.where,
+    properties: mapValues(properties ?? {}, toExpression),
+    dependencies: [...site.reads].filter((name) => site.scope.resources?.get(name)?.is === 'present').sort(),
+    ...(deletionPolicy ? { deletionPolicy } : {}),
+    ...(updateReplacePolicy ? { updateReplacePolicy } : {}),
+  };
+  return { logicalId, site, properties, resource };
+}
+
+function propertiesOf(site: Site, node: JsonObject): ValueObject | undefined {
+  const value = evaluate(site, node, 'Properties') ?? {};
+  if (isRecord(value)) {
+    for (const [name, member] of Object.entries(value)) checkReferences(site, member, `Properties.${name}`);
+    return value;
+  }
+  if (value === FAILED) return undefined;
+  const message = value instanceof Pending ? waitsOnResource('Which properties it has') : 'expected an object.';
+  report(site, 'Properties', message);
+  return undefined;
+}
+
+function dependOn(site: Site, node: Json): void {
+  const name = knownText(evaluate(site, node, 'DependsOn') ?? FAILED, 'Each name');
+  if (name === undefined) return;
+  if (!site.scope.resources?.has(name)) fail(`${show(name)} is not a resource of this template. Correct or remove it.`);
+  site.reads.add(name);
+}
+
+function policyOf(site: Site, declared: ResourceDeclaration, key: keyof typeof POLICIES): Policy | undefined {
+  const node = declared[key];
+  const policy = attempt(site, key, () => {
+    const value = node === undefined ? undefined : evaluate(site, node, key);
+    const text = knownText(value ?? FAILED, 'The policy');
+    if (text === undefined) return undefined;
+    const found = POLICIES[key].find((allowed) => allowed === text);
+    return found ?? fail(`${show(text)} is not a policy. Use one of ${POLICIES[key].join(', ')}.`);
+  });
+  return policy instanceof Pending ? undefined : policy;
+}
+
+/** A nested stack's row depends on all that its parameters read, so no cycle escapes a check of each template. */
+function checkCycles(rows: Row[]): void {
+  const sites = new Map(rows.map((row) => [row.logicalId, row.site]));
+  const { cycles } = sortGraph(new Map(rows.map((row) => [row.logicalId, row.resource.dependencies])));
+  for (const cycle of cycles) {
+    const members = cycle.flatMap((logicalId) => sites.get(logicalId) ?? []);
+    const path = members.map((site) => site.where).join(' → ');
+    if (members[0]) report(members[0], '', `Dependency cycle: ${path}. Remove one reference or DependsOn among them.`);
+  }
+}

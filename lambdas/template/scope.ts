@@ -1,0 +1,83 @@
+import { recordName } from '../contract/address';
+import { CdkwaveError, type Problem } from '../contract/errors';
+import type { JsonObject } from '../contract/json';
+import type { CompiledScope, CompiledStack, CompileInput, Lookups } from './compiled';
+import type { LookupCache } from './lookup-cache';
+import { FAILED, Pending, type Optional, type Value } from './values';
+
+/** One pass over a tree of templates. */
+export interface Compilation {
+  input: CompileInput;
+  lookups: Lookups;
+  cache: LookupCache;
+  stack: CompiledStack;
+  problems: Problem[];
+  /** Where each export name is declared. */
+  exports: Map<string, string>;
+}
+
+/** What is known of one template so far. */
+export interface Scope {
+  compilation: Compilation;
+  address: string;
+  compiled: CompiledScope;
+  languageExtensions: boolean;
+  notificationArns: Value;
+  parameters: Map<string, { type: string; value: Value }>;
+  /** `undefined` for one that is malformed. */
+  mappings: Map<string, JsonObject | undefined>;
+  conditions: Map<string, boolean | Pending>;
+  /** Absent while conditions and rules are evaluated, which may not read resources. */
+  resources?: Map<string, Presence>;
+}
+
+export type Presence = { is: 'present'; type: string } | { is: 'absent'; condition: string } | { is: 'failed' };
+
+/** One resource, output, condition or rule, and what evaluating it has met. */
+export interface Site {
+  scope: Scope;
+  where: string;
+  kind: 'value' | 'condition' | 'rule';
+  /** The logical ids that it reads. */
+  reads: Set<string>;
+  nestedOutputs: { address: string; output: string; at: string }[];
+  /** Only an output has this: the reads of other stacks that found nothing, which are no problem there. */
+  unresolved?: string[];
+}
+
+export function siteAt(scope: Scope, where: string, kind: Site['kind'] = 'value'): Site {
+  return { scope, where, kind, reads: new Set(), nestedOutputs: [] };
+}
+
+/** Names a part of a template that has no construct path: `Stack/Parameters/Name`. */
+export function placeIn(scope: Scope, ...parts: string[]): string {
+  return [recordName(scope.compilation.input.stackName, scope.address), ...parts].join('/');
+}
+
+/** `at` is the position inside the site, or ''. */
+export function report(site: Site, at: string, message: string): Pending {
+  site.scope.compilation.problems.push({ where: site.where, message: at ? `${at}: ${message}` : message });
+  return FAILED;
+}
+
+export function warn(site: Site, message: string): void {
+  site.scope.compilation.stack.warnings.push(`${site.where}: ${message}`);
+}
+
+/** Turns a failure that the user can act on into a problem, so that the rest is still looked at. */
+export function attempt<T extends Optional | void>(site: Site, at: string, work: () => T): T | Pending {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof CdkwaveError) return report(site, at, error.message);
+    throw error;
+  }
+}
+
+export function waitsOnResource(what: string): string {
+  return (
+    `${what} must be known before the deploy starts, but it waits on a resource, directly or through a nested ` +
+    "stack's parameter. Use a literal, a mapping or a parameter with a known value, or move the resource to an " +
+    'earlier stack.'
+  );
+}

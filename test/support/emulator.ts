@@ -1,7 +1,14 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { setTimeout } from 'node:timers/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { launchEmulator, stopEmulator } from '../../cli/local/emulator';
+import { installEmulator } from '../../cli/local/install';
+import { InstanceFiles, urlOf } from '../../cli/local/instance';
+
+/** The first start on a machine downloads the emulator. */
+export const START_TIMEOUT_MS = 15 * 60_000;
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -13,30 +20,14 @@ export async function freePort() {
 
 /** Gives this test file an emulator of its own, with no control plane, and points every SDK client at it. */
 export function useEmulator() {
-  let child: ReturnType<typeof spawn>;
+  let home: string;
   beforeAll(async () => {
-    const port = await freePort();
-    process.env.AWS_ENDPOINT_URL = `http://127.0.0.1:${port}`;
-    child = spawn(`${process.env.MINISTACK_VENV}/bin/python`, ['-m', 'ministack'], {
-      stdio: 'ignore',
-      env: {
-        PATH: process.env.PATH,
-        BIND_HOST: '127.0.0.1',
-        MINISTACK_HOST: '127.0.0.1',
-        GATEWAY_PORT: `${port}`,
-        LAMBDA_EXECUTOR: 'local',
-        IOT_MTLS_ENABLED: '0',
-        SFTP_ENABLED: '0',
-        DOCKER_HOST: 'unix:///nonexistent',
-        AWS_ACCESS_KEY_ID: 'test',
-        AWS_SECRET_ACCESS_KEY: 'test',
-        AWS_EC2_METADATA_DISABLED: 'true',
-        AWS_ENDPOINT_URL: process.env.AWS_ENDPOINT_URL,
-      },
-    });
-    while (!(await fetch(`${process.env.AWS_ENDPOINT_URL}/_ministack/health`).catch(() => undefined))?.ok) {
-      await setTimeout(100);
-    }
+    home = mkdtempSync(join(tmpdir(), 'cdkwave-test-'));
+    const python = await installEmulator(() => undefined);
+    process.env.AWS_ENDPOINT_URL = urlOf(await launchEmulator(python, new InstanceFiles(home), await freePort()));
+  }, START_TIMEOUT_MS);
+  afterAll(async () => {
+    await stopEmulator(new InstanceFiles(home));
+    rmSync(home, { recursive: true, force: true });
   });
-  afterAll(() => void child.kill());
 }

@@ -1,0 +1,16 @@
+#!/usr/bin/env node
+'use strict';
+
+// The lock file pins an SDK that supports this Node, so its warning about later releases is only noise.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
+const { existsSync } = require('node:fs');
+const { join } = require('node:path');
+
+const cli = join(__dirname, '..', 'dist', 'cli', 'main.js');
+if (existsSync(cli)) {
+  require(cli);
+} else {
+  console.error('cdkwave has not been built. Run "npm ci" in its folder.');
+  process.exitCode = 1;
+}

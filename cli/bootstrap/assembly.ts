@@ -1,0 +1,87 @@
+import { execFile } from 'node:child_process';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { CONTROL_PLANE_STACK } from '../../lambdas/contract/control-plane';
+import { environmentOf } from '../../lambdas/contract/environment';
+import { CdkwaveError } from '../../lambdas/contract/errors';
+import { type Json, type JsonObject, parseJson } from '../../lambdas/contract/json';
+import { usage } from '../options';
+
+/** The CLI's bundle is as deep in the package as this file is. */
+const APP = join(__dirname, '..', '..', 'dist', 'infra', 'app.js');
+const BAD_OPTIONS_EXIT_CODE = 2;
+
+export interface Target {
+  account: string;
+  region: string;
+}
+
+/** The context of the app in `infra/`, which checks it. */
+export type AppOptions = Partial<JsonObject>;
+
+export interface Assembly {
+  template: Json;
+  /** Where CloudFormation finds the template, once the assets are published. */
+  templateUrl: string;
+  assetManifest: string;
+}
+
+const manifest = z.object({
+  artifacts: z.object({
+    [CONTROL_PLANE_STACK]: z.object({
+      properties: z.object({ templateFile: z.string(), stackTemplateAssetObjectUrl: z.string() }),
+    }),
+  }),
+});
+
+/** Synthesizes the control plane into a folder that lasts as long as `use` does. */
+export async function withAssembly<T>(
+  target: Target,
+  options: AppOptions,
+  use: (assembly: Assembly) => Promise<T>,
+): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), 'cdkwave-control-plane-'));
+  const read = async (file: string): Promise<Json> => parseJson(await readFile(join(folder, file), 'utf8'));
+  try {
+    await runApp(folder, target, options);
+    const { properties } = manifest.parse(await read('manifest.json')).artifacts[CONTROL_PLANE_STACK];
+    const { urlSuffix } = environmentOf(target.account, target.region);
+    const object = properties.stackTemplateAssetObjectUrl.slice('s3://'.length);
+    return await use({
+      template: await read(properties.templateFile),
+      templateUrl: `https://s3.${target.region}.${urlSuffix}/${object}`,
+      assetManifest: join(folder, `${CONTROL_PLANE_STACK}.assets.json`),
+    });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+function runApp(folder: string, { account, region }: Target, options: AppOptions): Promise<void> {
+  // None of the user's own CDK settings may shape the template.
+  const env = {
+    CDK_OUTDIR: folder,
+    CDK_CONTEXT_JSON: JSON.stringify(options),
+    CDK_DEFAULT_ACCOUNT: account,
+    CDK_DEFAULT_REGION: region,
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('CDK_'))),
+  };
+  return new Promise((resolve, reject) => {
+    execFile(process.execPath, [APP], { cwd: folder, env }, (error, _, stderr) => {
+      if (!error) return resolve();
+      if (error.code === BAD_OPTIONS_EXIT_CODE) return reject(usage(asFlags(stderr.trim())));
+      const cause = /^.*Error.*$/m.exec(stderr)?.[0] ?? error.message;
+      const remedy = 'Install cdkwave again, or run "npm run build" in its checkout.';
+      reject(
+        new CdkwaveError('BOOTSTRAP_FAILED', `The control plane's template could not be made. ${remedy}\n${cause}`),
+      );
+    });
+  });
+}
+
+/** `statePrefix: must be …` becomes `--state-prefix must be …`. */
+function asFlags(problems: string): string {
+  return problems.replace(/^(\w+):/gm, (_, name: string) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`);
+}

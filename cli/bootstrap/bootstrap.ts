@@ -1,0 +1,50 @@
+import { CdkwaveError, errorFields, isNamed, messageOf } from '../../lambdas/contract/errors';
+import { Aws } from '../aws';
+import type { Host } from '../host';
+import type { GlobalOptions } from '../options';
+import { withAssembly } from './assembly';
+import { ensureCdkBootstrap } from './cdk-bootstrap';
+import { install } from './install';
+import { upgradable } from './installed';
+import { ControlPlaneStack } from './stack';
+import { checkStateBucket, confirmMove, mergeOptions, type StateOptions } from './state-location';
+
+export interface BootstrapOptions extends GlobalOptions, StateOptions {
+  yes?: boolean;
+}
+
+const POLL_MS = 2000;
+
+export async function bootstrap(options: BootstrapOptions, host: Host): Promise<void> {
+  try {
+    await installOrUpgrade(await Aws.connect(options, host), options, host);
+  } catch (cause) {
+    // The usual advice on a denied call is the deployer policy, which is not enough here.
+    if (!isNamed(cause, 'AccessDenied', 'AccessDeniedException') || !errorFields(cause).$metadata) throw cause;
+    const message = `AWS denied a call (${messageOf(cause)}). Bootstrapping makes IAM roles, so run it as an administrator.`;
+    throw new CdkwaveError('ACCESS_DENIED', message, { cause });
+  }
+}
+
+async function installOrUpgrade(aws: Aws, options: BootstrapOptions, host: Host): Promise<void> {
+  const target = { account: (await aws.identity()).account, region: aws.controlPlaneRegion };
+  const stack = new ControlPlaneStack(aws, POLL_MS);
+  const deployed = await stack.describe();
+  const installed = deployed && upgradable(deployed);
+
+  const outcome = await withAssembly(target, mergeOptions(installed, options), async (assembly) => {
+    if (options.stateBucket) await checkStateBucket(aws, options.stateBucket, target, host);
+    if (installed) await confirmMove(installed, options, options.yes === true, host);
+    await ensureCdkBootstrap(aws, target, host);
+    return install(assembly, stack, aws, (line) => host.say(line));
+  });
+
+  const { version, stateBucket, statePrefix } = await aws.controlPlane();
+  const state = { installed: 'is installed', upgraded: 'was updated', unchanged: 'is up to date' };
+  host.out(
+    `The control plane ${state[outcome]}: release ${version}, in account ${target.account}, ${target.region}.`,
+    `  State            s3://${stateBucket}/${statePrefix}/`,
+    `  Deployer policy  ${(await stack.describe())?.outputs.DeployerPolicyArn}`,
+    'Attach that policy to each role that runs cdkwave.',
+  );
+}

@@ -1,0 +1,52 @@
+import { CloudFormationClient } from '@aws-sdk/client-cloudformation';
+import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
+import { CdkwaveError, isNamed, messageOf } from '../../lambdas/contract/errors';
+import type { Aws } from '../aws';
+import type { Host } from '../host';
+import type { Target } from './assembly';
+import { describeStack } from './stack';
+
+export const CDK_QUALIFIER = 'hnb659fds';
+export const CDK_VERSION_PARAMETER = `/cdk-bootstrap/${CDK_QUALIFIER}/version`;
+
+/** Runs `cdk bootstrap` where it has never run. One that exists is left alone, since a team may have customized it. */
+export async function ensureCdkBootstrap(aws: Aws, { account, region }: Target, host: Host): Promise<void> {
+  try {
+    await new SSMClient(aws.config(region)).send(new GetParameterCommand({ Name: CDK_VERSION_PARAMETER }));
+    return;
+  } catch (error) {
+    if (!isNamed(error, 'ParameterNotFound')) throw error;
+  }
+  await assertNoOtherToolkit(aws, region);
+
+  host.say(`Running "cdk bootstrap" in ${region}, because assets go to the CDK's own bucket.`);
+  const { BaseCredentials, BootstrapEnvironments, Toolkit } = await import('@aws-cdk/toolkit-lib');
+  const toolkit = new Toolkit({
+    sdkConfig: { baseCredentials: BaseCredentials.custom({ provider: aws.credentials, region }) },
+    color: false,
+    emojis: false,
+    ioHost: {
+      notify: async ({ level, message }) => {
+        if (level !== 'trace' && level !== 'debug') host.debug(message);
+      },
+      requestResponse: async ({ defaultResponse }) => defaultResponse,
+    },
+  });
+  const environment = `aws://${account}/${region}`;
+  try {
+    await toolkit.bootstrap(BootstrapEnvironments.fromList([environment]));
+  } catch (cause) {
+    const remedy = `Run "npx aws-cdk bootstrap ${environment}" as an administrator, then try again.`;
+    throw new CdkwaveError('BOOTSTRAP_FAILED', `"cdk bootstrap" failed (${messageOf(cause)}). ${remedy}`, { cause });
+  }
+}
+
+/** Bootstrapping over a stack with another qualifier, or with a team's own template, would rewrite it. */
+async function assertNoOtherToolkit(aws: Aws, region: string): Promise<void> {
+  const stack = await describeStack(new CloudFormationClient(aws.config(region)), 'CDKToolkit');
+  if (!stack || stack.StackStatus === 'ROLLBACK_COMPLETE') return;
+  throw new CdkwaveError(
+    'BOOTSTRAP_FAILED',
+    `The stack CDKToolkit in ${region} does not provide ${CDK_VERSION_PARAMETER}, so it is outdated or has a qualifier of its own. Add a standard one with "npx aws-cdk bootstrap --toolkit-stack-name CDKToolkitDefault", then try again.`,
+  );
+}

@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import {
+  CloudFormationClient,
+  CreateStackCommand,
+  DeleteStackCommand,
+  DescribeStacksCommand,
+  GetTemplateCommand,
+  paginateDescribeStackEvents,
+  type Stack,
+  type StackEvent,
+  UpdateStackCommand,
+} from '@aws-sdk/client-cloudformation';
+import { CONTROL_PLANE_STACK } from '../../lambdas/contract/control-plane';
+import { CdkwaveError, isNamed, messageOf } from '../../lambdas/contract/errors';
+import { type Json, parseJson } from '../../lambdas/contract/json';
+import type { Aws } from '../aws';
+
+const StackName = CONTROL_PLANE_STACK;
+
+export interface Deployed {
+  status: string;
+  outputs: Partial<Record<string, string>>;
+}
+
+export async function describeStack(client: CloudFormationClient, name: string): Promise<Stack | undefined> {
+  try {
+    const [stack] = (await client.send(new DescribeStacksCommand({ StackName: name }))).Stacks ?? [];
+    return stack?.StackStatus === 'DELETE_COMPLETE' ? undefined : stack;
+  } catch (error) {
+    if (isNamed(error, 'ValidationError') && /does not exist/.test(messageOf(error))) return undefined;
+    throw error;
+  }
+}
+
+/** The CloudFormation stack that holds the control plane. Each change returns once it has ended, and well. */
+export class ControlPlaneStack {
+  private readonly client: CloudFormationClient;
+
+  constructor(
+    aws: Aws,
+    private readonly pollMs: number,
+  ) {
+    this.client = new CloudFormationClient({ ...aws.config(aws.controlPlaneRegion), maxAttempts: 8 });
+  }
+
+  async describe(): Promise<Deployed | undefined> {
+    const stack = await describeStack(this.client, StackName);
+    const outputs = stack?.Outputs?.map(({ OutputKey = '', OutputValue }) => [OutputKey, OutputValue] as const);
+    return stack && { status: stack.StackStatus ?? '', outputs: Object.fromEntries(outputs ?? []) };
+  }
+
+  async template(): Promise<Json | undefined> {
+    const { TemplateBody = '' } = await this.client.send(new GetTemplateCommand({ StackName }));
+    try {
+      return parseJson(TemplateBody);
+    } catch {
+      // The CDK CLI uploads YAML.
+      return undefined;
+    }
+  }
+
+  create(TemplateURL: string): Promise<void> {
+    return this.change('CREATE_COMPLETE', (request) =>
+      this.client.send(new CreateStackCommand({ ...request, TemplateURL, Capabilities: ['CAPABILITY_NAMED_IAM'] })),
+    );
+  }
+
+  async update(TemplateURL: string): Promise<void> {
+    try {
+      await this.change('UPDATE_COMPLETE', (request) =>
+        this.client.send(new UpdateStackCommand({ ...request, TemplateURL, Capabilities: ['CAPABILITY_NAMED_IAM'] })),
+      );
+    } catch (error) {
+      if (!messageOf(error).startsWith('No updates are to be performed')) throw error;
+    }
+  }
+
+  delete(): Promise<void> {
+    return this.change('DELETE_COMPLETE', (request) => this.client.send(new DeleteStackCommand(request)));
+  }
+
+  private async change(
+    wanted: string,
+    send: (request: { StackName: string; ClientRequestToken: string }) => Promise<unknown>,
+  ): Promise<void> {
+    await send({ StackName, ClientRequestToken: `cdkwave-${randomUUID()}` });
+    for (;;) {
+      await setTimeout(this.pollMs);
+      const stack = await describeStack(this.client, StackName);
+      const status = stack?.StackStatus ?? 'DELETE_COMPLETE';
+      if (status === wanted) return;
+      if (!status.endsWith('_IN_PROGRESS')) throw await this.failure(status, stack);
+    }
+  }
+
+  private async failure(status: string, stack: Stack | undefined): Promise<CdkwaveError> {
+    const problems = (stack ? await this.latestEvents() : [])
+      .filter((event) => event.ResourceStatus?.endsWith('_FAILED'))
+      .map((event) => ({ where: event.LogicalResourceId ?? '', message: event.ResourceStatusReason ?? 'failed' }))
+      .filter(({ message }) => !/^Resource \w+ cancelled/.test(message));
+    const reason = stack?.StackStatusReason ? ` (${stack.StackStatusReason})` : '';
+    const message = `The stack "${StackName}" ended in ${status}${reason}. Remove the cause, then run this command again.`;
+    return new CdkwaveError('BOOTSTRAP_FAILED', message, { problems });
+  }
+
+  /** The events of the last change, oldest first. */
+  private async latestEvents(): Promise<StackEvent[]> {
+    const events: StackEvent[] = [];
+    for await (const page of paginateDescribeStackEvents({ client: this.client }, { StackName })) {
+      for (const event of page.StackEvents ?? []) {
+        const began = /^(CREATE|UPDATE|DELETE)_IN_PROGRESS$/.test(event.ResourceStatus ?? '');
+        if (began && event.LogicalResourceId === StackName) return events;
+        events.unshift(event);
+      }
+    }
+    return events;
+  }
+}

@@ -1,0 +1,34 @@
+import { CreateBucketCommand, PutBucketVersioningCommand, S3Client } from '@aws-sdk/client-s3';
+import type { BucketLocationConstraint } from '@aws-sdk/client-s3';
+import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
+import { isNamed } from '../../lambdas/contract/errors';
+import type { Aws } from '../aws';
+import { CDK_QUALIFIER, CDK_VERSION_PARAMETER } from '../bootstrap/cdk-bootstrap';
+import { LOCAL_ACCOUNT } from './instance';
+
+/** The version of the CDK's bootstrap stack that the bucket and the parameter stand in for. */
+const BOOTSTRAP_VERSION = '32';
+
+/**
+ * Makes what a CDK app needs of `cdk bootstrap`, in every region of the standard partition: the bucket for assets and
+ * the version parameter. The emulator lets anyone assume any role, so the roles need not exist.
+ */
+export async function makeCdkResources(aws: Aws): Promise<void> {
+  const { RegionInfo } = await import('aws-cdk-lib/region-info');
+  const regions = RegionInfo.regions.filter(({ partition }) => partition === 'aws');
+  await Promise.all(regions.map(({ name }) => makeIn(aws, name)));
+}
+
+async function makeIn(aws: Aws, region: string): Promise<void> {
+  const s3 = new S3Client(aws.config(region));
+  const Bucket = `cdk-${CDK_QUALIFIER}-assets-${LOCAL_ACCOUNT}-${region}`;
+  const CreateBucketConfiguration =
+    region === 'us-east-1' ? undefined : { LocationConstraint: region as BucketLocationConstraint };
+  await s3.send(new CreateBucketCommand({ Bucket, CreateBucketConfiguration })).catch((error: unknown) => {
+    if (!isNamed(error, 'BucketAlreadyOwnedByYou')) throw error;
+  });
+  await s3.send(new PutBucketVersioningCommand({ Bucket, VersioningConfiguration: { Status: 'Enabled' } }));
+  await new SSMClient(aws.config(region)).send(
+    new PutParameterCommand({ Name: CDK_VERSION_PARAMETER, Type: 'String', Value: BOOTSTRAP_VERSION, Overwrite: true }),
+  );
+}

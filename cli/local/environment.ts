@@ -1,0 +1,37 @@
+import { CdkwaveError } from '../../lambdas/contract/errors';
+import { InstanceFiles, LOCAL_REGION, urlOf } from './instance';
+
+export const DUMMY_CREDENTIALS = {
+  AWS_ACCESS_KEY_ID: 'test',
+  AWS_SECRET_ACCESS_KEY: 'test',
+  AWS_EC2_METADATA_DISABLED: 'true',
+};
+
+/** Takes the place of the user's AWS config. Python's SDK takes an empty `AWS_PROFILE` for a profile's name. */
+export const AWS_CONFIG = '[default]\n\n[profile ""]\n';
+
+/** The variables that point an AWS tool at the running emulator. An empty value switches a variable off. */
+export function localEnvironment(): Record<string, string> {
+  const files = new InstanceFiles();
+  const instance = files.running();
+  if (instance?.ready) return environmentFor(files, instance.port);
+  const cause = instance ? 'The local control plane is not installed yet' : 'No local control plane is running';
+  throw new CdkwaveError('NO_CONTROL_PLANE', `${cause}. Run "cdkwave local start".`);
+}
+
+export function environmentFor(files: InstanceFiles, port: number): Record<string, string> {
+  const perService = Object.keys(process.env).filter((name) => /^AWS_ENDPOINT_URL_\w+$/.test(name));
+  const switchedOff = ['AWS_PROFILE', 'AWS_DEFAULT_PROFILE', 'AWS_SESSION_TOKEN', 'AWS_SECURITY_TOKEN', ...perService];
+  return {
+    AWS_ENDPOINT_URL: urlOf({ port }),
+    AWS_REGION: LOCAL_REGION,
+    AWS_DEFAULT_REGION: LOCAL_REGION,
+    ...DUMMY_CREDENTIALS,
+    AWS_CONFIG_FILE: files.awsConfig,
+    AWS_SHARED_CREDENTIALS_FILE: files.awsConfig,
+    AWS_IGNORE_CONFIGURED_ENDPOINT_URLS: 'false',
+    AWS_USE_FIPS_ENDPOINT: 'false',
+    AWS_USE_DUALSTACK_ENDPOINT: 'false',
+    ...Object.fromEntries(switchedOff.map((name) => [name, ''])),
+  };
+}

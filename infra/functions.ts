@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import * as lambda from 'aws-cdk-lib/aws-lambda';
+import { type ILogGroup, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { Construct } from 'constructs';
+import { type Settings, SETTINGS_VARIABLE } from '../lambdas/contract/control-plane';
+import type { FunctionName } from '../lambdas/contract/tasks';
+import type { Functions } from '../statemachines/task';
+import { physicalName } from './names';
+import type { Roles } from './roles';
+
+/** Memory buys processor time: 1,769 MB is one whole core. */
+const SIZES: Record<FunctionName, { memorySize: number; timeout: Duration }> = {
+  control: { memorySize: 1024, timeout: Duration.seconds(300) },
+  plan: { memorySize: 1769, timeout: Duration.seconds(900) },
+  wave: { memorySize: 1769, timeout: Duration.seconds(900) },
+};
+
+export interface FunctionsProps {
+  roles: Roles;
+  logs: Record<FunctionName, ILogGroup>;
+  settings: Settings;
+  via?: string;
+}
+
+export function logGroups(parent: Construct): Record<FunctionName, ILogGroup> {
+  const scope = new Construct(parent, 'Logs');
+  const props = { retention: RetentionDays.THREE_MONTHS, removalPolicy: RemovalPolicy.DESTROY };
+  return forEachFunction((name) => new LogGroup(scope, name, props));
+}
+
+export function lambdaFunctions(parent: Construct, { roles, logs, settings, via }: FunctionsProps): Functions {
+  const scope = new Construct(parent, 'Functions');
+  return forEachFunction((name) => {
+    const own: Settings = name === 'wave' ? { ...settings, deployRoleArn: roles.deploy.roleArn } : settings;
+    return new lambda.Function(scope, name, {
+      ...SIZES[name],
+      functionName: physicalName(name),
+      runtime: lambda.Runtime.NODEJS_24_X,
+      architecture: lambda.Architecture.ARM_64,
+      code: lambda.Code.fromAsset(join(packageRoot(), 'dist', 'lambdas', name)),
+      handler: 'index.handler',
+      role: roles.functions[name],
+      logGroup: logs[name],
+      environment: {
+        [SETTINGS_VARIABLE]: Stack.of(scope).toJsonString(own),
+        POWERTOOLS_SERVICE_NAME: physicalName(name),
+        ...(via ? { AWS_ENDPOINT_URL: via } : {}),
+      },
+    });
+  });
+}
+
+function forEachFunction<T>(make: (name: FunctionName) => T): Record<FunctionName, T> {
+  return { control: make('control'), plan: make('plan'), wave: make('wave') };
+}
+
+/** This code runs from `infra/` and from its bundle in `dist/infra/`. */
+function packageRoot(): string {
+  const parent = dirname(__dirname);
+  return existsSync(join(parent, 'package.json')) ? parent : dirname(parent);
+}

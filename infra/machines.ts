@@ -1,0 +1,26 @@
+import { Duration } from 'aws-cdk-lib';
+import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { DefinitionBody, type IChainable, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import { Construct } from 'constructs';
+import { LONGEST_RUN_DAYS } from '../lambdas/contract/control-plane';
+import { runDefinition } from '../statemachines/run';
+import { stackDefinition } from '../statemachines/stack';
+import type { Functions } from '../statemachines/task';
+import { IAM_PATH, type MachineName, physicalName } from './names';
+
+export function stateMachines(parent: Construct, functions: Functions): Record<MachineName, StateMachine> {
+  const stack = machine(parent, 'stack', (scope) => stackDefinition(scope, functions));
+  const run = machine(parent, 'run', (scope) => runDefinition(scope, functions, stack));
+  return { run, stack };
+}
+
+/** The CDK gives the role what the definition's tasks need. */
+function machine(parent: Construct, name: MachineName, define: (scope: Construct) => IChainable): StateMachine {
+  const scope = new Construct(parent, name);
+  return new StateMachine(scope, 'Machine', {
+    stateMachineName: physicalName(name),
+    definitionBody: DefinitionBody.fromChainable(define(scope)),
+    timeout: Duration.days(LONGEST_RUN_DAYS),
+    role: new Role(scope, 'Role', { path: IAM_PATH, assumedBy: new ServicePrincipal('states.amazonaws.com') }),
+  });
+}

@@ -1,0 +1,65 @@
+import { ArnFormat, Stack } from 'aws-cdk-lib';
+import type { Construct } from 'constructs';
+import { CONTROL_PLANE_PARAMETER } from '../lambdas/contract/control-plane';
+import type { FunctionName } from '../lambdas/contract/tasks';
+
+// Functions and machines have fixed names, and roles a fixed path. A policy can then name them without depending on
+// them, which it could not otherwise: a machine depends on its functions, and they on their roles.
+
+export const MACHINES = ['run', 'stack'] as const;
+export type MachineName = (typeof MACHINES)[number];
+
+export const IAM_PATH = '/cdkwave/';
+
+export function physicalName(name: FunctionName | MachineName): string {
+  return `cdkwave-${name}`;
+}
+
+export class Arns {
+  private readonly stack: Stack;
+
+  constructor(scope: Construct) {
+    this.stack = Stack.of(scope);
+  }
+
+  function(name: FunctionName): string {
+    return this.named('lambda', 'function', physicalName(name));
+  }
+
+  machine(name: MachineName): string {
+    return this.named('states', 'stateMachine', physicalName(name));
+  }
+
+  executions(name: MachineName): string {
+    return this.named('states', 'execution', `${physicalName(name)}:*`);
+  }
+
+  parameter(): string {
+    return this.stack.formatArn({ service: 'ssm', resource: `parameter${CONTROL_PLANE_PARAMETER}` });
+  }
+
+  /** Every role, or every managed policy, of a control plane. */
+  ownIam(kind: 'role' | 'policy'): string {
+    return this.stack.formatArn({ service: 'iam', region: '', resource: `${kind}${IAM_PATH}*` });
+  }
+
+  /** A role that `cdk bootstrap` made, with any qualifier and in any region. */
+  cdkRole(job: string): string {
+    const resource = `role/cdk-*-${job}-role-${this.stack.account}-*`;
+    return this.stack.formatArn({ service: 'iam', region: '', resource });
+  }
+
+  cdkAssets(): string {
+    const resource = `cdk-*-assets-${this.stack.account}-*/*`;
+    return this.stack.formatArn({ service: 's3', region: '', account: '', resource });
+  }
+
+  /** In any region of the account. */
+  anywhere(service: string, resource: string, account = this.stack.account): string {
+    return this.stack.formatArn({ service, region: '*', account, resource });
+  }
+
+  private named(service: string, resource: string, resourceName: string): string {
+    return this.stack.formatArn({ service, resource, resourceName, arnFormat: ArnFormat.COLON_RESOURCE_NAME });
+  }
+}

@@ -1,0 +1,51 @@
+import { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import { Key } from 'aws-cdk-lib/aws-kms';
+import { BlockPublicAccess, Bucket, BucketEncryption, type IBucket } from 'aws-cdk-lib/aws-s3';
+import { Construct } from 'constructs';
+import { RUNS_KEPT_DAYS } from '../lambdas/contract/control-plane';
+import type { ControlPlaneOptions } from './options';
+
+/** The folders of the runs bucket, as `runKeys` lays them out. */
+export const UPLOADS = 'uploads/';
+export const RUNS = 'runs/';
+export const RESPONSES = 'responses/';
+
+/** Kept when the stack is deleted, though not when its very first creation is rolled back. */
+const removalPolicy = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE;
+
+const PRIVATE = {
+  blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
+  encryption: BucketEncryption.S3_MANAGED,
+  enforceSSL: true,
+  removalPolicy,
+};
+
+export class Storage extends Construct {
+  readonly state: IBucket;
+  readonly statePrefix: string;
+  /** Retained only because CloudFormation cannot delete a bucket that holds objects. It empties itself. */
+  readonly runs: Bucket;
+  readonly key: Key;
+
+  constructor(scope: Construct, id: string, { stateBucket, statePrefix }: ControlPlaneOptions) {
+    super(scope, id);
+    this.statePrefix = statePrefix;
+    this.state = stateBucket
+      ? Bucket.fromBucketName(this, 'State', stateBucket)
+      : new Bucket(this, 'State', { ...PRIVATE, versioned: true });
+
+    this.runs = new Bucket(this, 'Runs', {
+      ...PRIVATE,
+      lifecycleRules: [
+        { expiration: Duration.days(RUNS_KEPT_DAYS), abortIncompleteMultipartUploadAfter: Duration.days(1) },
+        { prefix: RESPONSES, expiration: Duration.days(1) },
+      ],
+    });
+
+    this.key = new Key(this, 'Key', {
+      description: 'Seals the NoEcho values and generated credentials in cdkwave state. Without it they are lost.',
+      enableKeyRotation: true,
+      removalPolicy,
+    });
+  }
+}

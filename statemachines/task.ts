@@ -1,0 +1,59 @@
+import { Duration } from 'aws-cdk-lib';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import * as sfn from 'aws-cdk-lib/aws-stepfunctions';
+import { LambdaInvoke } from 'aws-cdk-lib/aws-stepfunctions-tasks';
+import type { Construct } from 'constructs';
+import { type FunctionName, type TaskName, TASKS } from '../lambdas/contract/tasks';
+
+export type Functions = Record<FunctionName, IFunction>;
+
+/** A catcher that passes on the state's input and drops the error, whose text is not ours to carry around. */
+export const WITHOUT_ERROR: sfn.CatchProps = { resultPath: sfn.JsonPath.DISCARD };
+
+/** About an hour in all. A new account runs few Lambdas at once, and a wave can hold its place for 15 minutes. */
+export const WHILE_THROTTLED: sfn.RetryProps = {
+  interval: Duration.seconds(2),
+  backoffRate: 2,
+  maxDelay: Duration.seconds(60),
+  maxAttempts: 120,
+  jitterStrategy: sfn.JitterType.FULL,
+};
+
+/** Handlers return what went wrong as data, so an error here is a Lambda that crashed or timed out. */
+const AFTER_A_CRASH: sfn.RetryProps = {
+  errors: [sfn.Errors.ALL],
+  interval: Duration.seconds(1),
+  backoffRate: 2,
+  maxAttempts: 5,
+};
+
+/** A state that sends a `TaskEvent` to the task's function and outputs its answer. Every task is safe to run twice. */
+export function lambdaTask(scope: Construct, functions: Functions, task: TaskName, comment: string): sfn.TaskStateBase {
+  return new LambdaInvoke(scope, task, {
+    comment,
+    lambdaFunction: functions[functionOf(task)],
+    payload: sfn.TaskInput.fromObject({ task, 'execution.$': '$$.Execution', 'input.$': '$' }),
+    payloadResponseOnly: true,
+    retryOnServiceExceptions: false,
+  })
+    .addRetry({ ...WHILE_THROTTLED, errors: ['Lambda.TooManyRequestsException'] })
+    .addRetry(AFTER_A_CRASH);
+}
+
+/** Ends the execution as its last task says, with an `Ended`. A last task that keeps crashing fails it too. */
+export function endAfter(scope: Construct, last: sfn.TaskStateBase, failure: sfn.FailProps): void {
+  const failed = new sfn.Fail(scope, 'failed', failure);
+  last
+    .addCatch(failed, WITHOUT_ERROR)
+    .next(
+      new sfn.Choice(scope, 'succeeded?')
+        .when(sfn.Condition.booleanEquals('$.succeeded', true), new sfn.Succeed(scope, 'succeeded'))
+        .otherwise(failed),
+    );
+}
+
+function functionOf(task: TaskName): FunctionName {
+  const name = (Object.keys(TASKS) as FunctionName[]).find((name) => TASKS[name].some((own) => own === task));
+  if (!name) throw new Error(`No function runs the task ${task}.`);
+  return name;
+}

@@ -1,0 +1,130 @@
+import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
+import { stopEmulator } from '../../cli/local/emulator';
+import { environmentFor } from '../../cli/local/environment';
+import { InstanceFiles } from '../../cli/local/instance';
+import { commandLineOf } from '../../cli/local/processes';
+import { CONTROL_PLANE_PARAMETER, controlPlane, type ControlPlaneInfo } from '../../lambdas/contract/control-plane';
+import type { FunctionName } from '../../lambdas/contract/tasks';
+import { freePort, START_TIMEOUT_MS } from './emulator';
+import { AwsProxy } from './proxy';
+
+export const ROOT = join(__dirname, '..', '..');
+export const BIN = join(ROOT, 'bin', 'cdkwave.js');
+
+export interface CliOptions {
+  /** Added to this process's variables. Undefined removes one. */
+  env?: Record<string, string | undefined>;
+  /** The system's temporary folder by default, so that the checkout's own cdk.json is not found. */
+  cwd?: string;
+  /** All of stdin. */
+  input?: string;
+}
+
+export interface CliResult {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export type CliProcess = ChildProcessWithoutNullStreams & {
+  finished: Promise<CliResult>;
+  /** Resolves once stdout or stderr has shown this, and rejects if the command ends first. */
+  printed(text: string | RegExp): Promise<void>;
+};
+
+const children = new Set<CliProcess>();
+
+/** Starts the built CLI. Its stdin stays open unless `input` is given. */
+export function spawnCli(args: string[], { env, cwd = tmpdir(), input }: CliOptions = {}): CliProcess {
+  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...process.env, ...env } });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'] as const)
+    child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  child.stdin.on('error', () => undefined);
+  if (input !== undefined) child.stdin.end(input);
+
+  const finished = once(child, 'close').then(([code]) => (children.delete(started), { code, ...output }));
+  const printed = (text: string | RegExp) =>
+    new Promise<void>((resolve, reject) => {
+      const check = () => {
+        const all = output.stdout + output.stderr;
+        if (typeof text === 'string' ? all.includes(text) : text.test(all)) resolve();
+      };
+      for (const stream of [child.stdout, child.stderr]) stream.on('data', check);
+      check();
+      void finished.then(() =>
+        reject(new Error(`It ended without printing ${text}:\n${output.stdout}${output.stderr}`)),
+      );
+    });
+  const started: CliProcess = Object.assign(child, { finished, printed });
+  children.add(started);
+  return started;
+}
+
+export function cli(args: string[], options: CliOptions = {}): Promise<CliResult> {
+  return spawnCli(args, { input: '', ...options }).finished;
+}
+
+/** Its fields are set once `beforeAll` has run. */
+export class LocalControlPlane {
+  readonly cli = cli;
+  readonly spawnCli = spawnCli;
+  /** This file's `CDKWAVE_HOME`. It is removed afterwards, so tests may keep their own files in it. */
+  home!: string;
+  /** The emulator's own address, which is never the proxy's. */
+  url!: string;
+  logPath!: string;
+  info!: ControlPlaneInfo;
+  /** Only with `{proxy: true}`. Its rules and calls are reset after each test. */
+  proxy!: AwsProxy;
+
+  /** The process ids of a function's Lambda workers, busy or idle. */
+  workers(name: FunctionName): number[] {
+    const prefix = join(new InstanceFiles(this.home).scratch, `ministack-lambda-cdkwave-${name}-`);
+    return processIds().filter((pid) => commandLineOf(pid)?.includes(prefix));
+  }
+}
+
+function processIds(): number[] {
+  const listed =
+    process.platform === 'linux' ? readdirSync('/proc') : execFileSync('ps', ['-xo', 'pid=']).toString().split('\n');
+  return listed.map(Number).filter((pid) => pid > 0);
+}
+
+/** Gives this test file a control plane of its own, and points the CLI and every SDK client made in a test at it. */
+export function useControlPlane({ proxy = false } = {}): LocalControlPlane {
+  const plane = new LocalControlPlane();
+
+  beforeAll(async () => {
+    plane.home = mkdtempSync(join(tmpdir(), 'cdkwave-test-'));
+    Object.assign(process.env, { CDKWAVE_HOME: plane.home, CDK_HOME: join(plane.home, 'cdk') });
+    const port = await freePort();
+    if (proxy) plane.proxy = await AwsProxy.start(port);
+
+    const started = await cli(['local', 'start', '--port', `${port}`, ...(proxy ? ['--via', plane.proxy.url] : [])]);
+    if (started.code !== 0) throw new Error(`"cdkwave local start" failed:\n${started.stderr}`);
+
+    const files = new InstanceFiles(plane.home);
+    Object.assign(process.env, environmentFor(files, port));
+    plane.url = process.env.AWS_ENDPOINT_URL!;
+    plane.logPath = files.log;
+    const { Parameter } = await new SSMClient().send(new GetParameterCommand({ Name: CONTROL_PLANE_PARAMETER }));
+    plane.info = controlPlane.parse(JSON.parse(Parameter!.Value!));
+  }, START_TIMEOUT_MS);
+
+  afterEach(() => plane.proxy?.reset());
+
+  afterAll(async () => {
+    for (const child of children) child.kill('SIGKILL');
+    await stopEmulator(new InstanceFiles(plane.home));
+    await plane.proxy?.close();
+    rmSync(plane.home, { recursive: true, force: true });
+  });
+
+  return plane;
+}

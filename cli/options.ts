@@ -26,3 +26,14 @@ export function usage(message: string): CdkwaveError {
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+/** The flags that lead to the same control plane, for a command that is printed to be pasted. */
+export function sameTarget({ local, profile, region, controlPlaneRegion }: GlobalOptions): string {
+  const quoted = (word: string): string => (/^[\w.@+=:/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const flags = Object.entries({
+    '--profile': profile,
+    '--region': region,
+    '--control-plane-region': controlPlaneRegion,
+  });
+  return (local ? ' --local' : '') + flags.map(([flag, value]) => (value ? ` ${flag} ${quoted(value)}` : '')).join('');
+}

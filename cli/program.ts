@@ -3,14 +3,17 @@ import { Command, CommanderError } from 'commander';
 import { CdkwaveError, errorFields, toFailure } from '../lambdas/contract/errors';
 import { version } from '../package.json';
 import { explain } from './aws-errors';
+import { register as app } from './commands/app';
 import { register as bootstrap } from './commands/bootstrap';
 import { register as local } from './commands/local';
+import { register as runs } from './commands/runs';
+import { register as state } from './commands/state';
 import type { Host } from './host';
 import { collect, type GlobalOptions, usage, variable } from './options';
 import { failureLines } from './render/failure';
 
 /** Each declares its flags and imports its work when it runs, so that a command loads only what it uses. */
-const COMMANDS = [bootstrap, local];
+const COMMANDS = [app, runs, state, bootstrap, local];
 
 /** Runs one command line, and gives the exit code. */
 export async function runCli(argv: string[], host: Host): Promise<number> {
@@ -23,7 +26,9 @@ export async function runCli(argv: string[], host: Host): Promise<number> {
     if (!(error instanceof CommanderError)) return report(explain(error), host);
     if (error.exitCode === 0 || (error.code === 'commander.help' && !host.jsonMode)) return error.exitCode;
     const cause = error.code === 'commander.help' ? 'name a command' : error.message.replace(/^error: |\.$/g, '');
-    return report(usage(`${cause.replace('\n', ' ')}. See "cdkwave --help".`), host);
+    // A misspelt flag is quoted whole, and its value may be a secret.
+    const safe = cause.replace(/^(unknown option '[^=]*)=.*'/s, "$1'");
+    return report(usage(`${safe.replace('\n', ' ')}. See "cdkwave --help".`), host);
   }
 }
 
@@ -61,7 +66,7 @@ async function applyGlobals(options: GlobalOptions, host: Host): Promise<void> {
   const profile = options.profile ?? variable('PROFILE');
   if (options.local) {
     const { localEnvironment } = await import('./local/environment');
-    const settings = await localEnvironment();
+    const settings = localEnvironment();
     // A profile, a session token or one service's own endpoint could lead a call to real AWS.
     for (const name of Object.keys(env))
       if (/^AWS_(?!SDK_)|^CDK(WAVE|D)_CONTROL_PLANE_REGION$/.test(name)) delete env[name];

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { CdkwaveError } from '../../lambdas/contract/errors';
+import { runKeys } from '../../lambdas/contract/keys';
+import { getJson } from '../../lambdas/store/readers';
+import { ControlPlane } from '../control-plane';
+import { parseCount } from '../flag-values';
+import type { Host } from '../host';
+import { checkRunId, listed } from '../names';
+import { type GlobalOptions, sameTarget } from '../options';
+import { inParallel } from '../parallel';
+import { duration, table } from '../render/format';
+import { checkOutputsFile } from '../run/outputs-file';
+import { watch, whileInterruptible } from '../run/watch';
+
+const MOST_RUNS = 1000;
+
+/** What any version of a request has. */
+const outline = z.object({
+  command: z.string(),
+  requester: z.string(),
+  options: z.object({ dryRun: z.boolean().optional() }),
+  stacks: z.array(z.object({ name: z.string(), region: z.string() })),
+});
+
+/** Undefined when the request has expired or is not one. */
+export async function requestOf(plane: ControlPlane, runId: string): Promise<z.infer<typeof outline> | undefined> {
+  return getJson(plane.runs, runKeys.request(runId), outline).catch((error: unknown) => {
+    if (error instanceof SyntaxError || error instanceof z.ZodError) return undefined;
+    throw error;
+  });
+}
+
+export async function runs(options: GlobalOptions & { limit: string }, host: Host): Promise<void> {
+  const limit = parseCount('--limit', options.limit, MOST_RUNS);
+  const plane = await ControlPlane.find(options, host);
+  const rows = await inParallel(await plane.executions(limit), async ({ name = '', status, startDate, stopDate }) => {
+    const request = await requestOf(plane, name);
+    return {
+      runId: name,
+      command: request?.command ?? null,
+      dryRun: request?.options.dryRun ?? false,
+      status: status ?? 'RUNNING',
+      stacks: request?.stacks ?? [],
+      requester: request?.requester ?? null,
+      startedAt: startDate?.toISOString() ?? null,
+      finishedAt: stopDate?.toISOString() ?? null,
+    };
+  });
+  if (host.jsonMode) return host.json(rows);
+  if (rows.length === 0) return host.say('There are no runs yet.');
+  const cells = rows.map(({ runId, command, dryRun, status, stacks, requester, startedAt, finishedAt }) => [
+    runId,
+    `${command ?? '?'}${dryRun ? ' --dry-run' : ''}`,
+    status,
+    startedAt ? duration((finishedAt ? Date.parse(finishedAt) : Date.now()) - Date.parse(startedAt)) : '',
+    requester?.split(':').at(-1) ?? '',
+    listed(stacks.map(({ name }) => name)),
+  ]);
+  host.out(...table(['RUN', 'COMMAND', 'STATUS', 'TOOK', 'BY', 'STACKS'], cells));
+}
+
+export async function attach(
+  runId: string,
+  options: GlobalOptions & { outputsFile?: string },
+  host: Host,
+): Promise<void> {
+  checkRunId(runId);
+  if (options.outputsFile !== undefined) checkOutputsFile(options.outputsFile);
+  const plane = await ControlPlane.find(options, host);
+  const execution = await plane.execution(runId);
+  if (!execution && !(await hasBegun(plane, runId))) throw unknownRun(runId);
+  await whileInterruptible((signal) => watch(plane, runId, { ...options, execution, signal }, host));
+}
+
+export async function cancel(runId: string, options: GlobalOptions, host: Host): Promise<void> {
+  checkRunId(runId);
+  const plane = await ControlPlane.find(options, host);
+  const execution = await plane.execution(runId);
+  if (!execution && !(await hasBegun(plane, runId))) throw unknownRun(runId);
+  const status = execution?.status ?? 'RUNNING';
+  const cancelled = status === 'RUNNING';
+  if (cancelled) await plane.runs.put(runKeys.cancel(runId), '{}');
+  if (host.jsonMode) return host.json({ runId, cancelled, status });
+  host.out(
+    cancelled
+      ? `Run ${runId} was asked to stop. It finishes what is in flight, then rolls back any deploy that has not committed.`
+      : `Run ${runId} has already ended (${status}), so there is nothing to cancel.`,
+    `To see it: cdkwave attach ${runId}${sameTarget(options)}`,
+  );
+}
+
+/** Step Functions may not know an execution that has just started, but the control plane's own files do not lag. */
+async function hasBegun(plane: ControlPlane, runId: string): Promise<boolean> {
+  return (await plane.runs.get(runKeys.run(runId))) !== undefined;
+}
+
+function unknownRun(runId: string): CdkwaveError {
+  return new CdkwaveError(
+    'NOT_FOUND',
+    `This control plane has no run ${runId}. "cdkwave runs" lists those that it has.`,
+  );
+}

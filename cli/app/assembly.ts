@@ -1,0 +1,134 @@
+import { existsSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import {
+  CloudAssembly,
+  CloudFormationStackArtifact,
+  loadUnifiedValidationReport,
+  UNKNOWN_ACCOUNT,
+  UNKNOWN_REGION,
+} from '@aws-cdk/cloud-assembly-api';
+import { CdkwaveError, messageOf, type Problem } from '../../lambdas/contract/errors';
+import type { Aws } from '../aws';
+import type { Host } from '../host';
+import { type GlobalOptions, usage, variable } from '../options';
+import { type Config, parseContext } from './config';
+
+export interface AppStack {
+  /** Its construct path, such as `Prod/Api`. */
+  id: string;
+  name: string;
+  /** Each is absent when the app leaves it open. */
+  account?: string;
+  region?: string;
+  /** The ids of the stacks that deploy before it. */
+  dependencies: string[];
+  artifact: CloudFormationStackArtifact;
+}
+
+export interface App {
+  directory: string;
+  /** Those inside Stages too. */
+  stacks: AppStack[];
+}
+
+export interface AppSource {
+  options: GlobalOptions;
+  config: Config;
+  /** Called only when the app has to be run. */
+  aws(): Promise<Aws>;
+  /** False for a command that needs only the stacks' names. */
+  bundle: boolean;
+}
+
+/** Synthesizes the app unless it is a folder, and keeps its assembly from being overwritten while `use` runs. */
+export async function withApp<T>(source: AppSource, host: Host, use: (app: App) => Promise<T> | T): Promise<T> {
+  const { options, config, bundle } = source;
+  const command = options.app ?? variable('APP') ?? config.app;
+  const context = parseContext(options.context);
+  if (!command) throw usage('There is no app. Run this in a folder whose cdk.json has "app", or pass --app.');
+  if (isFolder(command)) {
+    if (options.context) host.warn(`--context has no effect, because ${command} is already synthesized.`);
+    return use(readAssembly(command, { complete: bundle }));
+  }
+  const outdir = options.output ?? variable('OUTPUT') ?? config.output ?? 'cdk.out';
+  const [aws, { synthesize }] = await Promise.all([source.aws(), import('./synthesize')]);
+  const release = await synthesize({ command, outdir, config, context, bundle }, aws, host);
+  try {
+    // A lookup that failed has left an error on the stack that asked for it, and the other stacks can still be used.
+    return await use(readAssembly(outdir, { complete: false }));
+  } finally {
+    await release();
+  }
+}
+
+function isFolder(command: string): boolean {
+  return existsSync(command) && statSync(command).isDirectory();
+}
+
+/** With `complete`, an assembly that still lacks context is refused, because its templates hold dummy values. */
+export function readAssembly(folder: string, { complete = true } = {}): App {
+  const directory = resolve(folder);
+  const refuse = (why: string, cause?: unknown): CdkwaveError =>
+    new CdkwaveError('APP_FAILED', `${folder} ${why}`, { cause });
+  if (!existsSync(join(directory, 'manifest.json'))) {
+    throw refuse('is not a cloud assembly: it has no manifest.json. Give --app a cdk.out folder, or a command.');
+  }
+  let assembly: CloudAssembly;
+  let stacks: AppStack[];
+  try {
+    assembly = new CloudAssembly(directory);
+    stacks = assembly.stacksRecursively.map(toStack);
+  } catch (cause) {
+    const message = messageOf(cause);
+    throw /version mismatch/i.test(message)
+      ? refuse('was written by a newer CDK than this release of cdkwave can read. Upgrade cdkwave.', cause)
+      : refuse(
+          `cannot be read (${cause instanceof SyntaxError ? 'a file is not valid JSON' : message}). Synthesize it again.`,
+          cause,
+        );
+  }
+  const missing = assembly.manifest.missing?.map(({ key }) => key) ?? [];
+  if (complete && missing.length > 0) {
+    throw refuse(`lacks context (${missing.join(', ')}). Synthesize it again with credentials, using "cdkwave synth".`);
+  }
+  return { directory, stacks };
+}
+
+function toStack(artifact: CloudFormationStackArtifact): AppStack {
+  const { account, region } = artifact.environment;
+  return {
+    id: artifact.hierarchicalId,
+    name: artifact.stackName,
+    account: account === UNKNOWN_ACCOUNT ? undefined : account,
+    region: region === UNKNOWN_REGION ? undefined : region,
+    dependencies: artifact.dependencies
+      .filter((other) => CloudFormationStackArtifact.isCloudFormationStackArtifact(other))
+      .map((other) => other.hierarchicalId),
+    artifact,
+  };
+}
+
+/** Shows these stacks' annotations and validation findings, and throws if any is an error. */
+export async function checkAnnotations(app: App, stacks: AppStack[], host: Host): Promise<void> {
+  const reports = await loadUnifiedValidationReport(
+    app,
+    stacks.map(({ artifact }) => artifact),
+  );
+  const problems: Problem[] = [];
+  for (const { conclusion, violations } of reports) {
+    for (const { severity, description, ruleName, violatingConstructs } of violations) {
+      const message = ruleName === `${severity}-annotation` ? description : `${description} [${ruleName}]`;
+      const places =
+        violatingConstructs.length > 0 ? violatingConstructs.map(({ constructPath }) => constructPath) : [''];
+      for (const where of places) {
+        const line = where ? `${where}: ${message}` : message;
+        if (severity === 'info') host.say(line);
+        else if (severity === 'warning' || conclusion === 'success') host.warn(line);
+        else problems.push({ where, message });
+      }
+    }
+  }
+  if (reports.some(({ conclusion }) => conclusion === 'failure')) {
+    throw new CdkwaveError('APP_FAILED', 'The app reports errors. Fix them, then try again.', { problems });
+  }
+}

@@ -1,0 +1,82 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { AssetPublishing, IManifestEntry, IPublishProgressListener } from '@aws-cdk/cdk-assets-lib';
+import type { AssetManifestArtifact } from '@aws-cdk/cloud-assembly-api';
+import { CdkwaveError, messageOf, type Problem } from '../../lambdas/contract/errors';
+import { type Aws, explain } from '../aws';
+import type { Host } from '../host';
+import { inParallel } from '../parallel';
+import type { AppStack } from './assembly';
+import { assetManifestsOf } from './templates';
+
+export interface Manifest {
+  directory: string;
+  contents: AssetManifestArtifact['contents'];
+}
+
+interface Asset {
+  entry: IManifestEntry;
+  publisher: AssetPublishing;
+}
+
+/** The manifests that have something to publish. Templates are left out: only their sealed copies may be uploaded. */
+export function manifestsToPublish(stacks: AppStack[], templateFiles: Set<string>): Manifest[] {
+  return stacks.flatMap(assetManifestsOf).flatMap(({ file, contents }) => {
+    const directory = dirname(file);
+    const files = Object.entries(contents.files ?? {}).filter(([, { source }]) => {
+      const path = resolve(directory, source.path ?? '');
+      return !(existsSync(path) && templateFiles.has(realpathSync(path)));
+    });
+    const empty = files.length + Object.keys(contents.dockerImages ?? {}).length === 0;
+    return empty ? [] : [{ directory, contents: { ...contents, files: Object.fromEntries(files) } }];
+  });
+}
+
+export async function publishAssets(manifests: Manifest[], aws: Aws, host: Host): Promise<void> {
+  if (manifests.length === 0) return;
+  const [library, { AssetClients }] = await Promise.all([import('@aws-cdk/cdk-assets-lib'), import('./asset-clients')]);
+  const { SHELL_STDOUT, SHELL_STDERR } = library.EventType;
+  const progressListener: IPublishProgressListener = {
+    onPublishEvent: (type, { message }) =>
+      type === SHELL_STDOUT || type === SHELL_STDERR ? host.say(message.trimEnd()) : host.debug(message),
+  };
+  const options = {
+    aws: new AssetClients(aws, host),
+    progressListener,
+    subprocessOutputDestination: 'publish',
+  } as const;
+  const byDestination = new Map<string, Asset>();
+  for (const { directory, contents } of manifests) {
+    const manifest = new library.AssetManifest(directory, contents);
+    const publisher = new library.AssetPublishing(manifest, options);
+    for (const entry of manifest.entries)
+      byDestination.set(JSON.stringify(entry.genericDestination), { entry, publisher });
+  }
+
+  const assets = [...byDestination.values()];
+  const problems: Problem[] = [];
+  const publish = async ({ entry, publisher }: Asset): Promise<void> => {
+    if (await publisher.isEntryPublished(entry)) return;
+    host.say(`Publishing ${entry.displayName(false)}`);
+    const failure = (): Error | undefined => publisher.failures.find(({ asset }) => asset === entry)?.error;
+    await publisher.buildEntry(entry);
+    if (!failure()) await publisher.publishEntry(entry);
+    if (failure()) problems.push({ where: entry.displayName(false), message: messageOf(explain(failure())) });
+  };
+  const isFile = ({ entry }: Asset): boolean => entry.type === 'file';
+  // An image's build takes the whole machine, so images go one by one.
+  await Promise.all([
+    inParallel(assets.filter(isFile), publish),
+    inParallel(
+      assets.filter((asset) => !isFile(asset)),
+      publish,
+      1,
+    ),
+  ]);
+  if (problems.length === 0) return;
+  throw new CdkwaveError(
+    'ASSET_FAILED',
+    'Assets could not be published, so no run was started. They go to the CDK\'s bootstrap bucket and repository, which "cdk bootstrap" makes in each region. Images need Docker.',
+    { problems },
+  );
+}

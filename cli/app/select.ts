@@ -1,0 +1,69 @@
+import picomatch from 'picomatch';
+import { CdkwaveError } from '../../lambdas/contract/errors';
+import { MAX_STACKS_PER_RUN } from '../../lambdas/contract/tasks';
+import { checkTopLevel, listed } from '../names';
+import { usage } from '../options';
+
+export interface Selectable {
+  id: string;
+  name: string;
+  dependencies: string[];
+}
+
+export interface Selection {
+  patterns: string[];
+  all?: boolean;
+  /** What naming no stack means in an app that has several. */
+  byDefault: 'all' | 'refuse';
+  include?: 'dependencies' | 'dependents';
+}
+
+/** The chosen stacks, in the app's order. */
+export function select<S extends Selectable>(stacks: S[], { patterns, all, byDefault, include }: Selection): S[] {
+  if (all && patterns.length > 0) throw usage('Name stacks or pass --all, not both.');
+  if (stacks.length === 0) throw new CdkwaveError('APP_FAILED', 'The app has no stacks. Add one to it.');
+  if (patterns.length === 0) {
+    if (all || byDefault === 'all' || stacks.length === 1) return stacks;
+    throw usage(`The app has several stacks: ${listed(stacks.map(({ id }) => id))}. Name some, or pass --all.`);
+  }
+  const chosen = new Set(patterns.flatMap((pattern) => matching(stacks, pattern)));
+  // A set's loop also visits what is added on the way.
+  for (const stack of include ? chosen : []) {
+    for (const other of stacks) {
+      const [first, second] = include === 'dependencies' ? [other, stack] : [stack, other];
+      if (second.dependencies.includes(first.id)) chosen.add(other);
+    }
+  }
+  return stacks.filter((stack) => chosen.has(stack));
+}
+
+/** A pattern is tried on construct paths, as the CDK CLI does, and on stack names if it fits none. */
+function matching<S extends Selectable>(stacks: S[], pattern: string): S[] {
+  // A parameter that lost its flag would be quoted below, value and all.
+  if (pattern.includes('='))
+    throw usage('A stack pattern cannot hold "=". Repeat --parameters or --context for each value.');
+  checkTopLevel(pattern);
+  const glob = pattern === '' ? (): boolean => false : picomatch(pattern);
+  for (const key of ['id', 'name'] as const) {
+    const found = stacks.filter((stack) => stack[key] === pattern || glob(stack[key]));
+    if (found.length > 0) return found;
+  }
+  const ids = stacks.map(({ id }) => id);
+  const stage = ids.some((id) => id.startsWith(`${pattern}/`))
+    ? ` For the stacks of that Stage, use "${pattern}/*".`
+    : '';
+  throw new CdkwaveError('NOT_FOUND', `No stack matches "${pattern}". The app has ${listed(ids)}.${stage}`);
+}
+
+/** For each chosen stack, the places of the chosen ones that go before it, even by way of one that was left out. */
+export function dependencyPlaces(stacks: Selectable[], chosen: Selectable[]): number[][] {
+  if (chosen.length > MAX_STACKS_PER_RUN)
+    throw usage(`One run takes at most ${MAX_STACKS_PER_RUN} stacks. Name fewer.`);
+  const byId = new Map(stacks.map((stack) => [stack.id, stack]));
+  const places = new Map(chosen.map(({ id }, place) => [id, place]));
+  return chosen.map(({ dependencies }) => {
+    const reached = new Set(dependencies);
+    for (const id of reached) if (!places.has(id)) byId.get(id)?.dependencies.forEach((next) => reached.add(next));
+    return [...reached].flatMap((id) => places.get(id) ?? []);
+  });
+}

@@ -1,0 +1,70 @@
+import { type Command, Option } from 'commander';
+import type { Host } from '../host';
+import { collect } from '../options';
+import { withConfirmation, withJson, withOperations } from './flags';
+
+/** The commands that read the CDK app. */
+export function register(program: Command, host: Host): void {
+  const command = (name: string, description: string): Command =>
+    withJson(
+      program
+        .command(name)
+        .description(description)
+        .argument('[stacks...]', 'construct paths, stack names or patterns'),
+    );
+  const planning = (name: string, description: string): Command =>
+    command(name, description)
+      .option('--all', 'every stack of the app, those in Stages too')
+      .option('-e, --exclusively', 'leave out the stacks that these depend on')
+      .option('--parameters <[stack:]key=value>', "a template parameter's value (repeatable)", collect)
+      .option('--no-cfn-fallback', 'never look a cross-stack reference up in CloudFormation');
+
+  command('synth', 'synthesize the app, and print a template')
+    .alias('synthesize')
+    .option('--all', 'every stack of the app')
+    .option('-q, --quiet', 'print no template')
+    .action(async (stacks: string[], _, self: Command) =>
+      (await import('../actions/synth')).synth(stacks, self.optsWithGlobals(), host),
+    );
+
+  command('list', "list the app's stacks")
+    .alias('ls')
+    .option('-l, --long', 'with names, environments and dependencies')
+    .action(async (stacks: string[], _, self: Command) =>
+      (await import('../actions/synth')).list(stacks, self.optsWithGlobals(), host),
+    );
+
+  planning('diff', 'show what a deploy would change')
+    .option('--recursive', 'show the changes inside nested stacks')
+    .addOption(new Option('--fail', 'exit 1 on any change').conflicts('failOn'))
+    .addOption(new Option('--fail-on <level>', 'exit 1 on such a change').choices(['any-change', 'destructive']))
+    .action(async (stacks: string[], _, self: Command) =>
+      (await import('../actions/deploy')).deploy('diff', stacks, self.optsWithGlobals(), host),
+    );
+
+  withOperations(planning('deploy', 'deploy stacks'))
+    .option('--dry-run', 'plan only: publish nothing and change nothing')
+    .option('-O, --outputs-file <file>', "write the stacks' outputs to this JSON file")
+    .option('-y, --yes', 'do not ask')
+    .option('-R, --no-rollback', 'after a failure, keep what was done')
+    .option('--allow-unaddressed', 'exit 0 even if a resource was left alive')
+    .option('--strict-getatt', 'fail on a guessed Fn::GetAtt value or an unresolved output')
+    .option('--force-stateful-recreation', 'allow replacing a resource that holds data')
+    .option('--recreate-via-cc-api <id>', 'make this resource again through Cloud Control (repeatable)', collect)
+    .option(
+      '--recreate-via-sdk-provider <id>',
+      'make this resource again through its own provider (repeatable)',
+      collect,
+    )
+    .action(async (stacks: string[], _, self: Command) =>
+      (await import('../actions/deploy')).deploy('deploy', stacks, self.optsWithGlobals(), host),
+    );
+
+  withOperations(withConfirmation(command('destroy', "destroy the app's stacks")))
+    .option('--all', 'every stack of the app, those in Stages too')
+    .option('-e, --exclusively', 'leave out the stacks that depend on these')
+    .option('--dry-run', 'show what would be destroyed')
+    .action(async (stacks: string[], _, self: Command) =>
+      (await import('../actions/destroy')).destroy(stacks, self.optsWithGlobals(), host),
+    );
+}

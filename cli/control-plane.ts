@@ -1,0 +1,78 @@
+import { S3Client } from '@aws-sdk/client-s3';
+import {
+  DescribeExecutionCommand,
+  type ExecutionListItem,
+  ListExecutionsCommand,
+  SFNClient,
+  StartExecutionCommand,
+} from '@aws-sdk/client-sfn';
+import { CONTRACT_VERSION, type ControlPlaneInfo } from '../lambdas/contract/control-plane';
+import { isNamed } from '../lambdas/contract/errors';
+import type { RunInput } from '../lambdas/contract/tasks';
+import { type Objects, S3Objects, StateBucket } from '../lambdas/store/readers';
+import { Aws } from './aws';
+import type { Host } from './host';
+import type { GlobalOptions } from './options';
+
+export interface Execution {
+  status: string;
+  stoppedAt?: Date;
+}
+
+/** An installed control plane: its two buckets, and the executions of its `run` machine. */
+export class ControlPlane {
+  readonly runs: Objects;
+  readonly state: StateBucket;
+  private readonly sfn: SFNClient;
+
+  private constructor(
+    readonly aws: Aws,
+    readonly info: ControlPlaneInfo,
+  ) {
+    const s3 = new S3Client(aws.config(info.region));
+    this.runs = new S3Objects(s3, info.runsBucket);
+    this.state = new StateBucket(new S3Objects(s3, info.stateBucket), info.statePrefix);
+    this.sfn = new SFNClient(aws.config(info.region));
+  }
+
+  /** `starting` is for a command that will start a run, and so needs the caller's identity too. */
+  static async find(options: GlobalOptions, host: Host, { starting = false } = {}): Promise<ControlPlane> {
+    const aws = await Aws.connect(options, host);
+    const [info] = await Promise.all([aws.controlPlane(), starting && aws.identity()]);
+    return new ControlPlane(aws, info);
+  }
+
+  async start(runId: string): Promise<void> {
+    const input = JSON.stringify({ contract: CONTRACT_VERSION, runId } satisfies RunInput);
+    try {
+      await this.sfn.send(new StartExecutionCommand({ stateMachineArn: this.info.runMachineArn, name: runId, input }));
+    } catch (error) {
+      // The id is ours alone, so this is the SDK repeating a call whose answer was lost.
+      if (!isNamed(error, 'ExecutionAlreadyExists')) throw error;
+    }
+  }
+
+  async execution(runId: string): Promise<Execution | undefined> {
+    const executionArn = `${this.info.runMachineArn.replace(':stateMachine:', ':execution:')}:${runId}`;
+    try {
+      const { status = 'RUNNING', stopDate } = await this.sfn.send(new DescribeExecutionCommand({ executionArn }));
+      return { status, stoppedAt: stopDate };
+    } catch (error) {
+      if (isNamed(error, 'ExecutionDoesNotExist')) return undefined;
+      throw error;
+    }
+  }
+
+  /** Newest first. */
+  async executions(limit: number): Promise<ExecutionListItem[]> {
+    const found: ExecutionListItem[] = [];
+    let nextToken: string | undefined;
+    do {
+      const input = { stateMachineArn: this.info.runMachineArn, maxResults: limit - found.length, nextToken };
+      const page = await this.sfn.send(new ListExecutionsCommand(input));
+      found.push(...(page.executions ?? []));
+      nextToken = page.nextToken;
+    } while (nextToken && found.length < limit);
+    return found.sort((a, b) => Number(b.startDate) - Number(a.startDate)).slice(0, limit);
+  }
+}

@@ -1,0 +1,60 @@
+import type { RunEvent } from '../../lambdas/contract/events';
+import { dim, green, red, type Text, yellow } from '../text';
+import { counted, duration, shortPath } from './format';
+
+const VERBS = new Map([
+  ['CREATE', ['creating', 'created']],
+  ['UPDATE', ['updating', 'updated']],
+  ['REPLACE', ['replacing', 'replaced']],
+  ['DELETE', ['deleting', 'deleted']],
+]);
+
+export function doing({ operation = '' }: RunEvent): string {
+  return VERBS.get(operation)?.[0] ?? 'starting';
+}
+
+export function resourceName({ path, logicalId = '', resourceType }: RunEvent): Text {
+  return [path ? shortPath(path) : logicalId, resourceType ? dim(` (${resourceType})`) : ''];
+}
+
+/** What happened, without the stack's name. */
+export function describeEvent(event: RunEvent): Text {
+  const { eventType, operation = '', durationMs, error, message, result, total } = event;
+  const why = error?.message ?? message;
+  const because = why ? `: ${why}` : '';
+  const took = durationMs === undefined ? '' : dim(` in ${duration(durationMs)}`);
+  const resource = resourceName(event);
+  switch (eventType) {
+    case 'RUN_STARTED':
+      return `${event.command ?? 'run'} started`;
+    case 'RUN_FINISHED':
+      return [`${event.command ?? 'run'} finished`, result ? ` (${result})` : '', took];
+    case 'PLAN_READY':
+      return `${counted(total ?? 0, 'operation')} planned`;
+    case 'RESOURCE_STARTED':
+      return [doing(event), ' ', resource];
+    case 'RESOURCE_SUCCEEDED':
+      return [green(VERBS.get(operation)?.[1] ?? 'done'), ' ', resource, took];
+    case 'RESOURCE_FAILED':
+      return [red(operation ? `failed to ${operation.toLowerCase()}` : 'failed'), ' ', resource, because];
+    case 'RESOURCE_RETAINED':
+      return [yellow('retained'), ' ', resource];
+    case 'RESOURCE_SKIPPED':
+      return [yellow('skipped'), ' ', resource, message ? ` (${message})` : ''];
+    case 'ROLLBACK_STARTED':
+      return yellow('rolling back');
+    case 'ROLLBACK_RESOURCE_SUCCEEDED':
+      return [yellow('rolled back'), ' ', resource, took];
+    case 'ROLLBACK_RESOURCE_FAILED':
+      return [red('failed to roll back'), ' ', resource, because];
+    case 'ROLLBACK_FINISHED':
+      return ['rollback finished', result ? ` (${result})` : ''];
+    case 'WARNING':
+      return [yellow('Warning: '), message ?? ''];
+    case 'LOCK_WAITING':
+    case 'NOTE':
+      return message ?? '';
+    default:
+      return [eventType, because];
+  }
+}

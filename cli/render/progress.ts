@@ -1,0 +1,88 @@
+import type { EventType, RunEvent } from '../../lambdas/contract/events';
+import { bold, cyan, dim, type Text } from '../text';
+import { describeEvent, doing, resourceName } from './events';
+import { duration } from './format';
+
+interface StackProgress {
+  name: string;
+  phase: string;
+  since: number;
+  done: number;
+  total: number;
+  inFlight: Map<string, RunEvent>;
+}
+
+const ENDINGS: EventType[] = ['RESOURCE_SUCCEEDED', 'RESOURCE_FAILED', 'RESOURCE_RETAINED', 'RESOURCE_SKIPPED'];
+const STARTS: EventType[] = ['RUN_STARTED', 'PLAN_READY', 'RESOURCE_STARTED'];
+const PHASES = new Map<EventType, string>([
+  ['LOCK_WAITING', 'waiting for the lock'],
+  ['RUN_STARTED', 'planning'],
+  ['PLAN_READY', ''],
+  ['ROLLBACK_STARTED', 'rolling back'],
+  ['ROLLBACK_FINISHED', ''],
+]);
+
+/** Turns a run's events into lines that scroll, and a board of what is still going on. */
+export class Progress {
+  private readonly open = new Map<string, StackProgress>();
+
+  constructor(private readonly options: { showStarts: boolean }) {}
+
+  /** The lines that this event adds. */
+  take(event: RunEvent): Text[] {
+    const { eventType, stackName, timestamp } = event;
+    const [name = stackName] = stackName.split('~');
+    const key = `${name}/${event.region}`;
+    const stack = this.open.get(key) ?? {
+      name,
+      phase: '',
+      since: Date.parse(timestamp),
+      done: 0,
+      total: 0,
+      inFlight: new Map(),
+    };
+    const resource = `${stackName}/${event.logicalId}`;
+    const ended = ENDINGS.includes(eventType);
+    stack.phase = PHASES.get(eventType) ?? stack.phase;
+    if (eventType === 'PLAN_READY') Object.assign(stack, { done: 0, total: event.total ?? 0 });
+    if (eventType === 'RESOURCE_STARTED') stack.inFlight.set(resource, event);
+    if (ended || eventType.startsWith('ROLLBACK_RESOURCE')) stack.inFlight.delete(resource);
+    if (ended) stack.done++;
+    // The plan's figure is an estimate: a value known only at deploy time can add work.
+    stack.total = Math.max(stack.total, stack.done + stack.inFlight.size);
+    if (eventType === 'RUN_FINISHED') this.open.delete(key);
+    else if (eventType !== 'WARNING' && eventType !== 'NOTE') this.open.set(key, stack);
+
+    if (STARTS.includes(eventType) && !this.options.showStarts) return [];
+    return [[bold(stackName), ': ', ended ? dim(`[${stack.done}/${stack.total}] `) : '', describeEvent(event)]];
+  }
+
+  /** At most `rows` lines. When they do not all fit, every stack's own line goes first, then the oldest operations. */
+  board(now: number, rows: number): Text[] {
+    const stacks = [...this.open.values()];
+    if (stacks.length === 0) return [dim('Waiting for the control plane')];
+    const operations = stacks
+      .flatMap(({ inFlight }) => [...inFlight.values()])
+      .sort((a, b) => a.timestamp.localeCompare(b.timestamp));
+    const wanted = stacks.length + operations.length;
+    const room = wanted > rows ? rows - 1 : rows;
+    const visible = new Set(operations.slice(0, Math.max(0, room - stacks.length)));
+    const lines = stacks.slice(0, room).flatMap(({ name, phase, since, done, total, inFlight }): Text[] => {
+      const status = [phase, total > 0 && `${done} of ${total} done`].filter(Boolean).join(', ') || 'finishing';
+      return [
+        [bold(name), ' ', cyan(status), dim(` ${duration(now - since)}`)],
+        ...[...inFlight.values()]
+          .filter((event) => visible.has(event))
+          .map((event): Text => [
+            '  ',
+            dim(duration(now - Date.parse(event.timestamp)).padStart(6)),
+            ' ',
+            doing(event),
+            ' ',
+            resourceName(event),
+          ]),
+      ];
+    });
+    return wanted > rows ? [...lines, dim(`  and ${wanted - lines.length} more`)] : lines;
+  }
+}

@@ -1,0 +1,61 @@
+import { isObject, type Json, mapValues } from '../../lambdas/contract/json';
+import { isMasked, MASK } from '../../lambdas/contract/sealing';
+import { physicalIdOf, type ResourceRecord, type StateRecord } from '../../lambdas/contract/state';
+import { bold, type Text, yellow } from '../text';
+import { shown } from './format';
+
+/** A record as it may be shown: no `cdkwave.sealed`, however deep a resource lies, and no ciphertext. */
+export function withoutSealed(record: StateRecord): StateRecord {
+  const clean = (value: Json, key = ''): Json => {
+    if (typeof value === 'string') return isMasked(value) ? MASK : value;
+    if (Array.isArray(value)) return value.map((item) => clean(item));
+    if (!isObject(value)) return value;
+    const { sealed: _sealed, ...rest } = value;
+    return mapValues(key === 'cdkwave' ? rest : value, clean);
+  };
+  return clean(record as Json) as StateRecord;
+}
+
+export function physicalIdText(resource: ResourceRecord): string {
+  return physicalIdOf(resource) ?? '(no usable physical id)';
+}
+
+export function recordLines(record: StateRecord, region: string): Text[] {
+  const { stackName, version, lastModified, parentStack, outputs, resources, orphans = [], cdkwave } = record;
+  const modified = new Date(lastModified ?? Number.NaN);
+  return [
+    bold(`Stack ${stackName} (${region})`),
+    `  Record version: ${version}`,
+    ...(Number.isNaN(modified.getTime()) ? [] : [`  Last modified: ${modified.toISOString()}`]),
+    ...(parentStack ? [`  Parent: ${parentStack}`] : []),
+    ...(cdkwave?.terminationProtection ? ['  Termination protection: on'] : []),
+    ...section('  ', 'Parameters', cdkwave?.parameters),
+    ...section('  ', 'Outputs', outputs),
+    `  Resources: ${Object.keys(resources).length}`,
+    ...Object.entries(resources).flatMap(([logicalId, resource]) => resourceLines(logicalId, resource)),
+    ...(orphans.length > 0 ? [yellow(`  Retained by an earlier rollback: ${orphans.length}`)] : []),
+    ...orphans.flatMap(({ logicalId, state }) => resourceLines(logicalId, state)),
+  ];
+}
+
+function resourceLines(logicalId: string, resource: ResourceRecord): Text[] {
+  const { resourceType, provisionedBy, deletionPolicy, dependencies, properties, attributes, cdkwave } = resource;
+  const facts = {
+    Path: cdkwave?.path,
+    'Physical id': physicalIdText(resource),
+    'Provisioned by': cdkwave?.pretended ? `${provisionedBy} (pretended by the emulator)` : provisionedBy,
+    'Deletion policy': deletionPolicy,
+    'Depends on': dependencies?.join(', '),
+  };
+  return [
+    ['    ', bold(logicalId), ` (${resourceType})`],
+    ...Object.entries(facts).flatMap(([label, value]) => (value ? [`      ${label}: ${shown(value)}`] : [])),
+    ...section('      ', 'Properties', properties),
+    ...section('      ', 'Attributes', attributes),
+  ];
+}
+
+function section(indent: string, title: string, values: Record<string, Json> = {}): Text[] {
+  const lines = Object.entries(values).map(([name, value]) => `${indent}  ${name}: ${shown(value)}`);
+  return lines.length > 0 ? [`${indent}${title}:`, ...lines] : [];
+}

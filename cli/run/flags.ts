@@ -1,0 +1,33 @@
+import { MAX_CONCURRENCY, type RunOptions, runOptions } from '../../lambdas/contract/request';
+import { parseCount, parseDuration, parseResourceTimeouts } from '../flag-values';
+import { type GlobalOptions, usage } from '../options';
+
+/** The flags of the commands that start a run. Each command declares those that apply to it. */
+export interface RunFlags
+  extends GlobalOptions, Partial<Omit<RunOptions, 'concurrency' | 'resourceTimeoutsMs' | 'lockTimeoutMs'>> {
+  all?: boolean;
+  exclusively?: boolean;
+  detach?: boolean;
+  yes?: boolean;
+  force?: boolean;
+  fail?: boolean;
+  parameters?: string[];
+  outputsFile?: string;
+  stackRegion?: string;
+  concurrency?: string;
+  resourceTimeout?: string[];
+  lockTimeout?: string;
+}
+
+export function optionsOf(flags: RunFlags): RunOptions {
+  const { concurrency, lockTimeout } = flags;
+  const both = flags.recreateViaCcApi?.find((id) => flags.recreateViaSdkProvider?.includes(id));
+  if (both) throw usage(`${both} is named by both --recreate-via-cc-api and --recreate-via-sdk-provider. Choose one.`);
+  return runOptions.parse({
+    ...flags,
+    failOn: flags.failOn ?? (flags.fail ? 'any-change' : undefined),
+    concurrency: concurrency === undefined ? undefined : parseCount('--concurrency', concurrency, MAX_CONCURRENCY),
+    lockTimeoutMs: lockTimeout === undefined ? undefined : parseDuration('--lock-timeout', lockTimeout),
+    resourceTimeoutsMs: parseResourceTimeouts(flags.resourceTimeout),
+  });
+}

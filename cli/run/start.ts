@@ -1,0 +1,35 @@
+import { CONTRACT_VERSION } from '../../lambdas/contract/control-plane';
+import { runKeys } from '../../lambdas/contract/keys';
+import type { RunRequest, StackUpload } from '../../lambdas/contract/request';
+import type { ControlPlane } from '../control-plane';
+import type { Host } from '../host';
+import { newRunId } from '../names';
+import { inParallel } from '../parallel';
+import { watch, type WatchOptions, whileInterruptible } from './watch';
+
+export type Order = Pick<RunRequest, 'command' | 'options' | 'stacks'> & { uploads?: StackUpload[] };
+
+/** Uploads what a run needs, and gives its id. Nothing happens until it is started. */
+export async function submit(plane: ControlPlane, { uploads = [], ...order }: Order): Promise<string> {
+  const runId = newRunId();
+  const request: RunRequest = { contract: CONTRACT_VERSION, requester: (await plane.aws.identity()).arn, ...order };
+  await inParallel(uploads, (upload, place) => plane.runs.put(runKeys.upload(runId, place), JSON.stringify(upload)));
+  await plane.runs.put(runKeys.request(runId), JSON.stringify(request));
+  return runId;
+}
+
+/** Starts a submitted run, and watches it unless told to detach. */
+export function launch(
+  plane: ControlPlane,
+  runId: string,
+  options: WatchOptions & { detach?: boolean },
+  host: Host,
+): Promise<void> {
+  // Ctrl-C waits for the start's answer, so that a run never begins unannounced.
+  return whileInterruptible(async (signal) => {
+    await plane.start(runId);
+    if (options.detach) return host.jsonMode ? host.json({ runId }) : host.out(runId);
+    host.say(`Started run ${runId}`);
+    await watch(plane, runId, { ...options, signal }, host);
+  });
+}

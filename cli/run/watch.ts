@@ -1,0 +1,90 @@
+import { CdkwaveError, messageOf } from '../../lambdas/contract/errors';
+import type { RunResult } from '../../lambdas/contract/results';
+import { explain } from '../aws-errors';
+import type { ControlPlane, Execution } from '../control-plane';
+import { type Host, INTERRUPTED } from '../host';
+import { type GlobalOptions, sameTarget } from '../options';
+import { Progress } from '../render/progress';
+import { closingLine, summary } from '../render/summary';
+import { follow } from './follow';
+import { writeOutputsFile } from './outputs-file';
+
+const REDRAW_MS = 250;
+
+export interface WatchOptions extends GlobalOptions {
+  outputsFile?: string;
+  execution?: Execution;
+}
+
+/** While `work` runs, the first Ctrl-C aborts its signal. A second one ends the process as usual. */
+export async function whileInterruptible(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  process.once('SIGINT', abort);
+  try {
+    await work(controller.signal);
+  } finally {
+    process.off('SIGINT', abort);
+  }
+}
+
+/** Shows a run from its beginning, then its result, and sets the exit code. */
+export async function watch(
+  plane: ControlPlane,
+  runId: string,
+  options: WatchOptions & { signal: AbortSignal },
+  host: Host,
+): Promise<void> {
+  const flags = sameTarget(options);
+  const result = await showProgress(plane, runId, options, host).catch((error: unknown) => {
+    if (error instanceof CdkwaveError) throw error;
+    const explained = explain(error);
+    throw new CdkwaveError(
+      explained instanceof CdkwaveError ? explained.code : 'INTERNAL',
+      `${messageOf(explained)} The run is not affected: follow it again with "cdkwave attach ${runId}${flags}".`,
+      { cause: error },
+    );
+  });
+  if (!result) {
+    if (host.jsonMode) host.json({ runId, interrupted: true });
+    host.say(
+      '',
+      `Run ${runId} goes on without this terminal.`,
+      `  To follow it:  cdkwave attach ${runId}${flags}`,
+      `  To stop it:    cdkwave cancel ${runId}${flags}`,
+    );
+    host.exitCode = INTERRUPTED;
+    return;
+  }
+  host.out(...summary(result, flags));
+  host.say(closingLine(result));
+  if (options.outputsFile !== undefined) writeOutputsFile(options.outputsFile, result);
+  if (host.jsonMode) host.json(result);
+  host.exitCode = result.exitCode;
+}
+
+async function showProgress(
+  plane: ControlPlane,
+  runId: string,
+  { signal, execution }: { signal: AbortSignal; execution?: Execution },
+  host: Host,
+): Promise<RunResult | undefined> {
+  const live = host.liveRows > 0;
+  const progress = new Progress({ showStarts: !live || host.verbose });
+  const draw = (): void => host.live(progress.board(Date.now(), host.liveRows));
+  const timer = live ? setInterval(draw, REDRAW_MS) : undefined;
+  const following = follow(plane, runId, {
+    signal,
+    execution,
+    onEvents: (events) => host.say(...events.flatMap((event) => progress.take(event))),
+    onFault: (error) => host.warn(`Contact with the run was lost (${messageOf(error)}). Trying again.`),
+  });
+  // A poll that hangs must not hold Ctrl-C up.
+  const interrupted = new Promise<undefined>((resolve) => signal.addEventListener('abort', () => resolve(undefined)));
+  try {
+    return await Promise.race([following, interrupted]);
+  } finally {
+    clearInterval(timer);
+    host.live([]);
+  }
+}

@@ -7,7 +7,8 @@ import { type Json, mapStrings } from './json';
  *     {{resolve:base64:TEXT}}      `Fn::Base64` of a text that holds secret references; TEXT is that text in base64url
  *     {{resolve:json:TEXT}}        a reference inside `Fn::ToJsonString`, whose value is escaped for a JSON string
  *
- * The last two are wrappers, and may hold each other. A string that holds any of the three is shown, and stored in a state record, as `***`.
+ * The last two are wrappers, and may hold each other. A string that holds any of the three is shown, and stored in a
+ * state record, as `***`.
  */
 export const MASK = '***';
 

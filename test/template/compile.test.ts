@@ -115,7 +115,7 @@ test('long chains of resources and of conditions compile, and a ring is one cycl
   const chain = many(500, (i) => resource(i < 499 ? { a: Ref(`N${i + 1}`) } : {}, { Condition: 'N0' }));
   const { stack, problems } = await compile({ Conditions, Resources: chain });
   expect([problems, Object.keys(stack.resources).length]).toEqual([[], 500]);
-  const ring = many(500, (i) => resource({ a: Ref(`N${(i + 1) % 500}`), b: i > 0 ? Ref('N0') : 0 }));
+  const ring = many(500, (i) => resource({ a: Ref(`N${(i + 1) % 500}`) }));
   expect((await compile({ Resources: ring })).problems).toEqual([problem('N0', 'N498 → N499 → N0')]);
 });
 

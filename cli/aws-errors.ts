@@ -64,7 +64,7 @@ export function explain(cause: unknown): unknown {
     const message = endpoint
       ? `Nothing answers at ${URL.canParse(endpoint) ? new URL(endpoint).origin : 'AWS_ENDPOINT_URL'} (${said}). If that is the emulator, run "cdkwave local start". Otherwise check AWS_ENDPOINT_URL.`
       : `AWS could not be reached (${said}). Check the network and the region, then try again.`;
-    return new CdkwaveError('AWS_UNREACHABLE', message, { cause });
+    return new CdkwaveError('AWS_UNREACHABLE', message);
   }
   if (isPassing(cause)) {
     return new CdkwaveError('AWS_UNREACHABLE', `AWS is not taking calls (${said}). Try again shortly.`, { cause });

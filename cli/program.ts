@@ -1,4 +1,3 @@
-import { devNull } from 'node:os';
 import { Command, CommanderError } from 'commander';
 import { CdkwaveError, errorFields, toFailure } from '../lambdas/contract/errors';
 import { version } from '../package.json';
@@ -70,7 +69,7 @@ async function applyGlobals(options: GlobalOptions, host: Host): Promise<void> {
     // A profile, a session token or one service's own endpoint could lead a call to real AWS.
     for (const name of Object.keys(env))
       if (/^AWS_(?!SDK_)|^CDK(WAVE|D)_CONTROL_PLANE_REGION$/.test(name)) delete env[name];
-    Object.assign(env, { AWS_CONFIG_FILE: devNull, AWS_SHARED_CREDENTIALS_FILE: devNull }, settings);
+    Object.assign(env, settings);
   } else if (profile) {
     for (const name of ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN']) delete env[name];
     env.AWS_PROFILE = profile;

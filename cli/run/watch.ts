@@ -42,7 +42,7 @@ export async function watch(
     throw new CdkwaveError(
       explained instanceof CdkwaveError ? explained.code : 'INTERNAL',
       `${messageOf(explained)} The run is not affected: follow it again with "cdkwave attach ${runId}${flags}".`,
-      { cause: error },
+      { cause: explained instanceof CdkwaveError ? explained.cause : error },
     );
   });
   if (!result) {

@@ -1,0 +1,101 @@
+// Deploys examples/orders to the local control plane, through the same commands that a user would type.
+import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { z } from 'zod';
+import { Host } from '../cli/host';
+import { bold, cyan, red } from '../cli/text';
+import { messageOf } from '../lambdas/contract/errors';
+
+const ROOT = join(__dirname, '..');
+const EXAMPLE = join(ROOT, 'examples', 'orders');
+const ROW_PATIENCE_MS = 60_000;
+
+const outputsFile = z.object({ Orders: z.object({ TopicArn: z.string(), TableName: z.string() }) });
+const host = new Host();
+
+function step(title: string): void {
+  host.out('', bold(title));
+}
+
+/** Runs the CLI in the example's folder. With `capture`, it returns stdout and shows nothing. */
+function cdkwave(args: string[], { capture = false } = {}): string {
+  if (!capture) host.out(cyan(`$ cdkwave ${args.join(' ')}`));
+  const { status, stdout } = spawnSync(process.execPath, [join(ROOT, 'bin', 'cdkwave.js'), ...args], {
+    cwd: EXAMPLE,
+    encoding: 'utf8',
+    stdio: ['ignore', capture ? 'pipe' : 'inherit', 'inherit'],
+  });
+  if (status !== 0) throw new Error(`"cdkwave ${args.join(' ')}" did not succeed.`);
+  return stdout;
+}
+
+function deployAndReadOutputs(): z.infer<typeof outputsFile>['Orders'] {
+  const folder = mkdtempSync(join(tmpdir(), 'cdkwave-demo-'));
+  try {
+    const file = join(folder, 'outputs.json');
+    cdkwave(['deploy', '--local', '--outputs-file', file]);
+    return outputsFile.parse(JSON.parse(readFileSync(file, 'utf8'))).Orders;
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function placeOrder({ TopicArn, TableName }: z.infer<typeof outputsFile>['Orders']): Promise<void> {
+  const [{ SNS }, { DynamoDB }] = await Promise.all([
+    import('@aws-sdk/client-sns'),
+    import('@aws-sdk/client-dynamodb'),
+  ]);
+  const id = `order-${randomUUID().slice(0, 8)}`;
+  const Message = JSON.stringify({ id, item: 'teapot', quantity: 2 });
+  await new SNS().publish({ TopicArn, Message });
+  host.out(`Published to the topic: ${Message}`);
+  const dynamodb = new DynamoDB();
+  for (const giveUpAt = Date.now() + ROW_PATIENCE_MS; Date.now() < giveUpAt; await setTimeout(200)) {
+    const { Item } = await dynamodb.getItem({ TableName, Key: { id: { S: id } } });
+    if (!Item) continue;
+    const row = Object.fromEntries(Object.entries(Item).map(([name, { S, N }]) => [name, S ?? Number(N)]));
+    return host.out(`The Lambda wrote this row: ${JSON.stringify(row)}`);
+  }
+  throw new Error('The Lambda wrote no row. "npx cdkwave local status" shows where the emulator keeps its log.');
+}
+
+async function main(): Promise<void> {
+  const { env } = process;
+  const port = env.CDKWAVE_DEMO_PORT;
+  // Neither the user's credentials nor their choice of app may reach anything that runs here.
+  for (const name of Object.keys(env))
+    if (/^(AWS_|CDKD_|CDKWAVE_(APP|OUTPUT|PROFILE|REGION|CONTROL_PLANE_REGION)$)/.test(name)) delete env[name];
+  env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
+  step('1. Start the control plane on an emulator. No AWS account is used.');
+  cdkwave(['local', 'start', ...(port ? ['--port', port] : [])]);
+  Object.assign(env, JSON.parse(cdkwave(['local', 'env', '--json'], { capture: true })));
+
+  step('2. Deploy examples/orders, an ordinary CDK app. Step Functions does the work, and the CLI watches.');
+  const outputs = deployAndReadOutputs();
+
+  step('3. Send it an order: topic, queue, Lambda, table.');
+  await placeOrder(outputs);
+
+  step('4. Keep orders for 7 days instead of 4: see the change, then deploy it.');
+  for (const command of ['diff', 'deploy']) cdkwave([command, '--local', '--context', 'retentionDays=7']);
+
+  step('What to try next, after "cd examples/orders":');
+  host.out(
+    '  npx cdkwave state resources Orders --local   what was made',
+    '  npx cdkwave runs --local                     the runs so far; replay one with "attach RUN"',
+    '  npx cdkwave deploy --local                   after editing orders-stack.ts; Ctrl-C leaves the run going',
+    '  eval "$(npx cdkwave local env)"              point the AWS CLI at the emulator',
+    '  npx cdkwave destroy --local                  remove the stack',
+    '  npx cdkwave local stop                       stop the emulator, which is still running',
+  );
+}
+
+main().catch((error: unknown) => {
+  host.say(red(`The demo stopped: ${messageOf(error)}`));
+  process.exitCode = 1;
+});

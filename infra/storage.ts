@@ -42,6 +42,9 @@ export class Storage extends Construct {
       ],
     });
 
+    // A bucket that stays keeps its rule against plain HTTP.
+    for (const bucket of [this.state, this.runs]) bucket.policy?.applyRemovalPolicy(removalPolicy);
+
     this.key = new Key(this, 'Key', {
       description: 'Seals the NoEcho values and generated credentials in cdkwave state. Without it they are lost.',
       enableKeyRotation: true,

@@ -6,6 +6,14 @@ import { endAfter, type Functions, lambdaTask, WHILE_THROTTLED, WITHOUT_ERROR } 
 
 const STACKS_AT_ONCE = 10;
 
+/** Errors of the call that starts an execution. One that started and then failed is `States.TaskFailed`. */
+const COULD_NOT_START = [
+  'StepFunctions.AWSStepFunctionsException',
+  'StepFunctions.ExecutionLimitExceededException',
+  'StepFunctions.SdkClientException',
+  'StepFunctions.ThrottlingException',
+];
+
 const RUN = { 'contract.$': '$.contract', 'runId.$': '$.runId' };
 const FIRST_TURN = { next: 'lock', waitSeconds: 0, turn: 0 } satisfies Partial<StackCursor>;
 
@@ -38,7 +46,7 @@ export function runDefinition(scope: Construct, functions: Functions, stackMachi
   stack
     .addRetry({
       ...WHILE_THROTTLED,
-      errors: ['StepFunctions.AWSStepFunctionsException', 'StepFunctions.ExecutionLimitExceededException'],
+      errors: COULD_NOT_START,
     })
     .addCatch(carryOn, WITHOUT_ERROR);
 

@@ -66,6 +66,8 @@ function runApp(folder: string, { account, region }: Target, options: AppOptions
     CDK_CONTEXT_JSON: JSON.stringify(options),
     CDK_DEFAULT_ACCOUNT: account,
     CDK_DEFAULT_REGION: region,
+    // The CDK's template validator takes seconds to load, and the tests have run it on this very template.
+    CDK_VALIDATION: 'false',
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('CDK_'))),
   };
   return new Promise((resolve, reject) => {

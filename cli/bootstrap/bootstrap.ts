@@ -36,7 +36,7 @@ async function installOrUpgrade(aws: Aws, options: BootstrapOptions, host: Host)
     if (options.stateBucket) await checkStateBucket(aws, options.stateBucket, target, host);
     if (installed) await confirmMove(installed, options, options.yes === true, host);
     await ensureCdkBootstrap(aws, target, host);
-    return install(assembly, stack, aws, (line) => host.say(line));
+    return install(assembly, { stack, aws, host, say: (line) => host.say(line) });
   });
 
   const { version, stateBucket, statePrefix } = await aws.controlPlane();

@@ -1,20 +1,25 @@
 import { isDeepStrictEqual } from 'node:util';
 import { CONTROL_PLANE_PARAMETER, CONTROL_PLANE_STACK } from '../../lambdas/contract/control-plane';
 import { CdkwaveError, messageOf } from '../../lambdas/contract/errors';
+import { AssetClients } from '../app/asset-clients';
 import type { Aws } from '../aws';
+import type { Host } from '../host';
 import type { Assembly } from './assembly';
 import { assertNoOpenRuns, upgradable } from './installed';
 import type { ControlPlaneStack } from './stack';
 
 export type Outcome = 'installed' | 'upgraded' | 'unchanged';
 
+export interface Installer {
+  stack: ControlPlaneStack;
+  aws: Aws;
+  host: Host;
+  /** Told of each step as it begins. */
+  say: (line: string) => void;
+}
+
 /** Makes the stack what the assembly says, on AWS and on the emulator alike. The CDK's asset bucket must exist. */
-export async function install(
-  assembly: Assembly,
-  stack: ControlPlaneStack,
-  aws: Aws,
-  say: (line: string) => void,
-): Promise<Outcome> {
+export async function install(assembly: Assembly, { stack, aws, host, say }: Installer): Promise<Outcome> {
   const deployed = await stack.describe();
   const installed = deployed && upgradable(deployed);
   if (installed && isDeepStrictEqual(await stack.template(), assembly.template)) return 'unchanged';
@@ -26,7 +31,7 @@ export async function install(
   }
 
   say('Uploading the Lambda code.');
-  await publish(assembly.assetManifest);
+  await publish(assembly.assetManifest, new AssetClients(aws, host));
 
   if (installed) {
     // As late as it can be, because nothing stops a run from starting afterwards.
@@ -44,9 +49,9 @@ export async function install(
   return 'installed';
 }
 
-async function publish(manifest: string): Promise<void> {
-  const { AssetManifest, AssetPublishing, DefaultAwsClient } = await import('@aws-cdk/cdk-assets-lib');
-  const options = { aws: new DefaultAwsClient(), publishInParallel: true, quiet: true };
+async function publish(manifest: string, aws: AssetClients): Promise<void> {
+  const { AssetManifest, AssetPublishing } = await import('@aws-cdk/cdk-assets-lib');
+  const options = { aws, publishInParallel: true, quiet: true };
   try {
     await new AssetPublishing(AssetManifest.fromFile(manifest), options).publish();
   } catch (cause) {

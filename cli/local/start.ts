@@ -45,7 +45,8 @@ export async function start({ port: wanted, via }: StartOptions, host: Host): Pr
       const options = { callTimeoutSeconds: CALL_TIMEOUT_SECONDS, emulatorUrl, via };
       const outcome = await withAssembly(target, options, async (assembly) => {
         await starting;
-        return install(assembly, new ControlPlaneStack(aws, POLL_MS), aws, (line) => host.debug(line));
+        const stack = new ControlPlaneStack(aws, POLL_MS);
+        return install(assembly, { stack, aws, host, say: (line) => host.debug(line) });
       });
       files.save({ ...(await starting), ready: true, via });
       const state = {

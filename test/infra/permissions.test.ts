@@ -1,0 +1,138 @@
+import { runKeys, StateKeys } from '../../lambdas/contract/keys';
+import { isAllowed, type RequestContext, statementsOf } from './iam';
+import { ACCOUNT, REGION, Synthesized } from './synthesized';
+
+const template = new Synthesized({ statePrefix: 'team/cdkd' });
+const arn = (path: string) => template.arnOf(template.id(path));
+const regional = (service: string, resource: string) => `arn:aws:${service}:${REGION}:${ACCOUNT}:${resource}`;
+
+const PRINCIPALS = {
+  control: 'Rolescontrol',
+  plan: 'Rolesplan',
+  wave: 'Roleswave',
+  deploy: 'Rolesdeploy',
+  deployer: 'Deployer',
+  runMachine: 'runRole',
+  stackMachine: 'stackRole',
+};
+type Principal = keyof typeof PRINCIPALS;
+
+const keys = new StateKeys('team/cdkd');
+const stack = { name: 'Orders', region: 'us-east-1' };
+const state = (key: string) => `${arn('StorageState')}/${key}`;
+const runs = (key: string) => `${arn('StorageRuns')}/${key}`;
+const key = arn('StorageKey');
+const cdkRole = (job: string) => `arn:aws:iam::${ACCOUNT}:role/cdk-hnb659fds-${job}-role-${ACCOUNT}-us-east-1`;
+const macroStack = regional('cloudformation', 'stack/cdkwave-macro-1/2');
+const parameter = regional('ssm', 'parameter/cdkwave/control-plane');
+const theirFunction = regional('lambda', 'function:theirs');
+const bucketPolicies = template.ofType('AWS::S3::BucketPolicy').flatMap((p) => p.Properties.PolicyDocument.Statement);
+
+function whoMay(action: string, resource: string, context: RequestContext = {}) {
+  return (Object.keys(PRINCIPALS) as Principal[]).filter((name) => {
+    const statements = [...statementsOf(template, template.id(PRINCIPALS[name])), ...bucketPolicies];
+    return isAllowed(statements, action, resource, { 'aws:PrincipalArn': arn(PRINCIPALS[name]), ...context });
+  });
+}
+
+// prettier-ignore
+const CASES: [what: string, who: string, action: string, resource: string, context?: RequestContext][] = [
+  ['read a state record', 'control plan wave deployer', 's3:GetObject', state(keys.state(stack))],
+  ['write a state record', 'control wave', 's3:PutObject', state(keys.state(stack))],
+  ['write the record of a stack named journal', 'control wave', 's3:PutObject', state(keys.state({ ...stack, name: 'journal' }))],
+  ['delete a lock', 'control wave', 's3:DeleteObject', state(keys.lock(stack))],
+  ['write a journal', 'control plan wave', 's3:PutObject', state(keys.journal(stack))],
+  ['write a journal page', 'control plan wave', 's3:PutObject', state(keys.journalPage(stack, '1'))],
+  ['keep a template', 'control plan wave', 's3:PutObject', state(keys.template(stack, 'abc'))],
+  ['write the exports index', 'control plan wave', 's3:PutObject', state(keys.exports('us-east-1'))],
+  ['write outside the state prefix', '', 's3:PutObject', state('other/Orders/us-east-1/state.json')],
+  ['erase an old version of a record', '', 's3:DeleteObjectVersion', state(keys.state(stack))],
+  ['list the state bucket', 'control plan wave deployer', 's3:ListBucket', arn('StorageState')],
+  ['list the runs bucket', 'control plan wave deployer', 's3:ListBucket', arn('StorageRuns')],
+  ['delete the state bucket', '', 's3:DeleteBucket', arn('StorageState')],
+  ['read state without TLS', '', 's3:GetObject', state(keys.state(stack)), { 'aws:SecureTransport': 'false' }],
+  ['read a run without TLS', '', 's3:GetObject', runs(runKeys.run('r')), { 'aws:SecureTransport': 'false' }],
+  ['upload a request', 'control wave deployer', 's3:PutObject', runs(runKeys.request('r'))],
+  ['cancel a run', 'control wave deployer', 's3:PutObject', runs(runKeys.cancel('r'))],
+  ['read an upload', 'control plan wave deployer', 's3:GetObject', runs(runKeys.upload('r', 0))],
+  ['write a plan', 'control plan wave', 's3:PutObject', runs(runKeys.plan('r', 0))],
+  ['read a result', 'control plan wave deployer', 's3:GetObject', runs(runKeys.result('r'))],
+  ["write a custom resource's answer", 'control wave', 's3:PutObject', runs(runKeys.response('q'))],
+  ["read a custom resource's answer", 'wave', 's3:GetObject', runs(runKeys.response('q'))],
+  ['seal', 'plan wave deployer', 'kms:GenerateDataKey', key],
+  ['unseal', 'plan wave', 'kms:Decrypt', key],
+  ['delete the key', '', 'kms:ScheduleKeyDeletion', key],
+  ["read an app's object", 'deploy', 's3:GetObject', 'arn:aws:s3:::theirs/data'],
+  ['read a CDK asset', 'plan deploy', 's3:GetObject', `arn:aws:s3:::cdk-hnb659fds-assets-${ACCOUNT}-us-west-2/a.zip`],
+  ['read a secret', 'deploy', 'secretsmanager:GetSecretValue', regional('secretsmanager', 'secret:db')],
+  ['decrypt a SecureString', 'deploy', 'kms:Decrypt', regional('kms', 'key/ssm'), { 'kms:ViaService': `ssm.${REGION}.amazonaws.com` }],
+  ["read a table's rows", 'deploy', 'dynamodb:Scan', regional('dynamodb', 'table/t')],
+  ['describe a table', 'plan deploy', 'dynamodb:DescribeTable', regional('dynamodb', 'table/t')],
+  ['make a queue', 'deploy', 'sqs:CreateQueue', regional('sqs', 'q')],
+  ["make an app's role", 'deploy', 'iam:CreateRole', `arn:aws:iam::${ACCOUNT}:role/theirs`],
+  ['assume the deploy role', 'wave', 'sts:AssumeRole', arn('Rolesdeploy')],
+  ['change the deploy role', '', 'iam:DeleteRolePolicy', arn('Rolesdeploy')],
+  ["pass the wave's role", '', 'iam:PassRole', arn('Roleswave')],
+  ["change a machine's role", '', 'iam:PutRolePolicy', arn('runRole')],
+  ['change the deployer policy', '', 'iam:CreatePolicyVersion', arn('Deployer')],
+  ["replace the wave's code", '', 'lambda:UpdateFunctionCode', arn('Functionswave')],
+  ['invoke the wave', 'stackMachine', 'lambda:InvokeFunction', arn('Functionswave')],
+  ['invoke the wave as a macro', 'stackMachine', 'lambda:InvokeFunction', arn('Functionswave'), { 'aws:CalledVia': 'cloudformation.amazonaws.com' }],
+  ["write the wave's log", 'wave', 'logs:PutLogEvents', arn('Logswave')],
+  ['change a machine', '', 'states:UpdateStateMachine', arn('stackMachine')],
+  ['start a run', 'deployer', 'states:StartExecution', arn('runMachine')],
+  ['start a stack', 'runMachine', 'states:StartExecution', arn('stackMachine')],
+  ['list runs', 'plan deployer', 'states:ListExecutions', arn('runMachine')],
+  ['describe a run', 'control plan deployer', 'states:DescribeExecution', regional('states', 'execution:cdkwave-run:r')],
+  ["describe a stack's execution", 'control plan deployer runMachine', 'states:DescribeExecution', regional('states', 'execution:cdkwave-stack:r-0')],
+  ['stop a run', '', 'states:StopExecution', regional('states', 'execution:cdkwave-run:r')],
+  ['find the control plane', 'plan deployer', 'ssm:GetParameter', parameter],
+  ['point the CLI elsewhere', '', 'ssm:PutParameter', parameter],
+  ["delete the control plane's stack", '', 'cloudformation:DeleteStack', regional('cloudformation', 'stack/cdkwave/1234')],
+  ['publish files', 'deploy deployer', 'sts:AssumeRole', cdkRole('file-publishing')],
+  ['publish images', 'deploy deployer', 'sts:AssumeRole', cdkRole('image-publishing')],
+  ['look up context', 'deploy deployer', 'sts:AssumeRole', cdkRole('lookup')],
+  ["assume the CDK's deploy role", 'deploy', 'sts:AssumeRole', cdkRole('deploy')],
+  ["make a macro's change set", 'plan deploy', 'cloudformation:CreateChangeSet', macroStack],
+  ["remove a macro's stack", 'plan deploy', 'cloudformation:DeleteStack', macroStack],
+  ["execute a macro's change set", 'deploy', 'cloudformation:ExecuteChangeSet', macroStack],
+  ['use the SAM transform', 'plan deploy', 'cloudformation:CreateChangeSet', `arn:aws:cloudformation:${REGION}:aws:transform/Serverless-2016-10-31`],
+  ['delete any other stack', 'deploy', 'cloudformation:DeleteStack', regional('cloudformation', 'stack/theirs/1')],
+  ['invoke a macro', 'plan deploy', 'lambda:InvokeFunction', theirFunction, { 'aws:CalledVia': 'cloudformation.amazonaws.com' }],
+  ["invoke an app's function", 'deploy', 'lambda:InvokeFunction', theirFunction],
+];
+
+test.each(CASES.map(([what, who, action, resource, context]) => ({ what, who, action, resource, context })))(
+  'only [$who] may $what',
+  ({ who, action, resource, context }) => {
+    expect(whoMay(action, resource, context).join(' ')).toBe(who);
+  },
+);
+
+test('the deploy role trusts the wave role and nothing else', () => {
+  expect(template.at('Rolesdeploy').Properties.AssumeRolePolicyDocument.Statement).toEqual([
+    { Effect: 'Allow', Action: 'sts:AssumeRole', Principal: { AWS: arn('Roleswave') } },
+  ]);
+});
+
+test('a deployer cannot unseal even when another policy would let them', () => {
+  const statements = [
+    ...statementsOf(template, template.id('Deployer')),
+    { Effect: 'Allow', Action: '*', Resource: '*' },
+  ];
+  expect(isAllowed(statements, 'kms:Decrypt', key)).toBe(false);
+});
+
+test('an existing state bucket is opened to the wave and closed to the deploy role', () => {
+  const over = new Synthesized({ stateBucket: 'old-state' });
+  const may = (role: string) =>
+    isAllowed(statementsOf(over, over.id(role)), 's3:PutObject', 'arn:aws:s3:::old-state/cdkd/A/us-east-1/state.json');
+  expect([may('Roleswave'), may('Rolesdeploy')]).toEqual([true, false]);
+});
+
+test("every policy fits IAM's size limits", () => {
+  const size = (value: unknown) => JSON.stringify(value).length;
+  expect(size(template.at('Deployer').Properties.PolicyDocument)).toBeLessThan(6144);
+  for (const path of Object.values(PRINCIPALS))
+    expect(size(statementsOf(template, template.id(path)))).toBeLessThan(10_240);
+});

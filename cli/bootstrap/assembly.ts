@@ -74,7 +74,7 @@ function runApp(folder: string, { account, region }: Target, options: AppOptions
     execFile(process.execPath, [APP], { cwd: folder, env }, (error, _, stderr) => {
       if (!error) return resolve();
       if (error.code === BAD_OPTIONS_EXIT_CODE) return reject(usage(asFlags(stderr.trim())));
-      const cause = /^.*Error.*$/m.exec(stderr)?.[0] ?? error.message;
+      const cause = /^(«\w+»|\w*Error\b).*$/m.exec(stderr)?.[0] ?? error.message.split('\n')[0];
       const remedy = 'Install cdkwave again, or run "npm run build" in its checkout.';
       reject(
         new CdkwaveError('BOOTSTRAP_FAILED', `The control plane's template could not be made. ${remedy}\n${cause}`),

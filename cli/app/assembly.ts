@@ -83,7 +83,7 @@ export function readAssembly(folder: string, { complete = true } = {}): App {
     throw /version mismatch/i.test(message)
       ? refuse('was written by a newer CDK than this release of cdkwave can read. Upgrade cdkwave.', cause)
       : refuse(
-          `cannot be read (${cause instanceof SyntaxError ? 'a file is not valid JSON' : message}). Synthesize it again.`,
+          `cannot be read (${message.includes('JSON') ? 'a file is not valid JSON' : message}). Synthesize it again.`,
           cause,
         );
   }

@@ -43,7 +43,7 @@ export function summary(result: RunResult, flags = ''): Text[] {
 export function closingLine({ runId, exitCode, failure, stacks, options, startedAt, finishedAt }: RunResult): Text {
   const took = duration(Date.parse(finishedAt) - Date.parse(startedAt));
   if (exitCode === 0) return green(`Run ${runId} finished in ${took}.`);
-  const cause = stacks.flatMap(({ failures }) => failures)[0] ?? failure;
+  const cause = stacks.filter(({ status }) => status !== 'cancelled').flatMap(({ failures }) => failures)[0] ?? failure;
   const why = cause?.code ?? (options?.failOn && `--fail-on ${options.failOn}`);
   return red(`Run ${runId} ended with exit code ${exitCode}${why ? ` (${why})` : ''} after ${took}.`);
 }

@@ -9,6 +9,8 @@ export interface ClientOptions {
   credentials?: () => Promise<{ accessKeyId: string; secretAccessKey: string }>;
   callTimeoutMs: number;
   clock?: Clock;
+  /** In place of calling the client's constructor. */
+  create?: (type: ClientClass<SdkClient>, config: { region: string }) => SdkClient;
 }
 
 /** Stands around each mutating call. */
@@ -56,7 +58,8 @@ export class Clients {
   private connect(type: ClientClass<SdkClient>, region: string): Connection {
     const regions = this.connections.get(type) ?? new Map<string, Connection>();
     const config = { region, credentials: this.options.credentials, maxAttempts: 1, useQueueUrlAsEndpoint: false };
-    const connection = regions.get(region) ?? { client: new type(config as never), pace: new Pace(this.clock) };
+    const create = (): SdkClient => this.options.create?.(type, config) ?? new type(config as never);
+    const connection = regions.get(region) ?? { client: create(), pace: new Pace(this.clock) };
     this.connections.set(type, regions.set(region, connection));
     return connection;
   }
@@ -67,6 +70,8 @@ export class Clients {
     const giveUpAt = this.clock.now() + THROTTLE_PATIENCE_MS;
     for (let faults = 0; ;) {
       const startedAt = await pace.turn();
+      // Whatever may take long comes before the guard, so that the call starts when the guard allows it.
+      await this.options.credentials?.();
       if (mutates) await guard?.before();
       try {
         const abortSignal = AbortSignal.timeout(this.options.callTimeoutMs);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { json, jsonObject } from './json';
+import { type Json, json, type JsonObject, jsonObject } from './json';
 
 // cdkd's state record. Every object is loose, so that fields we do not know survive a rewrite.
 
@@ -11,6 +11,7 @@ export const FORMAT = 1;
 
 const strings = z.record(z.string(), z.string());
 const policy = z.enum(['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot']);
+export type Policy = z.infer<typeof policy>;
 
 /** The real text of each `***`, by its place in the object that holds this list. It is made of references alone. */
 const sealedLeaves = z.array(z.object({ at: z.array(z.union([z.string(), z.number()])), value: z.string() }));
@@ -35,6 +36,10 @@ export const resourceRecord = z.looseObject({
       stackTags: strings.optional(),
       /** An update that failed and was not reverted. Some of it may have been applied. */
       attempted: z.object({ properties: jsonObject, stackTags: strings.optional() }).optional(),
+      /** A resource that it depends on was deleted and made again, which may have taken this one with it. */
+      suspect: z.boolean().optional(),
+      /** The value of the operation's tag, on a resource that was given one. */
+      token: z.string().optional(),
       pretended: z.boolean().optional(),
       sealed: sealedLeaves.optional(),
     })
@@ -66,6 +71,8 @@ export const stackFacts = z.object({
       /** The deployed template lies under this hash in the top-level stack's `templates/`. */
       templateHash: z.string().optional(),
       parameters: strings.optional(),
+      /** Those that were given with `--parameters`. They are kept from deploy to deploy; the rest follow their defaults. */
+      givenParameters: z.array(z.string()).optional(),
       /** Which keys of `outputs` are outputs' own names. */
       outputNames: z.array(z.string()).optional(),
       terminationProtection: z.boolean().optional(),
@@ -92,4 +99,47 @@ export type StateRecord = z.infer<typeof stateRecord>;
 /** Undefined when the record's id is missing, blank or not a string. No call may be made with such a record. */
 export function physicalIdOf(record: ResourceRecord): string | undefined {
   return typeof record.physicalId === 'string' && record.physicalId.trim() !== '' ? record.physicalId : undefined;
+}
+
+export type Route = NonNullable<ResourceRecord['provisionedBy']>;
+
+export function routeOf(record: ResourceRecord): Route {
+  return record.provisionedBy ?? 'sdk';
+}
+
+/** A copy of a record, with some of our own fields changed. */
+export function annotated(record: ResourceRecord, fields: ResourceRecord['cdkwave']): ResourceRecord {
+  return { ...record, cdkwave: { ...record.cdkwave, ...fields } };
+}
+
+/** A top-level stack and its nested stacks as one, with each sealed value as its reference. */
+export interface StackState {
+  /** By address. */
+  resources: Map<string, ResourceRecord>;
+  /** Here `logicalId` is an address. */
+  orphans: OrphanRecord[];
+  /** By scope. */
+  facts: Map<string, StackFacts>;
+}
+
+/** The values that a record offers to `Fn::ImportValue`. */
+export function exportsOf({ outputs, exportNames }: StackFacts): [name: string, value: Json][] {
+  return Object.entries(outputs).filter(([name]) => exportNames?.includes(name) ?? true);
+}
+
+/** A record's outputs under their own names, without the export names that share their map. */
+export function outputsOf({ outputs, exportNames, cdkwave }: StackFacts): JsonObject {
+  const isOutput = (name: string): boolean => cdkwave?.outputNames?.includes(name) ?? !exportNames?.includes(name);
+  return Object.fromEntries(Object.entries(outputs).filter(([name]) => isOutput(name)));
+}
+
+/** What a plan means to do with its region's exports. */
+export interface ExportIntentions {
+  /** With the values that the plan read. */
+  imports: Record<string, Json>;
+  exports: string[];
+  /** Exports that it removes or changes. */
+  retires: string[];
+  /** Exports whose new value only the deploy can know. */
+  mayChange: string[];
 }

@@ -123,6 +123,8 @@ export interface Provider<P = unknown> {
   echoes?: Record<string, string>;
   /** Attributes that an update in place may change, besides the echoes. `all` includes `Ref`. */
   volatile?: string[] | 'all';
+  /** Its physical ids are not identities: two resources may share one, and each still needs its own delete. */
+  sharedIds?: boolean;
   /** How long an operation may take, where 30 minutes is too short. */
   timeoutMs?: number;
 
@@ -135,7 +137,7 @@ export interface Provider<P = unknown> {
    * For a resource that is a setting on others, such as a bucket policy: the places that it occupies, as strings that
    * two resources share exactly when one would overwrite the other. Its `update` writes every slot, changed or not.
    */
-  slots?(properties: P): string[];
+  slots?(this: void, properties: P): string[];
   /** Those of its slots that hold something now. Required with `slots`. */
   occupied?(context: Context, properties: P): Promise<string[]>;
 

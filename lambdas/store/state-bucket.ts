@@ -14,7 +14,7 @@ export interface StoredRecord {
 }
 
 const RESTORE = 'Nothing was changed. Repair the file, or restore an earlier version of it in S3.';
-const history = z.looseObject({ runs: z.array(pastRun) });
+export const historyIndex = z.looseObject({ runs: z.array(pastRun) });
 
 /** The state bucket, and how to read what it holds. */
 export class StateBucket {
@@ -51,7 +51,7 @@ export class StateBucket {
   async history(stack: StackRef): Promise<PastRun[]> {
     const key = this.keys.history(stack);
     const stored = await this.objects.get(key);
-    return stored ? this.parse(key, stored.body, history).runs : [];
+    return stored ? this.parse(key, stored.body, historyIndex).runs : [];
   }
 
   async events(stack: StackRef, runId: string): Promise<RunEvent[] | undefined> {

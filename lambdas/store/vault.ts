@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { DecryptCommand, GenerateDataKeyCommand, type KMSClient } from '@aws-sdk/client-kms';
 import { CdkwaveError, isNamed } from '../contract/errors';
-import { SEALED_REFERENCE, type Sealer } from '../contract/sealing';
+import { SEALED_REFERENCE, type Sealer, WRAPPED_REFERENCE } from '../contract/sealing';
 
 /** Data keys. Deployers may only generate them, so they can seal a value and never open one. */
 export interface DataKeys {
@@ -101,10 +101,10 @@ export class Vault implements Sealer {
 
 /** Our wrappers hold their text in base64url, and a sealed value may be inside. */
 function keysIn(text: string): string[] {
-  const wrapped = [...text.matchAll(/\{\{resolve:(?:base64|json):([\w-]+)\}\}/g)];
+  const wrapped = [...text.matchAll(WRAPPED_REFERENCE)];
   return [
     ...[...text.matchAll(SEALED_REFERENCE)].map(([, key = '']) => key),
-    ...wrapped.flatMap(([, inner = '']) => keysIn(Buffer.from(inner, 'base64url').toString())),
+    ...wrapped.flatMap(([, , inner = '']) => keysIn(Buffer.from(inner, 'base64url').toString())),
   ];
 }
 

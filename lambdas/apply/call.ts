@@ -1,0 +1,192 @@
+import type { Aws } from '../aws/aws';
+import type { Guard } from '../aws/clients';
+import { faultOf } from '../aws/faults';
+import { logicalIdOf, scopeOf } from '../contract/address';
+import type { Environment } from '../contract/environment';
+import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
+import type { Resource } from '../contract/journal';
+import { isObject, type Json, type JsonObject, mapValues, own } from '../contract/json';
+import { physicalIdOf, type ResourceRecord, type Route, routeOf } from '../contract/state';
+import {
+  type Context,
+  type CreateRequest,
+  type Existing,
+  type Made,
+  OPERATION_TAG,
+  type Provider,
+  type Tags,
+} from '../providers/provider';
+import type { Providers } from '../providers/registry';
+import type { Vault } from '../store/vault';
+import { resolveSecrets, type Revealed, type SecretSource } from '../template/dynamic-references';
+import { nestedStackId } from './stack-id';
+import { redact, withoutSecrets } from './redaction';
+
+/** The way to a stack's resources. */
+export interface Access {
+  env: Environment;
+  providers: Providers;
+  vault: Vault;
+  /** Absent for a role that may read none. */
+  secrets?: SecretSource;
+  aws(guard?: Guard): Aws;
+}
+
+export interface CallSubject {
+  address: string;
+  resourceType: string;
+  path: string;
+  stackId: string;
+  token: string;
+}
+
+const LONGEST_MESSAGE = 2000;
+
+/**
+ * One attempt at one resource. Secrets are resolved here, last of all, and exist only between this class and the
+ * provider: whatever comes back, an attribute or an error, passes through it before it is stored.
+ */
+export class Call {
+  readonly provider: Provider;
+  readonly context: Context;
+  /** A mutating call has taken effect, or may have. */
+  mutated = false;
+  private readonly revealed: Revealed[] = [];
+
+  constructor(
+    private readonly access: Access,
+    private readonly subject: CallSubject,
+    route: Route,
+    beforeMutation: () => Promise<void> = refuse,
+  ) {
+    this.provider = access.providers.get(subject.resourceType, route);
+    this.context = { env: access.env, aws: access.aws({ before: beforeMutation, after: () => (this.mutated = true) }) };
+  }
+
+  /** The attributes that AWS has for a recorded resource, as they may be stored. */
+  static async read(
+    access: Access,
+    stackId: string,
+    address: string,
+    record: ResourceRecord,
+  ): Promise<JsonObject | undefined> {
+    const call = new Call(
+      access,
+      { address, resourceType: record.resourceType, path: address, stackId, token: '' },
+      routeOf(record),
+    );
+    try {
+      const live = await call.provider.read(call.context, await call.existing(record, 'recorded'));
+      return (
+        live &&
+        (await call.storable({ physicalId: physicalIdOf(record) ?? '', attributes: live.attributes }, record))
+          .attributes
+      );
+    } catch (error) {
+      throw new CdkwaveError('RESOURCE_FAILED', call.failure(error).message);
+    }
+  }
+
+  /**
+   * A request for this record. Properties that are `wanted` must resolve and be valid. `recorded` ones are taken as far
+   * as they do, so that a resource can still be deleted after its secret has been.
+   */
+  async existing(record: ResourceRecord, use: 'wanted' | 'recorded'): Promise<Existing<unknown>> {
+    const [resolved, attributes] = await Promise.all([
+      this.resolve(record.properties, use),
+      this.resolve(record.attributes ?? {}, 'recorded'),
+    ]);
+    const parsed = this.provider.schema.safeParse(resolved);
+    if (!parsed.success && use === 'wanted') {
+      const faults = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'Properties'}: ${message}`);
+      throw new CdkwaveError(
+        'RESOURCE_FAILED',
+        `Its properties are not valid. ${faults.join('; ')}. Correct them in the app.`,
+      );
+    }
+    const { address, resourceType: type, token } = this.subject;
+    const stackId = nestedStackId(this.subject.stackId, scopeOf(address));
+    const tags = { ...record.cdkwave?.stackTags, ...tagsIn(own(resolved, this.provider.tagProperty ?? '')) };
+    const properties = parsed.success ? parsed.data : resolved;
+    return {
+      type,
+      logicalId: logicalIdOf(address),
+      stackId,
+      token,
+      properties,
+      tags,
+      physicalId: physicalIdOf(record) ?? '',
+      attributes,
+    };
+  }
+
+  /** `generatedName` is absent where the user chose one. */
+  async creation(
+    record: ResourceRecord,
+    generatedName: string | undefined,
+    use: 'wanted' | 'recorded' = 'wanted',
+  ): Promise<CreateRequest<unknown> & Existing<unknown>> {
+    const request = await this.existing(record, use);
+    const chosen = own(request.properties as JsonObject, this.provider.naming?.property ?? '');
+    const token = record.cdkwave?.token;
+    const tags = token === undefined ? request.tags : { ...request.tags, [OPERATION_TAG]: token };
+    return { ...request, tags, name: generatedName ?? (typeof chosen === 'string' ? chosen : '') };
+  }
+
+  /** What a provider returned, as it may be stored for this record. */
+  async storable(
+    { physicalId, attributes, ref, pretended, secretAttributes = [] }: Made,
+    record: ResourceRecord,
+  ): Promise<Resource> {
+    const { vault } = this.access;
+    if (secretAttributes.length + this.revealed.length > 0) await vault.prepare();
+    const seal = (text: string): string => vault.seal(text);
+    const clean = withoutSecrets(attributes, physicalId, this.revealed, seal);
+    const stored = mapValues(clean, (value, name) =>
+      secretAttributes.includes(name) ? sealedValue(own(attributes, name) ?? value, seal) : value,
+    );
+    return { physicalId, attributes: { ...stored, ...echoesOf(this.provider, record.properties) }, ref, pretended };
+  }
+
+  failure(error: unknown): Failure {
+    const { address, path, resourceType } = this.subject;
+    const failure = toFailure(error, 'RESOURCE_FAILED');
+    const message = redact(failure.message, this.revealed).slice(0, LONGEST_MESSAGE);
+    return { ...failure, message, path, logicalId: logicalIdOf(address), resourceType };
+  }
+
+  private async resolve(value: JsonObject, use: 'wanted' | 'recorded'): Promise<JsonObject> {
+    if (!this.access.secrets) return value;
+    try {
+      const resolved = await resolveSecrets(value, this.access.secrets, this.access.vault);
+      this.revealed.push(...resolved.revealed);
+      return resolved.value;
+    } catch (error) {
+      if (use === 'wanted' || faultOf(error) !== 'refused') throw error;
+      return value;
+    }
+  }
+}
+
+function refuse(): Promise<never> {
+  return Promise.reject(new Error('A step that only reads made a mutating call.'));
+}
+
+function sealedValue(value: Json, seal: (text: string) => string): Json {
+  if (Array.isArray(value)) return value.map((item) => sealedValue(item, seal));
+  return isObject(value) ? mapValues(value, (item) => sealedValue(item, seal)) : seal(String(value));
+}
+
+/** The attributes that repeat a property, as that property is stored. */
+export function echoesOf({ echoes = {} }: Pick<Provider, 'echoes'>, properties: JsonObject): JsonObject {
+  const echoed = Object.entries(echoes).map(([attribute, property]) => [attribute, own(properties, property)] as const);
+  return Object.fromEntries(echoed.flatMap(([attribute, value]) => (value === undefined ? [] : [[attribute, value]])));
+}
+
+/** Templates give tags as a list of keys and values, or as a map. */
+function tagsIn(value: Json | undefined): Tags {
+  const text = (each: Json | undefined): string => (typeof each === 'object' ? '' : String(each ?? ''));
+  if (Array.isArray(value))
+    return Object.fromEntries(value.filter(isObject).map(({ Key, Value }) => [text(Key), text(Value)]));
+  return isObject(value) ? mapValues(value, text) : {};
+}

@@ -1,0 +1,71 @@
+import { enclosing, NESTED_STACK } from '../contract/address';
+import type { NewEntry } from '../contract/journal';
+import type { StackState } from '../contract/state';
+import type { ExportsIndex } from '../store/exports-index';
+import type { StackTree } from '../store/stack-tree';
+import { orphanKey } from './holdings';
+import type { Journal } from './journal';
+import type { Ledger } from './ledger';
+
+export interface Closing {
+  ledger: Ledger;
+  journal: Journal;
+  tree: StackTree;
+  index: ExportsIndex;
+  now: number;
+}
+
+/**
+ * Hands authority from the journal back to the state records. Every part can be done twice, and the caller replaces
+ * the journal only afterwards, so a wave that dies in here is simply followed by another.
+ */
+export async function writeState({ ledger, journal, tree, index, now }: Closing): Promise<void> {
+  const gone = isGone(ledger);
+  if (!ledger.closing) {
+    for (const orphan of gone ? ledger.state.orphans : []) {
+      const leftover = ledger.wording.retained(
+        { address: orphan.logicalId, record: orphan.state },
+        'an earlier rollback retained it',
+      );
+      journal.append({ type: 'leftover', key: orphanKey(orphan), leftover });
+    }
+    journal.append({ type: 'closing' });
+  }
+  await journal.flush();
+  const fenced = (): Promise<void> => journal.ensureLease();
+  await tree.save(gone ? undefined : ledger.state, now, fenced);
+  if (ledger.reserving)
+    await index.sync(gone ? new Map() : survivingFacts(ledger.state), ledger.holdings.undoables.size > 0, fenced);
+}
+
+/** What the next run needs of this journal: what a rollback could undo, and what is still to be deleted. */
+export function handedOn({ holdings, leftovers }: Ledger): NewEntry[] {
+  // A predecessor that has been reported is the user's from then on.
+  const discards = [...holdings.discards.values()].filter(({ key }) => leftovers.get(key)?.kind !== 'predecessor');
+  return [
+    ...[...holdings.undoables.values()].map((undoable): NewEntry => ({ type: 'undoable', undoable })),
+    ...discards.map((discard): NewEntry => ({ type: 'discard', discard })),
+  ];
+}
+
+/** A stack that was destroyed has no record, and neither has one whose first deploy left nothing. */
+function isGone({ state, phase, run }: Ledger): boolean {
+  if (state.resources.size > 0) return false;
+  if (phase === 'committed') return run?.command !== 'deploy';
+  const facts = state.facts.get('');
+  return (
+    state.orphans.length === 0 &&
+    facts?.cdkwave?.templateHash === undefined &&
+    Object.keys(facts?.outputs ?? {}).length === 0
+  );
+}
+
+function survivingFacts({ resources, facts }: StackState): StackState['facts'] {
+  const scopes = new Set(
+    [...resources].flatMap(([address, row]) => [
+      ...enclosing(address),
+      ...(row.resourceType === NESTED_STACK ? [address] : []),
+    ]),
+  );
+  return new Map([...facts].filter(([scope]) => scope === '' || scopes.has(scope)));
+}

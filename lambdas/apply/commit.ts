@@ -1,0 +1,60 @@
+import { type Failure, toFailure } from '../contract/errors';
+import { mapValues } from '../contract/json';
+import type { StackFacts } from '../contract/state';
+import { equivalent } from '../plan/compare';
+import { exportsIn } from '../plan/deploy';
+import { describeUnresolved, evaluateOutputs, factsWith } from '../plan/evaluate';
+import { exportConflict, exportInUse, type ExportsIndex } from '../store/exports-index';
+import type { WaveContext } from './context';
+
+/**
+ * Works out the outputs and passes the point of no return, or else stops the run. An output that cannot be resolved
+ * never undoes the deploy: under `--strict-getatt` the earlier outputs stay, and the run fails after its clean-up.
+ */
+export async function commit(
+  { plan, ledger, journal, evaluator, access }: WaveContext,
+  index: ExportsIndex,
+): Promise<void> {
+  const before = ledger.state.facts;
+  // A scope that is not in the plan is on its way out, and offers nothing from here on.
+  let facts: Record<string, StackFacts> = mapValues(Object.fromEntries(before), (each) => ({
+    ...each,
+    outputs: {},
+    exportNames: [],
+  }));
+  const unresolved: string[] = [];
+  for (const [scope, planned] of Object.entries(plan.scopes)) {
+    const outputs = await evaluateOutputs(scope, planned.outputs, evaluator);
+    facts[scope] = factsWith(planned, outputs.values);
+    unresolved.push(...describeUnresolved(plan.stack.name, scope, outputs));
+  }
+
+  let failures: Failure[] = [];
+  if (plan.options.strictGetatt && unresolved.length > 0) {
+    failures = unresolved.map((message) => ({
+      code: 'OUTPUT_UNRESOLVED',
+      message: `${message} The resources are deployed, and the earlier outputs are kept.`,
+    }));
+    facts = mapValues(facts, (each, scope) =>
+      Object.hasOwn(plan.scopes, scope) ? withOutputsOf(each, before.get(scope)) : each,
+    );
+  } else {
+    for (const text of unresolved) journal.append({ type: 'message', key: text, level: 'WARNING', text });
+  }
+
+  const next = new Map(exportsIn({ facts: new Map(Object.entries(facts)) }));
+  const problems = [];
+  for (const [name, value] of plan.command === 'deploy' ? exportsIn(ledger.state) : []) {
+    if (plan.exports.retires.includes(name) || equivalent(value, next.get(name), access.vault)) continue;
+    const readers = await index.readersOf(name);
+    if (readers.length > 0) problems.push(exportInUse(name, readers));
+  }
+  if (problems.length > 0)
+    journal.append({ type: 'stopped', failure: toFailure(exportConflict(plan.stack, problems)) });
+  else journal.append({ type: 'committed', facts, failures });
+}
+
+function withOutputsOf(facts: StackFacts, earlier: StackFacts | undefined): StackFacts {
+  const cdkwave = facts.cdkwave && { ...facts.cdkwave, outputNames: earlier?.cdkwave?.outputNames };
+  return { ...facts, outputs: earlier?.outputs ?? {}, exportNames: earlier ? earlier.exportNames : [], cdkwave };
+}

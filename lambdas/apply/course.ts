@@ -1,0 +1,98 @@
+import { CdkwaveError, toFailure } from '../contract/errors';
+import { exportsIn } from '../plan/deploy';
+import type { ExportsIndex } from '../store/exports-index';
+import { cleanUpPhase, orphanPhase, reportUnreached } from './clean-up';
+import { commit } from './commit';
+import type { Phase, WaveContext } from './context';
+import { forwardPhase } from './forward';
+import { hasWorkToUndo, isUndone } from './report';
+import { rollbackPhase, runsToUndo } from './rollback';
+import type { Walked } from './scheduler';
+
+export interface Course extends WaveContext {
+  index: ExportsIndex;
+  walk(phase: Phase, stopping?: () => boolean): Promise<Walked>;
+  /** Stops the run if it has been cancelled and can still be stopped. */
+  checkCancel(): Promise<void>;
+}
+
+const STILL_NEEDED = 'a resource that depends on it is still there';
+
+/**
+ * Takes a run as far as one wave can. Where it stands is in the ledger, so every wave starts from the top.
+ *
+ *     deploy     reserve → forward → commit → clean up, or after a failure → roll back
+ *     destroy    reserve → commit → clean up
+ *     rollback   roll back
+ *     orphan     forget
+ *
+ * Returns when to go on, or nothing when only the closing is left.
+ */
+export async function followCourse(course: Course): Promise<number | undefined> {
+  const { plan, ledger, journal } = course;
+  const failed = (): boolean => ledger.failures.length > 0;
+  if (ledger.closing) return undefined;
+  if (plan.command === 'orphan') return forget(course);
+
+  if (ledger.phase === 'forward' && plan.command !== 'rollback') {
+    await Promise.all([course.checkCancel(), reserve(course)]);
+    const walked = await course.walk(forwardPhase(course), failed);
+    if (walked.status === 'paused') return walked.resumeAt;
+    if (!failed() && ledger.operations.size > 0) await course.checkCancel();
+    if (!failed()) await commit(course, course.index);
+  }
+  if (ledger.phase === 'committed') return cleanUp(course);
+
+  if (ledger.phase === 'forward') {
+    if (plan.command !== 'rollback' && !(plan.options.rollback && hasWorkToUndo(ledger, plan.runId))) return undefined;
+    if (plan.command === 'rollback') journal.append({ type: 'reserving' });
+    journal.append({ type: 'rollingBack' });
+  }
+  return rollBack(course);
+}
+
+/** Marks the exports index before anything is applied. It is done again until something has begun. */
+async function reserve({ plan, ledger, journal, index }: Course): Promise<void> {
+  const { imports, exports } = plan.exports;
+  const imported = [...ledger.state.facts.values()].some((facts) => facts.imports?.length);
+  const involved = imported || Object.keys(imports).length + exports.length + exportsIn(ledger.state).length > 0;
+  if (!involved || ledger.operations.size > 0 || ledger.failures.length > 0) return;
+  if (!ledger.reserving) journal.append({ type: 'reserving' });
+  await journal.flush();
+  try {
+    await index.reserve(plan.exports, () => journal.ensureLease());
+  } catch (error) {
+    if (!(error instanceof CdkwaveError)) throw error;
+    journal.append({ type: 'stopped', failure: toFailure(error) });
+  }
+}
+
+async function cleanUp(course: Course): Promise<number | undefined> {
+  const { plan, ledger } = course;
+  // A deploy that has committed only goes forward. A destroy has nothing else to it, so it can be stopped.
+  const cancelled = (): boolean => plan.command === 'destroy' && ledger.failures.length > 0;
+  const phase = cleanUpPhase(course);
+  const walked = await course.walk(phase, cancelled);
+  if (walked.status === 'paused') return walked.resumeAt;
+  if (!cancelled()) reportUnreached(course, phase, walked.unreached, STILL_NEEDED);
+  return undefined;
+}
+
+async function rollBack(course: Course): Promise<number | undefined> {
+  for (const runId of runsToUndo(course)) {
+    const phase = rollbackPhase(course, runId);
+    const walked = await course.walk(phase);
+    if (walked.status === 'paused') return walked.resumeAt;
+    reportUnreached(course, phase, walked.unreached, STILL_NEEDED);
+    if (!isUndone(course.ledger)) break;
+  }
+  return undefined;
+}
+
+async function forget(course: Course): Promise<number | undefined> {
+  const { plan, ledger, journal } = course;
+  if (!ledger.reserving) journal.append({ type: 'reserving' });
+  if (ledger.phase === 'forward' && plan.options.orphan.length === 0) await commit(course, course.index);
+  const walked = await course.walk(orphanPhase(course));
+  return walked.status === 'paused' ? walked.resumeAt : undefined;
+}

@@ -1,0 +1,102 @@
+import { logicalIdOf, recordName, scopeOf } from '../contract/address';
+import { CdkwaveError } from '../contract/errors';
+import { own } from '../contract/json';
+import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
+import { compare } from '../plan/compare';
+import type { Found } from '../providers/provider';
+import type { Call } from './call';
+import type { WaveContext } from './context';
+import { orphanKey } from './holdings';
+import { carriesTagOf, findByName, generateName, nameTaken } from './ownership';
+import type { Draft } from './runner';
+import type { Waiting } from './scheduler';
+
+const MOST_TAGS = 50;
+/** Some services go on showing a resource for a minute after its delete. */
+const VANISHING_MS = 90_000;
+
+/**
+ * Prepares a create: draws a name, or checks that the chosen one is free. That check comes before the intent because
+ * several services answer a create with the resource that already has the name.
+ */
+export async function draftCreation(
+  context: WaveContext,
+  call: Call,
+  address: string,
+  wanted: ResourceRecord,
+  token: string,
+): Promise<Draft | Waiting> {
+  const { naming, recovery, tagProperty } = call.provider;
+  const request = await call.existing(wanted, 'wanted');
+  const chosen = own(wanted.properties, naming?.property ?? '') !== undefined;
+  const tagged =
+    tagProperty !== undefined && (recovery === 'tag' || (chosen && Object.keys(request.tags).length < MOST_TAGS));
+  const after = annotated(wanted, { token: tagged ? token : undefined });
+  await checkSlots(context, call, after);
+  if (!chosen) {
+    const stack = recordName(context.plan.stack.name, scopeOf(address));
+    return {
+      kind: 'create',
+      after,
+      name: naming && generateName(naming, stack, logicalIdOf(address), request.properties),
+    };
+  }
+  const found = await findByName(call, after);
+  return found ? whenTaken(context, call, address, after, found) : { kind: 'create', after };
+}
+
+/** Refuses to write over a policy or the like that someone else put there. */
+export async function checkSlots({ slots }: WaveContext, call: Call, wanted: ResourceRecord): Promise<void> {
+  if (!call.provider.occupied) return;
+  const oursBefore = await slots.of(call, slots.ours(wanted.resourceType));
+  if ((await slots.of(call, [wanted])).every((slot) => oursBefore.includes(slot))) return;
+  const occupied = await call.provider.occupied(call.context, (await call.existing(wanted, 'wanted')).properties);
+  const ours = [...oursBefore, ...(await slots.of(call, slots.ours(wanted.resourceType)))];
+  const foreign = occupied.filter((slot) => !ours.includes(slot));
+  if (foreign.length > 0) throw nameTaken(foreign.join(', '));
+}
+
+async function whenTaken(
+  { ledger, clock, access }: WaveContext,
+  call: Call,
+  address: string,
+  after: ResourceRecord,
+  found: Found,
+): Promise<Draft | Waiting> {
+  const isIt = (record: ResourceRecord | undefined): boolean =>
+    record?.resourceType === after.resourceType && physicalIdOf(record) === found.physicalId;
+
+  const deleted = [...ledger.operations.values()].find(
+    ({ operation, status }) => operation.kind === 'delete' && status === 'done' && isIt(operation.before),
+  );
+  if (deleted && clock.now() - deleted.startedAt < VANISHING_MS)
+    return { resumeAt: clock.now() + 2000, since: deleted.startedAt };
+
+  const left = [
+    ...ledger.state.orphans.map((orphan) => ({ key: orphanKey(orphan), record: orphan.state })),
+    ...ledger.holdings.discards.values(),
+  ].find(({ record }) => isIt(record));
+  if (left && (await carriesTagOf(found, left.record)) !== false) {
+    const { replacing } = compare(left.record, after.properties, call.provider, access.vault);
+    if (replacing.length === 0) {
+      const identity = { physicalId: found.physicalId, attributes: left.record.attributes };
+      return {
+        kind: 'adopt',
+        before: left.record,
+        after: annotated({ ...after, ...identity }, { token: left.record.cdkwave?.token }),
+        discard: left.key,
+      };
+    }
+    throw new CdkwaveError(
+      'NAME_TAKEN',
+      `An earlier run left ${found.physicalId} behind, and it cannot be used again because ${replacing.join(', ')} differs. Delete it by hand, or choose another name.`,
+    );
+  }
+  const holder = [...ledger.state.resources].find(([, record]) => isIt(record))?.[0];
+  if (holder === undefined) throw nameTaken(found.physicalId);
+  const whose = holder === address ? 'the resource that it would replace' : holder;
+  throw new CdkwaveError(
+    'NAME_TAKEN',
+    `Its name belongs to ${whose}, which exists until this deploy has committed. Choose another name.`,
+  );
+}

@@ -1,0 +1,99 @@
+import { enclosing, NESTED_STACK } from '../contract/address';
+import type { Discard } from '../contract/journal';
+import { physicalIdOf, type Policy, type ResourceRecord, routeOf } from '../contract/state';
+import { isUnreachableRow, keeps } from '../plan/removals';
+import type { Call } from './call';
+import type { WaveContext } from './context';
+import type { Subject } from './leftovers';
+import { carriesTagOf, findByName } from './ownership';
+import type { Draft, Task } from './runner';
+
+const NO_ID = 'state record has no physical id';
+
+/** A live record, or a discard. */
+export interface Target extends Subject {
+  key?: Discard['key'];
+  runId?: Discard['runId'];
+}
+
+/** A task about `record`. It need not be the record that the task finds when it begins. */
+export function taskFor(address: string, record: ResourceRecord, failsAs: Task['failsAs'], begin: Task['begin']): Task {
+  return {
+    address,
+    resourceType: record.resourceType,
+    path: record.cdkwave?.path ?? address,
+    route: routeOf(record),
+    failsAs,
+    begin,
+  };
+}
+
+export function asDeletion({ record, key }: Target, rollback = false): Task['failsAs'] {
+  return { label: 'DELETE', before: record, discard: key, rollback };
+}
+
+/** Decides what getting rid of a resource comes to. This is the only way to a delete of something that was recorded. */
+export async function draftDeletion(
+  context: WaveContext,
+  call: Call,
+  target: Target,
+  policy: Policy,
+  rollback = false,
+): Promise<Draft | undefined> {
+  const { ledger } = context;
+  const { address, record, key } = target;
+  const base = asDeletion(target, rollback);
+  if (record.resourceType === NESTED_STACK) {
+    if (isUnreachableRow(record) && !keeps(policy))
+      return { ...base, kind: 'none', discard: undefined, report: ledger.wording.unreachableRow(target, NO_ID) };
+    const isEmpty = ![...ledger.state.resources.keys()].some((other) => enclosing(other).includes(address));
+    return isEmpty ? { ...base, kind: 'record' } : undefined;
+  }
+  const physicalId = physicalIdOf(record);
+  const { slots, sharedIds } = call.provider;
+  const holders = [...ledger.state.resources].filter(
+    ([at, other]) =>
+      (key !== undefined || at !== address) &&
+      other.resourceType === record.resourceType &&
+      physicalIdOf(other) === physicalId,
+  );
+  const doomed = (at: string): boolean =>
+    ledger.phase === 'committed' &&
+    context.plan.removals.some((removal) => removal.address === at && !keeps(removal.policy));
+  if (physicalId !== undefined && !slots && !sharedIds && holders.some(([at]) => !doomed(at))) {
+    if (target.kind !== 'leftover' || target.runId === ledger.run?.runId) return { ...base, kind: 'record' };
+    return { ...base, kind: 'retain', report: ledger.wording.givenUp(target, 'a state record may own it') };
+  }
+  if (keeps(policy) || (rollback && policy === 'Snapshot' && !call.provider.snapshot)) {
+    const setting = target.kind === 'predecessor' ? 'UpdateReplacePolicy' : 'DeletionPolicy';
+    const reason = keeps(policy) ? `${setting}: ${policy}` : 'no snapshot of it can be taken';
+    return {
+      ...base,
+      kind: 'retain',
+      orphan: rollback || target.kind === 'leftover',
+      report: ledger.wording.retained(target, reason),
+    };
+  }
+  if (physicalId === undefined) {
+    const report = ledger.wording.undeleted(target, NO_ID, rollback);
+    return key === undefined ? { ...base, kind: 'none', report } : { ...base, kind: 'retain', report };
+  }
+  // Since the run that made it, it may have been deleted by hand, and its name given to something else.
+  if (
+    target.kind === 'leftover' &&
+    target.runId !== ledger.run?.runId &&
+    record.cdkwave?.token !== undefined &&
+    call.provider.recovery === 'name'
+  ) {
+    const found = await findByName(call, record);
+    if (!found) return { ...base, kind: 'record' };
+    if (!(await carriesTagOf(found, record))) {
+      return {
+        ...base,
+        kind: 'retain',
+        report: ledger.wording.givenUp(target, 'nothing proves that it is the one that cdkwave made'),
+      };
+    }
+  }
+  return { ...base, kind: 'delete', snapshot: policy === 'Snapshot' };
+}

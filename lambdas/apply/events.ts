@@ -1,0 +1,64 @@
+import { logicalIdOf, recordName, scopeOf } from '../contract/address';
+import type { EventType, RunEvent } from '../contract/events';
+import type { Entry, Operation } from '../contract/journal';
+import type { StackRef } from '../contract/keys';
+import { physicalIdOf } from '../contract/state';
+
+/** An event of a whole stack. `key` makes it the same event however often it is published. */
+export function stackEvent(
+  stack: StackRef,
+  key: string,
+  at: number,
+  eventType: EventType,
+  fields: Partial<RunEvent> = {},
+): RunEvent {
+  const id = `${stack.name} ${stack.region} ${key} ${eventType}`;
+  return {
+    id,
+    timestamp: new Date(at).toISOString(),
+    eventType,
+    stackName: stack.name,
+    region: stack.region,
+    ...fields,
+  };
+}
+
+/** The event that a journal entry stands for, if any. Events are derived, so a wave that dies loses none. */
+export function eventOf(
+  stack: StackRef,
+  entry: Entry,
+  tracked?: { operation: Operation; startedAt: number },
+): RunEvent | undefined {
+  if (entry.type === 'message') return stackEvent(stack, entry.key, entry.at, entry.level, { message: entry.text });
+  if (entry.type === 'guess') return stackEvent(stack, entry.key, entry.at, 'WARNING', { message: entry.text });
+  if (entry.type === 'rollingBack') return stackEvent(stack, '', entry.at, 'ROLLBACK_STARTED');
+
+  const eventType = tracked && typeOf(entry, tracked.operation);
+  if (!tracked || !eventType) return undefined;
+  const { operation, startedAt } = tracked;
+  const record = operation.after ?? operation.before;
+  return stackEvent(stack, operation.id, entry.at, eventType, {
+    stackName: recordName(stack.name, scopeOf(operation.address)),
+    operation: operation.label,
+    logicalId: logicalIdOf(operation.address),
+    path: operation.path,
+    resourceType: operation.resourceType,
+    provisionedBy: record?.provisionedBy,
+    physicalId: ('resource' in entry ? entry.resource?.physicalId : undefined) ?? (record && physicalIdOf(record)),
+    durationMs: entry.type === 'intent' ? undefined : entry.at - startedAt,
+    message:
+      entry.type === 'abandoned' ? 'It was not created.' : entry.type === 'done' ? operation.report?.reason : undefined,
+    error: entry.type === 'failed' ? entry.failure : undefined,
+  });
+}
+
+function typeOf({ type }: Entry, { label, kind, rollback, report }: Operation): EventType | undefined {
+  if (label === undefined) return undefined;
+  if (type === 'intent') return rollback ? undefined : 'RESOURCE_STARTED';
+  if (type === 'abandoned') return 'RESOURCE_SKIPPED';
+  if (type === 'failed') return rollback ? 'ROLLBACK_RESOURCE_FAILED' : 'RESOURCE_FAILED';
+  if (type !== 'done') return undefined;
+  if (kind === 'retain') return report?.kind === 'skipped' ? 'RESOURCE_SKIPPED' : 'RESOURCE_RETAINED';
+  if (report) return 'RESOURCE_SKIPPED';
+  return rollback ? 'ROLLBACK_RESOURCE_SUCCEEDED' : 'RESOURCE_SUCCEEDED';
+}

@@ -1,0 +1,122 @@
+import { NESTED_STACK } from '../contract/address';
+import { CdkwaveError } from '../contract/errors';
+import { type JsonObject, sameValue } from '../contract/json';
+import type { ResourceRecord } from '../contract/state';
+import { usableId } from '../plan/attributes';
+import { compare } from '../plan/compare';
+import { evaluate, evaluateOutputs, outputAttributes } from '../plan/evaluate';
+import { layOut } from '../plan/graph';
+import type { Step } from '../plan/plan';
+import { desiredRecord, isInDoubt, needsRewriting } from '../plan/records';
+import { dataLossIn } from '../plan/refusals';
+import { type Call, echoesOf } from './call';
+import type { Phase, WaveContext } from './context';
+import { checkSlots, draftCreation } from './creation';
+import { taskFor } from './deletion';
+import type { Draft, Task } from './runner';
+import type { Waiting } from './scheduler';
+import { nestedStackId } from './stack-id';
+
+/** The creates and updates of a deploy. Nothing here deletes, unless delete-first was asked for. */
+export function forwardPhase(context: WaveContext): Phase {
+  const { plan, ledger } = context;
+  const tasks = new Map<string, Task>();
+  const items = Object.entries(plan.steps).map(([address, step]) => {
+    const { type: resourceType, path, dependencies } = step.resource;
+    const [clear, apply] = [`${plan.runId} clear ${address}`, `${plan.runId} apply ${address}`];
+    const old = ledger.state.resources.get(address);
+    if (step.deleteFirst && old) tasks.set(clear, clearing(address, step, old));
+    const label = step.action === 'create' ? 'CREATE' : step.replacement === 'certain' ? 'REPLACE' : 'UPDATE';
+    const begin: Task['begin'] = async (call, token) => {
+      const properties = await evaluate(step.resource.properties, address, context.evaluator);
+      return resourceType === NESTED_STACK
+        ? draftRow(context, address, step, properties)
+        : draftStep(context, call, address, step, properties, token);
+    };
+    tasks.set(apply, { address, resourceType, path, route: step.route, failsAs: { label }, begin });
+    return { address, nodes: step.deleteFirst ? [clear, apply] : [apply], dependencies };
+  });
+  return { tasks, graph: layOut(items, 'forward', (scope) => plan.steps[scope]?.resource.dependencies ?? []) };
+}
+
+function clearing(address: string, step: Step, old: ResourceRecord): Task {
+  const base = { label: 'DELETE', before: old, deleteFirst: true } as const;
+  return taskFor(address, old, base, async () => {
+    usableId(address, old);
+    return { ...base, kind: 'delete', snapshot: step.resource.updateReplacePolicy === 'Snapshot' };
+  });
+}
+
+/** Compares again with the values that are now known, and holds what it finds to what the plan showed. */
+async function draftStep(
+  context: WaveContext,
+  call: Call,
+  address: string,
+  step: Step,
+  properties: JsonObject,
+  token: string,
+): Promise<Draft | Waiting | undefined> {
+  const { ledger, access, plan } = context;
+  const before = ledger.state.resources.get(address);
+  const creating = async (label: Draft['label']): Promise<Draft | Waiting> => {
+    const draft = await draftCreation(context, call, address, desiredRecord(step, properties), token);
+    return 'resumeAt' in draft ? draft : { ...draft, label };
+  };
+  if (!before) return creating(step.deleteFirst ? 'REPLACE' : 'CREATE');
+
+  const { changed, replacing } = compare(before, properties, call.provider, access.vault);
+  if (step.recreate || before.resourceType !== step.resource.type || replacing.length > 0) {
+    usableId(address, before);
+    if (!step.replacement) {
+      const message = `${replacing.join(', ')} turned out to need a new resource, which the plan did not show. Deploy what it reads first, and then this change.`;
+      throw new CdkwaveError('PLAN_EXCEEDED', message);
+    }
+    const loss = dataLossIn(step, before, plan.options);
+    if (loss) throw new CdkwaveError('PLAN_REFUSED', loss);
+    const draft = await creating('REPLACE');
+    return 'resumeAt' in draft ? draft : { ...draft, replaces: before };
+  }
+
+  const after = desiredRecord(step, properties, before);
+  if (changed.length === 0 && sameValue(step.stackTags, before.cdkwave?.stackTags) && !isInDoubt(before)) {
+    // The route changes only with a call that goes by it.
+    const same = {
+      ...after,
+      provisionedBy: before.provisionedBy ?? after.provisionedBy,
+      attributes: { ...before.attributes, ...echoesOf(call.provider, properties) },
+    };
+    return needsRewriting(before, same, access.vault)
+      ? { kind: 'record', label: policyLabel(before, same), before, after: same }
+      : undefined;
+  }
+  usableId(address, before);
+  if (before.cdkwave?.suspect && !(await call.provider.read(call.context, await call.existing(before, 'recorded'))))
+    return creating('CREATE');
+  await checkSlots(context, call, after);
+  return { kind: 'update', label: 'UPDATE', before, after };
+}
+
+/** A nested stack's row needs no call. It is written once all inside it is done, with its outputs as attributes. */
+async function draftRow(
+  { plan, ledger, evaluator, access }: WaveContext,
+  address: string,
+  step: Step,
+  properties: JsonObject,
+): Promise<Draft | undefined> {
+  const before = ledger.state.resources.get(address);
+  const { values } = await evaluateOutputs(address, plan.scopes[address]?.outputs ?? {}, evaluator);
+  const after = {
+    ...desiredRecord(step, properties, before),
+    physicalId: nestedStackId(plan.stackId, address),
+    attributes: outputAttributes(values),
+  };
+  if (!before) return { kind: 'record', label: 'CREATE', after };
+  const label = step.action === 'none' ? policyLabel(before, after) : 'UPDATE';
+  return label || needsRewriting(before, after, access.vault) ? { kind: 'record', label, before, after } : undefined;
+}
+
+function policyLabel(before: ResourceRecord, after: ResourceRecord): 'UPDATE' | undefined {
+  const policies = ({ deletionPolicy = 'Delete', updateReplacePolicy = 'Delete' }: ResourceRecord): string =>
+    `${deletionPolicy} ${updateReplacePolicy}`;
+  return policies(before) === policies(after) ? undefined : 'UPDATE';
+}

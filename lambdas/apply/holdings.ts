@@ -1,0 +1,116 @@
+import { logicalIdOf, scopeOf } from '../contract/address';
+import type { Discard, Operation, Resource, Undoable } from '../contract/journal';
+import {
+  annotated,
+  type OrphanRecord,
+  physicalIdOf,
+  type ResourceRecord,
+  type StackFacts,
+  type StackState,
+} from '../contract/state';
+
+export const predecessorKey = (operationId: string): string => `${operationId} old`;
+export const leftoverKey = (operationId: string): string => `${operationId} new`;
+export const orphanKey = ({ logicalId, state }: OrphanRecord): string => `orphan ${logicalId} ${physicalIdOf(state)}`;
+
+/**
+ * Everything that a stack is responsible for, and what each finished operation does to it. Every change sets a value
+ * that the operation carries, so replaying a journal over a state that already shows some of it gives the same result.
+ */
+export class Holdings {
+  readonly discards = new Map<string, Discard>();
+  /** Oldest first. */
+  readonly undoables = new Map<string, Undoable>();
+
+  constructor(readonly state: StackState) {}
+
+  succeed(operation: Operation, resource: Resource | undefined, at: number): void {
+    const { id, address, kind, before, after, undoes } = operation;
+    const { resources } = this.state;
+    if (operation.discard !== undefined) this.drop(operation.discard);
+    else if (kind === 'delete' || kind === 'retain' || (kind === 'record' && !after)) resources.delete(address);
+    if (after) resources.set(address, withResource(after, resource));
+
+    const replaced = replacedBy(operation, resource?.physicalId);
+    if (replaced && operation.rollback) this.keep(leftoverKey(id), 'leftover', operation, replaced);
+    else if (replaced)
+      this.keep(predecessorKey(id), 'predecessor', operation, {
+        ...replaced,
+        updateReplacePolicy: after?.updateReplacePolicy,
+      });
+    const undone = this.undoables.get(undoes ?? '')?.operation;
+    if (kind === 'restore' && before && undone) {
+      this.drop(predecessorKey(undone.id));
+      this.keep(leftoverKey(undone.id), 'leftover', undone, before);
+    }
+    if (operation.orphan && before) {
+      const orphan = { logicalId: address, orphanedAt: at, state: before };
+      this.drop(orphanKey(orphan));
+      this.state.orphans.push(orphan);
+    }
+    if (operation.deleteFirst) this.suspectDependentsOf(address);
+
+    if (undoes !== undefined) this.undoables.delete(undoes);
+    else if (canBeUndone(operation)) this.undoables.set(id, { operation, physicalId: resource?.physicalId });
+  }
+
+  fail(operation: Operation, resource: Resource | undefined, uncertain: boolean): void {
+    const { id, address, kind, before, after } = operation;
+    if (after && resource && kind === 'create') {
+      this.keep(leftoverKey(id), 'leftover', operation, withResource(after, resource));
+    }
+    if (kind === 'update' && before && after && uncertain) {
+      const attempted = { properties: after.properties, stackTags: after.cdkwave?.stackTags };
+      // A revert of a failed update that fails too leaves the first attempt as the one to be mended.
+      const kept = operation.rollback ? (before.cdkwave?.attempted ?? attempted) : attempted;
+      this.state.resources.set(address, annotated(before, { attempted: kept }));
+      if (!operation.rollback) this.undoables.set(id, { operation, failed: true });
+    }
+  }
+
+  /** From here nothing is undone. */
+  commit(facts: Record<string, StackFacts>): void {
+    this.undoables.clear();
+    for (const [scope, next] of Object.entries(facts)) {
+      const cdkwave = next.cdkwave && { ...this.state.facts.get(scope)?.cdkwave, ...next.cdkwave };
+      this.state.facts.set(scope, { ...next, cdkwave });
+    }
+  }
+
+  private keep(key: string, kind: Discard['kind'], by: Operation, record: ResourceRecord): void {
+    const adopted = (kind === 'leftover' && by.kind === 'adopt') || undefined;
+    this.discards.set(key, { key, kind, runId: by.runId, address: by.address, record, adopted });
+  }
+
+  private drop(key: string): void {
+    if (!this.discards.delete(key))
+      this.state.orphans = this.state.orphans.filter((orphan) => orphanKey(orphan) !== key);
+  }
+
+  private suspectDependentsOf(address: string): void {
+    for (const [other, record] of this.state.resources) {
+      if (scopeOf(other) === scopeOf(address) && record.dependencies?.includes(logicalIdOf(address))) {
+        this.state.resources.set(other, annotated(record, { suspect: true }));
+      }
+    }
+  }
+}
+
+/** The record that an operation displaced, if any. A custom resource does that by answering an update with a new id. */
+export function replacedBy(
+  { kind, before, replaces }: Operation,
+  physicalId: string | undefined,
+): ResourceRecord | undefined {
+  return kind === 'update' && physicalId !== undefined && physicalId !== before?.physicalId ? before : replaces;
+}
+
+function canBeUndone({ after, rollback, deleteFirst }: Operation): boolean {
+  return !rollback && (deleteFirst === true || after !== undefined);
+}
+
+function withResource(record: ResourceRecord, resource: Resource | undefined): ResourceRecord {
+  if (!resource) return record;
+  const { physicalId, attributes, ref, pretended } = resource;
+  // What was observed is out of date once the resource has been changed.
+  return annotated({ ...record, physicalId, attributes, observedProperties: undefined }, { ref, pretended });
+}

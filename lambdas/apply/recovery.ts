@@ -1,0 +1,58 @@
+import { CdkwaveError } from '../contract/errors';
+import type { Operation, Resource } from '../contract/journal';
+import type { Call } from './call';
+import type { Ledger, Tracked } from './ledger';
+import { carriesTagOf, findByName, nameTaken } from './ownership';
+
+/** AWS remembers a client token for longer than this. */
+const TOKEN_LIFE_MS = 24 * 60 * 60_000;
+
+/**
+ * Did that create happen? Asked before a create is sent for a second time.
+ *
+ * Gives the resource if it did; `absent` if it did not, and `unwanted` if nobody is waiting for it any more; `repeat`
+ * where sending it again is the way to find out. Throws where there is no way to tell.
+ */
+export async function recover(
+  call: Call,
+  tracked: Tracked,
+  ledger: Ledger,
+  now: number,
+): Promise<Resource | 'absent' | 'unwanted' | 'repeat'> {
+  const { operation, progress, startedAt } = tracked;
+  const { recovery, slots } = call.provider;
+  if (recovery === 'repeat') {
+    if (!slots && progress?.checkpoint === undefined && now - startedAt > TOKEN_LIFE_MS) {
+      throw new CdkwaveError(
+        'OUTCOME_UNKNOWN',
+        'The answer to its create was lost, and its client token has expired since.',
+      );
+    }
+    return 'repeat';
+  }
+  if (recovery === 'none' && progress?.doubt) {
+    throw new CdkwaveError(
+      'OUTCOME_UNKNOWN',
+      'The answer to its create was lost, and AWS offers no way to tell whether it happened.',
+    );
+  }
+  const found = recovery === 'none' ? undefined : await findOurs(call, operation, ledger);
+  const stopping = ledger.settlingSince !== undefined || (ledger.phase === 'forward' && ledger.failures.length > 0);
+  return found ?? (stopping ? 'unwanted' : 'absent');
+}
+
+/** What this operation made. Throws if something else has its name. */
+export async function findOurs(call: Call, { after, name }: Operation, ledger: Ledger): Promise<Resource | undefined> {
+  const found = after && (await findByName(call, after, name));
+  if (!after || !found) return undefined;
+  const proven = name !== undefined || call.provider.recovery === 'tag' || (await carriesTagOf(found, after));
+  if (proven === false) throw nameTaken(found.physicalId);
+  // With no tag to go by, the name was free a moment before the intent. After an aborted run that proves nothing.
+  if (proven === undefined && ledger.settlingSince !== undefined) {
+    throw new CdkwaveError(
+      'OUTCOME_UNKNOWN',
+      `${found.physicalId} exists, but nothing proves that the interrupted run made it.`,
+    );
+  }
+  return call.storable(found, after);
+}

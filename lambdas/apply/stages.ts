@@ -1,0 +1,150 @@
+import { CdkwaveError } from '../contract/errors';
+import type { Operation, Progress, Resource } from '../contract/journal';
+import { sameValue } from '../contract/json';
+import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
+import { done, type Made, type Step } from '../providers/provider';
+import type { Call } from './call';
+import type { Slots } from './slots';
+import { uuidFrom } from './stack-id';
+
+export interface Attempt {
+  operation: Operation;
+  progress: Progress;
+  call: Call;
+  slots: Slots;
+  note(key: string, text: string): void;
+}
+
+/** A part of an operation that is repeated until it is done. It returns the resource if it has learnt more of it. */
+export type Stage = (attempt: Attempt) => Promise<Step<Resource | undefined>>;
+
+/** The same operation always gives the same list, since the journal stores a place in it. */
+export function stagesOf({ kind, before, after, snapshot }: Operation): Stage[] {
+  if (kind === 'delete' && before) return [...(snapshot ? [takeSnapshot(before)] : []), remove(before)];
+  if (!after) return [];
+  if (kind === 'create') return [create(after), complete(after)];
+  if (!before || (kind !== 'update' && kind !== 'adopt')) return [];
+
+  // After a failed update, each setting is as it was recorded or as it was attempted, so both are brought round.
+  const attempted = before.cdkwave?.attempted;
+  const mend =
+    attempted && annotated({ ...before, properties: attempted.properties }, { stackTags: attempted.stackTags });
+  const same =
+    sameValue(before.properties, after.properties) && sameValue(before.cdkwave?.stackTags, after.cdkwave?.stackTags);
+  const updates = [mend ?? [], mend && same ? [] : before].flat().map((previous) => update(previous, after));
+  return kind === 'adopt' ? [...updates, complete(after)] : updates;
+}
+
+const create =
+  (after: ResourceRecord): Stage =>
+  async ({ operation, progress, call, slots }) => {
+    const request = { ...(await call.creation(after, operation.name)), checkpoint: progress.checkpoint };
+    const step = await slots.exclusively(await slots.of(call, [after]), () =>
+      call.provider.create(call.context, request),
+    );
+    return step.status === 'done' ? done(await call.storable(step.value, after)) : step;
+  };
+
+const complete =
+  (after: ResourceRecord): Stage =>
+  async ({ progress: { resource, checkpoint }, call }) => {
+    if (!call.provider.complete || !resource) return done();
+    const request = await call.creation(
+      { ...after, physicalId: resource.physicalId, attributes: resource.attributes },
+      undefined,
+    );
+    const step = await call.provider.complete(call.context, { ...request, checkpoint });
+    return step.status === 'done' ? done(await merged(call, resource, { attributes: step.value }, after)) : step;
+  };
+
+const update =
+  (previous: ResourceRecord, after: ResourceRecord): Stage =>
+  async (attempt) => {
+    const { operation, progress, call } = attempt;
+    const current = progress.resource ?? resourceOf(previous);
+    const was = await call.existing(previous, 'recorded');
+    const request = {
+      ...(await call.existing({ ...after, physicalId: current.physicalId, attributes: current.attributes }, 'wanted')),
+      previous: was.properties,
+      previousTags: was.tags,
+      token: tokenFor(operation, progress.stage),
+      checkpoint: progress.checkpoint,
+    };
+    const step = await releasing(attempt, previous, after, (keep) =>
+      call.provider.update(call.context, { ...request, keep }),
+    );
+    return step.status === 'done' ? done(await merged(call, current, step.value ?? {}, after)) : step;
+  };
+
+const takeSnapshot =
+  (before: ResourceRecord): Stage =>
+  async (attempt) => {
+    const { operation, progress, call } = attempt;
+    if (!call.provider.snapshot)
+      throw new CdkwaveError('RESOURCE_FAILED', 'Its policy is Snapshot, and cdkwave cannot take one of this type.');
+    const step = await call.provider.snapshot(call.context, {
+      ...(await call.existing(before, 'recorded')),
+      checkpoint: progress.checkpoint,
+    });
+    if (step.status === 'pending') return step;
+    attempt.note(`${operation.id} snapshot`, `Took snapshot ${step.value} of ${operation.path}.`);
+    return done();
+  };
+
+const remove =
+  (before: ResourceRecord): Stage =>
+  async (attempt) => {
+    const { progress, call } = attempt;
+    const request = { ...(await call.existing(before, 'recorded')), checkpoint: progress.checkpoint };
+    return releasing(attempt, before, undefined, (keep) => call.provider.delete(call.context, { ...request, keep }));
+  };
+
+/** Runs a step that may give up slots. Those that a neighbour holds are kept, and get the neighbour's content back. */
+async function releasing<T>(
+  { operation, progress, call, slots }: Attempt,
+  before: ResourceRecord,
+  after: ResourceRecord | undefined,
+  step: (keep: ReadonlySet<string>) => Promise<Step<T>>,
+): Promise<Step<T>> {
+  if (!call.provider.slots) return step(new Set());
+  const [had, has] = await Promise.all([slots.of(call, [before]), slots.of(call, [after])]);
+  return slots.exclusively([...had, ...has], async () => {
+    const { steady, changing } = slots.neighbours(operation);
+    const held = await slots.of(call, [...steady, ...changing]);
+    const keep = new Set(had.filter((slot) => held.includes(slot) && !has.includes(slot)));
+    const result = await step(keep);
+    for (const neighbour of result.status === 'done' && keep.size > 0 ? steady : []) {
+      if (!(await slots.of(call, [neighbour])).some((slot) => keep.has(slot))) continue;
+      const request = await call.existing(neighbour, 'wanted');
+      const again = { ...request, previous: request.properties, previousTags: request.tags, keep };
+      const rewritten = await call.provider.update(call.context, again);
+      if (rewritten.status === 'pending') return { ...rewritten, checkpoint: progress.checkpoint };
+    }
+    return result;
+  });
+}
+
+async function merged(call: Call, current: Resource, news: Partial<Made>, record: ResourceRecord): Promise<Resource> {
+  const physicalId = news.physicalId ?? current.physicalId;
+  const fresh = await call.storable({ ...news, physicalId, attributes: news.attributes ?? {} }, record);
+  const { volatile } = call.provider;
+  const isStale = (name: string): boolean =>
+    news.attributes !== undefined && (volatile === 'all' || (volatile?.includes(name) ?? false));
+  const kept = Object.fromEntries(Object.entries(current.attributes).filter(([name]) => !isStale(name)));
+  return {
+    physicalId,
+    attributes: { ...kept, ...fresh.attributes },
+    ref: fresh.ref ?? current.ref,
+    pretended: fresh.pretended ?? current.pretended,
+  };
+}
+
+function resourceOf(record: ResourceRecord): Resource {
+  const { ref, pretended } = record.cdkwave ?? {};
+  return { physicalId: physicalIdOf(record) ?? '', attributes: record.attributes ?? {}, ref, pretended };
+}
+
+/** Two updates in one operation are two requests, and need a token each. */
+function tokenFor({ token }: Operation, stage: number): string {
+  return stage === 0 ? token : uuidFrom(`${token} ${stage}`);
+}

@@ -1,0 +1,73 @@
+import { isObject, type Json, type JsonObject, mapStrings, own, sameValue, stringsIn } from '../contract/json';
+import { masked, type Sealer } from '../contract/sealing';
+import type { ResourceRecord } from '../contract/state';
+import { UNKNOWN } from '../template/compiled';
+import { opened as openedText } from '../template/secret-text';
+import type { Traits } from './catalog';
+import { specOf } from './spec';
+
+export interface Difference {
+  /** Top-level properties. */
+  changed: string[];
+  /** Those of them that need a new resource. */
+  replacing: string[];
+  /** Those that need one if their unknown value turns out to be new. */
+  perhapsReplacing: string[];
+}
+
+export function isUnknown(value: Json | undefined): boolean {
+  return stringsIn(value).some((text) => text.includes(UNKNOWN));
+}
+
+/** Whether two values mean the same. Sealing one value twice gives two references, so they are opened first. */
+export function equivalent(a: Json | undefined, b: Json | undefined, sealer: Sealer): boolean {
+  return sameValue(a, b) || sameValue(opened(a, sealer), opened(b, sealer));
+}
+
+/** Whether storing `b` in place of `a` would change nothing: they mean the same, and hide the same. */
+export function storedAlike(a: unknown, b: unknown, sealer: Sealer): boolean {
+  const [left, right] = [(a ?? null) as Json, (b ?? null) as Json];
+  return equivalent(left, right, sealer) && sameValue(masked(left), masked(right));
+}
+
+export function compare(record: ResourceRecord, desired: JsonObject, traits: Traits, sealer: Sealer): Difference {
+  const before = record.properties;
+  const changed = [...new Set([...Object.keys(before), ...Object.keys(desired)])].filter(
+    (name) => !equivalent(own(before, name), own(desired, name), sealer),
+  );
+  if (changed.length === 0) return { changed, replacing: [], perhapsReplacing: [] };
+
+  const [was, will] = [opened(before, sealer), opened(desired, sealer)];
+  const causes = [
+    ...(specOf(record.resourceType)?.createOnly ?? []).filter(
+      (path) => !sameValue(valuesAt(was, path), valuesAt(will, path)),
+    ),
+    ...(traits.replaces?.(was, will) ?? []).map((name) => [name]),
+  ];
+  const named = (paths: string[][]): string[] => changed.filter((name) => paths.some(([first]) => first === name));
+  const replacing = named(causes.filter((path) => !isUnknown(valuesAt(will, path))));
+  return { changed, replacing, perhapsReplacing: named(causes).filter((name) => !replacing.includes(name)) };
+}
+
+/** What a path finds. An unknown value on the way stands for everything below it. */
+function valuesAt(value: Json | undefined, [key, ...rest]: string[]): Json[] {
+  if (value === undefined || value === null) return [];
+  if (key === undefined || value === UNKNOWN) return [value];
+  if (key === '*') return Array.isArray(value) ? value.flatMap((item) => valuesAt(item, rest)) : [];
+  return isObject(value) ? valuesAt(own(value, key), rest) : [];
+}
+
+function opened<T extends Json | undefined>(value: T, sealer: Sealer): T {
+  return value === undefined ? value : (mapStrings(value, (text) => openedText(text, sealer)) as T);
+}
+
+/** The properties that name a resource, if the template gives them all: two resources cannot share their values. */
+export function identityOf(type: string, properties: JsonObject, traits: Traits): JsonObject | undefined {
+  if (traits.slots) return undefined;
+  const spec = specOf(type);
+  const parts = spec?.ref ?? spec?.identifier ?? [];
+  const required = traits.naming ? [traits.naming.property ?? ''] : (spec?.identifier ?? []);
+  if (required.length === 0 || required.some((name) => own(properties, name) === undefined)) return undefined;
+  const identity = Object.fromEntries([...required, ...parts].map((name) => [name, own(properties, name) ?? null]));
+  return isUnknown(identity) ? undefined : identity;
+}

@@ -1,0 +1,60 @@
+import { logicalIdOf, recordName, scopeOf } from '../contract/address';
+import { KNOWN_AFTER_DEPLOY, type ResourceChange, type ValueChange } from '../contract/changes';
+import { type Json, type JsonObject, mapStrings, own } from '../contract/json';
+import { masked, type Sealer } from '../contract/sealing';
+import { UNKNOWN } from '../template/compiled';
+import { equivalent } from './compare';
+import type { Expectation } from './forecast';
+
+/** One resource's line in a plan, if it has one. */
+export function describeStep(stack: string, expectation: Expectation, sealer: Sealer): ResourceChange[] {
+  const { address, step, record, properties, difference } = expectation;
+  const { type, path, deletionPolicy = 'Delete', updateReplacePolicy = 'Delete' } = step.resource;
+  const replacing = [...difference.replacing, ...difference.perhapsReplacing];
+  const values = difference.changed.map((name) => ({
+    ...valueChange(name, own(record?.properties, name), own(properties, name)),
+    ...(replacing.includes(name) ? { requiresReplacement: true } : {}),
+  }));
+  const settings = record
+    ? valueChanges(
+        {
+          Type: record.resourceType,
+          DeletionPolicy: record.deletionPolicy ?? 'Delete',
+          UpdateReplacePolicy: record.updateReplacePolicy ?? 'Delete',
+          StackTags: record.cdkwave?.stackTags ?? {},
+        },
+        {
+          Type: type,
+          DeletionPolicy: deletionPolicy,
+          UpdateReplacePolicy: updateReplacePolicy,
+          StackTags: step.stackTags ?? {},
+        },
+        sealer,
+      )
+    : [];
+  if (step.action === 'none' && settings.length === 0) return [];
+  return [
+    {
+      stack: recordName(stack, scopeOf(address)),
+      logicalId: logicalIdOf(address),
+      path,
+      resourceType: type,
+      action: record ? 'update' : 'create',
+      impact: step.replacement && (step.replacement === 'certain' ? 'will be replaced' : 'may be replaced'),
+      provisionedBy: step.route,
+      properties: [...values, ...settings],
+    },
+  ];
+}
+
+export function valueChanges(before: JsonObject, after: JsonObject, sealer: Sealer): ValueChange[] {
+  return [...new Set([...Object.keys(before), ...Object.keys(after)])]
+    .filter((name) => !equivalent(own(before, name), own(after, name), sealer))
+    .map((name) => valueChange(name, own(before, name), own(after, name)));
+}
+
+function valueChange(name: string, before: Json | undefined, after: Json | undefined): ValueChange {
+  const shown = (value: Json | undefined): Json | undefined =>
+    value === undefined ? value : mapStrings(masked(value), (text) => text.replaceAll(UNKNOWN, KNOWN_AFTER_DEPLOY));
+  return { name, before: shown(before), after: shown(after) };
+}

@@ -1,0 +1,74 @@
+import type { Changes } from '../contract/changes';
+import type { Environment } from '../contract/environment';
+import type { JsonObject } from '../contract/json';
+import type { StackRef } from '../contract/keys';
+import type { Command, RunOptions } from '../contract/request';
+import type { ExportIntentions, Policy, Route, StackFacts } from '../contract/state';
+import type { CompiledOutput, CompiledResource, Lookups } from '../template/compiled';
+
+export type PublicParameter = Awaited<ReturnType<Lookups['parameter']>>;
+
+/** What is expected of one resource of the template. The wave works its values out again, and may find more to do. */
+export interface Step {
+  resource: CompiledResource;
+  route: Route;
+  /** The tags that it gets from its stack. Absent when there are none, or its type has no tags. */
+  stackTags?: Record<string, string>;
+  action: 'create' | 'update' | 'none';
+  /** Without this, a wave that finds a replacement necessary fails. */
+  replacement?: 'certain' | 'possible';
+  /** `--recreate-via-*` names it. */
+  recreate?: boolean;
+  /** Its name stays, so the old resource has to go first. */
+  deleteFirst?: boolean;
+}
+
+/** A resource that the stack is to be rid of. */
+export interface Removal {
+  address: string;
+  policy: Policy;
+}
+
+export interface PlannedScope {
+  outputs: Record<string, CompiledOutput>;
+  /** What the commit records, but for the outputs' values. */
+  facts: StackFacts;
+}
+
+/** Everything that the waves of one stack need. They never read an upload, so one that is swapped changes nothing. */
+export interface Plan {
+  runId: string;
+  command: Command;
+  options: RunOptions;
+  stack: StackRef;
+  env: Environment;
+  stackId: string;
+  /** By address. */
+  steps: Record<string, Step>;
+  removals: Removal[];
+  scopes: Record<string, PlannedScope>;
+  exports: ExportIntentions;
+  /** The SSM parameters that were looked up, by name. The deploy uses these values, whatever they are by then. */
+  publicParameters: Record<string, PublicParameter>;
+  /** Finishing its expressions may seal a value. */
+  seals: boolean;
+  changes: Changes;
+  /** The top-level outputs and all exports as far as they are known, for previews of the stacks that read them. */
+  expected: { outputs: JsonObject; exports: JsonObject };
+}
+
+/** The part of a plan that depends on the command. */
+export type Work = Omit<Plan, 'runId' | 'command' | 'options' | 'stack' | 'env' | 'stackId'>;
+
+export function noWork(): Work {
+  return {
+    steps: {},
+    removals: [],
+    scopes: {},
+    publicParameters: {},
+    seals: false,
+    exports: { imports: {}, exports: [], retires: [], mayChange: [] },
+    changes: { resources: [], outputs: [], orphans: [] },
+    expected: { outputs: {}, exports: {} },
+  };
+}

@@ -1,0 +1,105 @@
+import { NESTED_STACK } from '../contract/address';
+import type { Problem } from '../contract/errors';
+import { stringsIn } from '../contract/json';
+import type { RunOptions } from '../contract/request';
+import { MASK, type Sealer } from '../contract/sealing';
+import type { ResourceRecord, StackState } from '../contract/state';
+import type { Catalog } from './catalog';
+import { equivalent, identityOf } from './compare';
+import type { Expectation } from './forecast';
+import type { Step } from './plan';
+import { keeps, snapshotProblems } from './removals';
+import { specOf } from './spec';
+
+// What a deploy will not do, though the template is sound. A diff still shows these plans.
+
+/** Why this replacement may not go ahead, if it would lose data. */
+export function dataLossIn(step: Step, record: ResourceRecord, options: RunOptions): string | undefined {
+  if (
+    !specOf(record.resourceType)?.stateful ||
+    keeps(step.resource.updateReplacePolicy) ||
+    options.forceStatefulRecreation
+  ) {
+    return undefined;
+  }
+  return `Replacing this ${record.resourceType} would delete its data. Pass --force-stateful-recreation to accept that, or keep the old one with UpdateReplacePolicy: Retain.`;
+}
+
+export function replacementProblems(
+  { address, step, record, difference }: Expectation,
+  options: RunOptions,
+  catalog: Catalog,
+): Problem[] {
+  if (!record || !step.replacement) return [];
+  const policy = step.resource.updateReplacePolicy ?? 'Delete';
+  const messages = [step.replacement === 'certain' ? dataLossIn(step, record, options) : undefined];
+  if ([record.resourceType, step.resource.type].includes(NESTED_STACK)) {
+    messages.push(
+      'A nested stack cannot be replaced, or take the place of another resource. Give the new one another logical id.',
+    );
+  } else if (step.deleteFirst && !step.recreate) {
+    const flag = step.route === 'sdk' ? '--recreate-via-sdk-provider' : '--recreate-via-cc-api';
+    messages.push(
+      `Changing ${difference.replacing.join(', ')} needs a new resource, and the old one has its name. Give it another name, or pass ${flag} ${address} to delete the old one first.`,
+    );
+  } else if (step.deleteFirst && keeps(policy)) {
+    messages.push('The old resource is to be retained, so the new one cannot have its name. Give it another name.');
+  }
+  return [
+    ...messages.flatMap((message) => (message === undefined ? [] : [{ where: step.resource.path, message }])),
+    ...snapshotProblems([{ address, record, policy }], catalog),
+  ];
+}
+
+/** A new resource that wants a name which another of the stack has, as when a construct is renamed. */
+export function nameClashes(
+  expectations: Expectation[],
+  state: StackState,
+  catalog: Catalog,
+  sealer: Sealer,
+): Problem[] {
+  return expectations.flatMap(({ address, step, properties }) => {
+    const { type, path } = step.resource;
+    const traits = catalog.traits(type, step.route);
+    const identity =
+      (step.action === 'create' || step.replacement === 'certain') && identityOf(type, properties, traits);
+    const holder =
+      identity &&
+      [...state.resources].find(
+        ([other, record]) =>
+          other !== address &&
+          record.resourceType === type &&
+          equivalent(identity, identityOf(type, record.properties, traits), sealer),
+      );
+    if (!holder) return [];
+    const message = `Its name belongs to ${holder[1].cdkwave?.path ?? holder[0]}, which exists until this deploy has committed. Give it another name, or keep the logical id ${holder[0]}.`;
+    return [{ where: path, message }];
+  });
+}
+
+export function recreateProblems(options: RunOptions, state: StackState, steps: Record<string, Step>): Problem[] {
+  const { recreateViaCcApi, recreateViaSdkProvider } = options;
+  return [...new Set([...recreateViaCcApi, ...recreateViaSdkProvider])].flatMap((where) => {
+    if (recreateViaCcApi.includes(where) && recreateViaSdkProvider.includes(where)) {
+      return [{ where, message: 'Both --recreate-via-cc-api and --recreate-via-sdk-provider name it. Choose one.' }];
+    }
+    if (state.resources.has(where) && Object.hasOwn(steps, where)) return [];
+    return [
+      {
+        where,
+        message:
+          'Only a resource that is deployed, and still in the template, can be recreated. "cdkwave state resources" lists the logical ids.',
+      },
+    ];
+  });
+}
+
+/** cdkd masks a value without sealing it, so we could neither compare it nor put it back in a rollback. */
+export function unsealedMasks(state: StackState): Problem[] {
+  return [...state.resources]
+    .filter(([, record]) => !record.cdkwave && stringsIn([record.properties, record.attributes ?? {}]).includes(MASK))
+    .map(([where]) => ({
+      where,
+      message: `Its record holds ${MASK} with no sealed value. Write the real value in its place in state.json and deploy, which seals it; then delete that version of the file.`,
+    }));
+}

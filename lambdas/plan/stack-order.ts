@@ -1,0 +1,127 @@
+import { CdkwaveError } from '../contract/errors';
+import { isObject, type Json, type JsonObject, own } from '../contract/json';
+import type { StackRef } from '../contract/keys';
+import type { StackUpload } from '../contract/request';
+import { exportsOf, type StackState } from '../contract/state';
+
+/** What a stack offers to others and reads from them, each as `export REGION NAME` or `stack REGION NAME`. */
+export interface Links {
+  offers: string[];
+  reads: string[];
+}
+
+/** The links that can be seen without evaluating a template. One whose name needs more is left to the app's order. */
+export function linksInTemplates(
+  { name, region }: StackRef,
+  account: string,
+  { templates, parameters }: StackUpload,
+): Links {
+  const links: Links = { offers: [`stack ${region} ${name}`], reads: [] };
+  for (const [scope, template] of Object.entries(templates)) {
+    const defaults = Object.entries(objectAt(template, 'Parameters')).map(([key, each]) => [
+      key,
+      isObject(each) ? each.Default : undefined,
+    ]);
+    const known = scope === '' ? { ...Object.fromEntries(defaults), ...parameters, 'AWS::StackName': name } : {};
+    const text = (value: Json | undefined): string | undefined =>
+      textOf(value, { ...known, 'AWS::Region': region, 'AWS::AccountId': account });
+    for (const output of Object.values(objectAt(template, 'Outputs'))) {
+      const exportName = isObject(output) ? text(objectAt(output, 'Export').Name) : undefined;
+      if (exportName !== undefined) links.offers.push(`export ${region} ${exportName}`);
+    }
+    const nodes: Json[] = [template];
+    for (let node = nodes.pop(); node !== undefined; node = nodes.pop()) {
+      if (typeof node !== 'object' || node === null) continue;
+      for (const member of Object.values(node)) nodes.push(member);
+      if (!isObject(node)) continue;
+      const [imported, read] = [text(own(node, 'Fn::ImportValue')), objectAt(node, 'Fn::GetStackOutput')];
+      if (imported !== undefined) links.reads.push(`export ${region} ${imported}`);
+      if (read.StackName !== undefined)
+        links.reads.push(`stack ${text(read.Region) ?? region} ${text(read.StackName)}`);
+    }
+  }
+  return links;
+}
+
+export function linksInState({ name, region }: StackRef, { facts }: StackState): Links {
+  const all = [...facts.values()];
+  return {
+    offers: [
+      `stack ${region} ${name}`,
+      ...all.flatMap(exportsOf).map(([exportName]) => `export ${region} ${exportName}`),
+    ],
+    reads: all.flatMap(({ imports = [], outputReads = [] }) => [
+      ...imports.map(({ exportName }) => `export ${region} ${exportName}`),
+      ...outputReads.map(({ sourceStack, sourceRegion }) => `stack ${sourceRegion} ${sourceStack}`),
+    ]),
+  };
+}
+
+/**
+ * For each stack, those that it needs. The app's own dependencies come first. A read adds to them unless that would
+ * make a cycle: it may lie in a branch that is not taken, or be served by what is deployed already.
+ */
+export function dependenciesAmong(stacks: (StackRef & { dependencies: number[] })[], links: Links[]): number[][] {
+  const needs = stacks.map(({ dependencies }) => dependencies.filter((other) => other < stacks.length));
+  const stuck = stacks.filter((_, index) => needs[index]?.some((other) => reaches(needs, other, index)));
+  if (stuck.length > 0) {
+    throw new CdkwaveError(
+      'REQUEST_INVALID',
+      `These stacks depend on each other: ${stuck.map(({ name }) => name).join(', ')}. Remove one of the dependencies.`,
+    );
+  }
+  const producers = new Map(links.flatMap(({ offers }, index) => offers.map((offer) => [offer, index] as const)));
+  links.forEach(({ reads }, index) => {
+    for (const producer of reads.flatMap((read) => producers.get(read) ?? [])) {
+      if (!needs[index]?.includes(producer) && !reaches(needs, producer, index)) needs[index]?.push(producer);
+    }
+  });
+  return needs;
+}
+
+export function reversed(needs: number[][]): number[][] {
+  return needs.map((_, index) => needs.flatMap((each, other) => (each.includes(index) ? [other] : [])));
+}
+
+export function wavesOf(after: number[][]): number[][] {
+  const depths = new Map<number, number>();
+  const depthOf = (index: number): number => {
+    const depth = depths.get(index) ?? Math.max(-1, ...(after[index] ?? []).map(depthOf)) + 1;
+    depths.set(index, depth);
+    return depth;
+  };
+  const waves: number[][] = [];
+  after.forEach((_, index) => (waves[depthOf(index)] ??= []).push(index));
+  return waves;
+}
+
+function reaches(needs: number[][], from: number, to: number): boolean {
+  const seen = new Set([from]);
+  for (const index of seen) for (const next of needs[index] ?? []) seen.add(next);
+  return seen.has(to);
+}
+
+function objectAt(holder: JsonObject, key: string): JsonObject {
+  const value = own(holder, key);
+  return isObject(value) ? value : {};
+}
+
+function textOf(value: Json | undefined, names: Record<string, Json | undefined>): string | undefined {
+  if (typeof value === 'string' || typeof value === 'number') return String(value);
+  if (!isObject(value)) return undefined;
+  const named = (name: string): string | undefined => textOf(own(names, name), {});
+  const { Ref, 'Fn::Sub': sub, 'Fn::Join': join } = value;
+  if (typeof Ref === 'string') return named(Ref);
+  const [template, variables] = Array.isArray(sub) ? sub : [sub];
+  if (typeof template === 'string') {
+    return template.replace(
+      /\$\{([^}]+)\}/g,
+      (whole, name: string) =>
+        textOf(isObject(variables) ? own(variables, name) : undefined, names) ?? named(name) ?? whole,
+    );
+  }
+  const [glue, parts] = Array.isArray(join) ? join : [];
+  return typeof glue === 'string' && Array.isArray(parts)
+    ? parts.map((part) => textOf(part, names) ?? '${}').join(glue)
+    : undefined;
+}

@@ -1,0 +1,46 @@
+import { enclosing } from '../contract/address';
+import { CdkwaveError } from '../contract/errors';
+import type { Discard } from '../contract/journal';
+import type { StackState } from '../contract/state';
+import { exportsIn } from './deploy';
+import { noWork, type Removal, type Work } from './plan';
+import { changeFor, lossesOf, orphansIn, removalsFrom } from './removals';
+
+export function planDestroy(stack: string, state: StackState, discards: Discard[]): Work {
+  const work = removing(
+    stack,
+    state,
+    removalsFrom(state, () => false),
+    discards,
+  );
+  return { ...work, exports: { ...work.exports, retires: exportsIn(state).map(([name]) => name) } };
+}
+
+/** `state orphan`: forgets the resources at these addresses and all inside them, or with none given, the whole stack. */
+export function planOrphan(stack: string, state: StackState, discards: Discard[], addresses: string[]): Work {
+  const known = new Set([
+    ...state.resources.keys(),
+    ...discards.map(({ address }) => address),
+    ...state.orphans.map(({ logicalId }) => logicalId),
+  ]);
+  const missing = addresses.filter((address) => !known.has(address));
+  if (missing.length > 0) {
+    throw new CdkwaveError(
+      'NOT_FOUND',
+      `${stack} has no resource ${missing.join(', ')}. "cdkwave state resources ${stack}" lists its logical ids.`,
+    );
+  }
+  const removals = [...state.resources.keys()]
+    .filter((address) => isOrphaned(address, addresses))
+    .map((address): Removal => ({ address, policy: 'Retain' }));
+  return removing(stack, state, removals, []);
+}
+
+export function isOrphaned(address: string, named: string[]): boolean {
+  return named.length === 0 || [address, ...enclosing(address)].some((each) => named.includes(each));
+}
+
+function removing(stack: string, state: StackState, removals: Removal[], discards: Discard[]): Work {
+  const resources = lossesOf(state, removals, discards).map((loss) => changeFor(stack, loss));
+  return { ...noWork(), removals, changes: { resources, outputs: [], orphans: orphansIn(stack, state) } };
+}

@@ -1,0 +1,83 @@
+import type { Phase } from '../apply/context';
+import type { Course } from '../apply/course';
+import type { Journal } from '../apply/journal';
+import type { Ledger } from '../apply/ledger';
+import { Runner } from '../apply/runner';
+import { walk, type Walked } from '../apply/scheduler';
+import { publicParameters, secretSource } from '../aws/values';
+import { own } from '../contract/json';
+import type { Plan } from '../plan/plan';
+import type { ResourceServices } from './services';
+import type { StackJob } from './stack-job';
+import { accessTo, attributesOf } from './standing';
+
+/** Rough seconds that an operation takes, to tell which path is longest. */
+const WEIGHTS: Record<string, number> = {
+  'AWS::DynamoDB::Table': 10,
+  'AWS::Lambda::Function': 8,
+  'AWS::Lambda::EventSourceMapping': 10,
+  'AWS::S3::Bucket': 2,
+};
+const CLOUD_CONTROL_WEIGHT = 10;
+
+interface Driver {
+  courseFor(plan: Plan): Omit<Course, 'index' | 'checkCancel'>;
+  /** Finishes the operations that are open, and begins none. */
+  finishOpen(): Promise<number | undefined>;
+}
+
+/** Puts the scheduler, the runner and the evaluator together for one wave. */
+export function driverFor(
+  services: ResourceServices,
+  job: StackJob,
+  wave: { journal: Journal; ledger: Ledger; deadline: number },
+): Driver {
+  const { clock, settings, vault, clients } = services;
+  const { journal, ledger, deadline } = wave;
+  const { options } = job.run;
+  const aws = clients.in(job.stack.region);
+  const access = accessTo(services, job.stack, secretSource(aws));
+  const runner = new Runner({
+    access,
+    journal,
+    ledger,
+    clock,
+    callTimeoutMs: settings.callTimeoutSeconds * 1000,
+    timeoutsMs: options.resourceTimeoutsMs,
+  });
+
+  const walkPhase = ({ graph, tasks }: Phase, stopping = (): boolean => false): Promise<Walked> => {
+    for (const { operation } of ledger.open()) if (!graph.has(operation.id)) graph.set(operation.id, []);
+    return walk({
+      graph,
+      clock,
+      deadline,
+      stopping,
+      concurrency: options.concurrency,
+      recorded: (node) => runner.recorded(node),
+      advance: (node) => runner.advance(node, tasks.get(node)),
+      laneOf: (node) => tasks.get(node)?.resourceType.split('::')[1],
+      weightOf(node) {
+        const task = tasks.get(node);
+        return !task ? 0 : task.route === 'cc-api' ? CLOUD_CONTROL_WEIGHT : (own(WEIGHTS, task.resourceType) ?? 1);
+      },
+    });
+  };
+  return {
+    courseFor(plan) {
+      const attributes = attributesOf(access, plan.stackId, options.strictGetatt, (entry) => journal.append(entry));
+      const lookUp = publicParameters(aws);
+      const evaluator: Course['evaluator'] = {
+        valueOf: (reference, reader) =>
+          attributes.valueOf(reference, ledger.state.resources.get(reference.address), reader),
+        parameter: async (name) => own(plan.publicParameters, name) ?? lookUp(name),
+        sealer: vault,
+      };
+      return { plan, ledger, journal, access, slots: runner.slots, evaluator, clock, walk: walkPhase };
+    },
+    async finishOpen() {
+      const walked = await walkPhase({ graph: new Map(), tasks: new Map() });
+      return walked.status === 'paused' ? walked.resumeAt : undefined;
+    },
+  };
+}

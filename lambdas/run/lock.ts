@@ -1,0 +1,54 @@
+import { emptyResult } from '../apply/report';
+import { CdkwaveError } from '../contract/errors';
+import type { StackCursor } from '../contract/tasks';
+import { describeHolder } from '../store/lock';
+import type { ControlServices } from './services';
+import { cancellation, type StackJob, stackTask } from './stack-job';
+
+const LONGEST_WAIT_MS = 60_000;
+
+/** The `lock` task: decides whether the stack may go ahead, and waits its turn. */
+export function lockTask(services: ControlServices, cursor: StackCursor): Promise<StackCursor> {
+  return stackTask(services, cursor, async (job) => {
+    const { run, runId } = job;
+    const [cancelled, blocker] = await Promise.all([
+      job.isCancelled(),
+      cursor.turn === 0 ? blockerOf(job) : undefined,
+      cursor.turn === 0 && job.publish([job.event('', 'RUN_STARTED', { command: run.command })]),
+    ]);
+    if (cancelled) return job.fail(cancellation(), 'cancelled');
+    if (blocker !== undefined) {
+      await job.publish([job.event('blocked', 'NOTE', { message: `Cancelled, because ${blocker} did not finish.` })]);
+      return job.end(emptyResult(job.stack, { status: 'cancelled' }));
+    }
+    if (job.isPreview) return job.next('plan');
+
+    const claimant = { runId, requester: run.requester, operation: run.command };
+    const holder = await job.lock.take(claimant, services.clock.now(), (execution) => services.statusOf(execution));
+    if (!holder) return job.next('plan');
+    const held = `${job.stack.name} is locked by ${describeHolder(holder)}.`;
+    const left = run.options.lockTimeoutMs - job.elapsedMs;
+    if (left <= 0) {
+      const stop = holder.cdkwave ? `, or stop that run with "cdkwave cancel ${holder.cdkwave.runId}"` : '';
+      throw new CdkwaveError(
+        'LOCK_TIMEOUT',
+        `${held} Nothing was changed. Try again later or with a longer --lock-timeout${stop}.`,
+      );
+    }
+    await job.publish([job.event(`${holder.timestamp}`, 'LOCK_WAITING', { message: held })]);
+    return job.next('lock', Math.min(left, LONGEST_WAIT_MS, Math.max(1000, job.elapsedMs / 5)));
+  });
+}
+
+/** A stack that this one comes after, and that did not get where it was going. */
+async function blockerOf(job: StackJob): Promise<string | undefined> {
+  const { command, after, stacks } = job.run;
+  if (command === 'diff') return undefined;
+  const before = after[job.cursor.stack] ?? [];
+  const results = await Promise.all(before.map((stack) => job.result(stack)));
+  // What a deploy leaves over harms no reader, but what a destroy leaves may still need the stack before it.
+  const index = results.findIndex(
+    (result) => result?.status !== 'succeeded' && !(result?.status === 'partial' && command === 'deploy'),
+  );
+  return stacks[before[index] ?? -1]?.name;
+}

@@ -1,0 +1,76 @@
+import { emptyResult } from '../apply/report';
+import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
+import type { RunEvent } from '../contract/events';
+import type { StackResult } from '../contract/results';
+import type { Ended, StackCursor } from '../contract/tasks';
+import { FeedReader } from '../store/feed';
+import { recordRun } from '../store/history';
+import type { Services } from './services';
+import { StackJob } from './stack-job';
+
+/** The `release` task: every way through the `stack` machine ends here. */
+export async function releaseTask(services: Services, cursor: StackCursor): Promise<Ended> {
+  const job = await StackJob.open(services, cursor);
+  const [stored, etag, feed] = await Promise.all([
+    job.result(),
+    job.isPreview ? undefined : job.lock.held(),
+    job.isPreview ? undefined : new FeedReader(services.runs, job.runId, cursor.stack).poll(),
+  ]);
+  const result = stored ?? emptyResult(job.stack, { failures: [crash(cursor)], durationMs: job.elapsedMs });
+  const last = closingEvents(job, result);
+  const earlier = feed?.events.filter(({ id }) => !last.some((event) => event.id === id)) ?? [];
+  await Promise.all([
+    stored ?? job.end(result),
+    job.publish(last),
+    etag && remember(services, job, result, [...earlier, ...last]),
+  ]);
+  if (etag) await job.lock.release(etag);
+  return { succeeded: result.status === 'succeeded' || result.status === 'partial' };
+}
+
+function crash({ next }: StackCursor): Failure {
+  const message = `The control plane's "${next}" task kept crashing; its log says why. The journal holds all that was done: run the command again, and it settles the stack first.`;
+  return toFailure(new CdkwaveError('INTERNAL', message));
+}
+
+function closingEvents(
+  job: StackJob,
+  { status, rollback, counts, leftovers, failures, durationMs }: StackResult,
+): RunEvent[] {
+  const skipped = leftovers.filter(({ kind }) => kind !== 'retained').length;
+  const outcome = (good: boolean): string => (good ? 'SUCCEEDED' : 'FAILED');
+  const finished = {
+    result: outcome(status === 'succeeded'),
+    durationMs,
+    counts: { ...counts, ...(skipped > 0 && { skipped }) },
+    error: failures[0],
+  };
+  return [
+    ...(rollback && rollback !== 'kept'
+      ? [job.event('', 'ROLLBACK_FINISHED', { result: outcome(rollback === 'completed') })]
+      : []),
+    job.event('', 'RUN_FINISHED', finished),
+  ];
+}
+
+/** A damaged history is left as it is, and must not keep the stack locked. */
+async function remember(
+  { state, clock }: Services,
+  job: StackJob,
+  { status, committed }: StackResult,
+  events: RunEvent[],
+): Promise<void> {
+  const { command, startedAt } = job.run;
+  const result = status === 'succeeded' ? 'SUCCEEDED' : 'FAILED';
+  const run = {
+    runId: job.runId,
+    command,
+    startedAt,
+    finishedAt: new Date(clock.now()).toISOString(),
+    result,
+    committed,
+  };
+  await recordRun(state, job.stack, run, events).catch((error: unknown) => {
+    if (!(error instanceof CdkwaveError)) throw error;
+  });
+}

@@ -1,0 +1,31 @@
+import type { Clients } from '../aws/clients';
+import type { Clock } from '../contract/clock';
+import type { Settings } from '../contract/control-plane';
+import type { TaskEvent } from '../contract/tasks';
+import type { Providers } from '../providers/registry';
+import type { ExecutionStatus } from '../store/lock';
+import type { Objects } from '../store/objects';
+import type { StateBucket } from '../store/state-bucket';
+import type { Vault } from '../store/vault';
+
+/** What every task works with, for one invocation. */
+export interface Services {
+  settings: Settings;
+  clock: Clock;
+  state: StateBucket;
+  runs: Objects;
+  execution: TaskEvent['execution'];
+}
+
+export interface ControlServices extends Services {
+  statusOf(execution: string): Promise<ExecutionStatus>;
+}
+
+/** For the tasks that reach resources: `plan` to read them, and `wave` to change them. */
+export interface ResourceServices extends Services {
+  clients: Clients;
+  providers: Providers;
+  vault: Vault;
+  /** How long a wave may go on starting work. */
+  budgetMs: number;
+}

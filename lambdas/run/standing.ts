@@ -1,0 +1,72 @@
+import type { Access } from '../apply/call';
+import { Call } from '../apply/call';
+import type { Journal } from '../apply/journal';
+import { Ledger } from '../apply/ledger';
+import { enclosing, scopeOf } from '../contract/address';
+import { environmentOf } from '../contract/environment';
+import type { Entry, NewEntry } from '../contract/journal';
+import type { StackRef } from '../contract/keys';
+import { Attributes } from '../plan/attributes';
+import type { Catalog } from '../plan/catalog';
+import { StackTree } from '../store/stack-tree';
+import type { SecretSource } from '../template/dynamic-references';
+import type { ResourceServices } from './services';
+
+// What `plan` and `wave` both need before they can start.
+
+/** Reads a stack's records, and plays its journal over them. */
+export async function loadStanding(
+  services: ResourceServices,
+  stack: StackRef,
+  entries: Entry[],
+): Promise<{ tree: StackTree; ledger: Ledger }> {
+  const scopes = entries.flatMap((entry) => {
+    if (entry.type === 'committed') return Object.keys(entry.facts);
+    return entry.type === 'intent' ? enclosing(entry.operation.address) : [];
+  });
+  const tree = await StackTree.load(services.state, stack, [...new Set(scopes)]);
+  return { tree, ledger: new Ledger(stack, tree.state(), entries) };
+}
+
+/** Fetches the keys of the sealed values that a stack holds. */
+export async function loadKeys(
+  { vault }: ResourceServices,
+  { state }: Ledger,
+  journal: Pick<Journal, 'entries'>,
+  more?: unknown,
+): Promise<void> {
+  await vault.load([[...state.resources.values()], state.orphans, [...state.facts.values()], journal.entries, more]);
+}
+
+export function accessTo(
+  { settings, providers, vault, clients }: ResourceServices,
+  { region }: StackRef,
+  secrets?: SecretSource,
+): Access {
+  return {
+    env: environmentOf(settings.account, region),
+    providers,
+    vault,
+    secrets,
+    aws: (guard) => clients.in(region, guard),
+  };
+}
+
+export function catalogOf(access: Access): Catalog {
+  return access.providers.catalog({ env: access.env, aws: access.aws() });
+}
+
+export function attributesOf(
+  access: Access,
+  stackId: string,
+  strict: boolean,
+  append: (entry: NewEntry) => void,
+): Attributes {
+  return new Attributes({
+    env: access.env,
+    catalog: catalogOf(access),
+    strict,
+    read: (address, record) => Call.read(access, stackId, address, record),
+    guessed: ({ place, reader, text }) => append({ type: 'guess', key: place, scope: scopeOf(reader), text }),
+  });
+}

@@ -1,0 +1,82 @@
+import { emptyResult } from '../apply/report';
+import { hasChanges, isDestructive } from '../contract/changes';
+import type { Failure } from '../contract/errors';
+import { runKeys } from '../contract/keys';
+import type { RunRequest } from '../contract/request';
+import { type RunResult, runResult, type StackResult } from '../contract/results';
+import type { Ended, RunInput } from '../contract/tasks';
+import { getJson, putOnce } from '../store/objects';
+import type { Services } from './services';
+import { acceptedRun, storedResult } from './stack-job';
+
+/** cdkd exits 2 for these, though they are failures. */
+const EXITS_2 = ['MacroExpansionError', 'ResourceUpdateNotSupportedError'];
+
+/** The `summary` task: writes the result that the CLI is waiting for. */
+export async function summaryTask(services: Services, { runId }: RunInput): Promise<Ended> {
+  const { runs } = services;
+  const run = await getJson(runs, runKeys.run(runId), acceptedRun);
+  if (!run) {
+    const message =
+      'The control plane could not start the run; the log of its control function says why. Nothing was changed.';
+    return conclude(services, runId, { exitCode: 1, failure: { code: 'INTERNAL', message }, stacks: [] });
+  }
+  const ended = await Promise.all(
+    run.stacks.map(async (stack, index) => {
+      const message =
+        'Its execution was stopped. The journal holds all that was done: run the command again, and it settles the stack first.';
+      const aborted = {
+        result: emptyResult(stack, { failures: [{ code: 'RUN_ABORTED', message }] }),
+        endedAt: services.clock.now(),
+      };
+      return (await getJson(runs, runKeys.stackResult(runId, index), storedResult)) ?? aborted;
+    }),
+  );
+  const stacks = ended.sort((a, b) => a.endedAt - b.endedAt).map(({ result }) => result);
+  return conclude(services, runId, { command: run.command, options: run.options, ...verdictOn(run, stacks), stacks });
+}
+
+/** The first result that is written stands. */
+export async function conclude(
+  { runs, clock, execution }: Services,
+  runId: string,
+  outcome: Omit<RunResult, 'runId' | 'startedAt' | 'finishedAt'>,
+): Promise<Ended> {
+  const result: RunResult = {
+    runId,
+    ...outcome,
+    startedAt: execution.StartTime,
+    finishedAt: new Date(clock.now()).toISOString(),
+  };
+  const key = runKeys.result(runId);
+  const standing = (await putOnce(runs, key, JSON.stringify(result))) ? result : await getJson(runs, key, runResult);
+  return { succeeded: standing?.exitCode === 0 };
+}
+
+export function verdictOn(
+  { command, options }: Pick<RunRequest, 'command' | 'options'>,
+  stacks: StackResult[],
+): { exitCode: 0 | 1 | 2; failure?: Failure } {
+  const causes = stacks.filter(({ status }) => status !== 'partial').flatMap(({ failures }) => failures[0] ?? []);
+  if (causes.length > 0) return { exitCode: causes.every(({ code }) => EXITS_2.includes(code)) ? 2 : 1 };
+
+  const trips = options.failOn === 'destructive' ? isDestructive : hasChanges;
+  if (options.failOn && stacks.some(({ changes }) => changes && trips(changes))) return { exitCode: 1 };
+
+  if (!stacks.some(({ status }) => status === 'partial') || (command === 'deploy' && options.allowUnaddressed))
+    return { exitCode: 0 };
+  const left = stacks.flatMap(({ leftovers }) => leftovers).filter(({ kind }) => kind !== 'retained').length;
+  const cancelled = stacks.filter(({ status }) => status === 'cancelled').length;
+  const advice = {
+    deploy: 'Follow the warning for each, or pass --allow-unaddressed to exit 0 in this case.',
+    rollback: 'Remove the cause and run "cdkwave rollback" again, or pass --orphan with the logical id to give one up.',
+  };
+  const message = [
+    command === 'rollback'
+      ? 'The rollback did not finish.'
+      : `${left} resource(s) that should be gone may still exist in AWS.`,
+    command === 'deploy' || command === 'rollback' ? advice[command] : 'Follow the warning for each.',
+    ...(cancelled > 0 ? [`${cancelled} stack(s) were cancelled.`] : []),
+  ].join(' ');
+  return { exitCode: 2, failure: { code: 'PartialFailureError', message } };
+}

@@ -1,0 +1,24 @@
+import type { z } from 'zod';
+import { CdkwaveError } from '../contract/errors';
+import { parseJson } from '../contract/json';
+import type { Objects } from '../store/objects';
+
+/** Reads something that a deployer wrote. The message says where it is wrong, and quotes none of it. */
+export async function readUpload<T>(runs: Objects, key: string, schema: z.ZodType<T>): Promise<T> {
+  const refusal = (fault: string): CdkwaveError =>
+    new CdkwaveError(
+      'REQUEST_INVALID',
+      `The upload ${key} ${fault}. Start runs with a cdkwave CLI of the control plane's version.`,
+    );
+  const stored = await runs.get(key);
+  if (!stored) throw refusal('is missing');
+  let value: unknown;
+  try {
+    value = parseJson(stored.body);
+  } catch {
+    throw refusal('is not valid JSON');
+  }
+  const parsed = schema.safeParse(value);
+  if (!parsed.success) throw refusal(`is not valid at ${parsed.error.issues[0]?.path.join('.') || 'its top'}`);
+  return parsed.data;
+}

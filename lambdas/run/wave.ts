@@ -1,0 +1,136 @@
+import { type Closing, handedOn, writeState } from '../apply/close';
+import { followCourse } from '../apply/course';
+import { stackEvent } from '../apply/events';
+import { Fenced, Journal } from '../apply/journal';
+import type { Ledger } from '../apply/ledger';
+import { Pulse } from '../apply/pulse';
+import { resultOf } from '../apply/report';
+import { CdkwaveError, toFailure } from '../contract/errors';
+import type { NewEntry } from '../contract/journal';
+import type { StackCursor } from '../contract/tasks';
+import { ExportsIndex } from '../store/exports-index';
+import { recordRun } from '../store/history';
+import { driverFor } from './driver';
+import type { ResourceServices } from './services';
+import { cancellation, type StackJob, stackTask } from './stack-job';
+import { loadKeys, loadStanding } from './standing';
+
+/** The `wave` task: takes the journal's run as far as it can. A journal of another run is a dead one's, to be settled. */
+export function waveTask(services: ResourceServices, cursor: StackCursor): Promise<StackCursor> {
+  return stackTask(services, cursor, async (job) => {
+    try {
+      return await runWave(services, job);
+    } catch (error) {
+      if (error instanceof Fenced) return job.next('wave', 1000);
+      throw error;
+    }
+  });
+}
+
+async function runWave(services: ResourceServices, job: StackJob): Promise<StackCursor> {
+  const { clock } = services;
+  const deadline = clock.now() + services.budgetMs;
+  const [journal, stored] = await Promise.all([Journal.read(services, job.stack), job.plan()]);
+  const opened = journal.entries.find((entry) => entry.type === 'opened');
+  // With no open journal, this wave ran before and its answer was lost. `plan` finds out how far it got.
+  if (!opened) return job.next('plan');
+  const settling = opened.runId !== job.runId || opened.stack !== job.cursor.stack;
+  const plan = settling ? undefined : stored;
+  if (!settling && !plan) throw new CdkwaveError('INTERNAL', 'The run has lost its plan. Run the command again.');
+
+  // The lock is checked after the journal is read, so that the first write fails if the lock has moved since.
+  const claiming = job.lock.held().then(async (held) => {
+    if (held && (settling || journal.quietAt > 0)) {
+      journal.append({ type: 'interrupted', quietAt: journal.quietAt, by: settling ? job.runId : undefined });
+      await journal.flush();
+    }
+    return held;
+  });
+  // State is read after a dead wave has been fenced, in case it was still writing.
+  if (settling || journal.quietAt > 0) await claiming;
+  const [held, { tree, ledger }] = await Promise.all([claiming, loadStanding(services, job.stack, journal.entries)]);
+  if (!held) return job.next('release');
+  journal.onAppend = (entry) => ledger.apply(entry);
+  await Promise.all([loadKeys(services, ledger, journal, plan), plan?.seals && services.vault.prepare()]);
+
+  const checkCancel = async (): Promise<void> => {
+    const stoppable = (): boolean =>
+      !ledger.closing &&
+      ledger.failures.length === 0 &&
+      (plan?.command === 'destroy' || (plan?.command === 'deploy' && ledger.phase === 'forward'));
+    if (stoppable() && (await job.isCancelled()) && stoppable())
+      journal.append({ type: 'stopped', failure: toFailure(cancellation()) });
+  };
+  const index = new ExportsIndex(services.state, job.stack);
+  // A dead run's events are not this run's. They go to the stack's history instead.
+  const pulse = new Pulse({
+    clock,
+    journal,
+    ledger,
+    look: checkCancel,
+    publish: (events) => job.publish(settling ? [] : events),
+  });
+  let resumeAt: number | undefined;
+  try {
+    const driver = driverFor(services, job, { journal, ledger, deadline });
+    resumeAt = plan ? await followCourse({ ...driver.courseFor(plan), index, checkCancel }) : await driver.finishOpen();
+  } finally {
+    await pulse.stop();
+  }
+
+  if (resumeAt === undefined && clock.now() < ledger.quietAt) resumeAt = ledger.quietAt;
+  if (resumeAt !== undefined) {
+    if (settling)
+      await job.publish([
+        job.event('settling', 'NOTE', { message: `Run ${opened.runId} was interrupted. Settling what it left first.` }),
+      ]);
+    await pulse.publish();
+    await journal.signOff();
+    return job.next('wave', resumeAt - clock.now());
+  }
+  const closing = { ledger, journal, tree, index, now: clock.now() };
+  if (!plan) return settle(services, job, closing);
+  await Promise.all([writeState(closing), pulse.publish()]);
+  const next = await job.end(resultOf(plan, ledger, job.elapsedMs));
+  await journal.replaceWith(handedOn(ledger));
+  return next;
+}
+
+/** Closes a dead run's journal as it stands, undoing nothing. What it had to report passes to the next run that ends. */
+async function settle({ state }: ResourceServices, job: StackJob, closing: Closing): Promise<StackCursor> {
+  const { ledger, journal, now } = closing;
+  const { runId = '', command, startedAt = '' } = ledger.run ?? {};
+  await writeState(closing);
+  const events = [
+    stackEvent(job.stack, '', Date.parse(startedAt), 'RUN_STARTED', { command }),
+    ...ledger.events,
+    stackEvent(job.stack, '', now, 'RUN_FINISHED', {
+      result: 'FAILED',
+      message: `Interrupted, and settled by run ${job.runId}.`,
+    }),
+  ];
+  const finishedAt = new Date(now).toISOString();
+  await recordRun(
+    state,
+    job.stack,
+    { runId, command, startedAt, finishedAt, result: 'FAILED', committed: ledger.phase === 'committed' },
+    events,
+  );
+  const text = `Run ${runId} was interrupted. What it had done is now recorded in state.`;
+  await journal.replaceWith([
+    ...handedOn(ledger),
+    ...[...ledger.leftovers]
+      .filter(([key]) => !isRetried(ledger, key))
+      .map(([key, leftover]): NewEntry => ({ type: 'leftover', key: `${runId} ${key}`, leftover })),
+    { type: 'message', key: `settled ${runId}`, level: 'NOTE', text },
+  ]);
+  return job.next('plan');
+}
+
+/** A delete that failed and is still on the books is reported by the run that tries it next. */
+function isRetried({ holdings, state, leftovers }: Ledger, key: string): boolean {
+  return (
+    leftovers.get(key)?.kind === 'skipped' &&
+    (holdings.discards.has(key) || state.resources.has(key.replace(/^live /, '')))
+  );
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import type { StackRef } from '../contract/keys';
+import { LONGEST_RUN_DAYS } from '../contract/control-plane';
+import { Conflict, putOnce } from './objects';
+import type { StateBucket } from './state-bucket';
+
+const lock = z.looseObject({
+  owner: z.string(),
+  timestamp: z.number(),
+  expiresAt: z.number(),
+  operation: z.string().optional(),
+  cdkwave: z.looseObject({ runId: z.string(), execution: z.string() }).optional(),
+});
+export type Lock = z.infer<typeof lock>;
+
+export interface Claimant {
+  runId: string;
+  requester: string;
+  operation: string;
+}
+
+export type ExecutionStatus = 'running' | 'ended' | 'unknown';
+
+/** Step Functions may not know a new execution at once. One that it still does not know after this is long gone. */
+const UNKNOWN_EXECUTION_GRACE_MS = 60_000;
+
+/** One stack's lock, as one `stack` execution sees it. */
+export class StackLock {
+  private readonly key: string;
+
+  constructor(
+    private readonly bucket: StateBucket,
+    stack: StackRef,
+    private readonly execution: string,
+  ) {
+    this.key = bucket.keys.lock(stack);
+  }
+
+  /** Takes the lock if it is free or stale. Otherwise returns the lock that stands. */
+  async take(
+    claimant: Claimant,
+    now: number,
+    statusOf: (execution: string) => Promise<ExecutionStatus>,
+  ): Promise<Lock | undefined> {
+    const mine: Lock = {
+      owner: claimant.requester,
+      timestamp: now,
+      // Only cdkd reads this.
+      expiresAt: now + LONGEST_RUN_DAYS * 86_400_000,
+      operation: claimant.operation,
+      cdkwave: { runId: claimant.runId, execution: this.execution },
+    };
+    const body = JSON.stringify(mine);
+    while (!(await putOnce(this.bucket.objects, this.key, body))) {
+      const held = await this.read();
+      if (!held) continue;
+      if (held.lock.cdkwave?.execution === this.execution) return undefined;
+      if (!(await isStale(held.lock, now, statusOf))) return held.lock;
+      try {
+        await this.bucket.objects.put(this.key, body, held.etag);
+        return undefined;
+      } catch (error) {
+        if (!(error instanceof Conflict)) throw error;
+      }
+    }
+    return undefined;
+  }
+
+  /** The lock's ETag if it is ours. A lock that cannot be read is not. */
+  async held(): Promise<string | undefined> {
+    const stored = await this.bucket.objects.get(this.key);
+    return stored?.body.includes(JSON.stringify(this.execution)) ? stored.etag : undefined;
+  }
+
+  async release(etag: string): Promise<void> {
+    try {
+      await this.bucket.objects.delete(this.key, etag);
+    } catch (error) {
+      if (!(error instanceof Conflict)) throw error;
+    }
+  }
+
+  private async read(): Promise<{ lock: Lock; etag: string } | undefined> {
+    const stored = await this.bucket.objects.get(this.key);
+    return stored && { lock: this.bucket.parse(this.key, stored.body, lock), etag: stored.etag };
+  }
+}
+
+async function isStale(
+  held: Lock,
+  now: number,
+  statusOf: (execution: string) => Promise<ExecutionStatus>,
+): Promise<boolean> {
+  if (!held.cdkwave) return now >= held.expiresAt;
+  const status = await statusOf(held.cdkwave.execution);
+  return status === 'ended' || (status === 'unknown' && now - held.timestamp > UNKNOWN_EXECUTION_GRACE_MS);
+}
+
+export function describeHolder(held: Lock): string {
+  const who = held.cdkwave ? `run ${held.cdkwave.runId} of ${held.owner}` : `cdkd (${held.owner})`;
+  return `${who}, for a ${held.operation ?? 'change'} since ${new Date(held.timestamp).toISOString()}`;
+}

@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { Conflict, type Expected, type Objects, type Stored } from '../../../lambdas/store/objects';
+
+/** Carries one outside call: it may delay it, lose it, or never return. */
+export type Wire = <T>(name: string, effect: () => T) => Promise<T>;
+
+export const direct: Wire = async (_, effect) => effect();
+
+/** A bucket with S3's conditional writes. Equal bodies have equal ETags, as there. */
+export class MemoryBucket {
+  readonly objects = new Map<string, Stored>();
+  /** Every body that was ever written. */
+  readonly written: { key: string; body: string }[] = [];
+
+  constructor(readonly name: string) {}
+
+  json(key: string) {
+    const stored = this.objects.get(key);
+    return stored && JSON.parse(stored.body);
+  }
+
+  write(key: string, body: string, expected?: Expected) {
+    if (expected !== undefined && (this.objects.get(key)?.etag ?? null) !== expected) throw new Conflict(key);
+    const etag = createHash('md5').update(body).digest('hex');
+    this.objects.set(key, { body, etag });
+    this.written.push({ key, body });
+    return etag;
+  }
+
+  over(wire: Wire = direct): Objects {
+    return {
+      bucket: this.name,
+      get: (key) => wire(`get ${key}`, () => this.objects.get(key)),
+      put: (key, body, expected) => wire(`put ${key}`, () => this.write(key, body, expected)),
+      list: (prefix) =>
+        wire(`list ${prefix}`, () => [...this.objects.keys()].filter((key) => key.startsWith(prefix)).sort()),
+      delete: (key, expected) =>
+        wire(`delete ${key}`, () => {
+          const etag = this.objects.get(key)?.etag;
+          if (etag !== undefined && expected !== undefined && etag !== expected) throw new Conflict(key);
+          this.objects.delete(key);
+        }),
+    };
+  }
+}

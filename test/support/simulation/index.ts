@@ -1,0 +1,303 @@
+import { randomBytes } from 'node:crypto';
+import { Clients } from '../../../lambdas/aws/clients';
+import { CONTRACT_VERSION } from '../../../lambdas/contract/control-plane';
+import type { RunEvent } from '../../../lambdas/contract/events';
+import { runKeys } from '../../../lambdas/contract/keys';
+import type { Command, RunOptions } from '../../../lambdas/contract/request';
+import type { RunResult, StackResult } from '../../../lambdas/contract/results';
+import type { StackCursor } from '../../../lambdas/contract/tasks';
+import { lockTask } from '../../../lambdas/run/lock';
+import { orderTask } from '../../../lambdas/run/order';
+import { planTask } from '../../../lambdas/run/plan';
+import { releaseTask } from '../../../lambdas/run/release';
+import type { ControlServices, ResourceServices } from '../../../lambdas/run/services';
+import { summaryTask } from '../../../lambdas/run/summary';
+import { waveTask } from '../../../lambdas/run/wave';
+import { FeedReader } from '../../../lambdas/store/feed';
+import { StateBucket } from '../../../lambdas/store/state-bucket';
+import { type DataKeys, Vault } from '../../../lambdas/store/vault';
+import { resource } from '../apps';
+import { direct, MemoryBucket, type Wire } from './bucket';
+import { VirtualClock } from './clock';
+import { BLIND, Cloud, NAMED, POLICY, refusal, simulatedProviders, TAGGED, TOKENED } from './cloud';
+
+export const thing = resource(NAMED);
+export const tagged = resource(TAGGED);
+export const tokened = resource(TOKENED);
+export const blind = resource(BLIND);
+export const policy = (On: unknown[], Sid: string) => resource(POLICY)({ On, PolicyDocument: { Sid } });
+export const child = (Parameters?: object, rest?: object) =>
+  resource('AWS::CloudFormation::Stack')({ TemplateURL: 'https://example.com/child', Parameters }, rest);
+
+export interface SimulatedStack {
+  name?: string;
+  region?: string;
+  /** The top-level template's resources. */
+  resources?: object;
+  /** The rest of that template. */
+  template?: object;
+  /** Nested templates, by scope. */
+  nested?: Record<string, object>;
+  parameters?: Record<string, string>;
+  tags?: Record<string, string>;
+  dependencies?: number[];
+  terminationProtection?: boolean;
+}
+
+export interface OutsideCall {
+  /** `get KEY`, `put KEY`, `aws Make` and so on. */
+  name: string;
+  task: string;
+  runId: string;
+}
+
+export interface Fault {
+  /** The Lambda dies `before` or `after` the call takes effect. */
+  die?: 'before' | 'after';
+  /** Its execution is stopped, so that nothing is retried and no lock is released. */
+  abort?: boolean;
+  /** The machine gives the task up and runs it again, while this invocation lives on. */
+  duplicate?: boolean;
+  /** The Lambda freezes for this long once the call has returned. */
+  stallMs?: number;
+  /** An AWS call takes effect and its answer is lost, or it is throttled. */
+  answer?: 'lost' | 'throttled';
+}
+
+export type Ending = RunResult & { result: StackResult; events: RunEvent[]; aborted: boolean; waits: number[] };
+
+const NEVER = new Promise<never>(() => undefined);
+const TASKS = { lock: lockTask, plan: planTask, wave: waveTask };
+const settings = {
+  account: '111111111111',
+  region: 'us-east-1',
+  stateBucket: 'state',
+  statePrefix: 'cdkd',
+  runsBucket: 'runs',
+  keyArn: 'key',
+  callTimeoutSeconds: 30,
+};
+
+function dataKeys(wire: Wire): DataKeys {
+  const flip = (key: Uint8Array) => key.map((byte) => ~byte);
+  return {
+    generate: () => wire('kms generate', () => [randomBytes(32)].map((plain) => ({ plain, wrapped: flip(plain) }))[0]!),
+    unwrap: (wrapped) => wire('kms unwrap', () => flip(wrapped)),
+  };
+}
+
+/**
+ * The control plane in one process: the real tasks, in the order that the machines run them, over buckets and a cloud
+ * in memory, on a virtual clock. Every outside call passes `faultAt`.
+ */
+export class Simulation {
+  readonly clock = new VirtualClock();
+  readonly cloud = new Cloud(this.clock);
+  readonly state = new MemoryBucket('state');
+  readonly runs = new MemoryBucket('runs');
+  readonly calls: OutsideCall[] = [];
+  faultAt: (call: OutsideCall) => Fault | undefined | false | void = () => undefined;
+  latencyMs: () => number = () => 10;
+  budgetMs = 600_000;
+  redriveCount = 0;
+  /** Errors that a task threw, which on AWS would be in its log. */
+  readonly crashes: unknown[] = [];
+  private readonly running = new Set<string>();
+  private readonly alive = new Set<Promise<unknown>>();
+  private runCount = 0;
+
+  deploy(stack: SimulatedStack | SimulatedStack[], options: Partial<RunOptions> = {}) {
+    return this.run('deploy', stack, options);
+  }
+
+  run(command: Command, stack: SimulatedStack | SimulatedStack[] = {}, options: Partial<RunOptions> = {}) {
+    return this.clock.until(this.start(command, stack, options).ending);
+  }
+
+  /** Lets every Lambda that the machines have given up on run to its end. */
+  async quiesce() {
+    await this.clock.until(Promise.all(this.alive));
+  }
+
+  record(name = 'App', region = 'us-east-1') {
+    return this.state.json(`cdkd/${name}/${region}/state.json`);
+  }
+
+  editRecord(edit: (record: any) => void, name = 'App') {
+    const record = this.record(name);
+    edit(record);
+    this.state.write(`cdkd/${name}/us-east-1/state.json`, JSON.stringify(record));
+  }
+
+  journal(name = 'App') {
+    return this.state.json(`cdkd/${name}/us-east-1/rollback-journal.json`);
+  }
+
+  /** What the cloud has for a resource in state. */
+  live(logicalId: string, name = 'App') {
+    return this.cloud.things.get(this.record(name)?.resources[logicalId]?.physicalId);
+  }
+
+  async seal(value: string) {
+    const vault = new Vault(dataKeys(direct));
+    await vault.prepare();
+    return vault.seal(value);
+  }
+
+  cancel(runId: string) {
+    this.runs.write(runKeys.cancel(runId), '');
+  }
+
+  start(command: Command, stack: SimulatedStack | SimulatedStack[] = {}, options: Partial<RunOptions> = {}) {
+    const runId = `run-${++this.runCount}`;
+    const stacks = [stack]
+      .flat()
+      .map(
+        (
+          { name = 'App', region = 'us-east-1', resources, template, nested, parameters = {}, tags = {}, ...rest },
+          index,
+        ) => {
+          const templates = { '': { Resources: resources, ...template }, ...nested };
+          this.runs.write(
+            runKeys.upload(runId, index),
+            JSON.stringify({ templates, paths: {}, parameters, tags, notificationArns: [] }),
+          );
+          return { name, region, ...rest };
+        },
+      );
+    this.runs.write(
+      runKeys.request(runId),
+      JSON.stringify({ contract: CONTRACT_VERSION, command, requester: 'tester', options, stacks }),
+    );
+    return { runId, ending: this.runMachine(runId) };
+  }
+
+  private async runMachine(runId: string): Promise<Ending> {
+    const input = { contract: CONTRACT_VERSION, runId };
+    const execution = this.begin(runId);
+    const waits: number[] = [];
+    const ordered = await this.retrying('order', runId, execution, (services) => orderTask(services, input));
+    const ends = [];
+    for (const wave of ordered?.waves ?? [])
+      ends.push(
+        ...(await Promise.all(
+          wave.map((stack) => this.stackMachine({ ...input, stack, next: 'lock', waitSeconds: 0, turn: 0 }, waits)),
+        )),
+      );
+    await this.retrying('summary', runId, execution, (services) => summaryTask(services, input));
+    const { events, result } = await new FeedReader(this.runs.over(), runId).poll();
+    return {
+      ...result!,
+      result: result?.stacks[0] as StackResult,
+      events,
+      aborted: !result || ends.includes('aborted'),
+      waits,
+    };
+  }
+
+  private async stackMachine(first: StackCursor, waits: number[]) {
+    const execution = this.begin(`${first.runId}-${first.stack}`);
+    let cursor = first;
+    while (cursor.next !== 'release') {
+      const [name, input] = [cursor.next, cursor];
+      const next = await this.retrying(name, first.runId, execution, (services) => TASKS[name](services, input));
+      if (!next) break;
+      if (next.turn > 3000) throw new Error('The stack machine does not end.');
+      if (next.waitSeconds > 0) waits.push(next.waitSeconds);
+      await this.clock.sleep(next.waitSeconds * 1000);
+      cursor = next;
+    }
+    await this.retrying('release', first.runId, execution, (services) => releaseTask(services, cursor));
+    return this.running.delete(execution.Id) ? 'ended' : 'aborted';
+  }
+
+  private begin(Id: string) {
+    this.running.add(Id);
+    return { Id, StartTime: new Date(this.clock.now()).toISOString(), RedriveCount: this.redriveCount };
+  }
+
+  private async retrying<T>(
+    task: string,
+    runId: string,
+    execution: ControlServices['execution'],
+    body: (services: ControlServices & ResourceServices) => Promise<T>,
+  ) {
+    for (let tries = 0; tries < 6 && this.running.has(execution.Id); tries++) {
+      const output = await this.invoke(task, runId, execution, body);
+      if (output) return output;
+      await this.clock.sleep(1000 * 2 ** tries);
+    }
+    return undefined;
+  }
+
+  /** Undefined when the machine gets no answer. */
+  private invoke<T>(
+    task: string,
+    runId: string,
+    execution: ControlServices['execution'],
+    body: (services: ControlServices & ResourceServices) => Promise<T>,
+  ) {
+    return new Promise<T | undefined>((answer) => {
+      let dead = false;
+      let frozenUntil = 0;
+      let gone: () => void;
+      const life = new Promise<void>((end) => (gone = end));
+      this.alive.add(life);
+      const die = () => ((dead = true), answer(undefined), gone(), NEVER);
+      const wake = async () => {
+        if (frozenUntil > this.clock.now()) await this.clock.sleep(frozenUntil - this.clock.now());
+        if (dead) await NEVER;
+      };
+      const wire: Wire = async (name, effect) => {
+        if (dead) return NEVER;
+        const call = { name, task, runId };
+        this.calls.push(call);
+        const fault = this.faultAt(call) || {};
+        const interfere = () => {
+          if (fault.abort) this.running.delete(execution.Id);
+          if (fault.abort || fault.duplicate) answer(undefined);
+        };
+        if (fault.die === 'before') return (interfere(), die());
+        await this.clock.sleep(this.latencyMs());
+        const isAws = name.startsWith('aws ');
+        const outcome =
+          isAws && fault.answer === 'throttled'
+            ? Promise.reject(refusal('Throttling', 'Rate exceeded'))
+            : direct(name, effect);
+        outcome.catch(() => undefined);
+        interfere();
+        if (fault.die) return die();
+        frozenUntil = Math.max(frozenUntil, this.clock.now() + (fault.stallMs ?? 0));
+        await this.clock.sleep(this.latencyMs());
+        await wake();
+        if (isAws && fault.answer === 'lost') throw Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' });
+        return outcome;
+      };
+      const clock = {
+        now: () => this.clock.now(),
+        sleep: (ms: number, signal?: AbortSignal) => this.clock.sleep(ms, signal).then(wake),
+      };
+      const clients = new Clients({
+        clock,
+        callTimeoutMs: 30_000,
+        create: (type, { region }) => Object.assign(Object.create(type.prototype), this.cloud.clientOver(wire, region)),
+      });
+      const services = {
+        settings,
+        clock,
+        execution,
+        clients,
+        state: new StateBucket(this.state.over(wire), 'cdkd'),
+        runs: this.runs.over(wire),
+        providers: simulatedProviders(clock),
+        vault: new Vault(dataKeys(wire)),
+        budgetMs: this.budgetMs,
+        statusOf: (id: string) =>
+          wire('describe execution', () => (this.running.has(id) ? ('running' as const) : ('ended' as const))),
+      };
+      void body(services)
+        .then(answer, (error) => void this.crashes.push(error))
+        .then(die);
+    });
+  }
+}

@@ -12,6 +12,8 @@ export const runKeys = {
   /** The request as it was when the run began. */
   run: (runId: string): string => `runs/${runId}/run.json`,
   plan: (runId: string, stack: number): string => `runs/${runId}/plans/${stack}.json`,
+  /** A template that is too large to be sent to CloudFormation in a request. */
+  macroTemplate: (runId: string, hash: string): string => `runs/${runId}/macros/${hash}.json`,
   stackResult: (runId: string, stack: number): string => `runs/${runId}/results/${stack}.json`,
   /** Batches of events, and last of all the result, so that one listing shows a follower everything. */
   feed: (runId: string): string => `runs/${runId}/feed/`,

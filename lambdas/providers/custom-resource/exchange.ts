@@ -1,0 +1,101 @@
+import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
+import type { Aws } from '../../aws/aws';
+import type { Clock } from '../../contract/clock';
+import { CdkwaveError, isNamed } from '../../contract/errors';
+import { type JsonObject, valueAt } from '../../contract/json';
+import { type PassingRefusal, patiently } from '../mechanics';
+import { done, type Pending, pending, type Request, type Step } from '../provider';
+import type { Mailbox } from './mailbox';
+import { type Handler, handlerOf, LONGEST_TIMEOUT_SECONDS, stringified, timeoutSecondsOf } from './properties';
+import { type Answer, answerIn } from './response';
+
+/** The fields of a request that depend on its type. */
+export type Question =
+  | { RequestType: 'Create' }
+  | { RequestType: 'Update'; PhysicalResourceId: string; OldResourceProperties: JsonObject }
+  | { RequestType: 'Delete'; PhysicalResourceId: string };
+
+export interface Channel {
+  aws: Aws;
+  mailbox: Mailbox;
+  clock: Clock;
+}
+
+const POLL_MS = 200;
+/** The URL is signed before the request is sent, which throttling may hold up. */
+const URL_SLACK_SECONDS = 300;
+
+const NOT_READY: PassingRefusal[] = [
+  { name: 'ResourceNotReadyException' },
+  { name: 'ResourceConflictException' },
+  { name: 'AccessDeniedException', message: /cannot be assumed/ },
+  { name: 'InvalidParameterValueException', message: /cannot be assumed/ },
+];
+
+/** Asks the handler, at least once, and is done when it has answered or its time is up. */
+export async function exchange(
+  { aws, mailbox, clock }: Channel,
+  request: Request<JsonObject>,
+  question: Question,
+): Promise<Step<Answer>> {
+  const { token, properties, checkpoint } = request;
+  const handler = handlerOf(properties);
+  if (!handler) {
+    throw new CdkwaveError(
+      'RESOURCE_FAILED',
+      'Its recorded ServiceToken is not the ARN of a function or a topic. Correct it in the state record.',
+    );
+  }
+  const seconds = timeoutSecondsOf(properties) ?? LONGEST_TIMEOUT_SECONDS;
+  const waiting = (askedAt: number): Pending => pending(`${handler.arn} has not answered`, POLL_MS, { askedAt });
+
+  const found = await mailbox.look(token);
+  if (found === 'empty') {
+    const ResponseURL = await mailbox.url(token, seconds + URL_SLACK_SECONDS);
+    return patiently(NOT_READY, checkpoint, async () => {
+      await send(aws, handler, question, {
+        ServiceToken: handler.arn,
+        ResponseURL,
+        StackId: request.stackId,
+        RequestId: token,
+        LogicalResourceId: request.logicalId,
+        ResourceType: request.type,
+        ResourceProperties: stringified(properties),
+      });
+      await mailbox.markAwaited(token);
+      return waiting(clock.now());
+    });
+  }
+  if (found === 'awaited') {
+    const recorded = valueAt(checkpoint, ['askedAt']);
+    const askedAt = typeof recorded === 'number' ? recorded : clock.now();
+    if (clock.now() - askedAt < seconds * 1000) return waiting(askedAt);
+  }
+  await mailbox.clear(token);
+  if (found !== 'awaited') return done(answerIn(found, token));
+  throw new CdkwaveError(
+    question.RequestType === 'Create' ? 'OUTCOME_UNKNOWN' : 'RESOURCE_TIMEOUT',
+    `${handler.arn} did not answer within the ServiceTimeout of ${seconds} s. Check its logs: it must upload a response to the ResponseURL, even when it fails.`,
+  );
+}
+
+async function send(aws: Aws, { kind, arn, region }: Handler, question: Question, common: JsonObject): Promise<void> {
+  const event = JSON.stringify({ ...question, ...common });
+  try {
+    if (kind === 'function') {
+      const input = { FunctionName: arn, InvocationType: 'Event', Payload: event } as const;
+      await aws.client(LambdaClient, region).send(new InvokeCommand(input));
+    } else {
+      const input = { TopicArn: arn, Subject: 'AWS CloudFormation custom resource request', Message: event };
+      await aws.client(SNSClient, region).send(new PublishCommand(input));
+    }
+  } catch (cause) {
+    if (!isNamed(cause, 'ResourceNotFoundException', 'NotFoundException')) throw cause;
+    const remedy =
+      question.RequestType === 'Delete'
+        ? `Make a ${kind} of that name again and repeat the run, or drop the stack's record with "cdkwave state orphan" and delete what is left by hand.`
+        : `Make a ${kind} of that name, or give the resource a new logical id and a ServiceToken that exists.`;
+    throw new CdkwaveError('RESOURCE_FAILED', `Its ${kind} ${arn} does not exist. ${remedy}`, { cause });
+  }
+}

@@ -1,0 +1,67 @@
+import { type Clock, systemClock } from '../../contract/clock';
+import type { Settings } from '../../contract/control-plane';
+import { CdkwaveError } from '../../contract/errors';
+import type { JsonObject } from '../../contract/json';
+import { changed, updateNotSupported } from '../mechanics';
+import { type Context, done, FailedAfterMaking, type Provider, type Request, type Step } from '../provider';
+import type { Family } from '../registry';
+import { exchange, type Question } from './exchange';
+import { Mailbox } from './mailbox';
+import { LONGEST_TIMEOUT_SECONDS, refusalsOf, schema, stringified } from './properties';
+import type { Answer } from './response';
+
+export function customResources(settings: Settings, clock: Clock = systemClock): Family {
+  let mailbox: Mailbox | undefined;
+  const ask = ({ aws }: Context, request: Request<JsonObject>, question: Question): Promise<Step<Answer>> =>
+    exchange({ aws, clock, mailbox: (mailbox ??= new Mailbox(settings)) }, request, question);
+
+  const provider: Omit<Provider<JsonObject>, 'type'> = {
+    schema,
+    recovery: 'repeat',
+    sharedIds: true,
+    volatile: 'all',
+    // Longer than any ServiceTimeout, so that it is that one which ends a wait.
+    timeoutMs: (LONGEST_TIMEOUT_SECONDS + 600) * 1000,
+
+    async create(context, request) {
+      const step = await ask(context, request, { RequestType: 'Create' });
+      if (step.status === 'pending') return step;
+      if ('made' in step.value) return done(step.value.made);
+      const { failure, physicalId, unclear } = step.value;
+      if (physicalId !== undefined) throw new FailedAfterMaking(failure, { physicalId, attributes: {} });
+      throw new CdkwaveError(unclear ? 'OUTCOME_UNKNOWN' : 'RESOURCE_FAILED', failure);
+    },
+
+    async update(context, request) {
+      if (changed(request, 'ServiceToken')) {
+        throw updateNotSupported(
+          "A custom resource's ServiceToken",
+          'Give it a new logical id, so that it is made anew.',
+        );
+      }
+      const step = await ask(context, request, {
+        RequestType: 'Update',
+        PhysicalResourceId: request.physicalId,
+        OldResourceProperties: stringified(request.previous),
+      });
+      if (step.status === 'pending') return step;
+      if ('made' in step.value) return done(step.value.made);
+      throw new CdkwaveError('RESOURCE_FAILED', step.value.failure);
+    },
+
+    async delete(context, request) {
+      const step = await ask(context, request, { RequestType: 'Delete', PhysicalResourceId: request.physicalId });
+      if (step.status === 'pending') return step;
+      if ('made' in step.value) return done();
+      throw new CdkwaveError('RESOURCE_FAILED', step.value.failure);
+    },
+
+    /** The protocol has no request that reads. */
+    read: (_, { attributes }) => Promise.resolve({ properties: {}, attributes }),
+  };
+
+  return {
+    providerFor: (type) => ({ ...provider, type }),
+    refusals: (_, type, properties) => Promise.resolve(refusalsOf(type, properties)),
+  };
+}

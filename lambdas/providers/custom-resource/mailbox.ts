@@ -1,0 +1,72 @@
+import type { Readable } from 'node:stream';
+import { GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
+import type { Settings } from '../../contract/control-plane';
+import { runKeys } from '../../contract/keys';
+import { putOnce } from '../../store/objects';
+import { S3Objects } from '../../store/s3-objects';
+import { ignoring } from '../mechanics';
+
+/** `text` is absent for an object that is too large to be worth reading. */
+export interface Letter {
+  bytes: number;
+  text?: string;
+}
+
+/** Well over what a response may be, because one that is too long still names a resource that must be deleted. */
+const MOST_BYTES_READ = 1 << 20;
+const AWAITED = '"cdkwave awaits a response"';
+
+/**
+ * One object for each request, in the runs bucket. It holds a marker while the handler works, then the response, and is
+ * deleted once that has been read. So an empty box always means "ask": either nobody has, or the answer was read by a
+ * Lambda that died before it could store it.
+ *
+ * It uses the function's own credentials, because the deploy role is denied that bucket.
+ */
+export class Mailbox {
+  private readonly s3: S3Client;
+  private readonly signer: S3Client;
+  private readonly objects: S3Objects;
+
+  constructor({ region, runsBucket, emulatorUrl }: Settings) {
+    const requestHandler = { connectionTimeout: 5000, socketTimeout: 20_000 };
+    this.s3 = new S3Client({ region, maxAttempts: 5, requestHandler });
+    this.objects = new S3Objects(this.s3, runsBucket);
+    this.signer = new S3Client({
+      region,
+      // Otherwise the URL would carry the checksum of an empty body.
+      requestChecksumCalculation: 'WHEN_REQUIRED',
+      ...(emulatorUrl === undefined ? {} : { endpoint: emulatorUrl, forcePathStyle: true }),
+    });
+  }
+
+  url(requestId: string, expiresIn: number): Promise<string> {
+    return getSignedUrl(this.signer, new PutObjectCommand(this.placeOf(requestId)), { expiresIn });
+  }
+
+  /** Leaves a response that is already there. */
+  async markAwaited(requestId: string): Promise<void> {
+    await putOnce(this.objects, runKeys.response(requestId), AWAITED);
+  }
+
+  async look(requestId: string): Promise<Letter | 'awaited' | 'empty'> {
+    const found = await ignoring(['NoSuchKey'], this.s3.send(new GetObjectCommand(this.placeOf(requestId))));
+    if (!found) return 'empty';
+    const { ContentLength: bytes = 0, Body } = found;
+    if (bytes > MOST_BYTES_READ) {
+      (Body as Readable | undefined)?.destroy();
+      return { bytes };
+    }
+    const text = (await Body?.transformToString()) ?? '';
+    return text === AWAITED ? 'awaited' : { bytes, text };
+  }
+
+  clear(requestId: string): Promise<void> {
+    return this.objects.delete(runKeys.response(requestId));
+  }
+
+  private placeOf(requestId: string): { Bucket: string; Key: string } {
+    return { Bucket: this.objects.bucket, Key: runKeys.response(requestId) };
+  }
+}

@@ -1,0 +1,46 @@
+import { isObject, type JsonObject, parseJson } from '../../contract/json';
+import type { Made } from '../provider';
+import type { Letter } from './mailbox';
+import { stringified } from './properties';
+
+const MOST_BYTES = 4096;
+const LONGEST_ID_BYTES = 1024;
+
+/** A failure has `physicalId` when the handler named a resource, and is `unclear` unless it said FAILED. */
+export type Answer = { made: Made } | { failure: string; physicalId?: string; unclear: boolean };
+
+/** Reads what a handler uploaded. No message quotes any of it but `Reason`, since it may hold secrets. */
+export function answerIn({ bytes, text }: Letter, requestId: string): Answer {
+  const tooLong = `is ${bytes} bytes long, and the limit is ${MOST_BYTES}`;
+  const response = text === undefined ? undefined : objectIn(text);
+  if (!response) return invalid(bytes > MOST_BYTES ? tooLong : 'is not a JSON object');
+  const { RequestId, Status, Reason, PhysicalResourceId: id, Data = null, NoEcho } = response;
+  if (RequestId !== requestId) return invalid("does not repeat the request's RequestId");
+
+  const physicalId = typeof id === 'string' && id !== '' && Buffer.byteLength(id) <= LONGEST_ID_BYTES ? id : undefined;
+  if (Status === 'FAILED') {
+    const reason = typeof Reason === 'string' && Reason !== '' ? Reason : 'It gave no Reason. See its logs.';
+    return { failure: `Its handler answered FAILED: ${reason}`, physicalId, unclear: false };
+  }
+  if (bytes > MOST_BYTES) return invalid(tooLong, physicalId);
+  if (Status !== 'SUCCESS') return invalid('has a Status that is neither SUCCESS nor FAILED', physicalId);
+  if (physicalId === undefined) return invalid(`needs a PhysicalResourceId of 1 to ${LONGEST_ID_BYTES} bytes of text`);
+  if (Data !== null && !isObject(Data)) return invalid('has Data that is not an object', physicalId);
+
+  const attributes = stringified(Data ?? {});
+  const isSecret = NoEcho === true || (typeof NoEcho === 'string' && NoEcho.toLowerCase() === 'true');
+  return { made: { physicalId, attributes, secretAttributes: isSecret ? Object.keys(attributes) : [] } };
+}
+
+function invalid(fault: string, physicalId?: string): Answer {
+  return { failure: `Its handler's response ${fault}. Correct the handler.`, physicalId, unclear: true };
+}
+
+function objectIn(text: string): JsonObject | undefined {
+  try {
+    const value = parseJson(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

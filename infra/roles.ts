@@ -100,6 +100,8 @@ export class Roles extends Construct {
         effect: iam.Effect.DENY,
         actions: ['s3:GetObject', 's3:GetObjectVersion', 's3:GetObjectTorrent'],
         notResources: [state.arnForObjects('*'), runs.arnForObjects('*'), this.arns.cdkAssets()],
+        // CloudFormation reads an AWS::Include snippet as its caller.
+        conditions: { 'ForAllValues:StringNotEquals': { 'aws:CalledVia': 'cloudformation.amazonaws.com' } },
       }),
       deny(['secretsmanager:GetSecretValue', 'secretsmanager:BatchGetSecretValue'], ['*']),
       // SSM's default key lets anyone in the account decrypt a SecureString.
@@ -115,7 +117,7 @@ export class Roles extends Construct {
   /** CloudFormation expands a macro while it makes a change set, and calls the macro's function as its caller. */
   private expandingMacros(): iam.PolicyStatement[] {
     const { arns } = this;
-    const calls = ['CreateChangeSet', 'DescribeChangeSet', 'DeleteChangeSet', 'GetTemplate', 'DeleteStack'];
+    const calls = ['CreateChangeSet', 'DescribeChangeSet', 'GetTemplate', 'DeleteStack'];
     return [
       allow(
         calls.map((call) => `cloudformation:${call}`),

@@ -13,6 +13,7 @@ import { providers as secretsmanager } from './secretsmanager';
 import { providers as sns } from './sns';
 import { providers as sqs } from './sqs';
 import { providers as ssm } from './ssm';
+import { providers as stepfunctions } from './stepfunctions';
 
 export const directProviders: Provider[] = [
   dynamodb,
@@ -25,6 +26,7 @@ export const directProviders: Provider[] = [
   sns,
   sqs,
   ssm,
+  stepfunctions,
 ].flat();
 
 /** For one invocation. */

@@ -1,5 +1,7 @@
-import { isObject, type Json, type JsonObject, mapStrings, mapValues, own, stringsIn } from '../contract/json';
+import { logicalIdOf, scopeOf } from '../contract/address';
+import { isObject, type Json, type JsonObject, mapStrings, mapValues, own, stringsIn, valueAt } from '../contract/json';
 import { SEALED_REFERENCE } from '../contract/sealing';
+import { UNKNOWN } from '../template/compiled';
 import { hasReference } from '../template/dynamic-references';
 import { parseType } from '../template/parameter-types';
 import { LANGUAGE_EXTENSIONS, usesLanguageExtensions } from '../template/transforms';
@@ -90,6 +92,12 @@ export class StandIns {
       this.refuseDecisions(member, deciding || DECIDING.has(key));
     }
   }
+}
+
+/** What a nested stack is given. Macros run before anything is evaluated, so only a literal is known. */
+export function passedDown(templates: Record<string, JsonObject>, scope: string): Record<string, string> {
+  const given = valueAt(own(templates, scopeOf(scope)), ['Resources', logicalIdOf(scope), 'Properties', 'Parameters']);
+  return mapValues(sectionOf(given), (value) => (typeof value === 'object' ? UNKNOWN : String(value)));
 }
 
 function sectionOf(node: Json | undefined): JsonObject {

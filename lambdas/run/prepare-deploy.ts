@@ -19,6 +19,7 @@ import { compileStack } from '../template/compile';
 import { type CompiledStack, type Lookups, UNKNOWN } from '../template/compiled';
 import { needsMacroExpansion } from '../template/transforms';
 import { CrossStack } from './cross-stack';
+import { passedDown } from './macro-stand-ins';
 import { expandMacros } from './macros';
 import type { ResourceServices } from './services';
 import type { StackJob } from './stack-job';
@@ -155,7 +156,7 @@ async function expanded(
     const request = {
       ...services,
       template,
-      parameters: scope === '' ? parameters : {},
+      parameters: scope === '' ? parameters : passedDown(templates, scope),
       name: recordName(job.stack.name, scope),
       aws: access.aws(),
       runId: job.runId,

@@ -45,7 +45,7 @@ function holds(condition: Record<string, Record<string, string>> = {}, context: 
   return Object.entries(condition).every(([operator, tests]) =>
     Object.entries(tests).every(([key, wanted]) => {
       const actual = context[key];
-      if (operator === 'ArnNotEquals') return actual !== wanted;
+      if (operator === 'ArnNotEquals' || operator === 'ForAllValues:StringNotEquals') return actual !== wanted;
       if (operator === 'StringLike') return actual !== undefined && like(wanted, actual);
       if (operator === 'Bool' || operator === 'ForAnyValue:StringEquals') return actual === wanted;
       throw new Error(`The operator ${operator} is not modelled.`);

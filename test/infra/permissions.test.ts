@@ -98,6 +98,7 @@ const CASES: [what: string, who: string, action: string, resource: string, conte
   ["execute a macro's change set", 'deploy', 'cloudformation:ExecuteChangeSet', macroStack],
   ['use the SAM transform', 'plan deploy', 'cloudformation:CreateChangeSet', `arn:aws:cloudformation:${REGION}:aws:transform/Serverless-2016-10-31`],
   ['delete any other stack', 'deploy', 'cloudformation:DeleteStack', regional('cloudformation', 'stack/theirs/1')],
+  ['have CloudFormation read a snippet', 'plan deploy', 's3:GetObject', 'arn:aws:s3:::theirs/snippet.yaml', { 'aws:CalledVia': 'cloudformation.amazonaws.com' }],
   ['invoke a macro', 'plan deploy', 'lambda:InvokeFunction', theirFunction, { 'aws:CalledVia': 'cloudformation.amazonaws.com' }],
   ["invoke an app's function", 'deploy', 'lambda:InvokeFunction', theirFunction],
 ];

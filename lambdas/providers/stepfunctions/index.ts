@@ -1,0 +1,4 @@
+import type { Provider } from '../provider';
+import { stateMachine } from './state-machine';
+
+export const providers: Provider[] = [stateMachine];

@@ -1,0 +1,128 @@
+import {
+  CreateStateMachineCommand,
+  DeleteStateMachineCommand,
+  DescribeStateMachineCommand,
+  type DescribeStateMachineOutput,
+  type IncludedData,
+  ListTagsForResourceCommand,
+  SFNClient,
+  type Tag,
+  TagResourceCommand,
+  UntagResourceCommand,
+  UpdateStateMachineCommand,
+} from '@aws-sdk/client-sfn';
+import type { Aws } from '../../aws/aws';
+import type { JsonObject } from '../../contract/json';
+import {
+  arnOf,
+  ignoring,
+  type PassingRefusal,
+  patiently,
+  present,
+  syncTags,
+  toTagList,
+  unlessEmpty,
+} from '../mechanics';
+import { done, pending, type Provider, type Tags } from '../provider';
+import { type Properties, propertiesOf, schema, settingsOf } from './settings';
+
+const NOT_FOUND = ['StateMachineDoesNotExist'];
+
+/** Step Functions tries out the role during the call, and may not see a new role or policy yet. */
+const PASSING: PassingRefusal[] = [
+  { name: 'AccessDeniedException', message: /assume the provided role|Log Destination|managed-rule/i },
+  { name: 'StateMachineDeleting' },
+  { name: 'ConflictException' },
+];
+
+export const stateMachine: Provider<Properties> = {
+  type: 'AWS::StepFunctions::StateMachine',
+  schema,
+  recovery: 'name',
+  naming: { property: 'StateMachineName', maxLength: 80 },
+  tagProperty: 'Tags',
+  volatile: ['StateMachineRevisionId'],
+  attributesOf: identityOf,
+
+  async find({ aws, env }, { name }) {
+    const arn = arnOf(env, 'states', `stateMachine:${name}`);
+    const live = await describe(aws, arn);
+    if (!live || live.status === 'DELETING') return undefined;
+    return { physicalId: arn, attributes: attributesOf(arn, live.revisionId), tags: () => tagsOf(aws, arn) };
+  },
+
+  create: ({ aws }, { name, properties, tags, checkpoint }) =>
+    patiently(PASSING, checkpoint, async () => {
+      const input = {
+        ...settingsOf(properties),
+        name,
+        type: properties.StateMachineType,
+        tags: unlessEmpty(listOf(tags)),
+      };
+      const { stateMachineArn } = await aws.client(SFNClient).send(new CreateStateMachineCommand(input));
+      const arn = present(stateMachineArn, 'stateMachineArn');
+      return done({ physicalId: arn, attributes: attributesOf(arn) });
+    }),
+
+  update: ({ aws }, request) =>
+    patiently(PASSING, request.checkpoint, async () => {
+      const sfn = aws.client(SFNClient);
+      const { physicalId: arn } = request;
+      await syncTags(request, {
+        add: (tags) => sfn.send(new TagResourceCommand({ resourceArn: arn, tags: listOf(tags) })),
+        remove: (tagKeys) => sfn.send(new UntagResourceCommand({ resourceArn: arn, tagKeys })),
+      });
+      const settings = settingsOf(request.properties);
+      if (JSON.stringify(settings) === JSON.stringify(settingsOf(request.previous))) return done();
+      const { revisionId } = await sfn.send(new UpdateStateMachineCommand({ ...settings, stateMachineArn: arn }));
+      return done({ attributes: attributesOf(arn, revisionId) });
+    }),
+
+  async delete({ aws }, { physicalId: stateMachineArn, checkpoint }) {
+    if (checkpoint === undefined) {
+      await ignoring(NOT_FOUND, aws.client(SFNClient).send(new DeleteStateMachineCommand({ stateMachineArn })));
+    }
+    const live = await describe(aws, stateMachineArn);
+    return live ? pending('It is deleted once its executions have stopped', 2000, 'deleting') : done();
+  },
+
+  async read({ aws }, { physicalId, properties }) {
+    // The definition of a machine with a key of its own is given only to those who may decrypt with that key.
+    const hasDefinition = properties.EncryptionConfiguration?.KmsKeyId === undefined;
+    const live = await describe(aws, physicalId, hasDefinition ? 'ALL_DATA' : 'METADATA_ONLY');
+    if (!live || live.status === 'DELETING') return undefined;
+    return {
+      properties: { ...propertiesOf(live, properties, hasDefinition), Tags: toTagList(await tagsOf(aws, physicalId)) },
+      attributes: attributesOf(physicalId, live.revisionId),
+    };
+  },
+};
+
+function identityOf(arn: string): JsonObject {
+  return { Arn: arn, Name: arn.slice(arn.lastIndexOf(':') + 1) };
+}
+
+/** A machine has no revision id until its first update, and the API's word for that revision is `INITIAL`. */
+function attributesOf(arn: string, revisionId = 'INITIAL'): JsonObject {
+  return { ...identityOf(arn), StateMachineRevisionId: revisionId };
+}
+
+function describe(
+  aws: Aws,
+  stateMachineArn: string,
+  includedData: IncludedData = 'METADATA_ONLY',
+): Promise<DescribeStateMachineOutput | undefined> {
+  return ignoring(
+    NOT_FOUND,
+    aws.client(SFNClient).send(new DescribeStateMachineCommand({ stateMachineArn, includedData })),
+  );
+}
+
+function listOf(tags: Tags): Tag[] {
+  return Object.entries(tags).map(([key, value]) => ({ key, value }));
+}
+
+async function tagsOf(aws: Aws, resourceArn: string): Promise<Tags> {
+  const { tags = [] } = await aws.client(SFNClient).send(new ListTagsForResourceCommand({ resourceArn }));
+  return Object.fromEntries(tags.map(({ key = '', value = '' }) => [key, value]));
+}

@@ -1,8 +1,8 @@
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
-import type { Aws } from '../../aws/aws';
+import { type Aws, OutcomeUnknown } from '../../aws/aws';
 import type { Clock } from '../../contract/clock';
-import { CdkwaveError, isNamed } from '../../contract/errors';
+import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type JsonObject, valueAt } from '../../contract/json';
 import { type PassingRefusal, patiently } from '../mechanics';
 import { done, type Pending, pending, type Request, type Step } from '../provider';
@@ -50,7 +50,7 @@ export async function exchange(
   const seconds = timeoutSecondsOf(properties) ?? LONGEST_TIMEOUT_SECONDS;
   const waiting = (askedAt: number): Pending => pending(`${handler.arn} has not answered`, POLL_MS, { askedAt });
 
-  const found = await mailbox.look(token);
+  const found = await mailbox.look(token).catch(inDoubt);
   if (found === 'empty') {
     const ResponseURL = await mailbox.url(token, seconds + URL_SLACK_SECONDS);
     return patiently(NOT_READY, checkpoint, async () => {
@@ -63,7 +63,7 @@ export async function exchange(
         ResourceType: request.type,
         ResourceProperties: stringified(properties),
       });
-      await mailbox.markAwaited(token);
+      await mailbox.markAwaited(token).catch(inDoubt);
       return waiting(clock.now());
     });
   }
@@ -72,12 +72,17 @@ export async function exchange(
     const askedAt = typeof recorded === 'number' ? recorded : clock.now();
     if (clock.now() - askedAt < seconds * 1000) return waiting(askedAt);
   }
-  await mailbox.clear(token);
+  await mailbox.clear(token).catch(inDoubt);
   if (found !== 'awaited') return done(answerIn(found, token));
   throw new CdkwaveError(
     question.RequestType === 'Create' ? 'OUTCOME_UNKNOWN' : 'RESOURCE_TIMEOUT',
     `${handler.arn} did not answer within the ServiceTimeout of ${seconds} s. Check its logs: it must upload a response to the ResponseURL, even when it fails.`,
   );
+}
+
+/** However plainly S3 refuses, the handler may be at work, so the step must not read as one that made nothing. */
+function inDoubt(cause: unknown): never {
+  throw new OutcomeUnknown(`Its response could not be fetched from the runs bucket: ${messageOf(cause)}`, { cause });
 }
 
 async function send(aws: Aws, { kind, arn, region }: Handler, question: Question, common: JsonObject): Promise<void> {

@@ -149,6 +149,12 @@ test.each(
   expect(await storedFor(thing)).toBe(0);
 });
 
+test('a runs bucket that cannot be read leaves the outcome in doubt', async () => {
+  const provider = customResources({ ...settings, runsBucket: 'gone' }).providerFor('Custom::Thing');
+  const create = new Driven(provider, { ServiceToken: FUNCTION }).create();
+  await expect(create).rejects.toMatchObject({ name: 'OutcomeUnknown' });
+});
+
 test('FAILED fails an update and a delete', async () => {
   answering({ Status: 'FAILED', Reason: 'In use' });
   await expect(thingWith().update({ ServiceToken: FUNCTION, A: 1 })).rejects.toThrow('FAILED: In use');

@@ -23,17 +23,15 @@ export function summary(result: RunResult, flags = ''): Text[] {
   const { failure, stacks } = result;
   // That error only sums up what the stacks report, so it is never the cause.
   const sumsUp = failure?.code === 'PartialFailureError';
-  const cancelled = stacks.filter(({ status }) => status === 'cancelled');
+  const begun = stacks.filter(({ status }) => status !== 'cancelled');
   const blocks: Text[][] = [
     failure && !sumsUp ? failureLines(failure) : [],
-    ...stacks
-      .filter(({ status }) => status !== 'cancelled')
-      .map((stack) => [
-        ...stack.failures.flatMap((each) => failureLines(each, stack.stack)),
-        ...rollbackLines(stack, result, flags),
-      ]),
-    ...stacks.filter(({ status }) => status !== 'cancelled').map((stack) => stackLines(stack, result)),
-    cancelledLines(cancelled),
+    ...begun.map((stack) => [
+      ...stack.failures.flatMap((each) => failureLines(each, stack.stack)),
+      ...rollbackLines(stack, result, flags),
+    ]),
+    ...begun.map((stack) => stackLines(stack, result)),
+    cancelledLines(stacks.filter((stack) => !begun.includes(stack))),
     failure && sumsUp ? failureLines(failure) : [],
   ];
   return blocks.filter((block) => block.length > 0).flatMap((block, place) => (place === 0 ? block : ['', ...block]));
@@ -43,7 +41,8 @@ export function summary(result: RunResult, flags = ''): Text[] {
 export function closingLine({ runId, exitCode, failure, stacks, options, startedAt, finishedAt }: RunResult): Text {
   const took = duration(Date.parse(finishedAt) - Date.parse(startedAt));
   if (exitCode === 0) return green(`Run ${runId} finished in ${took}.`);
-  const cause = stacks.filter(({ status }) => status !== 'cancelled').flatMap(({ failures }) => failures)[0] ?? failure;
+  const begun = stacks.filter(({ status }) => status !== 'cancelled');
+  const cause = [...begun, ...stacks].flatMap(({ failures }) => failures)[0] ?? failure;
   const why = cause?.code ?? (options?.failOn && `--fail-on ${options.failOn}`);
   return red(`Run ${runId} ended with exit code ${exitCode}${why ? ` (${why})` : ''} after ${took}.`);
 }

@@ -54,7 +54,7 @@ export function eventOf(
 
 function typeOf({ type }: Entry, { label, kind, rollback, report }: Operation): EventType | undefined {
   if (label === undefined) return undefined;
-  if (type === 'intent') return rollback ? undefined : 'RESOURCE_STARTED';
+  if (type === 'intent') return rollback || kind === 'retain' ? undefined : 'RESOURCE_STARTED';
   if (type === 'abandoned') return 'RESOURCE_SKIPPED';
   if (type === 'failed') return rollback ? 'ROLLBACK_RESOURCE_FAILED' : 'RESOURCE_FAILED';
   if (type !== 'done') return undefined;

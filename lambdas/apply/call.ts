@@ -77,11 +77,7 @@ export class Call {
     );
     try {
       const live = await call.provider.read(call.context, await call.existing(record, 'recorded'));
-      return (
-        live &&
-        (await call.storable({ physicalId: physicalIdOf(record) ?? '', attributes: live.attributes }, record))
-          .attributes
-      );
+      return live && (await call.storable({ ...live, physicalId: physicalIdOf(record) ?? '' }, record)).attributes;
     } catch (error) {
       throw new CdkwaveError('RESOURCE_FAILED', call.failure(error).message);
     }

@@ -105,7 +105,8 @@ export function isNamed(error: unknown, ...names: string[]): boolean {
 
 export function toFailure(error: unknown, fallback: ErrorCode = 'INTERNAL'): Failure {
   const ours = error instanceof CdkwaveError ? error : undefined;
-  const aws = errorFields(ours ? ours.cause : error);
+  const fields = errorFields(error);
+  const aws = fields.$metadata ? fields : errorFields(fields.cause);
   return {
     code: ours?.code ?? fallback,
     message: messageOf(error),

@@ -5,6 +5,7 @@ import { type Json, type JsonObject, own, valueAt } from '../contract/json';
 import { physicalIdOf, type ResourceRecord, routeOf } from '../contract/state';
 import type { Reference } from '../template/compiled';
 import type { Catalog } from './catalog';
+import { specOf } from './spec';
 
 const ISSUE_LINK = 'https://github.com/cdkwave/cdkwave/issues';
 
@@ -51,7 +52,10 @@ export class Attributes {
     }
     const physicalId = usableId(address, record);
     const constructed = this.sources.catalog.traits(type, routeOf(record)).attributesOf?.(physicalId, this.sources.env);
-    if (attribute === undefined) return pick(constructed, 'Ref') ?? physicalId;
+    if (attribute === undefined) {
+      const [ref, part] = [pick(constructed, 'Ref'), refAttributeOf(record)];
+      return ref ?? (part === undefined ? physicalId : this.valueOf({ address, attribute: part }, record, reader));
+    }
     const known = pick(constructed, attribute);
     if (known !== undefined) return known;
 
@@ -97,6 +101,13 @@ export class Attributes {
     this.reads.set(key, reading);
     return reading;
   }
+}
+
+/** For a few types, `Ref` is an attribute that Cloud Control's identifier does not hold. */
+function refAttributeOf(record: ResourceRecord): string | undefined {
+  const { ref = [], attributes = [], identifier = [] } = specOf(record.resourceType) ?? {};
+  const apart = routeOf(record) === 'cc-api' && ref.length === 1;
+  return apart ? ref.find((name) => attributes.includes(name) && !identifier.includes(name)) : undefined;
 }
 
 /** `Endpoint.Address` may be one key, or a path. */

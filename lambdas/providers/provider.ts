@@ -87,6 +87,7 @@ export interface Live {
   /** In the template's shape and names. What AWS never gives back, such as code or a secret's value, is left out. */
   properties: JsonObject;
   attributes: JsonObject;
+  secretAttributes?: string[];
 }
 
 export interface Naming<P> {

@@ -1,0 +1,79 @@
+import { CloudControlClient, GetResourceCommand } from '@aws-sdk/client-cloudcontrol';
+import { isObject, type Json, type JsonObject, own, valueAt } from '../../contract/json';
+import { specOf } from '../../plan/spec';
+import { ignoring } from '../mechanics';
+import type { Context, Made } from '../provider';
+import { credentialsAmong } from './traits';
+import type { TypeSchema } from './type-schema';
+
+/** A resource's properties and attributes together, as Cloud Control has them. Undefined if it is not there. */
+export async function readModel(
+  { aws }: Context,
+  TypeName: string,
+  Identifier: string,
+): Promise<JsonObject | undefined> {
+  const read = aws.client(CloudControlClient).send(new GetResourceCommand({ TypeName, Identifier }));
+  const answer = await ignoring(['ResourceNotFoundException'], read);
+  return answer && parseModel(answer.ResourceDescription?.Properties);
+}
+
+/** A parser's error would quote the text, which may hold a credential. */
+export function parseModel(text = '{}'): JsonObject {
+  try {
+    const model: unknown = JSON.parse(text);
+    return isObject(model) ? model : {};
+  } catch {
+    return {};
+  }
+}
+
+function joined(parts: (Json | undefined)[]): string | undefined {
+  const known = parts.filter((part) => typeof part === 'string' || typeof part === 'number');
+  return parts.length > 0 && known.length === parts.length ? known.join('|') : undefined;
+}
+
+const partIn = (model: JsonObject, name: string): Json | undefined =>
+  own(model, name) ?? valueAt(model, name.split(/[./]/));
+
+/** The identifier, where the properties decide all of it. */
+export function identifierIn(type: string, properties: JsonObject): string | undefined {
+  return joined((specOf(type)?.identifier ?? []).map((name) => partIn(properties, name)));
+}
+
+/** The spec sometimes names an ARN where Cloud Control uses a bare id, and then the id says nothing of it. */
+function partsOf(type: string, physicalId: string): JsonObject {
+  const names = specOf(type)?.identifier ?? [];
+  const values = names.length === 1 ? [physicalId] : physicalId.split('|');
+  const parts = values.length === names.length ? names.map((name, index) => [name, values[index] ?? ''] as const) : [];
+  return Object.fromEntries(parts.filter(([name, value]) => !/Arn$/i.test(name) || value.startsWith('arn:')));
+}
+
+/** Undefined where `Ref` is the identifier, or where only a read can tell. */
+function refOf(type: string, physicalId: string, model: JsonObject): string | undefined {
+  const parts = partsOf(type, physicalId);
+  // An event rule is known by its ARN, and referred to by its bus and name.
+  if (type === 'AWS::Events::Rule') return /:rule\/(.+)$/.exec(physicalId)?.[1]?.replace(/\/(?=[^/]*$)/, '|');
+  return joined((specOf(type)?.ref ?? []).map((name) => own(parts, name) ?? partIn(model, name)));
+}
+
+export function attributesOfId(type: string, physicalId: string): JsonObject {
+  const { attributes, ref, secretAttributes = [] } = described(type, physicalId, {});
+  const open = Object.entries(attributes).filter(([name]) => !secretAttributes.includes(name));
+  return { ...Object.fromEntries(open), ...(ref === undefined ? {} : { Ref: ref }) };
+}
+
+/** The schema names the attributes of a type that is newer than our spec, or a third party's. */
+export function described(type: string, physicalId: string, model: JsonObject, schema?: TypeSchema): Made {
+  const names = specOf(type)?.attributes ?? schema?.readOnly.map((path) => path.join('.')) ?? [];
+  const parts = partsOf(type, physicalId);
+  const attributes = Object.fromEntries(
+    names.flatMap((name) => {
+      const value = partIn(model, name) ?? own(parts, name) ?? null;
+      const unassigned = value === null || (value === '' && type.startsWith('AWS::EC2::'));
+      return unassigned ? [] : [[name, value]];
+    }),
+  );
+  const ref = refOf(type, physicalId, model);
+  const secretAttributes = credentialsAmong(type, names).filter((name) => Object.hasOwn(attributes, name));
+  return { physicalId, attributes, ref: ref === physicalId ? undefined : ref, secretAttributes };
+}

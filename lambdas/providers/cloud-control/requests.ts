@@ -1,0 +1,86 @@
+import { CloudControlClient, GetResourceRequestStatusCommand, type ProgressEvent } from '@aws-sdk/client-cloudcontrol';
+import { z } from 'zod';
+import { CdkwaveError, type ErrorCode, isNamed, messageOf } from '../../contract/errors';
+import type { Json } from '../../contract/json';
+import { toJson } from '../mechanics';
+import { type Context, type Pending, pending } from '../provider';
+
+const place = z.object({
+  /** How many requests have ended without effect. The next one's client token follows from it. */
+  tries: z.number().default(0),
+  requestToken: z.string().optional(),
+  polls: z.number().default(0),
+  /** For a create: something may have had its identifier already, so a failure leaves nothing that is surely ours. */
+  contested: z.boolean().optional(),
+});
+/** Where an operation stands: its checkpoint. One that is lost is reached again, because the tokens repeat. */
+export type Place = z.infer<typeof place>;
+
+const MOST_TRIES = 10;
+const FIRST_POLL_MS = 250;
+const LONGEST_POLL_MS = 5000;
+const LONGEST_BACK_OFF_MS = 15_000;
+
+/** The handler could not tell what became of its own call. */
+export const UNCLEAR_CODES = ['NetworkFailure', 'ServiceInternalError', 'ServiceTimeout'];
+const PASSING_CODES = ['Throttling', 'ResourceConflict', ...UNCLEAR_CODES];
+/** How services say that IAM has not told them of a new role yet. */
+const NEW_ROLE =
+  /(cannot|can't|could not|unable to|not authorized to|failed to) (be )?assume|sts:AssumeRole|invalid principal|invalid iam instance profile|role.{0,80}(trust|does not have permission)/i;
+
+export function placeOf(checkpoint: Json | undefined): Place {
+  return place.parse(checkpoint ?? {});
+}
+
+export function clientToken(token: string, { tries }: Place): string {
+  return tries === 0 ? token : `${token}-${tries}`;
+}
+
+export async function statusOf({ aws }: Context, RequestToken: string): Promise<ProgressEvent> {
+  const answer = await aws.client(CloudControlClient).send(new GetResourceRequestStatusCommand({ RequestToken }));
+  return answer.ProgressEvent ?? { RequestToken };
+}
+
+export function hasEnded({ OperationStatus }: ProgressEvent): boolean {
+  return OperationStatus === 'SUCCESS' || OperationStatus === 'FAILED' || OperationStatus === 'CANCEL_COMPLETE';
+}
+
+export function waitFor(event: ProgressEvent, at: Place): Pending {
+  const requestToken = event.RequestToken ?? at.requestToken;
+  const ownDelay = Math.min(LONGEST_POLL_MS, FIRST_POLL_MS * 1.5 ** at.polls);
+  return pending(
+    `Cloud Control has not finished request ${requestToken}${event.StatusMessage ? ` (${event.StatusMessage})` : ''}`,
+    Math.max(ownDelay, (event.RetryAfter?.getTime() ?? 0) - Date.now()),
+    toJson({ ...at, requestToken, polls: at.polls + 1 }),
+  );
+}
+
+/** Cloud Control takes one request for a resource at a time. One that it turned away has not used its token. */
+export function waitIfBusy(error: unknown, at: Place): Pending {
+  if (!isNamed(error, 'ConcurrentOperationException', 'ResourceConflictException')) throw error;
+  return pending(messageOf(error), LONGEST_POLL_MS, toJson(at));
+}
+
+export function mayPass({ ErrorCode, StatusMessage = '' }: ProgressEvent, at: Place): boolean {
+  const passing = PASSING_CODES.includes(ErrorCode ?? '') || /rate exceeded/i.test(StatusMessage);
+  return at.tries + 1 < MOST_TRIES && (passing || NEW_ROLE.test(StatusMessage));
+}
+
+export function tryAgain(reason: string, { tries, contested }: Place): Pending {
+  return pending(reason, Math.min(LONGEST_BACK_OFF_MS, 1000 * 2 ** tries), toJson({ tries: tries + 1, contested }));
+}
+
+export function explanationOf({ Operation, ErrorCode, StatusMessage }: ProgressEvent): string {
+  const verb = Operation?.toLowerCase() ?? 'change';
+  const said = (StatusMessage ?? (ErrorCode ? 'no reason was given' : 'the request was cancelled')).replace(/\.$/, '');
+  return `Cloud Control could not ${verb} it${ErrorCode ? ` (${ErrorCode})` : ''}: ${said}.`;
+}
+
+/** A handler's failure in the form of an SDK error. Its request token is the id by which AWS can look it up. */
+export function causeOf({ ErrorCode, OperationStatus, RequestToken }: ProgressEvent): object {
+  return { name: ErrorCode ?? OperationStatus, $metadata: { requestId: RequestToken } };
+}
+
+export function failureOf(event: ProgressEvent, code: ErrorCode = 'RESOURCE_FAILED', remedy = ''): CdkwaveError {
+  return new CdkwaveError(code, `${explanationOf(event)} ${remedy}`.trim(), { cause: causeOf(event) });
+}

@@ -4,6 +4,7 @@ import { specOf } from '../../plan/spec';
 import { arnOf } from '../mechanics';
 import { type Context, done, type Made, type Provider } from '../provider';
 import { withName } from './create';
+import { remove } from './delete';
 import { described, identifierIn, readModel } from './model';
 import type { ResourceType } from './resource-type';
 
@@ -54,6 +55,7 @@ export function pretending(type: ResourceType, real: Provider<JsonObject>): Prov
       return step.status === 'done' ? done(pretended(context, { physicalId, attributes: {}, ...step.value })) : step;
     },
 
+    delete: remove,
     snapshot: real.snapshot && (() => Promise.resolve(done('(only pretended by the local emulator)'))),
   };
 }

@@ -6,6 +6,7 @@ import type { Context, Provider } from '../provider';
 import type { Family } from '../registry';
 import { create, withName } from './create';
 import { remove } from './delete';
+import { databaseRemovalOf } from './delete-database';
 import { pretending } from './emulator';
 import { attributesOfId, described, identifierIn, readModel } from './model';
 import { without } from './patch';
@@ -73,7 +74,7 @@ function providerOf(type: ResourceType): Provider<JsonObject> {
     attributesOf: (physicalId) => attributesOfId(name, physicalId),
     create: (context, request) => create(type, context, request),
     update: (context, request) => update(type, context, request),
-    delete: remove,
+    delete: databaseRemovalOf(name) ?? remove,
     snapshot: snapshotOf(name),
 
     /** Where the name is not the identifier, it is the handler that refuses one that is taken. */

@@ -8,6 +8,11 @@ export type Tags = Record<string, string>;
 export interface Context {
   aws: Aws;
   env: Environment;
+  /**
+   * `none` (`--no-wait`) skips the waits for what only becomes usable later, such as an instance. `full`
+   * (`--full-wait`) adds those that no dependent needs, such as a distribution's roll-out. A delete always waits.
+   */
+  wait?: 'none' | 'full';
 }
 
 /** A resource that exists. `physicalId` follows cdkd's state format, and is what `Ref` gives unless `ref` is set. */

@@ -30,7 +30,11 @@ if (!existsSync(target) || !readFileSync(target, 'utf8').startsWith(header)) {
     JSON.stringify({
       properties: Object.keys(resource.properties),
       attributes: Object.keys(resource.attributes),
-      createOnly: [...createOnlyPaths(db, resource.properties), ...(resource.additionalReplacementProperties ?? [])],
+      // A custom resource's ServiceToken is marked so, but CloudFormation refuses that change instead of replacing.
+      createOnly:
+        resource.cloudFormationType === 'AWS::CloudFormation::CustomResource'
+          ? []
+          : [...createOnlyPaths(db, resource.properties), ...(resource.additionalReplacementProperties ?? [])],
       identifier: resource.primaryIdentifier ?? [],
       ref: resource.cfnRefIdentifier,
       stateful: resource.isStateful,

@@ -1,9 +1,9 @@
-import type { Aws } from '../aws/aws';
+import { type Aws, OutcomeUnknown } from '../aws/aws';
 import type { Guard } from '../aws/clients';
 import { faultOf } from '../aws/faults';
 import { logicalIdOf, scopeOf } from '../contract/address';
 import type { Environment } from '../contract/environment';
-import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
+import { CdkwaveError, type Failure, messageOf, toFailure } from '../contract/errors';
 import type { Resource } from '../contract/journal';
 import { isObject, type Json, type JsonObject, mapValues, own } from '../contract/json';
 import { physicalIdOf, type ResourceRecord, type Route, routeOf } from '../contract/state';
@@ -135,7 +135,12 @@ export class Call {
     record: ResourceRecord,
   ): Promise<Resource> {
     const { vault } = this.access;
-    if (secretAttributes.length + this.revealed.length > 0) await vault.prepare();
+    if (secretAttributes.length + this.revealed.length > 0) {
+      // The call has taken effect, so this must not read as its refusal.
+      await vault.prepare().catch((cause: unknown) => {
+        throw new OutcomeUnknown(`Its attributes could not be sealed: ${messageOf(cause)}`, { cause });
+      });
+    }
     const seal = (text: string): string => vault.seal(text);
     const clean = withoutSecrets(attributes, physicalId, this.revealed, seal);
     const stored = mapValues(clean, (value, name) =>

@@ -8,8 +8,8 @@ import { FORMAT } from '../contract/state';
 import { Conflict, urlOf } from '../store/objects';
 import type { StateBucket } from '../store/state-bucket';
 
-/** A mutating call may start for this long after a write began. */
-export const LEASE_MS = 3000;
+/** A mutating call may start for this long after a write began, or for longer while writes are slow. */
+const LEASE_MS = 3000;
 const CLOCK_SKEW_MS = 1000;
 /** Older entries move to pages that are written once, so that the bytes written grow no faster than the work. */
 const PAGE_BYTES = 64 * 1024;
@@ -54,6 +54,7 @@ export class Journal {
   private readonly writer = randomUUID();
   private durable: number;
   private leaseEnd = 0;
+  private lastWriteMs = 0;
   private writing?: Promise<void>;
 
   private constructor(
@@ -180,7 +181,8 @@ export class Journal {
       await this.fencing(state.objects.put(state.keys.journalPage(this.stack, page), JSON.stringify(tail)));
       [pages, tail] = [[...pages, page], []];
     }
-    const leaseEnd = active ? clock.now() + LEASE_MS : 0;
+    const startedAt = clock.now();
+    const leaseEnd = active ? startedAt + Math.max(LEASE_MS, 2 * this.lastWriteMs) : 0;
     const next: Head = {
       ...this.head,
       serial: this.head.serial + 1,
@@ -193,6 +195,7 @@ export class Journal {
     const body = JSON.stringify({ stackName: this.stack.name, region: this.stack.region, cdkwave: next });
     this.etag = await this.fencing(state.objects.put(state.keys.journal(this.stack), body, this.etag));
     [this.head, this.durable, this.leaseEnd] = [next, upTo, leaseEnd];
+    this.lastWriteMs = clock.now() - startedAt;
   }
 
   private async fencing<T>(write: Promise<T>): Promise<T> {

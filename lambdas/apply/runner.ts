@@ -130,7 +130,8 @@ export class Runner {
     const creating = isCreating(operation, progress);
     const doubts = (progress.doubts ?? 0) + 1;
     const backOff = pending(messageOf(error), 500 * 2 ** doubts);
-    if (error instanceof OutcomeUnknown && (creating || doubts < MOST_DOUBTS)) {
+    if (error instanceof OutcomeUnknown) {
+      if (doubts > MOST_DOUBTS) return this.fail(tracked, call, { ...progress, doubt: true }, error);
       // A create that is still on its way must land before we look for it.
       const delayMs = creating && call.provider.recovery !== 'repeat' ? this.options.callTimeoutMs : backOff.delayMs;
       return this.pause(tracked, { ...progress, doubt: true, doubts }, delayMs);
@@ -140,12 +141,10 @@ export class Runner {
     if (fault !== 'refused' && doubts < MOST_DOUBTS) return this.wait(tracked, call, { ...progress, doubts }, backOff);
 
     if (error instanceof FailedAfterMaking && operation.after) {
-      return this.fail(
-        tracked,
-        call,
-        { ...progress, resource: await call.storable(error.made, operation.after) },
-        error,
-      );
+      const resource = await call
+        .storable(error.made, operation.after)
+        .catch(() => ({ physicalId: error.made.physicalId, attributes: {} }));
+      return this.fail(tracked, call, { ...progress, resource }, error);
     }
     // An earlier try that we could not find may have landed after all, and be what this one ran into.
     if (creating && doubts > 1 && call.provider.recovery !== 'repeat' && !(error instanceof CdkwaveError)) {

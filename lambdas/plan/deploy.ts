@@ -5,7 +5,7 @@ import { type Json, type JsonObject, mapValues, own } from '../contract/json';
 import { type ExportIntentions, exportsOf, outputsOf, type StackFacts, type StackState } from '../contract/state';
 import { referencesIn } from '../template/resolve';
 import { equivalent, isUnknown, storedAlike } from './compare';
-import { describeStep, valueChanges } from './describe';
+import { describeOutputs, describeStep } from './describe';
 import { describeUnresolved, factsWith } from './evaluate';
 import { type Expectation, Forecast, type ForecastInput } from './forecast';
 import type { PlannedScope, Step, Work } from './plan';
@@ -72,7 +72,7 @@ export async function planDeploy(input: DeployInput): Promise<DeployPlan> {
       ...expectations.flatMap((each) => describeStep(stack, each, sealer)),
       ...losses.map((loss) => changeFor(stack, loss)),
     ],
-    outputs: valueChanges(before?.outputs ?? {}, after?.outputs ?? {}, sealer),
+    outputs: describeOutputs(before, after, sealer),
     orphans: orphansIn(stack, state),
   };
   const exports = Object.fromEntries([...expected.values()].flatMap(exportsOf));

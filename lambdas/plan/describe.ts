@@ -2,6 +2,7 @@ import { logicalIdOf, recordName, scopeOf } from '../contract/address';
 import { KNOWN_AFTER_DEPLOY, type ResourceChange, type ValueChange } from '../contract/changes';
 import { type Json, type JsonObject, mapStrings, own } from '../contract/json';
 import { masked, type Sealer } from '../contract/sealing';
+import { exportsOf, outputsOf, type StackFacts } from '../contract/state';
 import { UNKNOWN } from '../template/compiled';
 import { equivalent } from './compare';
 import type { Expectation } from './forecast';
@@ -47,7 +48,23 @@ export function describeStep(stack: string, expectation: Expectation, sealer: Se
   ];
 }
 
-export function valueChanges(before: JsonObject, after: JsonObject, sealer: Sealer): ValueChange[] {
+/** A changed output is listed once. An export is listed only where its name comes or goes. */
+export function describeOutputs(
+  before: StackFacts | undefined,
+  after: StackFacts | undefined,
+  sealer: Sealer,
+): ValueChange[] {
+  const shown = (facts: StackFacts | undefined, other: StackFacts | undefined): JsonObject => {
+    const exports = facts?.exportNames ? exportsOf(facts).filter(([name]) => !other?.exportNames?.includes(name)) : [];
+    return {
+      ...(facts && outputsOf(facts)),
+      ...Object.fromEntries(exports.map(([name, value]) => [`Export ${name}`, value])),
+    };
+  };
+  return valueChanges(shown(before, after), shown(after, before), sealer);
+}
+
+function valueChanges(before: JsonObject, after: JsonObject, sealer: Sealer): ValueChange[] {
   return [...new Set([...Object.keys(before), ...Object.keys(after)])]
     .filter((name) => !equivalent(own(before, name), own(after, name), sealer))
     .map((name) => valueChange(name, own(before, name), own(after, name)));

@@ -27,7 +27,7 @@ export function planOrphan(stack: string, state: StackState, discards: Discard[]
   if (missing.length > 0) {
     throw new CdkwaveError(
       'NOT_FOUND',
-      `${stack} has no resource ${missing.join(', ')}. "cdkwave state resources ${stack}" lists its logical ids.`,
+      `${stack} has no resource ${missing.join(', ')}. "cdkwave state show ${stack} --show-nested" lists its logical ids.`,
     );
   }
   const removals = [...state.resources.keys()]

@@ -40,6 +40,7 @@ export class Vault implements Sealer {
       this.ownKey = Buffer.from(wrapped).toString('base64url');
       this.plainKeys.set(this.ownKey, plain);
     });
+    this.preparing.catch(() => (this.preparing = undefined));
     return this.preparing;
   }
 

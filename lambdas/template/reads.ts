@@ -1,6 +1,6 @@
 import { CdkwaveError } from '../contract/errors';
-import { sameValue, type JsonObject } from '../contract/json';
-import type { CrossStackValue } from './compiled';
+import { sameValue, stringsIn, type JsonObject } from '../contract/json';
+import { type CrossStackValue, UNKNOWN } from './compiled';
 import { knownText } from './names';
 import { elementTypeOf } from './parameter-types';
 import type { Site } from './scope';
@@ -27,7 +27,7 @@ export function importValue(site: Site, argument: Optional): Value {
     const { stack, region } = found.source;
     addOnce(site.scope.compiled.imports, { sourceStack: stack, sourceRegion: region, exportName });
   }
-  return found ? found.value : FAILED;
+  return knownValue(found);
 }
 
 export function getStackOutput(site: Site, argument: Optional): Value {
@@ -51,7 +51,7 @@ export function getStackOutput(site: Site, argument: Optional): Value {
     const entry = { sourceStack: found.source.stack, sourceRegion: found.source.region, outputName: output };
     addOnce(site.scope.compiled.outputReads, entry);
   }
-  return found ? found.value : FAILED;
+  return knownValue(found);
 }
 
 /** `Fn::RefAll`, and with an attribute `Fn::ValueOfAll`. */
@@ -85,4 +85,9 @@ function readStack(site: Site, key: unknown[], read: () => Promise<CrossStackVal
 
 function addOnce<T extends JsonObject>(list: T[], entry: T): void {
   if (!list.some((other) => sameValue(other, entry))) list.push(entry);
+}
+
+/** In a preview, another stack's value may not exist yet. */
+function knownValue(found: CrossStackValue | undefined): Value {
+  return found && !stringsIn(found.value).some((text) => text.includes(UNKNOWN)) ? found.value : FAILED;
 }

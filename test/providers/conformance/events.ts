@@ -1,0 +1,17 @@
+import { make, type Row, TAGS } from '../../support/conformance';
+
+export const rows: Row[] = [
+  {
+    type: 'AWS::Events::Rule',
+    setUp: async () => ({
+      create: {
+        EventPattern: { source: ['one'] },
+        State: 'DISABLED',
+        Targets: [{ Id: 'queue', Arn: (await make('AWS::SQS::Queue')).Arn }],
+        Tags: TAGS.create,
+      },
+      update: { EventPattern: { source: ['two'] }, Tags: TAGS.update },
+      remove: { State: 'ENABLED', Targets: [], Tags: undefined },
+    }),
+  },
+];

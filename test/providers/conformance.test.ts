@@ -30,19 +30,19 @@ class Subject extends Driven {
 }
 
 async function expectReadsBack(thing: Driven, { unread = {} }: Row) {
-  const { tagProperty = '' } = thing.provider;
+  const { tagProperty = '', volatile = [] } = thing.provider;
   const live = await thing.read();
   expect(live?.properties).toMatchObject(omit(thing.properties, [tagProperty, ...Object.keys(unread)]));
   if (!(tagProperty in unread))
     expect(tagMap(live!.properties[tagProperty])).toEqual(tagMap(thing.properties[tagProperty]));
-  expect(thing.made.attributes).toMatchObject(live!.attributes);
+  if (volatile !== 'all') expect(thing.made.attributes).toMatchObject(omit(live!.attributes, volatile));
   return live!.properties;
 }
 
 function expectAttributes({ provider, made }: Driven, { lacks = {} }: Row) {
   const documented = Object.keys(resourceOf(provider.type).attributes);
   const missing = documented.filter((name) => made.attributes[name] === undefined && !provider.echoes?.[name]);
-  expect(missing.filter((name) => !(name in lacks))).toEqual([]);
+  expect(missing.filter((name) => !(name in lacks || name.split('.')[0]! in lacks))).toEqual([]);
   expect({ ...made.attributes, Ref: made.ref ?? made.physicalId }).toMatchObject(
     provider.attributesOf?.(made.physicalId, env) ?? {},
   );

@@ -27,7 +27,7 @@ export interface Row {
   skip?: Partial<Record<'repeat' | 'update' | 'remove' | 'delete', string>>;
   /** Properties that `read` does not give back, with the reason. */
   unread?: Record<string, string>;
-  /** Attributes in the service spec that this resource does not get, with the reason. */
+  /** Attributes in the service spec that this resource does not get, with the reason. `A` covers `A.B`. */
   lacks?: Record<string, string>;
 }
 

@@ -1,9 +1,12 @@
 import { make, type Row, TAGS } from '../../support/conformance';
 import { allow } from '../life-cycle-tools';
 
+const VIA_CLOUD_CONTROL = 'A bucket with that property goes to Cloud Control.';
+
 export const rows: Row[] = [
   {
     type: 'AWS::S3::Bucket',
+    lacks: { MetadataConfiguration: VIA_CLOUD_CONTROL, MetadataTableConfiguration: VIA_CLOUD_CONTROL },
     setUp: () => ({
       create: { VersioningConfiguration: { Status: 'Enabled' }, Tags: TAGS.create },
       update: { WebsiteConfiguration: { IndexDocument: 'index.html' }, Tags: TAGS.update },

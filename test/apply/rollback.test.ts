@@ -200,7 +200,7 @@ describe('cancel', () => {
   const chain = { resources: { A: thing({ Name: 'a', ReadyAfterSeconds: 20 }), B: thing({ Needs: [ref('A')] }) } };
 
   test('finishes what is in flight, starts nothing more, and rolls back', async () => {
-    sim.faultAt = ({ name, runId }) => void (name === 'aws Make' && sim.cancel(runId));
+    sim.faultAt = ({ name, runId }) => name === 'aws Make' && sim.cancel(runId);
     const { exitCode, result } = await sim.deploy(chain);
     expect([exitCode, result.failures[0].code, result.rollback]).toEqual([1, 'RUN_CANCELLED', 'completed']);
     expect(sim.cloud.changes.map(({ call }) => call)).toEqual(['Make A', 'Drop a']);
@@ -208,7 +208,7 @@ describe('cancel', () => {
 
   test('comes too late once the deploy has committed', async () => {
     await sim.deploy(chain);
-    sim.faultAt = ({ name, runId }) => void (name === 'aws Drop' && sim.cancel(runId));
+    sim.faultAt = ({ name, runId }) => name === 'aws Drop' && sim.cancel(runId);
     expect([(await sim.deploy({ resources: { C: thing({ Name: 'c' }) } })).exitCode, ids()]).toEqual([0, ['c']]);
   });
 

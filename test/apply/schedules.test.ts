@@ -116,7 +116,7 @@ test(`no schedule of templates and faults loses, doubles or touches anything (${
         expectNothingLost(sim, endings);
         endings.push(await sim.run('destroy'));
         expectNothingLost(sim, endings);
-        if (endings.at(-1)?.exitCode === 0) expect(recordsIn(sim)).toEqual([]);
+        expect(endings.at(-1)?.exitCode === 0 ? recordsIn(sim) : []).toEqual([]);
         expect(sim.cloud.things.get('foreign')).toEqual(foreign);
         expect(sim.cloud.policies.has('foreign')).toBe(false);
         expect(sim.crashes.filter((error: any) => !['Conflict', 'Fenced'].includes(error.name))).toEqual([]);

@@ -158,7 +158,7 @@ test.each(Array.from({ length: 16 }, (_, step) => step * 30 - 240))(
     const endings = await sim.clock.until(
       Promise.all([after(gap, 'deploy', reading(imported())), after(-gap, 'destroy', { name: 'Producer' })]),
     );
-    expect(endings.map(({ exitCode }) => exitCode).sort()).toEqual([0, 1]);
+    expect(endings.map(({ exitCode }) => exitCode).sort((a, b) => a - b)).toEqual([0, 1]);
   },
 );
 

@@ -4,7 +4,7 @@ import type { Clock } from '../../../lambdas/contract/clock';
 /** Time that passes only when everything is waiting for it, so that hours take no time and every run is the same. */
 export class VirtualClock implements Clock {
   private time = Date.parse('2027-01-01T00:00:00Z');
-  private timers: { at: number; wake(): void }[] = [];
+  private timers: { at: number; wake: () => void }[] = [];
 
   now() {
     return this.time;

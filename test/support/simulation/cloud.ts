@@ -137,7 +137,7 @@ export class Cloud {
 }
 
 class CloudClient {
-  send(_: never): unknown {
+  send(_command: never): unknown {
     throw new Error('The simulation replaces this.');
   }
 }
@@ -193,7 +193,7 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock): Provider
       return done();
     },
     delete: async (context, { physicalId }) =>
-      done(await send(context, 'Drop', physicalId, (cloud) => void cloud.drop(physicalId))),
+      done(await send(context, 'Drop', physicalId, (cloud) => cloud.drop(physicalId) as undefined)),
     async read(context, { physicalId }) {
       const thing = await send(context, 'Get', physicalId, (cloud) => cloud.things.get(physicalId));
       return (

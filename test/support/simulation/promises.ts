@@ -11,7 +11,7 @@ export function expectNothingLost(sim: Simulation, endings: Ending[]) {
   const rows = records.flatMap((record) => Object.values<any>(record.resources));
   const things = rows.filter(({ resourceType }) => resourceType.endsWith('::Thing'));
   const entries = sim.journal()?.cdkwave.entries ?? [];
-  const leftovers = endings.flatMap(({ stacks = [] }) => stacks).flatMap((stack) => stack.leftovers);
+  const leftovers = endings.flatMap(({ stacks }) => stacks ?? []).flatMap((stack) => stack.leftovers);
   leftovers.push(...entries.flatMap((entry: any) => entry.leftover ?? []));
   const named = [
     ...things,

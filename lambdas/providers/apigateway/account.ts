@@ -1,0 +1,86 @@
+import { APIGatewayClient, GetAccountCommand, UpdateAccountCommand } from '@aws-sdk/client-api-gateway';
+import { IAMClient, ListAttachedRolePoliciesCommand, ListRolePoliciesCommand } from '@aws-sdk/client-iam';
+import { z } from 'zod';
+import { CdkwaveError } from '../../contract/errors';
+import { ignoring } from '../mechanics';
+import type { Context, Live, Provider } from '../provider';
+import { text } from '../schema';
+import { inTurn, making } from './api';
+
+const schema = z.strictObject({ CloudWatchRoleArn: text.optional() });
+type Properties = z.infer<typeof schema>;
+
+const Id = 'ApiGatewayAccount';
+const STOCK_POLICY = /:iam::aws:policy\/service-role\/AmazonAPIGatewayPushToCloudWatchLogs$/;
+/** The logical id that the CDK gives the role, or the random end of a name that was too long to keep it. */
+const GENERATED_NAME = /CloudWatchRole[0-9A-F]{8}|-(?![a-z]+$)[A-Za-z0-9]{12,13}$/;
+
+/**
+ * The role with which API Gateway writes logs: one setting for a whole region. The CDK sets it from every API, each
+ * time to a stock role of its own, and counts on the last one winning. So a stock role gives way, and any one of them
+ * stands for the others. A role that someone chose is never replaced, and only our own is ever cleared.
+ */
+export const account: Provider<Properties> = {
+  type: 'AWS::ApiGateway::Account',
+  schema,
+  recovery: 'repeat',
+  attributesOf: () => ({ Id }),
+
+  create: (context, { properties, checkpoint }) =>
+    making(checkpoint, async () => {
+      await move(context, undefined, properties.CloudWatchRoleArn);
+      return { physicalId: Id, attributes: { Id } };
+    }),
+
+  update: (context, { previous, properties, checkpoint }) =>
+    inTurn(checkpoint, () => move(context, previous.CloudWatchRoleArn, properties.CloudWatchRoleArn)),
+
+  delete: (context, { properties, checkpoint }) =>
+    inTurn(checkpoint, () => move(context, properties.CloudWatchRoleArn, undefined)),
+
+  async read(context, { properties: { CloudWatchRoleArn: declared } }): Promise<Live | undefined> {
+    if (!declared) return { properties: {}, attributes: { Id } };
+    const current = await currentRole(context);
+    if (!current) return undefined;
+    const standsIn = current !== declared && (await kindOf(context, current)) === 'stock';
+    const same = standsIn && (await kindOf(context, declared)) === 'stock';
+    return { properties: { CloudWatchRoleArn: same ? declared : current }, attributes: { Id } };
+  },
+};
+
+async function currentRole({ aws }: Context): Promise<string> {
+  return (await aws.client(APIGatewayClient).send(new GetAccountCommand({}))).cloudwatchRoleArn ?? '';
+}
+
+async function move(context: Context, ours: string | undefined, wanted = ''): Promise<void> {
+  const current = await currentRole(context);
+  if (current === wanted || (!wanted && current !== ours)) return;
+  if (current && current !== ours && (await kindOf(context, current)) === 'chosen') {
+    throw new CdkwaveError(
+      'NAME_TAKEN',
+      `API Gateway writes all its logs in ${context.env.region} as ${current}, which this stack did not set, so it was left alone. ` +
+        'Give the API "cloudWatchRole: false" to go on using that role, or clear it in the settings of API Gateway.',
+    );
+  }
+  const command = new UpdateAccountCommand({
+    patchOperations: [{ op: 'replace', path: '/cloudwatchRoleArn', value: wanted }],
+  });
+  await context.aws.client(APIGatewayClient).send(command);
+}
+
+async function kindOf({ aws, env }: Context, arn: string): Promise<'gone' | 'stock' | 'chosen'> {
+  if (arn.split(':')[4] !== env.account) return 'chosen';
+  const iam = aws.client(IAMClient);
+  const RoleName = arn.slice(arn.lastIndexOf('/') + 1);
+  const policies = await ignoring(
+    ['NoSuchEntityException'],
+    Promise.all([
+      iam.send(new ListAttachedRolePoliciesCommand({ RoleName })),
+      iam.send(new ListRolePoliciesCommand({ RoleName })),
+    ]),
+  );
+  if (!policies) return 'gone';
+  const [{ AttachedPolicies: [first, ...others] = [] }, { PolicyNames = [] }] = policies;
+  const isPlain = STOCK_POLICY.test(first?.PolicyArn ?? '') && others.length + PolicyNames.length === 0;
+  return isPlain && GENERATED_NAME.test(RoleName) ? 'stock' : 'chosen';
+}

@@ -1,0 +1,124 @@
+import {
+  APIGatewayClient,
+  type Authorizer,
+  type AuthorizerType,
+  CreateAuthorizerCommand,
+  DeleteAuthorizerCommand,
+  GetAuthorizerCommand,
+  GetAuthorizersCommand,
+  UpdateAuthorizerCommand,
+} from '@aws-sdk/client-api-gateway';
+import { z } from 'zod';
+import { present } from '../mechanics';
+import type { Context, Provider } from '../provider';
+import { number, oneOf, text } from '../schema';
+import { inTurn, making, PAGE_SIZE, refuseHandover, search, unlessMissing } from './api';
+import * as patch from './patch';
+import { asDeclared, camel, pascal } from './shapes';
+
+const schema = z.strictObject({
+  RestApiId: text,
+  Name: text,
+  Type: oneOf<AuthorizerType>(),
+  AuthType: text.optional(),
+  AuthorizerCredentials: text.optional(),
+  AuthorizerResultTtlInSeconds: number.optional(),
+  AuthorizerUri: text.optional(),
+  IdentitySource: text.optional(),
+  IdentityValidationExpression: text.optional(),
+  ProviderARNs: z.array(text).optional(),
+});
+type Properties = z.infer<typeof schema>;
+
+const DEFAULT_TTL = 300;
+
+/** Its name is unique within its API. */
+export const authorizer: Provider<Properties> = {
+  type: 'AWS::ApiGateway::Authorizer',
+  schema,
+  recovery: 'repeat',
+  attributesOf: (AuthorizerId) => ({ AuthorizerId }),
+  slots: (properties) => [slotOf(properties)],
+  occupied: async (context, properties) => ((await holder(context, properties)) ? [slotOf(properties)] : []),
+
+  create: (context, { properties, checkpoint }) =>
+    making(checkpoint, async () => {
+      // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
+      const earlier = await holder(context, properties);
+      if (earlier) await bringRound(context, earlier, properties);
+      const { id } =
+        earlier ?? (await context.aws.client(APIGatewayClient).send(new CreateAuthorizerCommand(camel(properties))));
+      const AuthorizerId = present(id, 'authorizer id');
+      return { physicalId: AuthorizerId, attributes: { AuthorizerId } };
+    }),
+
+  update: (context, { physicalId, previous, properties, keep, checkpoint }) =>
+    inTurn(checkpoint, async () => {
+      if (previous.Name !== properties.Name) refuseHandover(`the name ${previous.Name}`, slotOf(previous), keep);
+      await bringRound(context, await get(context, properties, physicalId), properties);
+    }),
+
+  delete({ aws }, { physicalId: authorizerId, properties, keep, checkpoint }) {
+    const command = new DeleteAuthorizerCommand({ restApiId: properties.RestApiId, authorizerId });
+    const remove = (): Promise<unknown> => unlessMissing(aws.client(APIGatewayClient).send(command));
+    return inTurn(checkpoint, !keep.has(slotOf(properties)) && remove);
+  },
+
+  async read(context, { physicalId, properties }) {
+    const live = await unlessMissing(get(context, properties, physicalId));
+    const defaults = { AuthType: [authTypeOf(properties)], AuthorizerResultTtlInSeconds: [DEFAULT_TTL] };
+    return (
+      live && {
+        properties: asDeclared({ RestApiId: properties.RestApiId, ...propertiesOf(live) }, properties, defaults),
+        attributes: { AuthorizerId: physicalId },
+      }
+    );
+  },
+};
+
+function slotOf({ RestApiId, Name }: Properties): string {
+  return `api-authorizer:${RestApiId}/${Name}`;
+}
+
+function authTypeOf({ Type }: Properties): string {
+  return Type === 'COGNITO_USER_POOLS' ? 'cognito_user_pools' : 'custom';
+}
+
+function get({ aws }: Context, { RestApiId: restApiId }: Properties, authorizerId: string): Promise<Authorizer> {
+  return aws.client(APIGatewayClient).send(new GetAuthorizerCommand({ restApiId, authorizerId }));
+}
+
+function holder({ aws }: Context, { RestApiId: restApiId, Name }: Properties): Promise<Authorizer | undefined> {
+  const gateway = aws.client(APIGatewayClient);
+  return search(
+    (position) => gateway.send(new GetAuthorizersCommand({ restApiId, position, limit: PAGE_SIZE })),
+    ({ name }) => name === Name,
+  );
+}
+
+function propertiesOf(live: Authorizer): Partial<Properties> {
+  return {
+    ...pascal(live, 'name', 'type', 'authType', 'authorizerCredentials', 'authorizerResultTtlInSeconds'),
+    ...pascal(live, 'authorizerUri', 'identitySource', 'identityValidationExpression', 'providerARNs'),
+  };
+}
+
+async function bringRound({ aws }: Context, live: Authorizer, to: Properties): Promise<void> {
+  const from = propertiesOf(live);
+  const patchOperations = [
+    ...patch.values(from, to, {
+      Name: '',
+      Type: '',
+      AuthType: authTypeOf(to),
+      AuthorizerCredentials: '',
+      AuthorizerResultTtlInSeconds: DEFAULT_TTL,
+      AuthorizerUri: '',
+      IdentitySource: '',
+      IdentityValidationExpression: '',
+    }),
+    ...patch.members('/providerARNs', from.ProviderARNs, to.ProviderARNs),
+  ];
+  if (patchOperations.length === 0) return;
+  const command = new UpdateAuthorizerCommand({ restApiId: to.RestApiId, authorizerId: live.id, patchOperations });
+  await aws.client(APIGatewayClient).send(command);
+}

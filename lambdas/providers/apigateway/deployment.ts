@@ -1,0 +1,95 @@
+import {
+  APIGatewayClient,
+  CreateDeploymentCommand,
+  DeleteDeploymentCommand,
+  type Deployment,
+  GetDeploymentCommand,
+  GetDeploymentsCommand,
+  GetStagesCommand,
+  UpdateDeploymentCommand,
+} from '@aws-sdk/client-api-gateway';
+import { z } from 'zod';
+import { CdkwaveError } from '../../contract/errors';
+import { changed, present } from '../mechanics';
+import { type Made, pending, type Pending, type Provider } from '../provider';
+import { text } from '../schema';
+import { isRefusal } from '../stages';
+import { inTurn, making, PAGE_SIZE, search, unlessMissing } from './api';
+import { hasMark, MARK, marked, unmarked } from './marks';
+import { asDeclared } from './shapes';
+
+const schema = z.strictObject({ RestApiId: text, Description: text.optional() });
+type Properties = z.infer<typeof schema>;
+
+const IN_USE = { name: 'BadRequestException', message: /Active stages pointing to this deployment/i };
+
+export const deployment: Provider<Properties> = {
+  type: 'AWS::ApiGateway::Deployment',
+  schema,
+  recovery: 'name',
+  naming: MARK,
+  attributesOf: (DeploymentId) => ({ DeploymentId }),
+
+  async find({ aws }, { name, properties: { RestApiId: restApiId } }) {
+    const gateway = aws.client(APIGatewayClient);
+    const live = await search(
+      (position) => gateway.send(new GetDeploymentsCommand({ restApiId, position, limit: PAGE_SIZE })),
+      ({ description }) => hasMark(description, name),
+    );
+    return live && madeOf(live);
+  },
+
+  create: ({ aws }, { name, properties: { RestApiId: restApiId, Description }, checkpoint }) =>
+    making(checkpoint, async () => {
+      const command = new CreateDeploymentCommand({ restApiId, description: marked(Description, name) });
+      return madeOf(await aws.client(APIGatewayClient).send(command));
+    }),
+
+  update({ aws }, request) {
+    const command = new UpdateDeploymentCommand({
+      restApiId: request.properties.RestApiId,
+      deploymentId: request.physicalId,
+      patchOperations: [{ op: 'replace', path: '/description', value: request.properties.Description ?? '' }],
+    });
+    const describe = (): Promise<unknown> => aws.client(APIGatewayClient).send(command);
+    return inTurn(request.checkpoint, changed(request, 'Description') && describe);
+  },
+
+  delete({ aws }, { physicalId: deploymentId, properties: { RestApiId: restApiId }, checkpoint }) {
+    const gateway = aws.client(APIGatewayClient);
+    return inTurn(checkpoint, () =>
+      unlessMissing(gateway.send(new DeleteDeploymentCommand({ restApiId, deploymentId }))).catch((error: unknown) => {
+        if (!isRefusal(error, [IN_USE])) throw error;
+        return whileInUse(gateway, restApiId, deploymentId);
+      }),
+    );
+  },
+
+  async read({ aws }, { physicalId: deploymentId, properties }) {
+    const command = new GetDeploymentCommand({ restApiId: properties.RestApiId, deploymentId });
+    const live = await unlessMissing(aws.client(APIGatewayClient).send(command));
+    return (
+      live && {
+        properties: asDeclared({ ...properties, Description: unmarked(live.description) }, properties),
+        attributes: madeOf(live).attributes,
+      }
+    );
+  },
+};
+
+function madeOf({ id }: Deployment): Made {
+  const DeploymentId = present(id, 'deployment id');
+  return { physicalId: DeploymentId, attributes: { DeploymentId } };
+}
+
+/** The stack's own stages have moved on by now. If no other serves it, AWS has yet to notice that. */
+async function whileInUse(gateway: APIGatewayClient, restApiId: string, id: string): Promise<Pending> {
+  const { item: stages = [] } = await gateway.send(new GetStagesCommand({ restApiId }));
+  const serving = stages.filter((stage) => stage.deploymentId === id || stage.canarySettings?.deploymentId === id);
+  if (serving.length === 0) return pending('A stage was still serving the deployment', 2000);
+  throw new CdkwaveError(
+    'RESOURCE_FAILED',
+    `Deployment ${id} of API ${restApiId} is still served by stage ${serving.map((each) => each.stageName).join(', ')}. ` +
+      'Point that stage at another deployment or delete it, then run again.',
+  );
+}

@@ -1,0 +1,166 @@
+import {
+  APIGatewayClient,
+  type CacheClusterSize,
+  CreateStageCommand,
+  DeleteStageCommand,
+  GetStageCommand,
+  type PatchOperation,
+  type Stage,
+  UpdateStageCommand,
+} from '@aws-sdk/client-api-gateway';
+import { z } from 'zod';
+import { toTagList, unlessEmpty } from '../mechanics';
+import { type Context, pending, type Pending, type Provider } from '../provider';
+import { pick } from '../resets';
+import { flag, number, oneOf, tagList, text } from '../schema';
+import { gatewayArn, inTurn, isFrom, making, stageTaken, unlessMissing } from './api';
+import { methodSetting, settingsOf, settingsPatch } from './method-settings';
+import * as patch from './patch';
+import { asDeclared, camel, outdated, pascal } from './shapes';
+import { retag } from './tags';
+
+const variables = z.record(z.string(), text);
+const schema = z.strictObject({
+  RestApiId: text,
+  StageName: text,
+  DeploymentId: text,
+  AccessLogSetting: z.strictObject({ DestinationArn: text, Format: text }).partial().optional(),
+  CacheClusterEnabled: flag.optional(),
+  CacheClusterSize: oneOf<CacheClusterSize>().optional(),
+  CanarySetting: z
+    .strictObject({
+      DeploymentId: text,
+      PercentTraffic: number,
+      StageVariableOverrides: variables,
+      UseStageCache: flag,
+    })
+    .partial()
+    .optional(),
+  ClientCertificateId: text.optional(),
+  Description: text.optional(),
+  DocumentationVersion: text.optional(),
+  MethodSettings: z.array(methodSetting).optional(),
+  TracingEnabled: flag.optional(),
+  Variables: variables.optional(),
+  Tags: tagList.optional(),
+});
+type Properties = z.infer<typeof schema>;
+
+const DEFAULTS = {
+  CacheClusterEnabled: [false],
+  CacheClusterSize: ['0.5'],
+  PercentTraffic: [0],
+  TracingEnabled: [false],
+  UseStageCache: [false],
+};
+const CACHE_POLL_MS = 10_000;
+
+export const stage: Provider<Properties> = {
+  type: 'AWS::ApiGateway::Stage',
+  schema,
+  recovery: 'tag',
+  tagProperty: 'Tags',
+
+  async find(context, request) {
+    const live = await unlessMissing(get(context, request.properties));
+    return isFrom(request, live?.tags) ? { physicalId: request.properties.StageName, attributes: {} } : undefined;
+  },
+
+  create: (context, { properties, tags, checkpoint }) =>
+    making(checkpoint, async () => {
+      const { RestApiId, StageName, CanarySetting } = properties;
+      if (await unlessMissing(get(context, properties))) throw stageTaken(StageName, RestApiId);
+      const command = new CreateStageCommand({
+        ...camel(pick(properties, 'RestApiId', 'StageName', 'DeploymentId', 'Description', 'DocumentationVersion')),
+        ...camel(pick(properties, 'CacheClusterEnabled', 'CacheClusterSize', 'TracingEnabled', 'Variables')),
+        canarySettings: CanarySetting && camel(CanarySetting),
+        tags: unlessEmpty(tags),
+      });
+      await context.aws.client(APIGatewayClient).send(command);
+      return { physicalId: StageName, attributes: {} };
+    }),
+
+  complete(context, { properties, checkpoint }) {
+    const later = pick(properties, 'AccessLogSetting', 'ClientCertificateId', 'MethodSettings');
+    return inTurn(
+      checkpoint,
+      () => send(context, properties, patchOf({}, later)),
+      () => cacheReady(context, properties),
+    );
+  },
+
+  update(context, request) {
+    const { properties } = request;
+    const arn = gatewayArn(context.env, `/restapis/${properties.RestApiId}/stages/${properties.StageName}`);
+    return inTurn(
+      request.checkpoint,
+      async () => {
+        const live = propertiesOf(await get(context, properties), properties);
+        await send(context, properties, patchOf(...outdated(request, live)));
+      },
+      () => retag(context.aws.client(APIGatewayClient), arn, request),
+      () => cacheReady(context, properties),
+    );
+  },
+
+  delete: ({ aws }, { properties, checkpoint }) =>
+    inTurn(checkpoint, () =>
+      unlessMissing(aws.client(APIGatewayClient).send(new DeleteStageCommand(keyOf(properties)))),
+    ),
+
+  async read(context, { properties }) {
+    const live = await unlessMissing(get(context, properties));
+    return live && { properties: asDeclared(propertiesOf(live, properties), properties, DEFAULTS), attributes: {} };
+  },
+};
+
+function keyOf({ RestApiId, StageName }: Properties): { restApiId: string; stageName: string } {
+  return { restApiId: RestApiId, stageName: StageName };
+}
+
+function get({ aws }: Context, properties: Properties): Promise<Stage> {
+  return aws.client(APIGatewayClient).send(new GetStageCommand(keyOf(properties)));
+}
+
+async function send({ aws }: Context, properties: Properties, patchOperations: PatchOperation[]): Promise<void> {
+  if (patchOperations.length === 0) return;
+  await aws.client(APIGatewayClient).send(new UpdateStageCommand({ ...keyOf(properties), patchOperations }));
+}
+
+/** A stage serves without its cache for the minutes that it takes. */
+async function cacheReady(context: Context, properties: Properties): Promise<Pending | undefined> {
+  if (context.wait !== 'full' || !properties.CacheClusterEnabled) return undefined;
+  const { cacheClusterStatus: status } = await get(context, properties);
+  return status?.endsWith('_IN_PROGRESS') ? pending(`The stage's cache is ${status}`, CACHE_POLL_MS) : undefined;
+}
+
+function propertiesOf(live: Stage, declared: Properties): Partial<Properties> {
+  const { accessLogSettings: log, canarySettings: canary } = live;
+  return {
+    RestApiId: declared.RestApiId,
+    ...pascal(live, 'stageName', 'deploymentId', 'description', 'documentationVersion', 'clientCertificateId'),
+    ...pascal(live, 'cacheClusterEnabled', 'cacheClusterSize', 'tracingEnabled', 'variables'),
+    AccessLogSetting: log?.destinationArn ? pascal(log, 'destinationArn', 'format') : undefined,
+    CanarySetting:
+      canary && pascal(canary, 'deploymentId', 'percentTraffic', 'stageVariableOverrides', 'useStageCache'),
+    MethodSettings: settingsOf(live.methodSettings, declared.MethodSettings),
+    Tags: toTagList(live.tags ?? {}),
+  };
+}
+
+function patchOf(from: Partial<Properties>, to: Partial<Properties>): PatchOperation[] {
+  return [
+    ...patch.values(from, to, { DeploymentId: '', Description: '', DocumentationVersion: '', ClientCertificateId: '' }),
+    ...patch.values(from, to, { CacheClusterEnabled: false, CacheClusterSize: '0.5', TracingEnabled: false }),
+    ...patch.entries('/variables', from.Variables, to.Variables),
+    ...settingsPatch(from.MethodSettings, to.MethodSettings),
+    ...patch.section('/accessLogSettings', from.AccessLogSetting, to.AccessLogSetting, (was, will, path) =>
+      patch.values(was, will, { DestinationArn: '', Format: '' }, path),
+    ),
+    ...patch.section('/canarySettings', from.CanarySetting, to.CanarySetting, (was, will, path) => [
+      ...patch.value(`${path}/deploymentId`, was.DeploymentId, will.DeploymentId ?? was.DeploymentId),
+      ...patch.values(was, will, { PercentTraffic: 0, UseStageCache: false }, path),
+      ...patch.entries(`${path}/stageVariableOverrides`, was.StageVariableOverrides, will.StageVariableOverrides),
+    ]),
+  ];
+}

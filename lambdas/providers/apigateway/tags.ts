@@ -1,0 +1,14 @@
+import { type APIGatewayClient, TagResourceCommand, UntagResourceCommand } from '@aws-sdk/client-api-gateway';
+import { syncTags } from '../mechanics';
+import type { Tags } from '../provider';
+
+export function retag(
+  gateway: APIGatewayClient,
+  resourceArn: string,
+  request: { previousTags: Tags; tags: Tags },
+): Promise<void> {
+  return syncTags(request, {
+    add: (tags) => gateway.send(new TagResourceCommand({ resourceArn, tags })),
+    remove: (tagKeys) => gateway.send(new UntagResourceCommand({ resourceArn, tagKeys })),
+  });
+}

@@ -1,0 +1,135 @@
+import {
+  type Api,
+  ApiGatewayV2Client,
+  CreateApiCommand,
+  DeleteApiCommand,
+  DeleteCorsConfigurationCommand,
+  GetApiCommand,
+  GetApisCommand,
+  type IpAddressType,
+  type ProtocolType,
+  UpdateApiCommand,
+} from '@aws-sdk/client-apigatewayv2';
+import { z } from 'zod';
+import type { Environment } from '../../contract/environment';
+import type { JsonObject } from '../../contract/json';
+import { gatewayArn, inTurn, isFrom, making, unlessMissing } from '../apigateway/api';
+import { asDeclared } from '../apigateway/shapes';
+import { arnOf, changed, present, unlessEmpty } from '../mechanics';
+import type { Made, Provider } from '../provider';
+import { pick } from '../resets';
+import { flag, number, oneOf, text } from '../schema';
+import { differences, firstOf, retag, tagsOf, texts } from './calls';
+
+const list = z.array(text);
+const schema = z.strictObject({
+  Name: text,
+  ProtocolType: oneOf<ProtocolType>(),
+  ApiKeySelectionExpression: text.optional(),
+  CorsConfiguration: z
+    .strictObject({
+      AllowCredentials: flag,
+      AllowHeaders: list,
+      AllowMethods: list,
+      AllowOrigins: list,
+      ExposeHeaders: list,
+      MaxAge: number,
+    })
+    .partial()
+    .optional(),
+  Description: text.optional(),
+  DisableExecuteApiEndpoint: flag.optional(),
+  DisableSchemaValidation: flag.optional(),
+  IpAddressType: oneOf<IpAddressType>().optional(),
+  RouteSelectionExpression: text.optional(),
+  Version: text.optional(),
+  Tags: texts.optional(),
+});
+type Properties = z.infer<typeof schema>;
+
+const RESETS = {
+  Name: undefined,
+  ApiKeySelectionExpression: '$request.header.x-api-key',
+  CorsConfiguration: undefined,
+  Description: '',
+  DisableExecuteApiEndpoint: false,
+  DisableSchemaValidation: false,
+  IpAddressType: 'ipv4',
+  RouteSelectionExpression: '$request.method $request.path',
+  Version: '',
+} as const;
+const DEFAULTS = {
+  AllowCredentials: [false],
+  ApiKeySelectionExpression: [RESETS.ApiKeySelectionExpression],
+  DisableExecuteApiEndpoint: [false],
+  DisableSchemaValidation: [false],
+  IpAddressType: [RESETS.IpAddressType],
+  MaxAge: [0],
+  RouteSelectionExpression: [RESETS.RouteSelectionExpression],
+};
+
+export const api: Provider<Properties> = {
+  type: 'AWS::ApiGatewayV2::Api',
+  schema,
+  recovery: 'tag',
+  tagProperty: 'Tags',
+  attributesOf,
+
+  async find({ aws, env }, request) {
+    const gateway = aws.client(ApiGatewayV2Client);
+    const live = await firstOf(
+      (NextToken) => gateway.send(new GetApisCommand({ NextToken })),
+      ({ Tags }) => isFrom(request, Tags),
+    );
+    return live && madeOf(live, env);
+  },
+
+  create: ({ aws, env }, { properties, tags, checkpoint }) =>
+    making(checkpoint, async () => {
+      const command = new CreateApiCommand({ ...properties, Tags: unlessEmpty(tags) });
+      return madeOf(await aws.client(ApiGatewayV2Client).send(command), env);
+    }),
+
+  update({ aws, env }, request) {
+    const gateway = aws.client(ApiGatewayV2Client);
+    const { physicalId: ApiId, previous, properties } = request;
+    const changes = unlessEmpty(differences(previous, properties, RESETS));
+    const dropsCors = changed(request, 'CorsConfiguration') && !unlessEmpty(properties.CorsConfiguration ?? {});
+    return inTurn(
+      request.checkpoint,
+      changes !== undefined && (() => gateway.send(new UpdateApiCommand({ ApiId, ...changes }))),
+      dropsCors && (() => unlessMissing(gateway.send(new DeleteCorsConfigurationCommand({ ApiId })))),
+      () => retag(gateway, gatewayArn(env, `/apis/${ApiId}`), request),
+    );
+  },
+
+  delete: ({ aws }, { physicalId: ApiId, checkpoint }) =>
+    inTurn(checkpoint, () => unlessMissing(aws.client(ApiGatewayV2Client).send(new DeleteApiCommand({ ApiId })))),
+
+  async read({ aws, env }, { physicalId: ApiId, properties }) {
+    const gateway = aws.client(ApiGatewayV2Client);
+    const live = await unlessMissing(gateway.send(new GetApiCommand({ ApiId })));
+    if (!live) return undefined;
+    const { CorsConfiguration: cors } = live;
+    // AWS gives header names back in lower case.
+    const spelt = (name: 'AllowHeaders' | 'ExposeHeaders'): string[] | undefined =>
+      cors?.[name]?.map(
+        (header) => properties.CorsConfiguration?.[name]?.find((own) => own.toLowerCase() === header) ?? header,
+      );
+    const found = {
+      ...pick(live, ...schema.keyof().options),
+      CorsConfiguration: { ...cors, AllowHeaders: spelt('AllowHeaders'), ExposeHeaders: spelt('ExposeHeaders') },
+      Tags: await tagsOf(gateway, gatewayArn(env, `/apis/${ApiId}`)),
+    };
+    return { properties: asDeclared(found, properties, DEFAULTS), attributes: madeOf(live, env).attributes };
+  },
+};
+
+function attributesOf(ApiId: string, env: Environment): JsonObject {
+  return { ApiId, ExecuteApiArn: arnOf(env, 'execute-api', ApiId) };
+}
+
+function madeOf({ ApiId, ApiEndpoint }: Partial<Api>, env: Environment): Made {
+  const physicalId = present(ApiId, 'API id');
+  return { physicalId, attributes: { ...attributesOf(physicalId, env), ...(ApiEndpoint && { ApiEndpoint }) } };
+}

@@ -1,0 +1,80 @@
+import { ApiGatewayV2Client } from '@aws-sdk/client-apigatewayv2';
+import type { z } from 'zod';
+import { inTurn, making, refuseHandover, unlessMissing } from '../apigateway/api';
+import { asDeclared, type Defaults } from '../apigateway/shapes';
+import { present } from '../mechanics';
+import type { Provider } from '../provider';
+import { firstOf } from './calls';
+
+/** A part of an API that has a generated id, and a key that is unique within the API. */
+export interface Keyed<P, Id extends string, Live> {
+  type: string;
+  schema: z.ZodType<P> & { shape: object };
+  slotKind: string;
+  /** The field, and the attribute, that holds its id. */
+  id: Id;
+  defaults: Defaults;
+  keyOf(part: P | Live): string | undefined;
+  list(gateway: ApiGatewayV2Client, ApiId: string, NextToken?: string): Promise<{ Items?: Live[]; NextToken?: string }>;
+  get(gateway: ApiGatewayV2Client, ApiId: string, id: string): Promise<Live>;
+  create(gateway: ApiGatewayV2Client, properties: P): Promise<Live>;
+  /** Brings every setting round, whoever set it. */
+  update(gateway: ApiGatewayV2Client, live: Live, properties: P): Promise<void>;
+  delete(gateway: ApiGatewayV2Client, ApiId: string, id: string): Promise<unknown>;
+}
+
+export function keyed<P extends { ApiId: string }, Id extends string, Live extends Partial<Record<Id, string>>>(
+  kind: Keyed<P, Id, Live>,
+): Provider<P> {
+  const slotOf = (properties: P): string => `${kind.slotKind}:${properties.ApiId}/${kind.keyOf(properties)}`;
+  const holder = (gateway: ApiGatewayV2Client, properties: P): Promise<Live | undefined> =>
+    firstOf(
+      (NextToken) => kind.list(gateway, properties.ApiId, NextToken),
+      (live) => kind.keyOf(live) === kind.keyOf(properties),
+    );
+
+  return {
+    type: kind.type,
+    schema: kind.schema,
+    recovery: 'repeat',
+    attributesOf: (id) => ({ [kind.id]: id }),
+    slots: (properties) => [slotOf(properties)],
+    occupied: async ({ aws }, properties) =>
+      (await holder(aws.client(ApiGatewayV2Client), properties)) ? [slotOf(properties)] : [],
+
+    create: ({ aws }, { properties, checkpoint }) =>
+      making(checkpoint, async () => {
+        const gateway = aws.client(ApiGatewayV2Client);
+        // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
+        const earlier = await holder(gateway, properties);
+        if (earlier) await kind.update(gateway, earlier, properties);
+        const physicalId = present<string>((earlier ?? (await kind.create(gateway, properties)))[kind.id], kind.id);
+        return { physicalId, attributes: { [kind.id]: physicalId } };
+      }),
+
+    update: ({ aws }, { physicalId, previous, properties, keep, checkpoint }) =>
+      inTurn(checkpoint, async () => {
+        const gateway = aws.client(ApiGatewayV2Client);
+        if (slotOf(previous) !== slotOf(properties))
+          refuseHandover(`"${kind.keyOf(previous)}"`, slotOf(previous), keep);
+        await kind.update(gateway, await kind.get(gateway, properties.ApiId, physicalId), properties);
+      }),
+
+    delete: ({ aws }, { physicalId, properties, keep, checkpoint }) =>
+      inTurn(
+        checkpoint,
+        !keep.has(slotOf(properties)) &&
+          (() => unlessMissing(kind.delete(aws.client(ApiGatewayV2Client), properties.ApiId, physicalId))),
+      ),
+
+    async read({ aws }, { physicalId, properties }) {
+      const live = await unlessMissing(kind.get(aws.client(ApiGatewayV2Client), properties.ApiId, physicalId));
+      if (!live) return undefined;
+      const found = Object.fromEntries(Object.entries(live).filter(([name]) => Object.hasOwn(kind.schema.shape, name)));
+      return {
+        properties: asDeclared({ ...found, ApiId: properties.ApiId }, properties, kind.defaults),
+        attributes: { [kind.id]: physicalId },
+      };
+    },
+  };
+}

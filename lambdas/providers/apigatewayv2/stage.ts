@@ -1,0 +1,167 @@
+import { APIGatewayClient, GetAccountCommand } from '@aws-sdk/client-api-gateway';
+import {
+  ApiGatewayV2Client,
+  CreateStageCommand,
+  DeleteAccessLogSettingsCommand,
+  DeleteRouteSettingsCommand,
+  DeleteStageCommand,
+  GetStageCommand,
+  type GetStageResponse,
+  type LoggingLevel,
+  type RouteSettings,
+  UpdateStageCommand,
+} from '@aws-sdk/client-apigatewayv2';
+import { z } from 'zod';
+import { own } from '../../contract/json';
+import { gatewayArn, inTurn, isFrom, making, stageTaken, unlessMissing } from '../apigateway/api';
+import { LIMIT_DEFAULTS } from '../apigateway/method-settings';
+import { asDeclared } from '../apigateway/shapes';
+import { changed, unlessEmpty } from '../mechanics';
+import type { Context, Provider, UpdateRequest } from '../provider';
+import { pick } from '../resets';
+import { flag, number, oneOf, text } from '../schema';
+import { blanking, differences, retag, tagsOf, texts } from './calls';
+
+const routeSettings = z
+  .strictObject({
+    DataTraceEnabled: flag,
+    DetailedMetricsEnabled: flag,
+    LoggingLevel: oneOf<LoggingLevel>(),
+    ThrottlingBurstLimit: number,
+    ThrottlingRateLimit: number,
+  })
+  .partial();
+const schema = z.strictObject({
+  ApiId: text,
+  StageName: text,
+  AccessLogSettings: z.strictObject({ DestinationArn: text, Format: text }).partial().optional(),
+  AutoDeploy: flag.optional(),
+  ClientCertificateId: text.optional(),
+  DefaultRouteSettings: routeSettings.optional(),
+  DeploymentId: text.optional(),
+  Description: text.optional(),
+  RouteSettings: z.record(z.string(), routeSettings).optional(),
+  StageVariables: texts.optional(),
+  Tags: texts.optional(),
+});
+type Properties = z.infer<typeof schema>;
+
+const DEFAULTS = {
+  ...LIMIT_DEFAULTS,
+  AutoDeploy: [false],
+  DataTraceEnabled: [false],
+  DetailedMetricsEnabled: [false],
+  LoggingLevel: ['OFF'],
+};
+
+export const stage: Provider<Properties> = {
+  type: 'AWS::ApiGatewayV2::Stage',
+  schema,
+  recovery: 'tag',
+  tagProperty: 'Tags',
+
+  async find(context, request) {
+    const live = await get(context, request.properties);
+    return isFrom(request, live?.Tags) ? { physicalId: request.properties.StageName, attributes: {} } : undefined;
+  },
+
+  create: (context, { properties, tags, checkpoint }) =>
+    making(checkpoint, async () => {
+      if (await get(context, properties)) throw stageTaken(properties.StageName, properties.ApiId);
+      const command = new CreateStageCommand({ ...properties, Tags: unlessEmpty(tags) });
+      await context.aws.client(ApiGatewayV2Client).send(command);
+      return { physicalId: properties.StageName, attributes: {} };
+    }),
+
+  update(context, request) {
+    const gateway = context.aws.client(ApiGatewayV2Client);
+    const { previous, properties } = request;
+    const key = keyOf(properties);
+    const stopsLogging = changed(request, 'AccessLogSettings') && !unlessEmpty(properties.AccessLogSettings ?? {});
+    // A route's settings can only be taken away as a whole. The update puts back those that stay.
+    const shrinking = Object.entries(previous.RouteSettings ?? {}).filter(
+      ([route, settings]) => dropped(settings, own(properties.RouteSettings, route)).length > 0,
+    );
+    return inTurn(
+      request.checkpoint,
+      ...shrinking.map(
+        ([RouteKey]) =>
+          () =>
+            unlessMissing(gateway.send(new DeleteRouteSettingsCommand({ ...key, RouteKey }))),
+      ),
+      () => reconfigure(context, request),
+      stopsLogging && (() => unlessMissing(gateway.send(new DeleteAccessLogSettingsCommand(key)))),
+      () => retag(gateway, stageArn(context, properties), request),
+    );
+  },
+
+  delete: ({ aws }, { properties, checkpoint }) =>
+    inTurn(checkpoint, () =>
+      unlessMissing(aws.client(ApiGatewayV2Client).send(new DeleteStageCommand(keyOf(properties)))),
+    ),
+
+  async read(context, { properties }) {
+    const live = await get(context, properties);
+    if (!live) return undefined;
+    const found = {
+      ...pick({ ...live, ApiId: properties.ApiId }, ...schema.keyof().options),
+      // Unless the template names one, it moves with every change to the API.
+      DeploymentId: properties.DeploymentId && live.DeploymentId,
+      Tags: await tagsOf(context.aws.client(ApiGatewayV2Client), stageArn(context, properties)),
+    };
+    return { properties: asDeclared(found, properties, DEFAULTS), attributes: {} };
+  },
+};
+
+function keyOf(properties: Properties): Pick<Properties, 'ApiId' | 'StageName'> {
+  return pick(properties, 'ApiId', 'StageName');
+}
+
+function stageArn({ env }: Context, { ApiId, StageName }: Properties): string {
+  return gatewayArn(env, `/apis/${ApiId}/stages/${StageName}`);
+}
+
+function get({ aws }: Context, properties: Properties): Promise<GetStageResponse | undefined> {
+  return unlessMissing(aws.client(ApiGatewayV2Client).send(new GetStageCommand(keyOf(properties))));
+}
+
+function dropped(from: RouteSettings = {}, to: RouteSettings = {}): (keyof RouteSettings)[] {
+  return routeSettings.keyof().options.filter((name) => from[name] !== undefined && to[name] === undefined);
+}
+
+async function reconfigure(context: Context, request: UpdateRequest<Properties>): Promise<void> {
+  const { previous, properties } = request;
+  const changes = {
+    ...differences(previous, properties, {
+      AccessLogSettings: undefined,
+      AutoDeploy: false,
+      ClientCertificateId: '',
+      DeploymentId: undefined,
+      Description: '',
+      RouteSettings: undefined,
+    }),
+    ...(changed(request, 'StageVariables') && {
+      StageVariables: blanking(previous.StageVariables, properties.StageVariables, ''),
+    }),
+    ...(changed(request, 'DefaultRouteSettings') && { DefaultRouteSettings: await defaultSettings(context, request) }),
+  };
+  if (!unlessEmpty(changes)) return;
+  await context.aws.client(ApiGatewayV2Client).send(new UpdateStageCommand({ ...keyOf(properties), ...changes }));
+}
+
+/** A limit cannot be unset, and 0 would refuse every request. A stage without one has the account's. */
+async function defaultSettings({ aws }: Context, request: UpdateRequest<Properties>): Promise<RouteSettings> {
+  const wanted = request.properties.DefaultRouteSettings;
+  const gone = dropped(request.previous.DefaultRouteSettings, wanted);
+  const { throttleSettings: account } = gone.some((name) => name.startsWith('Throttling'))
+    ? await aws.client(APIGatewayClient).send(new GetAccountCommand({}))
+    : {};
+  const resets: RouteSettings = {
+    DataTraceEnabled: false,
+    DetailedMetricsEnabled: false,
+    LoggingLevel: 'OFF',
+    ThrottlingBurstLimit: account?.burstLimit,
+    ThrottlingRateLimit: account?.rateLimit,
+  };
+  return { ...pick(resets, ...gone), ...wanted };
+}

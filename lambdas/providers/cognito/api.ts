@@ -1,0 +1,19 @@
+import { ignoring } from '../mechanics';
+import type { Patience } from '../stages';
+
+/** Cognito tries out the roles for text messages, mail and analytics during the call, and may not see a new one yet. */
+export const COGNITO_PATIENCE = {
+  passing: [
+    { name: 'InvalidSmsRoleTrustRelationshipException' },
+    { name: 'InvalidSmsRoleAccessPolicyException' },
+    { name: 'InvalidEmailRoleAccessPolicyException' },
+    { name: 'InvalidParameterException', message: /assume.*role|role.*assume/i },
+    { name: 'ConcurrentModificationException' },
+  ],
+} satisfies Patience;
+
+export const PAGE_SIZE = 60;
+
+export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+  return ignoring(['ResourceNotFoundException'], call);
+}

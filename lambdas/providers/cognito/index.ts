@@ -1,0 +1,5 @@
+import type { Provider } from '../provider';
+import { userPool } from './user-pool';
+import { userPoolClient } from './user-pool-client';
+
+export const providers: Provider[] = [userPool, userPoolClient];

@@ -1,0 +1,153 @@
+import {
+  CognitoIdentityProviderClient as CognitoClient,
+  CreateUserPoolClientCommand,
+  DeleteUserPoolClientCommand,
+  DescribeUserPoolClientCommand,
+  type ExplicitAuthFlowsType,
+  type FeatureType,
+  type OAuthFlowType,
+  paginateListUserPoolClients,
+  type PreventUserExistenceErrorTypes,
+  type TimeUnitsType,
+  UpdateUserPoolClientCommand,
+  type UserPoolClientType,
+} from '@aws-sdk/client-cognito-identity-provider';
+import { z } from 'zod';
+import { CdkwaveError } from '../../contract/errors';
+import { asDeclared } from '../apigateway/shapes';
+import { patiently, present, toJson } from '../mechanics';
+import { done, type Made, type Provider } from '../provider';
+import { changesOf, pick } from '../resets';
+import { flag, number, oneOf, text } from '../schema';
+import { inStages } from '../stages';
+import { COGNITO_PATIENCE, PAGE_SIZE, unlessMissing } from './api';
+
+const list = z.array(text);
+const unit = oneOf<TimeUnitsType>();
+const settings = z
+  .strictObject({
+    AccessTokenValidity: number,
+    AllowedOAuthFlows: z.array(oneOf<OAuthFlowType>()),
+    AllowedOAuthFlowsUserPoolClient: flag,
+    AllowedOAuthScopes: list,
+    AnalyticsConfiguration: z
+      .strictObject({
+        ApplicationArn: text,
+        ApplicationId: text,
+        ExternalId: text,
+        RoleArn: text,
+        UserDataShared: flag,
+      })
+      .partial(),
+    AuthSessionValidity: number,
+    CallbackURLs: list,
+    ClientName: text,
+    DefaultRedirectURI: text,
+    EnablePropagateAdditionalUserContextData: flag,
+    EnableTokenRevocation: flag,
+    ExplicitAuthFlows: z.array(oneOf<ExplicitAuthFlowsType>()),
+    IdTokenValidity: number,
+    LogoutURLs: list,
+    PreventUserExistenceErrors: oneOf<PreventUserExistenceErrorTypes>(),
+    ReadAttributes: list,
+    RefreshTokenRotation: z.strictObject({ Feature: oneOf<FeatureType>(), RetryGracePeriodSeconds: number.optional() }),
+    RefreshTokenValidity: number,
+    SupportedIdentityProviders: list,
+    TokenValidityUnits: z.strictObject({ AccessToken: unit, IdToken: unit, RefreshToken: unit }).partial(),
+    WriteAttributes: list,
+  })
+  .partial();
+const SETTINGS = settings.keyof().options;
+const schema = z.strictObject({ ...settings.shape, UserPoolId: text, GenerateSecret: flag.optional() });
+type Properties = z.infer<typeof schema>;
+
+const DEFAULTS = {
+  AllowedOAuthFlowsUserPoolClient: [false],
+  AuthSessionValidity: [3],
+  EnablePropagateAdditionalUserContextData: [false],
+  EnableTokenRevocation: [true],
+  GenerateSecret: [false],
+  PreventUserExistenceErrors: ['LEGACY'],
+  RetryGracePeriodSeconds: [0],
+  UserDataShared: [false],
+};
+
+export const userPoolClient: Provider<Properties> = {
+  type: 'AWS::Cognito::UserPoolClient',
+  schema,
+  recovery: 'name',
+  // Names are not unique, so a chosen one is no identity, and is not checked to be free.
+  naming: { maxLength: 128 },
+  volatile: ['Name'],
+  attributesOf: (ClientId) => ({ ClientId }),
+
+  async find({ aws }, { name, properties: { UserPoolId, ClientName } }) {
+    const cognito = aws.client(CognitoClient);
+    const id = await unlessMissing(idOfNamed(cognito, UserPoolId, ClientName ?? name));
+    if (id === undefined) return undefined;
+    if (ClientName === undefined) return madeOf(await describe(cognito, UserPoolId, id));
+    throw new CdkwaveError(
+      'OUTCOME_UNKNOWN',
+      `Client ${id} of user pool ${UserPoolId} is named ${ClientName}, but a client has no tags, so nothing proves that this create made it.`,
+    );
+  },
+
+  create: ({ aws }, { name, properties, checkpoint }) =>
+    patiently(COGNITO_PATIENCE.passing, checkpoint, async () => {
+      const command = new CreateUserPoolClientCommand({ ...properties, ClientName: properties.ClientName ?? name });
+      return done(madeOf(present((await aws.client(CognitoClient).send(command)).UserPoolClient, 'client')));
+    }),
+
+  update: ({ aws }, request) =>
+    patiently(COGNITO_PATIENCE.passing, request.checkpoint, async () => {
+      const cognito = aws.client(CognitoClient);
+      const { physicalId: ClientId, properties } = request;
+      const { UserPoolId, EnableTokenRevocation = true } = properties;
+      // UpdateUserPoolClient resets whatever it is not sent, so it gets every setting.
+      const command = new UpdateUserPoolClientCommand({
+        ...pick(properties, 'UserPoolId', ...SETTINGS),
+        ...changesOf(request, { AuthSessionValidity: 3, PreventUserExistenceErrors: 'LEGACY' }),
+        ClientId,
+        ClientName: properties.ClientName ?? (await describe(cognito, UserPoolId, ClientId)).ClientName,
+        EnableTokenRevocation,
+      });
+      await cognito.send(command);
+      return done({ attributes: toJson({ Name: command.input.ClientName }) });
+    }),
+
+  delete: ({ aws }, { physicalId: ClientId, properties: { UserPoolId }, checkpoint }) =>
+    inStages(COGNITO_PATIENCE, checkpoint, [
+      () => unlessMissing(aws.client(CognitoClient).send(new DeleteUserPoolClientCommand({ UserPoolId, ClientId }))),
+    ]),
+
+  async read({ aws }, { physicalId, properties }) {
+    const live = await unlessMissing(describe(aws.client(CognitoClient), properties.UserPoolId, physicalId));
+    if (!live) return undefined;
+    const found = { ...pick(live, 'UserPoolId', ...SETTINGS), GenerateSecret: Boolean(live.ClientSecret) };
+    return {
+      ...pick(madeOf(live), 'attributes', 'secretAttributes'),
+      properties: asDeclared(found, properties, DEFAULTS),
+    };
+  },
+};
+
+function madeOf({ ClientId, ClientName: Name, ClientSecret }: UserPoolClientType): Made {
+  return {
+    physicalId: present(ClientId, 'client id'),
+    attributes: toJson({ ClientId, Name, ClientSecret: ClientSecret || undefined }),
+    secretAttributes: ClientSecret ? ['ClientSecret'] : [],
+  };
+}
+
+async function describe(cognito: CognitoClient, UserPoolId: string, ClientId: string): Promise<UserPoolClientType> {
+  const { UserPoolClient } = await cognito.send(new DescribeUserPoolClientCommand({ UserPoolId, ClientId }));
+  return present(UserPoolClient, 'client');
+}
+
+async function idOfNamed(client: CognitoClient, UserPoolId: string, name: string): Promise<string | undefined> {
+  for await (const page of paginateListUserPoolClients({ client }, { UserPoolId, MaxResults: PAGE_SIZE })) {
+    const found = page.UserPoolClients?.find(({ ClientName }) => ClientName === name);
+    if (found) return found.ClientId;
+  }
+  return undefined;
+}

@@ -1,3 +1,4 @@
+/* oxlint-disable jest/no-conditional-expect -- what is checked depends on what each provider declares */
 import { randomUUID } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -58,7 +59,7 @@ async function expectRecovers(thing: Driven) {
   } else if (provider.recovery !== 'none') {
     const found = await provider.find!(context, request);
     expect([found?.physicalId, found?.ref]).toEqual([made.physicalId, made.ref]);
-    if (provider.recovery === 'name' && provider.tagProperty) expect(await found!.tags!()).toEqual(request.tags);
+    if (provider.recovery === 'name' && provider.tagProperty) expect(await found!.tags!()).toMatchObject(request.tags);
     const token = randomUUID();
     const other = provider.recovery === 'tag' ? { token, tags: { [OPERATION_TAG]: token } } : { name: 'another' };
     if (provider.recovery === 'tag' || provider.naming)

@@ -11,7 +11,7 @@ import { queue } from '../../lambdas/providers/sqs/queue';
 import { queuePolicy } from '../../lambdas/providers/sqs/queue-policy';
 import { parameter } from '../../lambdas/providers/ssm/parameter';
 import { useEmulator } from '../support/emulator';
-import { contextFor, Driven, env } from '../support/provider';
+import { contextFor, type Driven } from '../support/provider';
 import {
   arn,
   endpointsOf,
@@ -30,37 +30,13 @@ import {
 
 useEmulator();
 
-describe.each(Object.entries(NAMED))('a %s', (_, { provider, required, optional, attributes, live, tags }) => {
+describe.each(Object.entries(NAMED))('a %s', (_, { provider, required, optional, attributes, live }) => {
   const rows = Object.entries<any[]>(optional);
   const column = (index: number) => Object.fromEntries(rows.map(([name, values]) => [name, values[index]]));
-  const tagged = (map: Record<string, string>) => ({
-    ...required,
-    Tags: provider === parameter ? map : Object.entries(map).map(([Key, Value]) => ({ Key, Value })),
-  });
-
-  test('is found with its tags only while it exists, and can be deleted twice', async () => {
-    const thing = new Driven(provider, tagged({ team: 'a' }));
-    expect(await thing.find()).toBeUndefined();
-
-    const { made } = await thing.create();
-    const found = await thing.find();
-    expect(made.attributes).toEqual(attributes(thing.name, made.physicalId));
-    expect(found).toMatchObject(made);
-    expect(await found!.tags!()).toEqual({ team: 'a' });
-    expect({ ...made.attributes, Ref: made.ref }).toMatchObject(provider.attributesOf(made.physicalId, env));
-    expect(await provider.find(thing.context, { ...thing.request(), name: thing.name.slice(0, -1) })).toBeUndefined();
-
-    await thing.delete();
-    await thing.delete();
-    expect([await live(made.physicalId), await thing.find(), await thing.read()]).toEqual([
-      undefined,
-      undefined,
-      undefined,
-    ]);
-  });
 
   test('takes each property, changes it in place, and resets it once it is removed', async () => {
     const thing = await make(provider, { ...required, ...column(0) });
+    expect(thing.made.attributes).toEqual(attributes(thing.name, thing.made.physicalId));
     expect(await thing.read()).toMatchObject({ properties: thing.properties, attributes: thing.made.attributes });
 
     await thing.update({ ...required, ...column(1) });
@@ -71,16 +47,6 @@ describe.each(Object.entries(NAMED))('a %s', (_, { provider, required, optional,
       await thing.update(without(thing.properties, name));
       expect([name, (await live(thing.made.physicalId))[name] || undefined]).toEqual([name, reset]);
     }
-  });
-
-  test('has its tags added, changed and removed', async () => {
-    const thing = await make(provider, tagged({ stays: '1', changes: '1', goes: '1' }));
-    await thing.update(tagged({ stays: '1', changes: '2', comes: '1' }));
-    expect(await tags(thing.made.physicalId)).toEqual({ stays: '1', changes: '2', comes: '1' });
-    expect((await thing.read())!.properties).toMatchObject(thing.properties);
-
-    await thing.update(required);
-    expect(await tags(thing.made.physicalId)).toEqual({});
   });
 });
 

@@ -18,7 +18,6 @@ export const make = (provider: any, properties: any = {}) => new Driven(provider
 export const idOf = async (provider: any, properties?: any) => (await make(provider, properties)).made.physicalId;
 export const without = (properties: any, name: string) =>
   Object.fromEntries(Object.entries(properties).filter(([key]) => key !== name)) as any;
-const tagMap = (list: any[] = []) => Object.fromEntries(list.map(({ Key, Value }) => [Key, Value]));
 export const arn = (service: string, resource: string) => `arn:aws:${service}:us-east-1:000000000000:${resource}`;
 export const ROLE = 'arn:aws:iam::000000000000:role/helper';
 
@@ -44,8 +43,6 @@ export const NAMED: Record<string, any> = {
     attributes: (name: string) => ({ Type: 'String', Value: 'abc', Arn: arn('ssm', `parameter/${name}`) }),
     live: async (name: string) =>
       (await new SSM().describeParameters({ ParameterFilters: [{ Key: 'Name', Values: [name] }] })).Parameters![0],
-    tags: async (ResourceId: string) =>
-      tagMap((await new SSM().listTagsForResource({ ResourceType: 'Parameter', ResourceId })).TagList),
   },
   queue: {
     provider: queue,
@@ -71,7 +68,6 @@ export const NAMED: Record<string, any> = {
     },
     attributes: (name: string, url: string) => ({ Arn: arn('sqs', name), QueueName: name, QueueUrl: url }),
     live: (url: string) => queueAttributes(url).catch(() => undefined),
-    tags: async (QueueUrl: string) => (await sqs().listQueueTags({ QueueUrl })).Tags ?? {},
   },
   topic: {
     provider: topic,
@@ -93,7 +89,6 @@ export const NAMED: Record<string, any> = {
     },
     attributes: (name: string) => ({ TopicArn: arn('sns', name), TopicName: name }),
     live: (id: string) => topicAttributes(id).catch(() => undefined),
-    tags: async (ResourceArn: string) => tagMap((await sns().listTagsForResource({ ResourceArn })).Tags),
   },
   'log group': {
     provider: logGroup,
@@ -104,8 +99,6 @@ export const NAMED: Record<string, any> = {
       const [group] = (await new CloudWatchLogs().describeLogGroups({ logGroupNamePrefix: name })).logGroups!;
       return group && { RetentionInDays: group.retentionInDays };
     },
-    tags: async (name: string) =>
-      (await new CloudWatchLogs().listTagsForResource({ resourceArn: arn('logs', `log-group:${name}`) })).tags,
   },
   secret: {
     provider: secret,
@@ -116,7 +109,6 @@ export const NAMED: Record<string, any> = {
     },
     attributes: (name: string) => ({ Id: expect.stringContaining(arn('secretsmanager', `secret:${name}-`)) }),
     live: (SecretId: string) => new SecretsManager().describeSecret({ SecretId }).catch(() => undefined),
-    tags: async (SecretId: string) => tagMap((await new SecretsManager().describeSecret({ SecretId })).Tags),
   },
   rule: {
     provider: rule,
@@ -130,7 +122,6 @@ export const NAMED: Record<string, any> = {
     },
     attributes: (name: string) => ({ Arn: arn('events', `rule/${name}`), RuleName: name }),
     live: (id: string) => new EventBridge().describeRule({ Name: id.split('/')[1] }).catch(() => undefined),
-    tags: async (ResourceARN: string) => tagMap((await new EventBridge().listTagsForResource({ ResourceARN })).Tags),
   },
 };
 

@@ -1,4 +1,5 @@
 import type { Provider } from '../provider';
+import { globalTable } from './global-table';
 import { table } from './table';
 
-export const providers: Provider[] = [table];
+export const providers: Provider[] = [table, globalTable];

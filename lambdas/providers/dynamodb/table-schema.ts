@@ -25,7 +25,7 @@ const capacity = z
     }),
   })
   .partial();
-const globalIndex = index.extend(capacity.shape);
+export const globalIndex = index.extend(capacity.shape);
 
 export const tableSchema = capacity
   .extend({

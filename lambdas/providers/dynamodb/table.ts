@@ -29,7 +29,9 @@ const PATIENCE = {
 const SAME_KEY = { name: 'ValidationException', message: /already encrypted/i };
 const PROTECTED = { name: 'ValidationException', message: /protected against deletion|deletion protection/i };
 
-export const table: Provider<TableProperties> = {
+type Steps = Required<Pick<Provider<TableProperties>, 'replaces' | 'find' | 'complete'>>;
+
+export const table: Provider<TableProperties> & Steps = {
   type: 'AWS::DynamoDB::Table',
   schema: tableSchema,
   recovery: 'name',

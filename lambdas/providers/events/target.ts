@@ -8,7 +8,7 @@ const texts = z.array(text);
 const textMap = z.record(z.string(), text);
 
 /** EventBridge says which fields it needs, and better than a copy of its rules could. */
-function fields<S extends z.ZodRawShape>(shape: S): z.ZodType<JsonObject> {
+export function fields<S extends z.ZodRawShape>(shape: S): z.ZodType<JsonObject> {
   return z.strictObject(shape).partial() as z.ZodType as z.ZodType<JsonObject>;
 }
 
@@ -93,7 +93,7 @@ function translate(source: Target | ApiTarget, names: Record<string, string>): J
   return copy.EcsParameters ? { ...copy, EcsParameters: rename(copy.EcsParameters, names) } : copy;
 }
 
-function rename(value: Json, names: Record<string, string>): Json {
+export function rename(value: Json, names: Record<string, string>): Json {
   if (Array.isArray(value)) return value.map((item) => rename(item, names));
   if (!isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [own(names, key) ?? key, rename(item, names)]));

@@ -9,9 +9,15 @@ export const IAM_PATIENCE = {
   passing: [
     { name: NO_SUCH_ENTITY },
     { name: 'ConcurrentModificationException' },
+    { name: 'EntityTemporarilyUnmodifiableException' },
     { name: 'MalformedPolicyDocumentException', message: /invalid principal/i },
   ],
 } satisfies Patience;
+
+export const DELETE_CONFLICT = 'DeleteConflictException';
+
+/** IAM may still count an attachment that was removed a moment ago. */
+export const DELETE_PATIENCE: Patience = { passing: [...IAM_PATIENCE.passing, { name: DELETE_CONFLICT }] };
 
 export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
   return ignoring([NO_SUCH_ENTITY], call);

@@ -1,5 +1,9 @@
 import type { Provider } from '../provider';
+import { accessKey } from './access-key';
+import { instanceProfile } from './instance-profile';
+import { managedPolicy } from './managed-policy';
 import { policy } from './policy';
 import { role } from './role';
+import { user } from './user';
 
-export const providers: Provider[] = [role, policy];
+export const providers: Provider[] = [role, policy, managedPolicy, user, accessKey, instanceProfile];

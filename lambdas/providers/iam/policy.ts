@@ -1,15 +1,4 @@
-import {
-  DeleteGroupPolicyCommand,
-  DeleteRolePolicyCommand,
-  DeleteUserPolicyCommand,
-  GetGroupPolicyCommand,
-  GetRolePolicyCommand,
-  GetUserPolicyCommand,
-  IAMClient,
-  PutGroupPolicyCommand,
-  PutRolePolicyCommand,
-  PutUserPolicyCommand,
-} from '@aws-sdk/client-iam';
+import { IAMClient } from '@aws-sdk/client-iam';
 import { z } from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type Json, type JsonObject, sameValue } from '../../contract/json';
@@ -18,6 +7,7 @@ import { type Context, done, type Provider } from '../provider';
 import { document, text } from '../schema';
 import { inStages, type Stage } from '../stages';
 import { decodeDocument, IAM_PATIENCE, unlessMissing } from './api';
+import { type HolderKind, KINDS } from './holders';
 
 const schema = z.strictObject({
   PolicyName: text,
@@ -27,38 +17,6 @@ const schema = z.strictObject({
   Groups: z.array(text).optional(),
 });
 type Properties = z.infer<typeof schema>;
-
-interface HolderKind {
-  property: 'Roles' | 'Users' | 'Groups';
-  slot: string;
-  put(iam: IAMClient, holder: string, input: { PolicyName: string; PolicyDocument: string }): Promise<unknown>;
-  get(iam: IAMClient, holder: string, PolicyName: string): Promise<{ PolicyDocument?: string }>;
-  remove(iam: IAMClient, holder: string, PolicyName: string): Promise<unknown>;
-}
-
-const KINDS: HolderKind[] = [
-  {
-    property: 'Roles',
-    slot: 'role-policy',
-    put: (iam, RoleName, input) => iam.send(new PutRolePolicyCommand({ RoleName, ...input })),
-    get: (iam, RoleName, PolicyName) => iam.send(new GetRolePolicyCommand({ RoleName, PolicyName })),
-    remove: (iam, RoleName, PolicyName) => iam.send(new DeleteRolePolicyCommand({ RoleName, PolicyName })),
-  },
-  {
-    property: 'Users',
-    slot: 'user-policy',
-    put: (iam, UserName, input) => iam.send(new PutUserPolicyCommand({ UserName, ...input })),
-    get: (iam, UserName, PolicyName) => iam.send(new GetUserPolicyCommand({ UserName, PolicyName })),
-    remove: (iam, UserName, PolicyName) => iam.send(new DeleteUserPolicyCommand({ UserName, PolicyName })),
-  },
-  {
-    property: 'Groups',
-    slot: 'group-policy',
-    put: (iam, GroupName, input) => iam.send(new PutGroupPolicyCommand({ GroupName, ...input })),
-    get: (iam, GroupName, PolicyName) => iam.send(new GetGroupPolicyCommand({ GroupName, PolicyName })),
-    remove: (iam, GroupName, PolicyName) => iam.send(new DeleteGroupPolicyCommand({ GroupName, PolicyName })),
-  },
-];
 
 /** The policy as one role, user or group holds it. */
 interface Copy {

@@ -1,18 +1,13 @@
 import {
-  AttachRolePolicyCommand,
   CreateRoleCommand,
   DeleteRoleCommand,
   DeleteRolePermissionsBoundaryCommand,
-  DeleteRolePolicyCommand,
-  DetachRolePolicyCommand,
   GetRoleCommand,
-  GetRolePolicyCommand,
   IAMClient,
   paginateListAttachedRolePolicies,
   paginateListInstanceProfilesForRole,
   paginateListRolePolicies,
   PutRolePermissionsBoundaryCommand,
-  PutRolePolicyCommand,
   type Role,
   TagRoleCommand,
   UntagRoleCommand,
@@ -21,13 +16,14 @@ import {
 } from '@aws-sdk/client-iam';
 import { z } from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
-import { sameValue } from '../../contract/json';
+import { inDeclaredOrder } from '../declared-order';
 import { changed, fromTagList, patiently, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { done, type Made, type Provider } from '../provider';
 import { pick } from '../resets';
 import { document, number, tagList, text } from '../schema';
-import { inStages, type Stage } from '../stages';
-import { decodeDocument, IAM_PATIENCE, unlessMissing } from './api';
+import { inStages } from '../stages';
+import { decodeDocument, DELETE_CONFLICT, DELETE_PATIENCE, IAM_PATIENCE, unlessMissing } from './api';
+import { liveInlinePolicies, ownPolicies, type Policies, policyStages, ROLES } from './holders';
 
 const schema = z.strictObject({
   RoleName: text.optional(),
@@ -36,14 +32,11 @@ const schema = z.strictObject({
   Description: text.optional(),
   MaxSessionDuration: number.optional(),
   PermissionsBoundary: text.optional(),
-  ManagedPolicyArns: z.array(text).optional(),
-  Policies: z.array(z.strictObject({ PolicyName: text, PolicyDocument: document })).optional(),
+  ...ownPolicies.shape,
   Tags: tagList.optional(),
 });
 type Properties = z.infer<typeof schema>;
-type Policies = Pick<Properties, 'ManagedPolicyArns' | 'Policies'>;
 
-const DELETE_CONFLICT = 'DeleteConflictException';
 /** IAM may still count a policy that the stack deleted a moment ago. */
 const LAGGING_TRIES = 3;
 
@@ -72,7 +65,7 @@ export const role: Provider<Properties> = {
     }),
 
   complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    inStages(IAM_PATIENCE, checkpoint, policyStages(aws.client(IAMClient), physicalId, {}, properties)),
+    inStages(IAM_PATIENCE, checkpoint, policyStages(ROLES, aws.client(IAMClient), physicalId, {}, properties)),
 
   update({ aws }, request) {
     const iam = aws.client(IAMClient);
@@ -89,7 +82,7 @@ export const role: Provider<Properties> = {
           PermissionsBoundary
             ? iam.send(new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary }))
             : unlessMissing(iam.send(new DeleteRolePermissionsBoundaryCommand({ RoleName })))),
-      ...policyStages(iam, RoleName, previous, properties),
+      ...policyStages(ROLES, iam, RoleName, previous, properties),
       () =>
         syncTags(request, {
           add: (tags) => iam.send(new TagRoleCommand({ RoleName, Tags: toTagList(tags) })),
@@ -100,8 +93,8 @@ export const role: Provider<Properties> = {
 
   delete({ aws }, { physicalId, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
-    return inStages({ passing: [...IAM_PATIENCE.passing, { name: DELETE_CONFLICT }] }, checkpoint, [
-      ...policyStages(iam, physicalId, properties, {}),
+    return inStages(DELETE_PATIENCE, checkpoint, [
+      ...policyStages(ROLES, iam, physicalId, properties, {}),
       (refusals) => deleteRole(iam, physicalId, properties, refusals),
     ]);
   },
@@ -110,12 +103,10 @@ export const role: Provider<Properties> = {
     const iam = aws.client(IAMClient);
     const live = await getRole(iam, RoleName);
     if (!live) return undefined;
-    // Any other inline policy may be an AWS::IAM::Policy, which is a resource of its own.
-    const inline = (properties.Policies ?? []).map(async ({ PolicyName }) => {
-      const answer = await unlessMissing(iam.send(new GetRolePolicyCommand({ RoleName, PolicyName })));
-      return answer ? [{ PolicyName, PolicyDocument: decodeDocument(answer.PolicyDocument) }] : [];
-    });
-    const [managed, ...policies] = await Promise.all([managedPolicies(iam, RoleName), ...inline]);
+    const [managed, inline] = await Promise.all([
+      managedPolicies(iam, RoleName),
+      liveInlinePolicies(ROLES, iam, RoleName, properties),
+    ]);
     return {
       attributes: madeOf(live).attributes,
       properties: toJson({
@@ -123,8 +114,8 @@ export const role: Provider<Properties> = {
         Description: live.Description || undefined,
         AssumeRolePolicyDocument: decodeDocument(live.AssumeRolePolicyDocument),
         PermissionsBoundary: live.PermissionsBoundary?.PermissionsBoundaryArn,
-        ManagedPolicyArns: unlessEmpty(managed),
-        Policies: unlessEmpty(policies.flat()),
+        ManagedPolicyArns: inDeclaredOrder(managed, properties.ManagedPolicyArns),
+        Policies: inline,
         Tags: unlessEmpty(live.Tags ?? []),
       }),
     };
@@ -137,24 +128,6 @@ async function getRole(iam: IAMClient, RoleName: string): Promise<Role | undefin
 
 function madeOf({ RoleName, Arn, RoleId }: Role): Made {
   return { physicalId: present(RoleName, 'role name'), attributes: toJson({ Arn, RoleId }) };
-}
-
-/** Removals come first, to stay inside IAM's quotas and because it ignores case in a policy's name. */
-function policyStages(iam: IAMClient, RoleName: string, from: Policies, to: Policies): Stage[] {
-  const { ManagedPolicyArns: oldArns = [], Policies: oldInline = [] } = from;
-  const { ManagedPolicyArns: arns = [], Policies: inline = [] } = to;
-  const detach = (PolicyArn: string): Stage =>
-    !arns.includes(PolicyArn) && (() => unlessMissing(iam.send(new DetachRolePolicyCommand({ RoleName, PolicyArn }))));
-  const attach = (PolicyArn: string): Stage =>
-    !oldArns.includes(PolicyArn) && (() => iam.send(new AttachRolePolicyCommand({ RoleName, PolicyArn })));
-  const remove = ({ PolicyName }: (typeof inline)[number]): Stage =>
-    !inline.some((policy) => policy.PolicyName === PolicyName) &&
-    (() => unlessMissing(iam.send(new DeleteRolePolicyCommand({ RoleName, PolicyName }))));
-  const put = (policy: (typeof inline)[number]): Stage => {
-    const input = { RoleName, PolicyName: policy.PolicyName, PolicyDocument: JSON.stringify(policy.PolicyDocument) };
-    return !oldInline.some((old) => sameValue(old, policy)) && (() => iam.send(new PutRolePolicyCommand(input)));
-  };
-  return [...oldArns.map(detach), ...arns.map(attach), ...oldInline.map(remove), ...inline.map(put)];
 }
 
 /** A conflict with nothing foreign behind it is IAM lagging behind our own removals, and is left to pass. */

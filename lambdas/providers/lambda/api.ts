@@ -1,6 +1,7 @@
 import { type LambdaClient, TagResourceCommand, UntagResourceCommand } from '@aws-sdk/client-lambda';
-import { ignoring, type PassingRefusal, syncTags } from '../mechanics';
-import type { Tags } from '../provider';
+import { sameValue } from '../../contract/json';
+import { ignoring, type PassingRefusal, syncTags, toJson, updateNotSupported } from '../mechanics';
+import { done, type Provider, type Tags } from '../provider';
 
 export const NOT_FOUND = 'ResourceNotFoundException';
 
@@ -19,6 +20,14 @@ export const FUNCTION_BUSY: PassingRefusal = {
 
 export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
   return ignoring([NOT_FOUND], call);
+}
+
+/** The `update` of a type of which every change is a replacement. */
+export function immutable<P extends object>(what: string): Provider<P>['update'] {
+  return async (_context, { previous, properties }) => {
+    if (sameValue(toJson(previous), toJson(properties))) return done();
+    throw updateNotSupported(what, 'Give it a new logical id, so that it is replaced.');
+  };
 }
 
 export function retag(

@@ -131,7 +131,7 @@ function codeOf({ Code: { ZipFile, ...location }, Runtime }: FunctionProperties)
 }
 
 /** GetFunction has a far higher rate limit than GetFunctionConfiguration. */
-async function settled(lambda: LambdaClient, FunctionName: string): Promise<Pending | undefined> {
+export async function settled(lambda: LambdaClient, FunctionName: string): Promise<Pending | undefined> {
   const answer = await lambda.send(new GetFunctionCommand({ FunctionName }));
   const live = present(answer.Configuration, 'function configuration');
   if (live.State === 'Pending' || live.LastUpdateStatus === 'InProgress') {

@@ -6,12 +6,12 @@ import {
   RemovePermissionCommand,
 } from '@aws-sdk/client-lambda';
 import { z } from 'zod';
-import { type Json, parseJson, sameValue, stringsIn, valueAt } from '../../contract/json';
-import { toJson, updateNotSupported } from '../mechanics';
+import { type Json, parseJson, stringsIn, valueAt } from '../../contract/json';
+import { toJson } from '../mechanics';
 import { type Context, done, type Made, type Provider } from '../provider';
 import { flag, oneOf, text } from '../schema';
 import { inStages, isRefusal } from '../stages';
-import { FUNCTION_BUSY, unlessMissing } from './api';
+import { FUNCTION_BUSY, immutable, unlessMissing } from './api';
 
 const schema = z.strictObject({
   FunctionName: text,
@@ -55,10 +55,7 @@ export const permission: Provider<Properties> = {
     return step.status === 'done' ? done(madeOf(name)) : step;
   },
 
-  async update(_context, { previous, properties }) {
-    if (sameValue(toJson(previous), toJson(properties))) return done();
-    throw updateNotSupported('A Lambda permission', 'Give it a new logical id, so that it is replaced.');
-  },
+  update: immutable('A Lambda permission'),
 
   delete({ aws }, { physicalId: StatementId, properties: { FunctionName }, checkpoint }) {
     const lambda = aws.client(LambdaClient);

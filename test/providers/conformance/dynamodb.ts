@@ -1,3 +1,4 @@
+import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { type Row, TAGS } from '../../support/conformance';
 
 const keyed = {
@@ -13,6 +14,44 @@ export const rows: Row[] = [
       create: { ...keyed, StreamSpecification: { StreamViewType: 'KEYS_ONLY' }, Tags: TAGS.create },
       update: { DeletionProtectionEnabled: true, Tags: TAGS.update },
       remove: { DeletionProtectionEnabled: false, Tags: undefined },
+    }),
+  },
+  {
+    type: 'AWS::DynamoDB::GlobalTable',
+    setUp: () => ({
+      create: {
+        ...keyed,
+        StreamSpecification: { StreamViewType: 'KEYS_ONLY' },
+        WriteOnDemandThroughputSettings: { MaxWriteRequestUnits: 5 },
+        Replicas: [
+          { Region: 'us-east-1', ReadOnDemandThroughputSettings: { MaxReadRequestUnits: 7 }, Tags: TAGS.create },
+        ],
+      },
+      update: {
+        AttributeDefinitions: [...keyed.AttributeDefinitions, { AttributeName: 'a', AttributeType: 'S' }],
+        GlobalSecondaryIndexes: [
+          {
+            IndexName: 'by-a',
+            KeySchema: [{ AttributeName: 'a', KeyType: 'HASH' }],
+            Projection: { ProjectionType: 'ALL' },
+          },
+        ],
+        TimeToLiveSpecification: { Enabled: true, AttributeName: 'expires' },
+        Replicas: [
+          {
+            Region: 'us-east-1',
+            GlobalSecondaryIndexes: [{ IndexName: 'by-a', ContributorInsightsSpecification: { Enabled: true } }],
+            PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
+            Tags: TAGS.update,
+          },
+        ],
+      },
+      remove: { WriteOnDemandThroughputSettings: undefined, TimeToLiveSpecification: { Enabled: false } },
+      check: async ({ name }) =>
+        expect((await new DynamoDB().describeTable({ TableName: name })).Table!.OnDemandThroughput).toEqual({
+          MaxReadRequestUnits: 7,
+          MaxWriteRequestUnits: 5,
+        }),
     }),
   },
 ];

@@ -14,4 +14,22 @@ export const rows: Row[] = [
       remove: { State: 'ENABLED', Targets: [], Tags: undefined },
     }),
   },
+  {
+    type: 'AWS::Events::EventBus',
+    setUp: async () => ({
+      create: {
+        Name: 'orders',
+        Description: 'one',
+        DeadLetterConfig: { Arn: (await make('AWS::SQS::Queue')).Arn },
+        Tags: TAGS.create,
+      },
+      update: { Description: 'two', LogConfig: { Level: 'INFO', IncludeDetail: 'FULL' }, Tags: TAGS.update },
+      remove: {
+        Description: undefined,
+        DeadLetterConfig: undefined,
+        LogConfig: { Level: 'OFF', IncludeDetail: 'NONE' },
+        Tags: undefined,
+      },
+    }),
+  },
 ];

@@ -4,7 +4,6 @@ import { S3 } from '@aws-sdk/client-s3';
 import { zipSync } from 'fflate';
 import { eventSourceMapping } from '../../../lambdas/providers/lambda/event-source-mapping';
 import { lambdaFunction } from '../../../lambdas/providers/lambda/function';
-import { permission } from '../../../lambdas/providers/lambda/permission';
 import { OPERATION_TAG } from '../../../lambdas/providers/provider';
 import { Driven } from '../../support/provider';
 import { expectDeletable, live, queue, tags } from '../life-cycle-tools';
@@ -69,26 +68,6 @@ describe('Lambda', () => {
       FunctionName: thing.name,
       LoggingConfig: { LogFormat: 'Text', LogGroup: `/aws/lambda/${thing.name}` },
     });
-    await expectDeletable(thing);
-  });
-
-  test('a permission is added, found by its statement id, and removed', async () => {
-    const { name: FunctionName } = await new Driven(unhurried, plain).create();
-    const thing = new Driven(permission, {
-      FunctionName,
-      Action: 'lambda:InvokeFunction',
-      Principal: 's3.amazonaws.com',
-      SourceArn: 'arn:aws:s3:::uploads',
-      SourceAccount: '000000000000',
-    });
-    expect(await thing.find()).toBeUndefined();
-    await thing.create();
-    await thing.create();
-    expect(JSON.parse((await lambda.getPolicy({ FunctionName })).Policy!).Statement).toMatchObject([
-      { Sid: thing.name },
-    ]);
-    expect(await thing.find()).toEqual({ physicalId: thing.name, attributes: { Id: thing.name } });
-    expect(await live(thing)).toEqual(thing.properties);
     await expectDeletable(thing);
   });
 

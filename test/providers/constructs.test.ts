@@ -10,10 +10,8 @@ import * as sources from 'aws-cdk-lib/aws-lambda-event-sources';
 import * as s3 from 'aws-cdk-lib/aws-s3';
 import * as secrets from 'aws-cdk-lib/aws-secretsmanager';
 import * as sqs from 'aws-cdk-lib/aws-sqs';
-import { providers as dynamodbProviders } from '../../lambdas/providers/dynamodb';
-import { providers as iamProviders } from '../../lambdas/providers/iam';
-import { providers as lambdaProviders } from '../../lambdas/providers/lambda';
-import { providers as s3Providers } from '../../lambdas/providers/s3';
+import { directProviders } from '../../lambdas/providers';
+import { addIdentities, addStores, addTriggers } from './more-constructs';
 
 const days = (count: number) => Duration.days(count);
 
@@ -280,12 +278,18 @@ beforeAll(() => {
   const app = new App();
   const stack = new Stack(app, 'Rich');
   const key = new kms.Key(stack, 'Key');
-  addFunctions(stack, key, addBuckets(stack, key), addTables(stack, key));
+  const bucket = addBuckets(stack, key);
+  addFunctions(stack, key, bucket, addTables(stack, key));
+  addIdentities(stack);
+  addStores(stack, key);
+  addTriggers(stack, key, bucket);
   Tags.of(stack).add('team', 'a');
   resources = Object.values(app.synth().getStackByName('Rich').template.Resources);
 });
 
-test.each([...s3Providers, ...dynamodbProviders, ...iamProviders, ...lambdaProviders])(
+const COVERED = /::(S3|DynamoDB|IAM|Lambda|KMS|ECR|SecretsManager|Scheduler|CloudWatch)::|EventBus/;
+
+test.each(directProviders.filter(({ type }) => COVERED.test(type)))(
   'the schema of $type knows all that richly configured constructs emit',
   ({ type, schema }) => {
     const emitted = resources.filter(({ Type }) => Type === type);

@@ -1,0 +1,119 @@
+import {
+  AttachGroupPolicyCommand,
+  AttachRolePolicyCommand,
+  AttachUserPolicyCommand,
+  DeleteGroupPolicyCommand,
+  DeleteRolePolicyCommand,
+  DeleteUserPolicyCommand,
+  DetachGroupPolicyCommand,
+  DetachRolePolicyCommand,
+  DetachUserPolicyCommand,
+  GetGroupPolicyCommand,
+  GetRolePolicyCommand,
+  GetUserPolicyCommand,
+  type IAMClient,
+  PutGroupPolicyCommand,
+  PutRolePolicyCommand,
+  PutUserPolicyCommand,
+} from '@aws-sdk/client-iam';
+import { z } from 'zod';
+import { sameValue } from '../../contract/json';
+import { unlessEmpty } from '../mechanics';
+import { document, text } from '../schema';
+import type { Stage } from '../stages';
+import { decodeDocument, unlessMissing } from './api';
+
+/** Roles, users and groups hold policies alike, each through calls of its own. */
+export interface HolderKind {
+  property: 'Roles' | 'Users' | 'Groups';
+  slot: string;
+  put(iam: IAMClient, holder: string, input: { PolicyName: string; PolicyDocument: string }): Promise<unknown>;
+  get(iam: IAMClient, holder: string, PolicyName: string): Promise<{ PolicyDocument?: string }>;
+  remove(iam: IAMClient, holder: string, PolicyName: string): Promise<unknown>;
+  attach(iam: IAMClient, holder: string, PolicyArn: string): Promise<unknown>;
+  detach(iam: IAMClient, holder: string, PolicyArn: string): Promise<unknown>;
+}
+
+export const ROLES: HolderKind = {
+  property: 'Roles',
+  slot: 'role-policy',
+  put: (iam, RoleName, input) => iam.send(new PutRolePolicyCommand({ RoleName, ...input })),
+  get: (iam, RoleName, PolicyName) => iam.send(new GetRolePolicyCommand({ RoleName, PolicyName })),
+  remove: (iam, RoleName, PolicyName) => iam.send(new DeleteRolePolicyCommand({ RoleName, PolicyName })),
+  attach: (iam, RoleName, PolicyArn) => iam.send(new AttachRolePolicyCommand({ RoleName, PolicyArn })),
+  detach: (iam, RoleName, PolicyArn) => iam.send(new DetachRolePolicyCommand({ RoleName, PolicyArn })),
+};
+
+export const USERS: HolderKind = {
+  property: 'Users',
+  slot: 'user-policy',
+  put: (iam, UserName, input) => iam.send(new PutUserPolicyCommand({ UserName, ...input })),
+  get: (iam, UserName, PolicyName) => iam.send(new GetUserPolicyCommand({ UserName, PolicyName })),
+  remove: (iam, UserName, PolicyName) => iam.send(new DeleteUserPolicyCommand({ UserName, PolicyName })),
+  attach: (iam, UserName, PolicyArn) => iam.send(new AttachUserPolicyCommand({ UserName, PolicyArn })),
+  detach: (iam, UserName, PolicyArn) => iam.send(new DetachUserPolicyCommand({ UserName, PolicyArn })),
+};
+
+export const GROUPS: HolderKind = {
+  property: 'Groups',
+  slot: 'group-policy',
+  put: (iam, GroupName, input) => iam.send(new PutGroupPolicyCommand({ GroupName, ...input })),
+  get: (iam, GroupName, PolicyName) => iam.send(new GetGroupPolicyCommand({ GroupName, PolicyName })),
+  remove: (iam, GroupName, PolicyName) => iam.send(new DeleteGroupPolicyCommand({ GroupName, PolicyName })),
+  attach: (iam, GroupName, PolicyArn) => iam.send(new AttachGroupPolicyCommand({ GroupName, PolicyArn })),
+  detach: (iam, GroupName, PolicyArn) => iam.send(new DetachGroupPolicyCommand({ GroupName, PolicyArn })),
+};
+
+export const KINDS = [ROLES, USERS, GROUPS];
+
+/** The properties in which a role or a user lists its own policies. */
+export const ownPolicies = z
+  .strictObject({
+    ManagedPolicyArns: z.array(text),
+    Policies: z.array(z.strictObject({ PolicyName: text, PolicyDocument: document })),
+  })
+  .partial();
+export type Policies = z.infer<typeof ownPolicies>;
+
+/** From one list of names to another. Removals come first, to stay inside IAM's quotas. */
+export function membershipStages(
+  from: string[] | undefined,
+  to: string[] | undefined,
+  calls: { add(name: string): Promise<unknown>; remove(name: string): Promise<unknown> },
+): Stage[] {
+  return [
+    ...(from ?? []).map((name): Stage => !to?.includes(name) && (() => unlessMissing(calls.remove(name)))),
+    ...(to ?? []).map((name): Stage => !from?.includes(name) && (() => calls.add(name))),
+  ];
+}
+
+/** Inline policies too are removed first, because IAM ignores case in their names. */
+export function policyStages(kind: HolderKind, iam: IAMClient, holder: string, from: Policies, to: Policies): Stage[] {
+  const [before, after] = [from.Policies ?? [], to.Policies ?? []];
+  const remove = ({ PolicyName }: (typeof after)[number]): Stage =>
+    !after.some((policy) => policy.PolicyName === PolicyName) &&
+    (() => unlessMissing(kind.remove(iam, holder, PolicyName)));
+  const put = (policy: (typeof after)[number]): Stage => {
+    const input = { PolicyName: policy.PolicyName, PolicyDocument: JSON.stringify(policy.PolicyDocument) };
+    return !before.some((old) => sameValue(old, policy)) && (() => kind.put(iam, holder, input));
+  };
+  const attachments = membershipStages(from.ManagedPolicyArns, to.ManagedPolicyArns, {
+    add: (arn) => kind.attach(iam, holder, arn),
+    remove: (arn) => kind.detach(iam, holder, arn),
+  });
+  return [...attachments, ...before.map(remove), ...after.map(put)];
+}
+
+/** Only the declared ones: any other inline policy may be an AWS::IAM::Policy, which is a resource of its own. */
+export async function liveInlinePolicies(
+  kind: HolderKind,
+  iam: IAMClient,
+  holder: string,
+  { Policies = [] }: Policies,
+): Promise<object[] | undefined> {
+  const found = Policies.map(async ({ PolicyName }) => {
+    const answer = await unlessMissing(kind.get(iam, holder, PolicyName));
+    return answer ? [{ PolicyName, PolicyDocument: decodeDocument(answer.PolicyDocument) }] : [];
+  });
+  return unlessEmpty((await Promise.all(found)).flat());
+}

@@ -1,0 +1,94 @@
+import {
+  AddRoleToInstanceProfileCommand,
+  CreateInstanceProfileCommand,
+  DeleteInstanceProfileCommand,
+  GetInstanceProfileCommand,
+  IAMClient,
+  type InstanceProfile,
+  RemoveRoleFromInstanceProfileCommand,
+} from '@aws-sdk/client-iam';
+import { z } from 'zod';
+import { isNamed } from '../../contract/errors';
+import { present, toJson } from '../mechanics';
+import { oneCall } from '../one-call';
+import type { Made, Provider } from '../provider';
+import { text } from '../schema';
+import { inStages, type Stage } from '../stages';
+import { DELETE_PATIENCE, IAM_PATIENCE, unlessMissing } from './api';
+import { membershipStages } from './holders';
+
+const schema = z.strictObject({
+  InstanceProfileName: text.optional(),
+  Path: text.optional(),
+  Roles: z.array(text).max(1, 'an instance profile holds one role'),
+});
+type Properties = z.infer<typeof schema>;
+
+/** The profile has a role: this one, from an earlier try, or the one that was removed a moment ago. */
+const FULL = ['LimitExceededException', 'EntityAlreadyExistsException'];
+const PATIENCE = { passing: [...IAM_PATIENCE.passing, ...FULL.map((name) => ({ name }))] };
+
+export const instanceProfile: Provider<Properties> = {
+  type: 'AWS::IAM::InstanceProfile',
+  schema,
+  recovery: 'name',
+  naming: { property: 'InstanceProfileName', maxLength: 128 },
+
+  async find({ aws }, { name }) {
+    const live = await getProfile(aws.client(IAMClient), name);
+    return live && madeOf(live);
+  },
+
+  create: ({ aws }, { name, properties: { Path }, checkpoint }) =>
+    oneCall(IAM_PATIENCE, checkpoint, async () => {
+      const command = new CreateInstanceProfileCommand({ InstanceProfileName: name, Path });
+      return madeOf(present((await aws.client(IAMClient).send(command)).InstanceProfile, 'instance profile'));
+    }),
+
+  complete: ({ aws }, { physicalId, properties, checkpoint }) =>
+    inStages(PATIENCE, checkpoint, roleStages(aws.client(IAMClient), physicalId, [], properties.Roles)),
+
+  update: ({ aws }, { physicalId, previous, properties, checkpoint }) =>
+    inStages(PATIENCE, checkpoint, roleStages(aws.client(IAMClient), physicalId, previous.Roles, properties.Roles)),
+
+  delete({ aws }, { physicalId: InstanceProfileName, properties, checkpoint }) {
+    const iam = aws.client(IAMClient);
+    return inStages(DELETE_PATIENCE, checkpoint, [
+      ...roleStages(iam, InstanceProfileName, properties.Roles, []),
+      () => unlessMissing(iam.send(new DeleteInstanceProfileCommand({ InstanceProfileName }))),
+    ]);
+  },
+
+  async read({ aws }, { physicalId: InstanceProfileName }) {
+    const live = await getProfile(aws.client(IAMClient), InstanceProfileName);
+    return (
+      live && {
+        attributes: madeOf(live).attributes,
+        properties: toJson({ InstanceProfileName, Path: live.Path, Roles: rolesOf(live) }),
+      }
+    );
+  },
+};
+
+async function getProfile(iam: IAMClient, InstanceProfileName: string): Promise<InstanceProfile | undefined> {
+  return (await unlessMissing(iam.send(new GetInstanceProfileCommand({ InstanceProfileName }))))?.InstanceProfile;
+}
+
+function madeOf({ InstanceProfileName, Arn }: InstanceProfile): Made {
+  return { physicalId: present(InstanceProfileName, 'instance profile name'), attributes: toJson({ Arn }) };
+}
+
+function rolesOf(live: InstanceProfile | undefined): string[] {
+  return live?.Roles?.flatMap(({ RoleName }) => RoleName ?? []) ?? [];
+}
+
+function roleStages(iam: IAMClient, InstanceProfileName: string, from: string[], to: string[]): Stage[] {
+  return membershipStages(from, to, {
+    remove: (RoleName) => iam.send(new RemoveRoleFromInstanceProfileCommand({ InstanceProfileName, RoleName })),
+    add: (RoleName) =>
+      iam.send(new AddRoleToInstanceProfileCommand({ InstanceProfileName, RoleName })).catch(async (error: unknown) => {
+        if (!isNamed(error, ...FULL) || !rolesOf(await getProfile(iam, InstanceProfileName)).includes(RoleName))
+          throw error;
+      }),
+  });
+}

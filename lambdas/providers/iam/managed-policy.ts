@@ -1,0 +1,184 @@
+import {
+  CreatePolicyCommand,
+  CreatePolicyVersionCommand,
+  DeletePolicyCommand,
+  DeletePolicyVersionCommand,
+  GetPolicyCommand,
+  GetPolicyVersionCommand,
+  IAMClient,
+  ListPolicyVersionsCommand,
+  paginateListEntitiesForPolicy,
+  type Policy,
+} from '@aws-sdk/client-iam';
+import { z } from 'zod';
+import { changed, present, toJson, unlessEmpty } from '../mechanics';
+import { oneCall } from '../one-call';
+import type { Existing, Made, Provider, Step } from '../provider';
+import { pick } from '../resets';
+import { document, text } from '../schema';
+import { inStages, type Stage } from '../stages';
+import { decodeDocument, DELETE_PATIENCE, IAM_PATIENCE, unlessMissing } from './api';
+import { KINDS, membershipStages } from './holders';
+
+const names = z.array(text);
+const schema = z
+  .strictObject({ ManagedPolicyName: text, Path: text, Description: text, Roles: names, Users: names, Groups: names })
+  .partial()
+  .extend({ PolicyDocument: document });
+type Properties = z.infer<typeof schema>;
+type Holders = Pick<Properties, 'Roles' | 'Users' | 'Groups'>;
+
+const MOST_VERSIONS = 5;
+/** A version that was just deleted may still count. */
+const PATIENCE = { passing: [...IAM_PATIENCE.passing, { name: 'LimitExceededException', message: /versions/i }] };
+
+export const managedPolicy: Provider<Properties> = {
+  type: 'AWS::IAM::ManagedPolicy',
+  schema,
+  recovery: 'name',
+  naming: { property: 'ManagedPolicyName', maxLength: 128 },
+  volatile: ['AttachmentCount', 'DefaultVersionId', 'PermissionsBoundaryUsageCount', 'UpdateDate'],
+  attributesOf: (PolicyArn) => ({ PolicyArn }),
+
+  async find({ aws, env }, { name, properties }) {
+    const arn = `arn:${env.partition}:iam::${env.account}:policy${properties.Path ?? '/'}${name}`;
+    const live = await unlessMissing(getPolicy(aws.client(IAMClient), arn));
+    return live && madeOf(live);
+  },
+
+  create: ({ aws }, { name, properties, checkpoint }) =>
+    oneCall(IAM_PATIENCE, checkpoint, async () => {
+      const command = new CreatePolicyCommand({
+        PolicyName: name,
+        Path: properties.Path,
+        Description: properties.Description || undefined,
+        PolicyDocument: JSON.stringify(properties.PolicyDocument),
+      });
+      return madeOf(present((await aws.client(IAMClient).send(command)).Policy, 'policy'));
+    }),
+
+  async complete({ aws }, request) {
+    const iam = aws.client(IAMClient);
+    const step = await applied(iam, request, attachments(iam, request.physicalId, {}, request.properties));
+    return step.status === 'done' ? { ...step, value: step.value?.attributes } : step;
+  },
+
+  update({ aws }, request) {
+    const iam = aws.client(IAMClient);
+    const { physicalId: PolicyArn, previous, properties } = request;
+    const PolicyDocument = JSON.stringify(properties.PolicyDocument);
+    const addVersion = async (): Promise<void> => {
+      await dropOldVersions(iam, PolicyArn, MOST_VERSIONS - 1);
+      await iam.send(new CreatePolicyVersionCommand({ PolicyArn, PolicyDocument, SetAsDefault: true }));
+    };
+    // The holders that leave must not get the new document, and those that join must not get the old one.
+    const staying = Object.fromEntries(
+      KINDS.map(({ property }) => [
+        property,
+        previous[property]?.filter((name) => properties[property]?.includes(name)),
+      ]),
+    );
+    return applied(iam, request, [
+      ...attachments(iam, PolicyArn, previous, staying),
+      changed(request, 'PolicyDocument') && addVersion,
+      ...attachments(iam, PolicyArn, staying, properties),
+    ]);
+  },
+
+  delete({ aws }, { physicalId: PolicyArn, properties, checkpoint }) {
+    const iam = aws.client(IAMClient);
+    return inStages(DELETE_PATIENCE, checkpoint, [
+      ...attachments(iam, PolicyArn, properties, {}),
+      () =>
+        unlessMissing(dropOldVersions(iam, PolicyArn, 1).then(() => iam.send(new DeletePolicyCommand({ PolicyArn })))),
+    ]);
+  },
+
+  async read({ aws }, { physicalId: PolicyArn, properties }) {
+    const iam = aws.client(IAMClient);
+    const live = await unlessMissing(getPolicy(iam, PolicyArn));
+    if (!live) return undefined;
+    const version = await iam.send(new GetPolicyVersionCommand({ PolicyArn, VersionId: live.DefaultVersionId }));
+    return {
+      attributes: madeOf(live).attributes,
+      properties: toJson({
+        ManagedPolicyName: live.PolicyName,
+        Path: live.Path,
+        Description: live.Description ?? '',
+        PolicyDocument: decodeDocument(version.PolicyVersion?.Document),
+        ...(await liveHolders(iam, PolicyArn, properties)),
+      }),
+    };
+  },
+};
+
+async function getPolicy(iam: IAMClient, PolicyArn: string): Promise<Policy> {
+  return present((await iam.send(new GetPolicyCommand({ PolicyArn }))).Policy, 'policy');
+}
+
+function madeOf(live: Policy): Made {
+  const { Arn, PermissionsBoundaryUsageCount = 0 } = live;
+  const facts = pick(
+    live,
+    'PolicyId',
+    'AttachmentCount',
+    'DefaultVersionId',
+    'IsAttachable',
+    'CreateDate',
+    'UpdateDate',
+  );
+  return {
+    physicalId: present(Arn, 'policy ARN'),
+    attributes: toJson({ ...facts, PolicyArn: Arn, PermissionsBoundaryUsageCount }),
+  };
+}
+
+/** Runs the stages, and gives the policy as they leave it. */
+async function applied(
+  iam: IAMClient,
+  request: Existing<Properties>,
+  stages: Stage[],
+): Promise<Step<Made | undefined>> {
+  let made: Made | undefined;
+  const step = await inStages(PATIENCE, request.checkpoint, [
+    ...stages,
+    async () => (made = madeOf(await getPolicy(iam, request.physicalId))),
+  ]);
+  return step.status === 'done' ? { ...step, value: made } : step;
+}
+
+function attachments(iam: IAMClient, arn: string, from: Holders, to: Holders): Stage[] {
+  return KINDS.flatMap((kind) =>
+    membershipStages(from[kind.property], to[kind.property], {
+      add: (holder) => kind.attach(iam, holder, arn),
+      remove: (holder) => kind.detach(iam, holder, arn),
+    }),
+  );
+}
+
+/** Deletes the oldest versions, never the default one, until only so many are left. */
+async function dropOldVersions(iam: IAMClient, PolicyArn: string, left: number): Promise<void> {
+  const { Versions = [] } = await iam.send(new ListPolicyVersionsCommand({ PolicyArn }));
+  const oldestFirst = Versions.filter(({ IsDefaultVersion }) => !IsDefaultVersion).sort(
+    (a, b) => Number(a.VersionId?.slice(1)) - Number(b.VersionId?.slice(1)),
+  );
+  for (const { VersionId } of oldestFirst.slice(0, Math.max(0, Versions.length - left)))
+    await unlessMissing(iam.send(new DeletePolicyVersionCommand({ PolicyArn, VersionId })));
+}
+
+/** Only the declared ones: any other holder may list this policy among its own properties. */
+async function liveHolders(client: IAMClient, PolicyArn: string, declared: Holders): Promise<Holders> {
+  const attached = new Set<string>();
+  const input = { PolicyArn, PolicyUsageFilter: 'PermissionsPolicy' } as const;
+  for await (const page of paginateListEntitiesForPolicy({ client }, input)) {
+    for (const { RoleName } of page.PolicyRoles ?? []) attached.add(`Roles ${RoleName}`);
+    for (const { UserName } of page.PolicyUsers ?? []) attached.add(`Users ${UserName}`);
+    for (const { GroupName } of page.PolicyGroups ?? []) attached.add(`Groups ${GroupName}`);
+  }
+  return Object.fromEntries(
+    KINDS.map(({ property }) => [
+      property,
+      unlessEmpty((declared[property] ?? []).filter((name) => attached.has(`${property} ${name}`))),
+    ]),
+  );
+}

@@ -1,0 +1,163 @@
+import {
+  AddUserToGroupCommand,
+  CreateLoginProfileCommand,
+  CreateUserCommand,
+  DeleteLoginProfileCommand,
+  DeleteUserCommand,
+  DeleteUserPermissionsBoundaryCommand,
+  GetLoginProfileCommand,
+  GetUserCommand,
+  IAMClient,
+  paginateListAttachedUserPolicies,
+  paginateListGroupsForUser,
+  PutUserPermissionsBoundaryCommand,
+  RemoveUserFromGroupCommand,
+  TagUserCommand,
+  UntagUserCommand,
+  UpdateLoginProfileCommand,
+  UpdateUserCommand,
+  type User,
+} from '@aws-sdk/client-iam';
+import { z } from 'zod';
+import { inDeclaredOrder } from '../declared-order';
+import { changed, fromTagList, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { oneCall } from '../one-call';
+import { done, type Made, type Provider } from '../provider';
+import { flag, tagList, text } from '../schema';
+import { inStages, type Stage } from '../stages';
+import { DELETE_PATIENCE, IAM_PATIENCE, unlessMissing } from './api';
+import { liveInlinePolicies, membershipStages, ownPolicies, policyStages, USERS } from './holders';
+
+const schema = ownPolicies
+  .extend({
+    UserName: text,
+    Path: text,
+    Groups: z.array(text),
+    LoginProfile: z.strictObject({ Password: text, PasswordResetRequired: flag.optional() }),
+    PermissionsBoundary: text,
+    Tags: tagList,
+  })
+  .partial();
+type Properties = z.infer<typeof schema>;
+type Login = Properties['LoginProfile'];
+
+export const user: Provider<Properties> = {
+  type: 'AWS::IAM::User',
+  schema,
+  recovery: 'name',
+  naming: { property: 'UserName', maxLength: 64 },
+  tagProperty: 'Tags',
+  // It holds the path.
+  volatile: ['Arn'],
+
+  async find({ aws }, { name }) {
+    const live = await getUser(aws.client(IAMClient), name);
+    return live && { ...madeOf(live), tags: async () => fromTagList(live.Tags) };
+  },
+
+  create: ({ aws }, { name, properties, tags, checkpoint }) =>
+    oneCall(IAM_PATIENCE, checkpoint, async () => {
+      const command = new CreateUserCommand({
+        UserName: name,
+        Path: properties.Path,
+        PermissionsBoundary: properties.PermissionsBoundary || undefined,
+        Tags: unlessEmpty(toTagList(tags)),
+      });
+      return madeOf(present((await aws.client(IAMClient).send(command)).User, 'user'));
+    }),
+
+  complete({ aws }, { physicalId, properties, checkpoint }) {
+    const iam = aws.client(IAMClient);
+    const login = properties.LoginProfile;
+    return inStages(IAM_PATIENCE, checkpoint, [
+      ...grants(iam, physicalId, {}, properties),
+      login !== undefined && (() => setLogin(iam, physicalId, login, login)),
+    ]);
+  },
+
+  async update({ aws, env }, request) {
+    const iam = aws.client(IAMClient);
+    const { physicalId: UserName, previous, properties } = request;
+    const { Path = '/', PermissionsBoundary } = properties;
+    const step = await inStages(IAM_PATIENCE, request.checkpoint, [
+      changed(request, 'Path') && (() => iam.send(new UpdateUserCommand({ UserName, NewPath: Path }))),
+      changed(request, 'PermissionsBoundary') &&
+        (() =>
+          PermissionsBoundary
+            ? iam.send(new PutUserPermissionsBoundaryCommand({ UserName, PermissionsBoundary }))
+            : unlessMissing(iam.send(new DeleteUserPermissionsBoundaryCommand({ UserName })))),
+      ...grants(iam, UserName, previous, properties),
+      changed(request, 'LoginProfile') &&
+        (() => setLogin(iam, UserName, previous.LoginProfile, properties.LoginProfile)),
+      () =>
+        syncTags(request, {
+          add: (tags) => iam.send(new TagUserCommand({ UserName, Tags: toTagList(tags) })),
+          remove: (TagKeys) => iam.send(new UntagUserCommand({ UserName, TagKeys })),
+        }),
+    ]);
+    const Arn = `arn:${env.partition}:iam::${env.account}:user${Path}${UserName}`;
+    return step.status === 'done' ? done({ attributes: { Arn } }) : step;
+  },
+
+  delete({ aws }, { physicalId: UserName, properties, checkpoint }) {
+    const iam = aws.client(IAMClient);
+    return inStages(DELETE_PATIENCE, checkpoint, [
+      ...grants(iam, UserName, properties, {}),
+      properties.LoginProfile !== undefined && (() => setLogin(iam, UserName, properties.LoginProfile, undefined)),
+      () => unlessMissing(iam.send(new DeleteUserCommand({ UserName }))),
+    ]);
+  },
+
+  async read({ aws }, { physicalId: UserName, properties }) {
+    const client = aws.client(IAMClient);
+    const live = await getUser(client, UserName);
+    if (!live) return undefined;
+    const [groups, managed]: [string[], string[]] = [[], []];
+    for await (const { Groups = [] } of paginateListGroupsForUser({ client }, { UserName }))
+      groups.push(...Groups.flatMap(({ GroupName }) => GroupName ?? []));
+    for await (const { AttachedPolicies = [] } of paginateListAttachedUserPolicies({ client }, { UserName }))
+      managed.push(...AttachedPolicies.flatMap(({ PolicyArn }) => PolicyArn ?? []));
+    const login = (await unlessMissing(client.send(new GetLoginProfileCommand({ UserName }))))?.LoginProfile;
+    return {
+      attributes: madeOf(live).attributes,
+      properties: toJson({
+        UserName,
+        Path: live.Path,
+        PermissionsBoundary: live.PermissionsBoundary?.PermissionsBoundaryArn,
+        Groups: inDeclaredOrder(groups, properties.Groups),
+        ManagedPolicyArns: inDeclaredOrder(managed, properties.ManagedPolicyArns),
+        Policies: await liveInlinePolicies(USERS, client, UserName, properties),
+        LoginProfile: login && { PasswordResetRequired: login.PasswordResetRequired ?? false },
+        Tags: unlessEmpty(live.Tags ?? []),
+      }),
+    };
+  },
+};
+
+async function getUser(iam: IAMClient, UserName: string): Promise<User | undefined> {
+  return (await unlessMissing(iam.send(new GetUserCommand({ UserName }))))?.User;
+}
+
+function madeOf({ UserName, Arn }: User): Made {
+  return { physicalId: present(UserName, 'user name'), attributes: toJson({ Arn }) };
+}
+
+function grants(iam: IAMClient, UserName: string, from: Properties, to: Properties): Stage[] {
+  const groups = membershipStages(from.Groups, to.Groups, {
+    add: (GroupName) => iam.send(new AddUserToGroupCommand({ UserName, GroupName })),
+    remove: (GroupName) => iam.send(new RemoveUserFromGroupCommand({ UserName, GroupName })),
+  });
+  return [...groups, ...policyStages(USERS, iam, UserName, from, to)];
+}
+
+/** An unchanged password is not sent again: the user may have chosen another since, or reuse may be forbidden. */
+async function setLogin(iam: IAMClient, UserName: string, from: Login, to: Login): Promise<unknown> {
+  if (!to) return unlessMissing(iam.send(new DeleteLoginProfileCommand({ UserName })));
+  const { Password, PasswordResetRequired = false } = to;
+  const create = new CreateLoginProfileCommand({ UserName, Password, PasswordResetRequired });
+  const change = { UserName, PasswordResetRequired, Password: Password === from?.Password ? undefined : Password };
+  return (
+    (await ignoring(['EntityAlreadyExistsException'], iam.send(create))) ??
+    iam.send(new UpdateLoginProfileCommand(change))
+  );
+}

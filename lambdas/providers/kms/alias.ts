@@ -1,0 +1,60 @@
+import {
+  type AliasListEntry,
+  CreateAliasCommand,
+  DeleteAliasCommand,
+  KMSClient,
+  paginateListAliases,
+  UpdateAliasCommand,
+} from '@aws-sdk/client-kms';
+import { z } from 'zod';
+import { ignoring, toJson } from '../mechanics';
+import { oneCall } from '../one-call';
+import { done, type Provider } from '../provider';
+import { text } from '../schema';
+import { inStages } from '../stages';
+import { NOT_FOUND } from './api';
+
+const schema = z.strictObject({ AliasName: text, TargetKeyId: text });
+
+/** A new key may not be known everywhere yet. */
+const PATIENCE = { passing: [{ name: NOT_FOUND }] };
+
+export const alias: Provider<z.infer<typeof schema>> = {
+  type: 'AWS::KMS::Alias',
+  schema,
+  recovery: 'name',
+  naming: { property: 'AliasName', maxLength: 256 },
+
+  find: async ({ aws }, { name }) =>
+    (await liveAlias(aws.client(KMSClient), name)) && { physicalId: name, attributes: {} },
+
+  create: ({ aws }, { properties, checkpoint }) =>
+    oneCall(PATIENCE, checkpoint, async () => {
+      await aws.client(KMSClient).send(new CreateAliasCommand(properties));
+      return { physicalId: properties.AliasName, attributes: {} };
+    }),
+
+  update: ({ aws }, { properties, checkpoint }) =>
+    inStages(PATIENCE, checkpoint, [() => aws.client(KMSClient).send(new UpdateAliasCommand(properties))]),
+
+  async delete({ aws }, { physicalId: AliasName }) {
+    await ignoring([NOT_FOUND], aws.client(KMSClient).send(new DeleteAliasCommand({ AliasName })));
+    return done();
+  },
+
+  async read({ aws }, { physicalId: AliasName, properties: { TargetKeyId: declared } }) {
+    const live = await liveAlias(aws.client(KMSClient), AliasName);
+    if (!live) return undefined;
+    const TargetKeyId = declared.endsWith(`:key/${live.TargetKeyId}`) ? declared : live.TargetKeyId;
+    return { properties: toJson({ AliasName, TargetKeyId }), attributes: {} };
+  },
+};
+
+/** Describing the key behind an alias would need that key's permission. */
+async function liveAlias(client: KMSClient, name: string): Promise<AliasListEntry | undefined> {
+  for await (const { Aliases = [] } of paginateListAliases({ client, pageSize: 100 }, {})) {
+    const found = Aliases.find(({ AliasName }) => AliasName === name);
+    if (found) return found;
+  }
+  return undefined;
+}

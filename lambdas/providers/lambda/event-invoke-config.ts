@@ -1,0 +1,56 @@
+import {
+  DeleteFunctionEventInvokeConfigCommand,
+  GetFunctionEventInvokeConfigCommand,
+  LambdaClient,
+  PutFunctionEventInvokeConfigCommand,
+} from '@aws-sdk/client-lambda';
+import { z } from 'zod';
+import { toJson, unlessEmpty } from '../mechanics';
+import { pick } from '../resets';
+import { number, text } from '../schema';
+import { singleSlot } from '../single-slot';
+import { FUNCTION_BUSY, ROLE_NOT_READY, unlessMissing } from './api';
+import { shortName } from './qualified';
+
+const destination = z.strictObject({ Destination: text });
+const schema = z.strictObject({
+  FunctionName: text,
+  Qualifier: text,
+  MaximumEventAgeInSeconds: number.optional(),
+  MaximumRetryAttempts: number.optional(),
+  DestinationConfig: z.strictObject({ OnSuccess: destination, OnFailure: destination }).partial().optional(),
+});
+
+export const eventInvokeConfig = singleSlot<z.infer<typeof schema>>({
+  type: 'AWS::Lambda::EventInvokeConfig',
+  schema,
+  patience: { passing: [ROLE_NOT_READY], busy: [FUNCTION_BUSY] },
+  slot: ({ FunctionName, Qualifier }) => `event-invoke-config:${shortName(FunctionName, Qualifier)}`,
+
+  async get({ aws }, { FunctionName, Qualifier }) {
+    const command = new GetFunctionEventInvokeConfigCommand({ FunctionName, Qualifier });
+    const live = await unlessMissing(aws.client(LambdaClient).send(command));
+    if (!live) return undefined;
+    const { OnSuccess, OnFailure } = live.DestinationConfig ?? {};
+    const destinations = Object.entries({ OnSuccess, OnFailure }).filter(([, each]) => each?.Destination);
+    return {
+      attributes: {},
+      properties: toJson({
+        FunctionName,
+        Qualifier,
+        ...pick(live, 'MaximumEventAgeInSeconds', 'MaximumRetryAttempts'),
+        DestinationConfig: unlessEmpty(Object.fromEntries(destinations)),
+      }),
+    };
+  },
+
+  async put({ aws }, properties) {
+    await aws.client(LambdaClient).send(new PutFunctionEventInvokeConfigCommand(properties));
+    return { physicalId: `${properties.FunctionName}|${properties.Qualifier}`, attributes: {} };
+  },
+
+  clear: ({ aws }, { FunctionName, Qualifier }) =>
+    unlessMissing(
+      aws.client(LambdaClient).send(new DeleteFunctionEventInvokeConfigCommand({ FunctionName, Qualifier })),
+    ),
+});

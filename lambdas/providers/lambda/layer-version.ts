@@ -1,0 +1,75 @@
+import {
+  type Architecture,
+  DeleteLayerVersionCommand,
+  GetLayerVersionCommand,
+  LambdaClient,
+  PublishLayerVersionCommand,
+  type Runtime,
+  type S3ObjectStorageMode,
+} from '@aws-sdk/client-lambda';
+import { z } from 'zod';
+import { present, toJson, unlessEmpty } from '../mechanics';
+import { done, type Provider } from '../provider';
+import { oneOf, text } from '../schema';
+import { immutable, unlessMissing } from './api';
+
+const schema = z.strictObject({
+  LayerName: text.optional(),
+  Content: z.strictObject({
+    S3Bucket: text,
+    S3Key: text,
+    S3ObjectVersion: text.optional(),
+    S3ObjectStorageMode: oneOf<S3ObjectStorageMode>().optional(),
+  }),
+  Description: text.optional(),
+  LicenseInfo: text.optional(),
+  CompatibleArchitectures: z.array(oneOf<Architecture>()).optional(),
+  CompatibleRuntimes: z.array(oneOf<Runtime>()).optional(),
+});
+
+const LONGEST_NAME = 64;
+
+/** It has no `naming`, because a layer's name is shared by all its versions and so is never taken. */
+export const layerVersion: Provider<z.infer<typeof schema>> = {
+  type: 'AWS::Lambda::LayerVersion',
+  schema,
+  // Every call publishes another version, and nothing on one says who published it.
+  recovery: 'none',
+  attributesOf: (LayerVersionArn) => ({ LayerVersionArn }),
+
+  async create({ aws }, { logicalId, properties }) {
+    const { LayerName = logicalId.slice(-LONGEST_NAME) } = properties;
+    const answer = await aws.client(LambdaClient).send(new PublishLayerVersionCommand({ ...properties, LayerName }));
+    const LayerVersionArn = present(answer.LayerVersionArn, 'layer version ARN');
+    return done({ physicalId: LayerVersionArn, attributes: { LayerVersionArn } });
+  },
+
+  update: immutable('A layer version'),
+
+  async delete({ aws }, { physicalId }) {
+    await unlessMissing(aws.client(LambdaClient).send(new DeleteLayerVersionCommand(targetOf(physicalId))));
+    return done();
+  },
+
+  async read({ aws }, { physicalId, properties }) {
+    const target = targetOf(physicalId);
+    const live = await unlessMissing(aws.client(LambdaClient).send(new GetLayerVersionCommand(target)));
+    return (
+      live && {
+        attributes: { LayerVersionArn: physicalId },
+        properties: toJson({
+          LayerName: properties.LayerName ?? target.LayerName,
+          Description: live.Description || undefined,
+          LicenseInfo: live.LicenseInfo || undefined,
+          CompatibleArchitectures: unlessEmpty(live.CompatibleArchitectures ?? []),
+          CompatibleRuntimes: unlessEmpty(live.CompatibleRuntimes ?? []),
+        }),
+      }
+    );
+  },
+};
+
+function targetOf(arn: string): { LayerName: string | undefined; VersionNumber: number } {
+  const [LayerName, version] = arn.split(':').slice(-2);
+  return { LayerName, VersionNumber: Number(version) };
+}

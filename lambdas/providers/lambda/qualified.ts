@@ -1,0 +1,83 @@
+import {
+  DeleteProvisionedConcurrencyConfigCommand,
+  GetProvisionedConcurrencyConfigCommand,
+  type GetProvisionedConcurrencyConfigResponse,
+  LambdaClient,
+  PutProvisionedConcurrencyConfigCommand,
+} from '@aws-sdk/client-lambda';
+import { z } from 'zod';
+import { CdkwaveError, isNamed } from '../../contract/errors';
+import { ignoring } from '../mechanics';
+import { type Context, pending } from '../provider';
+import { number } from '../schema';
+import type { Stage } from '../stages';
+import { NOT_FOUND } from './api';
+
+/** A version or an alias of a function. */
+export interface Qualified {
+  FunctionName: string;
+  Qualifier: string;
+}
+
+/** `name[:qualifier]`, however the function is spelt: by its name, or by a whole or partial ARN. */
+export function shortName(functionName: string, qualifier?: string): string {
+  const name = functionName.replace(/^.*?:function:/, '');
+  return qualifier === undefined ? name : `${name.split(':')[0]}:${qualifier}`;
+}
+
+/** Lambda has no call that both makes and overwrites an alias or a URL. */
+export async function createOrUpdate<T>(create: () => Promise<T>, update: () => Promise<T>): Promise<T> {
+  try {
+    return await update();
+  } catch (error) {
+    if (!isNamed(error, NOT_FOUND)) throw error;
+    return create();
+  }
+}
+
+export const provisioning = z.strictObject({ ProvisionedConcurrentExecutions: number });
+type Provisioning = z.infer<typeof provisioning>;
+
+const POLL_MS = 5000;
+
+function provisioned(
+  lambda: LambdaClient,
+  target: Qualified,
+): Promise<GetProvisionedConcurrencyConfigResponse | undefined> {
+  // The last is said of an alias of $LATEST, which can have none.
+  const none = [NOT_FOUND, 'ProvisionedConcurrencyConfigNotFoundException', 'InvalidParameterValueException'];
+  return ignoring(none, lambda.send(new GetProvisionedConcurrencyConfigCommand(target)));
+}
+
+export async function liveProvisioning(lambda: LambdaClient, target: Qualified): Promise<Provisioning | undefined> {
+  const count = (await provisioned(lambda, target))?.RequestedProvisionedConcurrentExecutions;
+  return count ? { ProvisionedConcurrentExecutions: count } : undefined;
+}
+
+export async function releaseProvisioning(lambda: LambdaClient, target: Qualified): Promise<void> {
+  if (await liveProvisioning(lambda, target)) await lambda.send(new DeleteProvisionedConcurrencyConfigCommand(target));
+}
+
+export function provisioningStages(
+  { aws, wait }: Context,
+  target: Qualified,
+  wanted: Provisioning | undefined,
+): Stage[] {
+  if (!wanted) return [];
+  const lambda = aws.client(LambdaClient);
+  const request = async (): Promise<void> => {
+    const live = await provisioned(lambda, target);
+    const isSo = live?.RequestedProvisionedConcurrentExecutions === wanted.ProvisionedConcurrentExecutions;
+    if (!isSo || live.Status === 'FAILED')
+      await lambda.send(new PutProvisionedConcurrencyConfigCommand({ ...target, ...wanted }));
+  };
+  const ready = async (): Promise<unknown> => {
+    const live = await provisioned(lambda, target);
+    if (live?.Status !== 'FAILED')
+      return live?.Status !== 'READY' && pending('Lambda is provisioning concurrency', POLL_MS);
+    const name = shortName(target.FunctionName, target.Qualifier);
+    const reason = live.StatusReason ?? 'it gave no reason';
+    throw new CdkwaveError('RESOURCE_FAILED', `Lambda could not provision concurrency for ${name}: ${reason}`);
+  };
+  return [request, wait !== 'none' && ready];
+}

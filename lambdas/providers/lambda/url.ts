@@ -1,0 +1,72 @@
+import {
+  CreateFunctionUrlConfigCommand,
+  DeleteFunctionUrlConfigCommand,
+  type FunctionUrlAuthType,
+  GetFunctionUrlConfigCommand,
+  type InvokeMode,
+  LambdaClient,
+  UpdateFunctionUrlConfigCommand,
+} from '@aws-sdk/client-lambda';
+import { z } from 'zod';
+import { present, toJson, unlessEmpty } from '../mechanics';
+import { pick } from '../resets';
+import { flag, number, oneOf, text } from '../schema';
+import { singleSlot } from '../single-slot';
+import { FUNCTION_BUSY, unlessMissing } from './api';
+import { createOrUpdate, shortName } from './qualified';
+
+const texts = z.array(text);
+const schema = z.strictObject({
+  TargetFunctionArn: text,
+  Qualifier: text.optional(),
+  AuthType: oneOf<FunctionUrlAuthType>(),
+  InvokeMode: oneOf<InvokeMode>().optional(),
+  Cors: z
+    .strictObject({
+      AllowCredentials: flag,
+      AllowHeaders: texts,
+      AllowMethods: texts,
+      AllowOrigins: texts,
+      ExposeHeaders: texts,
+      MaxAge: number,
+    })
+    .partial()
+    .optional(),
+});
+
+export const url = singleSlot<z.infer<typeof schema>>({
+  type: 'AWS::Lambda::Url',
+  schema,
+  patience: { busy: [FUNCTION_BUSY] },
+  attributesOf: (FunctionArn) => ({ FunctionArn }),
+  slot: ({ TargetFunctionArn, Qualifier }) => `function-url:${shortName(TargetFunctionArn, Qualifier)}`,
+
+  async get({ aws }, { TargetFunctionArn, Qualifier }) {
+    const command = new GetFunctionUrlConfigCommand({ FunctionName: TargetFunctionArn, Qualifier });
+    const live = await unlessMissing(aws.client(LambdaClient).send(command));
+    return (
+      live && {
+        attributes: toJson(pick(live, 'FunctionArn', 'FunctionUrl')),
+        properties: toJson({
+          TargetFunctionArn,
+          Qualifier,
+          ...pick(live, 'AuthType', 'InvokeMode'),
+          Cors: unlessEmpty(live.Cors ?? {}),
+        }),
+      }
+    );
+  },
+
+  async put({ aws }, { TargetFunctionArn: FunctionName, Qualifier, AuthType, InvokeMode = 'BUFFERED', Cors }) {
+    const lambda = aws.client(LambdaClient);
+    const input = { FunctionName, Qualifier, AuthType, InvokeMode, Cors };
+    const { FunctionArn, FunctionUrl } = await createOrUpdate(
+      () => lambda.send(new CreateFunctionUrlConfigCommand(input)),
+      () => lambda.send(new UpdateFunctionUrlConfigCommand({ ...input, Cors: Cors ?? {} })),
+    );
+    return { physicalId: present(FunctionArn, 'function ARN'), attributes: toJson({ FunctionArn, FunctionUrl }) };
+  },
+
+  clear: ({ aws }, { TargetFunctionArn: FunctionName, Qualifier }) =>
+    unlessMissing(aws.client(LambdaClient).send(new DeleteFunctionUrlConfigCommand({ FunctionName, Qualifier }))),
+});

@@ -1,0 +1,96 @@
+import {
+  DeleteFunctionCommand,
+  GetFunctionCommand,
+  LambdaClient,
+  paginateListVersionsByFunction,
+  PublishVersionCommand,
+} from '@aws-sdk/client-lambda';
+import { z } from 'zod';
+import { CdkwaveError } from '../../contract/errors';
+import type { JsonObject } from '../../contract/json';
+import { present, toJson } from '../mechanics';
+import { oneCall } from '../one-call';
+import type { Provider } from '../provider';
+import { pick } from '../resets';
+import { text } from '../schema';
+import { inStages } from '../stages';
+import { FUNCTION_BUSY, immutable, NOT_FOUND, unlessMissing } from './api';
+import { settled } from './function';
+import { liveProvisioning, provisioning, provisioningStages, type Qualified } from './qualified';
+
+const schema = z.strictObject({
+  FunctionName: text,
+  CodeSha256: text.optional(),
+  Description: text.optional(),
+  ProvisionedConcurrencyConfig: provisioning.optional(),
+});
+
+export const version: Provider<z.infer<typeof schema>> = {
+  type: 'AWS::Lambda::Version',
+  schema,
+  // Publishing again would give the same version, but so would publishing after somebody else has.
+  recovery: 'none',
+  attributesOf,
+
+  create: ({ aws }, { properties, checkpoint }) =>
+    oneCall({ busy: [FUNCTION_BUSY] }, checkpoint, async () => {
+      const client = aws.client(LambdaClient);
+      const existing = new Set<string | undefined>();
+      for await (const { Versions = [] } of paginateListVersionsByFunction(
+        { client },
+        pick(properties, 'FunctionName'),
+      ))
+        for (const { Version } of Versions) existing.add(Version);
+      const command = new PublishVersionCommand(pick(properties, 'FunctionName', 'CodeSha256', 'Description'));
+      const { FunctionArn, Version } = await client.send(command);
+      const arn = present(FunctionArn, 'version ARN');
+      if (!existing.has(Version)) return { physicalId: arn, attributes: attributesOf(arn) };
+      throw new CdkwaveError(
+        'NAME_TAKEN',
+        `The function has not changed since ${arn} was published, so Lambda made no new version. Change its code or configuration, such as its description.`,
+      );
+    }),
+
+  complete(context, { physicalId, properties, checkpoint }) {
+    const target = targetOf(physicalId);
+    return inStages({ passing: [{ name: NOT_FOUND }], busy: [FUNCTION_BUSY] }, checkpoint, [
+      () => settled(context.aws.client(LambdaClient), physicalId),
+      ...provisioningStages(context, target, properties.ProvisionedConcurrencyConfig),
+    ]);
+  },
+
+  update: immutable('A Lambda version'),
+
+  delete: ({ aws }, { physicalId, checkpoint }) =>
+    inStages({ busy: [FUNCTION_BUSY] }, checkpoint, [
+      async () => unlessMissing(aws.client(LambdaClient).send(new DeleteFunctionCommand(targetOf(physicalId)))),
+    ]),
+
+  async read({ aws }, { physicalId, properties: { FunctionName } }) {
+    const lambda = aws.client(LambdaClient);
+    const target = targetOf(physicalId);
+    const live = (await unlessMissing(lambda.send(new GetFunctionCommand(target))))?.Configuration;
+    return (
+      live && {
+        attributes: attributesOf(physicalId),
+        properties: toJson({
+          FunctionName,
+          CodeSha256: live.CodeSha256,
+          Description: live.Description || undefined,
+          ProvisionedConcurrencyConfig: await liveProvisioning(lambda, target),
+        }),
+      }
+    );
+  },
+};
+
+function attributesOf(FunctionArn: string): JsonObject {
+  return { FunctionArn, Version: FunctionArn.slice(FunctionArn.lastIndexOf(':') + 1) };
+}
+
+/** Strict, because DeleteFunction with no qualifier deletes the whole function. */
+function targetOf(arn: string): Qualified {
+  const [, FunctionName, Qualifier] = /^(.+:function:[^:]+):(\d+)$/.exec(arn) ?? [];
+  if (FunctionName && Qualifier) return { FunctionName, Qualifier };
+  throw new CdkwaveError('RESOURCE_FAILED', `${arn} is not the ARN of a version. Correct it in the state record.`);
+}

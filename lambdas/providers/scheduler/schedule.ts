@@ -1,0 +1,134 @@
+import {
+  CreateScheduleCommand,
+  type CreateScheduleInput,
+  DeleteScheduleCommand,
+  type FlexibleTimeWindowMode,
+  GetScheduleCommand,
+  type GetScheduleOutput,
+  SchedulerClient,
+  type ScheduleState,
+  UpdateScheduleCommand,
+} from '@aws-sdk/client-scheduler';
+import { z } from 'zod';
+import type { Environment } from '../../contract/environment';
+import { sameValue } from '../../contract/json';
+import { arnOf, ignoring, toJson } from '../mechanics';
+import { oneCall } from '../one-call';
+import type { Context, Existing, Made, Provider } from '../provider';
+import { pick } from '../resets';
+import { number, oneOf, text } from '../schema';
+import { inStages } from '../stages';
+import { fromApi, target, toApi } from './target';
+
+const date = text.refine((value) => !Number.isNaN(Date.parse(value)), 'expected a date such as 2030-01-31T12:00:00Z');
+const schema = z
+  .strictObject({
+    Name: text,
+    GroupName: text,
+    Description: text,
+    ScheduleExpressionTimezone: text,
+    StartDate: date,
+    EndDate: date,
+    State: oneOf<ScheduleState>(),
+    KmsKeyArn: text,
+  })
+  .partial()
+  .extend({
+    ScheduleExpression: text,
+    FlexibleTimeWindow: z.strictObject({
+      Mode: oneOf<FlexibleTimeWindowMode>(),
+      MaximumWindowInMinutes: number.optional(),
+    }),
+    Target: target,
+  });
+type Properties = z.infer<typeof schema>;
+
+interface Place {
+  Name: string;
+  GroupName: string;
+}
+
+const DEFAULT_GROUP = 'default';
+const NOT_FOUND = ['ResourceNotFoundException'];
+const PATIENCE = {
+  passing: [
+    { name: 'ValidationException', message: /assume the role/i },
+    { name: 'ConflictException', message: /concurrent|in progress/i },
+  ],
+};
+
+/** A name is unique only within its group, so outside the default group the physical id is `group|name`. */
+export const schedule: Provider<Properties> = {
+  type: 'AWS::Scheduler::Schedule',
+  schema,
+  recovery: 'name',
+  naming: { property: 'Name', maxLength: 64 },
+  replaces: (previous, desired) =>
+    sameValue(previous.GroupName ?? DEFAULT_GROUP, desired.GroupName ?? DEFAULT_GROUP) ? [] : ['GroupName'],
+  attributesOf: (id) => ({ Ref: id.slice(id.indexOf('|') + 1) }),
+
+  async find(context, { name, properties }) {
+    const place = placeOf({ physicalId: name, properties });
+    return (await get(context, place)) && madeOf(context.env, place);
+  },
+
+  create: ({ aws, env }, { name, properties, checkpoint }) =>
+    oneCall(PATIENCE, checkpoint, async () => {
+      const place = placeOf({ physicalId: name, properties });
+      await aws.client(SchedulerClient).send(new CreateScheduleCommand(inputOf(place, properties)));
+      return madeOf(env, place);
+    }),
+
+  // UpdateSchedule replaces the whole schedule, so what it leaves out is reset.
+  update: ({ aws }, request) =>
+    inStages(PATIENCE, request.checkpoint, [
+      () => aws.client(SchedulerClient).send(new UpdateScheduleCommand(inputOf(placeOf(request), request.properties))),
+    ]),
+
+  delete: ({ aws }, request) =>
+    inStages(PATIENCE, request.checkpoint, [
+      () => ignoring(NOT_FOUND, aws.client(SchedulerClient).send(new DeleteScheduleCommand(placeOf(request)))),
+    ]),
+
+  async read(context, request) {
+    const place = placeOf(request);
+    const live = await get(context, place);
+    if (!live) return undefined;
+    const dateOf = (name: 'StartDate' | 'EndDate'): Date | string | undefined =>
+      live[name]?.getTime() === Date.parse(request.properties[name] ?? '') ? request.properties[name] : live[name];
+    return {
+      attributes: madeOf(context.env, place).attributes,
+      properties: toJson({
+        ...place,
+        ...pick(live, 'ScheduleExpression', 'ScheduleExpressionTimezone', 'FlexibleTimeWindow', 'State', 'KmsKeyArn'),
+        Description: live.Description || undefined,
+        StartDate: dateOf('StartDate'),
+        EndDate: dateOf('EndDate'),
+        Target: live.Target && fromApi(live.Target),
+      }),
+    };
+  },
+};
+
+function placeOf({ physicalId, properties }: Pick<Existing<Properties>, 'physicalId' | 'properties'>): Place {
+  const [Name = '', GroupName = properties.GroupName ?? DEFAULT_GROUP] = physicalId.split('|').reverse();
+  return { Name, GroupName };
+}
+
+function madeOf(env: Environment, { Name, GroupName }: Place): Made {
+  const attributes = { Arn: arnOf(env, 'scheduler', `schedule/${GroupName}/${Name}`) };
+  if (GroupName === DEFAULT_GROUP) return { physicalId: Name, attributes };
+  return { physicalId: `${GroupName}|${Name}`, ref: Name, attributes };
+}
+
+function get({ aws }: Context, place: Place): Promise<GetScheduleOutput | undefined> {
+  return ignoring(NOT_FOUND, aws.client(SchedulerClient).send(new GetScheduleCommand(place)));
+}
+
+function inputOf(
+  place: Place,
+  { StartDate, EndDate, Target, State = 'ENABLED', ...rest }: Properties,
+): CreateScheduleInput {
+  const [start, end] = [StartDate, EndDate].map((value) => (value === undefined ? undefined : new Date(value)));
+  return { ...rest, ...place, State, StartDate: start, EndDate: end, Target: toApi(Target) };
+}

@@ -1,0 +1,52 @@
+import { oneCall } from './one-call';
+import { type Context, done, type Live, type Made, type Provider } from './provider';
+import { inStages, type Patience, type Stage } from './stages';
+
+/** A type that is one setting of another resource, such as a function's URL. */
+export interface SingleSlot<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attributesOf'> {
+  patience: Patience;
+  slot(properties: P): string;
+  /** Undefined when the slot is empty, or its holder is gone. */
+  get(context: Context, properties: P): Promise<Live | undefined>;
+  /** Writes every property, and resets the absent ones: the slot may hold what a predecessor left. */
+  put(context: Context, properties: P): Promise<Made>;
+  /** What follows each `put`. */
+  finish?(context: Context, properties: P): Stage[];
+  /** Succeeds when the slot is empty, or its holder is gone. */
+  clear(context: Context, properties: P): Promise<unknown>;
+}
+
+/** `put` overwrites, which is safe because the engine has first seen that the slot is free or this stack's. */
+export function singleSlot<P>(kind: SingleSlot<P>): Provider<P> {
+  const { type, schema, patience } = kind;
+  return {
+    type,
+    schema,
+    recovery: 'repeat',
+    attributesOf: (physicalId, env) => kind.attributesOf?.(physicalId, env) ?? {},
+    slots: (properties) => [kind.slot(properties)],
+    occupied: async (context, properties) => ((await kind.get(context, properties)) ? [kind.slot(properties)] : []),
+
+    create: (context, { properties, checkpoint }) => oneCall(patience, checkpoint, () => kind.put(context, properties)),
+
+    complete: (context, { properties, checkpoint }) =>
+      inStages(patience, checkpoint, kind.finish?.(context, properties) ?? []),
+
+    async update(context, { properties, checkpoint }) {
+      let made: Made | undefined;
+      const step = await inStages(patience, checkpoint, [
+        async () => (made = await kind.put(context, properties)),
+        ...(kind.finish?.(context, properties) ?? []),
+      ]);
+      // A setting that was deleted by hand comes back with new attributes.
+      return step.status === 'done' ? done(made && { attributes: made.attributes }) : step;
+    },
+
+    delete: async (context, { properties, keep, checkpoint }) =>
+      keep.has(kind.slot(properties))
+        ? done()
+        : inStages(patience, checkpoint, [() => kind.clear(context, properties)]),
+
+    read: (context, { properties }) => kind.get(context, properties),
+  };
+}

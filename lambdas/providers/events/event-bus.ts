@@ -58,8 +58,9 @@ export const eventBus: Provider<Properties> = {
     return (await describe(events, name)) && { ...madeOf(env, name), tags: () => tagsOf(events, busArn(env, name)) };
   },
 
-  create: ({ aws, env }, { properties: { Policy: _, ...settings }, tags, checkpoint }) =>
+  create: ({ aws, env }, { properties, tags, checkpoint }) =>
     oneCall(PATIENCE, checkpoint, async () => {
+      const { Policy: _, ...settings } = properties;
       const command = new CreateEventBusCommand({ ...settings, Tags: unlessEmpty(toTagList(tags)) });
       await aws.client(EventBridgeClient).send(command);
       return madeOf(env, settings.Name);

@@ -1,0 +1,196 @@
+import { z } from 'zod';
+import { failure } from './errors';
+import type { StackRef, StateKeys } from './keys';
+import { regionName, stackName } from './request';
+import { RUN_ID } from './tasks';
+
+export const MAX_SCRUB_STACKS = 10_000;
+export const LONGEST_SCRUB_LOCK_WAIT_MS = 300_000;
+
+export const scrubOptions = z.object({
+  all: z.boolean().default(false),
+  /** Take the stacks from the bucket, though there is an app. */
+  fromState: z.boolean().default(false),
+  dryRun: z.boolean().default(false),
+  fail: z.boolean().default(false),
+  purgeHistory: z.boolean().default(false),
+  verbose: z.boolean().default(false),
+  /** How long a batch waits for stacks that it has to write. Anything over `LONGEST_SCRUB_LOCK_WAIT_MS` means that. */
+  lockTimeoutMs: z.number().nonnegative().default(60_000),
+});
+export type ScrubOptions = z.infer<typeof scrubOptions>;
+
+export const scrubRequestedStack = z.object({
+  name: stackName,
+  /** Absent means every region in which the name has a record. */
+  region: regionName.optional(),
+  account: z.string().optional(),
+  /** The places in this request of the stacks that the app deploys before this one. */
+  dependencies: z.array(z.number().int().nonnegative()).default([]),
+  /** A `StackUpload` lies at `runKeys.upload` for this place. */
+  uploaded: z.boolean().default(false),
+  /** False for a stack of the app that was not named. It is only read, when another one imports from it. */
+  selected: z.boolean().default(true),
+  /** Its nested templates form a cycle or point outside the assembly, so nothing was uploaded. */
+  malformedTree: z.boolean().default(false),
+});
+
+/** Uploaded last, at `runKeys.request`. With `all`, and no stacks or `fromState`, it covers the whole bucket. */
+export const scrubRequest = z.object({
+  contract: z.number(),
+  command: z.literal('scrub'),
+  requester: z.string(),
+  options: scrubOptions,
+  stacks: z.array(scrubRequestedStack).max(MAX_SCRUB_STACKS).default([]),
+  /** `--parameters` that no upload carries. Each value is sealed, because only a template says which are `NoEcho`. */
+  parameters: z.array(z.object({ stack: z.string().optional(), name: z.string(), value: z.string() })).default([]),
+});
+export type ScrubRequest = z.infer<typeof scrubRequest>;
+
+/** The input of a `scrub` execution, and of its `list`, `index` and `report` tasks. */
+export const scrubInput = z.object({
+  contract: z.number(),
+  /** The execution's name when absent. */
+  runId: z.string().regex(RUN_ID).optional(),
+  /** The schedule's whole request: `scrub --all --fail` over the bucket, with nothing uploaded. */
+  sweep: z.object({ dryRun: z.boolean().default(false) }).optional(),
+});
+export type ScrubInput = z.infer<typeof scrubInput>;
+
+export const scrubBatchInput = scrubInput.extend({ batch: z.number().int().nonnegative() });
+export type ScrubBatchInput = z.infer<typeof scrubBatchInput>;
+
+/** From `list`: the batch numbers of each wave. A refused request has none. */
+export interface ScrubListed {
+  contract: number;
+  runId: string;
+  waves: number[][];
+}
+
+/** From `report`. */
+export interface ScrubEnded {
+  succeeded: boolean;
+  /** There is something to tell: a finding, repaired or not, or a stack that is not known to be clean. */
+  noteworthy: boolean;
+}
+
+/**
+ * - `secret`: a secret's current value, or whatever stood where the deployed template has its reference.
+ * - `earlier-version`, `encoded`: an earlier value of it, or its base64, URL-encoded or JSON-escaped form.
+ * - `no-echo`: what a `NoEcho` parameter or another sealed value fills.
+ * - `unidentified`: an unknown value where the app has a reference.
+ * - `dropped-output`, `kept-output`: an output key that no template declares.
+ * - `key`, `read-name`: a key, or the name of a cross-stack read, holds a secret.
+ * - `literal`: the template or a parameter spells a secret out.
+ * - `journal`, `index`, `history`: the rollback journal, the exports index or earlier S3 versions hold one.
+ * - `unresolved`: a reference could not be looked up.
+ * - `unexamined`: something else kept scrub from seeing everything.
+ */
+export const findingKind = z.enum([
+  'secret',
+  'earlier-version',
+  'encoded',
+  'no-echo',
+  'unidentified',
+  'dropped-output',
+  'kept-output',
+  'key',
+  'read-name',
+  'literal',
+  'journal',
+  'index',
+  'history',
+  'unresolved',
+  'unexamined',
+]);
+export type FindingKind = z.infer<typeof findingKind>;
+
+/** It holds no value, and a secret in `place` is masked. */
+export const finding = z.object({
+  /** `Parent~Child` in a nested stack. */
+  stack: z.string(),
+  /** `resources.Db.properties.Password` */
+  place: z.string(),
+  kind: findingKind,
+  /** A real run puts it right. */
+  repairable: z.boolean(),
+  repaired: z.boolean(),
+  /** The references of the secrets that were exposed. */
+  rotate: z.array(z.string()),
+  /** What is wrong and what to do, where the kind does not say it all. */
+  detail: z.string().optional(),
+});
+export type Finding = z.infer<typeof finding>;
+
+/** `findings`: all was examined, and there is something that scrub cannot repair. */
+export const scrubStatus = z.enum([
+  'clean',
+  'scrubbed',
+  'would-scrub',
+  'findings',
+  'not-fully-examined',
+  'not-examined',
+  'not-deployed',
+  'busy',
+  'refused',
+]);
+export type ScrubStatus = z.infer<typeof scrubStatus>;
+
+/** A top-level stack with its nested stacks. */
+export const scrubbedStack = z.object({
+  stack: z.string(),
+  region: z.string(),
+  status: scrubStatus,
+  /** Why it is refused or busy. */
+  failure: failure.optional(),
+  findings: z.array(finding),
+  /** How many earlier S3 versions were deleted. */
+  purged: z.number(),
+  /** Ready to print. */
+  lines: z.array(z.string()),
+});
+export type ScrubbedStack = z.infer<typeof scrubbedStack>;
+
+export const scrubReport = z.object({
+  /** Absent when the request could not be read. */
+  options: scrubOptions.optional(),
+  sweep: z.boolean(),
+  stacks: z.array(scrubbedStack),
+  /** Every secret to rotate, once. */
+  rotate: z.array(z.string()),
+  /** To print after the stacks' own lines. */
+  summary: z.array(z.string()),
+});
+export type ScrubReport = z.infer<typeof scrubReport>;
+
+/** At `runKeys.result`. It also reads as a `RunResult` with no stacks, so that a feed's follower sees it end. */
+export const scrubResult = z.object({
+  runId: z.string(),
+  exitCode: z.union([z.literal(0), z.literal(1), z.literal(2)]),
+  failure: failure.optional(),
+  stacks: z.tuple([]),
+  scrub: scrubReport,
+  startedAt: z.string(),
+  finishedAt: z.string(),
+});
+export type ScrubResult = z.infer<typeof scrubResult>;
+
+/** Keys in the runs bucket. */
+export const scrubRunKeys = {
+  plan: (runId: string): string => `runs/${runId}/scrub/plan.json`,
+  survey: (runId: string): string => `runs/${runId}/scrub/survey.json`,
+  batch: (runId: string, batch: number): string => `runs/${runId}/scrub/batches/${batch}.json`,
+  /** What was repaired in one stack, so that a second attempt at its batch can still tell. */
+  repairs: (runId: string, target: number): string => `runs/${runId}/scrub/repairs/${target}.json`,
+  index: (runId: string): string => `runs/${runId}/scrub/index.json`,
+};
+
+export const REMEMBERED_FILE = 'scrub-template.json';
+
+/** Keys in the state bucket. */
+export const scrubStateKeys = {
+  /** The app's templates, for a stack that has no deployed ones. */
+  remembered: (keys: StateKeys, stack: StackRef): string => `${keys.folder(stack)}${REMEMBERED_FILE}`,
+  /** Exists from before a file is rewritten until its earlier versions are gone. */
+  purge: (key: string): string => key.replace(/\.json$/, '.purge.json'),
+};

@@ -1,0 +1,34 @@
+import { LONGEST_SCRUB_LOCK_WAIT_MS, type ScrubBatchInput, scrubRunKeys } from '../contract/scrub';
+import { putOnce } from '../store/objects';
+import { Examiner } from './examiner';
+import { readPlan } from './plan';
+import { mapLimited, runIdOf, type ScrubServices } from './services';
+import { StackScrub } from './stack';
+
+const STACKS_AT_ONCE = 8;
+const LONGEST_PAUSE_MS = 15_000;
+
+/** The `batch` task: scrubs a few stacks, and leaves what became of each for `index` and `report`. */
+export async function batchTask(services: ScrubServices, input: ScrubBatchInput): Promise<{ stacks: number }> {
+  const { runs, clock } = services;
+  const runId = runIdOf(services, input);
+  const plan = await readPlan(runs, runId);
+  const places = plan?.batches[input.batch];
+  // Its locks went stale when a redriven execution first ended.
+  if (!plan || !places || services.execution.RedriveCount) return { stacks: 0 };
+
+  const giveUpAt = clock.now() + Math.min(plan.options.lockTimeoutMs, LONGEST_SCRUB_LOCK_WAIT_MS);
+  const examiner = new Examiner(services, runId, plan);
+  const scrubs = places.flatMap((place) =>
+    plan.targets[place] ? [new StackScrub(examiner, place, plan.targets[place])] : [],
+  );
+  await mapLimited(scrubs, STACKS_AT_ONCE, (scrub) => scrub.start());
+  for (let pause = 1000; clock.now() < giveUpAt; pause = Math.min(LONGEST_PAUSE_MS, pause * 2)) {
+    const waiting = scrubs.filter(({ isWaiting }) => isWaiting);
+    if (waiting.length === 0) break;
+    await clock.sleep(Math.min(pause, giveUpAt - clock.now()));
+    await mapLimited(waiting, STACKS_AT_ONCE, (scrub) => scrub.retry());
+  }
+  await putOnce(runs, scrubRunKeys.batch(runId, input.batch), JSON.stringify(scrubs.map(({ outcome }) => outcome)));
+  return { stacks: scrubs.length };
+}

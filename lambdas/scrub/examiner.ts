@@ -1,0 +1,189 @@
+import { remembering } from '../aws/values';
+import { CdkwaveError } from '../contract/errors';
+import { type Json, own, sameValue, valueAt } from '../contract/json';
+import type { StackRef } from '../contract/keys';
+import { stateRecord } from '../contract/state';
+import { CrossStack } from '../run/cross-stack';
+import { ExportsIndex } from '../store/exports-index';
+import { factsOf } from '../store/stack-tree';
+import type { CrossStackValue, Lookups } from '../template/compiled';
+import { type Examination, examine } from './examine';
+import { type Entries, readEntries } from './exports';
+import { idOf, scopeIn, type ScrubPlan, type Target } from './plan';
+import { readRecords, type RecordFile } from './records';
+import { SecretReader } from './secret-reader';
+import { nameOf, type ScrubServices } from './services';
+import { type Survey, surveyOf } from './survey';
+
+interface FirstLook {
+  files: Promise<Map<string, RecordFile>>;
+  examination: Promise<Examination>;
+  /** The producers whose examination it has waited for. */
+  awaited: Set<Target>;
+}
+
+/** Examines the stacks of one batch and those that they read from, and shares what it has read between them. */
+export class Examiner {
+  readonly entriesIn: (region: string) => Promise<Entries> = remembering((region) =>
+    readEntries(this.services.state, region),
+  );
+  readonly survey: (nothing: void) => Promise<Survey> = remembering(() =>
+    surveyOf(this.services, this.runId, this.plan.targets),
+  );
+  private readonly readers = new Map<string, SecretReader>();
+  private readonly indexes = new Map<string, ExportsIndex>();
+  private readonly looks = new Map<Target, FirstLook>();
+
+  constructor(
+    readonly services: ScrubServices,
+    readonly runId: string,
+    readonly plan: ScrubPlan,
+  ) {}
+
+  /** The stack as it was when this batch first read it. */
+  first(target: Target): Promise<Examination> {
+    return this.look(target).examination;
+  }
+
+  /** The stack as it is now. */
+  async again(target: Target): Promise<Examination> {
+    return this.examine(target, await readRecords(this.services.state, target), new Set());
+  }
+
+  private look(target: Target): FirstLook {
+    let look = this.looks.get(target);
+    if (!look) {
+      const [files, awaited] = [readRecords(this.services.state, target), new Set<Target>()];
+      look = { files, awaited, examination: files.then((read) => this.examine(target, read, awaited)) };
+      look.examination.catch(() => undefined);
+      this.looks.set(target, look);
+    }
+    return look;
+  }
+
+  private examine(target: Target, files: Map<string, RecordFile>, awaited: Set<Target>): Promise<Examination> {
+    const { services, runId, plan } = this;
+    const reader =
+      this.readers.get(target.region) ?? new SecretReader(services.clients.in(target.region), services.vault);
+    this.readers.set(target.region, reader);
+    const reads = (unexamined: (producer: string) => void): Pick<Lookups, 'importValue' | 'stackOutput'> => {
+      const read = async (
+        likely: StackRef | undefined,
+        key: string,
+        search: (reads: CrossStack) => Promise<CrossStackValue>,
+      ): Promise<CrossStackValue> => {
+        const from = (producer: StackRef): Promise<CrossStackValue | undefined> =>
+          this.valueFrom(producer, key, target, awaited, unexamined);
+        const direct = likely && (await from(likely));
+        if (direct) return direct;
+        const found = await search(this.crossStack(target)).catch((error: unknown) => {
+          throw unresolved(target, error);
+        });
+        return (found.source && (await from({ name: found.source.stack, region: found.source.region }))) ?? found;
+      };
+      return {
+        importValue: async (name) => {
+          const recorded = [...files.values()]
+            .flatMap(({ record }) => record.imports ?? [])
+            .find(({ exportName }) => exportName === name);
+          const entries = recorded ? undefined : await this.entriesIn(target.region).catch(() => undefined);
+          const producer = recorded?.sourceStack ?? own(entries, name)?.producerStack;
+          const likely = producer === undefined ? undefined : { name: producer, region: target.region };
+          return read(likely, name, (each) => each.importValue(name));
+        },
+        stackOutput: (asked) => {
+          const isOurs = (asked.roleArn?.split(':')[4] ?? services.settings.account) === services.settings.account;
+          return read(isOurs ? { name: asked.stack, region: asked.region } : undefined, asked.output, (each) =>
+            each.stackOutput(asked),
+          );
+        },
+      };
+    };
+    return examine({ services, runId, plan, reader, reads }, target, files);
+  }
+
+  /** An output as it is once its stack is scrubbed, whether or not that has been written yet. */
+  private async valueFrom(
+    from: StackRef,
+    key: string,
+    consumer: Target,
+    awaited: Set<Target>,
+    unexamined: (producer: string) => void,
+  ): Promise<CrossStackValue | undefined> {
+    const holders = this.plan.targets.filter((each) => idOf(each) === idOf(from) && each.scopes.length > 0);
+    const [producer] = holders;
+    if (!producer) return undefined;
+    const look = this.look(producer);
+    const files = await look.files.catch((error: unknown) => {
+      throw unreadable(consumer, from.name, error);
+    });
+    const file = files.get(scopeIn(from.name));
+    const stored = file && own(factsOf(file.record).outputs, key);
+    if (!file || stored === undefined) return undefined;
+    const source = { stack: from.name, region: from.region };
+    await this.services.vault.load(stored);
+    if (this.leadsTo(producer, awaited)) return { value: stored, source };
+
+    awaited.add(producer);
+    const examination = await look.examination.catch(() => undefined);
+    if (!examination?.views.length || examination.skipped.includes(file.scope)) {
+      unexamined(from.name);
+      return { value: stored, source };
+    }
+    const scrubbed: Json = own(factsOf(stateRecord.parse(file.draft)).outputs, key) ?? stored;
+    const isChanged = valueAt(file.draft, ['outputs', key]) !== undefined && !sameValue(scrubbed, stored);
+    if (isChanged && !producer.covered) {
+      throw new CdkwaveError(
+        'SCRUB_CROSS_STACK_PRODUCER_PLAINTEXT',
+        `${consumer.name} reads a value that ${from.name} still stores in plaintext. Scrub ${producer.name} first, or pass --all.`,
+      );
+    }
+    return { value: scrubbed, source };
+  }
+
+  /** Whether waiting for this producer would close a circle of stacks that read each other. */
+  private leadsTo(producer: Target, asker: Set<Target>): boolean {
+    const reached = new Set([producer]);
+    for (const each of reached) {
+      const next = this.looks.get(each)?.awaited;
+      if (next === asker) return true;
+      for (const other of next ?? []) reached.add(other);
+    }
+    return false;
+  }
+
+  /** The search that a deploy makes, which ends at CloudFormation. */
+  private crossStack(stack: Target): CrossStack {
+    const { state, vault, clients, settings } = this.services;
+    const index = this.indexes.get(stack.region) ?? new ExportsIndex(state, stack);
+    this.indexes.set(stack.region, index);
+    const aws = clients.in(stack.region);
+    return new CrossStack({
+      stack,
+      account: settings.account,
+      state,
+      index,
+      vault,
+      aws,
+      cfnFallback: true,
+      previews: [],
+      warn: () => undefined,
+    });
+  }
+}
+
+function unresolved(consumer: Target, error: unknown): CdkwaveError {
+  if (!(error instanceof CdkwaveError) || error.code !== 'REFERENCE_UNRESOLVED')
+    return unreadable(consumer, 'another stack', error);
+  return new CdkwaveError(
+    'SCRUB_CROSS_STACK_READ_UNRESOLVED',
+    `${consumer.name} reads a value that cannot be resolved. ${error.message}`,
+  );
+}
+
+function unreadable(consumer: Target, producer: string, error: unknown): CdkwaveError {
+  return new CdkwaveError(
+    'SCRUB_PRODUCER_RECORD_UNREADABLE',
+    `${consumer.name} reads from ${producer}, whose record cannot be read (${nameOf(error)}). Repair that record, then scrub again.`,
+  );
+}

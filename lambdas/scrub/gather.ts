@@ -1,0 +1,32 @@
+import { finding, scrubRunKeys } from '../contract/scrub';
+import { getJson, type Objects } from '../store/objects';
+import { type Outcome, outcomes, type ScrubPlan } from './plan';
+import { mapLimited } from './services';
+
+const CRASHED = {
+  code: 'INTERNAL',
+  message: 'The task that was to scrub it kept crashing; the log of the scrub function says why. Scrub again.',
+};
+
+/** What became of each stack, in the order of the plan. The stacks of a batch that left no word are refused. */
+export async function gather(runs: Objects, runId: string, { batches }: ScrubPlan): Promise<Outcome[]> {
+  const all = await mapLimited([...batches.entries()], 10, async ([batch, places]) => {
+    const stored = await getJson(runs, scrubRunKeys.batch(runId, batch), outcomes);
+    return (
+      stored ??
+      mapLimited(places, 5, async (target): Promise<Outcome> => {
+        const findings = (await getJson(runs, scrubRunKeys.repairs(runId, target), finding.array())) ?? [];
+        return { target, state: 'refused', failure: CRASHED, findings, notes: [], purged: 0 };
+      })
+    );
+  });
+  return all.flat();
+}
+
+/** A busy stack's record still has the plaintext, so there is nothing to bring its entries into line with. */
+export function wantsIndex({ state, findings }: Outcome): boolean {
+  const isOwed = findings.some(
+    ({ kind, repairable, repaired }) => repairable && !repaired && kind !== 'index' && kind !== 'history',
+  );
+  return state !== 'busy' && !isOwed && findings.some(({ kind, repairable }) => kind === 'index' && repairable);
+}

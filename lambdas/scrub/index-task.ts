@@ -1,0 +1,87 @@
+import { remembering } from '../aws/values';
+import { CdkwaveError } from '../contract/errors';
+import { own, parseJson, sameValue } from '../contract/json';
+import { type ScrubInput, scrubRunKeys } from '../contract/scrub';
+import { update } from '../store/objects';
+import { type Entries, indexFile } from './exports';
+import { gather, wantsIndex } from './gather';
+import { emptyTarget } from './inventory';
+import { type IndexOutcome, readPlan, scopeIn } from './plan';
+import { forgetPurge, owedPurge, owePurge, purge } from './purge';
+import { formattedLike, readRecord } from './records';
+import { nameOf, runIdOf, safeFailure, type ScrubServices } from './services';
+
+/** The `index` task: gives the leaking entries of each exports index the values that their records now hold. */
+export async function indexTask(services: ScrubServices, input: ScrubInput): Promise<{ regions: number }> {
+  const runId = runIdOf(services, input);
+  const plan = await readPlan(services.runs, runId);
+  if (!plan || plan.options.dryRun || services.execution.RedriveCount) return { regions: 0 };
+  const regions = new Map<string, { producers: Set<string>; isExamined: boolean }>();
+  for (const outcome of await gather(services.runs, runId, plan)) {
+    const region = plan.targets[outcome.target]?.region ?? '';
+    const work = regions.get(region) ?? { producers: new Set(), isExamined: false };
+    regions.set(region, work);
+    work.isExamined ||= outcome.state === 'examined';
+    for (const { kind, stack } of wantsIndex(outcome) ? outcome.findings : [])
+      if (kind === 'index') work.producers.add(stack);
+  }
+  const results = [...regions].map(async ([region, { producers, isExamined }]) => {
+    return [region, await scrubIndex(services, region, producers, plan.options.purgeHistory && isExamined)] as const;
+  });
+  await services.runs.put(scrubRunKeys.index(runId), JSON.stringify(Object.fromEntries(await Promise.all(results))));
+  return { regions: regions.size };
+}
+
+async function scrubIndex(
+  services: ScrubServices,
+  region: string,
+  producers: Set<string>,
+  purgeHistory: boolean,
+): Promise<IndexOutcome[string]> {
+  const { state } = services;
+  const key = state.keys.exports(region);
+  let written = false;
+  try {
+    if (producers.size > 0) await update(state.objects, key, (body) => rewritten(services, region, producers, body));
+    written = true;
+    const owed = await owedPurge(services, key);
+    const purged = owed || purgeHistory ? await purge(services, key, purgeHistory ? undefined : owed?.through) : 0;
+    if (owed) await forgetPurge(services, owed);
+    return { written, purged };
+  } catch (error) {
+    if (written) return { written, purged: 0, failure: safeFailure(error) };
+    const message = `The exports index of ${region} could not be written (${nameOf(error)}), and still holds plaintext. Remove the cause, then scrub again.`;
+    return { written, purged: 0, failure: safeFailure(new CdkwaveError('SCRUB_EXPORT_INDEX_INCOMPLETE', message)) };
+  }
+}
+
+/** The records are read after the index, so a deploy that writes both in between makes the write lose and start again. */
+async function rewritten(
+  services: ScrubServices,
+  region: string,
+  producers: Set<string>,
+  body: string | undefined,
+): Promise<string | undefined> {
+  if (body === undefined) return undefined;
+  const { state } = services;
+  const key = state.keys.exports(region);
+  state.parse(key, body, indexFile);
+  const index = parseJson(body) as { exports: Entries } & object;
+  const outputsOf = remembering(async (producer: string) => {
+    const stack = { name: producer.split('~')[0] ?? '', region };
+    const file =
+      (await readRecord(state, emptyTarget(stack), scopeIn(producer))) ??
+      (await readRecord(state, emptyTarget(stack, true), scopeIn(producer)));
+    return file?.record.outputs;
+  });
+  let isChanged = false;
+  for (const [name, entry] of Object.entries(index.exports)) {
+    const value = producers.has(entry.producerStack) ? own(await outputsOf(entry.producerStack), name) : undefined;
+    if (value === undefined || sameValue(value, entry.value)) continue;
+    entry.value = value;
+    isChanged = true;
+  }
+  if (!isChanged) return undefined;
+  await owePurge(services, key, []);
+  return formattedLike(body, index);
+}

@@ -1,0 +1,111 @@
+import { replaceAll, SHORTEST_MATCH, spellingsOf } from '../apply/redaction';
+import type { FindingKind } from '../contract/scrub';
+import { encodeAs, MASK, SEALED_REFERENCE, type Sealer, unwrap, wrap } from '../contract/sealing';
+import { hasReference, isSealed, mapReferences, piecesOf } from '../template/reference-syntax';
+import type { Reading, SecretReader } from './secret-reader';
+
+/** Stands in an expected text for a part that cannot be worked out. */
+export const HOLE = '\u0000';
+
+/** The keys with which AWS describes a database in its secret. Resources have these values in their own right. */
+const DESCRIPTIVE = /^(engine|host|port|dbname|username|db(Instance|Cluster)Identifier)$/;
+
+/** A text to search for. */
+export interface Needle {
+  text: string;
+  /** The value that it spells. */
+  plaintext: string;
+  reference: string;
+  /** Only a `secret` may be replaced with its reference. The others are sealed. */
+  kind: FindingKind;
+  descriptive?: boolean;
+}
+
+/** The references to AWS in a text, those inside wrappers too. */
+export function referencesInText(text: string): string[] {
+  return piecesOf(text).flatMap((piece) => {
+    if (!piece.isReference || isSealed(piece.text)) return [];
+    const wrapped = unwrap(piece.text);
+    return wrapped ? referencesInText(wrapped.text) : [piece.text];
+  });
+}
+
+/** The secrets of one stack. They live in memory alone. */
+export class Known {
+  /** Longest first. */
+  needles: Needle[] = [];
+  readonly readings = new Map<string, Reading>();
+
+  constructor(readonly sealer: Sealer) {}
+
+  /** Looks up every reference in `texts`. Where two have one value, the earlier is the one that replaces it. */
+  async learn(texts: string[], reader: SecretReader): Promise<void> {
+    const references = [...new Set(texts.flatMap(referencesInText))].filter((each) => !this.hasHole(each));
+    const readings = await Promise.all(references.map(async (each) => [each, await reader.read(each)] as const));
+    for (const [reference, reading] of readings) this.readings.set(reference, reading);
+
+    const found: Needle[] = [];
+    for (const [reference, { current, earlier, jsonKey = '' }] of readings) {
+      const descriptive = DESCRIPTIVE.test(jsonKey);
+      for (const plaintext of [current ?? '', ...earlier].filter((each) => each.length >= SHORTEST_MATCH)) {
+        const verbatim = plaintext === current ? 'secret' : 'earlier-version';
+        for (const text of spellingsOf(plaintext))
+          found.push({ text, plaintext, reference, descriptive, kind: text === plaintext ? verbatim : 'encoded' });
+      }
+    }
+    const byText = new Map<string, Needle>();
+    for (const needle of [...found.filter(({ kind }) => kind === 'secret'), ...found]) {
+      // A secret whose value is another one's reference cannot be told from it.
+      const isReference = this.readings.get(needle.text)?.current !== undefined;
+      if (!byText.has(needle.text) && !isReference) byText.set(needle.text, needle);
+    }
+    this.needles = [...byText.values()].sort((a, b) => b.text.length - a.text.length);
+  }
+
+  get hasSecrets(): boolean {
+    return [...this.readings.values()].some(({ current }) => current !== undefined);
+  }
+
+  hasHole(reference: string): boolean {
+    return this.sealer.open(reference).includes(HOLE);
+  }
+
+  /** What a reference stands for: its current value first, then its earlier ones. */
+  valuesOf(reference: string): string[] {
+    if (isSealed(reference)) return [this.sealer.open(reference)];
+    const wrapped = unwrap(reference);
+    if (!wrapped) {
+      const { current, earlier = [] } = this.readings.get(reference) ?? {};
+      return current === undefined ? [] : [current, ...earlier];
+    }
+    const parts = piecesOf(wrapped.text).map(({ text, isReference }) => (isReference ? this.valuesOf(text) : [text]));
+    if (parts.some((values) => values.length === 0)) return [];
+    return Array.from({ length: Math.max(0, ...parts.map((values) => values.length)) }, (_, age) =>
+      encodeAs(wrapped.wrapper, parts.map((values) => values[age] ?? values[0]).join('')),
+    );
+  }
+
+  /** A text as a deploy stores it: public parameters are filled in, and what may be one is a hole. */
+  settled(text: string): string {
+    return mapReferences(text, (reference) => {
+      const wrapped = unwrap(reference);
+      if (wrapped) {
+        const inner = this.settled(wrapped.text);
+        if (hasReference(inner)) return wrap(wrapped.wrapper, inner);
+        return inner.includes(HOLE) ? HOLE : encodeAs(wrapped.wrapper, inner);
+      }
+      if (isSealed(reference)) return reference;
+      const { publicValue, current } = this.readings.get(reference) ?? {};
+      const mayBePublic = reference.startsWith('{{resolve:ssm:') && current === undefined;
+      return publicValue ?? (mayBePublic || this.hasHole(reference) ? HOLE : reference);
+    });
+  }
+
+  /** A key, a name or a reference as it may be shown. */
+  shown(text: string): string {
+    const secrets = this.needles
+      .filter(({ descriptive }) => !descriptive)
+      .map(({ text: each }) => [each, MASK] as const);
+    return replaceAll(text.replace(SEALED_REFERENCE, MASK), new Map(secrets)).replace(/\p{Cc}/gu, '?');
+  }
+}

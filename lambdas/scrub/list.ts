@@ -1,0 +1,141 @@
+import { CONTRACT_VERSION } from '../contract/control-plane';
+import { CdkwaveError, toFailure } from '../contract/errors';
+import { runKeys } from '../contract/keys';
+import {
+  MAX_SCRUB_STACKS,
+  type ScrubInput,
+  type ScrubListed,
+  type ScrubRequest,
+  scrubRequest,
+  scrubRunKeys,
+} from '../contract/scrub';
+import { dependenciesAmong, wavesOf } from '../plan/stack-order';
+import { refuseRedrive } from '../run/stack-job';
+import { readUpload } from '../run/upload';
+import { putOnce } from '../store/objects';
+import { emptyTarget, takeInventory } from './inventory';
+import { idOf, readPlan, type ScrubPlan, type Target } from './plan';
+import { concludeEarly } from './report';
+import { runIdOf, type ScrubServices } from './services';
+import { surveyOf } from './survey';
+
+const BATCH_SIZE = 25;
+/** A longer chain shares the last wave. That is safe, because a consumer works out its producers' scrubbed values. */
+const MOST_WAVES = 40;
+
+/** The `list` task: accepts a request or refuses it, and cuts its stacks into waves of batches. */
+export async function listTask(services: ScrubServices, input: ScrubInput): Promise<ScrubListed> {
+  const { contract } = input;
+  const runId = runIdOf(services, input);
+  try {
+    refuseRedrive(services);
+    const plan = await planFor(services, runId, await requestOf(services, runId, input));
+    const isFirst = await putOnce(services.runs, scrubRunKeys.plan(runId), JSON.stringify(plan));
+    const standing = isFirst ? plan : await readPlan(services.runs, runId);
+    return { contract, runId, waves: standing?.startedAt === plan.startedAt ? standing.waves : [] };
+  } catch (error) {
+    if (!(error instanceof CdkwaveError)) throw error;
+    await concludeEarly(services, input, 1, toFailure(error));
+    return { contract, runId, waves: [] };
+  }
+}
+
+async function requestOf(services: ScrubServices, runId: string, input: ScrubInput): Promise<ScrubRequest> {
+  const { contract, sweep } = input;
+  if (contract !== CONTRACT_VERSION) {
+    const remedy =
+      contract > CONTRACT_VERSION ? 'Run "cdkwave bootstrap" to upgrade the control plane.' : 'Upgrade the CLI.';
+    const message = `The request speaks contract ${contract}, and the control plane ${CONTRACT_VERSION}. ${remedy}`;
+    throw new CdkwaveError('VERSION_MISMATCH', message);
+  }
+  if (sweep) {
+    const options = { all: true, fail: true, dryRun: sweep.dryRun };
+    return scrubRequest.parse({ contract, command: 'scrub', requester: 'the nightly sweep', options });
+  }
+  const request = await readUpload(services.runs, runKeys.request(runId), scrubRequest);
+  const named = request.stacks.filter(({ selected }) => selected);
+  if (named.length === 0 && !request.options.all) {
+    throw new CdkwaveError('REQUEST_INVALID', 'No stack was named. Name one, or pass --all.');
+  }
+  const ours = services.settings.account;
+  for (const { name, account = ours } of named) {
+    if (name.includes('~')) {
+      const message = `${name} is a nested stack. Name its top-level stack, ${name.split('~')[0]}, which covers it.`;
+      throw new CdkwaveError('REQUEST_INVALID', message);
+    }
+    if (account !== ours) {
+      const message = `${name} is for account ${account}, and this control plane serves only ${ours}. Use that account's credentials.`;
+      throw new CdkwaveError('WRONG_ACCOUNT', message);
+    }
+  }
+  return request;
+}
+
+async function planFor(services: ScrubServices, runId: string, request: ScrubRequest): Promise<ScrubPlan> {
+  const { requester, options, parameters, stacks } = request;
+  const { region: home, account: ours } = services.settings;
+  const regionOf = (name: string): string => stacks.find((stack) => stack.name === name)?.region ?? home;
+  const targets = await takeInventory(services, regionOf);
+  if (options.all && (options.fromState || stacks.length === 0)) for (const target of targets) target.covered = true;
+
+  const matches = stacks.map(({ name, region, account = ours, uploaded, selected, malformedTree }, place) => {
+    if (account !== ours) return [];
+    const found = targets.filter((target) => target.name === name && target.region === (region ?? target.region));
+    if (found.length === 0 && selected) {
+      if (!uploaded && !malformedTree) {
+        const message = `The state bucket has no stack named ${name}. "cdkwave state list" shows those that it has.`;
+        throw new CdkwaveError('NOT_FOUND', message);
+      }
+      found.push(emptyTarget({ name, region: region ?? home }));
+      targets.push(...found);
+    }
+    for (const target of found) {
+      Object.assign(target, { covered: target.covered || selected, malformedTree }, uploaded && { upload: place });
+    }
+    return found;
+  });
+  const covered = targets.filter((target) => target.covered);
+  if (covered.length > MAX_SCRUB_STACKS) {
+    throw new CdkwaveError('REQUEST_INVALID', `One scrub covers at most ${MAX_SCRUB_STACKS} stacks. Name fewer.`);
+  }
+
+  const producers = new Map(covered.map((target): [Target, string[]] => [target, []]));
+  // A dry run writes nothing, so its order does not matter, and it is spared a read of every record.
+  if (!options.dryRun && covered.length > 1) {
+    stacks.forEach(({ dependencies }, place) => {
+      const before = dependencies.flatMap((other) => matches[other] ?? []).map(idOf);
+      for (const target of matches[place] ?? []) producers.get(target)?.push(...before);
+    });
+    for (const entry of await surveyOf(services, runId, targets)) {
+      const reader = targets[entry.target];
+      if (reader) producers.get(reader)?.push(...entry.producers);
+    }
+  }
+  const { StartTime: startedAt } = services.execution;
+  return { requester, options, parameters, startedAt, targets, ...inBatches(targets, producers) };
+}
+
+function inBatches(targets: Target[], producers: Map<Target, string[]>): Pick<ScrubPlan, 'batches' | 'waves'> {
+  const hasRegional = new Set(targets.filter(({ legacy }) => !legacy).map(idOf));
+  const links = targets.map((target) => {
+    const reads = producers.get(target);
+    if (!reads) return { offers: [], reads: [] };
+    // A stack with a record at both keys has one lock, so the two take turns.
+    if (target.legacy && hasRegional.has(idOf(target))) return { offers: [], reads: [...reads, idOf(target)] };
+    return { offers: [idOf(target)], reads };
+  });
+  const levels = wavesOf(
+    dependenciesAmong(
+      targets.map((target) => ({ ...target, dependencies: [] })),
+      links,
+    ),
+  );
+  const batches: number[][] = [];
+  const waves = [...levels.slice(0, MOST_WAVES - 1), levels.slice(MOST_WAVES - 1).flat()].map((level) => {
+    const members = level.filter((index) => targets[index]?.covered);
+    const numbers: number[] = [];
+    while (members.length > 0) numbers.push(batches.push(members.splice(0, BATCH_SIZE)) - 1);
+    return numbers;
+  });
+  return { batches, waves: waves.filter((wave) => wave.length > 0) };
+}

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { failure } from '../contract/errors';
+import type { StackRef } from '../contract/keys';
+import { finding, scrubRequest, scrubRunKeys } from '../contract/scrub';
+import { getJson, type Objects } from '../store/objects';
+
+// What scrub's tasks leave for each other in the runs bucket. None of it holds a value.
+
+/** A top-level stack, and what the bucket's listing showed of it. */
+const target = z.object({
+  name: z.string(),
+  region: z.string(),
+  /** Its record lies at the version 1 key. */
+  legacy: z.boolean(),
+  /** The scopes that have a record, a journal, and a purge that was cut short. */
+  scopes: z.array(z.string()),
+  journals: z.array(z.string()),
+  purges: z.array(z.string()),
+  remembered: z.boolean(),
+  /** Its place in the request, when the app's templates were uploaded. */
+  upload: z.number().optional(),
+  malformedTree: z.boolean().optional(),
+  /** The run scrubs it. Any other is only read, as a producer. */
+  covered: z.boolean(),
+});
+export type Target = z.infer<typeof target>;
+
+export const scrubPlan = scrubRequest.pick({ requester: true, options: true, parameters: true }).extend({
+  startedAt: z.string(),
+  /** Every stack of the bucket and of the request. */
+  targets: z.array(target),
+  /** Places in `targets`. */
+  batches: z.array(z.array(z.number())),
+  waves: z.array(z.array(z.number())),
+});
+export type ScrubPlan = z.infer<typeof scrubPlan>;
+
+export const outcome = z.object({
+  target: z.number(),
+  state: z.enum(['examined', 'not-examined', 'not-deployed', 'busy', 'refused']),
+  failure: failure.optional(),
+  findings: z.array(finding),
+  /** For `--verbose`. */
+  notes: z.array(z.string()),
+  purged: z.number(),
+});
+export type Outcome = z.infer<typeof outcome>;
+export const outcomes = z.array(outcome);
+
+/** By region. */
+export const indexOutcome = z.record(
+  z.string(),
+  z.object({ written: z.boolean(), purged: z.number(), failure: failure.optional() }),
+);
+export type IndexOutcome = z.infer<typeof indexOutcome>;
+
+export function readPlan(runs: Objects, runId: string): Promise<ScrubPlan | undefined> {
+  return getJson(runs, scrubRunKeys.plan(runId), scrubPlan);
+}
+
+/** The same for a top-level stack and for those nested in it. */
+export function idOf({ name, region }: StackRef): string {
+  return `${name.split('~')[0]} ${region}`;
+}
+
+export function scopeIn(recordName: string): string {
+  return recordName.split('~').slice(1).join('~');
+}

@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { CdkwaveError } from '../contract/errors';
+import { type Finding, finding, scrubStateKeys } from '../contract/scrub';
+import { Conflict, urlOf } from '../store/objects';
+import { nameOf, type ScrubServices } from './services';
+
+const marker = z.object({
+  /** The newest version that holds the leak. It goes, with all before it, and nothing written later does. */
+  through: z.string(),
+  findings: z.array(finding),
+});
+
+/** A purge that is owed. Its marker is written before the file is, so that no crash can make it forgotten. */
+export interface Purge extends z.infer<typeof marker> {
+  key: string;
+  etag: string;
+}
+
+export async function owedPurge({ state }: ScrubServices, key: string): Promise<Purge | undefined> {
+  const markerKey = scrubStateKeys.purge(key);
+  const stored = await state.objects.get(markerKey);
+  return stored && { ...state.parse(markerKey, stored.body, marker), key, etag: stored.etag };
+}
+
+/** Call it after reading the file, and before writing it on condition that it is unchanged. */
+export async function owePurge({ state, versions }: ScrubServices, key: string, findings: Finding[]): Promise<Purge> {
+  const through = (await versions.of(key))[0]?.id ?? 'null';
+  const etag = await state.objects.put(scrubStateKeys.purge(key), JSON.stringify({ through, findings }));
+  return { through, findings, key, etag };
+}
+
+/** Deletes a file's earlier versions, or only those up to `through`, and says how many. */
+export async function purge({ state, versions }: ScrubServices, key: string, through?: string): Promise<number> {
+  const survives = (cause: string): CdkwaveError =>
+    new CdkwaveError(
+      'SCRUB_HISTORY_SURVIVES',
+      `Earlier versions of ${urlOf(state.objects, key)} could not be deleted (${cause}). Check the bucket's policy, Object Lock and MFA delete, then scrub again.`,
+    );
+  try {
+    const all = await versions.of(key);
+    const from = through === undefined ? 0 : all.findIndex(({ id }) => id === through);
+    const ids = from < 0 ? [] : all.slice(from).flatMap(({ id, isLatest }) => (isLatest ? [] : [id]));
+    // The newest goes last, because a second attempt finds the others by it.
+    for (const group of [ids.slice(1), ids.slice(0, 1)]) {
+      const refused = group.length > 0 ? await versions.delete(key, group) : [];
+      if (refused.length > 0) throw survives(`S3 refused ${refused.length}`);
+    }
+    return ids.length;
+  } catch (error) {
+    throw error instanceof CdkwaveError ? error : survives(nameOf(error));
+  }
+}
+
+export async function forgetPurge({ state }: ScrubServices, { key, etag }: Purge): Promise<void> {
+  await state.objects.delete(scrubStateKeys.purge(key), etag).catch((error: unknown) => {
+    // Another scrub owes a later one.
+    if (!(error instanceof Conflict)) throw error;
+  });
+}

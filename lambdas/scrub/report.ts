@@ -1,0 +1,120 @@
+import type { Failure } from '../contract/errors';
+import { own } from '../contract/json';
+import { runKeys } from '../contract/keys';
+import {
+  type Finding,
+  type ScrubbedStack,
+  type ScrubEnded,
+  type ScrubInput,
+  type ScrubOptions,
+  type ScrubResult,
+  scrubResult,
+  scrubRunKeys,
+  type ScrubStatus,
+} from '../contract/scrub';
+import { getJson, putOnce } from '../store/objects';
+import { gather, wantsIndex } from './gather';
+import { type IndexOutcome, indexOutcome, type Outcome, readPlan, type ScrubPlan } from './plan';
+import { runIdOf, type ScrubServices } from './services';
+import { isGap, linesFor, summaryOf } from './wording';
+
+type Verdict = Pick<ScrubResult, 'exitCode' | 'failure'>;
+
+const INDEX_CRASHED = {
+  code: 'SCRUB_EXPORT_INDEX_INCOMPLETE',
+  message:
+    'The task that rewrites the exports index kept crashing; the log of the scrub function says why. Scrub again.',
+};
+
+/** The `report` task: writes the result that the CLI and the notices are waiting for. */
+export async function reportTask(services: ScrubServices, input: ScrubInput): Promise<ScrubEnded> {
+  const { runs } = services;
+  const runId = runIdOf(services, input);
+  const plan = await readPlan(runs, runId);
+  if (!plan) {
+    const message = 'The stacks could not be listed; the log of the scrub function says why. Nothing was changed.';
+    return concludeEarly(services, input, 2, { code: 'INTERNAL', message });
+  }
+  const { options } = plan;
+  const [outcomes, indexes] = await Promise.all([
+    gather(runs, runId, plan),
+    options.dryRun ? {} : getJson(runs, scrubRunKeys.index(runId), indexOutcome),
+  ]);
+  const stacks = outcomes.map((outcome) => stackOf(plan, outcome, indexes));
+  const rotate = [...new Set(stacks.flatMap(({ findings }) => findings.flatMap((each) => each.rotate)))].sort();
+  const regions = Object.values<IndexOutcome[string]>(indexes ?? {});
+  const indexFailure = indexes ? regions.find(({ failure }) => failure)?.failure : INDEX_CRASHED;
+  const purged = regions.reduce((sum, each) => sum + each.purged, 0);
+  const summary = [
+    ...(purged > 0 ? [`Deleted ${purged} earlier S3 version(s) of the exports index.`] : []),
+    ...summaryOf(stacks, rotate),
+  ];
+  const scrub = { options, sweep: input.sweep !== undefined, stacks, rotate, summary };
+  return conclude(services, runId, { ...verdictOn(stacks, options, indexFailure), scrub });
+}
+
+/** Ends a scrub that examined nothing. */
+export function concludeEarly(
+  services: ScrubServices,
+  input: ScrubInput,
+  exitCode: 1 | 2,
+  failure: Failure,
+): Promise<ScrubEnded> {
+  const scrub = { sweep: input.sweep !== undefined, stacks: [], rotate: [], summary: [] };
+  return conclude(services, runIdOf(services, input), { exitCode, failure, scrub });
+}
+
+/** The first result that is written stands. */
+async function conclude(
+  { runs, clock, execution }: ScrubServices,
+  runId: string,
+  outcome: Verdict & Pick<ScrubResult, 'scrub'>,
+): Promise<ScrubEnded> {
+  const times = { startedAt: execution.StartTime, finishedAt: new Date(clock.now()).toISOString() };
+  const result: ScrubResult = { runId, ...outcome, stacks: [], ...times };
+  const key = runKeys.result(runId);
+  const { exitCode, scrub } = (await putOnce(runs, key, JSON.stringify(result)))
+    ? result
+    : ((await getJson(runs, key, scrubResult)) ?? result);
+  return { succeeded: exitCode === 0, noteworthy: exitCode !== 0 || !scrub.stacks.every(isQuiet) };
+}
+
+function isQuiet({ status }: ScrubbedStack): boolean {
+  return status === 'clean' || status === 'not-deployed';
+}
+
+function stackOf({ targets, options }: ScrubPlan, outcome: Outcome, indexes: IndexOutcome | undefined): ScrubbedStack {
+  const { name = '', region = '' } = targets[outcome.target] ?? {};
+  const index = own(indexes, region);
+  const isIndexed = wantsIndex(outcome) && index?.written === true;
+  const findings = outcome.findings.map((each) =>
+    each.kind === 'index' && each.repairable ? { ...each, repaired: isIndexed } : each,
+  );
+  const missedIndex = wantsIndex(outcome) && !options.dryRun && !isIndexed;
+  const failure = outcome.failure ?? (missedIndex ? (index?.failure ?? INDEX_CRASHED) : undefined);
+  const status = failure && outcome.state !== 'busy' ? 'refused' : statusOf(outcome, findings);
+  const stack = { stack: name, region, status, failure, findings, purged: outcome.purged };
+  return { ...stack, lines: linesFor(stack, outcome.notes, options) };
+}
+
+function statusOf({ state }: Outcome, findings: Finding[]): ScrubStatus {
+  if (state !== 'examined' && (state !== 'not-deployed' || findings.length === 0)) return state;
+  if (findings.some(isGap)) return 'not-fully-examined';
+  if (findings.some(({ repairable }) => !repairable)) return 'findings';
+  if (findings.length === 0) return 'clean';
+  return findings.every(({ repaired }) => repaired) ? 'scrubbed' : 'would-scrub';
+}
+
+function verdictOn(stacks: ScrubbedStack[], { all, fail }: ScrubOptions, indexFailure: Failure | undefined): Verdict {
+  const failed = stacks.filter(({ failure }) => failure);
+  const [first] = failed;
+  if (first && (all || failed.length > 1)) {
+    const named = failed.slice(0, 20).map(({ stack, failure }) => `${stack} (${failure?.code})`);
+    const more = failed.length > named.length ? ` and ${failed.length - named.length} more` : '';
+    const message = `${failed.length} stack(s) could not be scrubbed to the end: ${named.join(', ')}${more}. The others were.`;
+    return { exitCode: 2, failure: { code: 'SCRUB_STACKS_FAILED', message } };
+  }
+  const failure = first?.failure ?? indexFailure;
+  if (failure) return { exitCode: 2, failure };
+  return { exitCode: fail && stacks.some((stack) => !isQuiet(stack) && stack.status !== 'scrubbed') ? 1 : 0 };
+}

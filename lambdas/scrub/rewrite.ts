@@ -1,0 +1,185 @@
+import { SHORTEST_MATCH } from '../apply/redaction';
+import { addressIn, logicalIdOf, NESTED_STACK, scopeOf } from '../contract/address';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonPath,
+  mapStrings,
+  mapValues,
+  own,
+  stringsIn,
+  valueAt,
+} from '../contract/json';
+import { MASK } from '../contract/sealing';
+import { FORMAT, physicalIdOf, type ResourceRecord } from '../contract/state';
+import { outputAttributes } from '../plan/evaluate';
+import { reveal } from '../store/masking';
+import { sealLiterals } from '../template/secret-text';
+import { expectationOf, outputExpressions } from './expectation';
+import type { Needle } from './known';
+import type { RecordFile } from './records';
+import { byValue, findIn, sealedIn } from './text';
+import type { View } from './view';
+import { type Ground, type Rules, Walk } from './walk';
+
+const READ_NAMES = ['exportName', 'outputName', 'sourceStack'];
+
+/** Scrubs the drafts of a stack's records. It makes no call. */
+export class Rewriter {
+  /** What is searched for in live resources: a secret that names one has to stay wherever that name is repeated. */
+  readonly liveNeedles: Needle[];
+  private readonly rows = new Map<string, ResourceRecord | undefined>();
+
+  constructor(
+    private readonly ground: Ground,
+    private readonly files: Map<string, RecordFile>,
+    private readonly view: View,
+  ) {
+    const rows = [...files.values()].flatMap(({ record }) => Object.values(record.resources));
+    const names = rows.map((row) => `${physicalIdOf(row)}\n${row.cdkwave?.ref}`).join('\n');
+    this.liveNeedles = ground.known.needles.filter(
+      ({ text, plaintext, descriptive }) => !descriptive && !names.includes(plaintext) && !names.includes(text),
+    );
+  }
+
+  rewrite(file: RecordFile): void {
+    for (const logicalId of Object.keys(file.record.resources)) this.row(addressIn(file.scope, logicalId));
+    for (const section of ['orphans', 'supersededResources']) this.leftBehind(file, file.draft[section], [section]);
+    const walk = new Walk(this.ground, file.name, file.draft, [], { format: FORMAT });
+    this.outputs(file, walk);
+    this.parameters(file, walk);
+    this.readNames(file);
+  }
+
+  /** A live resource, scrubbed. What it reads is scrubbed first, so that an echoed secret arrives as its reference. */
+  private row(address: string): ResourceRecord | undefined {
+    if (this.rows.has(address)) return this.rows.get(address);
+    const file = this.files.get(scopeOf(address));
+    const at = ['resources', logicalIdOf(address)];
+    const row = valueAt(file?.draft, at);
+    this.rows.set(address, undefined);
+    if (!file || !isObject(row)) return undefined;
+    const outputs = mapValues(own(this.view.compiled.scopes, address)?.outputs ?? {}, ({ value }) => value);
+    this.scrubRow(file, row, at, {
+      expected: this.propertiesOf(address),
+      unknown: this.view.exact ? 'replace' : 'seal',
+      needles: this.liveNeedles,
+      outputs: row.resourceType === NESTED_STACK ? this.expected(outputAttributes(outputs)) : undefined,
+    });
+    this.rows.set(address, reveal(row as ResourceRecord));
+    return this.rows.get(address);
+  }
+
+  private leftBehind(file: RecordFile, node: Json | undefined, at: JsonPath, logicalId?: Json): void {
+    if (typeof node !== 'object' || node === null) return;
+    if (!isObject(node) || typeof node.resourceType !== 'string') {
+      for (const [key, item] of Object.entries(node))
+        this.leftBehind(file, item, [...at, key], isObject(node) ? (node.logicalId ?? key) : logicalId);
+      return;
+    }
+    const expected = typeof logicalId === 'string' ? this.propertiesOf(addressIn(file.scope, logicalId)) : undefined;
+    const needles = this.ground.known.needles.filter(({ descriptive }) => !descriptive);
+    this.scrubRow(file, node, at, { expected, unknown: 'seal', needles, thorough: true });
+  }
+
+  private scrubRow(
+    file: RecordFile,
+    row: JsonObject,
+    at: JsonPath,
+    { expected, outputs, ...rules }: Rules & { expected?: Json; outputs?: Json },
+  ): void {
+    const walk = new Walk(this.ground, file.name, row, at);
+    if (row.properties) row.properties = walk.scrub(row.properties, expected, ['properties'], rules);
+    const attempted = valueAt(row, ['cdkwave', 'attempted']);
+    if (isObject(attempted) && attempted.properties) {
+      const path = ['cdkwave', 'attempted', 'properties'];
+      attempted.properties = walk.scrub(attempted.properties, expected, path, { ...rules, unknown: 'leave' });
+    }
+
+    // What AWS returned is held against the resource's own properties, and searched for what those held.
+    const { properties } = reveal(row as ResourceRecord);
+    const name = physicalIdOf(row as ResourceRecord) ?? '';
+    const echoes = [
+      ...walk.hits.map((hit): Needle => ({ ...hit, plaintext: hit.text })),
+      ...stringsIn(properties).flatMap((text) => sealedIn(text, this.ground.known)),
+    ];
+    const needles = [...rules.needles, ...echoes.filter(({ text }) => text.length >= SHORTEST_MATCH)]
+      .filter(({ plaintext }) => !name.includes(plaintext))
+      .sort((a, b) => b.text.length - a.text.length);
+    if (row.attributes) {
+      const returned: Rules = outputs
+        ? { ...rules, unknown: this.view.outputs }
+        : { ...rules, needles, unknown: 'leave', name };
+      row.attributes = walk.scrub(row.attributes, outputs ?? properties, ['attributes'], returned);
+    }
+    if (row.observedProperties) {
+      const observed: Rules = { ...rules, needles, unknown: 'replace', unordered: true };
+      row.observedProperties = walk.scrub(row.observedProperties, properties, ['observedProperties'], observed);
+    }
+  }
+
+  private outputs({ scope, draft }: RecordFile, walk: Walk): void {
+    if (!isObject(draft.outputs)) return;
+    const declared = outputExpressions(own(this.view.compiled.scopes, scope));
+    draft.outputs = mapValues(draft.outputs, (value, key) => {
+      const expression = own(declared, key);
+      return expression === undefined
+        ? walk.scrub(value, undefined, ['outputs', key], {
+            needles: this.ground.known.needles,
+            unknown: 'leave',
+            thorough: true,
+          })
+        : walk.scrub(value, this.expected(expression), ['outputs', key], {
+            needles: this.liveNeedles,
+            unknown: this.view.outputs,
+          });
+    });
+  }
+
+  /** A parameter that was deployed in the clear, and that the app has since made `NoEcho`. */
+  private parameters({ name: stack, draft }: RecordFile, walk: Walk): void {
+    const parameters = valueAt(draft, ['cdkwave', 'parameters']);
+    if (!isObject(parameters)) return;
+    for (const name of this.view.noEcho) {
+      const value = own(parameters, name);
+      if (typeof value !== 'string' || value === MASK) continue;
+      const text = sealLiterals(value, this.ground.known.sealer) as string;
+      if (text === value) continue;
+      const at = ['cdkwave', 'parameters', name];
+      parameters[name] = walk.conceal(text, at);
+      this.ground.notebook.add({ stack, at, kind: 'no-echo', repairable: true });
+    }
+  }
+
+  /** Only a current value can be replaced: the reference would make any other the name of a different export. */
+  private readNames({ name: stack, draft }: RecordFile): void {
+    const { known, notebook, sources } = this.ground;
+    for (const section of ['imports', 'outputReads']) {
+      for (const [index, read] of (Array.isArray(draft[section]) ? draft[section] : []).entries()) {
+        for (const field of READ_NAMES) {
+          const text = isObject(read) ? read[field] : undefined;
+          if (!isObject(read) || typeof text !== 'string' || sources.includes(text) || this.view.readNames.has(text))
+            continue;
+          const found = findIn(text, known.needles).map(({ needle }) => needle);
+          if (found.length === 0) continue;
+          const repairable = found.every(({ kind }) => kind === 'secret');
+          if (repairable) read[field] = byValue(text, known.needles, known).text;
+          const references = found.map(({ reference }) => reference);
+          notebook.add({ stack, at: [section, index, field], kind: 'read-name', repairable, references });
+        }
+      }
+    }
+  }
+
+  private propertiesOf(address: string): Json | undefined {
+    const resource = own(this.view.compiled.resources, address);
+    return resource && mapValues(resource.properties, (expression) => this.expected(expression));
+  }
+
+  private expected(expression: Json): Json {
+    const { known } = this.ground;
+    const value = expectationOf(expression, (address) => this.row(address), known.sealer);
+    return mapStrings(value, (text) => known.settled(text));
+  }
+}

@@ -1,0 +1,41 @@
+import type { Clients } from '../aws/clients';
+import { CdkwaveError, errorFields, type Failure } from '../contract/errors';
+import type { ScrubInput } from '../contract/scrub';
+import type { ControlServices } from '../run/services';
+import type { Vault } from '../store/vault';
+import type { Versions } from '../store/versions';
+
+/** What scrub's tasks work with, for one invocation. */
+export interface ScrubServices extends ControlServices {
+  /** Of the state bucket. */
+  versions: Versions;
+  clients: Clients;
+  vault: Vault;
+}
+
+export function runIdOf({ execution }: Pick<ScrubServices, 'execution'>, { runId }: ScrubInput): string {
+  return runId ?? execution.Id.slice(execution.Id.lastIndexOf(':') + 1);
+}
+
+/** Only our own messages are passed on: any other may quote what was being read. */
+export function safeFailure(error: unknown): Failure {
+  if (error instanceof CdkwaveError) return { code: error.code, message: error.message };
+  return { code: 'INTERNAL', message: `Scrub could not finish (${nameOf(error)}). Run it again.` };
+}
+
+export function nameOf(error: unknown): string {
+  const { name = 'Error', cause } = errorFields(error);
+  if (!(error instanceof CdkwaveError)) return name;
+  return cause === undefined ? error.code : nameOf(cause);
+}
+
+/** Like `Promise.all` over a map, with no more than `limit` at work at once. */
+export async function mapLimited<A, B>(items: A[], limit: number, work: (item: A) => Promise<B>): Promise<B[]> {
+  const results: B[] = [];
+  const queue = items.entries();
+  const worker = async (): Promise<void> => {
+    for (const [index, item] of queue) results[index] = await work(item);
+  };
+  await Promise.all(Array.from({ length: limit }, worker));
+  return results;
+}

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { recordName } from '../contract/address';
+import { scrubRunKeys } from '../contract/scrub';
+import type { StateRecord } from '../contract/state';
+import { getJson } from '../store/objects';
+import { idOf, type Target } from './plan';
+import { readRecord } from './records';
+import { mapLimited, type ScrubServices } from './services';
+
+/** The version in which cdkd began to record every kind of cross-stack read. */
+const RECORDS_READS = 8;
+
+const entry = z.object({
+  target: z.number(),
+  scope: z.string(),
+  name: z.string(),
+  /** The stacks that it reads from, by `idOf`. What it reads is left out, because such a name may hold a secret. */
+  producers: z.array(z.string()),
+  doubt: z.enum(['unreadable', 'old']).optional(),
+});
+
+/** The records that read other stacks, or may. */
+export type Survey = z.infer<typeof entry>[];
+
+export function readsOf({
+  imports = [],
+  outputReads = [],
+}: StateRecord): { stack: string; region: string; key: string }[] {
+  return [
+    ...imports.map((read) => ({ stack: read.sourceStack, region: read.sourceRegion, key: read.exportName })),
+    ...outputReads.map((read) => ({ stack: read.sourceStack, region: read.sourceRegion, key: read.outputName })),
+  ];
+}
+
+/** Reads every record of the bucket, a few at a time, unless this run has done so already. */
+export async function surveyOf({ state, runs }: ScrubServices, runId: string, targets: Target[]): Promise<Survey> {
+  const key = scrubRunKeys.survey(runId);
+  const standing = await getJson(runs, key, z.array(entry));
+  if (standing) return standing;
+  const places = targets.flatMap((stack, target) => stack.scopes.map((scope) => ({ stack, target, scope })));
+  const entries = await mapLimited(places, 25, async ({ stack, target, scope }): Promise<Survey> => {
+    const place = { target, scope, name: recordName(stack.name, scope) };
+    try {
+      const record = (await readRecord(state, stack, scope))?.record;
+      if (!record) return [];
+      const producers = [...new Set(readsOf(record).map(({ stack: name, region }) => idOf({ name, region })))].filter(
+        (id) => targets.some((each) => idOf(each) === id),
+      );
+      if (record.version < RECORDS_READS && !record.outputReads) return [{ ...place, producers, doubt: 'old' }];
+      return producers.length > 0 ? [{ ...place, producers }] : [];
+    } catch {
+      return [{ ...place, producers: [], doubt: 'unreadable' }];
+    }
+  });
+  await runs.put(key, JSON.stringify(entries.flat()));
+  return entries.flat();
+}

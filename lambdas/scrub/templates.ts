@@ -1,0 +1,150 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { logicalIdOf, NESTED_STACK, scopeOf } from '../contract/address';
+import { CdkwaveError } from '../contract/errors';
+import { isObject, type JsonObject, jsonObject, own, valueAt } from '../contract/json';
+import { runKeys } from '../contract/keys';
+import { stackUpload } from '../contract/request';
+import { scrubStateKeys } from '../contract/scrub';
+import { masked } from '../contract/sealing';
+import { FORMAT } from '../contract/state';
+import { readUpload } from '../run/upload';
+import { factsOf } from '../store/stack-tree';
+import { sectionOf } from '../template/shape';
+import { sealLiterals } from '../template/secret-text';
+import type { ScrubPlan, Target } from './plan';
+import type { RecordFile } from './records';
+import type { ScrubServices } from './services';
+
+/** A stack's templates by scope, with its parameters. */
+export interface Source {
+  origin: 'deployed' | 'app' | 'remembered';
+  templates: Record<string, JsonObject>;
+  parameters: Record<string, string>;
+  /** The stack has been deployed since these were remembered. */
+  stale?: boolean;
+}
+
+export interface Sources {
+  /** What says where a secret belongs. */
+  main?: Source;
+  /** The app, when there are deployed templates too. It only names more secrets. */
+  extra?: Source;
+  /** The body to keep for later sweeps, when it is new. */
+  remember?: string;
+}
+
+const remembered = stackUpload.pick({ templates: true, parameters: true }).extend({
+  cdkwave: z.object({ format: z.number() }),
+  /** The record's, which scrub never changes. */
+  lastModified: z.number().optional(),
+});
+
+export function noEchoIn(template: JsonObject | undefined): string[] {
+  return Object.entries(sectionOf(template ?? {}, 'Parameters')).flatMap(([name, declared]) =>
+    isObject(declared) && /^"?true"?$/i.test(JSON.stringify(declared.NoEcho ?? false)) ? [name] : [],
+  );
+}
+
+export async function sourcesOf(
+  services: ScrubServices,
+  runId: string,
+  plan: ScrubPlan,
+  target: Target,
+  files: Map<string, RecordFile>,
+): Promise<Sources> {
+  const { state, vault } = services;
+  const app = await appOf(services, runId, target);
+  const deployed = await deployedOf(services, target, files, app);
+  if (deployed) {
+    await vault.load([deployed, app]);
+    for (const name of noEchoIn(app?.templates[''])) {
+      const value = own(deployed.parameters, name);
+      if (value !== undefined) deployed.parameters[name] = sealLiterals(value, vault) as string;
+    }
+    const differs =
+      app && Object.entries(app.templates).some(([scope, each]) => own(deployed.templates, scope) !== each);
+    return {
+      main: deployed,
+      extra: differs ? { ...app, parameters: { ...deployed.parameters, ...app.parameters } } : undefined,
+    };
+  }
+
+  const key = scrubStateKeys.remembered(state.keys, target);
+  const stored = target.remembered ? await state.objects.get(key) : undefined;
+  let kept: z.infer<typeof remembered> | undefined;
+  try {
+    kept = stored && state.parse(key, stored.body, remembered);
+  } catch (error) {
+    // With an app, a damaged copy is simply replaced.
+    if (!app) throw error;
+  }
+  const templates = app?.templates ?? kept?.templates;
+  if (!templates) return {};
+  const flags = plan.parameters.filter(({ stack = target.name }) => stack === target.name);
+  await vault.load([templates, kept?.parameters, app?.parameters, flags]);
+  const noEcho = noEchoIn(templates['']);
+  const given = {
+    ...kept?.parameters,
+    ...Object.fromEntries(flags.map(({ name, value }) => [name, noEcho.includes(name) ? value : vault.open(value)])),
+    ...app?.parameters,
+  };
+  const parameters = Object.fromEntries(
+    Object.entries(given)
+      .filter(([name]) => valueAt(templates[''], ['Parameters', name]) !== undefined)
+      .map(([name, value]) => [name, noEcho.includes(name) ? (sealLiterals(value, vault) as string) : value]),
+  );
+  const { lastModified } = files.get('')?.record ?? {};
+  if (!app)
+    return { main: { origin: 'remembered', templates, parameters, stale: kept?.lastModified !== lastModified } };
+  const next = { templates, parameters, cdkwave: { format: FORMAT }, lastModified };
+  const isNew = !kept || vault.open(JSON.stringify(next)) !== (await opened(services, kept));
+  return { main: { origin: 'app', templates, parameters }, remember: isNew ? JSON.stringify(next) : undefined };
+}
+
+async function opened({ vault }: ScrubServices, value: unknown): Promise<string> {
+  await vault.load(value);
+  return vault.open(JSON.stringify(value));
+}
+
+async function appOf({ runs }: ScrubServices, runId: string, target: Target): Promise<Source | undefined> {
+  const upload =
+    target.upload === undefined ? undefined : await readUpload(runs, runKeys.upload(runId, target.upload), stackUpload);
+  const isAdrift = (scope: string): boolean =>
+    scope !== '' &&
+    valueAt(own(upload?.templates, scopeOf(scope)), ['Resources', logicalIdOf(scope), 'Type']) !== NESTED_STACK;
+  if (target.malformedTree || Object.keys(upload?.templates ?? {}).some(isAdrift)) {
+    throw new CdkwaveError(
+      'SCRUB_NESTED_TEMPLATE_TREE_MALFORMED',
+      `The nested templates of ${target.name} form a cycle or point outside the cloud assembly. Synthesize the app again.`,
+    );
+  }
+  return upload && { origin: 'app', templates: upload.templates, parameters: upload.parameters };
+}
+
+async function deployedOf(
+  { state }: ScrubServices,
+  target: Target,
+  files: Map<string, RecordFile>,
+  app: Source | undefined,
+): Promise<Source | undefined> {
+  const top = files.get('')?.record;
+  if (!top?.cdkwave?.templateHash) return undefined;
+  const reads = [...files.values()].map(async ({ scope, record }): Promise<[string, JsonObject][]> => {
+    const hash = record.cdkwave?.templateHash;
+    if (hash === undefined) return [];
+    const uploaded = own(app?.templates, scope);
+    if (
+      uploaded &&
+      createHash('sha256')
+        .update(JSON.stringify(masked(uploaded)))
+        .digest('hex') === hash
+    )
+      return [[scope, uploaded]];
+    const key = state.keys.template(target, hash);
+    const stored = await state.objects.get(key);
+    return stored ? [[scope, state.parse(key, stored.body, jsonObject)]] : [];
+  });
+  const templates = Object.fromEntries((await Promise.all(reads)).flat());
+  return templates[''] && { origin: 'deployed', templates, parameters: { ...factsOf(top).cdkwave?.parameters } };
+}

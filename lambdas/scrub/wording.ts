@@ -1,0 +1,100 @@
+import type { Finding, FindingKind, ScrubbedStack, ScrubOptions, ScrubStatus } from '../contract/scrub';
+
+const WHAT: Record<FindingKind, string> = {
+  secret: "a secret's value",
+  'earlier-version': "a secret's earlier value",
+  encoded: "a secret's value, encoded",
+  'no-echo': 'a NoEcho value. Change it where it comes from',
+  unidentified: 'an unknown value where the template has a reference',
+  'dropped-output': 'an output that is no longer declared',
+  'kept-output': 'an output that is no longer declared',
+  key: 'the key contains a secret, and scrub cannot rename a key. Stop building it from one, and deploy',
+  'read-name': 'the name of a cross-stack read holds a secret',
+  literal: 'the template or a parameter spells a secret out. Use its reference, and deploy',
+  journal: 'it holds a plaintext, and scrub never rewrites it. A deploy or a rollback that succeeds removes it',
+  index: 'the exports index holds a plaintext',
+  history: 'earlier S3 versions still hold a plaintext. A real run deletes them',
+  unresolved: 'a reference could not be resolved',
+  unexamined: 'not examined',
+};
+
+export function isGap({ kind }: Finding): boolean {
+  return kind === 'unresolved' || kind === 'unexamined';
+}
+
+export function linesFor(stack: Omit<ScrubbedStack, 'lines'>, notes: string[], options: ScrubOptions): string[] {
+  const { findings, purged } = stack;
+  const keysOf = (kind: FindingKind, sentence: (name: string, keys: string[], done: boolean) => string): string[] => {
+    const all = findings.filter((each) => each.kind === kind);
+    return [...new Set(all.map((each) => each.stack))].map((name) => {
+      const own = all.filter((each) => each.stack === name);
+      return sentence(
+        name,
+        own.map(({ place }) => place.slice('outputs.'.length)),
+        own.every(({ repaired }) => repaired),
+      );
+    });
+  };
+  return [
+    headline(stack),
+    ...findings
+      .filter(({ kind }) => kind !== 'dropped-output')
+      .map((each) => `  ${describe(each, stack.stack, options)}`),
+    ...keysOf(
+      'dropped-output',
+      (name, keys, done) =>
+        `${done ? 'Dropped' : 'Would drop'} ${keys.length} output key(s) from ${name} that its template no longer declares: ${keys.join(', ')}. Their values could not be identified, and may have been secrets.`,
+    ),
+    ...keysOf(
+      'kept-output',
+      (name, keys) =>
+        `${keys.length} output key(s) of ${name} that its template no longer declares were LEFT as they are: ${keys.join(', ')}.`,
+    ),
+    ...(purged > 0 ? [`  Deleted ${purged} earlier S3 version(s).`] : []),
+    ...(options.verbose ? notes.map((note) => `  ${note}`) : []),
+  ];
+}
+
+function headline({ stack, region, status, failure, findings }: Omit<ScrubbedStack, 'lines'>): string {
+  const count = (has: (each: Finding) => boolean): number => findings.filter(has).length;
+  const lines: Record<ScrubStatus, string> = {
+    clean: `No plaintext secrets found in ${stack} (scrub checks only values the template names through a {{resolve:...}} reference)`,
+    scrubbed: `Scrubbed ${stack} (${region}): ${count((each) => each.repaired)} place(s) repaired.`,
+    'would-scrub': `Would scrub ${stack} (${region}): ${count((each) => each.repairable)} place(s) to repair.`,
+    findings: `${stack} (${region}) has ${count((each) => !each.repairable)} finding(s) that scrub cannot repair.`,
+    'not-fully-examined': `${stack} (${region}) was not fully examined.`,
+    'not-examined': `${stack} (${region}) was not examined: no template is kept for it. Scrub it once with its app, and without --dry-run.`,
+    'not-deployed': `${stack} (${region}) has no state, so there is nothing to scrub.`,
+    busy: `${stack} (${region}) is busy, and was not scrubbed. ${failure?.message}`,
+    refused: `${stack} (${region}) was refused: ${failure?.code}: ${failure?.message}`,
+  };
+  return lines[status];
+}
+
+function describe(
+  { stack, place, kind, repairable, repaired, rotate, detail }: Finding,
+  top: string,
+  { dryRun }: ScrubOptions,
+): string {
+  const fate = repaired ? 'repaired' : repairable && dryRun ? 'would repair' : 'remains';
+  const advice = [detail, rotate.length > 0 ? `Rotate ${rotate.join(', ')}` : undefined].flatMap((each) => each ?? []);
+  return [`[${fate}] ${stack === top ? '' : `${stack} `}${place}: ${WHAT[kind]}.`, ...advice].join(' ');
+}
+
+export function summaryOf(stacks: ScrubbedStack[], rotate: string[]): string[] {
+  const counts = new Map<ScrubStatus, number>();
+  for (const { status } of stacks) counts.set(status, (counts.get(status) ?? 0) + 1);
+  const label = (status: ScrubStatus): string =>
+    status === 'would-scrub'
+      ? 'would be scrubbed'
+      : status === 'findings'
+        ? 'with findings'
+        : status.replaceAll('-', ' ');
+  const tally = [...counts].map(([status, count]) => `${count} ${label(status)}`).join(', ');
+  return [
+    stacks.length === 0 ? 'There are no stacks to scrub.' : `${stacks.length} stack(s): ${tally}.`,
+    ...(rotate.length > 0
+      ? ['These secrets were stored in plaintext. Rotate them:', ...rotate.map((each) => `  ${each}`)]
+      : []),
+  ];
+}

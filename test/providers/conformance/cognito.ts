@@ -1,0 +1,57 @@
+import { make, type Row } from '../../support/conformance';
+
+const Schema = [
+  { Name: 'email', Mutable: true, Required: true },
+  { Name: 'plan', AttributeDataType: 'String', Mutable: true, StringAttributeConstraints: { MaxLength: '20' } },
+];
+
+export const rows: Row[] = [
+  {
+    type: 'AWS::Cognito::UserPool',
+    setUp: () => ({
+      create: {
+        AccountRecoverySetting: { RecoveryMechanisms: [{ Name: 'verified_email', Priority: 1 }] },
+        AdminCreateUserConfig: { AllowAdminCreateUserOnly: true },
+        AutoVerifiedAttributes: ['email'],
+        EnabledMfas: ['SOFTWARE_TOKEN_MFA'],
+        MfaConfiguration: 'OPTIONAL',
+        Policies: { PasswordPolicy: { MinimumLength: 10, RequireSymbols: false } },
+        Schema,
+        UsernameAttributes: ['email'],
+        UserPoolTags: { changes: '1', goes: '1' },
+      },
+      update: {
+        DeletionProtection: 'ACTIVE',
+        LambdaConfig: { PreSignUp: 'arn:aws:lambda:us-east-1:000000000000:function:check' },
+        MfaConfiguration: 'ON',
+        Schema: [{ Name: 'age', AttributeDataType: 'Number' }, ...Schema],
+        UserPoolTags: { changes: '2', comes: '1' },
+      },
+      remove: {
+        AutoVerifiedAttributes: undefined,
+        DeletionProtection: undefined,
+        EnabledMfas: undefined,
+        LambdaConfig: undefined,
+        MfaConfiguration: undefined,
+        UserPoolTags: undefined,
+      },
+    }),
+  },
+  {
+    type: 'AWS::Cognito::UserPoolClient',
+    setUp: async () => ({
+      create: {
+        UserPoolId: (await make('AWS::Cognito::UserPool')).Ref,
+        GenerateSecret: true,
+        AllowedOAuthFlows: ['implicit', 'code'],
+        AllowedOAuthFlowsUserPoolClient: true,
+        AllowedOAuthScopes: ['openid'],
+        AuthSessionValidity: 10,
+        CallbackURLs: ['https://example.com'],
+        EnableTokenRevocation: false,
+      },
+      update: { AccessTokenValidity: 30, TokenValidityUnits: { AccessToken: 'minutes' } },
+      remove: { AuthSessionValidity: undefined, EnableTokenRevocation: undefined },
+    }),
+  },
+];

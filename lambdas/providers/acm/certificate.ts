@@ -1,0 +1,158 @@
+import {
+  ACMClient,
+  AddTagsToCertificateCommand,
+  type CertificateDetail,
+  type CertificateExport,
+  type CertificateTransparencyLoggingPreference,
+  DeleteCertificateCommand,
+  DescribeCertificateCommand,
+  KeyAlgorithm,
+  ListTagsForCertificateCommand,
+  paginateListCertificates,
+  RemoveTagsFromCertificateCommand,
+  RequestCertificateCommand,
+  UpdateCertificateOptionsCommand,
+  type ValidationMethod,
+} from '@aws-sdk/client-acm';
+import { z } from 'zod';
+import { isNamed } from '../../contract/errors';
+import { changed, fromTagList, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { done, type Made, OPERATION_TAG, type Provider, type Tags } from '../provider';
+import { pick } from '../resets';
+import { nameAs, sameName, ZONE_BUSY } from '../route53/api';
+import { oneOf, tagList, text } from '../schema';
+import { inStages } from '../stages';
+import { waitForUsers } from './in-use';
+import { issued, writeValidationRecords } from './validation';
+
+const schema = z
+  .strictObject({
+    SubjectAlternativeNames: z.array(text),
+    ValidationMethod: oneOf<ValidationMethod>(),
+    DomainValidationOptions: z.array(
+      z.strictObject({ DomainName: text, HostedZoneId: text.optional(), ValidationDomain: text.optional() }),
+    ),
+    CertificateAuthorityArn: text,
+    CertificateExport: oneOf<CertificateExport>(),
+    CertificateTransparencyLoggingPreference: oneOf<CertificateTransparencyLoggingPreference>(),
+    KeyAlgorithm: oneOf<KeyAlgorithm>(),
+    Tags: tagList,
+  })
+  .partial()
+  .extend({ DomainName: text });
+type Properties = z.infer<typeof schema>;
+
+const NOT_FOUND = 'ResourceNotFoundException';
+
+export const certificate: Provider<Properties> = {
+  type: 'AWS::CertificateManager::Certificate',
+  schema,
+  // ACM remembers the idempotency token for an hour only. It covers the time in which a list may lack the new one.
+  recovery: 'tag',
+  tagProperty: 'Tags',
+  timeoutMs: 2 * 60 * 60_000,
+  attributesOf: (arn) => madeOf(arn).attributes,
+
+  async find({ aws }, { properties, tags: { [OPERATION_TAG]: operation } }) {
+    if (operation === undefined) return undefined;
+    const client = aws.client(ACMClient);
+    for await (const page of paginateListCertificates(
+      { client },
+      { Includes: { keyTypes: Object.values(KeyAlgorithm) } },
+    )) {
+      for (const { CertificateArn = '', DomainName } of page.CertificateSummaryList ?? []) {
+        if (!sameName(DomainName, properties.DomainName)) continue;
+        const tags = await tagsOf(client, CertificateArn);
+        if (tags[OPERATION_TAG] === operation) return { ...madeOf(CertificateArn), tags: async () => tags };
+      }
+    }
+    return undefined;
+  },
+
+  async create({ aws }, { properties, tags, token }) {
+    const { CertificateTransparencyLoggingPreference, CertificateExport: Export } = properties;
+    const byEmail = (properties.DomainValidationOptions ?? []).flatMap(({ DomainName, ValidationDomain }) =>
+      ValidationDomain ? { DomainName, ValidationDomain } : [],
+    );
+    const command = new RequestCertificateCommand({
+      ...pick(properties, 'DomainName', 'ValidationMethod', 'CertificateAuthorityArn', 'KeyAlgorithm'),
+      SubjectAlternativeNames: unlessEmpty(properties.SubjectAlternativeNames ?? []),
+      DomainValidationOptions: unlessEmpty(byEmail),
+      Options: (CertificateTransparencyLoggingPreference ?? Export) && {
+        CertificateTransparencyLoggingPreference,
+        Export,
+      },
+      IdempotencyToken: token.replaceAll('-', ''),
+      Tags: unlessEmpty(toTagList(tags)),
+    });
+    return done(madeOf(present((await aws.client(ACMClient).send(command)).CertificateArn, 'certificate ARN')));
+  },
+
+  complete(context, { physicalId, properties, checkpoint }) {
+    const acm = context.aws.client(ACMClient);
+    const { ValidationMethod, DomainValidationOptions = [] } = properties;
+    return inStages({ passing: [{ name: NOT_FOUND }], busy: [ZONE_BUSY] }, checkpoint, [
+      ValidationMethod === 'DNS' &&
+        (async () => writeValidationRecords(context, await get(acm, physicalId), DomainValidationOptions)),
+      context.wait !== 'none' && (async () => issued(await get(acm, physicalId))),
+    ]);
+  },
+
+  async update({ aws }, request) {
+    const acm = aws.client(ACMClient);
+    const { physicalId: CertificateArn, properties } = request;
+    if (changed(request, 'CertificateTransparencyLoggingPreference')) {
+      const { CertificateTransparencyLoggingPreference = 'ENABLED' } = properties;
+      const Options = { CertificateTransparencyLoggingPreference };
+      await acm.send(new UpdateCertificateOptionsCommand({ CertificateArn, Options }));
+    }
+    await syncTags(request, {
+      add: (tags) => acm.send(new AddTagsToCertificateCommand({ CertificateArn, Tags: toTagList(tags) })),
+      remove: (keys) =>
+        acm.send(new RemoveTagsFromCertificateCommand({ CertificateArn, Tags: keys.map((Key) => ({ Key })) })),
+    });
+    return done();
+  },
+
+  async delete(context, { physicalId: CertificateArn, checkpoint }) {
+    const acm = context.aws.client(ACMClient);
+    try {
+      await ignoring([NOT_FOUND], acm.send(new DeleteCertificateCommand({ CertificateArn })));
+      return done();
+    } catch (error) {
+      if (!isNamed(error, 'ResourceInUseException')) throw error;
+      return waitForUsers(context, CertificateArn, (await get(acm, CertificateArn)).InUseBy ?? [], checkpoint);
+    }
+  },
+
+  async read({ aws }, { physicalId, properties: declared }) {
+    const acm = aws.client(ACMClient);
+    const live = await ignoring([NOT_FOUND], get(acm, physicalId));
+    if (!live) return undefined;
+    return {
+      attributes: madeOf(physicalId).attributes,
+      properties: toJson({
+        // All fixed at the request. ACM keeps no zone, and gives the others back in another spelling.
+        ...pick(declared, 'DomainValidationOptions', 'SubjectAlternativeNames', 'KeyAlgorithm', 'CertificateExport'),
+        DomainName: nameAs(declared.DomainName, live.DomainName),
+        ValidationMethod: live.DomainValidationOptions?.[0]?.ValidationMethod ?? declared.ValidationMethod,
+        CertificateAuthorityArn: live.CertificateAuthorityArn,
+        CertificateTransparencyLoggingPreference: live.Options?.CertificateTransparencyLoggingPreference,
+        Tags: unlessEmpty(toTagList(await tagsOf(acm, physicalId))),
+      }),
+    };
+  },
+};
+
+function madeOf(CertificateArn: string): Made {
+  return { physicalId: CertificateArn, attributes: { CertificateArn } };
+}
+
+async function get(acm: ACMClient, CertificateArn: string): Promise<CertificateDetail> {
+  return present((await acm.send(new DescribeCertificateCommand({ CertificateArn }))).Certificate, 'certificate');
+}
+
+async function tagsOf(acm: ACMClient, CertificateArn: string): Promise<Tags> {
+  const answer = await ignoring([NOT_FOUND], acm.send(new ListTagsForCertificateCommand({ CertificateArn })));
+  return fromTagList(answer?.Tags);
+}

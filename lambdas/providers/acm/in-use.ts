@@ -1,0 +1,35 @@
+import { CloudFrontClient, GetDistributionConfigCommand } from '@aws-sdk/client-cloudfront';
+import { CdkwaveError } from '../../contract/errors';
+import type { Json } from '../../contract/json';
+import { ignoring } from '../mechanics';
+import { type Context, pending, type Pending } from '../provider';
+
+const DELAY_MS = 3000;
+/** How often to try again, by what is known of the certificate's users. The last is about a quarter of an hour. */
+const TRIES = { using: 0, unknown: 10, released: 45 };
+
+/**
+ * ACM goes on counting a user for some time after it has let go. A distribution can be asked, and is waited for only
+ * if it has. Any other user gets half a minute.
+ */
+export async function waitForUsers(
+  context: Context,
+  arn: string,
+  users: string[],
+  checkpoint: Json | undefined,
+): Promise<Pending> {
+  const standings = await Promise.all(users.map((user) => standingOf(context, arn, user)));
+  const most = users.length > 0 ? Math.min(...standings.map((standing) => TRIES[standing])) : TRIES.unknown;
+  const tries = typeof checkpoint === 'number' ? checkpoint : 0;
+  const reason = `The certificate is still in use (InUseBy: ${users.join(', ') || 'not shown'})`;
+  if (tries < most) return pending(reason, DELAY_MS, tries + 1);
+  throw new CdkwaveError('RESOURCE_FAILED', `${reason}. It can be deleted once InUseBy is empty.`);
+}
+
+async function standingOf({ aws, env }: Context, arn: string, user: string): Promise<keyof typeof TRIES> {
+  const prefix = `arn:${env.partition}:cloudfront::${env.account}:distribution/`;
+  if (!user.startsWith(prefix)) return 'unknown';
+  const command = new GetDistributionConfigCommand({ Id: user.slice(prefix.length) });
+  const answer = await ignoring(['NoSuchDistribution'], aws.client(CloudFrontClient).send(command));
+  return answer?.DistributionConfig?.ViewerCertificate?.ACMCertificateArn === arn ? 'using' : 'released';
+}

@@ -1,0 +1,5 @@
+import type { Provider } from '../provider';
+import { distribution } from './distribution';
+import { originAccessControl } from './origin-access-control';
+
+export const providers: Provider[] = [distribution, originAccessControl];

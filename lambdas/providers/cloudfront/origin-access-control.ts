@@ -1,0 +1,92 @@
+import {
+  CloudFrontClient,
+  CreateOriginAccessControlCommand,
+  DeleteOriginAccessControlCommand,
+  GetOriginAccessControlCommand,
+  type GetOriginAccessControlResult,
+  ListOriginAccessControlsCommand,
+  type OriginAccessControlOriginTypes,
+  type OriginAccessControlSigningBehaviors,
+  type OriginAccessControlSigningProtocols,
+  UpdateOriginAccessControlCommand,
+} from '@aws-sdk/client-cloudfront';
+import { z } from 'zod';
+import { ignoring, patiently, present, toJson } from '../mechanics';
+import { done, type Made, type Provider } from '../provider';
+import { oneOf, text } from '../schema';
+
+const schema = z.strictObject({
+  OriginAccessControlConfig: z.strictObject({
+    Name: text,
+    Description: text.optional(),
+    OriginAccessControlOriginType: oneOf<OriginAccessControlOriginTypes>(),
+    SigningBehavior: oneOf<OriginAccessControlSigningBehaviors>(),
+    SigningProtocol: oneOf<OriginAccessControlSigningProtocols>(),
+  }),
+});
+
+const NOT_FOUND = ['NoSuchOriginAccessControl'];
+const STALE_ETAG = { name: 'PreconditionFailed' };
+
+export const originAccessControl: Provider<z.infer<typeof schema>> = {
+  type: 'AWS::CloudFront::OriginAccessControl',
+  schema,
+  recovery: 'name',
+  // The name is always chosen, inside this property. Saying so has the engine check that it is free.
+  naming: { property: 'OriginAccessControlConfig', maxLength: 64 },
+  attributesOf: (Id) => ({ Id }),
+
+  async find({ aws }, { properties }) {
+    let Marker: string | undefined;
+    do {
+      const answer = await aws.client(CloudFrontClient).send(new ListOriginAccessControlsCommand({ Marker }));
+      const { Items = [], NextMarker } = answer.OriginAccessControlList ?? {};
+      const found = Items.find(({ Name }) => Name === properties.OriginAccessControlConfig.Name);
+      if (found) return madeOf(found.Id);
+      Marker = NextMarker;
+    } while (Marker);
+    return undefined;
+  },
+
+  async create({ aws }, { properties }) {
+    const answer = await aws.client(CloudFrontClient).send(new CreateOriginAccessControlCommand(properties));
+    return done(madeOf(answer.OriginAccessControl?.Id));
+  },
+
+  update: ({ aws }, { physicalId: Id, properties, checkpoint }) =>
+    patiently([STALE_ETAG], checkpoint, async () => {
+      const cloudFront = aws.client(CloudFrontClient);
+      const OriginAccessControlConfig = { Description: '', ...properties.OriginAccessControlConfig };
+      const { ETag: IfMatch } = await get(cloudFront, Id);
+      await cloudFront.send(new UpdateOriginAccessControlCommand({ Id, IfMatch, OriginAccessControlConfig }));
+      return done();
+    }),
+
+  // A distribution that has just dropped it counts as a user until that change has spread.
+  delete: ({ aws }, { physicalId: Id, checkpoint }) =>
+    patiently([STALE_ETAG, { name: 'OriginAccessControlInUse' }], checkpoint, async () => {
+      const cloudFront = aws.client(CloudFrontClient);
+      const live = await ignoring(NOT_FOUND, get(cloudFront, Id));
+      if (live)
+        await ignoring(NOT_FOUND, cloudFront.send(new DeleteOriginAccessControlCommand({ Id, IfMatch: live.ETag })));
+      return done();
+    }),
+
+  async read({ aws }, { physicalId: Id, properties }) {
+    const live = await ignoring(NOT_FOUND, get(aws.client(CloudFrontClient), Id));
+    const config = live?.OriginAccessControl?.OriginAccessControlConfig;
+    if (!config) return undefined;
+    const Description =
+      config.Description || (properties.OriginAccessControlConfig?.Description === '' ? '' : undefined);
+    return { properties: toJson({ OriginAccessControlConfig: { ...config, Description } }), attributes: { Id } };
+  },
+};
+
+function get(cloudFront: CloudFrontClient, Id: string): Promise<GetOriginAccessControlResult> {
+  return cloudFront.send(new GetOriginAccessControlCommand({ Id }));
+}
+
+function madeOf(id: string | undefined): Made {
+  const Id = present(id, 'id');
+  return { physicalId: Id, attributes: { Id } };
+}

@@ -1,0 +1,51 @@
+import {
+  CreateInternetGatewayCommand,
+  DeleteInternetGatewayCommand,
+  DescribeInternetGatewaysCommand,
+  type EC2Client,
+  type Filter,
+  type InternetGateway,
+} from '@aws-sdk/client-ec2';
+import { z } from 'zod';
+import { present } from '../mechanics';
+import type { Made } from '../provider';
+import { tagList } from '../schema';
+import { onceFree } from './obstacles';
+import { tagged } from './tagged';
+
+const schema = z.strictObject({ Tags: tagList.optional() });
+
+export const internetGateway = tagged<z.infer<typeof schema>, InternetGateway>({
+  type: 'AWS::EC2::InternetGateway',
+  schema,
+  resourceType: 'internet-gateway',
+  attributesOf: (InternetGatewayId) => ({ InternetGatewayId }),
+  describe: describeGateways,
+  madeOf,
+
+  async create(ec2, _request, TagSpecifications) {
+    const answer = await ec2.send(new CreateInternetGatewayCommand({ TagSpecifications }));
+    return madeOf(present(answer.InternetGateway, 'gateway'));
+  },
+
+  delete: (ec2, InternetGatewayId, { checkpoint }) =>
+    onceFree(checkpoint, ec2.send(new DeleteInternetGatewayCommand({ InternetGatewayId })), async () => {
+      const [gateway] = (await describeGateways(ec2, [InternetGatewayId])) ?? [];
+      return (gateway?.Attachments ?? []).map(({ VpcId }) => ({ name: `its attachment to ${VpcId}` }));
+    }),
+
+  read: () => ({}),
+});
+
+export async function describeGateways(
+  ec2: EC2Client,
+  InternetGatewayIds?: string[],
+  Filters?: Filter[],
+): Promise<InternetGateway[] | undefined> {
+  return (await ec2.send(new DescribeInternetGatewaysCommand({ InternetGatewayIds, Filters }))).InternetGateways;
+}
+
+function madeOf(live: InternetGateway): Made {
+  const InternetGatewayId = present(live.InternetGatewayId, 'gateway id');
+  return { physicalId: InternetGatewayId, attributes: { InternetGatewayId } };
+}

@@ -1,0 +1,72 @@
+import { EC2Client } from '@aws-sdk/client-ec2';
+import type { Json } from '../../contract/json';
+import { type PassingRefusal, patiently } from '../mechanics';
+import { done, type Live, type Made, type Provider, type Step } from '../provider';
+import { inStages, type Stage } from '../stages';
+import { LAGGING } from './api';
+
+/** Something that exists only as a setting on other resources: a route, an association, an attachment or a rule. */
+export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attributesOf' | 'volatile'> {
+  /** Besides those of eventual consistency. */
+  passing?: PassingRefusal[];
+  slot(properties: P): string;
+  /** Whether anything is in its slot. By default, whether it can be read. */
+  isTaken?(ec2: EC2Client, properties: P): Promise<boolean>;
+  /** Makes it so, whatever the slot holds. The engine has checked that the slot is free, or the stack's own. */
+  put(ec2: EC2Client, properties: P): Promise<Made>;
+  /** What must follow a `put`. */
+  settle?(ec2: EC2Client, properties: P): Promise<unknown>;
+  remove(ec2: EC2Client, properties: P, checkpoint: Json | undefined): Promise<Step<undefined>>;
+  read(ec2: EC2Client, properties: P): Promise<Live | undefined>;
+}
+
+/** It is always found by its properties: restoring one that a neighbour overwrote may give it a new id. */
+export function link<P>(kind: Link<P>): Provider<P> {
+  const { type, schema, attributesOf, volatile } = kind;
+  const passing = [...LAGGING, ...(kind.passing ?? [])];
+  const settling =
+    (ec2: EC2Client, properties: P): Stage =>
+    async () =>
+      kind.settle?.(ec2, properties);
+
+  return {
+    type,
+    schema,
+    recovery: 'repeat',
+    sharedIds: true,
+    attributesOf,
+    volatile,
+    slots: (properties) => [kind.slot(properties)],
+
+    async occupied({ aws }, properties) {
+      const ec2 = aws.client(EC2Client);
+      const taken = await (kind.isTaken?.(ec2, properties) ?? kind.read(ec2, properties));
+      return taken ? [kind.slot(properties)] : [];
+    },
+
+    create: ({ aws }, { properties, checkpoint }) =>
+      patiently(passing, checkpoint, async () => done(await kind.put(aws.client(EC2Client), properties))),
+
+    complete: ({ aws }, { properties, checkpoint }) =>
+      inStages({ passing }, checkpoint, [settling(aws.client(EC2Client), properties)]),
+
+    async update({ aws }, { previous, properties, keep, checkpoint }) {
+      const ec2 = aws.client(EC2Client);
+      const vacated = kind.slot(previous) !== kind.slot(properties) && !keep.has(kind.slot(previous));
+      let made: Made | undefined;
+      const step = await inStages({ passing }, checkpoint, [
+        vacated && ((tries) => kind.remove(ec2, previous, tries)),
+        async () => {
+          made = await kind.put(ec2, properties);
+          return kind.settle?.(ec2, properties);
+        },
+      ]);
+      return step.status === 'done' ? done(made) : step;
+    },
+
+    delete: async ({ aws }, { properties, keep, checkpoint }) =>
+      keep.has(kind.slot(properties)) ? done() : kind.remove(aws.client(EC2Client), properties, checkpoint),
+
+    read: ({ aws }, { properties }) => kind.read(aws.client(EC2Client), properties),
+  };
+}

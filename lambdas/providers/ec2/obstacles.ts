@@ -1,0 +1,76 @@
+import {
+  DeleteNetworkInterfaceCommand,
+  DescribeNetworkInterfacesCommand,
+  type EC2Client,
+  type NetworkInterface,
+} from '@aws-sdk/client-ec2';
+import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
+import type { Json } from '../../contract/json';
+import { ignoring } from '../mechanics';
+import { done, pending, type Pending, type Step } from '../provider';
+import { unlessMissing, where } from './api';
+
+/** Something that keeps a resource from being deleted. */
+export interface Obstacle {
+  name: string;
+  /** It is known to go by itself, so only the operation's timeout ends the wait for it. */
+  leaving?: boolean;
+}
+
+/** Lambda may keep a deleted function's interfaces for three quarters of an hour. */
+export const LAMBDA_RELEASE_MS = 60 * 60_000;
+
+/** About ten minutes, as the engine spaces its polls. Load balancers and tasks let go of an interface in less. */
+const TRIES = 36;
+const DELAY_MS = 5000;
+
+/** Waits for obstacles to go, and fails with their names if they last. It counts its tries in the checkpoint. */
+export function waitFor(obstacles: Obstacle[], refusal: string, checkpoint: Json | undefined): Pending {
+  const names = obstacles.map(({ name }) => name).join(', ');
+  const reason = `${refusal.replace(/\.$/, '')}${names && `. In the way: ${names}`}`;
+  const tries = typeof checkpoint === 'number' ? checkpoint : 0;
+  if (obstacles.length > 0 && obstacles.every(({ leaving }) => leaving)) return pending(reason, DELAY_MS, tries);
+  if (tries < TRIES) return pending(reason, DELAY_MS, tries + 1);
+  throw new CdkwaveError('RESOURCE_FAILED', `${reason}. Remove what still uses it, and run again.`);
+}
+
+/** Sends a delete or a detach, and looks for obstacles only once EC2 has refused it. */
+export async function onceFree(
+  checkpoint: Json | undefined,
+  call: Promise<unknown>,
+  obstacles: () => Promise<Obstacle[]>,
+): Promise<Step<undefined>> {
+  try {
+    await unlessMissing(call);
+    return done();
+  } catch (error) {
+    if (!isNamed(error, 'DependencyViolation')) throw error;
+    return waitFor(await obstacles(), messageOf(error), checkpoint);
+  }
+}
+
+export async function interfacesWhere(ec2: EC2Client, filter: Record<string, string>): Promise<NetworkInterface[]> {
+  return (await ec2.send(new DescribeNetworkInterfacesCommand(where(filter)))).NetworkInterfaces ?? [];
+}
+
+export function nameOfInterface({ NetworkInterfaceId, Description, Attachment }: NetworkInterface): string {
+  const user = Description || Attachment?.InstanceId;
+  return `${NetworkInterfaceId}${user ? ` (${user})` : ''}`;
+}
+
+/**
+ * The interfaces in a subnet or a security group. Those that Lambda has released are deleted here, because Lambda
+ * does that with the function's role, which is usually gone by then.
+ */
+export async function interfacesInTheWay(ec2: EC2Client, filter: Record<string, string>): Promise<Obstacle[]> {
+  const obstacles: Obstacle[] = [];
+  for (const each of await interfacesWhere(ec2, filter)) {
+    const leaving = each.InterfaceType === 'lambda' || each.Description?.startsWith('AWS Lambda VPC ENI');
+    if (leaving && each.Status === 'available') {
+      const command = new DeleteNetworkInterfaceCommand({ NetworkInterfaceId: each.NetworkInterfaceId });
+      await ignoring(['InvalidNetworkInterface.InUse', 'InvalidParameterValue'], unlessMissing(ec2.send(command)));
+    }
+    obstacles.push({ name: nameOfInterface(each), leaving });
+  }
+  return obstacles;
+}

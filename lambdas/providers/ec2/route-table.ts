@@ -1,0 +1,53 @@
+import {
+  CreateRouteTableCommand,
+  DeleteRouteTableCommand,
+  DescribeRouteTablesCommand,
+  type EC2Client,
+  type Filter,
+  type RouteTable,
+} from '@aws-sdk/client-ec2';
+import { z } from 'zod';
+import { present } from '../mechanics';
+import type { Made } from '../provider';
+import { tagList, text } from '../schema';
+import { onceFree } from './obstacles';
+import { tagged } from './tagged';
+
+const schema = z.strictObject({ VpcId: text, Tags: tagList.optional() });
+
+export const routeTable = tagged<z.infer<typeof schema>, RouteTable>({
+  type: 'AWS::EC2::RouteTable',
+  schema,
+  resourceType: 'route-table',
+  attributesOf: (RouteTableId) => ({ RouteTableId }),
+  describe: describeTables,
+  madeOf,
+
+  async create(ec2, { properties: { VpcId }, token }, TagSpecifications) {
+    const command = new CreateRouteTableCommand({ VpcId, ClientToken: token, TagSpecifications });
+    return madeOf(present((await ec2.send(command)).RouteTable, 'route table'));
+  },
+
+  delete: (ec2, RouteTableId, { checkpoint }) =>
+    onceFree(checkpoint, ec2.send(new DeleteRouteTableCommand({ RouteTableId })), async () => {
+      const [table] = (await describeTables(ec2, [RouteTableId])) ?? [];
+      return (table?.Associations ?? []).map(({ SubnetId, GatewayId }) => ({
+        name: `its association with ${SubnetId ?? GatewayId ?? 'the VPC, as the main table'}`,
+      }));
+    }),
+
+  read: (_ec2, { VpcId }) => ({ VpcId }),
+});
+
+export async function describeTables(
+  ec2: EC2Client,
+  RouteTableIds?: string[],
+  Filters?: Filter[],
+): Promise<RouteTable[] | undefined> {
+  return (await ec2.send(new DescribeRouteTablesCommand({ RouteTableIds, Filters }))).RouteTables;
+}
+
+function madeOf(live: RouteTable): Made {
+  const RouteTableId = present(live.RouteTableId, 'route table id');
+  return { physicalId: RouteTableId, attributes: { RouteTableId } };
+}

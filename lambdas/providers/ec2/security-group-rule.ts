@@ -1,0 +1,67 @@
+import type { EC2Client, SecurityGroupRule } from '@aws-sdk/client-ec2';
+import type { z } from 'zod';
+import { present, toJson } from '../mechanics';
+import { done, type Provider } from '../provider';
+import { text } from '../schema';
+import { shown } from './api';
+import { link } from './link';
+import { asLive, egressRule, ingressRule, isDefault, keyOf, matching, NOT_LISTED_YET, ONE_PEER } from './rules';
+import { type Rule, Rules } from './rules';
+
+type Properties = Rule & { GroupId: string };
+
+const HOLDER = 'cdkwave:standalone';
+
+function standalone(direction: 'Ingress' | 'Egress', schema: z.ZodType<Properties>): Provider<Properties> {
+  const isEgress = direction === 'Egress';
+  const rulesOf = (ec2: EC2Client, { GroupId }: Properties): Rules => new Rules(ec2, GroupId, isEgress);
+  const get = async (ec2: EC2Client, properties: Properties): Promise<SecurityGroupRule | undefined> =>
+    matching(properties, await rulesOf(ec2, properties).list());
+
+  return link<Properties>({
+    type: `AWS::EC2::SecurityGroup${direction}`,
+    schema,
+    passing: [NOT_LISTED_YET],
+    attributesOf: (Id) => toJson(Id.includes('|') ? {} : { Id }),
+    slot: (properties) => `${direction.toLowerCase()}-rule:${properties.GroupId}|${keyOf(properties)}`,
+
+    async isTaken(ec2, properties) {
+      const live = await get(ec2, properties);
+      return live !== undefined && !isDefault(live);
+    },
+
+    async put(ec2, properties) {
+      const rules = rulesOf(ec2, properties);
+      const live = await rules.list();
+      const [added] = await rules.hold(HOLDER, [properties], live);
+      const Id = present((added ?? matching(properties, live))?.SecurityGroupRuleId, 'rule id');
+      const { GroupId, IpProtocol, FromPort = -1, ToPort = -1 } = properties;
+      if (isEgress) return { physicalId: Id, attributes: { Id } };
+      return { physicalId: [GroupId, IpProtocol, FromPort, ToPort].join('|'), ref: Id, attributes: { Id } };
+    },
+
+    async settle(ec2, properties) {
+      if (!isEgress) return;
+      const rules = rulesOf(ec2, properties);
+      const live = await rules.list();
+      const ours = shown(matching(properties, live), 'the rule');
+      await rules.revoke(live.filter((each) => each !== ours && isDefault(each)));
+    },
+
+    async remove(ec2, properties) {
+      const live = await get(ec2, properties);
+      if (live) await rulesOf(ec2, properties).release(HOLDER, [live]);
+      return done();
+    },
+
+    async read(ec2, properties) {
+      const live = await get(ec2, properties);
+      return (
+        live && { properties: toJson(asLive(properties, live)), attributes: toJson({ Id: live.SecurityGroupRuleId }) }
+      );
+    },
+  });
+}
+
+export const securityGroupIngress = standalone('Ingress', ingressRule.extend({ GroupId: text }).check(ONE_PEER));
+export const securityGroupEgress = standalone('Egress', egressRule.extend({ GroupId: text }).check(ONE_PEER));

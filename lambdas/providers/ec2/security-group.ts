@@ -1,0 +1,138 @@
+import {
+  CreateSecurityGroupCommand,
+  DeleteSecurityGroupCommand,
+  DescribeSecurityGroupsCommand,
+  DescribeVpcsCommand,
+  EC2Client,
+  type Filter,
+  type SecurityGroup,
+  type SecurityGroupRule,
+} from '@aws-sdk/client-ec2';
+import { z } from 'zod';
+import { changed, fromTagList, present, toJson, unlessEmpty } from '../mechanics';
+import type { Made, Provider } from '../provider';
+import { tagList, text } from '../schema';
+import { shown, where } from './api';
+import { interfacesInTheWay, LAMBDA_RELEASE_MS, type Obstacle, onceFree } from './obstacles';
+import { ALL_TRAFFIC, asLive, egressRule, holdersOf, ingressRule, isDefault, matching, ONE_PEER } from './rules';
+import { NOT_LISTED_YET, type Rule, ruleOf, Rules } from './rules';
+import { type Change, tagged } from './tagged';
+
+const schema = z.strictObject({
+  GroupDescription: text,
+  GroupName: text.optional(),
+  VpcId: text.optional(),
+  SecurityGroupIngress: z.array(ingressRule.check(ONE_PEER)).optional(),
+  SecurityGroupEgress: z.array(egressRule.check(ONE_PEER)).optional(),
+  Tags: tagList.optional(),
+});
+type Properties = z.infer<typeof schema>;
+
+const LISTS = ['SecurityGroupIngress', 'SecurityGroupEgress'] as const;
+const HOLDER = 'cdkwave:inline';
+
+export const securityGroup: Provider<Properties> = {
+  ...tagged<Properties, SecurityGroup>({
+    type: 'AWS::EC2::SecurityGroup',
+    schema,
+    resourceType: 'security-group',
+    timeoutMs: LAMBDA_RELEASE_MS,
+    passing: [NOT_LISTED_YET],
+    attributesOf: (GroupId) => ({ GroupId, Id: GroupId }),
+    describe,
+    madeOf,
+
+    async create(ec2, { name: GroupName, properties: { GroupDescription: Description, VpcId } }, TagSpecifications) {
+      const command = new CreateSecurityGroupCommand({ GroupName, Description, VpcId, TagSpecifications });
+      return madeOf({ GroupId: (await ec2.send(command)).GroupId, VpcId });
+    },
+
+    settle: (ec2, change) =>
+      LISTS.map((list) => changed<Partial<Properties>>(change, list) && (() => setRules(ec2, change, list))),
+
+    delete: (ec2, GroupId, { checkpoint }) =>
+      onceFree(checkpoint, ec2.send(new DeleteSecurityGroupCommand({ GroupId })), () => usersOf(ec2, GroupId)),
+
+    async read(ec2, { GroupId = '', GroupName, Description, VpcId }, declared) {
+      const [ingress, egress] = await Promise.all([
+        new Rules(ec2, GroupId, false).list(),
+        new Rules(ec2, GroupId, true).list(),
+      ]);
+      // In a group that was imported, a rule that is a resource of its own cannot be told from one added by hand.
+      const isMarked = [...ingress, ...egress].some((rule) => holdersOf(rule).length > 0);
+      const inline = (rules: Rule[] | undefined, live: SecurityGroupRule[]): Rule[] | undefined => {
+        const matches = (rules ?? []).map((rule) => ({ rule, match: matching(rule, live) }));
+        const added = live
+          .filter((each) => !matches.some(({ match }) => match === each))
+          .filter((each) => isMarked && !holdersOf(each).includes('cdkwave:standalone'))
+          .filter((each) => !isDefault(each) || matches.length > 0);
+        const all = [...matches.flatMap(({ rule, match }) => (match ? asLive(rule, match) : [])), ...added.map(ruleOf)];
+        return rules ? all : unlessEmpty(all);
+      };
+      return {
+        GroupName,
+        GroupDescription: Description,
+        VpcId,
+        SecurityGroupIngress: inline(declared.SecurityGroupIngress, ingress),
+        SecurityGroupEgress: inline(declared.SecurityGroupEgress, egress),
+      };
+    },
+  }),
+
+  recovery: 'name',
+  // A name may not look like an id.
+  naming: { property: 'GroupName', maxLength: 255, decorate: (name) => name.replace(/^(sg)-/i, '$1_') },
+
+  async find({ aws }, { name, properties }) {
+    const ec2 = aws.client(EC2Client);
+    const VpcId = properties.VpcId ?? (await defaultVpc(ec2));
+    // `*` is a wildcard in a filter, and allowed in a name.
+    const candidates = await describe(ec2, undefined, where({ 'vpc-id': VpcId, 'group-name': name }).Filters);
+    const live = candidates?.find((each) => each.GroupName === name && each.VpcId === VpcId);
+    return live && { ...madeOf(live), tags: async () => fromTagList(live.Tags) };
+  },
+};
+
+async function describe(ec2: EC2Client, GroupIds?: string[], Filters?: Filter[]): Promise<SecurityGroup[] | undefined> {
+  return (await ec2.send(new DescribeSecurityGroupsCommand({ GroupIds, Filters }))).SecurityGroups;
+}
+
+function madeOf({ GroupId, VpcId }: SecurityGroup): Made {
+  return { physicalId: present(GroupId, 'group id'), attributes: toJson({ GroupId, Id: GroupId, VpcId }) };
+}
+
+async function defaultVpc(ec2: EC2Client): Promise<string | undefined> {
+  const { Vpcs } = await ec2.send(new DescribeVpcsCommand(where({ 'is-default': 'true' })));
+  return Vpcs?.find(({ IsDefault }) => IsDefault)?.VpcId;
+}
+
+/** Adds before it revokes, so that traffic which both the old and the new rules allow is never cut. */
+async function setRules(ec2: EC2Client, change: Change<Properties>, list: (typeof LISTS)[number]): Promise<void> {
+  const isEgress = list === 'SecurityGroupEgress';
+  const rules = new Rules(ec2, change.id, isEgress);
+  const [before, wanted]: [Rule[], Rule[]] = [change.previous[list] ?? [], change.properties[list] ?? []];
+  const live = await rules.list();
+  if (isEgress && change.isNew) shown(live[0], "the new group's default rule");
+  await rules.hold(HOLDER, wanted, live);
+
+  const unwanted = live.filter((each) => !wanted.some((rule) => matching(rule, [each])));
+  const dropped = unwanted.filter((each) => before.some((rule) => matching(rule, [each])));
+  await rules.release(HOLDER, dropped);
+  if (wanted.length > 0) return rules.revoke(unwanted.filter((each) => isDefault(each) && !dropped.includes(each)));
+  // The default comes back only to a group with no egress left. Any other rule was meant as a limit.
+  const isLeft = (each: SecurityGroupRule): boolean =>
+    !dropped.includes(each) || holdersOf(each).includes('cdkwave:standalone');
+  if (isEgress && before.length > 0 && !live.some(isLeft)) await rules.authorize([ALL_TRAFFIC]);
+}
+
+async function usersOf(ec2: EC2Client, GroupId: string): Promise<Obstacle[]> {
+  const referring = ['ip-permission.group-id', 'egress.ip-permission.group-id'].map(
+    async (name) => (await describe(ec2, undefined, where({ [name]: GroupId }).Filters)) ?? [],
+  );
+  const groups = new Set((await Promise.all(referring)).flat().map((each) => each.GroupId));
+  groups.delete(GroupId);
+  return [
+    ...(await interfacesInTheWay(ec2, { 'group-id': GroupId })),
+    ...[...groups].map((id) => ({ name: `a rule of ${id}` })),
+  ];
+}

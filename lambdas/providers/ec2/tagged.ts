@@ -1,0 +1,150 @@
+import {
+  CreateTagsCommand,
+  DeleteTagsCommand,
+  EC2Client,
+  type Filter,
+  type ResourceType,
+  type Tag,
+  type TagSpecification,
+} from '@aws-sdk/client-ec2';
+import type { Json, JsonObject } from '../../contract/json';
+import { fromTagList, type PassingRefusal, patiently, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { done, type Made, OPERATION_TAG, type Provider, type Step, type Tags } from '../provider';
+import type { Context, CreateRequest, DeleteRequest } from '../provider';
+import { inStages, type Stage } from '../stages';
+import { LAGGING, shown, unlessMissing, where } from './api';
+
+/** From one set of properties to another. Just after a create, `previous` is empty. */
+export interface Change<P> {
+  id: string;
+  previous: Partial<P>;
+  properties: P;
+  isNew: boolean;
+  wait: Context['wait'];
+}
+
+type Traits<P> = Pick<Provider<P>, 'type' | 'schema' | 'attributesOf' | 'replaces' | 'volatile' | 'timeoutMs'>;
+
+/** An EC2 resource that has an id and tags of its own. `L` is how EC2 describes one. */
+export interface Tagged<P, L> extends Traits<P> {
+  resourceType: ResourceType;
+  /** Besides those of eventual consistency. */
+  passing?: PassingRefusal[];
+  /** The id that EC2 knows, where the physical id is composite. */
+  idIn?(physicalId: string): string;
+  describe(ec2: EC2Client, ids: string[] | undefined, Filters?: Filter[]): Promise<L[] | undefined>;
+  /** EC2 goes on showing some things after their end. */
+  isGone?(live: L): boolean;
+  madeOf(live: L): Made;
+  /** Attributes that take further calls. */
+  lookUp?(ec2: EC2Client, live: L): Promise<object>;
+  /** Attributes that other resources change later. They are never recorded, so a reference reads them afresh. */
+  unrecorded?(live: L): object;
+  create(ec2: EC2Client, request: CreateRequest<P>, tags: TagSpecification[] | undefined): Promise<Made>;
+  /** Applies what the create call does not take, and what an update changes. */
+  settle?(ec2: EC2Client, change: Change<P>): Stage[];
+  delete(ec2: EC2Client, id: string, request: DeleteRequest<P>): Promise<Step<undefined>>;
+  /** Its properties but for the tags. */
+  read(ec2: EC2Client, live: L, declared: P): Promise<object> | object;
+}
+
+/** Its create carries the operation's tag, so that a lost answer can be made good by a search for that tag. */
+export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provider<P> {
+  const { type, schema, attributesOf, replaces, volatile, timeoutMs } = kind;
+  const passing = [...LAGGING, ...(kind.passing ?? [])];
+  const idIn = (physicalId: string): string => kind.idIn?.(physicalId) ?? physicalId;
+  const get = async (ec2: EC2Client, id: string): Promise<L | undefined> =>
+    (await unlessMissing(kind.describe(ec2, [id])))?.[0];
+  const attributesFrom = async (ec2: EC2Client, live: L): Promise<JsonObject> =>
+    toJson({ ...kind.madeOf(live).attributes, ...(await kind.lookUp?.(ec2, live)) });
+
+  async function settle(
+    ec2: EC2Client,
+    change: Change<P>,
+    request: { checkpoint?: Json },
+    first: Stage,
+  ): Promise<Step<JsonObject>> {
+    let attributes: JsonObject = {};
+    const step = await inStages({ passing }, request.checkpoint, [
+      first,
+      ...(kind.settle?.(ec2, change) ?? []),
+      async () => void (attributes = await attributesFrom(ec2, shown(await get(ec2, change.id), change.id))),
+    ]);
+    return step.status === 'done' ? done(attributes) : step;
+  }
+
+  return {
+    type,
+    schema,
+    recovery: 'tag',
+    tagProperty: 'Tags',
+    attributesOf,
+    replaces,
+    volatile,
+    timeoutMs,
+
+    async find({ aws }, { tags }) {
+      const operation = tags[OPERATION_TAG];
+      if (operation === undefined) return undefined;
+      const { Filters } = where({ [`tag:${OPERATION_TAG}`]: operation });
+      const candidates = await kind.describe(aws.client(EC2Client), undefined, Filters);
+      const live = candidates?.find(
+        (each) => fromTagList(each.Tags)[OPERATION_TAG] === operation && !kind.isGone?.(each),
+      );
+      return live && { ...kind.madeOf(live), tags: async () => fromTagList(live.Tags) };
+    },
+
+    create: ({ aws }, request) =>
+      patiently(passing, request.checkpoint, async () =>
+        done(await kind.create(aws.client(EC2Client), request, tagSpecifications(kind.resourceType, request.tags))),
+      ),
+
+    complete({ aws, wait }, request) {
+      const change = { id: idIn(request.physicalId), previous: {}, properties: request.properties, isNew: true, wait };
+      return settle(aws.client(EC2Client), change, request, false);
+    },
+
+    async update({ aws, wait }, request) {
+      const ec2 = aws.client(EC2Client);
+      const { physicalId, previous, properties } = request;
+      const change = { id: idIn(physicalId), previous, properties, isNew: false, wait };
+      const step = await settle(ec2, change, request, () => retag(ec2, change.id, request));
+      return step.status === 'done' ? done({ attributes: step.value }) : step;
+    },
+
+    delete: ({ aws }, request) => kind.delete(aws.client(EC2Client), idIn(request.physicalId), request),
+
+    async read({ aws }, { physicalId, properties }) {
+      const ec2 = aws.client(EC2Client);
+      const live = await get(ec2, idIn(physicalId));
+      if (!live || kind.isGone?.(live)) return undefined;
+      const [settings, attributes] = await Promise.all([kind.read(ec2, live, properties), attributesFrom(ec2, live)]);
+      return {
+        properties: toJson({ ...settings, Tags: unlessEmpty(toTagList(fromTagList(live.Tags))) }),
+        attributes: toJson({ ...attributes, ...kind.unrecorded?.(live) }),
+      };
+    },
+  };
+}
+
+export function tagSpecifications(ResourceType: ResourceType, tags: Tags): TagSpecification[] | undefined {
+  return unlessEmpty(tags) && [{ ResourceType, Tags: toTagList(tags) }];
+}
+
+export function retag(ec2: EC2Client, id: string, request: { previousTags: Tags; tags: Tags }): Promise<void> {
+  return syncTags(request, {
+    add: (tags) => ec2.send(new CreateTagsCommand({ Resources: [id], Tags: toTagList(tags) })),
+    remove: (keys) => ec2.send(new DeleteTagsCommand({ Resources: [id], Tags: keys.map((Key) => ({ Key })) })),
+  });
+}
+
+/** A stage that writes a setting if it differs from before. A removed one is written as `fallback`, AWS's default. */
+export function setting<P, V>(
+  { previous, properties }: Change<P>,
+  valueIn: (properties: Partial<P>) => V | undefined,
+  fallback: V,
+  write: (value: V) => Promise<unknown>,
+): Stage {
+  const value = valueIn(properties) ?? fallback;
+  return value !== (valueIn(previous) ?? fallback) && (() => write(value));
+}

@@ -1,0 +1,189 @@
+import {
+  type Change,
+  GetChangeCommand,
+  type ResourceRecordSet,
+  type ResourceRecordSetFailover,
+  type ResourceRecordSetRegion,
+  Route53Client,
+  type RRType,
+} from '@aws-sdk/client-route-53';
+import { z } from 'zod';
+import { CdkwaveError } from '../../contract/errors';
+import type { Json, JsonObject } from '../../contract/json';
+import { inDeclaredOrder } from '../declared-order';
+import { patiently, toJson } from '../mechanics';
+import { type Context, done, type Made, pending, type Provider, type Step } from '../provider';
+import { pick } from '../resets';
+import { flag, number, oneOf, text } from '../schema';
+import { bareId, canonicalName, changeRecords, getRecord, nameAs, ZONE_BUSY, zonesNamed } from './api';
+
+const schema = z
+  .strictObject({
+    HostedZoneId: text,
+    HostedZoneName: text,
+    TTL: number,
+    ResourceRecords: z.array(text),
+    AliasTarget: z.strictObject({ DNSName: text, HostedZoneId: text, EvaluateTargetHealth: flag.optional() }),
+    Comment: text,
+    SetIdentifier: text,
+    Weight: number,
+    Region: oneOf<ResourceRecordSetRegion>(),
+    Failover: oneOf<ResourceRecordSetFailover>(),
+    MultiValueAnswer: flag,
+    GeoLocation: z.strictObject({ ContinentCode: text, CountryCode: text, SubdivisionCode: text }).partial(),
+    CidrRoutingConfig: z.strictObject({ CollectionId: text, LocationName: text }),
+    HealthCheckId: text,
+  })
+  .partial()
+  .extend({ Name: text, Type: oneOf<RRType>() })
+  .refine(
+    ({ HostedZoneId, HostedZoneName }) => (HostedZoneId === undefined) !== (HostedZoneName === undefined),
+    'expected exactly one of HostedZoneId, HostedZoneName',
+  );
+type Properties = z.infer<typeof schema>;
+
+const POLICIES = ['Weight', 'Region', 'Failover', 'MultiValueAnswer', 'GeoLocation', 'CidrRoutingConfig'] as const;
+const AS_THEY_ARE = ['Type', 'SetIdentifier', 'HealthCheckId', ...POLICIES] as const;
+const SYNC_POLL_MS = 5000;
+
+export const recordSet: Provider<Properties> = {
+  type: 'AWS::Route53::RecordSet',
+  schema,
+  recovery: 'repeat',
+  sharedIds: true,
+  attributesOf: (id) => toJson<JsonObject>({ Ref: id.split('|')[1]?.replace(/\.$/, '') }),
+  slots: (properties) => [slotOf(properties)],
+
+  async occupied({ aws }, properties) {
+    const route53 = aws.client(Route53Client);
+    return (await getRecord(route53, await zoneFor(route53, properties), properties)) ? [slotOf(properties)] : [];
+  },
+
+  create: ({ aws }, { properties, checkpoint }) =>
+    patiently([ZONE_BUSY], checkpoint, async () => {
+      const route53 = aws.client(Route53Client);
+      const zone = await zoneFor(route53, properties);
+      await write(route53, zone, properties);
+      return done(madeOf(zone, properties));
+    }),
+
+  // The id of the create's batch is not kept, so the same record is written again for one to wait on.
+  complete: async (context, { physicalId, properties, checkpoint }) =>
+    context.wait === 'full'
+      ? applied(context, checkpoint, async (route53) =>
+          write(route53, await zoneFor(route53, properties, physicalId), properties),
+        )
+      : done(),
+
+  async update(context, { physicalId, previous, properties, keep, checkpoint }) {
+    const zone = await zoneFor(context.aws.client(Route53Client), properties, physicalId);
+    const vacated = slotOf(previous) !== slotOf(properties) && !keep.has(slotOf(previous));
+    const step = await applied(context, checkpoint, (route53) =>
+      write(route53, zone, properties, vacated ? previous : undefined),
+    );
+    return step.status === 'done' ? done(madeOf(zone, properties)) : step;
+  },
+
+  delete: ({ aws }, { physicalId, properties, keep, checkpoint }) =>
+    patiently([ZONE_BUSY], checkpoint, async () => {
+      if (keep.has(slotOf(properties))) return done();
+      const route53 = aws.client(Route53Client);
+      const zone = await zoneFor(route53, properties, physicalId);
+      // A delete must repeat the record exactly as Route 53 has it.
+      const live = await getRecord(route53, zone, properties);
+      if (live) await changeRecords(route53, zone, [{ Action: 'DELETE', ResourceRecordSet: live }]);
+      return done();
+    }),
+
+  async read({ aws }, { physicalId, properties: declared }) {
+    const route53 = aws.client(Route53Client);
+    const live = await getRecord(route53, await zoneFor(route53, declared, physicalId), declared);
+    if (!live) return undefined;
+    const { AliasTarget: alias, ResourceRecords = [], TTL } = live;
+    const values = ResourceRecords.flatMap(({ Value }) => Value ?? []);
+    const saysHealth = alias?.EvaluateTargetHealth || declared.AliasTarget?.EvaluateTargetHealth !== undefined;
+    return {
+      attributes: {},
+      properties: toJson({
+        // A comment belongs to the batch that made the record.
+        ...pick(declared, 'HostedZoneId', 'HostedZoneName', 'Name', 'Comment'),
+        ...pick(live, ...AS_THEY_ARE),
+        MultiValueAnswer: live.MultiValueAnswer ?? (declared.MultiValueAnswer === false ? false : undefined),
+        TTL: TTL?.toString(),
+        ResourceRecords: inDeclaredOrder(values, declared.ResourceRecords),
+        AliasTarget: alias && {
+          DNSName: nameAs(declared.AliasTarget?.DNSName, alias.DNSName),
+          HostedZoneId: alias.HostedZoneId,
+          EvaluateTargetHealth: saysHealth ? alias.EvaluateTargetHealth : undefined,
+        },
+      }),
+    };
+  },
+};
+
+function slotOf({ HostedZoneId, HostedZoneName = '', Name, Type, SetIdentifier }: Properties): string {
+  const zone = HostedZoneId === undefined ? canonicalName(HostedZoneName) : bareId(HostedZoneId);
+  return `record:${[zone, canonicalName(Name), Type, SetIdentifier ?? []].flat().join('|')}`;
+}
+
+function madeOf(zone: string, { Name, Type }: Properties): Made {
+  return { physicalId: [zone, Name, Type].join('|'), ref: Name.replace(/\.$/, ''), attributes: {} };
+}
+
+/** A record that exists stays with the zone in its id, whatever has that zone's name by now. */
+async function zoneFor(route53: Route53Client, properties: Properties, physicalId = ''): Promise<string> {
+  const { HostedZoneId, HostedZoneName = '' } = properties;
+  const known = HostedZoneId ?? (physicalId.includes('|') ? physicalId.split('|')[0] : undefined);
+  if (known !== undefined) return bareId(known);
+  const zones = await zonesNamed(route53, HostedZoneName);
+  if (zones.length === 1 && zones[0]?.Id) return bareId(zones[0].Id);
+  throw new CdkwaveError(
+    'RESOURCE_FAILED',
+    `${zones.length} hosted zones are named ${HostedZoneName}. Give HostedZoneId in place of HostedZoneName.`,
+  );
+}
+
+/** One batch, so that the name never goes unanswered when its type, identifier or routing policy changes. */
+async function write(
+  route53: Route53Client,
+  zone: string,
+  properties: Properties,
+  vacated?: Properties,
+): Promise<string> {
+  const { Name, TTL, AliasTarget: alias } = properties;
+  const record: ResourceRecordSet = {
+    ...pick(properties, ...AS_THEY_ARE),
+    Name,
+    TTL,
+    MultiValueAnswer: properties.MultiValueAnswer || undefined,
+    ResourceRecords: properties.ResourceRecords?.length
+      ? properties.ResourceRecords.map((Value) => ({ Value }))
+      : undefined,
+    AliasTarget: alias && { ...alias, EvaluateTargetHealth: alias.EvaluateTargetHealth ?? false },
+  };
+  const policyOf = (each: ResourceRecordSet): string | undefined => POLICIES.find((name) => each[name] !== undefined);
+  const old = vacated && (await getRecord(route53, zone, vacated));
+  // An upsert cannot change the kind of routing.
+  const current = record.SetIdentifier === undefined ? undefined : await getRecord(route53, zone, record);
+  const rerouted = current && policyOf(current) !== policyOf(record) ? current : undefined;
+  const changes: Change[] = [
+    ...[old ?? [], rerouted ?? []].flat().map((each): Change => ({ Action: 'DELETE', ResourceRecordSet: each })),
+    { Action: rerouted ? 'CREATE' : 'UPSERT', ResourceRecordSet: record },
+  ];
+  return changeRecords(route53, zone, changes, properties.Comment);
+}
+
+/** Sends a batch. With a full wait, it is done once every one of Route 53's servers has it. */
+async function applied(
+  { aws, wait }: Context,
+  checkpoint: Json | undefined,
+  send: (route53: Route53Client) => Promise<string>,
+): Promise<Step<undefined>> {
+  const route53 = aws.client(Route53Client);
+  return patiently([ZONE_BUSY], checkpoint, async () => {
+    const Id = typeof checkpoint === 'string' ? checkpoint : await send(route53);
+    if (wait !== 'full') return done();
+    const { ChangeInfo } = await route53.send(new GetChangeCommand({ Id }));
+    return ChangeInfo?.Status === 'INSYNC' ? done() : pending('The record has yet to spread', SYNC_POLL_MS, Id);
+  });
+}

@@ -6,13 +6,16 @@ import {
   SFNClient,
   StartExecutionCommand,
 } from '@aws-sdk/client-sfn';
-import { CONTRACT_VERSION, type ControlPlaneInfo } from '../lambdas/contract/control-plane';
-import { isNamed } from '../lambdas/contract/errors';
+import { type DecideCall, type Receipt, receipt } from '../lambdas/contract/approval';
+import { CONTRACT_VERSION, type ControlPlaneInfo, physicalNameOf } from '../lambdas/contract/control-plane';
+import { CdkwaveError, isNamed } from '../lambdas/contract/errors';
 import type { RunInput } from '../lambdas/contract/tasks';
 import { type Objects, S3Objects, StateBucket } from '../lambdas/store/readers';
 import { Aws } from './aws';
 import type { Host } from './host';
 import type { GlobalOptions } from './options';
+
+const DECIDE_TRIES = 3;
 
 export interface Execution {
   status: string;
@@ -50,6 +53,21 @@ export class ControlPlane {
       // The id is ours alone, so this is the SDK repeating a call whose answer was lost.
       if (!isNamed(error, 'ExecutionAlreadyExists')) throw error;
     }
+  }
+
+  /** Has the control plane look at a ballot or a cancel flag. A second look at the same one changes nothing. */
+  async decide(call: DecideCall): Promise<Receipt> {
+    const { InvokeCommand, LambdaClient } = await import('./lambda');
+    const lambda = new LambdaClient(this.aws.config(this.info.region));
+    const input = { FunctionName: physicalNameOf('decide'), Payload: JSON.stringify(call) };
+    for (let tries = 0; tries < DECIDE_TRIES; tries++) {
+      const { FunctionError, Payload } = await lambda.send(new InvokeCommand(input));
+      if (!FunctionError) return receipt.parse(JSON.parse(Payload?.transformToString() ?? '{}'));
+    }
+    throw new CdkwaveError(
+      'INTERNAL',
+      'The control plane\'s "decide" function kept crashing; its log says why. Try again.',
+    );
   }
 
   async execution(runId: string): Promise<Execution | undefined> {

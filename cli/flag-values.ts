@@ -4,13 +4,13 @@ import { usage } from './options';
 const HOUR_MS = 3_600_000;
 
 /** Milliseconds, from a duration such as `90s`, `5m` or `1h30m`. */
-export function parseDuration(flag: string, text: string): number {
+export function parseDuration(flag: string, text: string, longestMs = LONGEST_TIMEOUT_MS): number {
   const parts = /^(?:(\d+(?:\.\d+)?)h)?(?:(\d+(?:\.\d+)?)m)?(?:(\d+(?:\.\d+)?)s)?(?:(\d+)ms)?$/.exec(
     text === '0' ? '0s' : text,
   );
   if (!parts?.[0]) throw usage(`${flag} takes a duration such as 90s, 5m or 1h30m, not "${text}".`);
   const ms = [HOUR_MS, 60_000, 1000, 1].reduce((sum, unit, place) => sum + unit * Number(parts[place + 1] ?? 0), 0);
-  if (ms > LONGEST_TIMEOUT_MS) throw usage(`${flag} may be at most ${LONGEST_TIMEOUT_MS / HOUR_MS}h.`);
+  if (ms > longestMs) throw usage(`${flag} may be at most ${longestMs / HOUR_MS}h.`);
   return Math.round(ms);
 }
 

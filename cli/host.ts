@@ -72,13 +72,21 @@ export class Host {
     this.aboveBoard(this.streams.stderr, '');
   }
 
-  /** Reads one line from the terminal. Undefined means that the input ended. */
-  ask(question: string): Promise<string | undefined> {
+  /** Reads one line from the terminal. Undefined means that the input ended, or that `signal` took the question back. */
+  ask(question: string, signal?: AbortSignal): Promise<string | undefined> {
     const { stdin, stderr } = this.streams;
     stderr.write(`${printable(question)} `);
     const lines = createInterface({ input: stdin, terminal: false });
     return new Promise((resolve) => {
-      lines.once('close', () => resolve(undefined));
+      const withdraw = (): void => {
+        stderr.write('\n');
+        lines.close();
+      };
+      signal?.addEventListener('abort', withdraw);
+      lines.once('close', () => {
+        signal?.removeEventListener('abort', withdraw);
+        resolve(undefined);
+      });
       lines.once('line', (line) => {
         resolve(line.trim());
         lines.close();
@@ -86,8 +94,8 @@ export class Host {
     });
   }
 
-  async confirm(question: string): Promise<boolean> {
-    return /^y(es)?$/i.test((await this.ask(`${question} (y/n)`)) ?? '');
+  async confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+    return /^y(es)?$/i.test((await this.ask(`${question} (y/n)`, signal)) ?? '');
   }
 
   private print(stream: Output, lines: Text[]): void {

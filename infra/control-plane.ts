@@ -1,13 +1,16 @@
 import { Stack } from 'aws-cdk-lib';
 import type { IManagedPolicy } from 'aws-cdk-lib/aws-iam';
+import { FunctionUrlAuthType } from 'aws-cdk-lib/aws-lambda';
+import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import { CONTRACT_VERSION, CONTROL_PLANE_PARAMETER, type ControlPlaneInfo } from '../lambdas/contract/control-plane';
 import { version } from '../package.json';
+import { approverPolicy } from './approver-policy';
 import { deployerPolicy } from './deployer-policy';
 import { lambdaFunctions, logGroups } from './functions';
 import { stateMachines } from './machines';
-import { type ControlPlaneProps, parseOptions } from './options';
+import { type ControlPlaneProps, parseOptions, slackOf } from './options';
 import { Roles } from './roles';
 import { Storage } from './storage';
 
@@ -15,6 +18,12 @@ import { Storage } from './storage';
 export class ControlPlane extends Construct {
   /** Attach it to the roles that run the CLI. */
   readonly deployerPolicy: IManagedPolicy;
+  /** Attach it to the roles of the people who decide on protected stacks. */
+  readonly approverPolicy: IManagedPolicy;
+  /** Subscribe to it to hear of open questions. */
+  readonly notices: ITopic;
+  /** The Slack app's request URL, if Slack is set up. */
+  readonly slackUrl?: string;
   /** What the CLI reads from `CONTROL_PLANE_PARAMETER`. */
   readonly info: ControlPlaneInfo;
 
@@ -33,11 +42,17 @@ export class ControlPlane extends Construct {
       keyArn: storage.key.keyArn,
     };
 
-    const logs = logGroups(this);
-    const roles = new Roles(this, 'Roles', storage, logs);
-    const { callTimeoutSeconds, emulatorUrl, via } = options;
-    const settings = { ...shared, callTimeoutSeconds, emulatorUrl };
-    const machines = stateMachines(this, lambdaFunctions(this, { roles, logs, settings, via }));
+    const slack = slackOf(options);
+    this.notices = new Topic(this, 'Notices', { displayName: 'cdkwave' });
+    const { topicArn } = this.notices;
+    const logs = logGroups(this, slack !== undefined);
+    const roles = new Roles(this, 'Roles', storage, logs, { topicArn, slackSecret: slack?.secret });
+    const { callTimeoutSeconds, emulatorUrl, via, protect, approvalTimeout: approvalTimeoutSeconds } = options;
+    const settings = { ...shared, callTimeoutSeconds, emulatorUrl, protect, approvalTimeoutSeconds, topicArn, slack };
+    const functions = lambdaFunctions(this, { roles, logs, settings, via });
+    const machines = stateMachines(this, functions, approvalTimeoutSeconds);
+    this.slackUrl = functions.slack?.addFunctionUrl({ authType: FunctionUrlAuthType.NONE }).url;
+    this.approverPolicy = approverPolicy(this, storage);
     this.deployerPolicy = deployerPolicy(this, storage);
 
     this.info = {

@@ -3,7 +3,7 @@ import { ManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import { Arns, IAM_PATH } from './names';
 import { allow, allowListing, allowObjects, allowSealing, deny, READ } from './statements';
-import { RUNS, type Storage, UPLOADS } from './storage';
+import { DECISIONS, QUESTIONS, RUNS, SELF, type Storage, UPLOADS } from './storage';
 
 /** All that the CLI needs, for developers and CI: it asks for a run and watches it, and changes nothing itself. */
 export function deployerPolicy(scope: Construct, { state, statePrefix, runs, key }: Storage): ManagedPolicy {
@@ -16,8 +16,9 @@ export function deployerPolicy(scope: Construct, { state, statePrefix, runs, key
       allow(['ssm:GetParameter'], [arns.parameter()]),
       allowListing(state, runs),
       allowObjects(READ, state, [`${statePrefix}/*`]),
-      allowObjects(READ, runs, [`${RUNS}*`, `${UPLOADS}*`]),
-      allowObjects(['s3:PutObject'], runs, [`${UPLOADS}*`]),
+      allowObjects(READ, runs, [`${RUNS}*`, `${UPLOADS}*`, `${QUESTIONS}*`, `${DECISIONS}*`]),
+      allowObjects(['s3:PutObject'], runs, [`${UPLOADS}*`, `${SELF}*`]),
+      allow(['lambda:InvokeFunction'], [arns.function('decide')]),
       allowSealing(key),
       deny(['kms:Decrypt', 'kms:ReEncryptFrom'], [key.keyArn]),
       allow(['states:StartExecution', 'states:ListExecutions'], [arns.machine('run')]),

@@ -5,34 +5,39 @@ import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { type ILogGroup, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { type Settings, SETTINGS_VARIABLE } from '../lambdas/contract/control-plane';
-import type { FunctionName } from '../lambdas/contract/tasks';
-import type { Functions } from '../statemachines/task';
-import { physicalName } from './names';
+import type { LambdaName } from '../lambdas/contract/tasks';
+import { LAMBDAS, type PerLambda, physicalName } from './names';
 import type { Roles } from './roles';
 
 /** Memory buys processor time: 1,769 MB is one whole core. */
-const SIZES: Record<FunctionName, { memorySize: number; timeout: Duration }> = {
+const SIZES: Record<LambdaName, { memorySize: number; timeout: Duration }> = {
   control: { memorySize: 1024, timeout: Duration.seconds(300) },
   plan: { memorySize: 1769, timeout: Duration.seconds(900) },
   wave: { memorySize: 1769, timeout: Duration.seconds(900) },
+  decide: { memorySize: 1024, timeout: Duration.seconds(30) },
+  // Slack waits 3 s for an answer, a cold start included.
+  slack: { memorySize: 1769, timeout: Duration.seconds(10) },
 };
 
 export interface FunctionsProps {
   roles: Roles;
-  logs: Record<FunctionName, ILogGroup>;
+  logs: PerLambda<ILogGroup>;
   settings: Settings;
   via?: string;
 }
 
-export function logGroups(parent: Construct): Record<FunctionName, ILogGroup> {
+export function logGroups(parent: Construct, withSlack: boolean): PerLambda<ILogGroup> {
   const scope = new Construct(parent, 'Logs');
   const props = { retention: RetentionDays.THREE_MONTHS, removalPolicy: RemovalPolicy.DESTROY };
-  return forEachFunction((name) => new LogGroup(scope, name, props));
+  return forEachFunction(withSlack, (name) => new LogGroup(scope, name, props));
 }
 
-export function lambdaFunctions(parent: Construct, { roles, logs, settings, via }: FunctionsProps): Functions {
+export function lambdaFunctions(
+  parent: Construct,
+  { roles, logs, settings, via }: FunctionsProps,
+): PerLambda<lambda.Function> {
   const scope = new Construct(parent, 'Functions');
-  return forEachFunction((name) => {
+  return forEachFunction(settings.slack !== undefined, (name) => {
     const own: Settings = name === 'wave' ? { ...settings, deployRoleArn: roles.deploy.roleArn } : settings;
     return new lambda.Function(scope, name, {
       ...SIZES[name],
@@ -52,8 +57,9 @@ export function lambdaFunctions(parent: Construct, { roles, logs, settings, via 
   });
 }
 
-function forEachFunction<T>(make: (name: FunctionName) => T): Record<FunctionName, T> {
-  return { control: make('control'), plan: make('plan'), wave: make('wave') };
+function forEachFunction<T>(withSlack: boolean, make: (name: LambdaName) => T): PerLambda<T> {
+  const names = LAMBDAS.filter((name) => withSlack || name !== 'slack');
+  return Object.fromEntries(names.map((name) => [name, make(name)])) as PerLambda<T>;
 }
 
 /** This code runs from `infra/` and from its bundle in `dist/infra/`. */

@@ -3,15 +3,21 @@ import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { DefinitionBody, type IChainable, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { LONGEST_RUN_DAYS } from '../lambdas/contract/control-plane';
+import { approveDefinition } from '../statemachines/approve';
 import { runDefinition } from '../statemachines/run';
 import { stackDefinition } from '../statemachines/stack';
 import type { Functions } from '../statemachines/task';
 import { IAM_PATH, type MachineName, physicalName } from './names';
 
-export function stateMachines(parent: Construct, functions: Functions): Record<MachineName, StateMachine> {
-  const stack = machine(parent, 'stack', (scope) => stackDefinition(scope, functions));
+export function stateMachines(
+  parent: Construct,
+  functions: Functions,
+  approvalTimeoutSeconds: number,
+): Record<MachineName, StateMachine> {
+  const stack = machine(parent, 'stack', (scope) => stackDefinition(scope, functions, approvalTimeoutSeconds));
   const run = machine(parent, 'run', (scope) => runDefinition(scope, functions, stack));
-  return { run, stack };
+  const approve = machine(parent, 'approve', (scope) => approveDefinition(scope, functions));
+  return { run, stack, approve };
 }
 
 /** The CDK gives the role what the definition's tasks need. */

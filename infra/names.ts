@@ -1,18 +1,22 @@
 import { ArnFormat, Stack } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import { CONTROL_PLANE_PARAMETER } from '../lambdas/contract/control-plane';
-import type { FunctionName } from '../lambdas/contract/tasks';
+import { CONTROL_PLANE_PARAMETER, physicalNameOf } from '../lambdas/contract/control-plane';
+import { type LambdaName, TASKS } from '../lambdas/contract/tasks';
 
 // Functions and machines have fixed names, and roles a fixed path. A policy can then name them without depending on
 // them, which it could not otherwise: a machine depends on its functions, and they on their roles.
 
-export const MACHINES = ['run', 'stack'] as const;
+export const MACHINES = ['run', 'stack', 'approve'] as const;
 export type MachineName = (typeof MACHINES)[number];
+
+export const LAMBDAS = [...Object.keys(TASKS), 'decide', 'slack'] as LambdaName[];
+/** The Slack function exists only where Slack is set up. */
+export type PerLambda<T> = Record<Exclude<LambdaName, 'slack'>, T> & { slack?: T };
 
 export const IAM_PATH = '/cdkwave/';
 
-export function physicalName(name: FunctionName | MachineName): string {
-  return `cdkwave-${name}`;
+export function physicalName(name: LambdaName | MachineName): string {
+  return physicalNameOf(name);
 }
 
 export class Arns {
@@ -22,7 +26,7 @@ export class Arns {
     this.stack = Stack.of(scope);
   }
 
-  function(name: FunctionName): string {
+  function(name: LambdaName): string {
     return this.named('lambda', 'function', physicalName(name));
   }
 
@@ -36,6 +40,12 @@ export class Arns {
 
   parameter(): string {
     return this.stack.formatArn({ service: 'ssm', resource: `parameter${CONTROL_PLANE_PARAMETER}` });
+  }
+
+  /** Secrets Manager puts six characters after a secret's name, which an ARN that was given may have already. */
+  secret(nameOrArn: string): string[] {
+    if (nameOrArn.startsWith('arn:')) return [nameOrArn, `${nameOrArn}-??????`];
+    return [this.named('secretsmanager', 'secret', `${nameOrArn}-??????`)];
   }
 
   /** Every role, or every managed policy, of a control plane. */

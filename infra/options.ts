@@ -1,10 +1,38 @@
 import { z } from 'zod';
+import {
+  DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+  LONGEST_APPROVAL_TIMEOUT_SECONDS,
+  protection,
+  type SlackSettings,
+} from '../lambdas/contract/control-plane';
 
 /** Both end up in IAM policies, where a wildcard or a variable would widen them. */
 const BUCKET = /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/;
 const PREFIX = /^(?=.{1,200}$)[\w-][\w.-]*(\/[\w-][\w.-]*)*$/;
 
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+
+const SECRET = /^(arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:)?[\w/+=.@-]{1,256}$/;
+const RULE = /^[A-Za-z0-9*-]{1,128}=(any-change|destructive|broadening)$/;
+const LOOPBACK = /^http:\/\/127\.0\.0\.1:\d{1,5}(\/[\w-]+)*$/;
+/** A Lambda's variables, which carry both lists, may take 4 KB in all. */
+const LONGEST_LIST = 1000;
+
+/** A list, or its items with commas between them. */
+const list = z
+  .union([z.string(), z.array(z.string())])
+  .transform((given) => [given].flat().flatMap((each) => each.split(',').map((item) => item.trim())));
+
+const rules = list
+  .refine((all) => all.every((rule) => RULE.test(rule)), {
+    error: 'takes PATTERN=LEVEL: a stack name in which * is any text, and any-change, destructive or broadening',
+  })
+  .transform((all) =>
+    all.map((rule) => rule.split('=')).map(([pattern, level]) => protection.parse({ pattern, level })),
+  )
+  .refine((all) => JSON.stringify(all).length <= LONGEST_LIST, 'has too many rules. Use fewer patterns, with *');
+
+const TIMEOUT = `must be from 1 second to ${LONGEST_APPROVAL_TIMEOUT_SECONDS / 3600} hours`;
 
 /** The app reads these from its context, where every value may be a string. */
 export const controlPlaneOptions = z.object({
@@ -20,6 +48,30 @@ export const controlPlaneOptions = z.object({
   emulatorUrl: httpUrl.optional(),
   /** Only on the emulator: where the Lambdas send their AWS calls, if not straight to it. */
   via: httpUrl.optional(),
+  /** `PATTERN=LEVEL` rules, for the stacks whose changes need an approver. */
+  protect: rules.optional(),
+  /** How many seconds a question stays open. */
+  approvalTimeout: z.coerce
+    .number<number>()
+    .int(TIMEOUT)
+    .min(1, TIMEOUT)
+    .max(LONGEST_APPROVAL_TIMEOUT_SECONDS, TIMEOUT)
+    .default(DEFAULT_APPROVAL_TIMEOUT_SECONDS),
+  /** The next three go together. Without them there is no public endpoint. */
+  slackSecret: z.string().regex(SECRET, 'must be the name or ARN of a secret in Secrets Manager').optional(),
+  slackChannel: z
+    .string()
+    .regex(/^[CG][A-Z0-9]{2,20}$/, "must be a channel's id, such as C0123456789")
+    .optional(),
+  slackApprovers: list
+    .refine(
+      (ids) => ids.length > 0 && ids.every((id) => /^[UW][A-Z0-9]{2,20}$/.test(id)),
+      "takes members' ids, such as U0123456789,U0987654321",
+    )
+    .refine((ids) => JSON.stringify(ids).length <= LONGEST_LIST, 'names too many members')
+    .optional(),
+  /** Only on the emulator: a stand-in for Slack's API. The bot token is sent there. */
+  slackApiUrl: z.string().regex(LOOPBACK, 'must be on the loopback, such as http://127.0.0.1:8080').optional(),
 });
 export type ControlPlaneProps = z.input<typeof controlPlaneOptions>;
 export type ControlPlaneOptions = z.output<typeof controlPlaneOptions>;
@@ -31,5 +83,16 @@ export class InvalidOptions extends Error {
 export function parseOptions(props: ControlPlaneProps): ControlPlaneOptions {
   const parsed = controlPlaneOptions.safeParse(props);
   if (parsed.success) return parsed.data;
-  throw new InvalidOptions(parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}.`).join('\n'));
+  throw new InvalidOptions(
+    parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}.`).join('\n'),
+  );
+}
+
+export function slackOf(options: ControlPlaneOptions): SlackSettings | undefined {
+  const { slackSecret: secret, slackChannel: channel, slackApprovers: approvers, slackApiUrl: apiUrl } = options;
+  if (apiUrl && !options.emulatorUrl) throw new InvalidOptions('slackApiUrl: is only for the emulator.');
+  if (secret && channel && approvers) return { secret, channel, approvers, apiUrl };
+  if (!secret && !channel && !approvers && !apiUrl) return undefined;
+  const missing = !secret ? 'slackSecret' : !channel ? 'slackChannel' : 'slackApprovers';
+  throw new InvalidOptions(`${missing}: is missing. Slack needs a secret, a channel and its approvers.`);
 }

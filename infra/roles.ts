@@ -2,15 +2,22 @@ import { Stack } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
-import { StateKeys } from '../lambdas/contract/keys';
-import { type FunctionName, TASKS } from '../lambdas/contract/tasks';
-import { Arns, IAM_PATH, MACHINES } from './names';
+import { runKeys, StateKeys } from '../lambdas/contract/keys';
+import type { LambdaName } from '../lambdas/contract/tasks';
+import { Arns, IAM_PATH, LAMBDAS, MACHINES, type PerLambda } from './names';
 import { allow, allowListing, allowObjects, allowSealing, allowUnsealing, deny, READ, WRITE } from './statements';
-import { RESPONSES, RUNS, type Storage } from './storage';
+import { APPROVER, DECISIONS, QUESTIONS, RESPONSES, RUNS, SELF, type Storage, TOKENS } from './storage';
+
+/** What notices go through. */
+export interface Outlets {
+  topicArn: string;
+  /** A name or an ARN. */
+  slackSecret?: string;
+}
 
 /** What each Lambda may do. Only the wave can change a resource, and only through the deploy role. */
 export class Roles extends Construct {
-  readonly functions: Record<FunctionName, iam.Role>;
+  readonly functions: PerLambda<iam.Role>;
   readonly deploy: iam.Role;
 
   private readonly arns = new Arns(this);
@@ -19,7 +26,8 @@ export class Roles extends Construct {
     scope: Construct,
     id: string,
     private readonly storage: Storage,
-    private readonly logs: Record<FunctionName, ILogGroup>,
+    private readonly logs: PerLambda<ILogGroup>,
+    private readonly outlets: Outlets,
   ) {
     super(scope, id);
     const { key, runs } = storage;
@@ -28,7 +36,14 @@ export class Roles extends Construct {
     const control = this.functionRole('control', [
       ...this.bothBuckets(),
       allow(['states:DescribeExecution'], executions),
+      allow(['states:SendTaskSuccess', 'states:SendTaskFailure'], [this.arns.machine('stack')]),
+      allow(['sns:Publish'], [outlets.topicArn]),
+      ...this.readingSlackSecret(),
     ]);
+
+    const ballots = allowObjects(READ, runs, [`${SELF}*`, `${APPROVER}*`, runKeys.cancel('*')]);
+    const decide = this.functionRole('decide', [...this.deciding(), ballots]);
+    const slack = logs.slack && this.functionRole('slack', [...this.deciding(), ...this.readingSlackSecret()]);
 
     const plan = this.functionRole('plan', [...this.planning(), ...this.noData(), ...this.expandingMacros()]);
     plan.addManagedPolicy(iam.ManagedPolicy.fromAwsManagedPolicyName('ReadOnlyAccess'));
@@ -45,19 +60,45 @@ export class Roles extends Construct {
     wave.addToPolicy(allow(['sts:AssumeRole'], [this.deploy.roleArn]));
 
     // A custom resource's answer is not sealed yet, and many roles in an account can read every bucket.
-    const unsealed = deny(READ, [runs.arnForObjects(`${RESPONSES}*`)], {
-      ArnNotEquals: { 'aws:PrincipalArn': wave.roleArn },
-    });
-    unsealed.addAnyPrincipal();
-    runs.addToResourcePolicy(unsealed);
+    this.keepTo([wave], READ, RESPONSES);
+    const deciders = [control, decide, ...(slack ? [slack] : [])];
+    this.keepTo(deciders, READ, TOKENS);
+    this.keepTo(deciders, WRITE, DECISIONS);
 
-    this.functions = { control, plan, wave };
+    this.functions = { control, plan, wave, decide, slack };
   }
 
-  private functionRole(name: FunctionName, statements: iam.PolicyStatement[]): iam.Role {
+  /** Closes a folder of the runs bucket to everyone else, whatever their own policies allow. */
+  private keepTo(roles: iam.Role[], actions: string[], folder: string): void {
+    const { runs } = this.storage;
+    const statement = deny(actions, [runs.arnForObjects(`${folder}*`)], {
+      ArnNotEquals: { 'aws:PrincipalArn': roles.map(({ roleArn }) => roleArn) },
+    });
+    statement.addAnyPrincipal();
+    runs.addToResourcePolicy(statement);
+  }
+
+  /** To record a decision and wake its run, and nothing more. */
+  private deciding(): iam.PolicyStatement[] {
+    const { runs } = this.storage;
+    return [
+      allowListing(runs),
+      allowObjects(READ, runs, [`${QUESTIONS}*`, `${DECISIONS}*`, `${TOKENS}*`]),
+      allowObjects(['s3:PutObject'], runs, [`${DECISIONS}*`]),
+      allow(['states:DescribeExecution'], [this.arns.executions('stack')]),
+      allow(['states:SendTaskSuccess'], [this.arns.machine('stack')]),
+    ];
+  }
+
+  private readingSlackSecret(): iam.PolicyStatement[] {
+    const { slackSecret } = this.outlets;
+    return slackSecret ? [allow(['secretsmanager:GetSecretValue'], this.arns.secret(slackSecret))] : [];
+  }
+
+  private functionRole(name: LambdaName, statements: iam.PolicyStatement[]): iam.Role {
     const assumedBy = new iam.ServicePrincipal('lambda.amazonaws.com');
     const role = new iam.Role(this, name, { path: IAM_PATH, assumedBy });
-    const logging = allow(['logs:CreateLogStream', 'logs:PutLogEvents'], [this.logs[name].logGroupArn]);
+    const logging = allow(['logs:CreateLogStream', 'logs:PutLogEvents'], [this.logs[name]?.logGroupArn ?? '']);
     for (const statement of [logging, ...statements]) role.addToPolicy(statement);
     return role;
   }
@@ -137,7 +178,11 @@ export class Roles extends Construct {
 
   private ownArns(): string[] {
     const { state, runs, key } = this.storage;
+    const { topicArn, slackSecret } = this.outlets;
     return [
+      topicArn,
+      // A template that could resolve the signing secret could forge an approval.
+      ...(slackSecret ? this.arns.secret(slackSecret) : []),
       ...[state, runs].flatMap((bucket) => [bucket.bucketArn, bucket.arnForObjects('*')]),
       key.keyArn,
       ...this.functionArns(),
@@ -152,7 +197,7 @@ export class Roles extends Construct {
 
   /** With and without a qualifier. */
   private functionArns(): string[] {
-    const arns = (Object.keys(TASKS) as FunctionName[]).map((name) => this.arns.function(name));
+    const arns = LAMBDAS.map((name) => this.arns.function(name));
     return arns.flatMap((arn) => [arn, `${arn}:*`]);
   }
 }

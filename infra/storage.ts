@@ -5,10 +5,15 @@ import { Construct } from 'constructs';
 import { RUNS_KEPT_DAYS } from '../lambdas/contract/control-plane';
 import type { ControlPlaneOptions } from './options';
 
-/** The folders of the runs bucket, as `runKeys` lays them out. */
+/** The folders of the runs bucket, as `runKeys` and `approvalKeys` lay them out. */
 export const UPLOADS = 'uploads/';
 export const RUNS = 'runs/';
 export const RESPONSES = 'responses/';
+export const QUESTIONS = 'questions/';
+export const DECISIONS = 'decisions/';
+export const TOKENS = 'tokens/';
+export const SELF = 'self/';
+export const APPROVER = 'approver/';
 
 /** Kept when the stack is deleted, though not when its very first creation is rolled back. */
 const removalPolicy = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE;

@@ -61,6 +61,8 @@ async function bundle({ entry, outfile, external }) {
     outfile,
     external,
     bundle: true,
+    // scripts/spec-table.mjs writes this. The real one is 2.7 MB, and takes a second to load.
+    alias: { '@aws-cdk/aws-service-spec': `./${WORK}/security-spec.js` },
     platform: 'node',
     target: 'node20.19',
     // A module behind `import()` is still evaluated on first use, and so are the external libraries that it needs.

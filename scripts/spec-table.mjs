@@ -1,10 +1,11 @@
 // Compiles the CDK's service spec, which takes a second to load, into the few facts that lambdas/plan/spec.ts reads.
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
 const require = createRequire(import.meta.url);
 const target = new URL('../lambdas/plan/spec-table.generated.js', import.meta.url);
+const securityTarget = new URL('../dist/.build/security-spec.js', import.meta.url);
 const { version } = require('@aws-cdk/aws-service-spec/package.json');
 const script = createHash('sha256')
   .update(readFileSync(new URL(import.meta.url)))
@@ -23,7 +24,28 @@ function createOnlyPaths(db, properties, seen = []) {
   });
 }
 
-if (!existsSync(target) || !readFileSync(target, 'utf8').startsWith(header)) {
+/** Stands in for the whole spec in a bundle, with only what the CDK's security diff looks up. */
+function securitySpec(db) {
+  const marked = ({ scrutinizable = 'None' }) => scrutinizable !== 'None';
+  const models = db.all('resource').flatMap((resource) => {
+    const properties = Object.entries(resource.properties)
+      .filter(([, property]) => marked(property))
+      .map(([name, { scrutinizable }]) => [name, { scrutinizable }]);
+    const model = { scrutinizable: resource.scrutinizable, properties: Object.fromEntries(properties) };
+    return marked(resource) || properties.length > 0 ? [[resource.cloudFormationType, model]] : [];
+  });
+  return `const models = new Map(${JSON.stringify(models)});
+exports.loadAwsServiceSpecSync = () => ({ lookup: (_entity, _index, _test, type) => [models.get(type)] });\n`;
+}
+
+function replace(file, text) {
+  const draft = new URL(`${file.href}.${process.pid}`);
+  mkdirSync(new URL('.', file), { recursive: true });
+  writeFileSync(draft, header + text);
+  renameSync(draft, file);
+}
+
+if (![target, securityTarget].every((file) => existsSync(file) && readFileSync(file, 'utf8').startsWith(header))) {
   const db = require('@aws-cdk/aws-service-spec').loadAwsServiceSpecSync();
   const rows = db.all('resource').map((resource) => [
     resource.cloudFormationType,
@@ -44,7 +66,6 @@ if (!existsSync(target) || !readFileSync(target, 'utf8').startsWith(header)) {
       },
     }),
   ]);
-  const draft = new URL(`${target.href}.${process.pid}`);
-  writeFileSync(draft, `${header}exports.table = ${JSON.stringify(Object.fromEntries(rows))};\n`);
-  renameSync(draft, target);
+  replace(target, `exports.table = ${JSON.stringify(Object.fromEntries(rows))};\n`);
+  replace(securityTarget, securitySpec(db));
 }

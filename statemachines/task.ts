@@ -3,6 +3,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import * as sfn from 'aws-cdk-lib/aws-stepfunctions';
 import { LambdaInvoke } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import type { Construct } from 'constructs';
+import { LOOK_AGAIN_SECONDS } from '../lambdas/contract/control-plane';
 import { type FunctionName, type TaskName, TASKS } from '../lambdas/contract/tasks';
 
 export type Functions = Record<FunctionName, IFunction>;
@@ -36,6 +37,36 @@ export function lambdaTask(scope: Construct, functions: Functions, task: TaskNam
     payloadResponseOnly: true,
     retryOnServiceExceptions: false,
   })
+    .addRetry({ ...WHILE_THROTTLED, errors: ['Lambda.TooManyRequestsException'] })
+    .addRetry(AFTER_A_CRASH);
+}
+
+/**
+ * The `ask` state. It hands its function a task token, and waits for that to come back. What comes with the token is
+ * dropped, since whoever holds one can send anything. No heartbeat is ever sent, so that timeout is only a way to wake.
+ */
+export function tokenTask(
+  scope: Construct,
+  functions: Functions,
+  timeoutSeconds: number,
+  comment: string,
+): sfn.TaskStateBase {
+  const after = (seconds: number): sfn.Timeout => sfn.Timeout.duration(Duration.seconds(seconds));
+  return new LambdaInvoke(scope, 'ask', {
+    comment,
+    lambdaFunction: functions[functionOf('ask')],
+    integrationPattern: sfn.IntegrationPattern.WAIT_FOR_TASK_TOKEN,
+    payload: sfn.TaskInput.fromObject({
+      task: 'ask',
+      'execution.$': '$$.Execution',
+      input: { 'cursor.$': '$', token: sfn.JsonPath.taskToken },
+    }),
+    taskTimeout: after(timeoutSeconds),
+    heartbeatTimeout: timeoutSeconds > LOOK_AGAIN_SECONDS ? after(LOOK_AGAIN_SECONDS) : undefined,
+    resultPath: sfn.JsonPath.DISCARD,
+    retryOnServiceExceptions: false,
+  })
+    .addRetry({ errors: [sfn.Errors.TIMEOUT, sfn.Errors.HEARTBEAT_TIMEOUT], maxAttempts: 0 })
     .addRetry({ ...WHILE_THROTTLED, errors: ['Lambda.TooManyRequestsException'] })
     .addRetry(AFTER_A_CRASH);
 }

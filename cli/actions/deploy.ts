@@ -23,18 +23,15 @@ export async function deploy(
   flags: RunFlags,
   host: Host,
 ): Promise<void> {
-  const options = optionsOf(flags);
-  const given = parseParameters(flags.parameters);
   const config = readConfig();
+  const options = optionsOf({ requireApproval: config.requireApproval, ...flags }, host.interactive);
+  const given = parseParameters(flags.parameters);
   const changing = command === 'deploy' && !options.dryRun;
   if (flags.detach && flags.outputsFile !== undefined) {
     throw usage('--detach returns before there are outputs. Give --outputs-file to "cdkwave attach" instead.');
   }
   const outputsFile = changing && !flags.detach ? (flags.outputsFile ?? config.outputsFile) : undefined;
   if (outputsFile !== undefined) checkOutputsFile(outputsFile);
-  if (changing && (config.requireApproval ?? 'never') !== 'never') {
-    host.warn('"requireApproval" in cdk.json is ignored: this release deploys without asking.');
-  }
 
   const plane = await ControlPlane.find(flags, host, { starting: true });
   const { aws, info } = plane;

@@ -9,7 +9,7 @@ import { optionsOf, type RunFlags } from '../run/flags';
 import { launch, submit } from '../run/start';
 
 export async function destroy(patterns: string[], flags: RunFlags, host: Host): Promise<void> {
-  const options = optionsOf(flags);
+  const options = optionsOf(flags, host.interactive);
   const config = readConfig();
   const plane = await ControlPlane.find(flags, host, { starting: true });
   const { aws, info } = plane;

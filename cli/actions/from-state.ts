@@ -15,7 +15,7 @@ import { launch, submit } from '../run/start';
 // The runs that need no app, because the state bucket names their stacks.
 
 export async function stateDestroy(names: string[], flags: RunFlags, host: Host): Promise<void> {
-  const options = optionsOf(flags);
+  const options = optionsOf(flags, host.interactive);
   if (names.length > 0 === (flags.all === true))
     throw usage('Name the stacks to destroy, or pass --all, but not both.');
   names.forEach(checkTopLevel);
@@ -32,7 +32,7 @@ export async function stateDestroy(names: string[], flags: RunFlags, host: Host)
 }
 
 export async function rollback(name: string | undefined, flags: RunFlags, host: Host): Promise<void> {
-  const options = optionsOf(flags);
+  const options = optionsOf(flags, host.interactive);
   if (name !== undefined) checkTopLevel(name);
   const plane = await ControlPlane.find(flags, host, { starting: true });
   const stacks = name === undefined ? await onlyJournal(plane, flags) : await findStacks(plane, [name], flags);
@@ -45,7 +45,7 @@ export async function stateOrphan(
   flags: RunFlags & { resource?: string[] },
   host: Host,
 ): Promise<void> {
-  const options = optionsOf({ ...flags, orphan: flags.resource });
+  const options = optionsOf({ ...flags, orphan: flags.resource }, host.interactive);
   if (flags.resource && names.length > 1)
     throw usage('--resource names resources of one stack, so name only that stack.');
   const plane = await ControlPlane.find(flags, host, { starting: true });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CdkwaveError } from '../../lambdas/contract/errors';
-import { runKeys } from '../../lambdas/contract/keys';
+import { approvalKeys, runKeys } from '../../lambdas/contract/keys';
 import { getJson } from '../../lambdas/store/readers';
 import { ControlPlane } from '../control-plane';
 import { parseCount } from '../flag-values';
@@ -79,7 +79,11 @@ export async function cancel(runId: string, options: GlobalOptions, host: Host):
   if (!execution && !(await hasBegun(plane, runId))) throw unknownRun(runId);
   const status = execution?.status ?? 'RUNNING';
   const cancelled = status === 'RUNNING';
-  if (cancelled) await plane.runs.put(runKeys.cancel(runId), '{}');
+  if (cancelled) {
+    await plane.runs.put(runKeys.cancel(runId), '{}');
+    // A run that waits for an answer reads no flag until it is woken.
+    if ((await plane.runs.list(approvalKeys.questions(runId))).length > 0) await plane.decide({ cancelled: runId });
+  }
   if (host.jsonMode) return host.json({ runId, cancelled, status });
   host.out(
     cancelled

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { type CdkwaveError, errorFields, messageOf } from '../../lambdas/contract/errors';
 import { isObject, type JsonObject, jsonObject, parseJson } from '../../lambdas/contract/json';
+import { level } from '../../lambdas/contract/request';
 import { usage } from '../options';
 
 const settings = z.object({
@@ -11,7 +12,7 @@ const settings = z.object({
   build: z.string().optional(),
   output: z.string().optional(),
   outputsFile: z.string().optional(),
-  requireApproval: z.string().optional(),
+  requireApproval: z.enum(['never', ...level.options]).optional(),
   pathMetadata: z.boolean().optional(),
   assetMetadata: z.boolean().optional(),
   lookups: z.boolean().optional(),
@@ -82,5 +83,7 @@ function readFile<T>(file: string, schema: z.ZodType<T>): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const key = parsed.error.issues[0]?.path[0];
+  if (key === 'requireApproval')
+    throw refuse(`must set "requireApproval" to one of never, ${level.options.join(', ')}`);
   throw refuse(key === undefined ? 'must hold an object' : `has a value of the wrong type for "${String(key)}"`);
 }

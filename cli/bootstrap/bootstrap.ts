@@ -2,6 +2,7 @@ import { CdkwaveError, errorFields, isNamed, messageOf } from '../../lambdas/con
 import { Aws } from '../aws';
 import type { Host } from '../host';
 import type { GlobalOptions } from '../options';
+import { type ApprovalFlags, approvalLines, approvalOptions } from './approval-options';
 import { withAssembly } from './assembly';
 import { ensureCdkBootstrap } from './cdk-bootstrap';
 import { install } from './install';
@@ -9,7 +10,7 @@ import { upgradable } from './installed';
 import { ControlPlaneStack } from './stack';
 import { checkStateBucket, confirmMove, mergeOptions, type StateOptions } from './state-location';
 
-export interface BootstrapOptions extends GlobalOptions, StateOptions {
+export interface BootstrapOptions extends GlobalOptions, StateOptions, ApprovalFlags {
   yes?: boolean;
 }
 
@@ -32,7 +33,8 @@ async function installOrUpgrade(aws: Aws, options: BootstrapOptions, host: Host)
   const deployed = await stack.describe();
   const installed = deployed && upgradable(deployed);
 
-  const outcome = await withAssembly(target, mergeOptions(installed, options), async (assembly) => {
+  const merged = { ...mergeOptions(installed, options), ...approvalOptions(installed?.options, options) };
+  const outcome = await withAssembly(target, merged, async (assembly) => {
     if (options.stateBucket) await checkStateBucket(aws, options.stateBucket, target, host);
     if (installed) await confirmMove(installed, options, options.yes === true, host);
     await ensureCdkBootstrap(aws, target, host);
@@ -41,10 +43,13 @@ async function installOrUpgrade(aws: Aws, options: BootstrapOptions, host: Host)
 
   const { version, stateBucket, statePrefix } = await aws.controlPlane();
   const state = { installed: 'is installed', upgraded: 'was updated', unchanged: 'is up to date' };
+  const outputs = (await stack.describe())?.outputs ?? {};
   host.out(
     `The control plane ${state[outcome]}: release ${version}, in account ${target.account}, ${target.region}.`,
     `  State            s3://${stateBucket}/${statePrefix}/`,
-    `  Deployer policy  ${(await stack.describe())?.outputs.DeployerPolicyArn}`,
-    'Attach that policy to each role that runs cdkwave.',
+    `  Deployer policy  ${outputs.DeployerPolicyArn}`,
+    `  Approver policy  ${outputs.ApproverPolicyArn}`,
+    ...approvalLines(merged, outputs),
+    'Attach the deployer policy to each role that runs cdkwave, and the approver policy to those who decide.',
   );
 }

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { level } from '../../lambdas/contract/request';
 import type { Host } from '../host';
 import { collect } from '../options';
 import { withConfirmation, withJson, withOperations } from './flags';
@@ -37,7 +38,7 @@ export function register(program: Command, host: Host): void {
   planning('diff', 'show what a deploy would change')
     .option('--recursive', 'show the changes inside nested stacks')
     .addOption(new Option('--fail', 'exit 1 on any change').conflicts('failOn'))
-    .addOption(new Option('--fail-on <level>', 'exit 1 on such a change').choices(['any-change', 'destructive']))
+    .addOption(new Option('--fail-on <level>', 'exit 1 on such a change').choices(level.options))
     .action(async (stacks: string[], _, self: Command) =>
       (await import('../actions/deploy')).deploy('diff', stacks, self.optsWithGlobals(), host),
     );
@@ -45,7 +46,10 @@ export function register(program: Command, host: Host): void {
   withOperations(planning('deploy', 'deploy stacks'))
     .option('--dry-run', 'plan only: publish nothing and change nothing')
     .option('-O, --outputs-file <file>', "write the stacks' outputs to this JSON file")
-    .option('-y, --yes', 'do not ask')
+    .addOption(
+      new Option('--require-approval <level>', 'ask before such a change').choices(['never', ...level.options]),
+    )
+    .option('-y, --yes', 'do not ask, unless the stack is protected')
     .option('-R, --no-rollback', 'after a failure, keep what was done')
     .option('--allow-unaddressed', 'exit 0 even if a resource was left alive')
     .option('--strict-getatt', 'fail on a guessed Fn::GetAtt value or an unresolved output')

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { collect } from '../options';
 
 // Flags that several commands share.
@@ -15,7 +15,14 @@ export function withStackRegion(command: Command): Command {
 export function withLock(command: Command): Command {
   return command
     .option('--detach', "print the run's id and return")
-    .option('--lock-timeout <duration>', 'how long to wait for a stack that another run holds (default: 30m)');
+    .option('--lock-timeout <duration>', 'how long to wait for a stack that another run holds (default: 30m)')
+    .addOption(
+      new Option('--approval-via <channel>', 'where a question is put (default: terminal)').choices([
+        'terminal',
+        'slack',
+        'console',
+      ]),
+    );
 }
 
 /** For a command that changes resources. */
@@ -27,4 +34,21 @@ export function withOperations(command: Command): Command {
 
 export function withConfirmation(command: Command): Command {
   return command.option('-y, --yes', 'do not ask').option('-f, --force', 'the same as --yes');
+}
+
+/** For a command that installs a control plane. */
+export function withApprovalSettings(command: Command): Command {
+  const rule = (value: string, earlier: string[] | false | undefined): string[] => collect(value, earlier || []);
+  return command
+    .option(
+      '--protect <pattern=level>',
+      'such changes to these stacks need an approver (repeatable; replaces the earlier rules)',
+      rule,
+    )
+    .option('--no-protect', 'remove every rule')
+    .option('--approval-timeout <duration>', 'how long a question stays open (default: 24h)')
+    .option('--slack-secret <name>', 'the secret that holds the botToken and signingSecret of the Slack app')
+    .option('--slack-channel <id>', 'the Slack channel that questions go to')
+    .option('--slack-approvers <ids>', 'the Slack members who may decide, with commas between')
+    .option('--no-slack', 'remove Slack, and its public endpoint');
 }

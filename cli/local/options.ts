@@ -1,8 +1,9 @@
+import type { ApprovalFlags } from '../bootstrap/approval-options';
 import { usage } from '../options';
 
 export const DEFAULT_PORT = 4566;
 
-export interface StartOptions {
+export interface StartOptions extends ApprovalFlags {
   port?: number;
   via?: string;
 }

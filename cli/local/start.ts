@@ -1,7 +1,9 @@
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import { Aws } from '../aws';
+import { approvalLines, approvalOptions } from '../bootstrap/approval-options';
 import { withAssembly } from '../bootstrap/assembly';
 import { install } from '../bootstrap/install';
+import { upgradable } from '../bootstrap/installed';
 import { ControlPlaneStack } from '../bootstrap/stack';
 import type { Host } from '../host';
 import { makeCdkResources } from './cdk-resources';
@@ -18,7 +20,7 @@ const POLL_MS = 50;
 const RESTART = 'Run "cdkwave local stop" first. What was deployed to it will be lost.';
 
 /** Leaves an emulator running with this release's control plane on it. Whatever is in place already is kept. */
-export async function start({ port: wanted, via }: StartOptions, host: Host): Promise<void> {
+export async function start({ port: wanted, via, ...given }: StartOptions, host: Host): Promise<void> {
   if (process.platform === 'win32') {
     throw new CdkwaveError('LOCAL_FAILED', 'The emulator runs on Linux and macOS. On Windows, run cdkwave in WSL.');
   }
@@ -42,10 +44,12 @@ export async function start({ port: wanted, via }: StartOptions, host: Host): Pr
     starting.catch(() => undefined);
     try {
       const target = { account: LOCAL_ACCOUNT, region: LOCAL_REGION };
-      const options = { callTimeoutSeconds: CALL_TIMEOUT_SECONDS, emulatorUrl, via };
+      const stack = new ControlPlaneStack(aws, POLL_MS);
+      const deployed = running?.ready ? await stack.describe() : undefined;
+      const approval = approvalOptions(deployed && upgradable(deployed)?.options, given);
+      const options = { callTimeoutSeconds: CALL_TIMEOUT_SECONDS, emulatorUrl, via, ...approval };
       const outcome = await withAssembly(target, options, async (assembly) => {
         await starting;
-        const stack = new ControlPlaneStack(aws, POLL_MS);
         return install(assembly, { stack, aws, host, say: (line) => host.debug(line) });
       });
       files.save({ ...(await starting), ready: true, via });
@@ -57,6 +61,8 @@ export async function start({ port: wanted, via }: StartOptions, host: Host): Pr
       host.say(
         `The local control plane ${state[outcome]} at ${emulatorUrl}${via ? `, with its calls going via ${via}` : ''}.`,
       );
+      if (approval.protect || approval.slackSecret)
+        host.say(...approvalLines(approval, (await stack.describe())?.outputs ?? {}));
       host.say('Add --local to any command, or point every AWS tool at it with: eval "$(cdkwave local env)"');
     } catch (error) {
       await starting.catch(() => undefined);

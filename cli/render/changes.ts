@@ -1,8 +1,15 @@
-import { CDK_METADATA } from '../../lambdas/contract/address';
-import { type Changes, hasChanges, type ResourceChange, type ValueChange } from '../../lambdas/contract/changes';
+import { oneLine } from '../../lambdas/contract/approval';
+import { countsLine, destructiveLines, identify } from '../../lambdas/contract/change-text';
+import {
+  type Changes,
+  hasChanges,
+  type ResourceChange,
+  type SecurityChanges,
+  type ValueChange,
+} from '../../lambdas/contract/changes';
 import { isObject, type Json, own, sameValue } from '../../lambdas/contract/json';
 import { bold, dim, green, red, type Text, yellow } from '../text';
-import { counted, shortPath } from './format';
+import { counted, table } from './format';
 
 const MARKS = { create: green('[+]'), update: yellow('[~]'), delete: red('[-]') };
 
@@ -13,9 +20,6 @@ export function changeLines(stack: string, changes: Changes, { recursive }: { re
   const hidden = resources.length - visible.length;
   const nested = [...new Set(visible.map((change) => change.stack))].filter((name) => name !== stack);
   const linesOf = (name: string): Text[] => visible.filter((change) => change.stack === name).flatMap(resourceLines);
-  const destructive = resources.filter(({ impact, resourceType }) => impact && resourceType !== CDK_METADATA);
-  const count = (action: ResourceChange['action']): number =>
-    visible.filter((change) => change.action === action).length;
   return [
     ...linesOf(stack),
     ...(outputs.length > 0 ? ['  Outputs:', ...outputs.flatMap((output) => valueLines(output))] : []),
@@ -26,16 +30,31 @@ export function changeLines(stack: string, changes: Changes, { recursive }: { re
         `  Retained by an earlier rollback: ${orphan.stack}: ${orphan.resourceType} ${orphan.logicalId} (${orphan.physicalId})`,
       ),
     ),
-    ...(destructive.length > 0 ? [red(bold('Destructive changes:'))] : []),
-    ...destructive.map((change) => `  ${change.stack}: ${identify(change)} ${change.impact}`),
-    hasChanges(changes)
-      ? `Stack ${stack}: ${count('create')} to create, ${count('update')} to update, ${count('delete')} to delete.`
-      : `Stack ${stack}: no changes.`,
+    ...hazardLines(changes),
+    hasChanges(changes) ? countsLine(stack, visible) : `Stack ${stack}: no changes.`,
   ];
 }
 
-function identify({ resourceType, path, logicalId }: ResourceChange): string {
-  return `${resourceType} ${shortPath(path) || logicalId} ${logicalId}`;
+/** The security tables, and the destructive changes. */
+export function hazardLines(changes: Changes): Text[] {
+  const destructive = destructiveLines(changes);
+  return [
+    ...(changes.security ?? []).flatMap(securityLines),
+    ...(destructive.length > 0 ? [red(bold('Destructive changes:'))] : []),
+    ...destructive.map((line) => `  ${oneLine(line)}`),
+  ];
+}
+
+function securityLines({ stack, tables }: SecurityChanges): Text[] {
+  return tables.flatMap(({ title, header, rows }) => {
+    // A cell with several actions or principals has a line for each.
+    const lines = rows.flatMap((row) => {
+      const cells = row.map((cell) => cell.split('\n'));
+      const height = Math.max(...cells.map(({ length }) => length));
+      return Array.from({ length: height }, (_, line) => cells.map((cell) => cell[line] ?? ''));
+    });
+    return [bold(`${title} (${stack}):`), ...table(header, lines).map((line): Text => ['  ', line])];
+  });
 }
 
 function resourceLines(change: ResourceChange): Text[] {
@@ -45,7 +64,7 @@ function resourceLines(change: ResourceChange): Text[] {
       '  ',
       MARKS[action],
       ' ',
-      identify(change),
+      oneLine(identify(change)),
       impact ? red(` (${impact})`) : '',
       provisionedBy === 'cc-api' ? dim(' via Cloud Control') : '',
     ],

@@ -51,6 +51,10 @@ export function describeEvent(event: RunEvent): Text {
       return ['rollback finished', result ? ` (${result})` : ''];
     case 'WARNING':
       return [yellow('Warning: '), message ?? ''];
+    case 'APPROVAL_REQUESTED':
+      return yellow(`waiting for approval of plan ${event.planHash?.slice(0, 12)}, until ${event.expiresAt}`);
+    case 'APPROVAL_DECIDED':
+      return (event.decision?.verdict === 'approved' ? green : red)(message ?? '');
     case 'LOCK_WAITING':
     case 'NOTE':
       return message ?? '';

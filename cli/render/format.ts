@@ -1,6 +1,8 @@
 import type { Json } from '../../lambdas/contract/json';
 import { bold, printable, type Text } from '../text';
 
+export { shortPath } from '../../lambdas/contract/change-text';
+
 export function duration(ms: number): string {
   if (ms < 59_950) return `${(Math.max(0, ms) / 1000).toFixed(1)}s`;
   const seconds = Math.round(ms / 1000);
@@ -15,14 +17,6 @@ export function counted(count: number, noun: string): string {
 /** A value on one line. A string with a line break is quoted, so that it cannot pass for a line of ours. */
 export function shown(value: Json | undefined): string {
   return typeof value === 'string' && !value.includes('\n') ? value : JSON.stringify(value ?? null);
-}
-
-/** A construct path as `cdk diff` shows it: without the stack in front, or `Resource` behind. */
-export function shortPath(path: string): string {
-  const parts = path.split('/');
-  if (parts.length > 1) parts.shift();
-  if (parts.length > 1 && ['Resource', 'Default'].includes(parts.at(-1) ?? '')) parts.pop();
-  return parts.join('/');
 }
 
 export function table(header: string[], rows: string[][]): Text[] {

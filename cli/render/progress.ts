@@ -18,6 +18,8 @@ const PHASES = new Map<EventType, string>([
   ['LOCK_WAITING', 'waiting for the lock'],
   ['RUN_STARTED', 'planning'],
   ['PLAN_READY', ''],
+  ['APPROVAL_REQUESTED', 'waiting for approval'],
+  ['APPROVAL_DECIDED', ''],
   ['ROLLBACK_STARTED', 'rolling back'],
   ['ROLLBACK_FINISHED', ''],
 ]);

@@ -19,12 +19,15 @@ export interface RunFlags
   lockTimeout?: string;
 }
 
-export function optionsOf(flags: RunFlags): RunOptions {
-  const { concurrency, lockTimeout } = flags;
+/** `interactive` says whether there is a terminal to ask on. */
+export function optionsOf(flags: RunFlags, interactive = false): RunOptions {
+  const { concurrency, lockTimeout, approvalVia = 'terminal' } = flags;
   const both = flags.recreateViaCcApi?.find((id) => flags.recreateViaSdkProvider?.includes(id));
   if (both) throw usage(`${both} is named by both --recreate-via-cc-api and --recreate-via-sdk-provider. Choose one.`);
   return runOptions.parse({
     ...flags,
+    yes: flags.yes || flags.force,
+    approvalVia: approvalVia === 'terminal' && (!interactive || flags.detach) ? 'nowhere' : approvalVia,
     failOn: flags.failOn ?? (flags.fail ? 'any-change' : undefined),
     concurrency: concurrency === undefined ? undefined : parseCount('--concurrency', concurrency, MAX_CONCURRENCY),
     lockTimeoutMs: lockTimeout === undefined ? undefined : parseDuration('--lock-timeout', lockTimeout),

@@ -8,6 +8,7 @@ import { Progress } from '../render/progress';
 import { closingLine, summary } from '../render/summary';
 import { follow } from './follow';
 import { writeOutputsFile } from './outputs-file';
+import { Questions } from './questions';
 
 const REDRAW_MS = 250;
 
@@ -66,17 +67,24 @@ export async function watch(
 async function showProgress(
   plane: ControlPlane,
   runId: string,
-  { signal, execution }: { signal: AbortSignal; execution?: Execution },
+  options: WatchOptions & { signal: AbortSignal },
   host: Host,
 ): Promise<RunResult | undefined> {
+  const { signal, execution } = options;
+  const questions = new Questions(plane, runId, sameTarget(options), host);
   const live = host.liveRows > 0;
   const progress = new Progress({ showStarts: !live || host.verbose });
-  const draw = (): void => host.live(progress.board(Date.now(), host.liveRows));
+  const draw = (): void => {
+    if (!questions.prompting) host.live(progress.board(Date.now(), host.liveRows));
+  };
   const timer = live ? setInterval(draw, REDRAW_MS) : undefined;
   const following = follow(plane, runId, {
     signal,
     execution,
-    onEvents: (events) => host.say(...events.flatMap((event) => progress.take(event))),
+    onEvents: (events) => {
+      questions.say(events.flatMap((event) => progress.take(event)));
+      questions.take(events);
+    },
     onFault: (error) => host.warn(`Contact with the run was lost (${messageOf(error)}). Trying again.`),
   });
   // A poll that hangs must not hold Ctrl-C up.
@@ -85,6 +93,7 @@ async function showProgress(
     return await Promise.race([following, interrupted]);
   } finally {
     clearInterval(timer);
+    questions.close();
     host.live([]);
   }
 }

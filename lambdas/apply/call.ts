@@ -4,9 +4,10 @@ import { faultOf } from '../aws/faults';
 import { logicalIdOf, scopeOf } from '../contract/address';
 import type { Environment } from '../contract/environment';
 import { CdkwaveError, type Failure, messageOf, toFailure } from '../contract/errors';
-import type { Resource } from '../contract/journal';
+import type { Pin, Resource } from '../contract/journal';
 import { isObject, type Json, type JsonObject, mapValues, own } from '../contract/json';
 import { physicalIdOf, type ResourceRecord, type Route, routeOf } from '../contract/state';
+import { pinned } from '../plan/pins';
 import {
   type Context,
   type CreateRequest,
@@ -38,6 +39,7 @@ export interface CallSubject {
   path: string;
   stackId: string;
   token: string;
+  pin?: Pin;
 }
 
 const LONGEST_MESSAGE = 2000;
@@ -89,7 +91,7 @@ export class Call {
    */
   async existing(record: ResourceRecord, use: 'wanted' | 'recorded'): Promise<Existing<unknown>> {
     const [resolved, attributes] = await Promise.all([
-      this.resolve(record.properties, use),
+      this.resolve(pinned(record.resourceType, record.properties, this.subject.pin), use),
       this.resolve(record.attributes ?? {}, 'recorded'),
     ]);
     const parsed = this.provider.schema.safeParse(resolved);

@@ -23,4 +23,6 @@ export interface WaveContext {
 export interface Phase {
   graph: Graph;
   tasks: Map<string, Task>;
+  /** The scope of each gate that has not been approved, by its node. */
+  closed?: Map<string, string>;
 }

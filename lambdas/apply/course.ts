@@ -26,19 +26,26 @@ const STILL_NEEDED = 'a resource that depends on it is still there';
  *     rollback   roll back
  *     orphan     forget
  *
- * Returns when to go on, or nothing when only the closing is left.
+ * The top-level stack's gate stands before all of that, and a nested stack's inside `forward`.
+ *
+ * Returns when to go on, or the scope whose question comes first, or nothing when only the closing is left.
  */
-export async function followCourse(course: Course): Promise<number | undefined> {
+export async function followCourse(course: Course): Promise<number | { ask: string } | undefined> {
   const { plan, ledger, journal } = course;
   const failed = (): boolean => ledger.failures.length > 0;
   if (ledger.closing) return undefined;
+  if (plan.gates?.some(({ scope }) => scope === '') && !ledger.approved.get(''))
+    return failed() ? undefined : { ask: '' };
   if (plan.command === 'orphan') return forget(course);
 
   if (ledger.phase === 'forward' && plan.command !== 'rollback') {
     await Promise.all([course.checkCancel(), reserve(course)]);
-    const walked = await course.walk(forwardPhase(course), failed);
+    const phase = forwardPhase(course);
+    const walked = await course.walk(phase, failed);
     if (walked.status === 'paused') return walked.resumeAt;
     if (!failed() && ledger.operations.size > 0) await course.checkCancel();
+    const ask = phase.closed?.get(walked.held ?? '');
+    if (!failed() && ask !== undefined) return { ask };
     if (!failed()) await commit(course, course.index);
   }
   if (ledger.phase === 'committed') return cleanUp(course);

@@ -1,4 +1,5 @@
 import { logicalIdOf, recordName, scopeOf } from '../contract/address';
+import { describeDecision } from '../contract/approval';
 import type { EventType, RunEvent } from '../contract/events';
 import type { Entry, Operation } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
@@ -31,6 +32,15 @@ export function eventOf(
 ): RunEvent | undefined {
   if (entry.type === 'message') return stackEvent(stack, entry.key, entry.at, entry.level, { message: entry.text });
   if (entry.type === 'guess') return stackEvent(stack, entry.key, entry.at, 'WARNING', { message: entry.text });
+  if (entry.type === 'decided') {
+    const { decision, scope } = entry;
+    const { question, planHash } = decision;
+    const fields = { stackName: recordName(stack.name, scope), question, planHash, decision };
+    return stackEvent(stack, question, entry.at, 'APPROVAL_DECIDED', {
+      ...fields,
+      message: describeDecision(decision),
+    });
+  }
   if (entry.type === 'rollingBack') return stackEvent(stack, '', entry.at, 'ROLLBACK_STARTED');
 
   const eventType = tracked && typeOf(entry, tracked.operation);

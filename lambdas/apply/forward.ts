@@ -1,11 +1,11 @@
-import { NESTED_STACK } from '../contract/address';
+import { addressIn, NESTED_STACK } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
-import { type JsonObject, sameValue } from '../contract/json';
+import { type JsonObject, own, sameValue } from '../contract/json';
 import type { ResourceRecord } from '../contract/state';
 import { usableId } from '../plan/attributes';
 import { compare } from '../plan/compare';
 import { evaluate, evaluateOutputs, outputAttributes } from '../plan/evaluate';
-import { layOut } from '../plan/graph';
+import { gateOf, layOut } from '../plan/graph';
 import type { Step } from '../plan/plan';
 import { desiredRecord, isInDoubt, needsRewriting } from '../plan/records';
 import { dataLossIn } from '../plan/refusals';
@@ -29,14 +29,25 @@ export function forwardPhase(context: WaveContext): Phase {
     const label = step.action === 'create' ? 'CREATE' : step.replacement === 'certain' ? 'REPLACE' : 'UPDATE';
     const begin: Task['begin'] = async (call, token) => {
       const properties = await evaluate(step.resource.properties, address, context.evaluator);
-      return resourceType === NESTED_STACK
-        ? draftRow(context, address, step, properties)
-        : draftStep(context, call, address, step, properties, token);
+      if (resourceType === NESTED_STACK) return draftRow(context, address, step, properties);
+      const draft = await draftStep(context, call, address, step, properties, token);
+      return draft && 'kind' in draft ? { ...draft, pin: own(plan.pins, address) } : draft;
     };
     tasks.set(apply, { address, resourceType, path, route: step.route, failsAs: { label }, begin });
     return { address, nodes: step.deleteFirst ? [clear, apply] : [apply], dependencies };
   });
-  return { tasks, graph: layOut(items, 'forward', (scope) => plan.steps[scope]?.resource.dependencies ?? []) };
+  const closed = (plan.gates ?? []).map(({ scope }) => scope).filter((scope) => !ledger.approved.get(scope));
+  // A scope with only deletes or outputs has no work here, and needs something for its gate to stand before.
+  const standIns = closed.map((scope) => ({
+    address: addressIn(scope, '?'),
+    nodes: [`asks ${scope}`],
+    dependencies: [],
+  }));
+  return {
+    tasks,
+    graph: layOut([...items, ...standIns], 'forward', (scope) => plan.steps[scope]?.resource.dependencies ?? []),
+    closed: new Map(closed.map((scope) => [gateOf(scope), scope])),
+  };
 }
 
 function clearing(address: string, step: Step, old: ResourceRecord): Task {

@@ -34,6 +34,8 @@ export class Ledger {
   /** When another run came to settle this one. */
   settlingSince?: number;
 
+  /** Whether each scope that has had its decision may go ahead. */
+  readonly approved = new Map<string, boolean>();
   /** The first cause first. */
   readonly failures: Failure[] = [];
   readonly leftovers = new Map<string, Leftover>();
@@ -96,6 +98,9 @@ export class Ledger {
         break;
       case 'opened':
         this.run = entry;
+        break;
+      case 'decided':
+        this.approved.set(entry.scope, entry.passes);
         break;
       case 'reserving':
         this.reserving = true;

@@ -31,7 +31,7 @@ export function resultOf(plan: Plan, ledger: Ledger, durationMs: number): StackR
   const { failures, phase, state } = ledger;
   const unfinished = plan.command === 'rollback' && !isUndone(ledger);
   // A rollback that could not finish has left something undone, which is not a failure of its own.
-  const failed = failures.length > 0 && plan.command !== 'rollback';
+  const failed = failures.length > 0 && (plan.command !== 'rollback' || phase === 'forward');
   const guesses: Record<string, number> = {};
   for (const scope of ledger.guesses.values()) {
     const name = recordName(plan.stack.name, scope);

@@ -6,7 +6,8 @@ export interface Waiting {
   /** When the node began. */
   since: number;
 }
-export type Outcome = 'done' | 'failed' | Waiting;
+/** `held` is a gate that waits for a decision. It is tried again by a later walk. */
+export type Outcome = 'done' | 'failed' | 'held' | Waiting;
 
 export interface Walk {
   graph: Graph;
@@ -25,8 +26,9 @@ export interface Walk {
   stopping(): boolean;
 }
 
-/** `unreached` are the nodes that never began, because of a failure before them or because the walk stopped. */
-export type Walked = { status: 'finished'; unreached: string[] } | { status: 'paused'; resumeAt: number };
+/** `unreached` are the nodes that never began, because of a failure or a `held` gate before them, or a stop. */
+export type Walked =
+  { status: 'finished'; unreached: string[]; held?: string } | { status: 'paused'; resumeAt: number };
 
 const LANE_WIDTH = 40;
 /** A wave sleeps through a wait that is both this short and this young. The machine takes over the others. */
@@ -46,11 +48,13 @@ export async function walk(options: Walk): Promise<Walked> {
   const waiting = new Map<string, Waiting>();
   const running = new Map<string, string | undefined>();
   let ready: string[] = [];
+  let held: string | undefined;
   let crash: { error: unknown } | undefined;
   let wake = new AbortController();
 
   const settle = (node: string, outcome: Outcome): void => {
     if (typeof outcome === 'object') waiting.set(node, outcome);
+    if (outcome === 'held') held ??= node;
     if (outcome !== 'done') return;
     for (const next of followers.get(node) ?? []) {
       blockers.set(next, (blockers.get(next) ?? 0) - 1);
@@ -94,7 +98,7 @@ export async function walk(options: Walk): Promise<Walked> {
     if (running.size === 0) {
       if (crash) throw crash.error;
       if (waits.length + ready.length === 0) {
-        return { status: 'finished', unreached: [...graph.keys()].filter((node) => !begun.has(node)) };
+        return { status: 'finished', unreached: [...graph.keys()].filter((node) => !begun.has(node)), held };
       }
       const isLong = ({ resumeAt, since }: Waiting): boolean =>
         resumeAt - now > SHORT_WAIT_MS || now - since > YOUNG_WAIT_MS;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { json } from './json';
+import type { Level } from './request';
 
 // A plan as people and pipelines see it. Sealed values are `***`, and secrets are their references.
 
@@ -32,9 +33,19 @@ export const resourceChange = z.object({
 });
 export type ResourceChange = z.infer<typeof resourceChange>;
 
+/** The CDK CLI's security tables for one template. A row's first cell is `+` or `-`. */
+export const securityChanges = z.object({
+  stack: z.string(),
+  broadens: z.boolean(),
+  tables: z.array(z.object({ title: z.string(), header: z.array(z.string()), rows: z.array(z.array(z.string())) })),
+});
+export type SecurityChanges = z.infer<typeof securityChanges>;
+
 export const changes = z.object({
   resources: z.array(resourceChange),
   outputs: z.array(valueChange),
+  /** Worked out only for a question, and for `--fail-on broadening`. */
+  security: z.array(securityChanges).optional(),
   /** Resources that an earlier rollback retained. They are in AWS and in the record, but not in the stack. */
   orphans: z.array(
     z.object({ stack: z.string(), logicalId: z.string(), resourceType: z.string(), physicalId: z.string() }),
@@ -48,4 +59,10 @@ export function hasChanges({ resources, outputs }: Changes): boolean {
 
 export function isDestructive({ resources }: Changes): boolean {
   return resources.some((change) => change.impact !== undefined);
+}
+
+/** The one classification behind `--require-approval`, `--protect` and `--fail-on`. */
+export function meets(level: Level, changes: Changes): boolean {
+  if (level === 'broadening') return changes.security?.some(({ broadens }) => broadens) ?? false;
+  return level === 'destructive' ? isDestructive(changes) : hasChanges(changes);
 }

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { environmentOf } from './environment';
+import { level } from './request';
 
 /** Raised whenever a CLI and a control plane could misread each other. They work together only when it is equal. */
 export const CONTRACT_VERSION = 1;
@@ -28,6 +30,21 @@ export type ControlPlaneInfo = z.infer<typeof controlPlane>;
 /** The environment variable that holds a Lambda's settings, as JSON. */
 export const SETTINGS_VARIABLE = 'CDKWAVE_SETTINGS';
 
+/** Stacks whose names fit `pattern` ask an approver before a change of this level. */
+export const protection = z.object({ pattern: z.string(), level });
+export type Protection = z.infer<typeof protection>;
+
+export const slackSettings = z.object({
+  /** The name or ARN of the secret that holds `botToken` and `signingSecret`. */
+  secret: z.string(),
+  channel: z.string(),
+  /** Slack's ids of the users who may decide. */
+  approvers: z.array(z.string()),
+  /** Only on the emulator. */
+  apiUrl: z.string().optional(),
+});
+export type SlackSettings = z.infer<typeof slackSettings>;
+
 export const settings = z.object({
   ...shared,
   /** Only the wave Lambda has it. */
@@ -36,9 +53,38 @@ export const settings = z.object({
   callTimeoutSeconds: z.number(),
   /** Set on the emulator: its own address, which `AWS_ENDPOINT_URL` is not when a proxy stands between. */
   emulatorUrl: z.string().optional(),
+  protect: z.array(protection).optional(),
+  approvalTimeoutSeconds: z.number().optional(),
+  /** Where notices go. */
+  topicArn: z.string().optional(),
+  slack: slackSettings.optional(),
 });
 export type Settings = z.infer<typeof settings>;
 
 /** No run lasts longer, and the runs bucket keeps its objects well past it. */
 export const LONGEST_RUN_DAYS = 7;
 export const RUNS_KEPT_DAYS = 30;
+
+export const DEFAULT_APPROVAL_TIMEOUT_SECONDS = 86_400;
+/** A run keeps its last day for the work, or for rolling it back. */
+export const LONGEST_APPROVAL_TIMEOUT_SECONDS = (LONGEST_RUN_DAYS - 1) * 86_400;
+/** How often a waiting run looks for a decision whose token never came, or for an expiry. */
+export const LOOK_AGAIN_SECONDS = 900;
+
+/** The name of a function or a machine. */
+export function physicalNameOf(name: string): string {
+  return `cdkwave-${name}`;
+}
+
+const CONSOLES: Record<string, string> = {
+  'aws-cn': 'console.amazonaws.cn',
+  'aws-us-gov': 'console.amazonaws-us-gov.com',
+};
+
+/** The `approve` machine's page in the AWS console. */
+export function approveLink({ account, region }: Pick<Settings, 'account' | 'region'>): string {
+  const { partition } = environmentOf(account, region);
+  const host = CONSOLES[partition] ?? `${region}.console.aws.amazon.com`;
+  const machine = `arn:${partition}:states:${region}:${account}:stateMachine:${physicalNameOf('approve')}`;
+  return `https://${host}/states/home?region=${region}#/statemachines/view/${machine}`;
+}

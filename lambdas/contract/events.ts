@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { decision } from './approval';
 import { failure } from './errors';
 
 /** The first eleven are cdkd's. */
@@ -18,6 +19,10 @@ export type EventType =
   | 'LOCK_WAITING'
   /** `total` is how many resource operations are expected to start. */
   | 'PLAN_READY'
+  /** `question`, `planHash` and `expiresAt` say what is asked, and `message` why. */
+  | 'APPROVAL_REQUESTED'
+  /** `decision` is the record of it. */
+  | 'APPROVAL_DECIDED'
   /** `message` is for information. */
   | 'NOTE'
   | 'WARNING';
@@ -43,6 +48,10 @@ export const runEvent = z.looseObject({
   total: z.number().optional(),
   message: z.string().optional(),
   error: failure.partial().loose().optional(),
+  question: z.string().optional(),
+  planHash: z.string().optional(),
+  expiresAt: z.string().optional(),
+  decision: decision.optional(),
   /** SUCCEEDED or FAILED. */
   result: z.string().optional(),
   counts: z.record(z.string(), z.number()).optional(),

@@ -1,10 +1,15 @@
 import { z } from 'zod';
+import { decision } from './approval';
 import { failure } from './errors';
 import { json, jsonObject } from './json';
 import { leftover } from './results';
 import { resourceRecord, stackFacts } from './state';
 
 // What a stack's journal holds. It is stored, so a later release must be able to read every entry here.
+
+/** The version of an S3 object that a plan was approved with, and the property that names the object. */
+export const pin = z.object({ property: z.string(), bucket: z.string(), key: z.string(), version: z.string() });
+export type Pin = z.infer<typeof pin>;
 
 /**
  * Something done to one resource. It carries the records that it needs, so that a run with no app and no plan can
@@ -35,6 +40,7 @@ export const operation = z.object({
   stackId: z.string(),
   /** A create's generated name. */
   name: z.string().optional(),
+  pin: pin.optional(),
   /** It acts on this discard, and not on the live record. */
   discard: z.string().optional(),
   /** It is part of a rollback. */
@@ -112,6 +118,7 @@ export const entry = z.discriminatedUnion('type', [
     stackId: z.string(),
     stack: z.number(),
   }),
+  entryOf('decided', { scope: z.string(), decision, passes: z.boolean() }),
   entryOf('reserving', {}),
   entryOf('stopped', { failure }),
   entryOf('rollingBack', {}),

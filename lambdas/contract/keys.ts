@@ -22,6 +22,24 @@ export const runKeys = {
   response: (requestId: string): string => `responses/${requestId}.json`,
 };
 
+interface Asked {
+  runId: string;
+  question: string;
+}
+
+/** More keys in the runs bucket. People write only ballots, and cannot read a token. */
+export const approvalKeys = {
+  questions: (runId?: string): string => `questions/${runId === undefined ? '' : `${runId}/`}`,
+  question: ({ runId, question }: Asked): string => `questions/${runId}/${question}.json`,
+  decisions: (runId?: string): string => `decisions/${runId === undefined ? '' : `${runId}/`}`,
+  decision: ({ runId, question }: Asked): string => `decisions/${runId}/${question}.json`,
+  ballot: (standing: 'self' | 'approver', { runId, question }: Asked, id: string): string =>
+    `${standing}/${runId}/${question}/${id}.json`,
+  token: ({ runId, question }: Asked): string => `tokens/${runId}/${question}`,
+  /** Where the question has been announced. */
+  notice: ({ runId, question }: Asked): string => `runs/${runId}/notices/${question}.json`,
+};
+
 /** Keys in the state bucket, in cdkd's layout. */
 export class StateKeys {
   constructor(readonly prefix: string) {}

@@ -9,6 +9,13 @@ export const MAX_CONCURRENCY = 500;
 export const command = z.enum(['deploy', 'diff', 'destroy', 'rollback', 'orphan']);
 export type Command = z.infer<typeof command>;
 
+/** Which changes count, for `--require-approval`, `--protect` and `--fail-on`. */
+export const level = z.enum(['any-change', 'destructive', 'broadening']);
+export type Level = z.infer<typeof level>;
+
+/** `nowhere` is the terminal of a command that has none. */
+export const approvalVia = z.enum(['terminal', 'slack', 'console', 'nowhere']);
+
 /** The command's flags. Resources are named by logical id, or by address inside a nested stack. */
 export const runOptions = z.object({
   dryRun: z.boolean().default(false),
@@ -29,7 +36,12 @@ export const runOptions = z.object({
     .max(LONGEST_TIMEOUT_MS)
     .default(30 * MINUTE),
   /** `diff`: exit 1 on such a change. */
-  failOn: z.enum(['any-change', 'destructive']).optional(),
+  failOn: level.optional(),
+  /** `deploy`: ask before such a change. The control plane's own protection applies whatever this says. */
+  requireApproval: z.enum(['never', ...level.options]).default('never'),
+  approvalVia: approvalVia.default('nowhere'),
+  /** Ask nothing that the requester could answer. */
+  yes: z.boolean().default(false),
   /** `diff`: show the changes inside nested stacks. They are always planned, and always count for `failOn`. */
   recursive: z.boolean().default(false),
   /** `rollback --orphan` and `state orphan --resource`: forget these resources and leave them in AWS. */

@@ -13,12 +13,18 @@ export const stackCursor = runInput.extend({
   /** The stack's place in the run's request. */
   stack: z.number().int().nonnegative(),
   /** Where the machine goes next, once it has waited. */
-  next: z.enum(['lock', 'plan', 'wave', 'release']),
+  next: z.enum(['lock', 'plan', 'wave', 'ask', 'release']),
+  /** With `ask`: which question. */
+  question: z.string().optional(),
+  /** The machine sets this when the wait ended by its token, and not by a timeout. */
+  woken: z.boolean().optional(),
   waitSeconds: z.number().int().nonnegative(),
   /** How many tasks have run. Waits grow with it, so that the history stays within its limit. */
   turn: z.number().int().nonnegative(),
 });
 export type StackCursor = z.infer<typeof stackCursor>;
+
+export const askInput = z.object({ cursor: stackCursor, token: z.string() });
 
 /** What every task is given: its name, the execution's `$$.Execution`, and the state's input. */
 export const taskEvent = z.object({
@@ -30,11 +36,13 @@ export type TaskEvent = z.infer<typeof taskEvent>;
 
 /** Each function has a role of its own, and its entry is `lambdas/handlers/NAME.ts`. */
 export const TASKS = {
-  control: ['order', 'lock', 'release', 'summary'],
+  control: ['order', 'lock', 'ask', 'answer', 'release', 'summary', 'approve'],
   plan: ['plan'],
   wave: ['wave'],
 } as const;
 export type FunctionName = keyof typeof TASKS;
+/** `decide` is called by the CLI, and `slack` by Slack. No machine calls either. */
+export type LambdaName = FunctionName | 'decide' | 'slack';
 export type TaskName = (typeof TASKS)[FunctionName][number];
 
 /** From `order`. The stacks of one wave run side by side, as places in the request. */

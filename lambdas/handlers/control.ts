@@ -1,27 +1,28 @@
-import { DescribeExecutionCommand, SFNClient } from '@aws-sdk/client-sfn';
-import { isNamed } from '../contract/errors';
-import { runInput, stackCursor } from '../contract/tasks';
+import { approveTask } from '../approval/decisions';
+import { answerTask, askTask } from '../approval/waiting';
+import { askInput, runInput, stackCursor } from '../contract/tasks';
+import { channelsOf } from '../notices/channels';
 import { lockTask } from '../run/lock';
 import { orderTask } from '../run/order';
 import { releaseTask } from '../run/release';
+import type { ControlServices, Services } from '../run/services';
 import { summaryTask } from '../run/summary';
-import type { ExecutionStatus } from '../store/lock';
 import { handlerFor, OWN_CLIENT } from './entry';
+import { executions } from './executions';
 
-const sfn = new SFNClient(OWN_CLIENT);
-
-async function statusOf(executionArn: string): Promise<ExecutionStatus> {
-  try {
-    return (await sfn.send(new DescribeExecutionCommand({ executionArn }))).status === 'RUNNING' ? 'running' : 'ended';
-  } catch (error) {
-    if (isNamed(error, 'ExecutionDoesNotExist')) return 'unknown';
-    throw error;
-  }
+function control(services: Services): ControlServices {
+  return { ...services, ...executions, channels: channelsOf(services.settings, OWN_CLIENT) };
 }
 
 export const handler = handlerFor({
-  order: (services, input) => orderTask(services, runInput.parse(input)),
-  lock: (services, input) => lockTask({ ...services, statusOf }, stackCursor.parse(input)),
-  release: (services, input) => releaseTask(services, stackCursor.parse(input)),
+  order: (services, input) => orderTask(services, runInput.loose().parse(input)),
+  lock: (services, input) => lockTask(control(services), stackCursor.parse(input)),
+  ask: (services, input) => {
+    const { cursor, token } = askInput.parse(input);
+    return askTask(control(services), cursor, token);
+  },
+  answer: (services, input) => answerTask(control(services), stackCursor.parse(input)),
+  release: (services, input) => releaseTask(control(services), stackCursor.parse(input)),
   summary: (services, input) => summaryTask(services, runInput.parse(input)),
+  approve: (services, input) => approveTask(control(services), input),
 });

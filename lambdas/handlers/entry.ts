@@ -20,39 +20,43 @@ export const OWN_CLIENT = { maxAttempts: 5, requestHandler: { connectionTimeout:
 const logger = new Logger({ serviceName: 'cdkwave' });
 const s3 = new S3Client(OWN_CLIENT);
 
-/**
- * A function's entry. What it throws is readable in the execution's history, so that is a code alone. The log gets an
- * error's name and stack but not its message, which may quote what was being sent.
- */
+export function ownServices(): Omit<Services, 'execution'> {
+  const settings = settingsSchema.parse(JSON.parse(process.env[SETTINGS_VARIABLE] ?? '{}'));
+  const state = new StateBucket(new S3Objects(s3, settings.stateBucket), settings.statePrefix);
+  return { settings, clock: systemClock, state, runs: new S3Objects(s3, settings.runsBucket) };
+}
+
+/** The entry of a function that machines call. */
 export function handlerFor(tasks: Record<string, Task>): Handler {
   return async (event, context) => {
     try {
       const { task, execution, input } = taskEvent.parse(event);
-      const settings = settingsSchema.parse(JSON.parse(process.env[SETTINGS_VARIABLE] ?? '{}'));
-      const state = new StateBucket(new S3Objects(s3, settings.stateBucket), settings.statePrefix);
       const run = tasks[task];
       if (!run) throw new CdkwaveError('REQUEST_INVALID', 'This function has no such task.');
       logger.resetKeys();
       logger.appendKeys({ task, execution: execution.Id });
-      const output = await run(
-        { settings, clock: systemClock, state, runs: new S3Objects(s3, settings.runsBucket), execution },
-        input,
-        context,
-      );
+      const output = await run({ ...ownServices(), execution }, input, context);
       logger.info('Task ended', { output });
       return output;
     } catch (error) {
-      const { name, code, $metadata } = errorFields(error);
-      const frames =
-        error instanceof Error ? error.stack?.split('\n').filter((line) => /^\s+at /.test(line)) : undefined;
-      logger.error('Task crashed', {
-        name,
-        code,
-        status: $metadata?.httpStatusCode,
-        requestId: $metadata?.requestId,
-        frames,
-      });
-      throw new Error(error instanceof CdkwaveError ? error.code : 'INTERNAL');
+      throw crashOf(error);
     }
   };
+}
+
+/**
+ * Logs an error, and gives what to throw for it. That is readable in the execution's history, so it is a code alone.
+ * The log gets the error's name and stack but not its message, which may quote what was being sent.
+ */
+export function crashOf(error: unknown): Error {
+  const { name, code, $metadata } = errorFields(error);
+  const frames = error instanceof Error ? error.stack?.split('\n').filter((line) => /^\s+at /.test(line)) : undefined;
+  logger.error('Task crashed', {
+    name,
+    code,
+    status: $metadata?.httpStatusCode,
+    requestId: $metadata?.requestId,
+    frames,
+  });
+  return new Error(error instanceof CdkwaveError ? error.code : 'INTERNAL');
 }

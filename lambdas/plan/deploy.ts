@@ -1,4 +1,5 @@
 import { enclosing, NESTED_STACK } from '../contract/address';
+import type { ValueChange } from '../contract/changes';
 import type { Problem } from '../contract/errors';
 import type { Discard } from '../contract/journal';
 import { type Json, type JsonObject, mapValues, own } from '../contract/json';
@@ -30,6 +31,8 @@ export interface DeployPlan {
   /** Why this plan can be shown but not run. */
   refusals: Problem[];
   warnings: string[];
+  /** By scope. */
+  outputChanges: Map<string, ValueChange[]>;
   /** There is nothing to send and nothing to record. */
   idle: boolean;
 }
@@ -66,13 +69,16 @@ export async function planDeploy(input: DeployInput): Promise<DeployPlan> {
   ]);
   for (const { address, step } of expectations)
     if (changedScopes.has(address) && step.action === 'none') step.action = 'update';
-  const [before, after] = [state.facts.get(''), expected.get('')];
+  const after = expected.get('');
+  const outputChanges = new Map(
+    [...expected].map(([scope, facts]) => [scope, describeOutputs(state.facts.get(scope), facts, sealer)]),
+  );
   const changes = {
     resources: [
       ...expectations.flatMap((each) => describeStep(stack, each, sealer)),
       ...losses.map((loss) => changeFor(stack, loss)),
     ],
-    outputs: describeOutputs(before, after, sealer),
+    outputs: outputChanges.get('') ?? [],
     orphans: orphansIn(stack, state),
   };
   const exports = Object.fromEntries([...expected.values()].flatMap(exportsOf));
@@ -99,6 +105,7 @@ export async function planDeploy(input: DeployInput): Promise<DeployPlan> {
       ...unsealedMasks(state),
     ],
     warnings,
+    outputChanges,
     idle:
       losses.length === 0 &&
       !(options.strictGetatt && warnings.length > 0) &&

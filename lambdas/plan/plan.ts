@@ -1,5 +1,7 @@
+import type { Gate } from '../contract/approval';
 import type { Changes } from '../contract/changes';
 import type { Environment } from '../contract/environment';
+import type { Pin } from '../contract/journal';
 import type { JsonObject } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import type { Command, RunOptions } from '../contract/request';
@@ -53,6 +55,10 @@ export interface Plan {
   /** Finishing its expressions may seal a value. */
   seals: boolean;
   changes: Changes;
+  /** The scopes that ask before anything in them is done. */
+  gates?: Gate[];
+  /** By address. Only a plan that asks has them. */
+  pins?: Record<string, Pin>;
   /** The top-level outputs and all exports as far as they are known, for previews of the stacks that read them. */
   expected: { outputs: JsonObject; exports: JsonObject };
 }

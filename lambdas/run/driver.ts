@@ -46,7 +46,7 @@ export function driverFor(
     timeoutsMs: options.resourceTimeoutsMs,
   });
 
-  const walkPhase = ({ graph, tasks }: Phase, stopping = (): boolean => false): Promise<Walked> => {
+  const walkPhase = ({ graph, tasks, closed }: Phase, stopping = (): boolean => false): Promise<Walked> => {
     for (const { operation } of ledger.open()) if (!graph.has(operation.id)) graph.set(operation.id, []);
     return walk({
       graph,
@@ -55,7 +55,7 @@ export function driverFor(
       stopping,
       concurrency: options.concurrency,
       recorded: (node) => runner.recorded(node),
-      advance: (node) => runner.advance(node, tasks.get(node)),
+      advance: async (node) => (closed?.has(node) ? 'held' : runner.advance(node, tasks.get(node))),
       laneOf: (node) => tasks.get(node)?.resourceType.split('::')[1],
       weightOf(node) {
         const task = tasks.get(node);

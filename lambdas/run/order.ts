@@ -12,10 +12,11 @@ import { conclude } from './summary';
 import { readUpload } from './upload';
 
 /** The `order` task: accepts a request or refuses it, and sorts its stacks into waves. */
-export async function orderTask(services: Services, { contract, runId }: RunInput): Promise<Ordered> {
+export async function orderTask(services: Services, input: RunInput): Promise<Ordered> {
+  const { contract, runId } = input;
   try {
     refuseRedrive(services);
-    const run = await accept(services, { contract, runId });
+    const run = await accept(services, input);
     const key = runKeys.run(runId);
     const standing = (await putOnce(services.runs, key, JSON.stringify(run)))
       ? run
@@ -23,18 +24,27 @@ export async function orderTask(services: Services, { contract, runId }: RunInpu
     return { contract, runId, waves: standing?.startedAt === run.startedAt ? wavesOf(standing.after) : [] };
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
-    await conclude(services, runId, { exitCode: 1, failure: toFailure(error), stacks: [] });
+    const standing = await getJson(services.runs, runKeys.run(runId), acceptedRun);
+    if (!standing || standing.startedAt === services.execution.StartTime) {
+      await conclude(services, runId, { exitCode: 1, failure: toFailure(error), stacks: [] });
+    }
     return { contract, runId, waves: [] };
   }
 }
 
-async function accept(services: Services, { contract, runId }: RunInput): Promise<AcceptedRun> {
+async function accept(services: Services, { contract, runId, ...extra }: RunInput): Promise<AcceptedRun> {
   if (contract !== CONTRACT_VERSION) {
     const remedy =
       contract > CONTRACT_VERSION ? 'Run "cdkwave bootstrap" to upgrade the control plane.' : 'Upgrade the CLI.';
     throw new CdkwaveError(
       'VERSION_MISMATCH',
       `The CLI speaks contract ${contract}, and the control plane ${CONTRACT_VERSION}. ${remedy}`,
+    );
+  }
+  if (Object.keys(extra).length > 0) {
+    throw new CdkwaveError(
+      'REQUEST_INVALID',
+      'An execution takes only "contract" and "runId": its input can neither set an option nor approve a plan. Nothing was changed. Start runs with the CLI.',
     );
   }
   const request = await readUpload(services.runs, runKeys.request(runId), runRequest);

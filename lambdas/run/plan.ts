@@ -2,6 +2,7 @@ import { Journal } from '../apply/journal';
 import type { Ledger } from '../apply/ledger';
 import { resultOf } from '../apply/report';
 import { newStackId } from '../apply/stack-id';
+import { securityOf, withGates } from '../approval/gating';
 import { addressIn } from '../contract/address';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import type { NewEntry } from '../contract/journal';
@@ -75,9 +76,12 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
       throw error;
     }
     const options = { ...run.options, orphan: addressesNamed(job) };
-    const plan: Plan = { ...prepared.work, runId, command: run.command, options, stack, env: access.env, stackId };
+    let plan: Plan = { ...prepared.work, runId, command: run.command, options, stack, env: access.env, stackId };
     const refusal = run.command === 'diff' ? undefined : await refusalOf(preparation, prepared);
     const idle = prepared.idle && journal.entries.length === 0;
+    if (run.command === 'diff' && options.failOn === 'broadening') {
+      plan.changes.security = await securityOf(preparation, prepared, plan);
+    }
     if (job.isPreview || refusal || idle) {
       await Promise.all([tell(), job.isPreview && run.stacks.length > 1 && store(services, job, plan)]);
       const result = {
@@ -95,6 +99,7 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
       });
     }
 
+    if (!prepared.idle) plan = await withGates(preparation, prepared, plan);
     const { keys, objects } = services.state;
     await Promise.all([
       store(services, job, plan),

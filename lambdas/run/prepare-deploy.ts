@@ -5,6 +5,7 @@ import { nestedStackId } from '../apply/stack-id';
 import { networkLookups } from '../aws/network-lookups';
 import { publicParameters } from '../aws/values';
 import { CDK_METADATA, NESTED_STACK, recordName } from '../contract/address';
+import type { ValueChange } from '../contract/changes';
 import { CdkwaveError, type Problem } from '../contract/errors';
 import type { NewEntry } from '../contract/journal';
 import { type JsonObject, mapValues } from '../contract/json';
@@ -41,6 +42,8 @@ export interface Prepared {
   /** Why it can be shown but not run. */
   refusals: Problem[];
   idle: boolean;
+  /** By scope. Only a deploy has them. */
+  outputChanges?: Map<string, ValueChange[]>;
   /** The templates to keep, by their hash. */
   templates: Map<string, JsonObject>;
 }

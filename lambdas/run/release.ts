@@ -1,15 +1,16 @@
 import { emptyResult } from '../apply/report';
+import { showEnding } from '../approval/announce';
 import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
 import type { RunEvent } from '../contract/events';
 import type { StackResult } from '../contract/results';
 import type { Ended, StackCursor } from '../contract/tasks';
 import { FeedReader } from '../store/feed';
 import { recordRun } from '../store/history';
-import type { Services } from './services';
+import type { ControlServices, Services } from './services';
 import { StackJob } from './stack-job';
 
 /** The `release` task: every way through the `stack` machine ends here. */
-export async function releaseTask(services: Services, cursor: StackCursor): Promise<Ended> {
+export async function releaseTask(services: ControlServices, cursor: StackCursor): Promise<Ended> {
   const job = await StackJob.open(services, cursor);
   const [stored, etag, feed] = await Promise.all([
     job.result(),
@@ -25,6 +26,7 @@ export async function releaseTask(services: Services, cursor: StackCursor): Prom
     etag && remember(services, job, result, [...earlier, ...last]),
   ]);
   if (etag) await job.lock.release(etag);
+  await showEnding(services, job, result);
   return { succeeded: result.status === 'succeeded' || result.status === 'partial' };
 }
 

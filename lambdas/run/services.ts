@@ -1,9 +1,10 @@
+import type { Desk } from '../approval/decisions';
 import type { Clients } from '../aws/clients';
 import type { Clock } from '../contract/clock';
 import type { Settings } from '../contract/control-plane';
 import type { TaskEvent } from '../contract/tasks';
+import type { Channels } from '../notices/channels';
 import type { Providers } from '../providers/registry';
-import type { ExecutionStatus } from '../store/lock';
 import type { Objects } from '../store/objects';
 import type { StateBucket } from '../store/state-bucket';
 import type { Vault } from '../store/vault';
@@ -17,8 +18,8 @@ export interface Services {
   execution: TaskEvent['execution'];
 }
 
-export interface ControlServices extends Services {
-  statusOf(execution: string): Promise<ExecutionStatus>;
+export interface ControlServices extends Services, Desk {
+  channels: Channels;
 }
 
 /** For the tasks that reach resources: `plan` to read them, and `wave` to change them. */

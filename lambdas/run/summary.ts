@@ -1,5 +1,5 @@
 import { emptyResult } from '../apply/report';
-import { hasChanges, isDestructive } from '../contract/changes';
+import { meets } from '../contract/changes';
 import type { Failure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
 import type { RunRequest } from '../contract/request';
@@ -21,6 +21,8 @@ export async function summaryTask(services: Services, { runId }: RunInput): Prom
       'The control plane could not start the run; the log of its control function says why. Nothing was changed.';
     return conclude(services, runId, { exitCode: 1, failure: { code: 'INTERNAL', message }, stacks: [] });
   }
+  // A second execution with a copy of the input must not write the result of a run that is still going.
+  if (run.startedAt !== services.execution.StartTime) return { succeeded: false };
   const ended = await Promise.all(
     run.stacks.map(async (stack, index) => {
       const message =
@@ -60,8 +62,8 @@ export function verdictOn(
   const causes = stacks.filter(({ status }) => status !== 'partial').flatMap(({ failures }) => failures[0] ?? []);
   if (causes.length > 0) return { exitCode: causes.every(({ code }) => EXITS_2.includes(code)) ? 2 : 1 };
 
-  const trips = options.failOn === 'destructive' ? isDestructive : hasChanges;
-  if (options.failOn && stacks.some(({ changes }) => changes && trips(changes))) return { exitCode: 1 };
+  const { failOn } = options;
+  if (failOn && stacks.some(({ changes }) => changes && meets(failOn, changes))) return { exitCode: 1 };
 
   if (!stacks.some(({ status }) => status === 'partial') || (command === 'deploy' && options.allowUnaddressed))
     return { exitCode: 0 };

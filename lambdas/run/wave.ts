@@ -5,6 +5,7 @@ import { Fenced, Journal } from '../apply/journal';
 import type { Ledger } from '../apply/ledger';
 import { Pulse } from '../apply/pulse';
 import { resultOf } from '../apply/report';
+import { putQuestion, takeDecisions } from '../approval/questions';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import type { NewEntry } from '../contract/journal';
 import type { StackCursor } from '../contract/tasks';
@@ -52,6 +53,7 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
   if (!held) return job.next('release');
   journal.onAppend = (entry) => ledger.apply(entry);
   await Promise.all([loadKeys(services, ledger, journal, plan), plan?.seals && services.vault.prepare()]);
+  if (plan) await takeDecisions(services, job, { plan, ledger, journal });
 
   const checkCancel = async (): Promise<void> => {
     const stoppable = (): boolean =>
@@ -70,15 +72,20 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
     look: checkCancel,
     publish: (events) => job.publish(settling ? [] : events),
   });
-  let resumeAt: number | undefined;
+  let halt: Awaited<ReturnType<typeof followCourse>>;
   try {
     const driver = driverFor(services, job, { journal, ledger, deadline });
-    resumeAt = plan ? await followCourse({ ...driver.courseFor(plan), index, checkCancel }) : await driver.finishOpen();
+    halt = plan ? await followCourse({ ...driver.courseFor(plan), index, checkCancel }) : await driver.finishOpen();
   } finally {
     await pulse.stop();
   }
 
-  if (resumeAt === undefined && clock.now() < ledger.quietAt) resumeAt = ledger.quietAt;
+  if (plan && typeof halt === 'object') {
+    await pulse.publish();
+    await journal.signOff();
+    return putQuestion(services, job, plan, halt.ask);
+  }
+  const resumeAt = typeof halt === 'number' ? halt : clock.now() < ledger.quietAt ? ledger.quietAt : undefined;
   if (resumeAt !== undefined) {
     if (settling)
       await job.publish([

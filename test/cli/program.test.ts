@@ -18,7 +18,7 @@ test.each([
   [['deploi'], 'Did you mean deploy?'],
   [['attach'], "missing required argument 'run'"],
   [['attach', '../x'], "not a run's id"],
-  [['diff', '--fail-on', 'broadening'], 'any-change, destructive'],
+  [['diff', '--fail-on', 'never'], 'any-change, destructive'],
   [['diff', '--fail', '--fail-on', 'destructive'], 'cannot be used with'],
   [['deploy', '--concurrency', '0'], 'from 1 to 500'],
   [['deploy', '--detach', '-O', 'out.json'], 'cdkwave attach'],

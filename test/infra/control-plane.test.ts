@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import validate from 'asl-validator';
-import { parseOptions } from '../../infra/options';
+import { parseOptions, slackOf } from '../../infra/options';
 import { CONTRACT_VERSION, controlPlane, settings, SETTINGS_VARIABLE } from '../../lambdas/contract/control-plane';
 import { ACCOUNT, REGION, Synthesized } from './synthesized';
 
@@ -13,25 +13,68 @@ const settingsOf = (from: Synthesized, name: string) =>
   settings.parse(JSON.parse(variablesOf(from, name)[SETTINGS_VARIABLE]));
 const infoOf = (from: Synthesized) => controlPlane.parse(JSON.parse(from.at('Info').Properties.Value));
 
-test.each(['run', 'stack'])('the %s machine is valid, uses only JSONPath, and ends within seven days', (name) => {
-  const { DefinitionString } = template.at(`${name}Machine`).Properties;
-  const definition = JSON.parse(DefinitionString);
-  expect(validate(definition).errors).toEqual([]);
-  expect(DefinitionString).not.toMatch(/JSONata|"Assign"/);
-  expect(definition.TimeoutSeconds).toBe(7 * 86_400);
-});
+test.each(['run', 'stack', 'approve'])(
+  'the %s machine is valid, uses only JSONPath, and ends within seven days',
+  (name) => {
+    const { DefinitionString } = template.at(`${name}Machine`).Properties;
+    const definition = JSON.parse(DefinitionString);
+    expect(validate(definition).errors).toEqual([]);
+    expect(DefinitionString).not.toMatch(/JSONata|"Assign"/);
+    expect(definition.TimeoutSeconds).toBe(7 * 86_400);
+  },
+);
 
 test('every Lambda task waits out throttling for longer than it retries a crash, and is then caught', () => {
   const tasks = template
     .ofType('AWS::StepFunctions::StateMachine')
     .flatMap(({ Properties }) => Object.values<any>(JSON.parse(Properties.DefinitionString).States))
     .filter(({ Resource }) => Resource?.includes(':function:'));
-  expect(tasks).toHaveLength(6);
+  expect(tasks).toHaveLength(8);
   for (const { Retry, Catch } of tasks) {
     expect(Retry.map((retry: any) => retry.ErrorEquals)).toEqual([['Lambda.TooManyRequestsException'], ['States.ALL']]);
     expect(Retry[0].MaxAttempts).toBeGreaterThan(10 * Retry[1].MaxAttempts);
     expect(Catch).toEqual([{ ErrorEquals: ['States.ALL'], ResultPath: null, Next: expect.any(String) }]);
   }
+});
+
+const askOf = (from: Synthesized) => JSON.parse(from.at('stackMachine').Properties.DefinitionString).States.ask;
+
+test('a question waits on a token for 24 hours, drops what comes with it, and does not retry a timeout', () => {
+  expect(askOf(template)).toMatchObject({
+    Resource: 'arn:aws:states:::lambda:invoke.waitForTaskToken',
+    TimeoutSeconds: 86_400,
+    HeartbeatSeconds: 900,
+    ResultPath: null,
+    Catch: [{ ErrorEquals: ['States.ALL'], ResultPath: null, Next: 'answer' }],
+  });
+  expect(askOf(template).Retry[0]).toEqual({
+    ErrorEquals: ['States.Timeout', 'States.HeartbeatTimeout'],
+    MaxAttempts: 0,
+  });
+});
+
+test('without Slack nothing is public, and with it only the Slack function is', () => {
+  const doors = (from: Synthesized) =>
+    ['AWS::Lambda::Url', 'AWS::Lambda::Permission']
+      .flatMap((type) => from.ofType(type))
+      .map(({ Properties }) => Properties.TargetFunctionArn ?? `${Properties.Action} ${Properties.FunctionName}`);
+  expect(doors(template)).toEqual([]);
+  expect(() => template.id('Functionsslack')).toThrow('No resource');
+
+  const slack = { slackSecret: 'slack', slackChannel: 'C0123456789', slackApprovers: 'U0123456789, U0987654321' };
+  const custom = new Synthesized({ ...slack, protect: ['Prod*=destructive'], approvalTimeout: 60 });
+  const arn = custom.arnOf(custom.id('Functionsslack'));
+  expect(doors(custom)).toEqual([arn, `lambda:InvokeFunctionUrl ${arn}`, `lambda:InvokeFunction ${arn}`]);
+  expect(settingsOf(custom, 'plan').protect).toEqual([{ pattern: 'Prod*', level: 'destructive' }]);
+  expect(settingsOf(custom, 'slack').slack?.approvers).toEqual(['U0123456789', 'U0987654321']);
+  expect([askOf(custom).TimeoutSeconds, askOf(custom).HeartbeatSeconds]).toEqual([60, undefined]);
+});
+
+test.each([
+  [{ slackSecret: 'slack', slackChannel: 'C0123456789' }, 'slackApprovers: is missing'],
+  [{ slackApiUrl: 'http://127.0.0.1:1' }, 'only for the emulator'],
+])('Slack cannot be set up with %j', (options, message) => {
+  expect(() => slackOf(parseOptions(options))).toThrow(message);
 });
 
 test('both buckets are private and encrypted, and only state is versioned', () => {
@@ -120,6 +163,16 @@ test.each([
   ['stateBucket', 'State'],
   ['callTimeoutSeconds', 'soon'],
   ['via', 'file:///proxy'],
+  ['protect', 'Prod'],
+  ['protect', 'Prod=never'],
+  ['protect', 'Prod/Api=destructive'],
+  ['protect', Array(30).fill('Production-*=destructive').join()],
+  ['approvalTimeout', '0'],
+  ['approvalTimeout', '604800'],
+  ['slackSecret', '*'],
+  ['slackChannel', '#deploys'],
+  ['slackApprovers', 'U0123456789,@someone'],
+  ['slackApiUrl', 'https://slack.example/api'],
 ])('%s cannot be "%s"', (name, value) => {
   expect(() => parseOptions({ [name]: value })).toThrow(`${name}: `);
 });

@@ -37,7 +37,12 @@ export function isAllowed(statements: any[], action: string, resource: string, c
 
 function like(patterns: string | string[], text: string) {
   const toRegExp = (pattern: string) =>
-    new RegExp(`^${pattern.replace(/[.+^$()[\]{}|\\]/g, '\\$&').replaceAll('*', '.*')}$`);
+    new RegExp(
+      `^${pattern
+        .replace(/[.+^$()[\]{}|\\]/g, '\\$&')
+        .replaceAll('?', '.')
+        .replaceAll('*', '.*')}$`,
+    );
   return [patterns].flat().some((pattern) => toRegExp(pattern).test(text));
 }
 
@@ -45,7 +50,8 @@ function holds(condition: Record<string, Record<string, string>> = {}, context: 
   return Object.entries(condition).every(([operator, tests]) =>
     Object.entries(tests).every(([key, wanted]) => {
       const actual = context[key];
-      if (operator === 'ArnNotEquals' || operator === 'ForAllValues:StringNotEquals') return actual !== wanted;
+      if (operator === 'ArnNotEquals' || operator === 'ForAllValues:StringNotEquals')
+        return ![wanted].flat().includes(actual!);
       if (operator === 'StringLike') return actual !== undefined && like(wanted, actual);
       if (operator === 'Bool' || operator === 'ForAnyValue:StringEquals') return actual === wanted;
       throw new Error(`The operator ${operator} is not modelled.`);

@@ -1,8 +1,13 @@
-import { runKeys, StateKeys } from '../../lambdas/contract/keys';
+import { approvalKeys, runKeys, StateKeys } from '../../lambdas/contract/keys';
 import { isAllowed, type RequestContext, statementsOf } from './iam';
 import { ACCOUNT, REGION, Synthesized } from './synthesized';
 
-const template = new Synthesized({ statePrefix: 'team/cdkd' });
+const template = new Synthesized({
+  statePrefix: 'team/cdkd',
+  slackSecret: 'slack',
+  slackChannel: 'C0123456789',
+  slackApprovers: 'U0123456789',
+});
 const arn = (path: string) => template.arnOf(template.id(path));
 const regional = (service: string, resource: string) => `arn:aws:${service}:${REGION}:${ACCOUNT}:${resource}`;
 
@@ -14,6 +19,10 @@ const PRINCIPALS = {
   deployer: 'Deployer',
   runMachine: 'runRole',
   stackMachine: 'stackRole',
+  approveMachine: 'approveRole',
+  approver: 'Approver',
+  decide: 'Rolesdecide',
+  slack: 'Rolesslack',
 };
 type Principal = keyof typeof PRINCIPALS;
 
@@ -26,6 +35,7 @@ const cdkRole = (job: string) => `arn:aws:iam::${ACCOUNT}:role/cdk-hnb659fds-${j
 const macroStack = regional('cloudformation', 'stack/cdkwave-macro-1/2');
 const parameter = regional('ssm', 'parameter/cdkwave/control-plane');
 const theirFunction = regional('lambda', 'function:theirs');
+const asked = { runId: 'r', question: '0-0' };
 const bucketPolicies = template.ofType('AWS::S3::BucketPolicy').flatMap((p) => p.Properties.PolicyDocument.Statement);
 
 function whoMay(action: string, resource: string, context: RequestContext = {}) {
@@ -48,7 +58,7 @@ const CASES: [what: string, who: string, action: string, resource: string, conte
   ['write outside the state prefix', '', 's3:PutObject', state('other/Orders/us-east-1/state.json')],
   ['erase an old version of a record', '', 's3:DeleteObjectVersion', state(keys.state(stack))],
   ['list the state bucket', 'control plan wave deployer', 's3:ListBucket', arn('StorageState')],
-  ['list the runs bucket', 'control plan wave deployer', 's3:ListBucket', arn('StorageRuns')],
+  ['list the runs bucket', 'control plan wave deployer approver decide slack', 's3:ListBucket', arn('StorageRuns')],
   ['delete the state bucket', '', 's3:DeleteBucket', arn('StorageState')],
   ['read state without TLS', '', 's3:GetObject', state(keys.state(stack)), { 'aws:SecureTransport': 'false' }],
   ['read a run without TLS', '', 's3:GetObject', runs(runKeys.run('r')), { 'aws:SecureTransport': 'false' }],
@@ -56,9 +66,28 @@ const CASES: [what: string, who: string, action: string, resource: string, conte
   ['cancel a run', 'control wave deployer', 's3:PutObject', runs(runKeys.cancel('r'))],
   ['read an upload', 'control plan wave deployer', 's3:GetObject', runs(runKeys.upload('r', 0))],
   ['write a plan', 'control plan wave', 's3:PutObject', runs(runKeys.plan('r', 0))],
-  ['read a result', 'control plan wave deployer', 's3:GetObject', runs(runKeys.result('r'))],
+  ['read a result', 'control plan wave deployer approver', 's3:GetObject', runs(runKeys.result('r'))],
   ["write a custom resource's answer", 'control wave', 's3:PutObject', runs(runKeys.response('q'))],
   ["read a custom resource's answer", 'wave', 's3:GetObject', runs(runKeys.response('q'))],
+  ['read a plan', 'control plan wave deployer approver', 's3:GetObject', runs(runKeys.plan('r', 0))],
+  ['write a question', 'control wave', 's3:PutObject', runs(approvalKeys.question(asked))],
+  ['read a question', 'control plan wave deployer approver decide slack', 's3:GetObject', runs(approvalKeys.question(asked))],
+  ['answer as the requester', 'control wave deployer', 's3:PutObject', runs(approvalKeys.ballot('self', asked, 'b'))],
+  ['answer as an approver', 'control wave approver', 's3:PutObject', runs(approvalKeys.ballot('approver', asked, 'b'))],
+  ["read an approver's answer", 'control plan wave decide', 's3:GetObject', runs(approvalKeys.ballot('approver', asked, 'b'))],
+  ['write a decision', 'control decide slack', 's3:PutObject', runs(approvalKeys.decision(asked))],
+  ['delete a decision', 'control', 's3:DeleteObject', runs(approvalKeys.decision(asked))],
+  ['read a task token', 'control decide slack', 's3:GetObject', runs(approvalKeys.token(asked))],
+  ['send a task token', 'control decide slack', 'states:SendTaskSuccess', arn('stackMachine')],
+  ["read a stack's history, which shows its token", 'plan', 'states:GetExecutionHistory', regional('states', 'execution:cdkwave-stack:r-0')],
+  ['start the approve machine', 'approver', 'states:StartExecution', arn('approveMachine')],
+  ['invoke the control function', 'runMachine stackMachine approveMachine', 'lambda:InvokeFunction', arn('Functionscontrol')],
+  ['have an answer looked at', 'deployer approver', 'lambda:InvokeFunction', arn('Functionsdecide')],
+  ['change the rules of protection', '', 'lambda:UpdateFunctionConfiguration', arn('Functionsplan')],
+  ['change the list of approvers', '', 'lambda:UpdateFunctionConfiguration', arn('Functionsslack')],
+  ['change the approver policy', '', 'iam:CreatePolicyVersion', arn('Approver')],
+  ["read Slack's secret", 'control slack', 'secretsmanager:GetSecretValue', regional('secretsmanager', 'secret:slack-AbC123')],
+  ['publish a notice', 'control', 'sns:Publish', arn('Notices')],
   ['seal', 'plan wave deployer', 'kms:GenerateDataKey', key],
   ['unseal', 'plan wave', 'kms:Decrypt', key],
   ['delete the key', '', 'kms:ScheduleKeyDeletion', key],
@@ -83,10 +112,10 @@ const CASES: [what: string, who: string, action: string, resource: string, conte
   ['start a run', 'deployer', 'states:StartExecution', arn('runMachine')],
   ['start a stack', 'runMachine', 'states:StartExecution', arn('stackMachine')],
   ['list runs', 'plan deployer', 'states:ListExecutions', arn('runMachine')],
-  ['describe a run', 'control plan deployer', 'states:DescribeExecution', regional('states', 'execution:cdkwave-run:r')],
-  ["describe a stack's execution", 'control plan deployer runMachine', 'states:DescribeExecution', regional('states', 'execution:cdkwave-stack:r-0')],
+  ['describe a run', 'control plan deployer approver', 'states:DescribeExecution', regional('states', 'execution:cdkwave-run:r')],
+  ["describe a stack's execution", 'control plan deployer runMachine decide slack', 'states:DescribeExecution', regional('states', 'execution:cdkwave-stack:r-0')],
   ['stop a run', '', 'states:StopExecution', regional('states', 'execution:cdkwave-run:r')],
-  ['find the control plane', 'plan deployer', 'ssm:GetParameter', parameter],
+  ['find the control plane', 'plan deployer approver', 'ssm:GetParameter', parameter],
   ['point the CLI elsewhere', '', 'ssm:PutParameter', parameter],
   ["delete the control plane's stack", '', 'cloudformation:DeleteStack', regional('cloudformation', 'stack/cdkwave/1234')],
   ['publish files', 'deploy deployer', 'sts:AssumeRole', cdkRole('file-publishing')],

@@ -49,10 +49,11 @@ export class Synthesized {
   }
 
   arnOf(id: string): string {
-    const { Type, Properties } = this.raw[id];
+    const { Type, Properties = {} } = this.raw[id];
     const name = this.nameOf(id);
     const arns: Record<string, string> = {
       'AWS::S3::Bucket': `s3:::${name}`,
+      'AWS::SNS::Topic': `sns:${REGION}:${ACCOUNT}:${name}`,
       'AWS::KMS::Key': `kms:${REGION}:${ACCOUNT}:key/${name}`,
       'AWS::IAM::Role': `iam::${ACCOUNT}:role${Properties.Path ?? '/'}${name}`,
       'AWS::IAM::ManagedPolicy': `iam::${ACCOUNT}:policy${Properties.Path ?? '/'}${name}`,
@@ -68,7 +69,9 @@ export class Synthesized {
       'AWS::Partition': 'aws',
       'AWS::StackId': `arn:aws:cloudformation:${REGION}:${ACCOUNT}:stack/cdkwave/1234`,
     };
-    return pseudo[id] ?? (/StateMachine|ManagedPolicy/.test(this.raw[id].Type) ? this.arnOf(id) : this.nameOf(id));
+    return (
+      pseudo[id] ?? (/StateMachine|ManagedPolicy|Topic/.test(this.raw[id].Type) ? this.arnOf(id) : this.nameOf(id))
+    );
   }
 
   private resolve(node: any): any {

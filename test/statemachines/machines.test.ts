@@ -21,8 +21,9 @@ type Script = Record<string, (object | 'throw' | 'die')[]>;
 const HANDLER = `
 const fs = require('node:fs');
 exports.handler = async (event) => {
-  const file = process.env.FOLDER + '/' + event.input.runId;
-  const key = [event.task, event.input.stack].join(' ').trim();
+  const input = event.input.cursor ?? event.input;
+  const file = process.env.FOLDER + '/' + input.runId;
+  const key = [event.task, input.stack].join(' ').trim();
   const turn = fs.readFileSync(file + '.calls', 'utf8').split('\\n').filter((line) => line.startsWith(key + '\\t')).length;
   fs.appendFileSync(file + '.calls', key + '\\t' + JSON.stringify(event) + '\\n');
   const script = JSON.parse(fs.readFileSync(file + '.script', 'utf8'));
@@ -30,6 +31,11 @@ exports.handler = async (event) => {
   const answer = answers[Math.min(turn, answers.length - 1)];
   if (answer === 'throw') throw new Error('the error text');
   if (answer === 'die') process.kill(process.pid, 'SIGKILL');
+  if (answer.send) {
+    const body = JSON.stringify({ taskToken: event.input.token, output: JSON.stringify(answer.send) });
+    const headers = { 'x-amz-target': 'AWSStepFunctions.SendTaskSuccess', 'content-type': 'application/x-amz-json-1.0' };
+    await fetch(process.env.EMULATOR, { method: 'POST', headers, body });
+  }
   return 'succeeded' in answer ? answer : { ...event.input, waitSeconds: 0, ...answer };
 };`;
 
@@ -58,7 +64,7 @@ beforeAll(async () => {
     Handler: 'index.handler',
     Role: ROLE,
     Timeout: 60,
-    Environment: { Variables: { FOLDER: folder } },
+    Environment: { Variables: { FOLDER: folder, EMULATOR: process.env.AWS_ENDPOINT_URL! } },
     Code: { ZipFile: zipSync({ 'index.js': new Uint8Array(Buffer.from(HANDLER)) }) },
   });
   const create = (name: string, define: (scope: Stack, functions: Functions) => IChainable) => {
@@ -73,7 +79,7 @@ beforeAll(async () => {
     });
     return sfn.createStateMachine({ name, roleArn: ROLE, definition });
   };
-  const { stateMachineArn } = await create('stack', stackDefinition);
+  const { stateMachineArn } = await create('stack', (scope, functions) => stackDefinition(scope, functions, 2));
   await create('run', (scope, functions) =>
     runDefinition(scope, functions, StateMachine.fromStateMachineArn(scope, 'Child', stateMachineArn!)),
   );
@@ -136,6 +142,20 @@ test('a stack goes where each task sends it, and sleeps only when told to', asyn
   });
   const states = (await statesOf(0)).filter((name) => !name.endsWith('?'));
   expect(states.join(' ')).toBe('lock lock plan wave plan wave sleep wave release succeeded');
+});
+
+test('a token that comes back leads to `answer` and brings nothing with it, and so does a timeout', async () => {
+  const { events, statesOf } = await run({
+    wave: [{ next: 'ask', question: '0-0' }, { next: 'release' }],
+    ask: [{ send: { next: 'wave', runId: 'another' } }, {}],
+    answer: [{ next: 'ask', woken: false }, { next: 'wave' }],
+  });
+  const states = (await statesOf(0)).filter((name) => !name.endsWith('?'));
+  expect(states.join()).toBe('lock,plan,wave,ask,token came back,answer,ask,answer,wave,release,succeeded');
+  expect(events.filter(({ task }) => task === 'answer').map(({ input }) => input)).toMatchObject([
+    { next: 'ask', question: '0-0', woken: true },
+    { next: 'ask', question: '0-0', woken: false },
+  ]);
 });
 
 test('a failed stack stops no other, and a wave of stacks starts only when the one before has ended', async () => {

@@ -97,7 +97,7 @@ function processIds(): number[] {
 }
 
 /** Gives this test file a control plane of its own, and points the CLI and every SDK client made in a test at it. */
-export function useControlPlane({ proxy = false } = {}): LocalControlPlane {
+export function useControlPlane({ proxy = false, flags = (): string[] => [] } = {}): LocalControlPlane {
   const plane = new LocalControlPlane();
 
   beforeAll(async () => {
@@ -106,7 +106,14 @@ export function useControlPlane({ proxy = false } = {}): LocalControlPlane {
     const port = await freePort();
     if (proxy) plane.proxy = await AwsProxy.start(port);
 
-    const started = await cli(['local', 'start', '--port', `${port}`, ...(proxy ? ['--via', plane.proxy.url] : [])]);
+    const started = await cli([
+      'local',
+      'start',
+      '--port',
+      `${port}`,
+      ...(proxy ? ['--via', plane.proxy.url] : []),
+      ...flags(),
+    ]);
     if (started.code !== 0) throw new Error(`"cdkwave local start" failed:\n${started.stderr}`);
 
     const files = new InstanceFiles(plane.home);

@@ -243,7 +243,14 @@ export function simulatedProviders(clock: Clock) {
     [BLIND, 'none'],
     ['AWS::SQS::Queue', 'name'],
   ] as const;
-  return new Providers([...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock)), policy], {
+  const real = Object.entries({
+    'AWS::IAM::Role': { ManagedPolicyArns: z.array(text), Policies: z.array(z.any()) },
+    'AWS::Lambda::Function': { Code: z.any() },
+  }).map(([type, shape]) => ({
+    ...thingProvider(type, 'repeat', clock),
+    schema: schema.extend(z.object(shape).partial().shape),
+  }));
+  return new Providers([...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock)), ...real, policy], {
     cloudControl: none,
     customResources: none,
   });

@@ -1,11 +1,19 @@
 import { randomBytes } from 'node:crypto';
+import { askTask, answerTask } from '../../../lambdas/approval/waiting';
 import { Clients } from '../../../lambdas/aws/clients';
-import { CONTRACT_VERSION } from '../../../lambdas/contract/control-plane';
+import {
+  CONTRACT_VERSION,
+  DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+  LOOK_AGAIN_SECONDS,
+  type Settings,
+} from '../../../lambdas/contract/control-plane';
 import type { RunEvent } from '../../../lambdas/contract/events';
 import { runKeys } from '../../../lambdas/contract/keys';
 import type { Command, RunOptions } from '../../../lambdas/contract/request';
 import type { RunResult, StackResult } from '../../../lambdas/contract/results';
 import type { StackCursor } from '../../../lambdas/contract/tasks';
+import type { Notice } from '../../../lambdas/notices/topic';
+import { Slack } from '../../../lambdas/notices/slack';
 import { lockTask } from '../../../lambdas/run/lock';
 import { orderTask } from '../../../lambdas/run/order';
 import { planTask } from '../../../lambdas/run/plan';
@@ -17,6 +25,7 @@ import { FeedReader } from '../../../lambdas/store/feed';
 import { StateBucket } from '../../../lambdas/store/state-bucket';
 import { type DataKeys, Vault } from '../../../lambdas/store/vault';
 import { resource } from '../apps';
+import { FakeSlack, SLACK_SECRET } from '../slack';
 import { direct, MemoryBucket, type Wire } from './bucket';
 import { VirtualClock } from './clock';
 import { BLIND, Cloud, NAMED, POLICY, refusal, simulatedProviders, TAGGED, TOKENED } from './cloud';
@@ -67,7 +76,7 @@ export interface Fault {
 export type Ending = RunResult & { result: StackResult; events: RunEvent[]; aborted: boolean; waits: number[] };
 
 const NEVER = new Promise<never>(() => undefined);
-const TASKS = { lock: lockTask, plan: planTask, wave: waveTask };
+const TASKS = { lock: lockTask, plan: planTask, wave: waveTask, ask: answerTask };
 const settings = {
   account: '111111111111',
   region: 'us-east-1',
@@ -96,6 +105,15 @@ export class Simulation {
   readonly state = new MemoryBucket('state');
   readonly runs = new MemoryBucket('runs');
   readonly calls: OutsideCall[] = [];
+  readonly settings: Settings = { ...settings };
+  /** What the SNS topic was sent. */
+  readonly notices: Notice[] = [];
+  /** It is used once `settings.slack` is set. */
+  readonly slack = new FakeSlack();
+  /** The task tokens that a machine is waiting on. */
+  readonly tokens = new Map<string, (outcome: 'sent' | 'failed') => void>();
+  /** Added to the input of each `run` execution. */
+  extraInput = {};
   faultAt: (call: OutsideCall) => Fault | undefined | false | void = () => undefined;
   latencyMs: () => number = () => 10;
   budgetMs = 600_000;
@@ -176,7 +194,9 @@ export class Simulation {
     const input = { contract: CONTRACT_VERSION, runId };
     const execution = this.begin(runId);
     const waits: number[] = [];
-    const ordered = await this.retrying('order', runId, execution, (services) => orderTask(services, input));
+    const ordered = await this.retrying('order', runId, execution, (services) =>
+      orderTask(services, { ...input, ...this.extraInput }),
+    );
     const ends = [];
     for (const wave of ordered?.waves ?? [])
       ends.push(
@@ -199,8 +219,11 @@ export class Simulation {
     const execution = this.begin(`${first.runId}-${first.stack}`);
     let cursor = first;
     while (cursor.next !== 'release') {
-      const [name, input] = [cursor.next, cursor];
-      const next = await this.retrying(name, first.runId, execution, (services) => TASKS[name](services, input));
+      const name = cursor.next;
+      const input = name === 'ask' ? { ...cursor, woken: await this.waitForToken(cursor, execution) } : cursor;
+      const next = await this.retrying(name === 'ask' ? 'answer' : name, first.runId, execution, (services) =>
+        TASKS[name](services, input),
+      );
       if (!next) break;
       if (next.turn > 3000) throw new Error('The stack machine does not end.');
       if (next.waitSeconds > 0) waits.push(next.waitSeconds);
@@ -209,6 +232,44 @@ export class Simulation {
     }
     await this.retrying('release', first.runId, execution, (services) => releaseTask(services, cursor));
     return this.running.delete(execution.Id) ? 'ended' : 'aborted';
+  }
+
+  /** The `ask` state. True when its token came back, and false when it timed out or kept crashing. */
+  private async waitForToken(cursor: StackCursor, execution: ControlServices['execution']) {
+    const timeout = Math.min(
+      LOOK_AGAIN_SECONDS,
+      this.settings.approvalTimeoutSeconds ?? DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+    );
+    for (let tries = 0; tries < 6 && this.running.has(execution.Id); tries++) {
+      const token = `task-token-${randomBytes(8).toString('hex')}`;
+      const timer = new AbortController();
+      const outcome = await new Promise<string>((end) => {
+        this.tokens.set(token, end);
+        void this.clock.sleep(timeout * 1000, timer.signal).then(() => end('timed out'));
+        void this.invoke('ask', cursor.runId, execution, (services) => askTask(services, cursor, token)).then(
+          (output) => output ?? end('failed'),
+        );
+      });
+      timer.abort();
+      this.tokens.delete(token);
+      if (outcome !== 'failed') return outcome === 'sent';
+      await this.clock.sleep(1000 * 2 ** tries);
+    }
+    return false;
+  }
+
+  /** One invocation of a function that no machine calls. Undefined when it dies. */
+  call<T>(
+    task: string,
+    body: (services: ControlServices) => Promise<T>,
+    Id = `${task}-${randomBytes(4).toString('hex')}`,
+  ) {
+    return this.invoke(task, '', { Id, StartTime: new Date(this.clock.now()).toISOString() }, body);
+  }
+
+  /** As `StopExecution` does to a run's first stack. */
+  stop(runId: string) {
+    this.running.delete(`${runId}-0`);
   }
 
   private begin(Id: string) {
@@ -283,7 +344,22 @@ export class Simulation {
         create: (type, { region }) => Object.assign(Object.create(type.prototype), this.cloud.clientOver(wire, region)),
       });
       const services = {
-        settings,
+        settings: this.settings,
+        tokens: {
+          send: (token: string) => wire('send token', () => this.tokens.get(token)?.('sent')),
+          fail: (token: string) => wire('fail token', () => this.tokens.get(token)?.('failed')),
+        },
+        channels: {
+          topic: { publish: (notice: Notice) => wire('sns publish', () => void this.notices.push(notice)) },
+          slack:
+            this.settings.slack &&
+            new Slack(
+              this.settings.slack,
+              async () => SLACK_SECRET,
+              clock,
+              (url, request) => wire('slack', () => this.slack.fetch(url as string, request!)),
+            ),
+        },
         clock,
         execution,
         clients,

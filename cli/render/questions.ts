@@ -1,0 +1,21 @@
+import type { Answer, Question } from '../../lambdas/contract/approval';
+import { countsLine } from '../../lambdas/contract/change-text';
+import { approveLink, type ControlPlaneInfo } from '../../lambdas/contract/control-plane';
+import type { Text } from '../text';
+import { hazardLines } from './changes';
+
+/** What stands before the question itself. */
+export function questionLines({ stack, changes }: Question): Text[] {
+  return [...hazardLines(changes), countsLine(stack, changes.resources)];
+}
+
+export function howToAnswer(asked: Question, info: ControlPlaneInfo, flags: string): Text[] {
+  const { runId, question, stack, planHash } = asked;
+  const input: Answer = { runId, question, planHash, decision: 'approve' };
+  return [
+    `  To approve:      cdkwave approve ${runId} --stack ${stack}${flags}`,
+    `  To reject:       cdkwave reject ${runId} --stack ${stack}${flags}`,
+    `  In the console:  start ${approveLink(info)}`,
+    `                   with ${JSON.stringify(input)}`,
+  ];
+}

@@ -1,0 +1,86 @@
+import { type Question, question, reasonFor } from '../../lambdas/contract/approval';
+import { messageOf } from '../../lambdas/contract/errors';
+import type { RunEvent } from '../../lambdas/contract/events';
+import { approvalKeys } from '../../lambdas/contract/keys';
+import { getJson } from '../../lambdas/store/readers';
+import { cast } from '../approvals';
+import { explain } from '../aws-errors';
+import type { ControlPlane } from '../control-plane';
+import type { Host } from '../host';
+import { howToAnswer, questionLines } from '../render/questions';
+import type { Text } from '../text';
+
+/** Puts a run's questions to the person who is watching it, one at a time. Progress waits while a prompt is open. */
+export class Questions {
+  /** Each is aborted once its question needs no answer from here. */
+  private readonly wanted = new Map<string, AbortController>();
+  private queue = Promise.resolve();
+  private heldBack?: Text[];
+
+  constructor(
+    private readonly plane: ControlPlane,
+    private readonly runId: string,
+    private readonly flags: string,
+    private readonly host: Host,
+  ) {}
+
+  get prompting(): boolean {
+    return this.heldBack !== undefined;
+  }
+
+  say(lines: Text[]): void {
+    if (this.heldBack) this.heldBack.push(...lines);
+    else this.host.say(...lines);
+  }
+
+  take(events: RunEvent[]): void {
+    for (const { eventType, question: id } of events) {
+      if (id === undefined) continue;
+      const wanted = this.wanted.get(id) ?? new AbortController();
+      this.wanted.set(id, wanted);
+      if (eventType === 'APPROVAL_DECIDED') wanted.abort();
+      else this.queue = this.queue.then(() => this.put(id, wanted.signal));
+    }
+  }
+
+  /** Takes any prompt down. An answer that is on its way is not waited for. */
+  close(): void {
+    for (const wanted of this.wanted.values()) wanted.abort();
+    this.resume();
+  }
+
+  private async put(id: string, signal: AbortSignal): Promise<void> {
+    const { plane, runId, host, flags } = this;
+    try {
+      if (signal.aborted) return;
+      const ref = { runId, question: id };
+      const [asked, decided] = await Promise.all([
+        getJson(plane.runs, approvalKeys.question(ref), question),
+        plane.runs.get(approvalKeys.decision(ref)),
+      ]);
+      if (!asked || decided || signal.aborted) return;
+      if (asked.via === 'terminal' && !asked.protected && host.interactive) return await this.prompt(asked, signal);
+      host.say(...questionLines(asked), reasonFor(asked), ...howToAnswer(asked, plane.info, flags));
+    } catch (error) {
+      host.warn(`${messageOf(explain(error))} "cdkwave approvals ${runId}${flags}" shows what is still open.`);
+    }
+  }
+
+  private async prompt(asked: Question, signal: AbortSignal): Promise<void> {
+    const { host } = this;
+    this.heldBack = [];
+    host.live([]);
+    host.say('', ...questionLines(asked));
+    const agreed = await host
+      .confirm(`${reasonFor(asked)} Do you wish to deploy these changes?`, signal)
+      .finally(() => this.resume());
+    if (signal.aborted) return;
+    await cast(this.plane, 'self', asked, { decision: agreed ? 'approve' : 'reject', channel: 'terminal' });
+  }
+
+  private resume(): void {
+    const lines = this.heldBack ?? [];
+    this.heldBack = undefined;
+    this.host.say(...lines);
+  }
+}

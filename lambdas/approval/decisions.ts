@@ -1,0 +1,134 @@
+import {
+  type Answer,
+  answer,
+  ballot,
+  type DecideCall,
+  type Decision,
+  decision,
+  type Question,
+  question,
+  type QuestionRef,
+  type Receipt,
+  type Standing,
+} from '../contract/approval';
+import type { Clock } from '../contract/clock';
+import { parseJson } from '../contract/json';
+import { approvalKeys, runKeys } from '../contract/keys';
+import type { ExecutionStatus } from '../store/lock';
+import { getJson, type Objects, putOnce } from '../store/objects';
+
+/** The `stack` machine's task tokens. Sending one that is spent, or has timed out, does nothing. */
+export interface Tokens {
+  send(token: string): Promise<void>;
+  fail(token: string): Promise<void>;
+}
+
+/** What it takes to record a decision. */
+export interface Desk {
+  runs: Objects;
+  clock: Clock;
+  tokens: Tokens;
+  statusOf(execution: string): Promise<ExecutionStatus>;
+}
+
+/** What the way an answer came proves about it. */
+export interface Provenance {
+  standing: Standing;
+  channel: NonNullable<Decision['channel']>;
+  identity: NonNullable<Decision['identity']>;
+  receipt: string;
+}
+
+/** Checks an answer, makes it the question's decision, and wakes the run. Every channel ends here. */
+export async function decide(desk: Desk, given: Answer, provenance: Provenance): Promise<Receipt> {
+  const { runs, clock } = desk;
+  const [asked, earlier] = await Promise.all([
+    getJson(runs, approvalKeys.question(given), question),
+    decisionOn(runs, given),
+  ]);
+  if (!asked) return { outcome: 'NO_SUCH_QUESTION' };
+  if (asked.protected && provenance.standing !== 'approver') return { outcome: 'NOT_AN_APPROVER' };
+  if (asked.planHash !== given.planHash) return { outcome: 'WRONG_PLAN' };
+  if (!earlier && (await desk.statusOf(asked.execution)) === 'ended') return { outcome: 'QUESTION_CLOSED' };
+
+  const verdict = given.decision === 'approve' ? 'approved' : 'rejected';
+  const { by = 'someone who gave no name', reason } = given;
+  const stands =
+    earlier ??
+    (await record(
+      desk,
+      asked,
+      hasExpired(asked, clock) ? { verdict: 'expired' } : { verdict, by, reason, ...provenance },
+    ));
+  // Also for a refused answer: whoever recorded the decision may have died before they could do this.
+  await wake(desk, asked);
+  if (stands.receipt === provenance.receipt) return { outcome: 'RECORDED' };
+  return { outcome: stands.by === undefined ? 'QUESTION_CLOSED' : 'ALREADY_DECIDED' };
+}
+
+/** The `approve` machine's task. IAM lets only approvers start that machine, but does not tell us which one did. */
+export async function approveTask(desk: Desk & { execution: { Id: string } }, input: unknown): Promise<Receipt> {
+  const given = answer.safeParse(input).data;
+  if (!given) return { outcome: 'ANSWER_INVALID' };
+  return decide(desk, given, {
+    standing: 'approver',
+    channel: 'console',
+    identity: 'claimed',
+    receipt: desk.execution.Id,
+  });
+}
+
+/** The CLI has left a ballot, or a run's cancel flag, and asks us to look. */
+export async function decideTask(desk: Desk, call: DecideCall): Promise<Receipt> {
+  if ('cancelled' in call) return closeCancelled(desk, call.cancelled);
+  const key = approvalKeys.ballot(call.standing, call, call.ballot);
+  const cast = ballot.safeParse(readable((await desk.runs.get(key))?.body)).data;
+  if (cast?.runId !== call.runId || cast.question !== call.question) return { outcome: 'ANSWER_INVALID' };
+  return decide(desk, cast, { standing: call.standing, channel: cast.channel, identity: 'claimed', receipt: key });
+}
+
+async function closeCancelled(desk: Desk, runId: string): Promise<Receipt> {
+  const { runs } = desk;
+  if (!(await runs.get(runKeys.cancel(runId)))) return { outcome: 'ANSWER_INVALID' };
+  const close = async (key: string): Promise<void> => {
+    const asked = await getJson(runs, key, question);
+    if (asked) await record(desk, asked, { verdict: 'cancelled' }).then(() => wake(desk, asked));
+  };
+  await Promise.all((await runs.list(approvalKeys.questions(runId))).map(close));
+  return { outcome: 'RECORDED' };
+}
+
+export function decisionOn(runs: Objects, ref: QuestionRef): Promise<Decision | undefined> {
+  return getJson(runs, approvalKeys.decision(ref), decision);
+}
+
+export function hasExpired({ expiresAt }: Question, clock: Clock): boolean {
+  return clock.now() >= Date.parse(expiresAt);
+}
+
+/** Returns the decision that stands, which is another if that came first. */
+export async function record(
+  { runs, clock }: Pick<Desk, 'runs' | 'clock'>,
+  asked: Question,
+  fields: Omit<Decision, keyof QuestionRef | 'planHash' | 'at'>,
+): Promise<Decision> {
+  const { runId, question, planHash } = asked;
+  const made = { runId, question, planHash, at: new Date(clock.now()).toISOString(), ...fields };
+  if (await putOnce(runs, approvalKeys.decision(asked), JSON.stringify(made))) return made;
+  return decision.parse(await decisionOn(runs, asked));
+}
+
+/** With no token stored yet there is nothing to do: `ask` looks for a decision after it has stored one. */
+async function wake({ runs, tokens }: Desk, ref: QuestionRef): Promise<void> {
+  const stored = await runs.get(approvalKeys.token(ref));
+  if (stored) await tokens.send(stored.body);
+}
+
+/** Undefined for anything that is not JSON. */
+export function readable(text: string | null | undefined): unknown {
+  try {
+    return parseJson(text ?? '');
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,110 @@
+import { type Answer, type Decision, describeDecision, oneLine, type Question, reasonFor } from '../contract/approval';
+import { countsLine, destructiveLines, identify } from '../contract/change-text';
+import type { Changes } from '../contract/changes';
+import { approveLink, type Settings } from '../contract/control-plane';
+import type { StackResult } from '../contract/results';
+import { listing, literal, section, type SlackMessage } from '../notices/blocks';
+import type { Notice } from '../notices/topic';
+
+const MOST_LINES = 100;
+const LONGEST_LINE = 250;
+const MARKS = { create: '+', update: '~', delete: '-' };
+
+/** With a decision or an ending, it has no buttons. */
+export function slackMessage(asked: Question, decided?: Decision, ending?: StackResult): SlackMessage {
+  const { stack, region, command, requester, runId, planHash, expiresAt, changes } = asked;
+  const open = !decided && !ending;
+  const title = `${open ? 'Approval needed' : `Approval ${decided?.verdict ?? 'closed'}`}: ${command} of ${stack.slice(0, 200)} (${region})`;
+  const button = (label: string, decision: Answer['decision'], style: string): object => ({
+    type: 'button',
+    action_id: decision,
+    style,
+    text: { type: 'plain_text', text: label },
+    value: JSON.stringify({ runId, question: asked.question, planHash }),
+  });
+  const about = [
+    `*${title}*`,
+    reasonFor(asked),
+    literal(countsLine(stack, changes.resources)),
+    `Requested by ${literal(requester)} (as claimed)`,
+    `Run \`${runId}\`, plan \`${planHash.slice(0, 12)}\`. See all of it with \`cdkwave approvals ${runId}\`.`,
+  ];
+  const outcome = [
+    ...(open ? [`Expires at ${expiresAt}.`] : []),
+    ...(decided ? [decisionText(decided)] : []),
+    ...(ending ? [`*${endingText(command, ending)}*`] : []),
+  ];
+  const buttons = [button('Approve', 'approve', 'primary'), button('Reject', 'reject', 'danger')];
+  return {
+    text: title,
+    blocks: [
+      section(about.join('\n')),
+      ...listsOf(changes).map(([heading, lines]) => listing(heading, lines)),
+      section(outcome.join('\n')),
+      ...(open ? [{ type: 'actions', elements: buttons }] : []),
+    ],
+  };
+}
+
+function decisionText(decided: Decision): string {
+  const { channel, by = '', verdict, at } = decided;
+  // That id was signed by Slack and is on the list of approvers, so it is safe as a mention.
+  if (channel === 'slack') return `${verdict === 'approved' ? 'Approved' : 'Rejected'} by <@${by}> at ${at}.`;
+  return `${literal(describeDecision(decided), 1500)} at ${at}.`;
+}
+
+function endingText(command: string, { status, rollback, failures: [cause] }: StackResult): string {
+  if (status === 'succeeded') return `The ${command} succeeded.`;
+  if (status === 'partial') return `The ${command} finished, but left something undone.`;
+  const after = {
+    completed: ' It was rolled back.',
+    failed: ' Its rollback failed too.',
+    kept: ' Its changes were kept.',
+  };
+  return `The ${command} failed${cause ? ` (${cause.code})` : ''}.${rollback ? after[rollback] : ''}`;
+}
+
+/** For an approver who may have nothing but the AWS console. */
+export function topicNotice(asked: Question, settings: Settings): Notice {
+  const { stack, region, command, requester, runId, question, planHash, expiresAt, changes } = asked;
+  const input = (decision: Answer['decision']): string => JSON.stringify({ runId, question, planHash, decision });
+  const clip = (line: string): string => oneLine(line).slice(0, LONGEST_LINE);
+  const lines = [
+    `The ${command} of ${stack} (${region}) is waiting for approval until ${expiresAt}.`,
+    reasonFor(asked),
+    countsLine(stack, changes.resources),
+    `Requested by ${clip(requester)} (as claimed).`,
+    ...listsOf(changes).flatMap(([heading, all]) => [
+      '',
+      `${heading}:`,
+      ...all.slice(0, MOST_LINES).map((line) => `  ${clip(line)}`),
+      ...(all.length > MOST_LINES ? [`  and ${all.length - MOST_LINES} more`] : []),
+    ]),
+    '',
+    `With the CLI: "cdkwave approvals ${runId}" shows the plan, and "cdkwave approve" or "cdkwave reject" decides:`,
+    `  cdkwave approve ${runId} --stack '${stack}' --plan ${planHash}`,
+    '',
+    'In the AWS console: start an execution of this state machine,',
+    `  ${approveLink(settings)}`,
+    'with this input to approve,',
+    `  ${input('approve')}`,
+    'or this one to reject. Add "by" and "reason" to either, for the record.',
+    `  ${input('reject')}`,
+  ];
+  return { subject: `Approval needed: ${command} of ${stack}`, message: lines.join('\n') };
+}
+
+function listsOf(changes: Changes): [heading: string, lines: string[]][] {
+  const security = (changes.security ?? [])
+    .flatMap(({ tables }) => tables.flatMap(({ rows }) => rows))
+    .map(([sign, ...cells]) => `${sign} ${cells.filter(Boolean).join(' | ').replaceAll('\n', ', ')}`);
+  const others = [
+    ...changes.resources.filter(({ impact }) => !impact).map((change) => `${MARKS[change.action]} ${identify(change)}`),
+    ...changes.outputs.map(({ name }) => `~ Output ${name}`),
+  ];
+  return Object.entries({
+    'Destructive changes': destructiveLines(changes),
+    'IAM and security group changes': security,
+    Changes: others,
+  }).filter(([, lines]) => lines.length > 0);
+}

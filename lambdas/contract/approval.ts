@@ -1,0 +1,139 @@
+import { z } from 'zod';
+import { changes } from './changes';
+import { approvalVia, command, level } from './request';
+import { RUN_ID } from './tasks';
+
+export const LONGEST_REASON = 500;
+
+/** `stack` is the stack's place in its run, and `gate` the question's place in that stack's plan. */
+export function questionId(stack: number, gate: number): string {
+  return `${stack}-${gate}`;
+}
+
+export const questionRef = z.object({
+  runId: z.string().regex(RUN_ID),
+  question: z.string().regex(/^\d{1,4}-\d{1,4}$/),
+});
+export type QuestionRef = z.infer<typeof questionRef>;
+
+/** What a plan holds for each scope that asks. */
+export const gate = z.object({
+  scope: z.string(),
+  level,
+  /** The level is the control plane's and not the requester's, so only an approver may decide. */
+  protected: z.boolean(),
+  /** The scope's own changes, with those of any nested stack that it removes. */
+  changes,
+});
+export type Gate = z.infer<typeof gate>;
+
+/** A gate that a run has reached. It is written once. */
+export const question = z.object({
+  ...questionRef.shape,
+  ...gate.shape,
+  /** `Parent~Child` for a nested stack. */
+  stack: z.string(),
+  region: z.string(),
+  command,
+  /** As the requester's CLI claims it. */
+  requester: z.string(),
+  via: approvalVia,
+  /** The SHA-256 of the plan as it is stored. */
+  planHash: z.string(),
+  execution: z.string(),
+  askedAt: z.string(),
+  expiresAt: z.string(),
+});
+export type Question = z.infer<typeof question>;
+
+/** What a person says to a question. It is also the input of the `approve` machine. */
+export const answer = z.strictObject({
+  ...questionRef.shape,
+  planHash: z.string().max(64),
+  decision: z.enum(['approve', 'reject']),
+  by: z.string().min(1).max(2048).optional(),
+  reason: z.string().max(LONGEST_REASON).optional(),
+});
+export type Answer = z.infer<typeof answer>;
+
+/** An answer as the CLI leaves it in S3. IAM decides who may write under each of the two folders. */
+export const ballot = answer.extend({ channel: z.enum(['terminal', 'cli']) });
+export type Ballot = z.infer<typeof ballot>;
+
+export const standing = z.enum(['self', 'approver']);
+export type Standing = z.infer<typeof standing>;
+
+/** The one decision on a question. Only our Lambdas write it, and only once. */
+export const decision = z.object({
+  ...questionRef.shape,
+  planHash: z.string(),
+  verdict: z.enum(['approved', 'rejected', 'expired', 'cancelled']),
+  at: z.string(),
+  /** The rest is there when a person decided. */
+  by: z.string().optional(),
+  /** Slack signs the user's id. Everywhere else IAM proves the standing, and the name is the caller's own word. */
+  identity: z.enum(['verified', 'claimed']).optional(),
+  standing: standing.optional(),
+  channel: z.enum(['terminal', 'cli', 'console', 'slack']).optional(),
+  reason: z.string().optional(),
+  /** What carried the answer. The same one arriving again is a retry, and not a second decision. */
+  receipt: z.string().optional(),
+});
+export type Decision = z.infer<typeof decision>;
+
+/** All that a caller can say to the `decide` function: where to look. It believes only what it finds in S3. */
+export const decideCall = z.union([
+  z.strictObject({ ...questionRef.shape, standing, ballot: z.uuid() }),
+  z.strictObject({ cancelled: z.string().regex(RUN_ID) }),
+]);
+export type DecideCall = z.infer<typeof decideCall>;
+
+export const REFUSALS = {
+  ANSWER_INVALID: 'The answer is not well formed. Use the input in the notice, or "cdkwave approve RUN".',
+  NO_SUCH_QUESTION: 'No such question has been asked. "cdkwave approvals" lists the open ones.',
+  NOT_AN_APPROVER: 'Only an approver may decide this question. Ask one of them.',
+  WRONG_PLAN: 'The answer names another plan than the question does. Read the question again with "cdkwave approvals".',
+  ALREADY_DECIDED: 'The question has already been decided, and that decision stands.',
+  QUESTION_CLOSED: 'The question has expired, or its run has ended. Run the command again to ask anew.',
+} as const;
+export type Refusal = keyof typeof REFUSALS;
+
+/** What became of an answer. */
+export const receipt = z.object({
+  outcome: z.enum(['RECORDED', ...(Object.keys(REFUSALS) as Refusal[])]),
+});
+export type Receipt = z.infer<typeof receipt>;
+
+const WHAT = {
+  'any-change': 'updates',
+  destructive: 'destructive updates',
+  broadening: 'security-sensitive updates',
+};
+
+/** Why it is asked, in a sentence. */
+export function reasonFor({ command, level, protected: guarded }: Question): string {
+  if (command !== 'deploy') return `Stack is protected, so this ${command} needs an approver's decision.`;
+  return guarded
+    ? `Stack includes ${WHAT[level]} and is protected at '${level}', so it needs an approver's decision.`
+    : `Stack includes ${WHAT[level]} and "--require-approval" is set to '${level}'.`;
+}
+
+const CHANNELS = {
+  terminal: 'in the terminal',
+  cli: 'with the CLI',
+  console: 'in the AWS console',
+  slack: 'in Slack',
+};
+
+export function describeDecision({ verdict, by, identity, channel, reason }: Decision): string {
+  if (verdict === 'expired') return 'The question expired with no answer.';
+  if (verdict === 'cancelled') return 'The run was cancelled while the question was open.';
+  const where = channel ? ` ${CHANNELS[channel]}` : '';
+  const why = reason ? ` Reason: ${JSON.stringify(reason)}.` : '';
+  return `${verdict === 'approved' ? 'Approved' : 'Rejected'}${where} by ${oneLine(by ?? '')} (identity ${identity}).${why}`;
+}
+
+/** So that someone's text cannot pass for a line of ours. */
+export function oneLine(text: string): string {
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\u202A-\u202E\u2066-\u2069]+/gu, ' ');
+}

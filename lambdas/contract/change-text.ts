@@ -1,0 +1,28 @@
+import { CDK_METADATA } from './address';
+import type { Changes, ResourceChange } from './changes';
+
+// The wording of a plan that the terminal, Slack and the topic share.
+
+/** A construct path as `cdk diff` shows it: without the stack in front, or `Resource` behind. */
+export function shortPath(path: string): string {
+  const parts = path.split('/');
+  if (parts.length > 1) parts.shift();
+  if (parts.length > 1 && ['Resource', 'Default'].includes(parts.at(-1) ?? '')) parts.pop();
+  return parts.join('/');
+}
+
+export function identify({ resourceType, path, logicalId }: ResourceChange): string {
+  return `${resourceType} ${shortPath(path) || logicalId} ${logicalId}`;
+}
+
+export function destructiveLines({ resources }: Changes): string[] {
+  return resources
+    .filter(({ impact, resourceType }) => impact && resourceType !== CDK_METADATA)
+    .map((change) => `${change.stack}: ${identify(change)} ${change.impact}`);
+}
+
+export function countsLine(stack: string, resources: ResourceChange[]): string {
+  const count = (action: ResourceChange['action']): number =>
+    resources.filter((change) => change.action === action).length;
+  return `Stack ${stack}: ${count('create')} to create, ${count('update')} to update, ${count('delete')} to delete.`;
+}

@@ -1,0 +1,94 @@
+import { createHash } from 'node:crypto';
+import { enclosing, NESTED_STACK, recordName } from '../contract/address';
+import type { Gate } from '../contract/approval';
+import { type Changes, meets, type ResourceChange, type ValueChange } from '../contract/changes';
+import type { Protection } from '../contract/control-plane';
+import type { Discard, Undoable } from '../contract/journal';
+import type { Level } from '../contract/request';
+import type { Plan } from './plan';
+import { changeFor, policyOf, rollbackPolicyOf } from './removals';
+import { isOrphaned } from './teardown';
+
+/** The levels of every rule whose pattern fits a top-level stack's name. */
+export function protectionOf(stack: string, rules: Protection[] = []): Level[] {
+  return rules.filter(({ pattern }) => fits(pattern, stack)).map(({ level }) => level);
+}
+
+/** `*` is any run of characters. */
+function fits(pattern: string, name: string): boolean {
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return name === first;
+  let at = name.startsWith(first) ? first.length : -1;
+  for (const part of rest) {
+    const found = at < 0 ? -1 : name.indexOf(part, at);
+    at = found < 0 ? -1 : found + part.length;
+  }
+  return at >= 0 && name.slice(at).endsWith(last);
+}
+
+/** A stored plan is this same text, so anyone who can read it can check the hash. */
+export function hashOf(plan: Plan): string {
+  return createHash('sha256').update(JSON.stringify(plan)).digest('hex');
+}
+
+/** A deploy's changes by the scope that answers for them. A nested stack that goes is its parent's change. */
+export function changesByScope(
+  { stack, changes, scopes }: Pick<Plan, 'stack' | 'changes' | 'scopes'>,
+  outputs: Map<string, ValueChange[]>,
+): Map<string, Changes> {
+  const byScope = new Map<string, Changes>(
+    Object.keys(scopes).map((scope) => [scope, { resources: [], outputs: outputs.get(scope) ?? [], orphans: [] }]),
+  );
+  for (const change of changes.resources) {
+    const scope = change.stack.slice(stack.name.length + 1);
+    const owner = [scope, ...enclosing(scope)].find((each) => byScope.has(each)) ?? '';
+    byScope.get(owner)?.resources.push(change);
+  }
+  return byScope;
+}
+
+/** The gate of one scope, if its changes meet a level. The control plane's own levels come first. */
+export function gateFor(scope: string, changes: Changes, protection: Level[], requested: Level[]): Gate[] {
+  const own = { ...changes, resources: changes.resources.filter((change) => !isNestedUpdate(change)) };
+  const level = [...protection, ...requested].find((each) => meets(each, own));
+  return level ? [{ scope, level, protected: protection.includes(level), changes }] : [];
+}
+
+/** The nested stack asks for these itself. What its parent would do on removing it is the parent's own change. */
+function isNestedUpdate({ resourceType, action, impact, properties }: ResourceChange): boolean {
+  const ofPolicy = properties.some(({ name }) => name === 'DeletionPolicy' || name === 'UpdateReplacePolicy');
+  return resourceType === NESTED_STACK && action === 'update' && !impact && !ofPolicy;
+}
+
+/** What `cdkwave rollback` would do. It works from the journal, so its plan has no changes of its own. */
+export function changesOfRollback(
+  stack: string,
+  undoables: Undoable[],
+  discards: Discard[],
+  orphan: string[],
+): Changes {
+  const isLeft = (address: string): boolean => orphan.length > 0 && isOrphaned(address, orphan);
+  const undone = undoables.flatMap(({ operation }): ResourceChange[] => {
+    const { address, label, before, after, replaces } = operation;
+    const record = after ?? before;
+    if (!record || !label) return [];
+    const removal = changeFor(stack, {
+      address,
+      record,
+      policy: isLeft(address) ? 'Retain' : rollbackPolicyOf(record),
+    });
+    if (label === 'CREATE' || (label === 'REPLACE' && !replaces)) return [removal];
+    if (isLeft(address)) return [];
+    if (label === 'DELETE') return [{ ...removal, action: 'create', impact: undefined }];
+    return [{ ...removal, action: 'update', impact: replaces && 'will be replaced' }];
+  });
+  const dropped = discards
+    .filter(({ kind }) => kind === 'leftover')
+    .map((each) => changeFor(stack, { ...each, policy: isLeft(each.address) ? 'Retain' : policyOf(each) }));
+  return { resources: [...undone, ...dropped], outputs: [], orphans: [] };
+}
+
+export function askerOf({ stack }: Pick<Plan, 'stack'>, { scope }: Gate): string {
+  return recordName(stack.name, scope);
+}

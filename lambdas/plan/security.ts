@@ -1,0 +1,99 @@
+import { stripVTControlCharacters } from 'node:util';
+import { KNOWN_AFTER_DEPLOY, type ResourceChange, type SecurityChanges } from '../contract/changes';
+import { isObject, type Json, type JsonObject, mapStrings, own, sameValue, valueAt } from '../contract/json';
+import { MASK, masked } from '../contract/sealing';
+import type { ResourceRecord } from '../contract/state';
+
+export interface SecurityInput {
+  /** The scope's record name. */
+  stack: string;
+  /** What the plan changes in this one template. */
+  changes: ResourceChange[];
+  /** Absent for a new stack, and for one that cdkd deployed. */
+  deployed: JsonObject | undefined;
+  /** Absent for a nested stack that is being removed. */
+  template: JsonObject | undefined;
+  recordOf(logicalId: string): ResourceRecord | undefined;
+}
+
+/** The CDK CLI's security tables for one template, or nothing if no permission or network rule changes. */
+export async function securityChanges(input: SecurityInput): Promise<SecurityChanges[]> {
+  const { stack, changes } = input;
+  if (changes.length === 0) return [];
+  const { fullDiff } = await import('@aws-cdk/cloudformation-diff');
+  const sides = changes.map((change) => ({ id: change.logicalId, ...sidesOf(change, input) }));
+  const template = (side: 'before' | 'after'): JsonObject => ({
+    Resources: Object.fromEntries(sides.flatMap((each) => (each[side] ? [[each.id, masked(each[side])]] : []))),
+  });
+  try {
+    const {
+      iamChanges: iam,
+      securityGroupChanges,
+      permissionsBroadened,
+    } = fullDiff(template('before'), template('after'));
+    const tables = Object.entries({
+      'IAM Statement Changes': iam.summarizeStatements(),
+      'IAM Policy Changes': iam.summarizeManagedPolicies(),
+      'IAM Identity Center Permission Set Changes': iam.summarizeSsoPermissionSets(),
+      'IAM Identity Center Assignment Changes': iam.summarizeSsoAssignments(),
+      'IAM Identity Center Access Control Changes': iam.summarizeSsoInstanceACAConfigs(),
+      'Security Group Changes': securityGroupChanges.summarize(),
+    })
+      .filter(([, rows]) => rows.length > 1)
+      .map(([title, [header = [], ...rows]]) => ({
+        title,
+        header,
+        rows: rows.map((row) => row.map((cell) => stripVTControlCharacters(String(cell ?? '')))),
+      }));
+    return tables.length > 0 ? [{ stack, broadens: permissionsBroadened, tables }] : [];
+  } catch {
+    // The library throws on some valid templates. What could not be read is not known to be harmless.
+    const rows = [['?', 'A policy has a form that cannot be compared. Read its change in "cdkwave diff".']];
+    return [{ stack, broadens: true, tables: [{ title: 'Unexamined Changes', header: ['', 'Cause'], rows }] }];
+  }
+}
+
+/**
+ * A resource as the two templates have it. Their text does not show what a parameter, a condition or an import has
+ * changed, so where the text reads one of those, is the same, or is not at hand, the plan's values stand in for it.
+ */
+function sidesOf(change: ResourceChange, input: SecurityInput): { before?: JsonObject; after?: JsonObject } {
+  const { logicalId, resourceType, action, properties } = change;
+  const record = action === 'create' ? undefined : input.recordOf(logicalId);
+  const [was, will] = [input.deployed, input.template].map((template) => {
+    const written = valueAt(template, ['Resources', logicalId]);
+    return isObject(written) ? (isObject(written.Properties) ? written.Properties : {}) : undefined;
+  });
+  if (action === 'delete') {
+    const Properties = was ?? record?.properties;
+    return Properties ? { before: { Type: resourceType, Properties } } : {};
+  }
+  const hasText = will !== undefined && (was !== undefined || !record);
+  const before = new Map(Object.entries((hasText ? was : record?.properties) ?? {}));
+  const after = new Map(Object.entries((hasText ? will : record?.properties) ?? {}));
+  for (const { name, before: old = null, after: next = null } of properties) {
+    const sameText = hasText && record !== undefined && sameValue(own(was, name), own(will, name));
+    if (hasText && !sameText && !readsOutside(own(will, name), input.template)) continue;
+    const value = mapStrings(next, (text, path) => {
+      // The same reference to a resource that is being replaced grants nothing new.
+      if (sameText && text.includes(KNOWN_AFTER_DEPLOY)) return valueAt(old, path) ?? text;
+      return text === MASK && sameValue(old, next) ? `${MASK} (changed)` : text;
+    });
+    before.set(name, old);
+    after.set(name, value);
+  }
+  const side = (Type: string, values: typeof before): JsonObject => ({
+    Type,
+    Properties: Object.fromEntries([...values].filter(([, value]) => value !== null)),
+  });
+  return { before: record && side(record.resourceType, before), after: side(resourceType, after) };
+}
+
+function readsOutside(expression: Json | undefined, template: JsonObject | undefined): boolean {
+  const text = JSON.stringify(expression ?? null);
+  const names = [...text.matchAll(/(?:"Ref":"|\$\{)(\w+)/g)].map(([, name = '']) => name);
+  return (
+    /"Fn::(If|FindInMap|ImportValue|GetStackOutput)"|\{\{resolve:/.test(text) ||
+    names.some((name) => valueAt(template, ['Parameters', name]) !== undefined)
+  );
+}

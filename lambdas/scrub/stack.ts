@@ -133,14 +133,16 @@ export class StackScrub {
     const { services, examiner, target } = this;
     const owed = await this.owed(examination);
     const isWhole = this.outcome.state === 'examined';
-    const repaired = (findings: Finding[]): Finding[] => findings.map((each) => ({ ...each, repaired: true }));
+    const repaired = (findings: Finding[]): Finding[] =>
+      findings.map((each) => ({ ...each, repaired: isRewrite(each) }));
     const changed = [...examination.files.values()].filter(isChanged);
     for (const [scope, { findings }] of owed) {
       if (!changed.some((file) => file.scope === scope)) this.repairs.push(...repaired(findings));
     }
     for (const file of changed) {
+      // A second attempt no longer finds a record that has moved, so all that is known of it goes into the marker.
       const own = this.outcome.findings.filter(
-        ({ stack, kind, repairable }) => stack === file.name && repairable && kind !== 'index',
+        (each) => target.legacy || (each.stack === file.name && isRewrite(each)),
       );
       const findings = distinct([...(owed.get(file.scope)?.findings ?? []), ...own]);
       owed.set(file.scope, await owePurge(services, file.key, findings));
@@ -203,4 +205,9 @@ export class StackScrub {
     const stack = recordName(this.target.name, scope);
     return { stack, place: 'state.json', kind: 'history', repairable: true, repaired: false, rotate: [] };
   }
+}
+
+/** Writing the record puts it right. An entry of the exports index is for the `index` task. */
+function isRewrite({ kind, repairable }: Finding): boolean {
+  return repairable && kind !== 'index';
 }

@@ -1,0 +1,271 @@
+import { child, thing } from '../support/simulation';
+import { keyOf, REF, row, SECRET, World } from './support';
+
+let world: World;
+beforeEach(() => void (world = new World()));
+afterEach(() => {
+  const stored = JSON.stringify([world.runs.written.filter(({ key }) => key.startsWith('runs/scrub')), world.payloads]);
+  if (stored.includes(SECRET) || world.crashes.length > 0)
+    throw new Error(`A secret was reported, or: ${String(world.crashes[0])}`);
+});
+
+const app = (properties: object = { Value: REF }, template?: object) => ({
+  resources: { A: thing(properties) },
+  template,
+});
+const plant = (properties: object = { Value: SECRET }, rest?: object, fields?: object) =>
+  world.plant('App', { resources: { A: row(properties, rest) }, ...fields });
+const stored = () => world.record().resources.A;
+
+describe('what scrub leaves alone', () => {
+  test('a value that the template never references, or that AWS generated, stays and the clean line says what was checked', async () => {
+    const record = plant(
+      { Value: REF },
+      { attributes: { SecretAccessKey: 'generated' }, observedProperties: { Extra: 'set-by-hand' } },
+    );
+    const { stack, noteworthy } = await world.scrub(app());
+    expect(stack.lines).toEqual([
+      'No plaintext secrets found in App (scrub checks only values the template names through a {{resolve:...}} reference)',
+    ]);
+    expect([world.record(), noteworthy]).toEqual([record, false]);
+  });
+
+  test('a reference that was edited but not deployed stays as it is', async () => {
+    world.secrets.set('db', ['previous-one', SECRET]);
+    const record = plant({ Value: '{{resolve:secretsmanager:db:SecretString::AWSPREVIOUS}}' });
+    const { stack } = await world.scrub(app({ Value: '{{resolve:secretsmanager:db:SecretString::AWSCURRENT}}' }));
+    expect([stack.status, world.record()]).toEqual(['clean', record]);
+  });
+
+  test('an unknown value where only the app has a reference is sealed, so the next deploy still sends the edit', async () => {
+    await world.deploy(app({ Value: 'hard-coded' }));
+    world.editRecord((record) => delete record.cdkwave);
+    expect((await world.scrub(app())).found).toContain('unidentified resources.A.properties.Value');
+    expect(stored().properties.Value).toBe('***');
+    await world.deploy(app());
+    expect(world.live('A')?.properties.Value).toBe(SECRET);
+  });
+
+  test('an unknown value where the deployed template has a reference becomes that reference', async () => {
+    await world.deploy(app());
+    world.editRecord((record) => (record.resources.A.properties.Value = 'rotated-long-ago'));
+    await world.sweep();
+    expect(stored().properties.Value).toBe(REF);
+  });
+
+  test.each([
+    ['postgres', 'clean'],
+    ['a-long-hard-coded-one', 'findings'],
+  ])('the secret %s, which the template also spells out, stays there and the stack is %s', async (secret, status) => {
+    world.secrets.set('db', [secret]);
+    const record = plant({ Value: REF, Extra: secret });
+    expect((await world.scrub(app({ Value: REF, Extra: secret }))).stack.status).toBe(status);
+    expect(world.record()).toEqual(record);
+  });
+
+  test.each(['App', 'App~Child'])('the journal of %s is reported and never rewritten', async (name) => {
+    world.plant('App', { resources: { A: row({ Value: SECRET }) } });
+    const journal = JSON.stringify({
+      journalVersion: 1,
+      segments: [{ operations: [{ properties: { Value: SECRET } }] }],
+    });
+    world.state.write(keyOf(name, 'rollback-journal.json'), journal);
+    const { stack, exitCode } = await world.scrub(app(), { fail: true });
+    expect(stack.findings).toContainEqual(
+      expect.objectContaining({ stack: name, kind: 'journal', repaired: false, rotate: [REF] }),
+    );
+    expect([exitCode, world.holders()]).toEqual([1, [keyOf(name, 'rollback-journal.json')]]);
+  });
+
+  test('no resource is called, and a dry run writes nothing to the state bucket', async () => {
+    plant();
+    const { stack, exitCode } = await world.scrub(app(), { dryRun: true, purgeHistory: true, fail: true });
+    expect([stack.status, exitCode, world.state.written.length, world.cloud.changes]).toEqual([
+      'would-scrub',
+      1,
+      1,
+      [],
+    ]);
+  });
+
+  test.each([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12])(
+    'in a version %i record nothing changes but the leak, byte for byte',
+    async (version) => {
+      plant({ Zed: 1, Value: SECRET }, { noEchoLeaves: [], future: { b: 1, a: 2 } }, { version, unknown: [null] });
+      const before = world.state.objects.get(keyOf())!.body;
+      await world.scrub(app());
+      expect(world.state.objects.get(keyOf())!.body).toBe(before.replace(SECRET, REF));
+    },
+  );
+});
+
+describe('parameters and conditions', () => {
+  const Value = { 'Fn::Sub': '{{resolve:secretsmanager:${Name}}}' };
+  const withName = (Name: object) => app({ Value }, { Parameters: { Name: { Type: 'String', ...Name } } });
+  const leak = () => world.editRecord((record) => (record.resources.A.observedProperties = { Notes: SECRET }));
+
+  test.each([
+    ['changed', { Default: 'another' }],
+    ['was removed', {}],
+  ])('the deployed parameter is used after its default %s', async (_, Name) => {
+    await world.deploy(withName({ Default: 'db' }));
+    leak();
+    expect((await world.scrub(withName(Name))).stack.status).toBe('scrubbed');
+    expect(world.holders()).toEqual([]);
+  });
+
+  test('the secret that was deployed is found after an SSM-typed parameter has changed', async () => {
+    world.secrets.set('another', ['another-value']);
+    world.parameters.set('/name', { Type: 'String', values: ['db'] });
+    await world.deploy(withName({ Type: 'AWS::SSM::Parameter::Value<String>', Default: '/name' }));
+    world.parameters.get('/name')!.values.push('another');
+    leak();
+    await world.sweep();
+    expect([stored().properties.Value, world.holders()]).toEqual([REF, []]);
+  });
+
+  test('the Fn::If branch that was deployed is followed, not the default one', async () => {
+    const choosing = app(
+      { Value: { 'Fn::If': ['IsProd', REF, { 'Fn::ImportValue': 'missing' }] } },
+      {
+        Parameters: { Env: { Type: 'String', Default: 'dev' } },
+        Conditions: { IsProd: { 'Fn::Equals': [{ Ref: 'Env' }, 'prod'] } },
+      },
+    );
+    plant();
+    expect((await world.scrub(choosing)).statuses).toEqual({ App: 'SCRUB_CROSS_STACK_READ_UNRESOLVED' });
+    world = new World();
+    await world.deploy({ ...choosing, parameters: { Env: 'prod' } });
+    leak();
+    expect((await world.scrub(choosing)).stack.status).toBe('scrubbed');
+  });
+
+  test.each([
+    ['a parameter with no value', withName({})],
+    ['nothing', app({ Value })],
+    [
+      'an attribute that is not recorded',
+      { resources: { S: thing({}), A: thing({ Value: { 'Fn::Sub': '{{resolve:secretsmanager:${S.Arn}}}' } }) } },
+    ],
+  ])('a placeholder that names %s leaves the stack not fully examined', async (_, stack) => {
+    plant();
+    const { text, exitCode, statuses } = await world.scrub(stack, { fail: true });
+    expect([statuses.App, exitCode]).toEqual(['not-fully-examined', 1]);
+    expect(text).toContain('keeping placeholder');
+    expect(text).not.toContain('No plaintext');
+  });
+
+  test('--parameters fills a placeholder, with the app or without it', async () => {
+    plant();
+    await world.scrub(withName({}));
+    const parameters = [{ name: 'Name', value: await world.seal('db') }];
+    expect((await world.scrub([], { dryRun: true }, { parameters })).stack.status).toBe('would-scrub');
+    expect((await world.scrub({ ...withName({}), parameters: { Name: 'db' } })).stack.status).toBe('scrubbed');
+  });
+
+  test('a reference that cannot be resolved is a finding, and --verbose says what was looked up', async () => {
+    plant({ Value: SECRET, Extra: '{{resolve:secretsmanager:gone}}' });
+    const { found, exitCode, text } = await world.scrub(app({ Value: REF, Extra: '{{resolve:secretsmanager:gone}}' }), {
+      fail: true,
+      verbose: true,
+    });
+    expect([found, exitCode]).toEqual([['unresolved resources.A', 'secret resources.A.properties.Value'], 1]);
+    expect(text).toContain(`Looked up ${REF}`);
+  });
+
+  test('a macro in the app leaves the stack not fully examined', async () => {
+    plant({ Value: REF });
+    expect((await world.scrub(app({ Value: REF }, { Transform: 'AWS::Serverless-2016-10-31' }))).stack.status).toBe(
+      'not-fully-examined',
+    );
+  });
+});
+
+describe('the template of a stack that cdkd wrote', () => {
+  test('the stack is not examined until one real scrub with the app, and later sweeps use that template', async () => {
+    plant({ Value: REF });
+    await world.scrub(app(), { dryRun: true });
+    expect(await world.sweep()).toMatchObject({ statuses: { App: 'not-examined' }, exitCode: 1, succeeded: false });
+    await world.scrub(app());
+    await world.scrub(app());
+    expect(world.versions.all(keyOf('App', 'scrub-template.json'))).toHaveLength(1);
+    plant();
+    expect(await world.sweep()).toMatchObject({ statuses: { App: 'scrubbed' }, succeeded: true, noteworthy: true });
+    expect(await world.sweep()).toMatchObject({ statuses: { App: 'clean' }, succeeded: true, noteworthy: false });
+  });
+
+  test('once cdkd has deployed again, a sweep still repairs what it knows but drops no output', async () => {
+    plant({ Value: REF });
+    await world.scrub(app());
+    plant({ Value: SECRET }, {}, { lastModified: 2, outputs: { New: 'declared-since' } });
+    expect((await world.sweep()).stack.status).toBe('not-fully-examined');
+    expect([world.holders(), world.record().outputs]).toEqual([[], { New: 'declared-since' }]);
+  });
+});
+
+describe('nested stacks', () => {
+  const nested = {
+    Child: {
+      Parameters: { In: { Type: 'String' } },
+      Resources: { C: thing({ Value: { Ref: 'In' } }) },
+      Outputs: { Out: { Value: { Ref: 'In' } } },
+    },
+  };
+  const parent = {
+    resources: { Child: child({ In: REF }), A: thing({ Value: { 'Fn::GetAtt': ['Child', 'Outputs.Out'] } }) },
+    nested,
+  };
+  const plantTree = (value: string) => [
+    world.plant('App', {
+      resources: {
+        Child: row(
+          { Parameters: { In: value } },
+          { resourceType: 'AWS::CloudFormation::Stack', attributes: { 'Outputs.Out': value } },
+        ),
+        A: row({ Value: value }),
+      },
+    }),
+    world.plant('App~Child', { resources: { C: row({ Value: value }) }, outputs: { Out: value } }),
+  ];
+
+  test.each([SECRET, 'abc'])('the secret %s is scrubbed on its way into a child and out again', async (secret) => {
+    world.secrets.set('db', [secret]);
+    const clean = plantTree(REF);
+    plantTree(secret);
+    await world.scrub(parent);
+    expect([world.record(), world.record('App~Child')]).toEqual(clean);
+  });
+
+  test('a sweep finds the deployed templates of nested stacks', async () => {
+    await world.deploy(parent);
+    world.editRecord((record) => (record.resources.C.properties.Value = SECRET), 'App~Child');
+    expect((await world.sweep()).stack).toMatchObject({ status: 'scrubbed', findings: [{ stack: 'App~Child' }] });
+  });
+
+  test.each([
+    ['whose template is gone', 'SCRUB_NESTED_CHILD_UNRESOLVABLE', app()],
+    [
+      'whose parameter cannot be worked out',
+      'SCRUB_NESTED_CHILD_UNRESOLVABLE',
+      {
+        resources: { Child: child({ In: { Ref: 'P' } }) },
+        nested,
+        template: { Parameters: { P: { Type: 'String' } } },
+      },
+    ],
+    [
+      'in a tree that the CLI could not read',
+      'SCRUB_NESTED_TEMPLATE_TREE_MALFORMED',
+      { uploaded: false, malformedTree: true },
+    ],
+    ['whose template belongs to no row', 'SCRUB_NESTED_TEMPLATE_TREE_MALFORMED', { ...app(), nested }],
+  ])('a child %s is refused with %s', async (_, code, stack) => {
+    plantTree(SECRET);
+    expect(await world.scrub(stack)).toMatchObject({ exitCode: 2, failure: { code } });
+  });
+
+  test('a nested stack cannot be named: the message names its parent', async () => {
+    const { exitCode, failure } = await world.scrub({ name: 'App~Child', uploaded: false });
+    expect([exitCode, failure?.message]).toEqual([1, expect.stringContaining('top-level stack, App')]);
+  });
+});

@@ -12,9 +12,10 @@ import { messageOf } from '../lambdas/contract/errors';
 
 const ROOT = join(__dirname, '..');
 const EXAMPLE = join(ROOT, 'examples', 'orders');
-const ROW_PATIENCE_MS = 60_000;
+const PATIENCE_MS = 60_000;
 
 const outputsFile = z.object({ Orders: z.object({ TopicArn: z.string(), TableName: z.string() }) });
+const resources = z.array(z.object({ logicalId: z.string(), resourceType: z.string() }));
 const host = new Host();
 
 function step(title: string): void {
@@ -54,13 +55,40 @@ async function placeOrder({ TopicArn, TableName }: z.infer<typeof outputsFile>['
   await new SNS().publish({ TopicArn, Message });
   host.out(`Published to the topic: ${Message}`);
   const dynamodb = new DynamoDB();
-  for (const giveUpAt = Date.now() + ROW_PATIENCE_MS; Date.now() < giveUpAt; await setTimeout(200)) {
+  for (const giveUpAt = Date.now() + PATIENCE_MS; Date.now() < giveUpAt; await setTimeout(200)) {
     const { Item } = await dynamodb.getItem({ TableName, Key: { id: { S: id } } });
     if (!Item) continue;
     const row = Object.fromEntries(Object.entries(Item).map(([name, { S, N }]) => [name, S ?? Number(N)]));
     return host.out(`The Lambda wrote this row: ${JSON.stringify(row)}`);
   }
   throw new Error('The Lambda wrote no row. "npx cdkwave local status" shows where the emulator keeps its log.');
+}
+
+/** Starts a deploy that replaces the function, and leaves it waiting for an answer with no CLI attached. */
+async function askToReplace(): Promise<string> {
+  const json = (...args: string[]): unknown => JSON.parse(cdkwave([...args, '--local', '--json'], { capture: true }));
+  const { logicalId = '' } =
+    resources
+      .parse(json('state', 'resources', 'Orders'))
+      .find((each) => each.resourceType === 'AWS::Lambda::Function') ?? {};
+  const change = ['--app', 'cdk.out', '--recreate-via-sdk-provider', logicalId];
+  const args = [
+    'deploy',
+    '--local',
+    ...change,
+    '--require-approval',
+    'destructive',
+    '--approval-via',
+    'console',
+    '--detach',
+  ];
+  host.out(cyan(`$ cdkwave ${args.join(' ')}`));
+  const runId = cdkwave(args, { capture: true }).trim();
+  host.out(runId);
+  for (const giveUpAt = Date.now() + PATIENCE_MS; Date.now() < giveUpAt; await setTimeout(500)) {
+    if (z.array(z.unknown()).parse(json('approvals', runId)).length > 0) return runId;
+  }
+  throw new Error(`The run asked nothing. "npx cdkwave attach ${runId} --local" shows why.`);
 }
 
 async function main(): Promise<void> {
@@ -83,6 +111,14 @@ async function main(): Promise<void> {
 
   step('4. Keep orders for 7 days instead of 4: see the change, then deploy it.');
   for (const command of ['diff', 'deploy']) cdkwave([command, '--local', '--context', 'retentionDays=7']);
+
+  step('5. Replace the function. That is destructive, so the run waits, with nothing running, for an answer.');
+  const runId = await askToReplace();
+  cdkwave(['approvals', runId, '--local']);
+
+  step('6. Approve it, as anyone could from another machine, and watch the run go on.');
+  cdkwave(['approve', runId, '--local', '--reason', 'It keeps no data']);
+  cdkwave(['attach', runId, '--local']);
 
   step('What to try next, after "cd examples/orders":');
   host.out(

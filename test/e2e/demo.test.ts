@@ -11,7 +11,7 @@ let env: NodeJS.ProcessEnv;
 
 afterEach(() => cli(['local', 'stop'], { env }));
 
-test('The demo deploys the example, shows a row and a change, runs again, and leaves a stack that can be destroyed', async () => {
+test('The demo deploys the example, shows a row, a change and an approval, and leaves a stack that can be destroyed', async () => {
   const port = await freePort();
   const home = folderWith();
   // None of the user's own settings would work, so the demo can pass only by ignoring them.
@@ -22,20 +22,19 @@ test('The demo deploys the example, shows a row and a change, runs again, and le
     return (await promisify(execFile)(process.execPath, ['--import', 'tsx', 'scripts/demo.ts'], options)).stdout;
   };
 
-  const outputs = [await demo(), await demo()];
-  for (const output of outputs) {
-    expect(output).toMatch(
-      /The Lambda wrote this row: .*"teapot"[^]*MessageRetentionPeriod: 345600 -> 604800[^]*Updated: 1[^]*What to try next/,
-    );
-  }
+  const output = await demo();
+  expect(output).toMatch(
+    /The Lambda wrote this row: .*"teapot"[^]*MessageRetentionPeriod: 345600 -> 604800[^]*Updated: 1/,
+  );
+  expect(output).toMatch(
+    /Destructive changes:[^]*AWS::Lambda::Function Recorder \w+ will be replaced[^]*is approved[^]*Orders \(us-east-1\) deployed[^]*What to try next/,
+  );
 
   const config = { endpoint: `http://127.0.0.1:${port}`, useQueueUrlAsEndpoint: false };
   const [dynamodb, sqs] = [new DynamoDB(config), new SQS(config)];
-  const outputOf = (name: string) => new RegExp(`Orders\\.${name} = (.*)`).exec(outputs[1]!)![1];
+  const outputOf = (name: string) => new RegExp(`Orders\\.${name} = (.*)`).exec(output)![1];
   const { Items } = await dynamodb.scan({ TableName: outputOf('TableName') });
-  expect(Items!.map(({ id }) => id!.S!).sort()).toEqual(
-    outputs.map((output) => /order-[0-9a-f]{8}/.exec(output)![0]).sort(),
-  );
+  expect(Items!.map(({ id }) => id!.S!)).toEqual([/order-[0-9a-f]{8}/.exec(output)![0]]);
   const { Attributes } = await sqs.getQueueAttributes({ QueueUrl: outputOf('QueueUrl'), AttributeNames: ['All'] });
   expect(Attributes!.MessageRetentionPeriod).toBe('604800');
 

@@ -36,3 +36,16 @@ export function parseCount(flag: string, text: string, most: number): number {
   if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
   throw usage(`${flag} takes a whole number from 1 to ${most}, not "${text}".`);
 }
+
+/** `import --resource ID=PHYSICAL`. A physical id may hold `=` itself. */
+export function parseImportIds(pairs: string[] = []): Record<string, string> {
+  const ids = new Map<string, string>();
+  for (const pair of pairs) {
+    const [, id = '', physical = ''] = /^([A-Za-z0-9~]+)=\s*(\S.*)$/s.exec(pair.trim()) ?? [];
+    if (id === '')
+      throw usage(`--resource takes a logical id and a physical one, such as Bucket83908E77=my-bucket, not "${pair}".`);
+    if (ids.has(id)) throw usage(`--resource names ${id} twice. Give it once.`);
+    ids.set(id, physical);
+  }
+  return Object.fromEntries(ids);
+}

@@ -26,7 +26,8 @@ export async function inventory(state: StateBucket, region?: string, start = '')
   const root = `${state.keys.prefix}/`;
   const found = new Map<string, Stored>();
   for (const key of await state.objects.list(root + start)) {
-    const [name = '', folder = '', ...rest] = key.slice(root.length).split('/');
+    const [name = '', second = '', ...after] = key.slice(root.length).split('/');
+    const [folder, rest] = second === RECORD ? [await legacyRegion(state, name, region), [RECORD]] : [second, after];
     const wanted = region === undefined ? regionName.safeParse(folder).success : folder === region;
     if (!wanted || !stackName.safeParse(name).success) continue;
     const stack = found.get(`${name}/${folder}`) ?? { name, region: folder, files: [] };
@@ -57,4 +58,10 @@ export async function findStack(
     'NOT_FOUND',
     `There is no state for a stack named ${name}${where}. "cdkwave state list" shows the stacks.`,
   );
+}
+
+/** A version 1 record's key has no region. One that is damaged or does not say is taken to be in the current one. */
+async function legacyRegion(state: StateBucket, name: string, asked: string | undefined): Promise<string> {
+  const stored = await state.legacyRecord(name).catch(() => undefined);
+  return stored?.record.region ?? asked ?? process.env.AWS_REGION ?? 'us-east-1';
 }

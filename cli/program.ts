@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { CdkwaveError, errorFields, toFailure } from '../lambdas/contract/errors';
 import { version } from '../package.json';
 import { explain } from './aws-errors';
+import { register as adopt } from './commands/adopt';
 import { register as app } from './commands/app';
 import { register as approvals } from './commands/approvals';
 import { register as bootstrap } from './commands/bootstrap';
@@ -13,7 +14,7 @@ import { collect, type GlobalOptions, usage, variable } from './options';
 import { failureLines } from './render/failure';
 
 /** Each declares its flags and imports its work when it runs, so that a command loads only what it uses. */
-const COMMANDS = [app, runs, approvals, state, bootstrap, local];
+const COMMANDS = [app, adopt, runs, approvals, state, bootstrap, local];
 
 /** Runs one command line, and gives the exit code. */
 export async function runCli(argv: string[], host: Host): Promise<number> {

@@ -10,21 +10,24 @@ import { needsSealing, sealed } from '../app/seal';
 import { select } from '../app/select';
 import { readTemplates, sectionOf } from '../app/templates';
 import { ControlPlane } from '../control-plane';
+import { parseImportIds } from '../flag-values';
 import type { Host } from '../host';
 import { usage } from '../options';
+import { confirm } from '../run/confirm';
 import { optionsOf, type RunFlags } from '../run/flags';
 import { checkOutputsFile } from '../run/outputs-file';
 import { launch, submit } from '../run/start';
 
-/** `deploy`, and `diff`, which is the same up to the plan. Whatever can be refused is, before anything is sent. */
+/** `deploy`, and `diff` and `import`, which are the same up to the plan. Whatever can be refused is, before anything is sent. */
 export async function deploy(
-  command: 'deploy' | 'diff',
+  command: 'deploy' | 'diff' | 'import',
   patterns: string[],
-  flags: RunFlags,
+  flags: RunFlags & { resource?: string[] },
   host: Host,
 ): Promise<void> {
   const config = readConfig();
-  const options = optionsOf({ requireApproval: config.requireApproval, ...flags }, host.interactive);
+  const importIds = parseImportIds(flags.resource);
+  const options = optionsOf({ requireApproval: config.requireApproval, ...flags, importIds }, host.interactive);
   const given = parseParameters(flags.parameters);
   const changing = command === 'deploy' && !options.dryRun;
   if (flags.detach && flags.outputsFile !== undefined) {
@@ -44,6 +47,9 @@ export async function deploy(
     });
     const stacks = requestedStacks(app, chosen, { account: info.account, region: aws.region });
     await checkAnnotations(app, chosen, host);
+    if (command === 'import' && stacks.length > 1) throw usage('An import takes one stack. Name it.');
+    if (options.migrateFromCloudformation)
+      await confirm('Import, and then retire the CloudFormation stack of', stacks, flags, host);
     const read = chosen.map((stack) => ({ ...stack, ...readTemplates(app, stack) }));
     const values = assignParameters(
       given,

@@ -20,15 +20,42 @@ export async function stateDestroy(names: string[], flags: RunFlags, host: Host)
     throw usage('Name the stacks to destroy, or pass --all, but not both.');
   names.forEach(checkTopLevel);
   const plane = await ControlPlane.find(flags, host, { starting: true });
-  const stacks = flags.all
-    ? (await inventory(plane.state, flags.stackRegion)).filter((stack) => exists(stack) && !stack.name.includes('~'))
-    : await findStacks(plane, names, flags);
+  const stacks = flags.all ? await everyStack(plane, flags) : await findStacks(plane, names, flags);
   if (stacks.length === 0) {
     if (host.jsonMode) host.json({ command: 'destroy', exitCode: 0, stacks: [] });
     return host.say('There are no stacks to destroy.');
   }
   await confirm('Destroy', stacks, flags, host);
   await run(plane, { command: 'destroy', options, stacks }, flags, host);
+}
+
+const DRIFT_QUESTIONS = {
+  accept: "Record AWS's values in the state of",
+  revert: 'Apply the recorded values again to the resources of',
+  refresh: 'Take what AWS has now as the baseline of',
+};
+
+/** `drift`, and `state refresh-observed`. With no name, it takes the bucket's only stack. */
+export async function drift(
+  names: string[],
+  flags: RunFlags & { accept?: boolean; revert?: boolean },
+  host: Host,
+): Promise<void> {
+  const driftAction = flags.driftAction ?? (flags.accept ? 'accept' : flags.revert ? 'revert' : 'report');
+  const options = optionsOf(
+    { ...flags, driftAction: flags.dryRun ? 'report' : driftAction, dryRun: false },
+    host.interactive,
+  );
+  if (names.length > 0 && flags.all) throw usage('Name the stacks, or pass --all, but not both.');
+  names.forEach(checkTopLevel);
+  const plane = await ControlPlane.find(flags, host, { starting: true });
+  const stacks = names.length > 0 ? await findStacks(plane, names, flags) : await everyStack(plane, flags);
+  if (stacks.length === 0) throw new CdkwaveError('NOT_FOUND', 'No stack has state, so there is nothing to compare.');
+  if (names.length === 0 && !flags.all && stacks.length > 1) {
+    throw usage(`Several stacks have state: ${listed(stacks.map(({ name }) => name))}. Name some, or pass --all.`);
+  }
+  if (options.driftAction !== 'report') await confirm(DRIFT_QUESTIONS[options.driftAction], stacks, flags, host);
+  await run(plane, { command: 'drift', options, stacks }, flags, host);
 }
 
 export async function rollback(name: string | undefined, flags: RunFlags, host: Host): Promise<void> {
@@ -53,6 +80,10 @@ export async function stateOrphan(
   // Warnings print the form with --resource for pasting, in a pipeline too.
   if (!flags.resource) await confirm('Forget, and leave in AWS, every resource of', stacks, flags, host);
   await run(plane, { command: 'orphan', options, stacks }, flags, host);
+}
+
+async function everyStack({ state }: ControlPlane, { stackRegion }: RunFlags): Promise<StackRef[]> {
+  return (await inventory(state, stackRegion)).filter((stack) => exists(stack) && !stack.name.includes('~'));
 }
 
 function findStacks({ state }: ControlPlane, names: string[], { stackRegion }: RunFlags): Promise<StackRef[]> {

@@ -51,6 +51,13 @@ export function register(program: Command, host: Host): void {
     )
     .option('-y, --yes', 'do not ask, unless the stack is protected')
     .option('-R, --no-rollback', 'after a failure, keep what was done')
+    .addOption(
+      new Option('--no-wait', 'do not wait for what only becomes usable later, such as an instance').conflicts(
+        'fullWait',
+      ),
+    )
+    .option('--full-wait', "also wait for what nothing depends on, such as a distribution's roll-out")
+    .option('--no-capture-observed-state', 'do not read resources back as a baseline for "drift"')
     .option('--allow-unaddressed', 'exit 0 even if a resource was left alive')
     .option('--strict-getatt', 'fail on a guessed Fn::GetAtt value or an unresolved output')
     .option('--force-stateful-recreation', 'allow replacing a resource that holds data')

@@ -32,6 +32,18 @@ export function register(program: Command, host: Host): void {
       (await import('../actions/from-state')).stateOrphan(stacks, self.optsWithGlobals(), host),
     );
 
+  withLock(
+    withConfirmation(command('refresh-observed [stacks...]', 'take what AWS has now as the baseline for "drift"')),
+  )
+    .option('--all', 'every stack in the state bucket')
+    .action(async (stacks: string[], _, self: Command) =>
+      (await import('../actions/from-state')).drift(
+        stacks,
+        { ...self.optsWithGlobals(), driftAction: 'refresh' },
+        host,
+      ),
+    );
+
   withOperations(withConfirmation(command('destroy [stacks...]', 'destroy stacks by their records')))
     .option('--all', 'every stack in the state bucket')
     .option('--dry-run', 'show what would be destroyed')

@@ -11,7 +11,7 @@ import { isObject, type Json, own, sameValue } from '../../lambdas/contract/json
 import { bold, dim, green, red, type Text, yellow } from '../text';
 import { counted, table } from './format';
 
-const MARKS = { create: green('[+]'), update: yellow('[~]'), delete: red('[-]') };
+const MARKS = { create: green('[+]'), update: yellow('[~]'), delete: red('[-]'), import: green('[<]') };
 
 /** One stack's plan. Its destructive changes are all listed, even when the rest of a nested stack's are not. */
 export function changeLines(stack: string, changes: Changes, { recursive }: { recursive: boolean }): Text[] {
@@ -72,7 +72,7 @@ function resourceLines(change: ResourceChange): Text[] {
   ];
 }
 
-function valueLines({ name, before, after, requiresReplacement }: ValueChange): Text[] {
+export function valueLines({ name, before, after, requiresReplacement }: ValueChange): Text[] {
   const note = requiresReplacement ? red(' (requires replacement)') : '';
   const leaves = differences(name, before, after);
   // Two sealed values look alike, yet the control plane knows that they differ.

@@ -7,6 +7,7 @@ const VERBS = new Map([
   ['UPDATE', ['updating', 'updated']],
   ['REPLACE', ['replacing', 'replaced']],
   ['DELETE', ['deleting', 'deleted']],
+  ['IMPORT', ['importing', 'imported']],
 ]);
 
 export function doing({ operation = '' }: RunEvent): string {
@@ -41,6 +42,8 @@ export function describeEvent(event: RunEvent): Text {
       return [yellow('retained'), ' ', resource];
     case 'RESOURCE_SKIPPED':
       return [yellow('skipped'), ' ', resource, message ? ` (${message})` : ''];
+    case 'WAVE_STARTED':
+      return 'a wave began';
     case 'ROLLBACK_STARTED':
       return yellow('rolling back');
     case 'ROLLBACK_RESOURCE_SUCCEEDED':
@@ -55,6 +58,7 @@ export function describeEvent(event: RunEvent): Text {
       return yellow(`waiting for approval of plan ${event.planHash?.slice(0, 12)}, until ${event.expiresAt}`);
     case 'APPROVAL_DECIDED':
       return (event.decision?.verdict === 'approved' ? green : red)(message ?? '');
+    case 'RESOURCE_LEFT':
     case 'LOCK_WAITING':
     case 'NOTE':
       return message ?? '';

@@ -2,6 +2,7 @@ import type { Command } from '../../lambdas/contract/request';
 import type { Leftover, RunResult, StackResult } from '../../lambdas/contract/results';
 import { bold, green, red, type Text, yellow } from '../text';
 import { changeLines } from './changes';
+import { driftLines } from './drift';
 import { failureLines } from './failure';
 import { counted, duration, shown } from './format';
 
@@ -11,6 +12,8 @@ const DONE: Record<Command, string> = {
   destroy: 'destroyed',
   rollback: 'rolled back',
   orphan: 'updated in state only',
+  import: 'imported',
+  drift: 'checked',
 };
 const LEFTOVER_ROW: Record<Leftover['kind'], string> = {
   skipped: 'skipped',
@@ -77,6 +80,11 @@ function stackLines(result: StackResult, { command = 'deploy', options }: RunRes
         `  ${record}: ${count} attribute resolution(s) fell back to the physical ID (potentially wrong values); re-run with --strict-getatt to fail on these`,
       ),
     );
+  if (command === 'drift') {
+    return result.drift
+      ? [title, ...driftLines(stack, result.drift, options?.driftAction ?? 'report')]
+      : [[title, ' was not examined']];
+  }
   if (command === 'diff' || options?.dryRun) {
     const recursive = command !== 'diff' || options?.recursive === true;
     return changes
@@ -92,7 +100,11 @@ function stackLines(result: StackResult, { command = 'deploy', options }: RunRes
   const outputLines = Object.entries(outputs).map(([name, value]) => `    ${stack}.${name} = ${shown(value)}`);
   return [
     [title, ' ', outcome, ` in ${duration(durationMs)}`],
-    ...(command === 'orphan' ? [] : countLines(result)),
+    ...(command === 'orphan'
+      ? []
+      : command === 'import'
+        ? [`  Imported: ${result.counts.imported ?? 0}`]
+        : countLines(result)),
     ...leftovers.flatMap(leftoverLines),
     ...banner(result, command, options?.allowUnaddressed === true),
     ...guessLines,

@@ -15,8 +15,8 @@ import {
   type Made,
   OPERATION_TAG,
   type Provider,
-  type Tags,
 } from '../providers/provider';
+import { tagsIn } from '../providers/mechanics';
 import type { Providers } from '../providers/registry';
 import type { Vault } from '../store/vault';
 import { resolveSecrets, type Revealed, type SecretSource } from '../template/dynamic-references';
@@ -30,6 +30,7 @@ export interface Access {
   vault: Vault;
   /** Absent for a role that may read none. */
   secrets?: SecretSource;
+  wait?: Context['wait'];
   aws(guard?: Guard): Aws;
 }
 
@@ -62,7 +63,11 @@ export class Call {
     beforeMutation: () => Promise<void> = refuse,
   ) {
     this.provider = access.providers.get(subject.resourceType, route);
-    this.context = { env: access.env, aws: access.aws({ before: beforeMutation, after: () => (this.mutated = true) }) };
+    this.context = {
+      env: access.env,
+      wait: access.wait,
+      aws: access.aws({ before: beforeMutation, after: () => (this.mutated = true) }),
+    };
   }
 
   /** The attributes that AWS has for a recorded resource, as they may be stored. */
@@ -144,11 +149,17 @@ export class Call {
       });
     }
     const seal = (text: string): string => vault.seal(text);
-    const clean = withoutSecrets(attributes, physicalId, this.revealed, seal);
+    const clean = await this.withoutSecrets(attributes, physicalId);
     const stored = mapValues(clean, (value, name) =>
       secretAttributes.includes(name) ? sealedValue(own(attributes, name) ?? value, seal) : value,
     );
     return { physicalId, attributes: { ...stored, ...echoesOf(this.provider, record.properties) }, ref, pretended };
+  }
+
+  async withoutSecrets(value: JsonObject, physicalId: string): Promise<JsonObject> {
+    const { vault } = this.access;
+    if (this.revealed.length > 0) await vault.prepare();
+    return withoutSecrets(value, physicalId, this.revealed, (text) => vault.seal(text));
   }
 
   failure(error: unknown): Failure {
@@ -158,7 +169,8 @@ export class Call {
     return { ...failure, message, path, logicalId: logicalIdOf(address), resourceType };
   }
 
-  private async resolve(value: JsonObject, use: 'wanted' | 'recorded'): Promise<JsonObject> {
+  /** What it gives may hold secrets, and must pass through `withoutSecrets` before it is kept. */
+  async resolve(value: JsonObject, use: 'wanted' | 'recorded'): Promise<JsonObject> {
     if (!this.access.secrets) return value;
     try {
       const resolved = await resolveSecrets(value, this.access.secrets, this.access.vault);
@@ -184,12 +196,4 @@ function sealedValue(value: Json, seal: (text: string) => string): Json {
 export function echoesOf({ echoes = {} }: Pick<Provider, 'echoes'>, properties: JsonObject): JsonObject {
   const echoed = Object.entries(echoes).map(([attribute, property]) => [attribute, own(properties, property)] as const);
   return Object.fromEntries(echoed.flatMap(([attribute, value]) => (value === undefined ? [] : [[attribute, value]])));
-}
-
-/** Templates give tags as a list of keys and values, or as a map. */
-function tagsIn(value: Json | undefined): Tags {
-  const text = (each: Json | undefined): string => (typeof each === 'object' ? '' : String(each ?? ''));
-  if (Array.isArray(value))
-    return Object.fromEntries(value.filter(isObject).map(({ Key, Value }) => [text(Key), text(Value)]));
-  return isObject(value) ? mapValues(value, text) : {};
 }

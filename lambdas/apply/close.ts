@@ -29,6 +29,10 @@ export async function writeState({ ledger, journal, tree, index, now }: Closing)
       );
       journal.append({ type: 'leftover', key: orphanKey(orphan), leftover });
     }
+    if (gone && ledger.state.supersededByCdkd?.length) {
+      const text = `cdkd had replaced these resources and not deleted them yet, and they are no longer tracked: ${ledger.state.supersededByCdkd.join(', ')}. Delete them by hand.`;
+      journal.append({ type: 'message', key: 'superseded', level: 'WARNING', text });
+    }
     journal.append({ type: 'closing' });
   }
   await journal.flush();
@@ -51,7 +55,7 @@ export function handedOn({ holdings, leftovers }: Ledger): NewEntry[] {
 /** A stack that was destroyed has no record, and neither has one whose first deploy left nothing. */
 function isGone({ state, phase, run }: Ledger): boolean {
   if (state.resources.size > 0) return false;
-  if (phase === 'committed') return run?.command !== 'deploy';
+  if (phase === 'committed') return run?.command === 'destroy' || run?.command === 'orphan';
   const facts = state.facts.get('');
   return (
     state.orphans.length === 0 &&

@@ -1,3 +1,4 @@
+import type { Attributes } from '../plan/attributes';
 import type { Evaluator } from '../plan/evaluate';
 import type { Graph } from '../plan/graph';
 import type { Plan } from '../plan/plan';
@@ -15,6 +16,7 @@ export interface WaveContext {
   journal: Journal;
   access: Access;
   slots: Slots;
+  attributes: Attributes;
   evaluator: Evaluator;
   clock: Clock;
 }

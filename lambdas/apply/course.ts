@@ -1,4 +1,7 @@
 import { CdkwaveError, toFailure } from '../contract/errors';
+import { confirmPhase, observePhase, reconcilePhase } from '../drift/phases';
+import { adopt } from '../import/adopt';
+import { retire } from '../import/retire';
 import { exportsIn } from '../plan/deploy';
 import type { ExportsIndex } from '../store/exports-index';
 import { cleanUpPhase, orphanPhase, reportUnreached } from './clean-up';
@@ -21,10 +24,12 @@ const STILL_NEEDED = 'a resource that depends on it is still there';
 /**
  * Takes a run as far as one wave can. Where it stands is in the ledger, so every wave starts from the top.
  *
- *     deploy     reserve → forward → commit → clean up, or after a failure → roll back
+ *     deploy     reserve → forward → commit → clean up and observe, or after a failure → roll back
  *     destroy    reserve → commit → clean up
  *     rollback   roll back
  *     orphan     forget
+ *     import     reserve → adopt → commit, if that was all of the stack → retire CloudFormation's stack
+ *     drift      reconcile → confirm
  *
  * The top-level stack's gate stands before all of that, and a nested stack's inside `forward`.
  *
@@ -37,6 +42,8 @@ export async function followCourse(course: Course): Promise<number | { ask: stri
   if (plan.gates?.some(({ scope }) => scope === '') && !ledger.approved.get(''))
     return failed() ? undefined : { ask: '' };
   if (plan.command === 'orphan') return forget(course);
+  if (plan.command === 'import') return bringIn(course);
+  if (plan.command === 'drift') return reconcile(course);
 
   if (ledger.phase === 'forward' && plan.command !== 'rollback') {
     await Promise.all([course.checkCancel(), reserve(course)]);
@@ -79,7 +86,12 @@ async function cleanUp(course: Course): Promise<number | undefined> {
   // A deploy that has committed only goes forward. A destroy has nothing else to it, so it can be stopped.
   const cancelled = (): boolean => plan.command === 'destroy' && ledger.failures.length > 0;
   const phase = cleanUpPhase(course);
-  const walked = await course.walk(phase, cancelled);
+  const observing = observePhase(course);
+  const both = {
+    graph: new Map([...phase.graph, ...observing.graph]),
+    tasks: new Map([...phase.tasks, ...observing.tasks]),
+  };
+  const walked = await course.walk(both, cancelled);
   if (walked.status === 'paused') return walked.resumeAt;
   if (!cancelled()) reportUnreached(course, phase, walked.unreached, STILL_NEEDED);
   return undefined;
@@ -102,4 +114,23 @@ async function forget(course: Course): Promise<number | undefined> {
   if (ledger.phase === 'forward' && plan.options.orphan.length === 0) await commit(course, course.index);
   const walked = await course.walk(orphanPhase(course));
   return walked.status === 'paused' ? walked.resumeAt : undefined;
+}
+
+async function bringIn(course: Course): Promise<number | undefined> {
+  const { plan, ledger } = course;
+  const going = (): boolean => ledger.failures.length === 0;
+  await reserve(course);
+  if (going() && ledger.operations.size === 0) await adopt(course);
+  if (going() && ledger.phase === 'forward' && plan.adoption?.whole) await commit(course, course.index);
+  return going() ? retire(course) : undefined;
+}
+
+async function reconcile(course: Course): Promise<number | undefined> {
+  for (const phaseOf of course.plan.options.driftAction === 'refresh'
+    ? [reconcilePhase]
+    : [reconcilePhase, confirmPhase]) {
+    const walked = await course.walk(phaseOf(course));
+    if (walked.status === 'paused') return walked.resumeAt;
+  }
+  return undefined;
 }

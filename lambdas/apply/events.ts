@@ -41,6 +41,7 @@ export function eventOf(
       message: describeDecision(decision),
     });
   }
+  if (entry.type === 'wave') return stackEvent(stack, `${entry.turn}`, entry.at, 'WAVE_STARTED');
   if (entry.type === 'rollingBack') return stackEvent(stack, '', entry.at, 'ROLLBACK_STARTED');
 
   const eventType = tracked && typeOf(entry, tracked.operation);

@@ -1,7 +1,7 @@
 import { addressIn, NESTED_STACK } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { type JsonObject, own, sameValue } from '../contract/json';
-import type { ResourceRecord } from '../contract/state';
+import { annotated, type ResourceRecord } from '../contract/state';
 import { usableId } from '../plan/attributes';
 import { compare } from '../plan/compare';
 import { evaluate, evaluateOutputs, outputAttributes } from '../plan/evaluate';
@@ -104,7 +104,13 @@ async function draftStep(
   if (before.cdkwave?.suspect && !(await call.provider.read(call.context, await call.existing(before, 'recorded'))))
     return creating('CREATE');
   await checkSlots(context, call, after);
-  return { kind: 'update', label: 'UPDATE', before, after };
+  // What was observed is out of date once the resource has been changed.
+  return {
+    kind: 'update',
+    label: 'UPDATE',
+    before,
+    after: annotated({ ...after, observedProperties: undefined }, { observed: undefined }),
+  };
 }
 
 /** A nested stack's row needs no call. It is written once all inside it is done, with its outputs as attributes. */

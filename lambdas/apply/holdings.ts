@@ -1,4 +1,5 @@
 import { logicalIdOf, scopeOf } from '../contract/address';
+import type { JsonObject } from '../contract/json';
 import type { Discard, Operation, Resource, Undoable } from '../contract/journal';
 import {
   annotated,
@@ -64,8 +65,13 @@ export class Holdings {
       // A revert of a failed update that fails too leaves the first attempt as the one to be mended.
       const kept = operation.rollback ? (before.cdkwave?.attempted ?? attempted) : attempted;
       this.state.resources.set(address, annotated(before, { attempted: kept }));
-      if (!operation.rollback) this.undoables.set(id, { operation, failed: true });
+      if (canBeUndone(operation)) this.undoables.set(id, { operation, failed: true });
     }
+  }
+
+  observe(address: string, observedProperties: JsonObject): void {
+    const record = this.state.resources.get(address);
+    if (record) this.state.resources.set(address, annotated({ ...record, observedProperties }, { observed: true }));
   }
 
   /** From here nothing is undone. */
@@ -104,13 +110,12 @@ export function replacedBy(
   return kind === 'update' && physicalId !== undefined && physicalId !== before?.physicalId ? before : replaces;
 }
 
-function canBeUndone({ after, rollback, deleteFirst }: Operation): boolean {
-  return !rollback && (deleteFirst === true || after !== undefined);
+function canBeUndone({ after, rollback, final, deleteFirst }: Operation): boolean {
+  return !rollback && !final && (deleteFirst === true || after !== undefined);
 }
 
 function withResource(record: ResourceRecord, resource: Resource | undefined): ResourceRecord {
   if (!resource) return record;
   const { physicalId, attributes, ref, pretended } = resource;
-  // What was observed is out of date once the resource has been changed.
-  return annotated({ ...record, physicalId, attributes, observedProperties: undefined }, { ref, pretended });
+  return annotated({ ...record, physicalId, attributes }, { ref, pretended });
 }

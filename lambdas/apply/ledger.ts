@@ -1,3 +1,4 @@
+import type { DriftFinding } from '../contract/drift';
 import type { Failure } from '../contract/errors';
 import type { RunEvent } from '../contract/events';
 import type { Entry, Operation, Progress } from '../contract/journal';
@@ -41,6 +42,8 @@ export class Ledger {
   readonly leftovers = new Map<string, Leftover>();
   /** The scope of each place at which an attribute was guessed. */
   readonly guesses = new Map<string, string>();
+  /** What `drift` has found, by address. */
+  readonly findings = new Map<string, DriftFinding>();
   readonly events: RunEvent[] = [];
   readonly wording: Leftovers;
   private readonly said = new Set<string | undefined>();
@@ -95,6 +98,12 @@ export class Ledger {
         break;
       case 'guess':
         this.guesses.set(entry.key, entry.scope);
+        break;
+      case 'surveyed':
+        this.findings.set(entry.address, entry.finding);
+        break;
+      case 'observed':
+        this.holdings.observe(entry.address, entry.properties);
         break;
       case 'opened':
         this.run = entry;

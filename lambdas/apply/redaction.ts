@@ -1,6 +1,7 @@
 import { type JsonObject, mapStrings } from '../contract/json';
 import { MASK } from '../contract/sealing';
 import type { Revealed } from '../template/dynamic-references';
+import { mapReferences, piecesOf } from '../template/reference-syntax';
 
 /** Shorter values match by chance, so outside error text they are replaced by position only. */
 export const SHORTEST_MATCH = 4;
@@ -56,6 +57,18 @@ export function withoutSecrets(
   const references = new Map(secrets.map(({ plaintext, reference }) => [plaintext, reference]));
   const respelled = secrets.flatMap(({ plaintext }) => spellingsOf(plaintext).slice(1));
   return mapStrings(attributes, (text) =>
-    respelled.some((each) => text.includes(each)) ? seal(text) : replaceAll(text, references),
+    respelled.some((each) => outside(text).includes(each)) ? seal(text) : replaceOutsideReferences(text, references),
   );
+}
+
+function outside(text: string): string {
+  return mapReferences(text, () => ' ');
+}
+
+/** A secret may be spelt like part of a reference, or like a whole one. */
+function replaceOutsideReferences(text: string, references: Map<string, string>): string {
+  const kept = piecesOf(text)
+    .filter((piece) => piece.isReference)
+    .map((piece) => [piece.text, piece.text] as const);
+  return replaceAll(text, new Map([...kept, ...references]));
 }

@@ -54,6 +54,7 @@ export function resultOf(plan: Plan, ledger: Ledger, durationMs: number): StackR
       .filter(([, record]) => record.cdkwave?.pretended)
       .map(([address, record]) => record.cdkwave?.path ?? address),
     outputs: facts ? masked(outputsOf(facts)) : {},
+    drift: plan.command === 'drift' ? [...ledger.findings.values()] : undefined,
     durationMs,
   });
 }
@@ -96,6 +97,7 @@ function countsOf(plan: Plan, { operations }: Ledger): Counts {
     created: standing.filter(({ label }) => label === 'CREATE').length,
     updated: standing.filter(({ label }) => label === 'UPDATE' || label === 'REPLACE').length,
     deleted: deleted.length,
+    imported: plan.command === 'import' ? finished.length : undefined,
     unchanged: Object.entries(plan.steps).filter(
       ([address, { action }]) => scopeOf(address) === '' && action !== 'create' && !touched.has(address),
     ).length,

@@ -11,7 +11,15 @@ export function newStackId({ partition, region, account }: Environment, name: st
   return `arn:${partition}:cloudformation:${region}:${account}:stack/${name}/${uuidFrom(`${runId} ${region} ${name}`)}`;
 }
 
+const CDKD = '/cdkd';
+
+/** The id that cdkd gave a stack. Names may have been built from it, so it stays. */
+export function cdkdStackId({ partition, region, account }: Environment, name: string): string {
+  return `arn:${partition}:cloudformation:${region}:${account}:stack/${name}${CDKD}`;
+}
+
 export function nestedStackId(stackId: string, scope: string): string {
   if (scope === '') return stackId;
+  if (stackId.endsWith(CDKD)) return `${stackId.slice(0, -CDKD.length)}~${scope}${CDKD}`;
   return `${stackId.slice(0, stackId.lastIndexOf('/'))}-${scope.replaceAll('~', '-')}/${uuidFrom(`${stackId} ${scope}`)}`;
 }

@@ -8,7 +8,7 @@ import type { Notice } from '../notices/topic';
 
 const MOST_LINES = 100;
 const LONGEST_LINE = 250;
-const MARKS = { create: '+', update: '~', delete: '-' };
+const MARKS = { create: '+', update: '~', delete: '-', import: '<' };
 
 /** With a decision or an ending, it has no buttons. */
 export function slackMessage(asked: Question, decided?: Decision, ending?: StackResult): SlackMessage {

@@ -24,5 +24,6 @@ export function destructiveLines({ resources }: Changes): string[] {
 export function countsLine(stack: string, resources: ResourceChange[]): string {
   const count = (action: ResourceChange['action']): number =>
     resources.filter((change) => change.action === action).length;
+  if (count('import') > 0) return `Stack ${stack}: ${count('import')} to import.`;
   return `Stack ${stack}: ${count('create')} to create, ${count('update')} to update, ${count('delete')} to delete.`;
 }

@@ -25,7 +25,7 @@ export const resourceChange = z.object({
   path: z.string(),
   resourceType: z.string(),
   /** A replacement is an update with an impact. */
-  action: z.enum(['create', 'update', 'delete']),
+  action: z.enum(['create', 'update', 'delete', 'import']),
   /** Present exactly when the change is destructive. */
   impact: impact.optional(),
   provisionedBy: z.enum(['sdk', 'cc-api']).optional(),

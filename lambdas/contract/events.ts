@@ -15,6 +15,10 @@ export type EventType =
   | 'ROLLBACK_RESOURCE_SUCCEEDED'
   | 'ROLLBACK_RESOURCE_FAILED'
   | 'ROLLBACK_FINISHED'
+  /** One of the result's leftovers, for a run that is stopped before its result is seen. */
+  | 'RESOURCE_LEFT'
+  /** A wave Lambda has begun, for a report's timeline. */
+  | 'WAVE_STARTED'
   /** `message` says who holds the lock. */
   | 'LOCK_WAITING'
   /** `total` is how many resource operations are expected to start. */
@@ -37,7 +41,7 @@ export const runEvent = z.looseObject({
   stackName: z.string(),
   region: z.string().optional(),
   command: z.string().optional(),
-  /** CREATE, UPDATE, REPLACE or DELETE. */
+  /** CREATE, UPDATE, REPLACE, DELETE or IMPORT. */
   operation: z.string().optional(),
   logicalId: z.string().optional(),
   path: z.string().optional(),

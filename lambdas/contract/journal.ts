@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { decision } from './approval';
+import { driftFinding } from './drift';
 import { failure } from './errors';
 import { json, jsonObject } from './json';
 import { leftover } from './results';
@@ -28,7 +29,7 @@ export const operation = z.object({
   address: z.string(),
   kind: z.enum(['create', 'adopt', 'update', 'delete', 'record', 'restore', 'retain', 'none']),
   /** As users see it. One with no label, such as a change of dependencies alone, is neither shown nor counted. */
-  label: z.enum(['CREATE', 'UPDATE', 'REPLACE', 'DELETE']).optional(),
+  label: z.enum(['CREATE', 'UPDATE', 'REPLACE', 'DELETE', 'IMPORT']).optional(),
   resourceType: z.string(),
   path: z.string(),
   before: resourceRecord.optional(),
@@ -45,6 +46,8 @@ export const operation = z.object({
   discard: z.string().optional(),
   /** It is part of a rollback. */
   rollback: z.boolean().optional(),
+  /** No rollback undoes it. */
+  final: z.boolean().optional(),
   /** The operation that no longer needs undoing once this one is done. */
   undoes: z.string().optional(),
   /** A delete that makes way for a resource of the same name, before the commit. */
@@ -110,6 +113,9 @@ export const entry = z.discriminatedUnion('type', [
   entryOf('leftover', { key: z.string(), leftover }),
   entryOf('message', { key: z.string(), level: z.enum(['NOTE', 'WARNING']), text: z.string() }),
   entryOf('guess', { key: z.string(), scope: z.string(), text: z.string() }),
+  entryOf('surveyed', { address: z.string(), finding: driftFinding }),
+  /** A new baseline for drift. */
+  entryOf('observed', { address: z.string(), properties: jsonObject }),
   // The course of a run
   entryOf('opened', {
     runId: z.string(),
@@ -119,6 +125,7 @@ export const entry = z.discriminatedUnion('type', [
     stack: z.number(),
   }),
   entryOf('decided', { scope: z.string(), decision, passes: z.boolean() }),
+  entryOf('wave', { turn: z.number() }),
   entryOf('reserving', {}),
   entryOf('stopped', { failure }),
   entryOf('rollingBack', {}),

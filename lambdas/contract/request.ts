@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { driftAction } from './drift';
 import { jsonObject } from './json';
 import { MAX_STACKS_PER_RUN } from './tasks';
 
@@ -6,8 +7,12 @@ const MINUTE = 60_000;
 export const LONGEST_TIMEOUT_MS = 12 * 60 * MINUTE;
 export const MAX_CONCURRENCY = 500;
 
-export const command = z.enum(['deploy', 'diff', 'destroy', 'rollback', 'orphan']);
+export const command = z.enum(['deploy', 'diff', 'destroy', 'rollback', 'orphan', 'drift', 'import']);
 export type Command = z.infer<typeof command>;
+
+export function readsApp(name: Command): boolean {
+  return name === 'deploy' || name === 'diff' || name === 'import';
+}
 
 /** Which changes count, for `--require-approval`, `--protect` and `--fail-on`. */
 export const level = z.enum(['any-change', 'destructive', 'broadening']);
@@ -47,6 +52,14 @@ export const runOptions = z.object({
   /** `rollback --orphan` and `state orphan --resource`: forget these resources and leave them in AWS. */
   orphan: z.array(z.string()).default([]),
   revertFailed: z.boolean().default(false),
+  /** `--no-wait` is false, and `--full-wait` is `fullWait`. */
+  wait: z.boolean().default(true),
+  fullWait: z.boolean().default(false),
+  captureObservedState: z.boolean().default(true),
+  driftAction: driftAction.default('report'),
+  /** `import --resource`: physical ids by address. With none, they come from CloudFormation. */
+  importIds: z.record(z.string(), z.string().min(1)).default({}),
+  migrateFromCloudformation: z.boolean().default(false),
 });
 export type RunOptions = z.infer<typeof runOptions>;
 
@@ -76,7 +89,7 @@ export const runRequest = z.object({
 });
 export type RunRequest = z.infer<typeof runRequest>;
 
-/** One stack of the app, at `keys.upload`. Only `deploy` and `diff` have it. */
+/** One stack of the app, at `keys.upload`. Only the commands that `readsApp` have it. */
 export const stackUpload = z.object({
   /** By scope: '' is the stack's own. The default of a `NoEcho` parameter is sealed. */
   templates: z.record(z.string(), jsonObject),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { changes } from './changes';
+import { driftFinding } from './drift';
 import { failure } from './errors';
 import { json } from './json';
 import { command, runOptions } from './request';
@@ -33,6 +34,8 @@ export const counts = z.object({
   updated: z.number(),
   deleted: z.number(),
   unchanged: z.number(),
+  /** Only `import` has it, and counts those of nested stacks too. */
+  imported: z.number().optional(),
 });
 export type Counts = z.infer<typeof counts>;
 
@@ -57,6 +60,8 @@ export const stackResult = z.object({
   outputs: z.record(z.string(), json),
   /** For `diff` and `--dry-run`. */
   changes: changes.optional(),
+  /** For `drift`: every resource, clean or not. */
+  drift: z.array(driftFinding).optional(),
   durationMs: z.number(),
 });
 export type StackResult = z.infer<typeof stackResult>;

@@ -40,6 +40,8 @@ export const resourceRecord = z.looseObject({
       suspect: z.boolean().optional(),
       /** The value of the operation's tag, on a resource that was given one. */
       token: z.string().optional(),
+      /** `observedProperties` is in the shape that our providers read, which cdkd's is not. */
+      observed: z.boolean().optional(),
       pretended: z.boolean().optional(),
       sealed: sealedLeaves.optional(),
     })
@@ -120,6 +122,10 @@ export interface StackState {
   orphans: OrphanRecord[];
   /** By scope. */
   facts: Map<string, StackFacts>;
+  /** The addresses of records from before cdkd recorded `DeletionPolicy`. */
+  withoutPolicies?: Set<string>;
+  /** The ids of replaced resources that cdkd has yet to delete. */
+  supersededByCdkd?: string[];
 }
 
 /** The values that a record offers to `Fn::ImportValue`. */

@@ -63,9 +63,14 @@ function opened<T extends Json | undefined>(value: T, sealer: Sealer): T {
 
 /** The properties that name a resource, if the template gives them all: two resources cannot share their values. */
 export function identityOf(type: string, properties: JsonObject, traits: Traits): JsonObject | undefined {
-  if (traits.slots) return undefined;
+  // A layer's versions share its name.
+  if (traits.slots || type === 'AWS::Lambda::LayerVersion') return undefined;
   const spec = specOf(type);
-  const parts = spec?.ref ?? spec?.identifier ?? [];
+  // A name is often unique only within a parent, such as an alias within its function.
+  const parents = (spec?.createOnly ?? []).flatMap(([name = '', ...rest]) =>
+    rest.length === 0 && /(Name|Id|Arn|^Cluster|^Scope)$/.test(name) ? [name] : [],
+  );
+  const parts = [...(spec?.ref ?? []), ...(spec?.identifier ?? []), ...parents, 'GroupName'];
   const required = traits.naming ? [traits.naming.property ?? ''] : (spec?.identifier ?? []);
   if (required.length === 0 || required.some((name) => own(properties, name) === undefined)) return undefined;
   const identity = Object.fromEntries([...required, ...parts].map((name) => [name, own(properties, name) ?? null]));

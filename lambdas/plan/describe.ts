@@ -3,8 +3,9 @@ import { KNOWN_AFTER_DEPLOY, type ResourceChange, type ValueChange } from '../co
 import { type Json, type JsonObject, mapStrings, own } from '../contract/json';
 import { masked, type Sealer } from '../contract/sealing';
 import { exportsOf, outputsOf, type StackFacts } from '../contract/state';
+import { holdsSecret, maskByPosition } from '../drift/masking';
 import { UNKNOWN } from '../template/compiled';
-import { equivalent } from './compare';
+import { equivalent, isUnknown } from './compare';
 import type { Expectation } from './forecast';
 
 /** One resource's line in a plan, if it has one. */
@@ -73,5 +74,7 @@ function valueChanges(before: JsonObject, after: JsonObject, sealer: Sealer): Va
 function valueChange(name: string, before: Json | undefined, after: Json | undefined): ValueChange {
   const shown = (value: Json | undefined): Json | undefined =>
     value === undefined ? value : mapStrings(masked(value), (text) => text.replaceAll(UNKNOWN, KNOWN_AFTER_DEPLOY));
-  return { name, before: shown(before), after: shown(after) };
+  // Where the template has a secret, an old record may have its value.
+  const safe = before === undefined || isUnknown(after) ? before : maskByPosition(before, after, after);
+  return { name, before: shown(holdsSecret(before) ? before : safe), after: shown(after) };
 }

@@ -55,6 +55,15 @@ export interface Plan {
   /** Finishing its expressions may seal a value. */
   seals: boolean;
   changes: Changes;
+  /** Only an import has it. */
+  adoption?: {
+    /** By address, as CloudFormation or the user gave them. */
+    ids: Record<string, string>;
+    /** With these the stack is all that the app wants, so its outputs are recorded too. */
+    whole: boolean;
+    /** The CloudFormation stacks to retire, parents first. */
+    retire: string[];
+  };
   /** The scopes that ask before anything in them is done. */
   gates?: Gate[];
   /** By address. Only a plan that asks has them. */

@@ -1,9 +1,10 @@
 import { NESTED_STACK } from '../contract/address';
 import type { Problem } from '../contract/errors';
-import { stringsIn } from '../contract/json';
+import { own, stringsIn } from '../contract/json';
 import type { RunOptions } from '../contract/request';
 import { MASK, type Sealer } from '../contract/sealing';
 import type { ResourceRecord, StackState } from '../contract/state';
+import { holdsSecret } from '../drift/masking';
 import type { Catalog } from './catalog';
 import { equivalent, identityOf } from './compare';
 import type { Expectation } from './forecast';
@@ -26,14 +27,23 @@ export function dataLossIn(step: Step, record: ResourceRecord, options: RunOptio
 }
 
 export function replacementProblems(
-  { address, step, record, difference }: Expectation,
+  { address, step, record, properties, difference }: Expectation,
   options: RunOptions,
   catalog: Catalog,
 ): Problem[] {
   if (!record || !step.replacement) return [];
   const policy = step.resource.updateReplacePolicy ?? 'Delete';
   const messages = [step.replacement === 'certain' ? dataLossIn(step, record, options) : undefined];
-  if ([record.resourceType, step.resource.type].includes(NESTED_STACK)) {
+  const leaked = difference.replacing.filter(
+    (name) => !record.cdkwave?.path && holdsSecret(own(properties, name)) && !holdsSecret(own(record.properties, name)),
+  );
+  if (leaked.length > 0 && !step.recreate) {
+    messages.splice(
+      0,
+      1,
+      `cdkd stored ${leaked.join(', ')} resolved, so it cannot be told whether it has changed. Run "cdkwave scrub" on the stack first.`,
+    );
+  } else if ([record.resourceType, step.resource.type].includes(NESTED_STACK)) {
     messages.push(
       'A nested stack cannot be replaced, or take the place of another resource. Give the new one another logical id.',
     );
@@ -97,7 +107,9 @@ export function recreateProblems(options: RunOptions, state: StackState, steps: 
 /** cdkd masks a value without sealing it, so we could neither compare it nor put it back in a rollback. */
 export function unsealedMasks(state: StackState): Problem[] {
   return [...state.resources]
-    .filter(([, record]) => !record.cdkwave && stringsIn([record.properties, record.attributes ?? {}]).includes(MASK))
+    .filter(
+      ([, record]) => !record.cdkwave?.path && stringsIn([record.properties, record.attributes ?? {}]).includes(MASK),
+    )
     .map(([where]) => ({
       where,
       message: `Its record holds ${MASK} with no sealed value. Write the real value in its place in state.json and deploy, which seals it; then delete that version of the file.`,

@@ -5,6 +5,7 @@ import type { Discard } from '../contract/journal';
 import { physicalIdOf, type Policy, type ResourceRecord, routeOf, type StackState } from '../contract/state';
 import type { Catalog } from './catalog';
 import type { Removal } from './plan';
+import { specOf } from './spec';
 
 export function keeps(policy: Policy | undefined): boolean {
   return policy === 'Retain' || policy === 'RetainExceptOnCreate';
@@ -25,19 +26,28 @@ export function isUnreachableRow(record: ResourceRecord | undefined): boolean {
   return record?.resourceType === NESTED_STACK && routeOf(record) === 'cc-api' && physicalIdOf(record) === undefined;
 }
 
-/** The recorded resources that are no longer wanted. Everything inside a retained nested stack is retained. */
-export function removalsFrom({ resources }: StackState, isWanted: (address: string) => boolean): Removal[] {
+/**
+ * The recorded resources that are no longer wanted. Everything inside a retained nested stack is retained, and so is
+ * one that holds data and whose record is too old to show its policy.
+ */
+export function removalsFrom(
+  { resources, withoutPolicies }: StackState,
+  isWanted: (address: string) => boolean,
+): Removal[] {
   const goneAround = (address: string): (ResourceRecord | undefined)[] =>
     enclosing(address)
       .filter((scope) => !isWanted(scope))
       .map((scope) => resources.get(scope));
+  const mayBeRetained = (address: string, { resourceType }: ResourceRecord): boolean =>
+    withoutPolicies?.has(address) === true && specOf(resourceType)?.stateful === true;
   return [...resources]
     .filter(([address]) => !isWanted(address) && !goneAround(address).some(isUnreachableRow))
     .map(([address, record]) => ({
       address,
-      policy: goneAround(address).some((row) => keeps(row?.deletionPolicy))
-        ? 'Retain'
-        : (record.deletionPolicy ?? 'Delete'),
+      policy:
+        goneAround(address).some((row) => keeps(row?.deletionPolicy)) || mayBeRetained(address, record)
+          ? 'Retain'
+          : (record.deletionPolicy ?? 'Delete'),
     }));
 }
 

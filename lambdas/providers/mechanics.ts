@@ -1,6 +1,6 @@
 import { CdkwaveError, errorFields, isNamed } from '../contract/errors';
 import type { Environment } from '../contract/environment';
-import { type Json, own, sameValue } from '../contract/json';
+import { isObject, type Json, mapValues, own, sameValue } from '../contract/json';
 import { type Pending, pending, type Tags } from './provider';
 
 /** The call's answer, or undefined if AWS answers with one of these errors: for "not found" and "already so". */
@@ -88,4 +88,12 @@ export function toJson<T extends Json>(value: object): T {
 
 export function updateNotSupported(what: string, remedy: string): CdkwaveError {
   return new CdkwaveError('ResourceUpdateNotSupportedError', `${what} cannot be changed in place. ${remedy}`);
+}
+
+/** Templates give tags as a list of keys and values, or as a map. */
+export function tagsIn(value: Json | undefined): Tags {
+  const text = (each: Json | undefined): string => (typeof each === 'object' ? '' : String(each ?? ''));
+  if (Array.isArray(value))
+    return Object.fromEntries(value.filter(isObject).map(({ Key, Value }) => [text(Key), text(Value)]));
+  return isObject(value) ? mapValues(value, text) : {};
 }

@@ -1,3 +1,4 @@
+import type { Access } from '../apply/call';
 import type { Phase } from '../apply/context';
 import type { Course } from '../apply/course';
 import type { Journal } from '../apply/journal';
@@ -36,7 +37,8 @@ export function driverFor(
   const { journal, ledger, deadline } = wave;
   const { options } = job.run;
   const aws = clients.in(job.stack.region);
-  const access = accessTo(services, job.stack, secretSource(aws));
+  const wait = options.fullWait ? 'full' : options.wait ? undefined : 'none';
+  const access: Access = { ...accessTo(services, job.stack, secretSource(aws)), wait };
   const runner = new Runner({
     access,
     journal,
@@ -65,7 +67,9 @@ export function driverFor(
   };
   return {
     courseFor(plan) {
-      const attributes = attributesOf(access, plan.stackId, options.strictGetatt, (entry) => journal.append(entry));
+      // What an import records is taken for the truth, so it guesses nothing.
+      const strict = options.strictGetatt || plan.command === 'import';
+      const attributes = attributesOf(access, plan.stackId, strict, (entry) => journal.append(entry));
       const lookUp = publicParameters(aws);
       const evaluator: Course['evaluator'] = {
         valueOf: (reference, reader) =>
@@ -73,7 +77,7 @@ export function driverFor(
         parameter: async (name) => own(plan.publicParameters, name) ?? lookUp(name),
         sealer: vault,
       };
-      return { plan, ledger, journal, access, slots: runner.slots, evaluator, clock, walk: walkPhase };
+      return { plan, ledger, journal, access, slots: runner.slots, attributes, evaluator, clock, walk: walkPhase };
     },
     async finishOpen() {
       const walked = await walkPhase({ graph: new Map(), tasks: new Map() });

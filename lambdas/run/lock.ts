@@ -21,7 +21,7 @@ export function lockTask(services: ControlServices, cursor: StackCursor): Promis
       await job.publish([job.event('blocked', 'NOTE', { message: `Cancelled, because ${blocker} did not finish.` })]);
       return job.end(emptyResult(job.stack, { status: 'cancelled' }));
     }
-    if (job.isPreview) return job.next('plan');
+    if (job.isPreview) return job.next(run.command === 'drift' ? 'wave' : 'plan');
 
     const claimant = { runId, requester: run.requester, operation: run.command };
     const holder = await job.lock.take(claimant, services.clock.now(), (execution) => services.statusOf(execution));

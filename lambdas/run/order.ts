@@ -1,7 +1,7 @@
 import { CONTRACT_VERSION } from '../contract/control-plane';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
-import { type RunRequest, runRequest, stackUpload } from '../contract/request';
+import { readsApp, type RunRequest, runRequest, stackUpload } from '../contract/request';
 import type { Ordered, RunInput } from '../contract/tasks';
 import { dependenciesAmong, type Links, linksInState, linksInTemplates, reversed, wavesOf } from '../plan/stack-order';
 import { getJson, putOnce } from '../store/objects';
@@ -91,7 +91,7 @@ function linksOf(
     stacks.map(async (stack, index) => {
       try {
         if (command === 'destroy') return linksInState(stack, (await StackTree.load(state, stack)).state());
-        if (command !== 'deploy' && command !== 'diff') return none;
+        if (!readsApp(command)) return none;
         return linksInTemplates(
           stack,
           settings.account,

@@ -1,33 +1,30 @@
 import { Journal } from '../apply/journal';
 import type { Ledger } from '../apply/ledger';
 import { resultOf } from '../apply/report';
-import { newStackId } from '../apply/stack-id';
 import { securityOf, withGates } from '../approval/gating';
-import { addressIn } from '../contract/address';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import type { NewEntry } from '../contract/journal';
 import { runKeys } from '../contract/keys';
-import { stackUpload } from '../contract/request';
+import { readsApp, stackUpload } from '../contract/request';
 import type { StackCursor } from '../contract/tasks';
-import { noWork, type Plan } from '../plan/plan';
-import { lossesOf, snapshotProblems } from '../plan/removals';
-import { planDestroy, planOrphan } from '../plan/teardown';
+import type { Plan } from '../plan/plan';
+import { prepareImport } from '../import/prepare';
 import { exportConflict, ExportsIndex } from '../store/exports-index';
 import { putOnce } from '../store/objects';
 import { type Preparation, type Prepared, prepareDeploy } from './prepare-deploy';
+import { addressesNamed, prepareWithoutApp } from './prepare-from-state';
 import type { ResourceServices } from './services';
 import { type StackJob, stackTask } from './stack-job';
-import { accessTo, catalogOf, loadKeys, loadStanding } from './standing';
+import { accessTo, loadKeys, loadStanding, stackIdOf } from './standing';
 import { readUpload } from './upload';
 
 /** The `plan` task: works out what the command comes to, and opens the journal if there is anything to do. */
 export function planTask(services: ResourceServices, cursor: StackCursor): Promise<StackCursor> {
   return stackTask(services, cursor, async (job) => {
     const { stack, run, runId } = job;
-    const deploying = run.command === 'deploy' || run.command === 'diff';
     const [journal, upload] = await Promise.all([
       Journal.read(services, stack),
-      deploying ? readUpload(services.runs, runKeys.upload(runId, cursor.stack), stackUpload) : undefined,
+      readsApp(run.command) ? readUpload(services.runs, runKeys.upload(runId, cursor.stack), stackUpload) : undefined,
     ]);
     // The lock is checked after the journal is read, so that the journal's first write fails if the lock has moved since.
     const [{ tree, ledger }, held, ended] = await Promise.all([
@@ -41,23 +38,19 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
     await loadKeys(services, ledger, journal, upload);
 
     const notes: NewEntry[] = [];
-    if (ledger.run)
-      notes.push(
-        note(
-          'WARNING',
-          `Run ${ledger.run.runId} has not finished with ${stack.name}. This is compared with what it has done so far.`,
-        ),
-      );
+    if (ledger.run) {
+      const text = `Run ${ledger.run.runId} has not finished with ${stack.name}. This is compared with what it has done so far.`;
+      notes.push({ type: 'message', key: 'open', level: 'WARNING', text });
+    }
     const access = accessTo(services, stack);
     const index = new ExportsIndex(services.state, stack);
-    const stackId = ledger.state.facts.get('')?.cdkwave?.stackId ?? newStackId(access.env, stack.name, runId);
     const preparation: Preparation = {
       services,
       job,
       ledger,
       access,
       index,
-      stackId,
+      stackId: stackIdOf(access, ledger, runId),
       append: (entry) => void notes.push(entry),
     };
     const ownEvents = ledger.events.length;
@@ -69,12 +62,13 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
     let prepared: Prepared;
     try {
       prepared = upload
-        ? await prepareDeploy(preparation, upload)
+        ? await (run.command === 'import' ? prepareImport : prepareDeploy)(preparation, upload)
         : prepareWithoutApp(preparation, tree.exists || journal.entries.length > 0);
     } catch (error) {
       await tell();
       throw error;
     }
+    const { stackId = preparation.stackId } = prepared;
     const options = { ...run.options, orphan: addressesNamed(job) };
     let plan: Plan = { ...prepared.work, runId, command: run.command, options, stack, env: access.env, stackId };
     const refusal = run.command === 'diff' ? undefined : await refusalOf(preparation, prepared);
@@ -122,65 +116,6 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
   });
 }
 
-function prepareWithoutApp({ job, ledger, access, append }: Preparation, known: boolean): Prepared {
-  const { stack, run } = job;
-  const { state, holdings } = ledger;
-  const discards = [...holdings.discards.values()];
-  const nothing = { work: noWork(), refusals: [], idle: false, templates: new Map() };
-  if (run.command === 'destroy') {
-    if (job.requested.terminationProtection || state.facts.get('')?.cdkwave?.terminationProtection) {
-      throw new CdkwaveError(
-        'TERMINATION_PROTECTED',
-        `${stack.name} has termination protection. Set terminationProtection to false in the app, deploy, and then destroy it.`,
-      );
-    }
-    if (!known)
-      append(note('NOTE', `${stack.name} is not deployed in ${stack.region}, so there is nothing to destroy.`));
-    const work = planDestroy(stack.name, state, discards);
-    return {
-      ...nothing,
-      work,
-      idle: !known,
-      refusals: snapshotProblems(lossesOf(state, work.removals, discards), catalogOf(access)),
-    };
-  }
-  if (!known)
-    throw new CdkwaveError(
-      'NOT_FOUND',
-      `${stack.name} has no state in ${stack.region}. "cdkwave state list" shows the stacks that have.`,
-    );
-  if (run.command === 'orphan')
-    return { ...nothing, work: planOrphan(stack.name, state, discards, addressesNamed(job)) };
-
-  if (holdings.undoables.size + discards.length + ledger.events.length === 0) {
-    throw new CdkwaveError(
-      'NOT_FOUND',
-      `Nothing to roll back: no failed or interrupted run has left changes in ${stack.name}.`,
-    );
-  }
-  const touched = [...[...holdings.undoables.values()].map(({ operation }) => operation), ...discards].map(
-    ({ address }) => address,
-  );
-  const strangers = addressesNamed(job).filter(
-    (named) => !touched.some((address) => address === named || address.startsWith(`${named}~`)),
-  );
-  if (strangers.length > 0) {
-    throw new CdkwaveError(
-      'NOT_FOUND',
-      `The rollback has nothing to do with ${strangers.join(', ')}. --orphan takes one of: ${[...new Set(touched)].join(', ')}.`,
-    );
-  }
-  return nothing;
-}
-
-/** `state orphan Parent~Child` names the nested stack itself, or with `--resource` something inside it. */
-function addressesNamed({ requested, run }: StackJob): string[] {
-  const scope = requested.name.split('~').slice(1).join('~');
-  return scope !== '' && run.options.orphan.length === 0
-    ? [scope]
-    : run.options.orphan.map((logicalId) => addressIn(scope, logicalId));
-}
-
 async function refusalOf(
   { job, index }: Preparation,
   { work, refusals, idle }: Prepared,
@@ -213,6 +148,7 @@ async function refuseIfSuperseded({ state }: ResourceServices, { stack, run }: S
 
 function operationsIn({ command, steps, removals }: Plan, { holdings }: Ledger): number {
   if (command === 'rollback') return holdings.undoables.size;
+  if (command === 'drift') return 0;
   const counts = Object.values(steps).map(({ action, replacement }) =>
     replacement === 'certain' ? 2 : action === 'none' ? 0 : 1,
   );
@@ -221,8 +157,4 @@ function operationsIn({ command, steps, removals }: Plan, { holdings }: Ledger):
 
 async function store({ runs }: ResourceServices, job: StackJob, plan: Plan): Promise<void> {
   await putOnce(runs, runKeys.plan(job.runId, job.cursor.stack), JSON.stringify(plan));
-}
-
-function note(level: 'NOTE' | 'WARNING', text: string): NewEntry {
-  return { type: 'message', key: text, level, text };
 }

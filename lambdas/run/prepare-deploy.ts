@@ -42,6 +42,8 @@ export interface Prepared {
   /** Why it can be shown but not run. */
   refusals: Problem[];
   idle: boolean;
+  /** An import takes over CloudFormation's. */
+  stackId?: string;
   /** By scope. Only a deploy has them. */
   outputChanges?: Map<string, ValueChange[]>;
   /** The templates to keep, by their hash. */

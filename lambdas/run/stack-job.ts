@@ -52,9 +52,10 @@ export class StackJob {
     return new StackJob(services, cursor, run, requested);
   }
 
-  /** A diff or a dry run takes no lock and writes no state. */
+  /** A diff, a dry run or a drift report takes no lock and writes no state. */
   get isPreview(): boolean {
-    return this.run.command === 'diff' || this.run.options.dryRun;
+    const { command, options } = this.run;
+    return command === 'diff' || options.dryRun || (command === 'drift' && options.driftAction === 'report');
   }
 
   get elapsedMs(): number {
@@ -124,4 +125,11 @@ export function refuseRedrive({ execution }: Services): void {
 
 export function cancellation(): CdkwaveError {
   return new CdkwaveError('RUN_CANCELLED', 'The run was cancelled.');
+}
+
+export function noState({ name, region }: StackRef): CdkwaveError {
+  return new CdkwaveError(
+    'NOT_FOUND',
+    `${name} has no state in ${region}. "cdkwave state list" shows the stacks that have.`,
+  );
 }

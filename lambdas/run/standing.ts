@@ -2,6 +2,7 @@ import type { Access } from '../apply/call';
 import { Call } from '../apply/call';
 import type { Journal } from '../apply/journal';
 import { Ledger } from '../apply/ledger';
+import { cdkdStackId, newStackId } from '../apply/stack-id';
 import { enclosing, scopeOf } from '../contract/address';
 import { environmentOf } from '../contract/environment';
 import type { Entry, NewEntry } from '../contract/journal';
@@ -69,4 +70,10 @@ export function attributesOf(
     read: (address, record) => Call.read(access, stackId, address, record),
     guessed: ({ place, reader, text }) => append({ type: 'guess', key: place, scope: scopeOf(reader), text }),
   });
+}
+
+export function stackIdOf({ env }: Access, { stack, state }: Ledger, runId: string): string {
+  const facts = state.facts.get('');
+  if (facts && !facts.cdkwave) return cdkdStackId(env, stack.name);
+  return facts?.cdkwave?.stackId ?? newStackId(env, stack.name, runId);
 }

@@ -1,5 +1,6 @@
 import { emptyResult } from '../apply/report';
 import { meets } from '../contract/changes';
+import { isDrift } from '../contract/drift';
 import type { Failure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
 import type { RunRequest } from '../contract/request';
@@ -62,6 +63,7 @@ export function verdictOn(
   const causes = stacks.filter(({ status }) => status !== 'partial').flatMap(({ failures }) => failures[0] ?? []);
   if (causes.length > 0) return { exitCode: causes.every(({ code }) => EXITS_2.includes(code)) ? 2 : 1 };
 
+  if (command === 'drift') return { exitCode: driftVerdict(options, stacks) };
   const { failOn } = options;
   if (failOn && stacks.some(({ changes }) => changes && meets(failOn, changes))) return { exitCode: 1 };
 
@@ -81,4 +83,14 @@ export function verdictOn(
     ...(cancelled > 0 ? [`${cancelled} stack(s) were cancelled.`] : []),
   ].join(' ');
   return { exitCode: 2, failure: { code: 'PartialFailureError', message } };
+}
+
+/** Drift that is reported trips the gate. What could not be read, accepted or reverted is something left undone. */
+function driftVerdict({ driftAction, dryRun }: RunRequest['options'], stacks: StackResult[]): 0 | 1 | 2 {
+  const findings = stacks.flatMap(({ drift = [] }) => drift);
+  const left = findings.filter(
+    (finding) => isDrift(finding) && (driftAction !== 'refresh' || finding.status === 'deleted'),
+  );
+  if (left.length > 0 && (driftAction === 'report' || dryRun)) return 1;
+  return left.length > 0 || findings.some(({ status }) => status === 'unreadable') ? 2 : 0;
 }

@@ -11,6 +11,7 @@ import type { NewEntry } from '../contract/journal';
 import type { StackCursor } from '../contract/tasks';
 import { ExportsIndex } from '../store/exports-index';
 import { recordRun } from '../store/history';
+import { reportDrift } from './drift';
 import { driverFor } from './driver';
 import type { ResourceServices } from './services';
 import { cancellation, type StackJob, stackTask } from './stack-job';
@@ -20,7 +21,7 @@ import { loadKeys, loadStanding } from './standing';
 export function waveTask(services: ResourceServices, cursor: StackCursor): Promise<StackCursor> {
   return stackTask(services, cursor, async (job) => {
     try {
-      return await runWave(services, job);
+      return await (job.isPreview ? reportDrift(services, job) : runWave(services, job));
     } catch (error) {
       if (error instanceof Fenced) return job.next('wave', 1000);
       throw error;
@@ -52,6 +53,7 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
   const [held, { tree, ledger }] = await Promise.all([claiming, loadStanding(services, job.stack, journal.entries)]);
   if (!held) return job.next('release');
   journal.onAppend = (entry) => ledger.apply(entry);
+  if (plan) journal.append({ type: 'wave', turn: job.cursor.turn });
   await Promise.all([loadKeys(services, ledger, journal, plan), plan?.seals && services.vault.prepare()]);
   if (plan) await takeDecisions(services, job, { plan, ledger, journal });
 
@@ -98,9 +100,27 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
   const closing = { ledger, journal, tree, index, now: clock.now() };
   if (!plan) return settle(services, job, closing);
   await Promise.all([writeState(closing), pulse.publish()]);
+  await Promise.all([pulse.publish(), keepLeftovers(services, job, ledger)]);
   const next = await job.end(resultOf(plan, ledger, job.elapsedMs));
   await journal.replaceWith(handedOn(ledger));
   return next;
+}
+
+/** If the execution has been stopped, nobody will see this run's result, and the journal is about to go. */
+async function keepLeftovers({ state, clock }: ResourceServices, job: StackJob, ledger: Ledger): Promise<void> {
+  if (ledger.leftovers.size === 0) return;
+  const events = [...ledger.leftovers].map(([key, { stack, logicalId, path, resourceType, physicalId, message }]) =>
+    job.event(key, 'RESOURCE_LEFT', { stackName: stack, logicalId, path, resourceType, physicalId, message }),
+  );
+  const { command, startedAt } = job.run;
+  const run = {
+    runId: job.runId,
+    command,
+    startedAt,
+    finishedAt: new Date(clock.now()).toISOString(),
+    committed: ledger.phase === 'committed',
+  };
+  await Promise.all([job.publish(events), recordRun(state, job.stack, run, [...ledger.events, ...events])]);
 }
 
 /** Closes a dead run's journal as it stands, undoing nothing. What it had to report passes to the next run that ends. */

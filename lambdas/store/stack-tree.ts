@@ -43,11 +43,21 @@ export class StackTree {
 
   /** A new copy on each call. */
   state(): StackState {
-    const state: StackState = { resources: new Map(), orphans: [], facts: new Map() };
+    const state: Required<StackState> = {
+      resources: new Map(),
+      orphans: [],
+      facts: new Map(),
+      withoutPolicies: new Set(),
+      supersededByCdkd: [],
+    };
     for (const [scope, { record }] of [...this.stored].sort(([a], [b]) => a.localeCompare(b))) {
       state.facts.set(scope, factsOf(record));
-      for (const [logicalId, row] of Object.entries(record.resources))
+      state.supersededByCdkd.push(...physicalIdsIn(record.supersededResources));
+      for (const [logicalId, row] of Object.entries(record.resources)) {
         state.resources.set(addressIn(scope, logicalId), reveal(row));
+        if (record.version < FIRST_VERSION_WITH_POLICIES && !row.cdkwave?.path)
+          state.withoutPolicies.add(addressIn(scope, logicalId));
+      }
       for (const orphan of record.orphans ?? []) {
         state.orphans.push({ ...orphan, logicalId: addressIn(scope, orphan.logicalId), state: reveal(orphan.state) });
       }
@@ -80,11 +90,9 @@ export class StackTree {
     await beforeWrite();
     if (record) {
       const key = this.bucket.keys.state({ ...this.stack, name: record.stackName });
-      await this.bucket.objects.put(
-        key,
-        JSON.stringify({ ...record, lastModified: now }, null, 2),
-        stored?.etag ?? null,
-      );
+      const body = JSON.stringify({ ...record, region: this.stack.region, lastModified: now }, null, 2);
+      await this.bucket.objects.put(key, body, stored?.key === key ? stored.etag : null);
+      if (stored && stored.key !== key) await this.bucket.objects.delete(stored.key, stored.etag);
     } else if (stored) {
       await this.bucket.objects.delete(stored.key, stored.etag);
     }
@@ -133,6 +141,15 @@ export class StackTree {
     };
     return { ...(this.stored.get(scope)?.record ?? fresh), resources: {}, orphans: undefined, ...conceal(facts) };
   }
+}
+
+const FIRST_VERSION_WITH_POLICIES = 5;
+
+function physicalIdsIn(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [];
+  return 'physicalId' in value && typeof value.physicalId === 'string'
+    ? [value.physicalId]
+    : Object.values(value).flatMap(physicalIdsIn);
 }
 
 const NO_FACTS: StackFacts = { outputs: {}, exportNames: [], cdkwave: { format: FORMAT } };

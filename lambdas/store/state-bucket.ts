@@ -44,6 +44,15 @@ export class StateBucket {
   async record(stack: StackRef): Promise<StoredRecord | undefined> {
     const key = this.keys.state(stack);
     const stored = await this.objects.get(key);
+    if (stored) return { record: this.parse(key, stored.body, stateRecord), key, etag: stored.etag };
+    const legacy = stack.name.includes('~') ? undefined : await this.legacyRecord(stack.name);
+    return (legacy?.record.region ?? stack.region) === stack.region ? legacy : undefined;
+  }
+
+  /** A version 1 record, whose key has no region. It moves to the usual key when it is next written. */
+  async legacyRecord(name: string): Promise<StoredRecord | undefined> {
+    const key = this.keys.legacyState(name);
+    const stored = await this.objects.get(key);
     return stored && { record: this.parse(key, stored.body, stateRecord), key, etag: stored.etag };
   }
 

@@ -50,9 +50,12 @@ test('a service that allows 3 calls a second slows the run down to about that, a
     if (Math.floor(sim.clock.now() / 1000) !== second) [second, used] = [Math.floor(sim.clock.now() / 1000), 0];
     return ++used > 3 && { answer: 'throttled' };
   };
-  const { result } = await sim.deploy({
-    resources: Object.fromEntries(Array.from({ length: 120 }, (_, i) => [`R${i}`, thing()])),
-  });
+  const { result } = await sim.deploy(
+    {
+      resources: Object.fromEntries(Array.from({ length: 120 }, (_, i) => [`R${i}`, thing()])),
+    },
+    { captureObservedState: false },
+  );
   expect(result.counts.created).toBe(120);
   expect(result.durationMs).toBeLessThan(65_000);
   expect(sim.calls.filter(({ name }) => name === 'aws Make').length).toBeLessThan(260);

@@ -31,32 +31,35 @@ async function recordOf(stack: string, logicalId: string) {
 }
 
 test('resources with no provider are deployed, updated and destroyed, and said to be pretended', async () => {
-  const [BUS, METHOD] = ['AWS::Events::EventBus', 'AWS::ApiGateway::Method'];
-  const method = resource(METHOD, { RestApiId: 'api', ResourceId: 'root' });
+  const [ARCHIVE, MODEL] = ['AWS::Events::Archive', 'AWS::ApiGateway::Model'];
+  const model = resource(MODEL, { RestApiId: 'api', ContentType: 'application/json' });
   const app = (properties: object) => {
     const Resources = {
-      Bus: resource(BUS)({ Name: 'orders', ...properties }, at('Shop/Bus/Resource')),
-      Get: method({ HttpMethod: 'GET' }),
-      Put: method({ HttpMethod: 'PUT' }),
-      Reader: parameter('/shop/bus', { 'Fn::Join': [' ', [ref('Bus'), getAtt('Bus', 'Arn')]] }),
+      Archive: resource(ARCHIVE)(
+        { ArchiveName: 'orders', SourceArn: 'arn:bus', ...properties },
+        at('Shop/Archive/Resource'),
+      ),
+      Order: model({ Name: 'Order' }),
+      Refund: model({ Name: 'Refund' }),
+      Reader: parameter('/shop/archive', { 'Fn::Join': [' ', [ref('Archive'), getAtt('Archive', 'Arn')]] }),
     };
-    return assembly({ Shop: { template: { Resources }, tags: { team: 'shop' } } });
+    return assembly({ Shop: { template: { Resources } } });
   };
 
   const output = await exits(0, 'deploy', app({ Description: 'first' }));
   expect(output).toContain('The emulator only pretended to make 3 resources:');
-  expect(output.split('only pretended')[1]).toContain('Shop/Bus');
-  expect(await documents(BUS)).toMatchObject([{ Description: 'first', Tags: [{ Key: 'team', Value: 'shop' }] }]);
-  expect(await documents(METHOD)).toHaveLength(2);
-  expect((await new SSM().getParameter({ Name: '/shop/bus' })).Parameter!.Value).toMatch(/^orders arn:aws:events:/);
+  expect(output.split('only pretended')[1]).toContain('Shop/Archive');
+  expect(await documents(ARCHIVE)).toMatchObject([{ Description: 'first' }]);
+  expect(await documents(MODEL)).toHaveLength(2);
+  expect((await new SSM().getParameter({ Name: '/shop/archive' })).Parameter!.Value).toMatch(/^orders arn:aws:events:/);
 
   const second = app({ KmsKeyIdentifier: 'key' });
   expect(await exits(0, 'deploy', second)).toContain('only pretended');
-  const [bus] = await documents(BUS);
-  expect([bus.Description, bus.KmsKeyIdentifier]).toEqual([undefined, 'key']);
+  const [archive] = await documents(ARCHIVE);
+  expect([archive.Description, archive.KmsKeyIdentifier]).toEqual([undefined, 'key']);
 
   await exits(0, 'destroy', second, '--force');
-  expect([await documents(BUS), await documents(METHOD)]).toEqual([[], []]);
+  expect([await documents(ARCHIVE), await documents(MODEL)]).toEqual([[], []]);
 });
 
 test('a property that the direct provider lacks leads to Cloud Control, and the route sticks', async () => {

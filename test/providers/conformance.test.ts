@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { identify } from '../../lambdas/import/ids';
 import { directProviders } from '../../lambdas/providers';
 import { fromTagList } from '../../lambdas/providers/mechanics';
 import { OPERATION_TAG } from '../../lambdas/providers/provider';
@@ -68,6 +69,17 @@ async function expectRecovers(thing: Driven) {
   if (provider.complete) await finish((at) => provider.complete!(context, thing.request(undefined, at)));
 }
 
+/** `import` starts from what CloudFormation shows, which is `Ref`, and must come to the same record. */
+async function expectImportable(thing: Driven) {
+  const { provider, context, made } = thing;
+  const request = { ...thing.request(), physicalId: made.ref ?? made.physicalId, attributes: {} };
+  const { physicalId, ref } = await identify(provider, 'sdk', context, request);
+  expect([physicalId, ref ?? provider.attributesOf?.(physicalId, env).Ref ?? physicalId]).toEqual([
+    made.physicalId,
+    request.physicalId,
+  ]);
+}
+
 async function expectPresence(thing: Driven, exists: boolean) {
   const { provider, context } = thing;
   const { properties } = thing.request();
@@ -95,6 +107,7 @@ test.each(rows.map((row) => [[row.type, row.variant].join(' ').trim(), row] as c
     if (!skip.repeat) await expectRecovers(thing);
     await expectPresence(thing, true);
     await expectReadsBack(thing, row);
+    await expectImportable(thing);
     await given.check?.(thing);
 
     if (update) {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Clock } from '../../../lambdas/contract/clock';
 import { attachedPolicy } from '../../../lambdas/providers/attached-policy';
-import { updateNotSupported } from '../../../lambdas/providers/mechanics';
+import { toTagList, updateNotSupported } from '../../../lambdas/providers/mechanics';
 import {
   type Context,
   done,
@@ -58,6 +58,7 @@ export class Cloud {
   readonly changes: { call: string; at: number }[] = [];
   /** Ids that cannot be deleted for now. */
   readonly undeletable = new Set<string>();
+  readonly unreadable = new Set<string>();
   /** Answers the real SDK's commands, by their name. */
   readonly sdk: Record<string, (input: any, region: string) => object> = {
     GetSecretValueCommand: ({ SecretId }) => {
@@ -195,10 +196,15 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock): Provider
     delete: async (context, { physicalId }) =>
       done(await send(context, 'Drop', physicalId, (cloud) => cloud.drop(physicalId) as undefined)),
     async read(context, { physicalId }) {
-      const thing = await send(context, 'Get', physicalId, (cloud) => cloud.things.get(physicalId));
+      const thing = await send(context, 'Get', physicalId, (cloud) => {
+        if (cloud.unreadable.has(physicalId)) throw refusal('AccessDenied', 'Not allowed to read it', 403);
+        return cloud.things.get(physicalId);
+      });
       return (
         thing && {
-          properties: {},
+          properties: JSON.parse(
+            JSON.stringify({ Colour: 'default', ...thing.properties, Refuse: undefined, Tags: toTagList(thing.tags) }),
+          ),
           attributes: { Endpoint: `${physicalId}.example.com`, Notes: `extra=${thing.properties.Extra}` },
         }
       );
@@ -252,6 +258,6 @@ export function simulatedProviders(clock: Clock) {
   }));
   return new Providers([...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock)), ...real, policy], {
     cloudControl: none,
-    customResources: none,
+    customResources: { ...none, refusals: async () => [] },
   });
 }

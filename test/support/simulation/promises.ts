@@ -13,6 +13,16 @@ export function expectNothingLost(sim: Simulation, endings: Ending[]) {
   const entries = sim.journal()?.cdkwave.entries ?? [];
   const leftovers = endings.flatMap(({ stacks }) => stacks ?? []).flatMap((stack) => stack.leftovers);
   leftovers.push(...entries.flatMap((entry: any) => entry.leftover ?? []));
+  // The result of a run that was stopped is never shown, but its events are.
+  const history = [...sim.state.objects]
+    .filter(([key]) => key.endsWith('.jsonl'))
+    .flatMap(([, { body }]) =>
+      body
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line)),
+    );
+  leftovers.push(...history.filter(({ eventType }) => eventType === 'RESOURCE_LEFT'));
   const named = [
     ...things,
     ...records.flatMap(({ orphans = [] }) => orphans.map((orphan: any) => orphan.state)),
@@ -22,7 +32,9 @@ export function expectNothingLost(sim: Simulation, endings: Ending[]) {
 
   const unnamed = sim.cloud.ours().filter(({ id }) => !named.includes(id));
   expect(unnamed.filter(({ type }) => type !== BLIND)).toEqual([]);
-  expect(unnamed.length).toBeLessThanOrEqual(leftovers.filter(({ reason }) => reason === 'it may exist').length);
+  expect(unnamed.length).toBeLessThanOrEqual(
+    leftovers.filter(({ message }) => message.includes('may have been created')).length,
+  );
   expect(sim.cloud.makes).toEqual([...new Set(sim.cloud.makes)]);
   for (const { physicalId, properties, cdkwave } of things) {
     const live = sim.cloud.things.get(physicalId);

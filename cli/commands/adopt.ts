@@ -1,0 +1,36 @@
+import { type Command, Option } from 'commander';
+import type { Host } from '../host';
+import { collect } from '../options';
+import { withConfirmation, withJson, withLock, withOperations, withStackRegion } from './flags';
+
+/** The commands that bring state and AWS into agreement. */
+export function register(program: Command, host: Host): void {
+  withOperations(withConfirmation(withStackRegion(program.command('drift [stacks...]'))))
+    .description('compare what is recorded with what AWS has; needs no app')
+    .option('--all', 'every stack in the state bucket')
+    .addOption(new Option('--accept', "record AWS's values in state").conflicts('revert'))
+    .option('--revert', 'apply the recorded values to AWS again')
+    .option('--dry-run', 'only report, even with --accept or --revert')
+    .action(async (stacks: string[], _, self: Command) =>
+      (await import('../actions/from-state')).drift(stacks, self.optsWithGlobals(), host),
+    );
+
+  withLock(withConfirmation(withJson(program.command('import [stack]'))))
+    .description('adopt existing resources: those of the CloudFormation stack of that name, or those given')
+    .option('--resource <id=physical>', 'adopt this resource, and leave CloudFormation alone (repeatable)', collect)
+    .addOption(
+      new Option('--migrate-from-cloudformation', 'then retire that stack, with everything retained').conflicts(
+        'resource',
+      ),
+    )
+    .option('--parameters <[stack:]key=value>', "a template parameter's value (repeatable)", collect)
+    .option('--dry-run', 'show what would be adopted')
+    .action(async (stack: string | undefined, _, self: Command) =>
+      (await import('../actions/deploy')).deploy(
+        'import',
+        stack === undefined ? [] : [stack],
+        { ...self.optsWithGlobals(), exclusively: true },
+        host,
+      ),
+    );
+}

@@ -1,0 +1,39 @@
+import { isObject, type Json, mapStrings, mapValues, own, stringsIn } from '../contract/json';
+import { MASK } from '../contract/sealing';
+import { hasReference } from '../template/dynamic-references';
+import { covers } from './likeness';
+
+export function holdsSecret(value: Json | undefined): boolean {
+  return stringsIn(value).some(hasReference);
+}
+
+/**
+ * What AWS has, with nothing readable wherever the record has a secret. Such a place gets the record's reference back
+ * if AWS has that secret's value there, and `***` if it has anything else, which may be the value before a rotation.
+ */
+export function maskByPosition(live: Json, declared: Json | undefined, resolved: Json | undefined): Json {
+  if (declared === undefined || !holdsSecret(declared)) return live;
+  if (typeof declared === 'string') return covers(live, resolved) ? declared : MASK;
+  if (isObject(live) && isObject(declared) && isObject(resolved)) {
+    return mapValues(live, (value, key) => maskByPosition(value, own(declared, key), own(resolved, key)));
+  }
+  if (Array.isArray(live) && Array.isArray(declared) && Array.isArray(resolved)) {
+    return live.map((item) => {
+      const exact = resolved.findIndex((each) => covers(item, each));
+      const index =
+        exact >= 0 ? exact : resolved.findIndex((each) => nameOf(each) !== undefined && nameOf(each) === nameOf(item));
+      return index >= 0 ? maskByPosition(item, declared[index], resolved[index]) : maskStrangers(item, declared);
+    });
+  }
+  return covers(live, resolved) ? declared : maskStrangers(live, declared);
+}
+
+function nameOf(item: Json): Json | undefined {
+  return isObject(item) ? (item.Name ?? item.Key) : undefined;
+}
+
+/** Where positions cannot be paired, any text that the record does not hold in the open may be the secret. */
+function maskStrangers(live: Json, declared: Json): Json {
+  const open = new Set(stringsIn(declared));
+  return mapStrings(live, (text) => (open.has(text) ? text : MASK));
+}

@@ -1,0 +1,142 @@
+import type { Call } from '../apply/call';
+import type { Phase, WaveContext } from '../apply/context';
+import { taskFor } from '../apply/deletion';
+import type { Draft, Task } from '../apply/runner';
+import { isDrift } from '../contract/drift';
+import { isObject, type Json, type JsonObject, own, stringsIn, valueAt } from '../contract/json';
+import { MASK } from '../contract/sealing';
+import { annotated, type ResourceRecord } from '../contract/state';
+import { toTagList } from '../providers/mechanics';
+import type { Tags } from '../providers/provider';
+import { type Difference, withValue } from './likeness';
+import { holdsSecret } from './masking';
+import { baselineOf, isSurveyed, nextBaseline, type Sighting, survey } from './survey';
+
+type Visit = (call: Call, address: string, record: ResourceRecord) => Promise<Draft | undefined>;
+
+/** Reads need no order. */
+function visiting({ plan, ledger }: WaveContext, name: string, addresses: string[], visit: Visit): Phase {
+  const tasks = new Map<string, Task>();
+  for (const address of addresses) {
+    const record = ledger.state.resources.get(address);
+    if (record && isSurveyed(record))
+      tasks.set(
+        `${plan.runId} ${name} ${address}`,
+        taskFor(address, record, {}, (call) => visit(call, address, record)),
+      );
+  }
+  return { tasks, graph: new Map([...tasks.keys()].map((node) => [node, []])) };
+}
+
+/** After a deploy's commit: reads back what it changed, as the baseline for `drift`. A read that fails leaves none. */
+export function observePhase(context: WaveContext): Phase {
+  const { plan, ledger, journal } = context;
+  const changed = new Map(
+    [...ledger.operations.values()]
+      .filter(({ operation: { kind }, status }) => status === 'done' && ['create', 'update', 'adopt'].includes(kind))
+      .map(({ operation }) => [operation.address, operation.before]),
+  );
+  const unobserved = [...changed.keys()].filter((address) => !ledger.state.resources.get(address)?.cdkwave?.observed);
+  return visiting(
+    context,
+    'observe',
+    plan.options.captureObservedState ? unobserved : [],
+    async (call, address, record) => {
+      const { live } = await survey(call, ledger, address, record);
+      if (live)
+        journal.append({
+          type: 'observed',
+          address,
+          properties: nextBaseline(live, record, changed.get(address), call.provider.tagProperty),
+        });
+      return undefined;
+    },
+  );
+}
+
+/** `drift --accept`, `--revert` and `state refresh-observed`: surveys each resource, and acts on what it finds. */
+export function reconcilePhase(context: WaveContext): Phase {
+  const { plan, ledger, journal } = context;
+  const unseen = [...ledger.state.resources.keys()].filter((address) => !ledger.findings.has(address));
+  return visiting(context, 'reconcile', unseen, async (call, address, record) => {
+    const sighting = await survey(call, ledger, address, record);
+    const { finding, live } = sighting;
+    journal.append({ type: 'surveyed', address, finding });
+    if (plan.options.driftAction === 'refresh') {
+      if (live) journal.append({ type: 'observed', address, properties: live });
+      return undefined;
+    }
+    if (!isDrift(finding)) return undefined;
+    const draft =
+      plan.options.driftAction === 'accept' ? accepting(call, record, sighting) : reverting(call, record, sighting);
+    return { ...draft, final: true };
+  });
+}
+
+/** Reads again what was acted on. Only that shows whether its drift is gone. */
+export function confirmPhase(context: WaveContext): Phase {
+  const { plan, ledger, journal } = context;
+  const resolution = plan.options.driftAction === 'revert' ? 'reverted' : 'accepted';
+  const open = [...ledger.findings].filter(([, finding]) => isDrift(finding));
+  for (const [address, finding] of open) {
+    if (!ledger.state.resources.has(address))
+      journal.append({ type: 'surveyed', address, finding: { ...finding, resolution } });
+  }
+  const drifted = new Map(open.filter(([, { status }]) => status === 'drifted'));
+  return visiting(context, 'confirm', [...drifted.keys()], async (call, address, record) => {
+    const { finding } = await survey(call, ledger, address, record);
+    const first = drifted.get(address) ?? finding;
+    journal.append({
+      type: 'surveyed',
+      address,
+      finding: finding.status === 'clean' ? { ...first, resolution } : finding,
+    });
+    return undefined;
+  });
+}
+
+/** State takes AWS's values, so the next deploy applies the template's again. A place that holds a secret is left. */
+function accepting(call: Call, record: ResourceRecord, { live, differences }: Sighting): Draft {
+  if (!live) return { kind: 'record', before: record };
+  const isSecret = ({ before, after }: Difference): boolean => holdsSecret(before) && stringsIn(after).includes(MASK);
+  const observedProperties = differences
+    .filter(isSecret)
+    .reduce((all, { path, before }) => withValue(all, path, before), live);
+  const declared = differences.filter(
+    (each) => !isSecret(each) && valueAt(record.properties, each.path.slice(0, 1)) !== undefined,
+  );
+  const tags = call.provider.tagProperty;
+  const properties = declared
+    .filter(({ path }) => path[0] !== tags)
+    .reduce((all, { path, after }) => withValue(all, path, after), record.properties);
+  return {
+    kind: 'record',
+    before: record,
+    after: annotated({ ...record, properties, observedProperties }, { observed: true }),
+  };
+}
+
+/** An update from what AWS has to what is recorded. One that is gone is marked, so that the next deploy makes it again. */
+function reverting(call: Call, record: ResourceRecord, { live, differences }: Sighting): Draft {
+  if (!live) return { kind: 'record', before: record, after: annotated(record, { suspect: true }) };
+  const { tagProperty } = call.provider;
+  const drifted = new Set(differences.map(({ path: [key = ''] }) => key));
+  const asDeclared = (key: string): Json | undefined => {
+    const value = own(live, key);
+    return key === tagProperty && isObject(value) && !isObject(own(record.properties, key))
+      ? toTagList(value as Tags)
+      : value;
+  };
+  const properties = [...drifted].reduce(
+    (all: JsonObject, key) => withValue(all, [key], asDeclared(key)),
+    record.properties,
+  );
+  const stackTags = drifted.has(tagProperty ?? '') ? undefined : record.cdkwave?.stackTags;
+  const after = annotated({ ...record, observedProperties: baselineOf(record) }, { attempted: undefined });
+  return {
+    kind: 'update',
+    label: 'UPDATE',
+    before: annotated(record, { attempted: { properties, stackTags } }),
+    after,
+  };
+}

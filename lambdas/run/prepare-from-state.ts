@@ -1,0 +1,70 @@
+import { addressIn } from '../contract/address';
+import { CdkwaveError } from '../contract/errors';
+import { noWork } from '../plan/plan';
+import { lossesOf, snapshotProblems } from '../plan/removals';
+import { planDestroy, planOrphan } from '../plan/teardown';
+import type { Preparation, Prepared } from './prepare-deploy';
+import { noState, type StackJob } from './stack-job';
+import { catalogOf } from './standing';
+
+/** The work of the commands that need no app. `known` says whether the stack has a record or a journal. */
+export function prepareWithoutApp({ job, ledger, access, append }: Preparation, known: boolean): Prepared {
+  const { stack, run } = job;
+  const { state, holdings } = ledger;
+  const discards = [...holdings.discards.values()];
+  const nothing = { work: noWork(), refusals: [], idle: false, templates: new Map() };
+  if (run.command === 'destroy') {
+    if (job.requested.terminationProtection || state.facts.get('')?.cdkwave?.terminationProtection) {
+      throw new CdkwaveError(
+        'TERMINATION_PROTECTED',
+        `${stack.name} has termination protection. Set terminationProtection to false in the app, deploy, and then destroy it.`,
+      );
+    }
+    if (!known)
+      append({
+        type: 'message',
+        key: 'unknown',
+        level: 'NOTE',
+        text: `${stack.name} is not deployed in ${stack.region}, so there is nothing to destroy.`,
+      });
+    const work = planDestroy(stack.name, state, discards);
+    return {
+      ...nothing,
+      work,
+      idle: !known,
+      refusals: snapshotProblems(lossesOf(state, work.removals, discards), catalogOf(access)),
+    };
+  }
+  if (!known) throw noState(stack);
+  if (run.command === 'drift') return nothing;
+  if (run.command === 'orphan')
+    return { ...nothing, work: planOrphan(stack.name, state, discards, addressesNamed(job)) };
+
+  if (holdings.undoables.size + discards.length + ledger.events.length === 0) {
+    throw new CdkwaveError(
+      'NOT_FOUND',
+      `Nothing to roll back: no failed or interrupted run has left changes in ${stack.name}.`,
+    );
+  }
+  const touched = [...[...holdings.undoables.values()].map(({ operation }) => operation), ...discards].map(
+    ({ address }) => address,
+  );
+  const strangers = addressesNamed(job).filter(
+    (named) => !touched.some((address) => address === named || address.startsWith(`${named}~`)),
+  );
+  if (strangers.length > 0) {
+    throw new CdkwaveError(
+      'NOT_FOUND',
+      `The rollback has nothing to do with ${strangers.join(', ')}. --orphan takes one of: ${[...new Set(touched)].join(', ')}.`,
+    );
+  }
+  return nothing;
+}
+
+/** `state orphan Parent~Child` names the nested stack itself, or with `--resource` something inside it. */
+export function addressesNamed({ requested, run }: StackJob): string[] {
+  const scope = requested.name.split('~').slice(1).join('~');
+  return scope !== '' && run.options.orphan.length === 0
+    ? [scope]
+    : run.options.orphan.map((logicalId) => addressIn(scope, logicalId));
+}

@@ -1,0 +1,82 @@
+import { addressIn, enclosing, scopeOf } from '../../lambdas/contract/address';
+import type { PlanOutline } from '../../lambdas/contract/stored-run';
+import { PHASES, type Span } from './spans';
+
+export interface CriticalPath {
+  /** First to last. */
+  spans: Span[];
+  /** The plan does not say what some of these resources depend on, so their order in time stands in for it. */
+  inferred: boolean;
+}
+
+/**
+ * The operations that decided how long a stack took. In each phase it starts from the one that ended last, and goes
+ * back to whichever of those that it had to wait for ended last. Deletes and rollbacks wait for their dependents.
+ */
+export function criticalPath(spans: Span[], plan: PlanOutline | undefined): CriticalPath {
+  const dependencies = dependenciesIn(plan);
+  const path: CriticalPath = { spans: [], inferred: false };
+  for (const phase of PHASES) {
+    const own = spans.filter((span) => span.phase === phase);
+    const known = own.every(({ address }) => dependencies.has(address));
+    const blockerOf = known
+      ? byDependencies(own, phase === 'forward' ? dependencies : inverted(dependencies))
+      : ({ start }: Span): Span | undefined => latest(own.filter((each) => each.end <= start && each.start < start));
+    const chain = new Set<Span>();
+    for (let span = latest(own); span && !chain.has(span); span = blockerOf(span)) chain.add(span);
+    path.spans.push(...[...chain].reverse());
+    path.inferred ||= !known && own.length > 1;
+  }
+  return path;
+}
+
+/** For each address, the addresses that it waits for. */
+type Needs = Map<string, string[]>;
+
+function dependenciesIn(plan: PlanOutline | undefined): Needs {
+  const steps = Object.entries(plan?.steps ?? {}).map(([address, { resource }]) => ({ address, ...resource }));
+  return new Map(
+    [...(plan?.removals ?? []), ...steps].flatMap(({ address, dependencies }) =>
+      dependencies ? [[address, dependencies.map((logicalId) => addressIn(scopeOf(address), logicalId))]] : [],
+    ),
+  );
+}
+
+function inverted(needs: Needs): Needs {
+  return grouped([...needs].flatMap(([address, list]) => list.map((each): [string, string] => [each, address])));
+}
+
+/** As the scheduler has it: a nested stack is one resource to its neighbours, and its own row comes last. */
+function byDependencies(spans: Span[], needs: Needs): (span: Span) => Span | undefined {
+  const spansAt = grouped(spans.map((span): [string, Span] => [span.address, span]));
+  const addresses = new Set([...spansAt.keys()].flatMap((address) => [address, ...enclosing(address)]));
+  const inside = grouped([...addresses].map((address): [string, string] => [scopeOf(address), address]));
+  const waitedFor = new Map<string, Span | undefined>();
+
+  // A resource with no work of its own passes on the wait for what it depends on.
+  const lastOf = (address: string): Span | undefined => latest(spansAt.get(address) ?? []) ?? before(address);
+  const before = (address: string): Span | undefined => {
+    if (!waitedFor.has(address)) {
+      // Set first, because dependencies from several deploys can form a cycle.
+      waitedFor.set(address, undefined);
+      const needed = [address, ...enclosing(address)].flatMap((each) => needs.get(each) ?? []);
+      waitedFor.set(address, latest([...needed, ...(inside.get(address) ?? [])].map(lastOf)));
+    }
+    return waitedFor.get(address);
+  };
+  return (span) => {
+    const siblings = spansAt.get(span.address) ?? [];
+    return siblings[siblings.indexOf(span) - 1] ?? before(span.address);
+  };
+}
+
+/** Of two that end together, the later in the list. */
+function latest(spans: (Span | undefined)[]): Span | undefined {
+  return spans.reduce((last, span) => (span && (!last || span.end >= last.end) ? span : last), undefined);
+}
+
+function grouped<T>(pairs: [string, T][]): Map<string, T[]> {
+  const groups = new Map<string, T[]>(pairs.map(([key]) => [key, []]));
+  for (const [key, value] of pairs) groups.get(key)?.push(value);
+  return groups;
+}

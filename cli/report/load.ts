@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import { RUNS_KEPT_DAYS } from '../../lambdas/contract/control-plane';
+import { CdkwaveError } from '../../lambdas/contract/errors';
+import type { RunEvent } from '../../lambdas/contract/events';
+import { runKeys } from '../../lambdas/contract/keys';
+import type { RunResult, StackResult } from '../../lambdas/contract/results';
+import { type ScrubReport, scrubReport } from '../../lambdas/contract/scrub';
+import { endedStack, type PlanOutline, planOutline, runOutline } from '../../lambdas/contract/stored-run';
+import { FeedReader, getJson } from '../../lambdas/store/readers';
+import type { ControlPlane, Execution } from '../control-plane';
+import { inParallel } from '../parallel';
+
+const DAY_MS = 86_400_000;
+
+export interface StackRecord {
+  name: string;
+  region: string;
+  /** Oldest first, with those of its nested stacks. */
+  events: RunEvent[];
+  plan?: PlanOutline;
+  result?: StackResult;
+}
+
+/** All that is known of a run at one moment. Times are in milliseconds since the epoch. */
+export interface RunRecord {
+  runId: string;
+  command?: string;
+  dryRun: boolean;
+  requester?: string;
+  /** `aborted`: its execution ended and left no result. */
+  state: 'running' | 'aborted' | 'ended';
+  start: number;
+  /** When it was read, for a run that is still going. */
+  end: number;
+  result?: RunResult;
+  scrub?: ScrubReport;
+  stacks: StackRecord[];
+}
+
+export type RunSource = Pick<ControlPlane, 'runs' | 'execution'>;
+
+export async function loadRun(plane: RunSource, runId: string, now = Date.now()): Promise<RunRecord> {
+  const { runs } = plane;
+  // The result is written before the execution ends, so in this order a run that has just ended never looks aborted.
+  const execution = await plane.execution(runId);
+  const [{ events, result }, accepted] = await Promise.all([
+    new FeedReader(runs, runId).poll(),
+    getJson(runs, runKeys.run(runId), runOutline),
+  ]);
+  const request = accepted ?? (await getJson(runs, runKeys.request(runId), runOutline).catch(unlessMalformed));
+  const scrub =
+    result?.stacks.length === 0
+      ? (await getJson(runs, runKeys.result(runId), z.object({ scrub: scrubReport.optional() })))?.scrub
+      : undefined;
+  const command = scrub ? 'scrub' : (request?.command ?? result?.command);
+  if (!result && !accepted && command !== 'scrub') checkKnown(runId, execution, now);
+
+  const named = request?.stacks ?? result?.stacks.map(({ stack, region }) => ({ name: stack, region })) ?? [];
+  const eventsByStack = new Map<string, RunEvent[]>();
+  for (const event of events) {
+    const key = keyOf(event.stackName, event.region);
+    eventsByStack.set(key, eventsByStack.get(key) ?? []);
+    eventsByStack.get(key)?.push(event);
+  }
+  const stacks = await inParallel(command === 'scrub' ? [] : named, async ({ name, region = '' }, place) => {
+    const key = keyOf(name, region);
+    return {
+      name: topOf(name),
+      region,
+      events: eventsByStack.get(key) ?? [],
+      plan: accepted && (await getJson(runs, runKeys.plan(runId, place), planOutline)),
+      result: result
+        ? result.stacks.find((each) => keyOf(each.stack, each.region) === key)
+        : (await getJson(runs, runKeys.stackResult(runId, place), endedStack))?.result,
+    };
+  });
+
+  const state = result ? 'ended' : execution && execution.status !== 'RUNNING' ? 'aborted' : 'running';
+  const stopped = result ? Date.parse(result.finishedAt) : (execution?.stoppedAt?.getTime() ?? now);
+  const startedAt = result?.startedAt ?? accepted?.startedAt;
+  const start = startedAt === undefined ? stopped : Date.parse(startedAt);
+  const end = events.reduce(
+    (latest, { timestamp }) => Math.max(latest, Date.parse(timestamp)),
+    Math.max(start, stopped),
+  );
+  const dryRun = (scrub?.options ?? request?.options ?? result?.options)?.dryRun === true;
+  return { runId, command, dryRun, requester: request?.requester, state, start, end, result, scrub, stacks };
+}
+
+function topOf(name: string): string {
+  return name.split('~')[0] ?? '';
+}
+
+function keyOf(name: string, region = ''): string {
+  return `${topOf(name)} ${region}`;
+}
+
+/** A deployer writes the request, and the run that refused a bad one has a result all the same. */
+function unlessMalformed(error: unknown): undefined {
+  if (error instanceof SyntaxError || error instanceof z.ZodError) return undefined;
+  throw error;
+}
+
+function checkKnown(runId: string, execution: Execution | undefined, now: number): void {
+  const older = `Runs are kept for ${RUNS_KEPT_DAYS} days; "cdkwave events STACK" shows a stack's older ones.`;
+  if (!execution) {
+    const message = `This control plane has no run ${runId}. "cdkwave runs" lists those that it has. ${older}`;
+    throw new CdkwaveError('NOT_FOUND', message);
+  }
+  if (now - Number(execution.stoppedAt) > RUNS_KEPT_DAYS * DAY_MS)
+    throw new CdkwaveError('NOT_FOUND', `Run ${runId} has expired. ${older}`);
+}

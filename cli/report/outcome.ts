@@ -1,0 +1,106 @@
+import { type Changes, hasChanges } from '../../lambdas/contract/changes';
+import { isDrift } from '../../lambdas/contract/drift';
+import type { Failure } from '../../lambdas/contract/errors';
+import type { RunRecord, StackRecord } from './load';
+
+// How a run and its stacks stand, in the words that the page and the job summary share.
+
+export type Tone = 'good' | 'warn' | 'bad' | 'open';
+export interface Outcome {
+  tone: Tone;
+  words: string;
+}
+
+/** So that no outcome is told by its colour alone. */
+export const SIGNS: Record<Tone, string> = { good: '✓', warn: '!', bad: '✕', open: '…' };
+
+const ROLLBACKS = { completed: 'rolled back', failed: 'rollback unfinished', kept: 'changes kept' };
+
+export function titleOf({ command = 'run', dryRun }: RunRecord): string {
+  return `cdkwave ${command}${dryRun ? ' --dry-run' : ''}`;
+}
+
+export function runOutcome(run: RunRecord): Outcome {
+  const { state, result, stacks } = run;
+  if (state === 'aborted') return { tone: 'bad', words: 'aborted' };
+  if (!result) return { tone: 'open', words: stacks.some(isAsking) ? 'waiting for approval' : 'no result yet' };
+  if (result.exitCode === 0) {
+    const left = result.stacks.some(({ status }) => status === 'partial');
+    return left ? { tone: 'warn', words: 'succeeded with leftovers' } : { tone: 'good', words: 'succeeded' };
+  }
+  const cause = firstCause(run)?.failure;
+  if (cause?.code === 'PartialFailureError') return { tone: 'warn', words: 'partly failed' };
+  if (cause) return { tone: 'bad', words: cause.code === 'RUN_CANCELLED' ? 'cancelled' : 'failed' };
+  if (result.options?.failOn) return { tone: 'warn', words: `found changes (--fail-on ${result.options.failOn})` };
+  const drifted = result.stacks.some(({ drift = [] }) => drift.some(isDrift));
+  return { tone: 'warn', words: drifted ? 'found drift' : 'needs attention' };
+}
+
+export function stackOutcome(stack: StackRecord, { state }: RunRecord): Outcome {
+  const { result, events } = stack;
+  if (!result) {
+    if (events.length === 0) return { tone: 'open', words: 'not started' };
+    if (state !== 'running') return { tone: 'bad', words: 'aborted' };
+    if (isAsking(stack)) return { tone: 'open', words: 'waiting for approval' };
+    if (events.at(-1)?.eventType === 'LOCK_WAITING') return { tone: 'open', words: 'waiting for the lock' };
+    const undoing = events.some(({ eventType }) => eventType === 'ROLLBACK_STARTED');
+    return { tone: 'open', words: undoing ? 'rolling back' : 'running' };
+  }
+  const { status, rollback, changes, drift = [] } = result;
+  if (status === 'failed') return { tone: 'bad', words: rollback ? `failed, ${ROLLBACKS[rollback]}` : 'failed' };
+  if (status === 'cancelled') return { tone: 'warn', words: 'cancelled' };
+  if (status === 'partial') return { tone: 'warn', words: 'left something over' };
+  if (drift.some(isDrift)) return { tone: 'warn', words: 'drifted' };
+  if (drift.some((finding) => finding.status === 'unreadable')) return { tone: 'warn', words: 'not fully read' };
+  if (changes && !result.drift) return { tone: 'good', words: hasChanges(changes) ? 'has changes' : 'no changes' };
+  return { tone: 'good', words: 'succeeded' };
+}
+
+function isAsking({ events, result }: StackRecord): boolean {
+  const count = (type: string): number => events.filter(({ eventType }) => eventType === type).length;
+  return !result && count('APPROVAL_REQUESTED') > count('APPROVAL_DECIDED');
+}
+
+/** A stack's failures. Until it has ended, only its events tell them. */
+export function failuresOf({ result, events }: StackRecord): Failure[] {
+  return (
+    result?.failures ??
+    events.flatMap(({ error, path, resourceType }) =>
+      error ? [{ path, resourceType, ...error, code: error.code ?? 'INTERNAL', message: error.message ?? '' }] : [],
+    )
+  );
+}
+
+export function firstCause({ result, stacks }: RunRecord): { failure: Failure; stack?: string } | undefined {
+  const failed = result
+    ? result.stacks.toSorted((a, b) => Number(a.status === 'cancelled') - Number(b.status === 'cancelled'))
+    : stacks.map((stack) => ({ stack: stack.name, failures: failuresOf(stack) }));
+  const [first] = failed.flatMap(({ stack, failures }) => failures.map((failure) => ({ stack, failure })));
+  return first ?? (result?.failure && { failure: result.failure });
+}
+
+/** What was planned, with the security tables that were worked out for its questions. */
+export function changesOf({ plan, result }: StackRecord): Changes | undefined {
+  const { gates = [] } = plan ?? {};
+  // A rollback's changes are worked out only for its question.
+  const changes = [result?.changes ?? plan?.changes, gates[0]?.changes].find((each) => each && hasChanges(each));
+  if (!changes) return result?.changes ?? plan?.changes;
+  return { ...changes, security: changes.security ?? gates.flatMap((gate) => gate.changes.security ?? []) };
+}
+
+/** What a stack's run came to, or for a preview what it would come to. */
+export function tally(stack: StackRecord): string {
+  const { result } = stack;
+  const listed = (counts: [number, string][]): string =>
+    counts
+      .filter(([count]) => count > 0)
+      .map(([count, what]) => `${count} ${what}`)
+      .join(', ');
+  if (result?.drift) return `${result.drift.filter(isDrift).length} of ${result.drift.length} drifted`;
+  if (!result || result.changes || result.status === 'failed') {
+    const { resources = [] } = changesOf(stack) ?? {};
+    const actions = ['create', 'update', 'delete', 'import'];
+    return listed(actions.map((each) => [resources.filter(({ action }) => action === each).length, `to ${each}`]));
+  }
+  return listed(Object.entries(result.counts).map(([what, count]) => [count, what]));
+}

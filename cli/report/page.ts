@@ -1,0 +1,97 @@
+import { destructiveLines } from '../../lambdas/contract/change-text';
+import type { ScrubReport } from '../../lambdas/contract/scrub';
+import { counted, duration } from '../render/format';
+import { Scale, track } from './chart';
+import type { RunRecord } from './load';
+import { badge, type Content, facts, lines, markup, moment, part, table } from './markup';
+import { changesOf, firstCause, runOutcome, stackOutcome, tally, titleOf } from './outcome';
+import { timelineOf } from './spans';
+import { failureBox, stackSection } from './stack-section';
+import { STYLE } from './style';
+
+/** How many stacks start unfolded. */
+const MOST_OPEN = 3;
+
+/** Were any text ever to get through as markup, the browser would still run nothing and fetch nothing. */
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+
+/** A run as one HTML page that needs nothing else. */
+export function page(run: RunRecord): string {
+  const { runId, state, start, end, requester, result, scrub } = run;
+  const outcome = runOutcome(run);
+  const cause = firstCause(run);
+  const about = facts([
+    ['Run', markup`<code>${runId}</code>`],
+    ['Started', moment(start)],
+    [state === 'running' ? 'So far' : 'Took', duration(end - start)],
+    ['Exit code', result && `${result.exitCode}`],
+    ['Requested by', requester],
+  ]);
+  return markup`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>${titleOf(run)}: ${outcome.words} (${runId})</title>
+<style>${STYLE}</style></head>
+<body><header><h1>${titleOf(run)} ${badge(outcome)}</h1>${about}</header>
+<main>${stateNote(run)}${cause && markup`<h2>First cause</h2>${failureBox(cause.failure, cause.stack)}`}
+${scrub ? scrubParts(scrub) : stackParts(run)}</main></body></html>
+`.html;
+}
+
+function stateNote({ state, end, runId }: RunRecord): Content {
+  if (state === 'aborted')
+    return markup`<p class="box bad">The run's execution ended with no result. To go on, run the command again; it settles what was left.</p>`;
+  return (
+    state === 'running' &&
+    markup`<p class="box open">This is the run as it stood at ${moment(end)}. <code>cdkwave attach ${runId}</code> follows it.</p>`
+  );
+}
+
+function stackParts(run: RunRecord): Content {
+  const stacks = run.stacks.map((stack) => ({
+    stack,
+    outcome: stackOutcome(stack, run),
+    timeline: timelineOf(stack, run.end),
+  }));
+  const troubled = stacks.filter(({ outcome }) => outcome.tone === 'bad');
+  const open = stacks.length <= MOST_OPEN ? stacks : troubled.slice(0, MOST_OPEN);
+  const scale = new Scale(run);
+  const sections = [...troubled, ...stacks.filter((each) => !troubled.includes(each))].map((each) => {
+    const { stack, outcome, timeline } = each;
+    const changes = changesOf(stack);
+    const { length: destructive } = changes ? destructiveLines(changes) : [];
+    const counts = [tally(stack), destructive > 0 && `${destructive} destructive`].filter(Boolean).join('; ');
+    const when = stacks.length > 1 && timeline && track(scale, timeline, outcome.tone === 'bad' ? 'failed' : '');
+    const aside = [stack.region, timeline && duration(timeline.end - timeline.start), counts].filter(Boolean);
+    const heading = markup`<h2>${stack.name}</h2> ${badge(outcome)} <small>${aside.join(' · ')}</small>${when}`;
+    return markup`<details class="stack"${open.includes(each) && markup` open`}><summary>${heading}</summary>${stackSection(stack, timeline, run)}</details>\n`;
+  });
+  const totals = new Map<string, number>();
+  for (const { outcome } of stacks) totals.set(outcome.words, (totals.get(outcome.words) ?? 0) + 1);
+  const overview = [...totals].map(([words, count]) => `${count} ${words}`).join('; ');
+  return [
+    stacks.length > 1 &&
+      markup`<h2>${counted(stacks.length, 'stack')}</h2><p class="dim">${overview}. Each bar shows when in the run its stack was at work.</p>`,
+    sections,
+  ];
+}
+
+function scrubParts({ stacks, rotate, summary }: ScrubReport): Content {
+  const row = ({ stack, region, status, lines: said }: ScrubReport['stacks'][number]): Content[] => [
+    markup`${stack} <small>${region}</small>`,
+    markup`<span class="whole">${status}</span>`,
+    lines(said),
+  ];
+  const header = ['Stack', 'Status', 'Found'];
+  const clean = stacks.filter(({ status }) => status === 'clean');
+  const others = stacks.filter(({ status }) => status !== 'clean');
+  return [
+    markup`<h2>${counted(stacks.length, 'stack')}</h2><p class="dim">A scrub changes no resource, so it has no plan and no timeline.</p>`,
+    lines(summary),
+    part('Secrets to rotate', rotate.length, lines(rotate)),
+    part('Other than clean', others.length, table(header, others.map(row))),
+    part('Clean', clean.length, table(header, clean.map(row))),
+  ];
+}

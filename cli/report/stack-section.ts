@@ -1,0 +1,134 @@
+import type { Decision } from '../../lambdas/contract/approval';
+import { destructiveLines } from '../../lambdas/contract/change-text';
+import { type Changes, hasChanges, type ResourceChange } from '../../lambdas/contract/changes';
+import type { Failure } from '../../lambdas/contract/errors';
+import type { RunEvent } from '../../lambdas/contract/events';
+import { valueLines } from '../render/changes';
+import { driftLines } from '../render/drift';
+import { shortPath, shown } from '../render/format';
+import { chart } from './chart';
+import type { RunRecord, StackRecord } from './load';
+import { badge, type Content, facts, lines, type Markup, markup, moment, part, table } from './markup';
+import { changesOf, failuresOf } from './outcome';
+import { approvalsIn, type Timeline } from './spans';
+
+const ACTIONS = { create: '+ create', update: '~ update', delete: '− delete', import: '< import' };
+const CHANNELS = { terminal: 'the terminal', cli: 'the CLI', console: 'the AWS console', slack: 'Slack' };
+const IDENTITIES = { verified: 'verified by Slack', claimed: "claimed: the name is the caller's own word" };
+
+export function stackSection(stack: StackRecord, timeline: Timeline | undefined, run: RunRecord): Content {
+  const { name, events, result, plan } = stack;
+  const failures = failuresOf(stack);
+  const approvals = approvalsIn(events);
+  const changes = run.command === 'drift' ? undefined : changesOf(stack);
+  const drift = result?.drift ? driftLines(name, result.drift, run.result?.options?.driftAction ?? 'report') : [];
+  const outputs = Object.entries(result?.outputs ?? {});
+  const notes = [
+    ...events.flatMap(noteOf),
+    ...(result?.pretended ?? []).map((path) => `The emulator only pretended to make ${path}.`),
+  ];
+  const parts = [
+    timeline && chart(timeline, plan),
+    part('Failures', failures.length, [failures.map((each) => failureBox(each, name)), rollbackNote(stack)]),
+    leftovers(stack),
+    part(
+      'Approvals',
+      approvals.length,
+      approvals.map(({ asked, decision }) => approvalBox(asked, decision, run.state === 'running' && !result)),
+    ),
+    changes && (hasChanges(changes) || run.command !== 'rollback') && planParts(name, changes),
+    part('Drift', drift.length, lines(drift)),
+    part(
+      'Outputs',
+      outputs.length,
+      facts(outputs.map(([output, value]) => [output, markup`<code>${shown(value)}</code>`])),
+    ),
+    part('Notes', notes.length, list(notes)),
+  ];
+  return parts.some(Boolean) ? parts : markup`<p class="dim">Nothing was recorded for this stack.</p>`;
+}
+
+export function failureBox(failure: Failure, stack?: string): Markup {
+  const { code, message, problems = [], path, logicalId, resourceType, awsErrorCode, requestId } = failure;
+  const place = path ?? [stack, logicalId].filter(Boolean).join('/');
+  const aws = [awsErrorCode, requestId && `request id ${requestId}`].filter(Boolean).join(', ');
+  const details = problems.map((each) => (each.where ? `${each.where}: ${each.message}` : each.message));
+  return markup`<div class="box bad"><b>${code}</b> ${place} <small>${resourceType}</small><p class="said">${message}</p>${list(details)}${aws && markup`<small>AWS: ${aws}</small>`}</div>`;
+}
+
+function list(items: string[]): Content {
+  return items.length > 0 && markup`<ul>${items.map((item) => markup`<li>${item}</li>`)}</ul>`;
+}
+
+function noteOf({ eventType, message = '' }: RunEvent): string[] {
+  if (eventType === 'WARNING') return [`Warning: ${message}`];
+  return eventType === 'NOTE' || eventType === 'LOCK_WAITING' ? [message] : [];
+}
+
+function rollbackNote({ name, region, result }: StackRecord): Content {
+  const command = markup`<code>cdkwave rollback ${name} --stack-region ${region}</code>`;
+  const notes = {
+    completed: 'The changes were rolled back.',
+    failed: markup`The rollback did not finish. Fix the cause and run ${command}.`,
+    kept: markup`The changes were kept (--no-rollback). Deploy again, or undo them with ${command}.`,
+  };
+  return result?.rollback && markup`<p>${notes[result.rollback]}</p>`;
+}
+
+function leftovers({ result, events }: StackRecord): Content {
+  const told = events.filter(({ eventType }) => eventType === 'RESOURCE_LEFT');
+  const rows = (result?.leftovers.length ? result.leftovers : told).map(
+    ({ path, resourceType, physicalId, message }) => [
+      markup`${path} <small>${resourceType}</small>`,
+      physicalId && markup`<code>${physicalId}</code>`,
+      message,
+    ],
+  );
+  return part('Left in AWS', rows.length, table(['Resource', 'Physical id', 'Why'], rows));
+}
+
+function approvalBox(asked: RunEvent, decision: Decision | undefined, open: boolean): Markup {
+  const { verdict, by, identity, standing, channel, at, reason } = decision ?? {};
+  const tone = verdict === 'approved' ? 'good' : verdict ? 'bad' : 'open';
+  const rows = facts([
+    ['Decision', badge({ tone, words: verdict ?? (open ? 'waiting' : 'never decided') })],
+    ['By', by && markup`${by} <small>${identity && IDENTITIES[identity]}</small>`],
+    ['As', standing && (standing === 'approver' ? 'an approver' : 'a deployer')],
+    ['Through', channel && CHANNELS[channel]],
+    ['When', at && moment(at)],
+    ['Reason', reason],
+    ['Asked', `${moment(asked.timestamp)}, for ${asked.stackName}. ${asked.message ?? ''}`],
+    ['Expires', !decision && asked.expiresAt && moment(asked.expiresAt)],
+    ['Plan hash', markup`<code>${asked.planHash}</code>`],
+  ]);
+  return markup`<div class="box ${tone}">${rows}</div>`;
+}
+
+function planParts(top: string, changes: Changes): Content {
+  const { resources, outputs, orphans, security = [] } = changes;
+  const destructive = destructiveLines(changes);
+  const rows = resources.map((change) => changeRow(top, change));
+  const kept = orphans.map((each) => `${each.stack}: ${each.resourceType} ${each.logicalId} (${each.physicalId})`);
+  return [
+    part('Destructive changes', destructive.length, markup`<div class="box warn">${list(destructive)}</div>`),
+    security.flatMap(({ stack, tables }) =>
+      tables.map(({ title, header, rows: cells }) => part(`${title} (${stack})`, cells.length, table(header, cells))),
+    ),
+    !hasChanges(changes) && markup`<h3>Plan</h3><p>No changes.</p>`,
+    part('Plan', rows.length, table(['Action', 'Resource', 'Type'], rows)),
+    part('Planned changes to outputs', outputs.length, lines(outputs.flatMap((output) => valueLines(output)))),
+    part('Retained by an earlier rollback', kept.length, list(kept)),
+  ];
+}
+
+function changeRow(top: string, change: ResourceChange): Content[] {
+  const { stack, action, impact, path, logicalId, resourceType, properties, provisionedBy } = change;
+  const values = action === 'update' && lines(properties.flatMap((property) => valueLines(property)));
+  const name = shortPath(path) || logicalId;
+  const aside = [stack !== top && `in ${stack}`, name !== logicalId && logicalId].filter(Boolean).join(' ');
+  return [
+    markup`<span class="whole">${ACTIONS[action]}</span>`,
+    markup`${name} <small>${aside}</small> ${impact && badge({ tone: 'warn', words: impact })}${values}`,
+    markup`${resourceType} ${provisionedBy === 'cc-api' && markup`<small>via Cloud Control</small>`}`,
+  ];
+}

@@ -1,0 +1,133 @@
+import { appendFileSync, statSync } from 'node:fs';
+import { oneLine } from '../../lambdas/contract/approval';
+import { destructiveLines } from '../../lambdas/contract/change-text';
+import { messageOf } from '../../lambdas/contract/errors';
+import type { RunEvent } from '../../lambdas/contract/events';
+import type { Host } from '../host';
+import { changeLines } from '../render/changes';
+import { driftLines } from '../render/drift';
+import { describeEvent } from '../render/events';
+import { failureLines } from '../render/failure';
+import { duration, shown } from '../render/format';
+import { loadRun, type RunRecord, type RunSource, type StackRecord } from '../report/load';
+import {
+  changesOf,
+  firstCause,
+  type Outcome,
+  runOutcome,
+  SIGNS,
+  stackOutcome,
+  tally,
+  titleOf,
+} from '../report/outcome';
+import { flatten, type Text } from '../text';
+
+/** GitHub drops a step's whole summary when it is larger. */
+export const SUMMARY_LIMIT_BYTES = 1024 * 1024;
+const LONGEST_LINE = 2000;
+/** So that one long list leaves room for those after it. */
+const LONGEST_BLOCK = 60_000;
+const CUT = '\nThe rest does not fit in a job summary. `cdkwave report` shows it all.\n\n';
+
+/** Under GitHub Actions, adds a run that has ended to the step's summary. It never fails the command. */
+export async function appendJobSummary(plane: RunSource, runId: string, host: Host): Promise<void> {
+  const file = process.env.GITHUB_STEP_SUMMARY;
+  if (!file) return;
+  try {
+    const run = await loadRun(plane, runId);
+    const used = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+    const text = jobSummary(run, SUMMARY_LIMIT_BYTES - used);
+    if (text === '') throw new Error("this step's summary is full");
+    appendFileSync(file, text);
+  } catch (error) {
+    host.warn(`The job summary was not written to ${file} (${messageOf(error)}). The run is not affected.`);
+  }
+}
+
+/** Markdown of at most `room` bytes. What matters most comes first, and only whole blocks are left out. */
+export function jobSummary(run: RunRecord, room: number): string {
+  let left = room - Buffer.byteLength(CUT);
+  let text = '';
+  for (const block of blocksOf(run).filter(Boolean)) {
+    const piece = `\n${block}\n`;
+    left -= Buffer.byteLength(piece);
+    if (left < 0) return text && text + CUT;
+    text += piece;
+  }
+  return text;
+}
+
+function blocksOf(run: RunRecord): string[] {
+  const { runId, stacks, result, start, end, scrub } = run;
+  const cause = firstCause(run);
+  const signed = ({ tone, words }: Outcome): string => `${SIGNS[tone]} ${words}`;
+  const rows = stacks.map((stack) => {
+    const cells = [inline(stack.name), inline(stack.region), signed(stackOutcome(stack, run)), tally(stack)];
+    return `| ${cells.join(' | ')} |`;
+  });
+  const destructive = stacks.map(changesOf).flatMap((changes) => (changes ? destructiveLines(changes) : []));
+  const leftovers = (result?.stacks ?? [])
+    .flatMap((stack) => stack.leftovers)
+    .map(({ stack, resourceType, path, message }) => oneLine(`${stack}: ${resourceType} ${path}: ${message}`));
+  const outputs = (result?.stacks ?? []).flatMap(({ stack, outputs: values, changes }) =>
+    changes ? [] : Object.entries(values).map(([name, value]) => `${stack}.${name} = ${shown(value)}`),
+  );
+  return [
+    `## ${inline(titleOf(run))}: ${signed(runOutcome(run))}`,
+    `Run \`${runId}\` took ${duration(end - start)}, with exit code ${result?.exitCode}.`,
+    section('First cause', cause ? failureLines(cause.failure, cause.stack) : []),
+    rows.length > 0
+      ? ['| Stack | Region | Outcome | Resources |', '| --- | --- | --- | --- |', ...rows].join('\n')
+      : '',
+    section('Destructive changes in the plan', destructive.map(oneLine)),
+    section('Left in AWS', leftovers),
+    section('Outputs', outputs),
+    section('Findings', scrub ? [...scrub.stacks.flatMap(({ lines }) => lines), ...scrub.summary] : []),
+    ...stacks.map((stack) => details(stack, run)),
+  ];
+}
+
+function details({ name, region, result, events }: StackRecord, run: RunRecord): string {
+  const { changes, drift, failures = [] } = result ?? {};
+  const lines = [
+    ...failures.flatMap((failure) => failureLines(failure, name)),
+    ...events.filter(isTold).map((event) => oneLine(flatten(describeEvent(event)))),
+    ...(drift
+      ? driftLines(name, drift, run.result?.options?.driftAction ?? 'report')
+      : changes
+        ? changeLines(name, changes, { recursive: true })
+        : []),
+  ];
+  if (lines.length === 0) return '';
+  const what = drift ? 'drift' : changes ? 'changes' : 'what was done';
+  const summary = `<summary>${inline(name)} (${inline(region)}): ${what}</summary>`;
+  return `<details${changes && run.stacks.length === 1 ? ' open' : ''}>${summary}\n\n${fenced(lines)}\n\n</details>`;
+}
+
+function isTold({ eventType }: RunEvent): boolean {
+  return /^(RESOURCE_(?!STARTED|LEFT)|ROLLBACK_|APPROVAL_DECIDED|WARNING|NOTE)/.test(eventType);
+}
+
+function section(title: string, lines: Text[]): string {
+  return lines.length > 0 ? `### ${title}\n\n${fenced(lines)}` : '';
+}
+
+/** Free text goes only here: in a code block nothing is markup, a link or a mention. */
+function fenced(lines: Text[]): string {
+  let body = '';
+  for (const [place, text] of lines.entries()) {
+    if (body.length > LONGEST_BLOCK) {
+      body += `… and ${lines.length - place} more lines, which "cdkwave report" shows\n`;
+      break;
+    }
+    const line = flatten(text);
+    body += line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…\n` : `${line}\n`;
+  }
+  const fence = '`'.repeat((body.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2) + 1);
+  return `${fence}text\n${body}${fence}`;
+}
+
+/** A name in a heading, a cell or a tag. */
+function inline(name: string): string {
+  return name.replace(/[^A-Za-z0-9 -]/gu, (character) => `&#${character.codePointAt(0)};`);
+}

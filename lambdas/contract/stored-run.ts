@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { gate } from './approval';
+import { changes } from './changes';
+import { stackResult } from './results';
+
+// What the CLI reads of the objects that the control plane stores for itself. Parsing drops everything else, so no
+// property of a step and no parameter gets any further.
+
+/** At `runKeys.run` and at `runKeys.request`, for any command. Only the first has `startedAt`. */
+export const runOutline = z.object({
+  command: z.string(),
+  requester: z.string(),
+  options: z.object({ dryRun: z.boolean().optional() }),
+  stacks: z.array(z.object({ name: z.string(), region: z.string().optional() })).default([]),
+  startedAt: z.string().optional(),
+});
+export type RunOutline = z.infer<typeof runOutline>;
+
+/** At `runKeys.plan`. Dependencies are logical ids in the resource's own scope. */
+export const planOutline = z.object({
+  steps: z.record(
+    z.string(),
+    z.object({ resource: z.object({ dependencies: z.array(z.string()) }), deleteFirst: z.boolean().optional() }),
+  ),
+  removals: z.array(z.object({ address: z.string(), dependencies: z.array(z.string()).optional() })),
+  changes,
+  gates: z.array(gate).optional(),
+});
+export type PlanOutline = z.infer<typeof planOutline>;
+
+/** At `runKeys.stackResult`. */
+export const endedStack = z.object({ result: stackResult });

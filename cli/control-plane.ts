@@ -7,7 +7,12 @@ import {
   StartExecutionCommand,
 } from '@aws-sdk/client-sfn';
 import { type DecideCall, type Receipt, receipt } from '../lambdas/contract/approval';
-import { CONTRACT_VERSION, type ControlPlaneInfo, physicalNameOf } from '../lambdas/contract/control-plane';
+import {
+  CONTRACT_VERSION,
+  type ControlPlaneInfo,
+  physicalNameOf,
+  scrubMachineArn,
+} from '../lambdas/contract/control-plane';
 import { CdkwaveError, isNamed } from '../lambdas/contract/errors';
 import type { RunInput } from '../lambdas/contract/tasks';
 import { type Objects, S3Objects, StateBucket } from '../lambdas/store/readers';
@@ -17,12 +22,18 @@ import type { GlobalOptions } from './options';
 
 const DECIDE_TRIES = 3;
 
+/** The machines whose executions are runs. */
+export type Machine = 'run' | 'scrub';
+const MACHINES: Machine[] = ['run', 'scrub'];
+
 export interface Execution {
   status: string;
   stoppedAt?: Date;
+  machine?: Machine;
+  input?: string;
 }
 
-/** An installed control plane: its two buckets, and the executions of its `run` machine. */
+/** An installed control plane: its two buckets, and the executions of its `run` and `scrub` machines. */
 export class ControlPlane {
   readonly runs: Objects;
   readonly state: StateBucket;
@@ -45,10 +56,10 @@ export class ControlPlane {
     return new ControlPlane(aws, info);
   }
 
-  async start(runId: string): Promise<void> {
+  async start(runId: string, machine: Machine = 'run'): Promise<void> {
     const input = JSON.stringify({ contract: CONTRACT_VERSION, runId } satisfies RunInput);
     try {
-      await this.sfn.send(new StartExecutionCommand({ stateMachineArn: this.info.runMachineArn, name: runId, input }));
+      await this.sfn.send(new StartExecutionCommand({ stateMachineArn: this.arnOf(machine), name: runId, input }));
     } catch (error) {
       // The id is ours alone, so this is the SDK repeating a call whose answer was lost.
       if (!isNamed(error, 'ExecutionAlreadyExists')) throw error;
@@ -71,10 +82,18 @@ export class ControlPlane {
   }
 
   async execution(runId: string): Promise<Execution | undefined> {
-    const executionArn = `${this.info.runMachineArn.replace(':stateMachine:', ':execution:')}:${runId}`;
+    return (await this.executionOf('run', runId)) ?? this.executionOf('scrub', runId);
+  }
+
+  async executionOf(machine: Machine, runId: string): Promise<Execution | undefined> {
+    const executionArn = `${this.arnOf(machine).replace(':stateMachine:', ':execution:')}:${runId}`;
     try {
-      const { status = 'RUNNING', stopDate } = await this.sfn.send(new DescribeExecutionCommand({ executionArn }));
-      return { status, stoppedAt: stopDate };
+      const {
+        status = 'RUNNING',
+        stopDate,
+        input,
+      } = await this.sfn.send(new DescribeExecutionCommand({ executionArn }));
+      return { status, stoppedAt: stopDate, machine, input };
     } catch (error) {
       if (isNamed(error, 'ExecutionDoesNotExist')) return undefined;
       throw error;
@@ -82,15 +101,27 @@ export class ControlPlane {
   }
 
   /** Newest first. */
-  async executions(limit: number): Promise<ExecutionListItem[]> {
+  async executions(limit: number, machines = MACHINES): Promise<(ExecutionListItem & { machine: Machine })[]> {
+    const lists = machines.map(async (machine) =>
+      (await this.list(machine, limit)).map((each) => ({ ...each, machine })),
+    );
+    const found = (await Promise.all(lists)).flat();
+    return found.sort((a, b) => Number(b.startDate) - Number(a.startDate)).slice(0, limit);
+  }
+
+  private arnOf(machine: Machine): string {
+    return machine === 'run' ? this.info.runMachineArn : scrubMachineArn(this.info);
+  }
+
+  private async list(machine: Machine, limit: number): Promise<ExecutionListItem[]> {
     const found: ExecutionListItem[] = [];
     let nextToken: string | undefined;
     do {
-      const input = { stateMachineArn: this.info.runMachineArn, maxResults: limit - found.length, nextToken };
+      const input = { stateMachineArn: this.arnOf(machine), maxResults: limit - found.length, nextToken };
       const page = await this.sfn.send(new ListExecutionsCommand(input));
       found.push(...(page.executions ?? []));
       nextToken = page.nextToken;
     } while (nextToken && found.length < limit);
-    return found.sort((a, b) => Number(b.startDate) - Number(a.startDate)).slice(0, limit);
+    return found;
   }
 }

@@ -7,14 +7,16 @@ import { register as app } from './commands/app';
 import { register as approvals } from './commands/approvals';
 import { register as bootstrap } from './commands/bootstrap';
 import { register as local } from './commands/local';
+import { register as runReport } from './commands/report';
 import { register as runs } from './commands/runs';
+import { register as scrub } from './commands/scrub';
 import { register as state } from './commands/state';
 import type { Host } from './host';
 import { collect, type GlobalOptions, usage, variable } from './options';
 import { failureLines } from './render/failure';
 
 /** Each declares its flags and imports its work when it runs, so that a command loads only what it uses. */
-const COMMANDS = [app, adopt, runs, approvals, state, bootstrap, local];
+const COMMANDS = [app, adopt, scrub, runs, runReport, approvals, state, bootstrap, local];
 
 /** Runs one command line, and gives the exit code. */
 export async function runCli(argv: string[], host: Host): Promise<number> {

@@ -18,7 +18,7 @@ export function approverPolicy(scope: Construct, { runs }: Storage): ManagedPoli
       allowObjects(READ, runs, [`${RUNS}*`, `${QUESTIONS}*`, `${DECISIONS}*`]),
       allowObjects(['s3:PutObject'], runs, [`${APPROVER}*`]),
       allow(['lambda:InvokeFunction'], [arns.function('decide')]),
-      allow(['states:DescribeExecution'], [arns.executions('run')]),
+      allow(['states:DescribeExecution'], [arns.executions('run'), arns.executions('scrub')]),
       // What the console needs to start the machine and show how that went.
       allow(
         ['states:StartExecution', 'states:DescribeStateMachine', 'states:ListExecutions'],

@@ -13,6 +13,7 @@ import { stateMachines } from './machines';
 import { type ControlPlaneProps, parseOptions, slackOf } from './options';
 import { Roles } from './roles';
 import { Storage } from './storage';
+import { Sweep } from './sweep';
 
 /** Everything that runs in the user's account. A region holds one, and it deploys to every region of the account. */
 export class ControlPlane extends Construct {
@@ -20,7 +21,7 @@ export class ControlPlane extends Construct {
   readonly deployerPolicy: IManagedPolicy;
   /** Attach it to the roles of the people who decide on protected stacks. */
   readonly approverPolicy: IManagedPolicy;
-  /** Subscribe to it to hear of open questions. */
+  /** Subscribe to it to hear of open questions, of what the nightly sweep finds, and of its alarms. */
   readonly notices: ITopic;
   /** The Slack app's request URL, if Slack is set up. */
   readonly slackUrl?: string;
@@ -51,6 +52,9 @@ export class ControlPlane extends Construct {
     const settings = { ...shared, callTimeoutSeconds, emulatorUrl, protect, approvalTimeoutSeconds, topicArn, slack };
     const functions = lambdaFunctions(this, { roles, logs, settings, via });
     const machines = stateMachines(this, functions, approvalTimeoutSeconds);
+    const { sweep, sweepTime: time } = options;
+    if (sweep !== 'off')
+      new Sweep(this, 'Sweep', { machine: machines.scrub, topicArn, time, dryRun: sweep === 'dry-run' });
     this.slackUrl = functions.slack?.addFunctionUrl({ authType: FunctionUrlAuthType.NONE }).url;
     this.approverPolicy = approverPolicy(this, storage);
     this.deployerPolicy = deployerPolicy(this, storage);

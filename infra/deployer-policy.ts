@@ -21,8 +21,8 @@ export function deployerPolicy(scope: Construct, { state, statePrefix, runs, key
       allow(['lambda:InvokeFunction'], [arns.function('decide')]),
       allowSealing(key),
       deny(['kms:Decrypt', 'kms:ReEncryptFrom'], [key.keyArn]),
-      allow(['states:StartExecution', 'states:ListExecutions'], [arns.machine('run')]),
-      allow(['states:DescribeExecution'], [arns.executions('run'), arns.executions('stack')]),
+      allow(['states:StartExecution', 'states:ListExecutions'], [arns.machine('run'), arns.machine('scrub')]),
+      allow(['states:DescribeExecution'], [arns.executions('run'), arns.executions('stack'), arns.executions('scrub')]),
       allow(
         ['sts:AssumeRole', 'sts:TagSession'],
         ['file-publishing', 'image-publishing', 'lookup'].map((job) => arns.cdkRole(job)),

@@ -14,6 +14,7 @@ const SIZES: Record<LambdaName, { memorySize: number; timeout: Duration }> = {
   control: { memorySize: 1024, timeout: Duration.seconds(300) },
   plan: { memorySize: 1769, timeout: Duration.seconds(900) },
   wave: { memorySize: 1769, timeout: Duration.seconds(900) },
+  scrub: { memorySize: 1769, timeout: Duration.seconds(900) },
   decide: { memorySize: 1024, timeout: Duration.seconds(30) },
   // Slack waits 3 s for an answer, a cold start included.
   slack: { memorySize: 1769, timeout: Duration.seconds(10) },

@@ -5,6 +5,7 @@ import { Construct } from 'constructs';
 import { LONGEST_RUN_DAYS } from '../lambdas/contract/control-plane';
 import { approveDefinition } from '../statemachines/approve';
 import { runDefinition } from '../statemachines/run';
+import { scrubDefinition } from '../statemachines/scrub';
 import { stackDefinition } from '../statemachines/stack';
 import type { Functions } from '../statemachines/task';
 import { IAM_PATH, type MachineName, physicalName } from './names';
@@ -17,7 +18,8 @@ export function stateMachines(
   const stack = machine(parent, 'stack', (scope) => stackDefinition(scope, functions, approvalTimeoutSeconds));
   const run = machine(parent, 'run', (scope) => runDefinition(scope, functions, stack));
   const approve = machine(parent, 'approve', (scope) => approveDefinition(scope, functions));
-  return { run, stack, approve };
+  const scrub = machine(parent, 'scrub', (scope) => scrubDefinition(scope, functions));
+  return { run, stack, approve, scrub };
 }
 
 /** The CDK gives the role what the definition's tasks need. */

@@ -6,7 +6,7 @@ import { type LambdaName, TASKS } from '../lambdas/contract/tasks';
 // Functions and machines have fixed names, and roles a fixed path. A policy can then name them without depending on
 // them, which it could not otherwise: a machine depends on its functions, and they on their roles.
 
-export const MACHINES = ['run', 'stack', 'approve'] as const;
+export const MACHINES = ['run', 'stack', 'approve', 'scrub'] as const;
 export type MachineName = (typeof MACHINES)[number];
 
 export const LAMBDAS = [...Object.keys(TASKS), 'decide', 'slack'] as LambdaName[];
@@ -14,6 +14,9 @@ export const LAMBDAS = [...Object.keys(TASKS), 'decide', 'slack'] as LambdaName[
 export type PerLambda<T> = Record<Exclude<LambdaName, 'slack'>, T> & { slack?: T };
 
 export const IAM_PATH = '/cdkwave/';
+
+/** The schedule's name, and how the names of its alarms begin. */
+export const SWEEP = physicalNameOf('sweep');
 
 export function physicalName(name: LambdaName | MachineName): string {
   return physicalNameOf(name);
@@ -36,6 +39,12 @@ export class Arns {
 
   executions(name: MachineName): string {
     return this.named('states', 'execution', `${physicalName(name)}:*`);
+  }
+
+  /** The schedule and its alarms. */
+  sweep(): string[] {
+    const schedule = this.stack.formatArn({ service: 'scheduler', resource: `schedule/default/${SWEEP}` });
+    return [schedule, this.named('cloudwatch', 'alarm', `${SWEEP}-*`)];
   }
 
   parameter(): string {

@@ -5,6 +5,7 @@ import {
   protection,
   type SlackSettings,
 } from '../lambdas/contract/control-plane';
+import { DEFAULT_SWEEP_TIME } from '../lambdas/contract/scrub';
 
 /** Both end up in IAM policies, where a wildcard or a variable would widen them. */
 const BUCKET = /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/;
@@ -57,6 +58,12 @@ export const controlPlaneOptions = z.object({
     .min(1, TIMEOUT)
     .max(LONGEST_APPROVAL_TIMEOUT_SECONDS, TIMEOUT)
     .default(DEFAULT_APPROVAL_TIMEOUT_SECONDS),
+  /** What the nightly sweep does. */
+  sweep: z.enum(['repair', 'dry-run', 'off'], 'must be repair, dry-run or off').default('repair'),
+  sweepTime: z
+    .string()
+    .regex(/^([01]?\d|2[0-3]):[0-5]\d$/, 'must be a time of day in UTC, such as 03:00 or 22:30')
+    .default(DEFAULT_SWEEP_TIME),
   /** The next three go together. Without them there is no public endpoint. */
   slackSecret: z.string().regex(SECRET, 'must be the name or ARN of a secret in Secrets Manager').optional(),
   slackChannel: z

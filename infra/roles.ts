@@ -6,7 +6,7 @@ import { runKeys, StateKeys } from '../lambdas/contract/keys';
 import type { LambdaName } from '../lambdas/contract/tasks';
 import { Arns, IAM_PATH, LAMBDAS, MACHINES, type PerLambda } from './names';
 import { allow, allowListing, allowObjects, allowSealing, allowUnsealing, deny, READ, WRITE } from './statements';
-import { APPROVER, DECISIONS, QUESTIONS, RESPONSES, RUNS, SELF, type Storage, TOKENS } from './storage';
+import { APPROVER, DECISIONS, QUESTIONS, RESPONSES, RUNS, SELF, type Storage, TOKENS, UPLOADS } from './storage';
 
 /** What notices go through. */
 export interface Outlets {
@@ -48,6 +48,8 @@ export class Roles extends Construct {
     const plan = this.functionRole('plan', [...this.planning(), ...this.noData(), ...this.expandingMacros()]);
     plan.addManagedPolicy(iam.ManagedPolicy.fromAwsManagedPolicyName('ReadOnlyAccess'));
 
+    const scrub = this.functionRole('scrub', this.scrubbing());
+
     const wave = this.functionRole('wave', [...this.bothBuckets(), allowSealing(key), allowUnsealing(key)]);
 
     this.deploy = new iam.Role(this, 'deploy', {
@@ -65,7 +67,7 @@ export class Roles extends Construct {
     this.keepTo(deciders, READ, TOKENS);
     this.keepTo(deciders, WRITE, DECISIONS);
 
-    this.functions = { control, plan, wave, decide, slack };
+    this.functions = { control, plan, wave, scrub, decide, slack };
   }
 
   /** Closes a folder of the runs bucket to everyone else, whatever their own policies allow. */
@@ -133,6 +135,28 @@ export class Roles extends Construct {
     ];
   }
 
+  /** To read secrets and rewrite state. No call here can change a resource. */
+  private scrubbing(): iam.PolicyStatement[] {
+    const { state, statePrefix, runs, key } = this.storage;
+    const { slackSecret } = this.outlets;
+    return [
+      allowListing(state, runs),
+      allow(['s3:ListBucketVersions'], [state.bucketArn], { StringLike: { 's3:prefix': `${statePrefix}/*` } }),
+      allowObjects([...READ, ...WRITE, 's3:DeleteObjectVersion'], state, [`${statePrefix}/*`]),
+      allowObjects(READ, runs, [`${UPLOADS}*`, `${RUNS}*`]),
+      allowObjects(['s3:PutObject'], runs, [`${RUNS}*`]),
+      allowSealing(key),
+      allowUnsealing(key),
+      allow(['secretsmanager:GetSecretValue', 'secretsmanager:ListSecretVersionIds'], ['*']),
+      allow(['ssm:GetParameter', 'ssm:GetParameterHistory'], ['*']),
+      allow(['kms:Decrypt'], ['*'], { StringLike: { 'kms:ViaService': ['secretsmanager.*', 'ssm.*'] } }),
+      allow(['cloudformation:ListExports', 'cloudformation:DescribeStacks'], ['*']),
+      allow(['states:DescribeExecution'], [this.arns.executions('stack'), this.arns.executions('scrub')]),
+      // Anyone who may scrub could otherwise test guesses at it.
+      ...(slackSecret ? [deny(['secretsmanager:*'], this.arns.secret(slackSecret))] : []),
+    ];
+  }
+
   /** `ReadOnlyAccess` reads what resources hold, as well as how they are set up. A plan needs only the second. */
   private noData(): iam.PolicyStatement[] {
     const { state, runs } = this.storage;
@@ -191,6 +215,7 @@ export class Roles extends Construct {
       this.arns.ownIam('role'),
       this.arns.ownIam('policy'),
       this.arns.parameter(),
+      ...this.arns.sweep(),
       Stack.of(this).stackId,
     ];
   }

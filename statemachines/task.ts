@@ -28,16 +28,29 @@ const AFTER_A_CRASH: sfn.RetryProps = {
   maxAttempts: 5,
 };
 
+export interface TaskOptions {
+  /** Where the answer goes. By default it replaces the state's input. */
+  resultPath?: string;
+  throttledRetries?: number;
+}
+
 /** A state that sends a `TaskEvent` to the task's function and outputs its answer. Every task is safe to run twice. */
-export function lambdaTask(scope: Construct, functions: Functions, task: TaskName, comment: string): sfn.TaskStateBase {
+export function lambdaTask(
+  scope: Construct,
+  functions: Functions,
+  task: TaskName,
+  comment: string,
+  { resultPath, throttledRetries = WHILE_THROTTLED.maxAttempts }: TaskOptions = {},
+): sfn.TaskStateBase {
   return new LambdaInvoke(scope, task, {
     comment,
     lambdaFunction: functions[functionOf(task)],
     payload: sfn.TaskInput.fromObject({ task, 'execution.$': '$$.Execution', 'input.$': '$' }),
     payloadResponseOnly: true,
+    resultPath,
     retryOnServiceExceptions: false,
   })
-    .addRetry({ ...WHILE_THROTTLED, errors: ['Lambda.TooManyRequestsException'] })
+    .addRetry({ ...WHILE_THROTTLED, maxAttempts: throttledRetries, errors: ['Lambda.TooManyRequestsException'] })
     .addRetry(AFTER_A_CRASH);
 }
 

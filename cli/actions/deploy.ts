@@ -1,14 +1,12 @@
-import { KMSClient } from '@aws-sdk/client-kms';
 import type { StackUpload } from '../../lambdas/contract/request';
-import { kmsDataKeys, Vault } from '../../lambdas/store/readers';
 import { checkAnnotations, withApp } from '../app/assembly';
 import { manifestsToPublish, publishAssets } from '../app/assets';
 import { readConfig } from '../app/config';
 import { assignParameters, parseParameters } from '../app/parameters';
 import { requestedStacks } from '../app/requested';
-import { needsSealing, sealed } from '../app/seal';
 import { select } from '../app/select';
 import { readTemplates, sectionOf } from '../app/templates';
+import { sealAll } from '../app/vault';
 import { ControlPlane } from '../control-plane';
 import { parseImportIds } from '../flag-values';
 import type { Host } from '../host';
@@ -74,11 +72,4 @@ export async function deploy(
     return submitted;
   });
   await launch(plane, runId, { ...flags, outputsFile }, host);
-}
-
-async function sealAll(uploads: StackUpload[], { aws, info }: ControlPlane): Promise<StackUpload[]> {
-  if (!uploads.some(needsSealing)) return uploads;
-  const vault = new Vault(kmsDataKeys(new KMSClient(aws.config(info.region)), info.keyArn));
-  await vault.prepare();
-  return uploads.map((upload) => sealed(upload, (plaintext) => vault.seal(plaintext)));
 }

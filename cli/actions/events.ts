@@ -59,7 +59,7 @@ async function runsOf(plane: ControlPlane, stack: Stored): Promise<PastRun[]> {
   const unsettled = stack.files.includes(LOCK) || stack.files.includes(JOURNAL);
   const [history, executions] = await Promise.all([
     plane.state.history(stack),
-    unsettled ? plane.executions(RECENT_EXECUTIONS) : [],
+    unsettled ? plane.executions(RECENT_EXECUTIONS, ['run']) : [],
   ]);
   const unrecorded = executions.filter(
     ({ name, status }) => status !== 'SUCCEEDED' && !history.some(({ runId }) => runId === name),
@@ -84,6 +84,6 @@ async function eventsOf(plane: ControlPlane, stack: StackRef, runId: string): Pr
   );
 }
 
-function placeIn(stacks: StackRef[] | undefined, { name, region }: StackRef): number {
+function placeIn(stacks: Partial<StackRef>[] | undefined, { name, region }: StackRef): number {
   return stacks?.findIndex((stack) => stack.name === name && stack.region === region) ?? -1;
 }

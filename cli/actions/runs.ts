@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import { approvalKeys, runKeys } from '../../lambdas/contract/keys';
+import { scrubInput, scrubRunKeys } from '../../lambdas/contract/scrub';
 import { getJson } from '../../lambdas/store/readers';
-import { ControlPlane } from '../control-plane';
+import { ControlPlane, type Machine } from '../control-plane';
 import { parseCount } from '../flag-values';
 import type { Host } from '../host';
 import { checkRunId, listed } from '../names';
-import { type GlobalOptions, sameTarget } from '../options';
+import { type GlobalOptions, sameTarget, usage } from '../options';
 import { inParallel } from '../parallel';
 import { duration, table } from '../render/format';
 import { checkOutputsFile } from '../run/outputs-file';
@@ -19,7 +20,7 @@ const outline = z.object({
   command: z.string(),
   requester: z.string(),
   options: z.object({ dryRun: z.boolean().optional() }),
-  stacks: z.array(z.object({ name: z.string(), region: z.string() })),
+  stacks: z.array(z.object({ name: z.string(), region: z.string().optional(), selected: z.boolean().optional() })),
 });
 
 /** Undefined when the request has expired or is not one. */
@@ -30,17 +31,27 @@ export async function requestOf(plane: ControlPlane, runId: string): Promise<z.i
   });
 }
 
+/** A sweep uploads no request. Its execution's input is all there is. */
+async function sweepOf(plane: ControlPlane, runId: string): Promise<z.infer<typeof outline> | undefined> {
+  const { input = '{}' } = (await plane.executionOf('scrub', runId)) ?? {};
+  const sweep = scrubInput.safeParse(JSON.parse(input)).data?.sweep;
+  return sweep && { command: 'sweep', requester: 'schedule', options: sweep, stacks: [] };
+}
+
 export async function runs(options: GlobalOptions & { limit: string }, host: Host): Promise<void> {
   const limit = parseCount('--limit', options.limit, MOST_RUNS);
   const plane = await ControlPlane.find(options, host);
-  const rows = await inParallel(await plane.executions(limit), async ({ name = '', status, startDate, stopDate }) => {
-    const request = await requestOf(plane, name);
+  const rows = await inParallel(await plane.executions(limit), async (execution) => {
+    const { name = '', machine, status, startDate, stopDate } = execution;
+    const request = (await requestOf(plane, name)) ?? (machine === 'scrub' ? await sweepOf(plane, name) : undefined);
     return {
       runId: name,
       command: request?.command ?? null,
       dryRun: request?.options.dryRun ?? false,
       status: status ?? 'RUNNING',
-      stacks: request?.stacks ?? [],
+      stacks: (request?.stacks ?? [])
+        .filter(({ selected = true }) => selected)
+        .map(({ name, region }) => ({ name, region })),
       requester: request?.requester ?? null,
       startedAt: startDate?.toISOString() ?? null,
       finishedAt: stopDate?.toISOString() ?? null,
@@ -54,7 +65,7 @@ export async function runs(options: GlobalOptions & { limit: string }, host: Hos
     status,
     startedAt ? duration((finishedAt ? Date.parse(finishedAt) : Date.now()) - Date.parse(startedAt)) : '',
     requester?.split(':').at(-1) ?? '',
-    listed(stacks.map(({ name }) => name)),
+    command !== null && stacks.length === 0 ? '(all)' : listed(stacks.map(({ name }) => name)),
   ]);
   host.out(...table(['RUN', 'COMMAND', 'STATUS', 'TOOK', 'BY', 'STACKS'], cells));
 }
@@ -68,17 +79,22 @@ export async function attach(
   if (options.outputsFile !== undefined) checkOutputsFile(options.outputsFile);
   const plane = await ControlPlane.find(options, host);
   const execution = await plane.execution(runId);
-  if (!execution && !(await hasBegun(plane, runId))) throw unknownRun(runId);
-  await whileInterruptible((signal) => watch(plane, runId, { ...options, execution, signal }, host));
+  const machine = execution?.machine ?? (await machineOf(plane, runId));
+  await whileInterruptible((signal) => watch(plane, runId, { ...options, execution, machine, signal }, host));
 }
 
 export async function cancel(runId: string, options: GlobalOptions, host: Host): Promise<void> {
   checkRunId(runId);
   const plane = await ControlPlane.find(options, host);
   const execution = await plane.execution(runId);
-  if (!execution && !(await hasBegun(plane, runId))) throw unknownRun(runId);
+  const machine = execution?.machine ?? (await machineOf(plane, runId));
   const status = execution?.status ?? 'RUNNING';
   const cancelled = status === 'RUNNING';
+  if (cancelled && machine === 'scrub') {
+    throw usage(
+      `Run ${runId} is a scrub, which cannot be cancelled: it changes no resource, and has nothing to roll back. Wait for it with "cdkwave attach ${runId}${sameTarget(options)}".`,
+    );
+  }
   if (cancelled) {
     await plane.runs.put(runKeys.cancel(runId), '{}');
     // A run that waits for an answer reads no flag until it is woken.
@@ -94,12 +110,10 @@ export async function cancel(runId: string, options: GlobalOptions, host: Host):
 }
 
 /** Step Functions may not know an execution that has just started, but the control plane's own files do not lag. */
-async function hasBegun(plane: ControlPlane, runId: string): Promise<boolean> {
-  return (await plane.runs.get(runKeys.run(runId))) !== undefined;
-}
-
-function unknownRun(runId: string): CdkwaveError {
-  return new CdkwaveError(
+async function machineOf(plane: ControlPlane, runId: string): Promise<Machine> {
+  if (await plane.runs.get(runKeys.run(runId))) return 'run';
+  if (await plane.runs.get(scrubRunKeys.plan(runId))) return 'scrub';
+  throw new CdkwaveError(
     'NOT_FOUND',
     `This control plane has no run ${runId}. "cdkwave runs" lists those that it has.`,
   );

@@ -40,10 +40,15 @@ export interface AppSource {
   bundle: boolean;
 }
 
+/** The command that runs the app, or its folder. Undefined when there is no app. */
+export function appCommand(options: GlobalOptions, config: Config): string | undefined {
+  return options.app ?? variable('APP') ?? config.app;
+}
+
 /** Synthesizes the app unless it is a folder, and keeps its assembly from being overwritten while `use` runs. */
 export async function withApp<T>(source: AppSource, host: Host, use: (app: App) => Promise<T> | T): Promise<T> {
   const { options, config, bundle } = source;
-  const command = options.app ?? variable('APP') ?? config.app;
+  const command = appCommand(options, config);
   const context = parseContext(options.context);
   if (!command) throw usage('There is no app. Run this in a folder whose cdk.json has "app", or pass --app.');
   if (isFolder(command)) {

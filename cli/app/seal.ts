@@ -60,7 +60,7 @@ function sealValue(value: Json, seal: Seal): Json {
 }
 
 /** A dynamic reference is no secret itself, and would never be resolved from inside a seal. */
-function sealText(text: string, seal: Seal): string {
+export function sealText(text: string, seal: Seal): string {
   return text === '' ? seal(text) : sealAround(text, DYNAMIC_REFERENCE, seal);
 }
 

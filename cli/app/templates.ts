@@ -20,6 +20,11 @@ export interface TemplateTree {
   files: Set<string>;
 }
 
+/** Nested templates form a cycle, or point outside the assembly. */
+export class MalformedTree extends CdkwaveError {}
+
+type Refuse = (message: string, kind?: typeof CdkwaveError) => never;
+
 export function sectionOf(template: JsonObject | undefined, name: string): [string, Json][] {
   const section = template?.[name];
   return isObject(section) ? Object.entries(section) : [];
@@ -39,16 +44,16 @@ export function readTemplates(app: App, stack: AppStack): TemplateTree {
   let resourceCount = 0;
 
   const visit = (scope: string, where: string, named: string, ancestors: string[]): void => {
-    const refuse = (message: string): never => {
+    const refuse: Refuse = (message, kind = CdkwaveError) => {
       const problems = [{ where, message }];
-      throw new CdkwaveError('TEMPLATE_INVALID', `The templates of ${stack.id} cannot be used. Nothing was changed.`, {
+      throw new kind('TEMPLATE_INVALID', `The templates of ${stack.id} cannot be used. Nothing was changed.`, {
         problems,
       });
     };
     const file = locate(named, root, refuse);
     if (ancestors.includes(file)) {
       const cycle = [...ancestors.slice(ancestors.indexOf(file)), file].map((each) => relative(root, each));
-      refuse(`The nested templates form a cycle: ${cycle.join(' -> ')}. Remove one of these links.`);
+      refuse(`The nested templates form a cycle: ${cycle.join(' -> ')}. Remove one of these links.`, MalformedTree);
     }
     if (ancestors.length > MAX_DEPTH) refuse(`Stacks are nested more than ${MAX_DEPTH} deep. Flatten the tree.`);
     const template = parse(file, relative(root, file), refuse);
@@ -88,7 +93,7 @@ function nestedFile(stack: AppStack, resource: Json): string | undefined {
   return undefined;
 }
 
-function locate(named: string, root: string, refuse: (message: string) => never): string {
+function locate(named: string, root: string, refuse: Refuse): string {
   let file: string;
   try {
     file = realpathSync(named);
@@ -99,12 +104,13 @@ function locate(named: string, root: string, refuse: (message: string) => never)
   if (inside.split(sep)[0] === '..' || isAbsolute(inside)) {
     refuse(
       `Its template, ${named}, points outside the cloud assembly. Synthesize the app again, with its assets staged.`,
+      MalformedTree,
     );
   }
   return file;
 }
 
-function parse(file: string, name: string, refuse: (message: string) => never): JsonObject {
+function parse(file: string, name: string, refuse: Refuse): JsonObject {
   const stats = statSync(file);
   if (stats.size > MAX_TEMPLATE_BYTES) {
     refuse(`${name} has ${stats.size} bytes, and a template may have 1 MB. Move resources to another stack.`);

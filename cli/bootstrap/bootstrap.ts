@@ -9,8 +9,9 @@ import { install } from './install';
 import { upgradable } from './installed';
 import { ControlPlaneStack } from './stack';
 import { checkStateBucket, confirmMove, mergeOptions, type StateOptions } from './state-location';
+import { type SweepFlags, sweepLine, sweepOptions } from './sweep';
 
-export interface BootstrapOptions extends GlobalOptions, StateOptions, ApprovalFlags {
+export interface BootstrapOptions extends GlobalOptions, StateOptions, ApprovalFlags, SweepFlags {
   yes?: boolean;
 }
 
@@ -33,7 +34,11 @@ async function installOrUpgrade(aws: Aws, options: BootstrapOptions, host: Host)
   const deployed = await stack.describe();
   const installed = deployed && upgradable(deployed);
 
-  const merged = { ...mergeOptions(installed, options), ...approvalOptions(installed?.options, options) };
+  const merged = {
+    ...mergeOptions(installed, options),
+    ...approvalOptions(installed?.options, options),
+    ...sweepOptions(installed?.options, options),
+  };
   const outcome = await withAssembly(target, merged, async (assembly) => {
     if (options.stateBucket) await checkStateBucket(aws, options.stateBucket, target, host);
     if (installed) await confirmMove(installed, options, options.yes === true, host);
@@ -50,6 +55,7 @@ async function installOrUpgrade(aws: Aws, options: BootstrapOptions, host: Host)
     `  Deployer policy  ${outputs.DeployerPolicyArn}`,
     `  Approver policy  ${outputs.ApproverPolicyArn}`,
     ...approvalLines(merged, outputs),
+    sweepLine(merged),
     'Attach the deployer policy to each role that runs cdkwave, and the approver policy to those who decide.',
   );
 }

@@ -7,6 +7,7 @@ import type { Host } from '../host';
 import type { Assembly } from './assembly';
 import { assertNoOpenRuns, upgradable } from './installed';
 import type { ControlPlaneStack } from './stack';
+import { startSweepClock } from './sweep';
 
 export type Outcome = 'installed' | 'upgraded' | 'unchanged';
 
@@ -32,6 +33,7 @@ export async function install(assembly: Assembly, { stack, aws, host, say }: Ins
 
   say('Uploading the Lambda code.');
   await publish(assembly.assetManifest, new AssetClients(aws, host));
+  await startSweepClock(aws, host);
 
   if (installed) {
     // As late as it can be, because nothing stops a run from starting afterwards.

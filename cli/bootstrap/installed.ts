@@ -1,7 +1,12 @@
 import { ListExecutionsCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { z } from 'zod';
 import { version } from '../../package.json';
-import { CONTRACT_VERSION, CONTROL_PLANE_STACK, controlPlane } from '../../lambdas/contract/control-plane';
+import {
+  CONTRACT_VERSION,
+  CONTROL_PLANE_STACK,
+  controlPlane,
+  scrubMachineArn,
+} from '../../lambdas/contract/control-plane';
 import { CdkwaveError, isNamed } from '../../lambdas/contract/errors';
 import { jsonObject, parseJson } from '../../lambdas/contract/json';
 import type { Aws } from '../aws';
@@ -56,12 +61,16 @@ export async function assertNoOpenRuns(aws: Aws, { info }: Installed): Promise<v
       throw error;
     }
   };
-  const [runs, stacks] = await Promise.all([open(info.runMachineArn), open(info.stackMachineArn)]);
-  const ids = [...new Set([...runs, ...stacks.map((name) => name.replace(/-\d+$/, ''))])];
+  const [runs, stacks, scrubs] = await Promise.all([
+    open(info.runMachineArn),
+    open(info.stackMachineArn),
+    open(scrubMachineArn(info)),
+  ]);
+  const ids = [...new Set([...runs, ...scrubs, ...stacks.map((name) => name.replace(/-\d+$/, ''))])];
   if (ids.length === 0) return;
   const named = ids.slice(0, 5).join(', ') + (ids.length > 5 ? ', and more' : '');
   throw refusal(
-    `The control plane cannot be changed while runs are open (${named}). Wait for them to end, or end them with "cdkwave cancel RUN", then try again.`,
+    `The control plane cannot be changed while runs are open (${named}). Wait for them to end, or end any but a scrub with "cdkwave cancel RUN", then try again.`,
   );
 }
 

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { Host } from '../host';
-import { withApprovalSettings } from './flags';
+import { withInstallSettings } from './flags';
 
 export function register(program: Command, host: Host): void {
-  withApprovalSettings(program.command('bootstrap'))
+  withInstallSettings(program.command('bootstrap'))
     .description('install the control plane in an AWS account, or upgrade it')
     .option('--state-bucket <name>', "keep state in this existing bucket, such as cdkd's (default: a new one)")
     .option('--state-prefix <prefix>', 'the folder of that bucket which holds state (default: cdkd)')

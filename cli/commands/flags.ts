@@ -37,7 +37,7 @@ export function withConfirmation(command: Command): Command {
 }
 
 /** For a command that installs a control plane. */
-export function withApprovalSettings(command: Command): Command {
+export function withInstallSettings(command: Command): Command {
   const rule = (value: string, earlier: string[] | false | undefined): string[] => collect(value, earlier || []);
   return command
     .option(
@@ -50,5 +50,7 @@ export function withApprovalSettings(command: Command): Command {
     .option('--slack-secret <name>', 'the secret that holds the botToken and signingSecret of the Slack app')
     .option('--slack-channel <id>', 'the Slack channel that questions go to')
     .option('--slack-approvers <ids>', 'the Slack members who may decide, with commas between')
-    .option('--no-slack', 'remove Slack, and its public endpoint');
+    .option('--no-slack', 'remove Slack, and its public endpoint')
+    .option('--sweep <mode>', 'what the nightly scrub does: repair, dry-run or off (default: repair)')
+    .option('--sweep-time <hh:mm>', 'when it starts, in UTC (default: 03:00)');
 }

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import type { Host } from '../host';
 import { DEFAULT_PORT, parsePort, parseVia, type StartOptions } from '../local/options';
-import { withApprovalSettings } from './flags';
+import { withInstallSettings } from './flags';
 
 export function register(program: Command, host: Host): void {
   const local = program.command('local').description('run the control plane on an emulator, with no AWS account');
 
-  withApprovalSettings(local.command('start'))
+  withInstallSettings(local.command('start'))
     .description('start the emulator in the background, and install the control plane on it')
     .option('--port <number>', `the port on 127.0.0.1 (default: ${DEFAULT_PORT})`, parsePort)
     .option('--via <url>', "send the Lambdas' AWS calls through this proxy", parseVia)

@@ -1,9 +1,10 @@
 import type { ApprovalFlags } from '../bootstrap/approval-options';
+import type { SweepFlags } from '../bootstrap/sweep';
 import { usage } from '../options';
 
 export const DEFAULT_PORT = 4566;
 
-export interface StartOptions extends ApprovalFlags {
+export interface StartOptions extends ApprovalFlags, SweepFlags {
   port?: number;
   via?: string;
 }

@@ -5,6 +5,7 @@ import { withAssembly } from '../bootstrap/assembly';
 import { install } from '../bootstrap/install';
 import { upgradable } from '../bootstrap/installed';
 import { ControlPlaneStack } from '../bootstrap/stack';
+import { sweepLine, sweepOptions } from '../bootstrap/sweep';
 import type { Host } from '../host';
 import { makeCdkResources } from './cdk-resources';
 import { answers, launchEmulator, stopEmulator } from './emulator';
@@ -46,8 +47,10 @@ export async function start({ port: wanted, via, ...given }: StartOptions, host:
       const target = { account: LOCAL_ACCOUNT, region: LOCAL_REGION };
       const stack = new ControlPlaneStack(aws, POLL_MS);
       const deployed = running?.ready ? await stack.describe() : undefined;
-      const approval = approvalOptions(deployed && upgradable(deployed)?.options, given);
-      const options = { callTimeoutSeconds: CALL_TIMEOUT_SECONDS, emulatorUrl, via, ...approval };
+      const earlier = deployed && upgradable(deployed)?.options;
+      const approval = approvalOptions(earlier, given);
+      const sweep = sweepOptions(earlier, given);
+      const options = { callTimeoutSeconds: CALL_TIMEOUT_SECONDS, emulatorUrl, via, ...approval, ...sweep };
       const outcome = await withAssembly(target, options, async (assembly) => {
         await starting;
         return install(assembly, { stack, aws, host, say: (line) => host.debug(line) });
@@ -63,6 +66,7 @@ export async function start({ port: wanted, via, ...given }: StartOptions, host:
       );
       if (approval.protect || approval.slackSecret)
         host.say(...approvalLines(approval, (await stack.describe())?.outputs ?? {}));
+      if (sweep.sweep || sweep.sweepTime) host.say(sweepLine(sweep));
       host.say('Add --local to any command, or point every AWS tool at it with: eval "$(cdkwave local env)"');
     } catch (error) {
       await starting.catch(() => undefined);

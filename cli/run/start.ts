@@ -1,19 +1,27 @@
 import { CONTRACT_VERSION } from '../../lambdas/contract/control-plane';
 import { runKeys } from '../../lambdas/contract/keys';
 import type { RunRequest, StackUpload } from '../../lambdas/contract/request';
+import type { ScrubRequest } from '../../lambdas/contract/scrub';
 import type { ControlPlane } from '../control-plane';
 import type { Host } from '../host';
 import { newRunId } from '../names';
 import { inParallel } from '../parallel';
 import { watch, type WatchOptions, whileInterruptible } from './watch';
 
-export type Order = Pick<RunRequest, 'command' | 'options' | 'stacks'> & { uploads?: StackUpload[] };
+type Stamp = 'contract' | 'requester';
+export type Order = (Omit<RunRequest, Stamp> | Omit<ScrubRequest, Stamp>) & { uploads?: (StackUpload | undefined)[] };
 
 /** Uploads what a run needs, and gives its id. Nothing happens until it is started. */
 export async function submit(plane: ControlPlane, { uploads = [], ...order }: Order): Promise<string> {
   const runId = newRunId();
-  const request: RunRequest = { contract: CONTRACT_VERSION, requester: (await plane.aws.identity()).arn, ...order };
-  await inParallel(uploads, (upload, place) => plane.runs.put(runKeys.upload(runId, place), JSON.stringify(upload)));
+  const request: RunRequest | ScrubRequest = {
+    contract: CONTRACT_VERSION,
+    requester: (await plane.aws.identity()).arn,
+    ...order,
+  };
+  await inParallel(uploads, async (upload, place) => {
+    if (upload) await plane.runs.put(runKeys.upload(runId, place), JSON.stringify(upload));
+  });
   await plane.runs.put(runKeys.request(runId), JSON.stringify(request));
   return runId;
 }
@@ -27,7 +35,7 @@ export function launch(
 ): Promise<void> {
   // Ctrl-C waits for the start's answer, so that a run never begins unannounced.
   return whileInterruptible(async (signal) => {
-    await plane.start(runId);
+    await plane.start(runId, options.machine);
     if (options.detach) return host.jsonMode ? host.json({ runId }) : host.out(runId);
     host.say(`Started run ${runId}`);
     await watch(plane, runId, { ...options, signal }, host);

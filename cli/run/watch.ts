@@ -1,12 +1,14 @@
 import { CdkwaveError, messageOf } from '../../lambdas/contract/errors';
 import type { RunResult } from '../../lambdas/contract/results';
 import { explain } from '../aws-errors';
-import type { ControlPlane, Execution } from '../control-plane';
+import type { ControlPlane, Execution, Machine } from '../control-plane';
 import { type Host, INTERRUPTED } from '../host';
 import { type GlobalOptions, sameTarget } from '../options';
 import { Progress } from '../render/progress';
+import { scrubLines } from '../render/scrub';
 import { closingLine, summary } from '../render/summary';
 import { follow } from './follow';
+import { appendJobSummary } from './job-summary';
 import { writeOutputsFile } from './outputs-file';
 import { Questions } from './questions';
 
@@ -15,6 +17,7 @@ const REDRAW_MS = 250;
 export interface WatchOptions extends GlobalOptions {
   outputsFile?: string;
   execution?: Execution;
+  machine?: Machine;
 }
 
 /** While `work` runs, the first Ctrl-C aborts its signal. A second one ends the process as usual. */
@@ -52,13 +55,14 @@ export async function watch(
       '',
       `Run ${runId} goes on without this terminal.`,
       `  To follow it:  cdkwave attach ${runId}${flags}`,
-      `  To stop it:    cdkwave cancel ${runId}${flags}`,
+      ...(options.machine === 'scrub' ? [] : [`  To stop it:    cdkwave cancel ${runId}${flags}`]),
     );
     host.exitCode = INTERRUPTED;
     return;
   }
-  host.out(...summary(result, flags));
-  host.say(closingLine(result));
+  host.out(...(result.scrub ? scrubLines(result) : summary(result, flags)));
+  if (!result.scrub) host.say(closingLine(result));
+  await appendJobSummary(plane, runId, host);
   if (options.outputsFile !== undefined) writeOutputsFile(options.outputsFile, result);
   if (host.jsonMode) host.json(result);
   host.exitCode = result.exitCode;

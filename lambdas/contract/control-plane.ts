@@ -76,6 +76,10 @@ export function physicalNameOf(name: string): string {
   return `cdkwave-${name}`;
 }
 
+export function scrubMachineArn({ runMachineArn }: Pick<ControlPlaneInfo, 'runMachineArn'>): string {
+  return runMachineArn.replace(/[^:]+$/, physicalNameOf('scrub'));
+}
+
 const CONSOLES: Record<string, string> = {
   'aws-cn': 'console.amazonaws.cn',
   'aws-us-gov': 'console.amazonaws-us-gov.com',

@@ -4,6 +4,7 @@ import { driftFinding } from './drift';
 import { failure } from './errors';
 import { json } from './json';
 import { command, runOptions } from './request';
+import { scrubReport } from './scrub';
 
 /**
  * Something that is still in AWS, or may be, though the stack no longer wants it.
@@ -76,6 +77,8 @@ export const runResult = z.object({
   failure: failure.optional(),
   /** In the order in which they ended, so the first one that failed holds the first cause. */
   stacks: z.array(stackResult),
+  /** Only a scrub has it, in place of `command`, `options` and `stacks`. */
+  scrub: scrubReport.optional(),
   startedAt: z.string(),
   finishedAt: z.string(),
 });

@@ -7,6 +7,10 @@ import { RUN_ID } from './tasks';
 export const MAX_SCRUB_STACKS = 10_000;
 export const LONGEST_SCRUB_LOCK_WAIT_MS = 300_000;
 
+export const DEFAULT_SWEEP_TIME = '03:00';
+/** What the alarms watch. Each sweep adds to both, and a scrub by hand to neither. */
+export const SWEEP_METRICS = { namespace: 'cdkwave', ran: 'SweepsEnded', failed: 'SweepsFailed' };
+
 export const scrubOptions = z.object({
   all: z.boolean().default(false),
   /** Take the stacks from the bucket, though there is an app. */
@@ -53,7 +57,13 @@ export const scrubInput = z.object({
   /** The execution's name when absent. */
   runId: z.string().regex(RUN_ID).optional(),
   /** The schedule's whole request: `scrub --all --fail` over the bucket, with nothing uploaded. */
-  sweep: z.object({ dryRun: z.boolean().default(false) }).optional(),
+  sweep: z
+    .object({
+      dryRun: z.boolean().default(false),
+      /** When the schedule was due. Of the executions that name one time, only the first does the work. */
+      due: z.string().optional(),
+    })
+    .optional(),
 });
 export type ScrubInput = z.infer<typeof scrubInput>;
 
@@ -151,6 +161,10 @@ export const scrubbedStack = z.object({
 });
 export type ScrubbedStack = z.infer<typeof scrubbedStack>;
 
+export function isQuiet({ status }: ScrubbedStack): boolean {
+  return status === 'clean' || status === 'not-deployed';
+}
+
 export const scrubReport = z.object({
   /** Absent when the request could not be read. */
   options: scrubOptions.optional(),
@@ -183,6 +197,10 @@ export const scrubRunKeys = {
   /** What was repaired in one stack, so that a second attempt at its batch can still tell. */
   repairs: (runId: string, target: number): string => `runs/${runId}/scrub/repairs/${target}.json`,
   index: (runId: string): string => `runs/${runId}/scrub/index.json`,
+  /** Exists once this channel has heard of the sweep. */
+  told: (runId: string, channel: string): string => `runs/${runId}/scrub/told/${channel}.json`,
+  /** Holds the id of the run that sweeps for this time. */
+  claim: (dueMs: number): string => `runs/.sweeps/${dueMs}`,
 };
 
 export const REMEMBERED_FILE = 'scrub-template.json';

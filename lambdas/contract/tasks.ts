@@ -36,9 +36,10 @@ export type TaskEvent = z.infer<typeof taskEvent>;
 
 /** Each function has a role of its own, and its entry is `lambdas/handlers/NAME.ts`. */
 export const TASKS = {
-  control: ['order', 'lock', 'ask', 'answer', 'release', 'summary', 'approve'],
+  control: ['order', 'lock', 'ask', 'answer', 'release', 'summary', 'approve', 'notify'],
   plan: ['plan'],
   wave: ['wave'],
+  scrub: ['list', 'batch', 'index', 'report'],
 } as const;
 export type FunctionName = keyof typeof TASKS;
 /** `decide` is called by the CLI, and `slack` by Slack. No machine calls either. */

@@ -1,7 +1,9 @@
 import { approveTask } from '../approval/decisions';
 import { answerTask, askTask } from '../approval/waiting';
+import { scrubInput } from '../contract/scrub';
 import { askInput, runInput, stackCursor } from '../contract/tasks';
 import { channelsOf } from '../notices/channels';
+import { notifyTask } from '../notices/sweep';
 import { lockTask } from '../run/lock';
 import { orderTask } from '../run/order';
 import { releaseTask } from '../run/release';
@@ -25,4 +27,5 @@ export const handler = handlerFor({
   release: (services, input) => releaseTask(control(services), stackCursor.parse(input)),
   summary: (services, input) => summaryTask(services, runInput.parse(input)),
   approve: (services, input) => approveTask(control(services), input),
+  notify: (services, input) => notifyTask(control(services), scrubInput.parse(input)),
 });

@@ -15,13 +15,14 @@ import { readUpload } from '../run/upload';
 import { putOnce } from '../store/objects';
 import { emptyTarget, takeInventory } from './inventory';
 import { idOf, readPlan, type ScrubPlan, type Target } from './plan';
-import { concludeEarly } from './report';
+import { concludeEarly, concludeRepeat } from './report';
 import { runIdOf, type ScrubServices } from './services';
 import { surveyOf } from './survey';
 
-const BATCH_SIZE = 25;
+export const BATCH_SIZE = 25;
 /** A longer chain shares the last wave. That is safe, because a consumer works out its producers' scrubbed values. */
-const MOST_WAVES = 40;
+export const MOST_WAVES = 40;
+const CLOCK_SKEW_MS = 60_000;
 
 /** The `list` task: accepts a request or refuses it, and cuts its stacks into waves of batches. */
 export async function listTask(services: ScrubServices, input: ScrubInput): Promise<ScrubListed> {
@@ -29,6 +30,11 @@ export async function listTask(services: ScrubServices, input: ScrubInput): Prom
   const runId = runIdOf(services, input);
   try {
     refuseRedrive(services);
+    const first = await claimSweep(services, runId, input);
+    if (first !== runId) {
+      await concludeRepeat(services, runId, first);
+      return { contract, runId, waves: [] };
+    }
     const plan = await planFor(services, runId, await requestOf(services, runId, input));
     const isFirst = await putOnce(services.runs, scrubRunKeys.plan(runId), JSON.stringify(plan));
     const standing = isFirst ? plan : await readPlan(services.runs, runId);
@@ -38,6 +44,15 @@ export async function listTask(services: ScrubServices, input: ScrubInput): Prom
     await concludeEarly(services, input, 1, toFailure(error));
     return { contract, runId, waves: [] };
   }
+}
+
+/** The run that does this work. Scheduler delivers at least once, and two sweeps would find each other's locks. */
+async function claimSweep({ runs, execution }: ScrubServices, runId: string, { sweep }: ScrubInput): Promise<string> {
+  const dueMs = Date.parse(sweep?.due ?? '');
+  // A claim on a night that is still to come would silence that night's sweep.
+  if (Number.isNaN(dueMs) || dueMs > Date.parse(execution.StartTime) + CLOCK_SKEW_MS) return runId;
+  const key = scrubRunKeys.claim(dueMs);
+  return (await putOnce(runs, key, runId)) ? runId : ((await runs.get(key))?.body ?? runId);
 }
 
 async function requestOf(services: ScrubServices, runId: string, input: ScrubInput): Promise<ScrubRequest> {

@@ -3,6 +3,7 @@ import { own } from '../contract/json';
 import { runKeys } from '../contract/keys';
 import {
   type Finding,
+  isQuiet,
   type ScrubbedStack,
   type ScrubEnded,
   type ScrubInput,
@@ -64,6 +65,12 @@ export function concludeEarly(
   return conclude(services, runIdOf(services, input), { exitCode, failure, scrub });
 }
 
+/** Ends a sweep that the schedule delivered a second time. */
+export function concludeRepeat(services: ScrubServices, runId: string, first: string): Promise<ScrubEnded> {
+  const summary = [`The schedule started this sweep twice, and this run examined nothing. See run ${first}.`];
+  return conclude(services, runId, { exitCode: 0, scrub: { sweep: true, stacks: [], rotate: [], summary } });
+}
+
 /** The first result that is written stands. */
 async function conclude(
   { runs, clock, execution }: ScrubServices,
@@ -77,10 +84,6 @@ async function conclude(
     ? result
     : ((await getJson(runs, key, scrubResult)) ?? result);
   return { succeeded: exitCode === 0, noteworthy: exitCode !== 0 || !scrub.stacks.every(isQuiet) };
-}
-
-function isQuiet({ status }: ScrubbedStack): boolean {
-  return status === 'clean' || status === 'not-deployed';
 }
 
 function stackOf({ targets, options }: ScrubPlan, outcome: Outcome, indexes: IndexOutcome | undefined): ScrubbedStack {

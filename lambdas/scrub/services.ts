@@ -1,12 +1,12 @@
 import type { Clients } from '../aws/clients';
 import { CdkwaveError, errorFields, type Failure } from '../contract/errors';
 import type { ScrubInput } from '../contract/scrub';
-import type { ControlServices } from '../run/services';
+import type { ControlServices, Services } from '../run/services';
 import type { Vault } from '../store/vault';
 import type { Versions } from '../store/versions';
 
 /** What scrub's tasks work with, for one invocation. */
-export interface ScrubServices extends ControlServices {
+export interface ScrubServices extends Services, Pick<ControlServices, 'statusOf'> {
   /** Of the state bucket. */
   versions: Versions;
   clients: Clients;

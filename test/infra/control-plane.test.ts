@@ -13,7 +13,7 @@ const settingsOf = (from: Synthesized, name: string) =>
   settings.parse(JSON.parse(variablesOf(from, name)[SETTINGS_VARIABLE]));
 const infoOf = (from: Synthesized) => controlPlane.parse(JSON.parse(from.at('Info').Properties.Value));
 
-test.each(['run', 'stack', 'approve'])(
+test.each(['run', 'stack', 'approve', 'scrub'])(
   'the %s machine is valid, uses only JSONPath, and ends within seven days',
   (name) => {
     const { DefinitionString } = template.at(`${name}Machine`).Properties;
@@ -29,7 +29,7 @@ test('every Lambda task waits out throttling for longer than it retries a crash,
     .ofType('AWS::StepFunctions::StateMachine')
     .flatMap(({ Properties }) => Object.values<any>(JSON.parse(Properties.DefinitionString).States))
     .filter(({ Resource }) => Resource?.includes(':function:'));
-  expect(tasks).toHaveLength(8);
+  expect(tasks).toHaveLength(12);
   for (const { Retry, Catch } of tasks) {
     expect(Retry.map((retry: any) => retry.ErrorEquals)).toEqual([['Lambda.TooManyRequestsException'], ['States.ALL']]);
     expect(Retry[0].MaxAttempts).toBeGreaterThan(10 * Retry[1].MaxAttempts);
@@ -119,6 +119,7 @@ test.each([
   ['control', 300, false],
   ['plan', 900, false],
   ['wave', 900, true],
+  ['scrub', 900, false],
 ])('the %s function has %i s, its own role and a log that expires', (name, Timeout, deploys) => {
   expect(template.at(`Functions${name}`).Properties).toMatchObject({
     Runtime: 'nodejs24.x',

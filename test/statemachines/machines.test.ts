@@ -70,7 +70,7 @@ beforeAll(async () => {
   const create = (name: string, define: (scope: Stack, functions: Functions) => IChainable) => {
     const scope = new Stack(new App({ outdir: folder }));
     const scripted = LambdaFunction.fromFunctionArn(scope, 'Function', FunctionArn!);
-    const { startState } = define(scope, { control: scripted, plan: scripted, wave: scripted });
+    const { startState } = define(scope, { control: scripted, plan: scripted, wave: scripted, scrub: scripted });
     const graph = scope.resolve(new StateGraph(startState, name).toGraphJson());
     // The emulator has one partition, and a test has no use for pauses between retries.
     const definition = JSON.stringify(graph, (key, value) => {

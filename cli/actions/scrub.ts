@@ -1,0 +1,121 @@
+import { stackName, type StackUpload } from '../../lambdas/contract/request';
+import { scrubOptions, type ScrubRequest, scrubRequestedStack } from '../../lambdas/contract/scrub';
+import { MAX_STACKS_PER_RUN } from '../../lambdas/contract/tasks';
+import { type App, appCommand, type AppStack, checkAnnotations, withApp } from '../app/assembly';
+import { readConfig } from '../app/config';
+import { assignParameters, type GivenParameter, parseParameters } from '../app/parameters';
+import { requestedStacks } from '../app/requested';
+import { sealText } from '../app/seal';
+import { select } from '../app/select';
+import { MalformedTree, readTemplates, sectionOf, type TemplateTree } from '../app/templates';
+import { sealAll, vaultOf } from '../app/vault';
+import { ControlPlane } from '../control-plane';
+import { parseDuration } from '../flag-values';
+import type { Host } from '../host';
+import { checkTopLevel } from '../names';
+import { type GlobalOptions, usage } from '../options';
+import { launch, submit } from '../run/start';
+
+export interface ScrubFlags extends GlobalOptions {
+  all?: boolean;
+  fromState?: boolean;
+  parameters?: string[];
+  detach?: boolean;
+  lockTimeout?: string;
+}
+
+type Subject = Pick<ScrubRequest, 'stacks' | 'parameters'> & { uploads?: (StackUpload | undefined)[] };
+
+export async function scrub(names: string[], flags: ScrubFlags, host: Host): Promise<void> {
+  const { all, lockTimeout } = flags;
+  const lockTimeoutMs = lockTimeout === undefined ? undefined : parseDuration('--lock-timeout', lockTimeout);
+  const options = scrubOptions.parse({ ...flags, lockTimeoutMs });
+  const given = parseParameters(flags.parameters);
+  if (all && names.length > 0) throw usage('Name stacks or pass --all, not both.');
+  const config = flags.fromState ? undefined : readConfig();
+  const hasApp = config !== undefined && appCommand(flags, config) !== undefined;
+  if (!hasApp) checkNames(names, flags, given);
+
+  const plane = await ControlPlane.find(flags, host, { starting: true });
+  const subject = hasApp
+    ? await withApp({ options: flags, config, aws: async () => plane.aws, bundle: true }, host, async (app) => {
+        const chosen = select(app.stacks, { patterns: names, all, byDefault: 'refuse' });
+        await checkAnnotations(app, chosen, host);
+        return fromApp(app, chosen, given, plane);
+      })
+    : await fromState(names, given, plane);
+  const runId = await submit(plane, { command: 'scrub', options, ...subject });
+  await launch(plane, runId, { ...flags, machine: 'scrub' }, host);
+}
+
+function checkNames(names: string[], { all }: ScrubFlags, given: GivenParameter[]): void {
+  if (names.length === 0 && !all) throw usage('Without an app, name the stacks to scrub, or pass --all.');
+  for (const name of names) {
+    // A parameter that lost its flag would be quoted below, value and all.
+    if (name.includes('=')) throw usage('The name of a stack cannot hold "=". Repeat --parameters for each value.');
+    checkTopLevel(name);
+    if (!stackName.safeParse(name).success)
+      throw usage(`"${name}" is not a stack's name. "cdkwave state list" shows the names.`);
+  }
+  const astray = given.find(({ stack }) => stack !== undefined && !all && !names.includes(stack));
+  if (astray) throw usage(`--parameters names ${astray.stack}, which is not a selected stack. Correct or remove it.`);
+}
+
+async function fromState(names: string[], given: GivenParameter[], plane: ControlPlane): Promise<Subject> {
+  const stacks = [...new Set(names)].map((name) => scrubRequestedStack.parse({ name }));
+  if (given.length === 0) return { stacks, parameters: [] };
+  const vault = await vaultOf(plane);
+  // The last value stands, and one that names its stack has to.
+  const ranked = given.toSorted((a, b) => Number(a.stack !== undefined) - Number(b.stack !== undefined));
+  const seal = (value: string): string => sealText(value, (plaintext) => vault.seal(plaintext));
+  return { stacks, parameters: ranked.map(({ stack, key, value }) => ({ stack, name: key, value: seal(value) })) };
+}
+
+/** The stacks that were not chosen go along, because only a producer's template says which exports are secrets. */
+async function fromApp(app: App, chosen: AppStack[], given: GivenParameter[], plane: ControlPlane): Promise<Subject> {
+  const here = { account: plane.info.account, region: plane.aws.region };
+  const targetOf = ({ name, region = here.region }: AppStack): string => `${name} ${region}`;
+  const stacks = [...chosen];
+  const taken = new Set(chosen.map(targetOf));
+  for (const other of app.stacks) {
+    const isOurs = (other.account ?? here.account) === here.account;
+    if (!isOurs || taken.has(targetOf(other)) || stacks.length >= MAX_STACKS_PER_RUN) continue;
+    taken.add(targetOf(other));
+    stacks.push(other);
+  }
+  const requested = requestedStacks(app, stacks, here);
+  const read = stacks.map((stack) => ({ ...stack, ...treeOf(app, stack, chosen.includes(stack)) }));
+  const values = assignParameters(
+    given,
+    read.map(({ id, name, tree }) => ({
+      id,
+      name,
+      // Nothing can be said against a value for a template that was not read.
+      declared: tree ? sectionOf(tree.templates[''], 'Parameters').map(([key]) => key) : given.map(({ key }) => key),
+    })),
+  );
+  const plain = read.map(({ tree, artifact }, place): StackUpload => {
+    const parameters = tree ? { ...artifact.parameters, ...values[place] } : {};
+    return { templates: tree?.templates ?? {}, paths: {}, parameters, tags: {}, notificationArns: [] };
+  });
+  return {
+    stacks: requested.map((stack, place) => {
+      const { tree, malformedTree } = read[place] ?? {};
+      const selected = place < chosen.length;
+      return scrubRequestedStack.parse({ ...stack, selected, malformedTree, uploaded: tree !== undefined });
+    }),
+    parameters: [],
+    uploads: (await sealAll(plain, plane)).map((upload, place) => (read[place]?.tree ? upload : undefined)),
+  };
+}
+
+/** A malformed tree refuses its own stack alone, and a stack that was not chosen refuses nothing. */
+function treeOf(app: App, stack: AppStack, isChosen: boolean): { tree?: TemplateTree; malformedTree?: boolean } {
+  try {
+    return { tree: readTemplates(app, stack) };
+  } catch (error) {
+    if (error instanceof MalformedTree) return { malformedTree: true };
+    if (isChosen) throw error;
+    return {};
+  }
+}

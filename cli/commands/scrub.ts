@@ -1,0 +1,20 @@
+import type { Command } from 'commander';
+import type { Host } from '../host';
+import { collect } from '../options';
+import { withJson } from './flags';
+
+export function register(program: Command, host: Host): void {
+  withJson(program.command('scrub [stacks...]'))
+    .description('find the secrets that are stored in state, and remove them')
+    .option('--all', 'every stack of the app, or of the state bucket when there is no app')
+    .option('--from-state', 'ignore the app, and take the stacks from the state bucket')
+    .option('--dry-run', 'report, and write nothing')
+    .option('--fail', 'exit 1 unless every stack ends up known to be clean')
+    .option('--purge-history', 'also delete the earlier S3 versions of files that needed no rewrite')
+    .option('--parameters <[stack:]key=value>', "a parameter's value, for a record that has none (repeatable)", collect)
+    .option('--detach', "print the run's id and return")
+    .option('--lock-timeout <duration>', 'how long to wait for a stack that needs writing (default: 1m, at most 5m)')
+    .action(async (stacks: string[], _, self: Command) =>
+      (await import('../actions/scrub')).scrub(stacks, self.optsWithGlobals(), host),
+    );
+}

@@ -1,0 +1,38 @@
+import { KMSClient } from '@aws-sdk/client-kms';
+import { S3Client } from '@aws-sdk/client-s3';
+import type { z } from 'zod';
+import { Clients } from '../aws/clients';
+import { scrubBatchInput, scrubInput } from '../contract/scrub';
+import { batchTask } from '../scrub/batch';
+import { indexTask } from '../scrub/index-task';
+import { listTask } from '../scrub/list';
+import { reportTask } from '../scrub/report';
+import type { ScrubServices } from '../scrub/services';
+import { S3Versions } from '../store/s3-versions';
+import { kmsDataKeys, Vault } from '../store/vault';
+import { handlerFor, OWN_CLIENT, type Task } from './entry';
+import { executions } from './executions';
+
+const kms = new KMSClient(OWN_CLIENT);
+const s3 = new S3Client(OWN_CLIENT);
+
+function scrubTask<I>(task: (services: ScrubServices, input: I) => Promise<object>, schema: z.ZodType<I>): Task {
+  return async (services, input) => {
+    const { callTimeoutSeconds, keyArn, stateBucket } = services.settings;
+    const clients = new Clients({ callTimeoutMs: callTimeoutSeconds * 1000 });
+    const vault = new Vault(kmsDataKeys(kms, keyArn));
+    const versions = new S3Versions(s3, stateBucket);
+    try {
+      return await task({ ...services, statusOf: executions.statusOf, clients, vault, versions }, schema.parse(input));
+    } finally {
+      clients.close();
+    }
+  };
+}
+
+export const handler = handlerFor({
+  list: scrubTask(listTask, scrubInput),
+  batch: scrubTask(batchTask, scrubBatchInput),
+  index: scrubTask(indexTask, scrubInput),
+  report: scrubTask(reportTask, scrubInput),
+});

@@ -70,7 +70,7 @@ export function cli(args: string[], options: CliOptions = {}): Promise<CliResult
   return spawnCli(args, { input: '', ...options }).finished;
 }
 
-/** Its fields are set once `beforeAll` has run. */
+/** Its fields are set once it has started. */
 export class LocalControlPlane {
   readonly cli = cli;
   readonly spawnCli = spawnCli;
@@ -82,6 +82,37 @@ export class LocalControlPlane {
   info!: ControlPlaneInfo;
   /** Only with `{proxy: true}`. Its rules and calls are reset after each test. */
   proxy!: AwsProxy;
+
+  async start({ proxy = false, flags = [] as string[] } = {}) {
+    this.home = mkdtempSync(join(tmpdir(), 'cdkwave-test-'));
+    Object.assign(process.env, { CDKWAVE_HOME: this.home, CDK_HOME: join(this.home, 'cdk') });
+    const port = await freePort();
+    if (proxy) this.proxy = await AwsProxy.start(port);
+
+    const started = await cli([
+      'local',
+      'start',
+      '--port',
+      `${port}`,
+      ...(proxy ? ['--via', this.proxy.url] : []),
+      ...flags,
+    ]);
+    if (started.code !== 0) throw new Error(`"cdkwave local start" failed:\n${started.stderr}`);
+
+    const files = new InstanceFiles(this.home);
+    Object.assign(process.env, environmentFor(files, port));
+    this.url = process.env.AWS_ENDPOINT_URL!;
+    this.logPath = files.log;
+    const { Parameter } = await new SSMClient().send(new GetParameterCommand({ Name: CONTROL_PLANE_PARAMETER }));
+    this.info = controlPlane.parse(JSON.parse(Parameter!.Value!));
+  }
+
+  async stop() {
+    for (const child of children) child.kill('SIGKILL');
+    await stopEmulator(new InstanceFiles(this.home));
+    await this.proxy?.close();
+    rmSync(this.home, { recursive: true, force: true });
+  }
 
   /** The process ids of a function's Lambda workers, busy or idle. */
   workers(name: FunctionName): number[] {
@@ -100,38 +131,8 @@ function processIds(): number[] {
 export function useControlPlane({ proxy = false, flags = (): string[] => [] } = {}): LocalControlPlane {
   const plane = new LocalControlPlane();
 
-  beforeAll(async () => {
-    plane.home = mkdtempSync(join(tmpdir(), 'cdkwave-test-'));
-    Object.assign(process.env, { CDKWAVE_HOME: plane.home, CDK_HOME: join(plane.home, 'cdk') });
-    const port = await freePort();
-    if (proxy) plane.proxy = await AwsProxy.start(port);
-
-    const started = await cli([
-      'local',
-      'start',
-      '--port',
-      `${port}`,
-      ...(proxy ? ['--via', plane.proxy.url] : []),
-      ...flags(),
-    ]);
-    if (started.code !== 0) throw new Error(`"cdkwave local start" failed:\n${started.stderr}`);
-
-    const files = new InstanceFiles(plane.home);
-    Object.assign(process.env, environmentFor(files, port));
-    plane.url = process.env.AWS_ENDPOINT_URL!;
-    plane.logPath = files.log;
-    const { Parameter } = await new SSMClient().send(new GetParameterCommand({ Name: CONTROL_PLANE_PARAMETER }));
-    plane.info = controlPlane.parse(JSON.parse(Parameter!.Value!));
-  }, START_TIMEOUT_MS);
-
+  beforeAll(() => plane.start({ proxy, flags: flags() }), START_TIMEOUT_MS);
   afterEach(() => plane.proxy?.reset());
-
-  afterAll(async () => {
-    for (const child of children) child.kill('SIGKILL');
-    await stopEmulator(new InstanceFiles(plane.home));
-    await plane.proxy?.close();
-    rmSync(plane.home, { recursive: true, force: true });
-  });
-
+  afterAll(() => plane.stop());
   return plane;
 }

@@ -8,7 +8,10 @@ const { existsSync } = require('node:fs');
 const { join } = require('node:path');
 
 const cli = join(__dirname, '..', 'dist', 'cli', 'main.js');
-if (existsSync(cli)) {
+if (process.argv.length === 3 && ['--version', '-V'].includes(process.argv[2])) {
+  // Not worth parsing the whole CLI for.
+  console.log(require('../package.json').version);
+} else if (existsSync(cli)) {
   require(cli);
 } else {
   console.error('cdkwave has not been built. Run "npm ci" in its folder.');

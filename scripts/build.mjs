@@ -1,4 +1,4 @@
-// Bundles the handlers, the CLI and the infrastructure app into dist/, one file each.
+// Bundles the handlers, the CLI, the construct and its app into dist/, one file each.
 // A bundle whose inputs are unchanged is skipped, and files are replaced atomically, so builds and tests may overlap.
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
@@ -23,6 +23,7 @@ function targets() {
   return [
     ...handlers.map((entry) => ({ entry, outfile: `dist/lambdas/${basename(entry, '.ts')}/index.js`, external: [] })),
     { entry: 'cli/main.ts', outfile: 'dist/cli/main.js', external: CDK_LIBRARIES },
+    { entry: 'infra/index.ts', outfile: 'dist/infra/index.js', external: CDK_LIBRARIES },
     { entry: 'infra/app.ts', outfile: 'dist/infra/app.js', external: CDK_LIBRARIES },
   ];
 }

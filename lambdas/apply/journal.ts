@@ -11,6 +11,8 @@ import type { StateBucket } from '../store/state-bucket';
 /** A mutating call may start for this long after a write began, or for longer while writes are slow. */
 const LEASE_MS = 3000;
 const CLOCK_SKEW_MS = 1000;
+const GATHERING_MS = 5;
+const GATHERING_ROUNDS = 8;
 /** Older entries move to pages that are written once, so that the bytes written grow no faster than the work. */
 const PAGE_BYTES = 64 * 1024;
 
@@ -162,13 +164,20 @@ export class Journal {
 
   private async writeUntil(satisfied: () => boolean): Promise<void> {
     while (!this.broken && !satisfied()) {
-      this.writing ??= this.home.clock
-        .sleep(0)
+      this.writing ??= this.gather()
         .then(() => this.write(true))
         .finally(() => (this.writing = undefined));
       await this.writing;
     }
     if (this.broken) throw this.broken.error;
+  }
+
+  /** Answers come in bursts. One write for a whole burst is quicker than two, the second of which waits for the first. */
+  private async gather(): Promise<void> {
+    for (let rounds = 0, seen = -1; seen < this.entries.length && rounds < GATHERING_ROUNDS; rounds++) {
+      seen = this.entries.length;
+      await this.home.clock.sleep(GATHERING_MS);
+    }
   }
 
   private async write(active: boolean): Promise<void> {

@@ -78,7 +78,7 @@ export const requestedStack = z.object({
 });
 export type RequestedStack = z.infer<typeof requestedStack>;
 
-/** Uploaded last, at `keys.request`. */
+/** At `runKeys.request`. */
 export const runRequest = z.object({
   contract: z.number(),
   command,
@@ -89,7 +89,7 @@ export const runRequest = z.object({
 });
 export type RunRequest = z.infer<typeof runRequest>;
 
-/** One stack of the app, at `keys.upload`. Only the commands that `readsApp` have it. */
+/** One stack of the app, at `runKeys.upload`. Only the commands that `readsApp` have it. */
 export const stackUpload = z.object({
   /** By scope: '' is the stack's own. The default of a `NoEcho` parameter is sealed. */
   templates: z.record(z.string(), jsonObject),

@@ -42,12 +42,13 @@ export function observePhase(context: WaveContext): Phase {
     'observe',
     plan.options.captureObservedState ? unobserved : [],
     async (call, address, record) => {
-      const { live } = await survey(call, ledger, address, record);
+      const before = changed.get(address);
+      const { live } = await survey(call, ledger, address, record, before === undefined);
       if (live)
         journal.append({
           type: 'observed',
           address,
-          properties: nextBaseline(live, record, changed.get(address), call.provider.tagProperty),
+          properties: nextBaseline(live, record, before, call.provider.tagProperty),
         });
       return undefined;
     },

@@ -36,6 +36,7 @@ export async function survey(
   { stack, state }: Pick<Ledger, 'stack' | 'state'>,
   address: string,
   record: ResourceRecord,
+  justMade = false,
 ): Promise<Sighting> {
   const { resourceType, cdkwave } = record;
   const sighting = (status: DriftFinding['status'], more: Partial<DriftFinding> = {}): Sighting => ({
@@ -57,7 +58,7 @@ export async function survey(
   try {
     usableId(address, record);
     const declared = comparable(call, record.properties, cdkwave?.stackTags);
-    const seen = await observe(call, record, declared);
+    const seen = await observe(call, record, declared, justMade);
     if (!seen) return sighting('deleted');
     const live = withoutAttachments(seen, record, [...state.resources.values()]);
 
@@ -122,8 +123,13 @@ export function withoutAttachments(live: JsonObject, record: ResourceRecord, oth
   };
 }
 
-async function observe(call: Call, record: ResourceRecord, declared: JsonObject): Promise<JsonObject | undefined> {
-  const live = await call.provider.read(call.context, await call.existing(record, 'recorded'));
+async function observe(
+  call: Call,
+  record: ResourceRecord,
+  declared: JsonObject,
+  justMade: boolean,
+): Promise<JsonObject | undefined> {
+  const live = await call.provider.read(call.context, { ...(await call.existing(record, 'recorded')), justMade });
   if (!live) return undefined;
   const positioned = maskByPosition(
     comparable(call, live.properties),

@@ -72,6 +72,11 @@ export interface Existing<P> extends Request<P> {
   attributes: JsonObject;
 }
 
+export interface ReadRequest<P> extends Existing<P> {
+  /** This run has created it, so its tags are `tags` and need no call. */
+  justMade?: boolean;
+}
+
 export interface DeleteRequest<P> extends Existing<P> {
   /** Those of this resource's `slots` that another resource of the stack now holds. They must be left as they are. */
   keep: ReadonlySet<string>;
@@ -161,7 +166,7 @@ export interface Provider<P = unknown> {
   /** Done once it is gone, or if it already was. It may be only half made. */
   delete(context: Context, request: DeleteRequest<P>): Promise<Step<undefined>>;
   /** Undefined when it does not exist. */
-  read(context: Context, request: Existing<P>): Promise<Live | undefined>;
+  read(context: Context, request: ReadRequest<P>): Promise<Live | undefined>;
   /** For `DeletionPolicy: Snapshot`: takes one, named after `token`, and returns its id once it is complete. */
   snapshot?(context: Context, request: Existing<P>): Promise<Step<string>>;
 }

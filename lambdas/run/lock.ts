@@ -11,9 +11,13 @@ const LONGEST_WAIT_MS = 60_000;
 export function lockTask(services: ControlServices, cursor: StackCursor): Promise<StackCursor> {
   return stackTask(services, cursor, async (job) => {
     const { run, runId } = job;
-    const [cancelled, blocker] = await Promise.all([
+    const blocker = cursor.turn === 0 ? await blockerOf(job) : undefined;
+    const claimant = { runId, requester: run.requester, operation: run.command };
+    const [cancelled, holder] = await Promise.all([
       job.isCancelled(),
-      cursor.turn === 0 ? blockerOf(job) : undefined,
+      job.isPreview || blocker !== undefined
+        ? undefined
+        : job.lock.take(claimant, services.clock.now(), (execution) => services.statusOf(execution)),
       cursor.turn === 0 && job.publish([job.event('', 'RUN_STARTED', { command: run.command })]),
     ]);
     if (cancelled) return job.fail(cancellation(), 'cancelled');
@@ -21,10 +25,7 @@ export function lockTask(services: ControlServices, cursor: StackCursor): Promis
       await job.publish([job.event('blocked', 'NOTE', { message: `Cancelled, because ${blocker} did not finish.` })]);
       return job.end(emptyResult(job.stack, { status: 'cancelled' }));
     }
-    if (job.isPreview) return job.next(run.command === 'drift' ? 'wave' : 'plan');
-
-    const claimant = { runId, requester: run.requester, operation: run.command };
-    const holder = await job.lock.take(claimant, services.clock.now(), (execution) => services.statusOf(execution));
+    if (job.isPreview && run.command === 'drift') return job.next('wave');
     if (!holder) return job.next('plan');
     const held = `${job.stack.name} is locked by ${describeHolder(holder)}.`;
     const left = run.options.lockTimeoutMs - job.elapsedMs;

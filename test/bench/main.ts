@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { S3 } from '@aws-sdk/client-s3';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { BIN, LocalControlPlane } from '../support/control-plane';
-import { delay } from '../support/proxy';
+import { delay, rewrite } from '../support/proxy';
 import { type Job, JOBS, LATENCY_MS, SECRET, type Step } from './jobs';
 import { measure, type Sample } from './meter';
 
@@ -37,6 +37,12 @@ async function runJob(plane: LocalControlPlane, job: Job, rounds: number, peer: 
       for (const step of command ? job.steps(`${tool}${job.name}${round}`) : []) {
         plane.proxy.reset();
         if (!step.unmeasured) plane.proxy.on({}, delay(LATENCY_MS));
+        // An SQS client may send a queue's calls to the host in its URL, which must not be a way round the proxy.
+        if (tool === 'peer')
+          plane.proxy.on(
+            { service: 'sqs', action: 'CreateQueue' },
+            rewrite((body) => body.replace(/http:\/\/[^/]+/, plane.proxy.url)),
+          );
         job.conditions?.(plane.proxy);
         const sample = await measure(plane, [...command!, ...step.args], {
           ...process.env,

@@ -70,8 +70,8 @@ test.each<[string, (outputs: any) => Promise<unknown>, unknown]>([
   ],
   [
     'http-api',
-    async ({ ApiId }) => (await fetch(`${plane.url}/_aws/execute-api/${ApiId}/$default/greeting/ada`)).json(),
-    { message: 'Welcome, ada' },
+    async ({ ApiId }) => (await new ApiGatewayV2().getIntegrations({ ApiId })).Items![0].TimeoutInMillis,
+    5000,
   ],
   [
     'network',

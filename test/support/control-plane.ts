@@ -37,6 +37,9 @@ export type CliProcess = ChildProcessWithoutNullStreams & {
   printed(text: string | RegExp): Promise<void>;
 };
 
+/** Set by `npm run test:aws`. The usual set-up file removes it, along with any real credentials. */
+const onAccount = () => process.env.CDKWAVE_TEST_ACCOUNT !== undefined;
+
 const children = new Set<CliProcess>();
 
 /** Starts the built CLI. Its stdin stays open unless `input` is given. */
@@ -86,6 +89,12 @@ export class LocalControlPlane {
   async start({ proxy = false, flags = [] as string[] } = {}) {
     this.home = mkdtempSync(join(tmpdir(), 'cdkwave-test-'));
     Object.assign(process.env, { CDKWAVE_HOME: this.home, CDK_HOME: join(this.home, 'cdk') });
+    if (!onAccount()) await this.startEmulator(proxy, flags);
+    const { Parameter } = await new SSMClient().send(new GetParameterCommand({ Name: CONTROL_PLANE_PARAMETER }));
+    this.info = controlPlane.parse(JSON.parse(Parameter!.Value!));
+  }
+
+  private async startEmulator(proxy: boolean, flags: string[]) {
     const port = await freePort();
     if (proxy) this.proxy = await AwsProxy.start(port);
 
@@ -103,8 +112,6 @@ export class LocalControlPlane {
     Object.assign(process.env, environmentFor(files, port));
     this.url = process.env.AWS_ENDPOINT_URL!;
     this.logPath = files.log;
-    const { Parameter } = await new SSMClient().send(new GetParameterCommand({ Name: CONTROL_PLANE_PARAMETER }));
-    this.info = controlPlane.parse(JSON.parse(Parameter!.Value!));
   }
 
   async stop() {

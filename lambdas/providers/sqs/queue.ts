@@ -113,7 +113,7 @@ export const queue: Provider<Properties> = {
     return done();
   },
 
-  async read({ aws, env }, { physicalId: QueueUrl }) {
+  async read({ aws, env }, { physicalId: QueueUrl, tags, justMade }) {
     const sqs = aws.client(SQSClient);
     const live = await ignoring(
       NO_QUEUE,
@@ -124,7 +124,7 @@ export const queue: Provider<Properties> = {
         properties: {
           ...propertiesFrom(schema.shape, live.Attributes),
           QueueName: nameOf(QueueUrl),
-          Tags: toTagList(await tagsOf(sqs, QueueUrl)),
+          Tags: toTagList(justMade ? tags : await tagsOf(sqs, QueueUrl)),
         },
         attributes: attributesOf(QueueUrl, env),
       }

@@ -1,10 +1,9 @@
 import {
   AddTagsToResourceCommand,
   DeleteParameterCommand,
-  GetParameterCommand,
+  GetParametersCommand,
   ListTagsForResourceCommand,
   paginateDescribeParameters,
-  type Parameter,
   type ParameterMetadata,
   type ParameterTier,
   type ParameterType,
@@ -27,6 +26,7 @@ import {
   unlessEmpty,
   updateNotSupported,
 } from '../mechanics';
+import { batched } from '../batched';
 import {
   type Context,
   done,
@@ -95,11 +95,11 @@ export const parameter: Provider<Properties> = {
     return done();
   },
 
-  async read({ aws, env }, { physicalId }) {
+  async read({ aws, env }, { physicalId, tags, justMade }) {
     const ssm = aws.client(SSMClient);
-    const live = await get(ssm, physicalId);
+    const [live, described] = await Promise.all([get(ssm, physicalId), describe(ssm, physicalId)]);
     if (!live) return undefined;
-    const { Description, AllowedPattern, Tier, Policies = [] } = (await describe(ssm, physicalId)) ?? {};
+    const { Description, AllowedPattern, Tier, Policies = [] } = described ?? {};
     const echoed = { Type: live.Type, Value: live.Type === 'SecureString' ? undefined : live.Value };
     return {
       properties: toJson({
@@ -110,7 +110,7 @@ export const parameter: Provider<Properties> = {
         DataType: live.DataType,
         Tier,
         Policies: unlessEmpty(Policies) && `[${Policies.map(({ PolicyText }) => PolicyText).join(',')}]`,
-        Tags: await tagsOf(ssm, physicalId),
+        Tags: justMade ? tags : await tagsOf(ssm, physicalId),
       }),
       attributes: toJson({ ...echoed, ...attributesOf(physicalId, env) }),
     };
@@ -156,18 +156,28 @@ function made(name: string, { Type, Value }: Properties, env: Environment): Made
   return { physicalId: name, attributes: { Type, Value, ...attributesOf(name, env) } };
 }
 
-async function get(ssm: SSMClient, Name: string): Promise<Parameter | undefined> {
-  return (await ignoring(['ParameterNotFound'], ssm.send(new GetParameterCommand({ Name }))))?.Parameter;
+/** SSM takes `name` and `/name` for the same parameter, and answers with the spelling that it was made with. */
+function byName<T extends { Name?: string }>(parameters: T[]): Map<string, T> {
+  return new Map(
+    parameters.flatMap((each) =>
+      ['', '/'].map((start) => [start + (each.Name ?? '').replace(/^\//, ''), each] as const),
+    ),
+  );
 }
 
-/** SSM filters page by page, so the match may come after empty pages. */
-async function describe(client: SSMClient, name: string): Promise<ParameterMetadata | undefined> {
-  const input = { ParameterFilters: [{ Key: 'Name', Option: 'Equals', Values: [name] }] };
-  for await (const { Parameters } of paginateDescribeParameters({ client, pageSize: 50 }, input)) {
-    if (Parameters?.[0]) return Parameters[0];
+const get = batched(10, async (ssm: SSMClient, Names) =>
+  byName((await ssm.send(new GetParametersCommand({ Names }))).Parameters ?? []),
+);
+
+/** SSM allows only a few of these calls a second. It filters page by page, so a match may come after empty pages. */
+const describe = batched(50, async (client: SSMClient, Values) => {
+  const found: ParameterMetadata[] = [];
+  const input = { ParameterFilters: [{ Key: 'Name', Option: 'Equals', Values }] };
+  for await (const { Parameters = [] } of paginateDescribeParameters({ client, pageSize: 50 }, input)) {
+    if (found.push(...Parameters) >= Values.length) break;
   }
-  return undefined;
-}
+  return byName(found);
+});
 
 async function tagsOf(ssm: SSMClient, ResourceId: string): Promise<Tags> {
   const { TagList } = await ssm.send(new ListTagsForResourceCommand({ ResourceType: 'Parameter', ResourceId }));

@@ -1,0 +1,3 @@
+// What the package exports, for teams that install the control plane from their own CDK app.
+export { ControlPlane } from './control-plane';
+export type { ControlPlaneProps } from './options';

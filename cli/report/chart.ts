@@ -75,7 +75,13 @@ export function chart(timeline: Timeline, plan: PlanOutline | undefined): Conten
       return rows.length > 0 && [markup`<h4>${HEADINGS[phase]}</h4>`, rows];
     });
     const rules = waves.map((at) => markup`<i style="left:${scale.placeOf(at).toFixed(2)}%"></i>`);
-    const rows = [axis(scale), wavesRow(scale, waves), waits.map((wait) => waitRow(scale, wait)), groups];
+    const rows = [
+      axis(scale),
+      wavesRow(scale, waves),
+      planRow(scale, timeline),
+      waits.map((wait) => waitRow(scale, wait)),
+      groups,
+    ];
     return markup`<div class="chart"><div class="waves">${rules}</div>${rows}</div>`;
   };
   const busy = path.spans.reduce((sum, { start, end }) => sum + end - start, 0);
@@ -117,6 +123,10 @@ function wavesRow(scale: Scale, waves: number[]): Content {
   return waves.length > 0 && row('', name, markup`<div class="track">${numbers}</div>`, counted(waves.length, 'wave'));
 }
 
+function planRow(scale: Scale, { start, planned: end }: Timeline): Content {
+  return end !== undefined && row('', 'Lock and plan', track(scale, { start, end }, 'plan'), took(end - start));
+}
+
 function waitRow(scale: Scale, wait: Wait): Markup {
   const what = wait.on === 'lock' ? 'Waiting for the lock' : 'Waiting for approval';
   const name = markup`${what} ${scale.shortens(wait) && markup`<small>drawn shorter</small>`}`;
@@ -126,6 +136,7 @@ function waitRow(scale: Scale, wait: Wait): Markup {
 function spanRow(scale: Scale, span: Span, critical: boolean): Markup {
   const { event, address, state, phase, start, end } = span;
   const verb = event.operation?.toLowerCase() ?? 'change';
+  const pieces = (shortPath(event.path ?? '') || address).split(/(?<=[/~])/).map((piece) => markup`${piece}<wbr>`);
   const notes = {
     done: verb,
     open: `… ${verb}`,
@@ -133,7 +144,7 @@ function spanRow(scale: Scale, span: Span, critical: boolean): Markup {
     retained: 'retained',
     skipped: '! skipped',
   };
-  const name = markup`${critical && markup`<abbr title="On the critical path">◆</abbr> `}<span>${shortPath(event.path ?? '') || address}</span> <small>${event.resourceType}</small>`;
+  const name = markup`${critical && markup`<abbr title="On the critical path">◆</abbr>`}<span>${pieces}</span> <small>${event.resourceType}</small>`;
   const classes = `${phase} ${state}${critical ? ' critical' : ''}`;
   return row(classes, name, track(scale, span, classes), `${notes[state]} ${took(end - start)}`);
 }

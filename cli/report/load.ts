@@ -4,7 +4,6 @@ import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
 import { runKeys } from '../../lambdas/contract/keys';
 import type { RunResult, StackResult } from '../../lambdas/contract/results';
-import { type ScrubReport, scrubReport } from '../../lambdas/contract/scrub';
 import { endedStack, type PlanOutline, planOutline, runOutline } from '../../lambdas/contract/stored-run';
 import { FeedReader, getJson } from '../../lambdas/store/readers';
 import type { ControlPlane, Execution } from '../control-plane';
@@ -33,7 +32,6 @@ export interface RunRecord {
   /** When it was read, for a run that is still going. */
   end: number;
   result?: RunResult;
-  scrub?: ScrubReport;
   stacks: StackRecord[];
 }
 
@@ -48,12 +46,9 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
     getJson(runs, runKeys.run(runId), runOutline),
   ]);
   const request = accepted ?? (await getJson(runs, runKeys.request(runId), runOutline).catch(unlessMalformed));
-  const scrub =
-    result?.stacks.length === 0
-      ? (await getJson(runs, runKeys.result(runId), z.object({ scrub: scrubReport.optional() })))?.scrub
-      : undefined;
-  const command = scrub ? 'scrub' : (request?.command ?? result?.command);
-  if (!result && !accepted && command !== 'scrub') checkKnown(runId, execution, now);
+  const scrub = result?.scrub;
+  const command = scrub || execution?.machine === 'scrub' ? 'scrub' : (request?.command ?? result?.command);
+  if (!result && !accepted) checkKnown(runId, execution, now);
 
   const named = request?.stacks ?? result?.stacks.map(({ stack, region }) => ({ name: stack, region })) ?? [];
   const eventsByStack = new Map<string, RunEvent[]>();
@@ -84,7 +79,7 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
     Math.max(start, stopped),
   );
   const dryRun = (scrub?.options ?? request?.options ?? result?.options)?.dryRun === true;
-  return { runId, command, dryRun, requester: request?.requester, state, start, end, result, scrub, stacks };
+  return { runId, command, dryRun, requester: request?.requester, state, start, end, result, stacks };
 }
 
 function topOf(name: string): string {

@@ -17,7 +17,7 @@ const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; ba
 
 /** A run as one HTML page that needs nothing else. */
 export function page(run: RunRecord): string {
-  const { runId, state, start, end, requester, result, scrub } = run;
+  const { runId, state, start, end, requester, result } = run;
   const outcome = runOutcome(run);
   const cause = firstCause(run);
   const about = facts([
@@ -36,7 +36,7 @@ export function page(run: RunRecord): string {
 <style>${STYLE}</style></head>
 <body><header><h1>${titleOf(run)} ${badge(outcome)}</h1>${about}</header>
 <main>${stateNote(run)}${cause && markup`<h2>First cause</h2>${failureBox(cause.failure, cause.stack)}`}
-${scrub ? scrubParts(scrub) : stackParts(run)}</main></body></html>
+${result?.scrub ? scrubParts(result.scrub) : stackParts(run)}</main></body></html>
 `.html;
 }
 
@@ -80,7 +80,7 @@ function stackParts(run: RunRecord): Content {
 
 function scrubParts({ stacks, rotate, summary }: ScrubReport): Content {
   const row = ({ stack, region, status, lines: said }: ScrubReport['stacks'][number]): Content[] => [
-    markup`${stack} <small>${region}</small>`,
+    markup`${stack} <small class="whole">${region}</small>`,
     markup`<span class="whole">${status}</span>`,
     lines(said),
   ];

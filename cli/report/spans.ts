@@ -30,6 +30,8 @@ export interface Timeline extends Interval {
   /** In order of their start. */
   spans: Span[];
   waits: Wait[];
+  /** When its plan was ready. */
+  planned?: number;
   /** When each wave began. */
   waves: number[];
 }
@@ -58,6 +60,7 @@ export function timelineOf(stack: StackRecord, until: number): Timeline | undefi
     end,
     spans,
     waits: waitsIn(events, end),
+    planned: events.filter(({ eventType }) => eventType === 'PLAN_READY').map(timeOf)[0],
     waves: events.filter(({ eventType }) => eventType === 'WAVE_STARTED').map(timeOf),
   };
 }

@@ -112,7 +112,9 @@ function planParts(top: string, changes: Changes): Content {
   return [
     part('Destructive changes', destructive.length, markup`<div class="box warn">${list(destructive)}</div>`),
     security.flatMap(({ stack, tables }) =>
-      tables.map(({ title, header, rows: cells }) => part(`${title} (${stack})`, cells.length, table(header, cells))),
+      tables.map(({ title, header, rows: cells }) =>
+        part(`${title} (${stack})`, cells.length, markup`<div class="security">${table(header, cells)}</div>`),
+      ),
     ),
     !hasChanges(changes) && markup`<h3>Plan</h3><p>No changes.</p>`,
     part('Plan', rows.length, table(['Action', 'Resource', 'Type'], rows)),

@@ -3,7 +3,7 @@ import { markup } from './markup';
 /** Colour only repeats what a sign, a word or a pattern says. */
 export const STYLE = markup`
 :root { color-scheme: light dark; --page: #fff; --ink: #1b2129; --dim: #59636f; --rule: #d9dee4; --panel: #f5f7f9;
-  --good: #00694d; --warn: #8a5600; --bad: #b8321a; --open: #0b62b0; --name: 38%; --note: 10.5rem }
+  --good: #00694d; --warn: #8a5600; --bad: #b8321a; --open: #0b62b0; --name: 42%; --note: 8.5rem }
 @media (prefers-color-scheme: dark) {
   :root { --page: #11161c; --ink: #e4e9ef; --dim: #9ba7b4; --rule: #303944; --panel: #1a212a;
     --good: #4fd0a5; --warn: #ecb654; --bad: #ff8a70; --open: #6cb6ff }
@@ -23,6 +23,8 @@ small { font-size: .8rem; font-weight: 400 }
 code, pre { font: .8rem/1.45 ui-monospace, monospace }
 pre { margin: .2rem 0 }
 pre, td, li, .said { white-space: pre-wrap }
+.security { overflow-x: auto }
+.security table { font-size: .75rem }
 .whole, th { white-space: nowrap }
 dl { display: grid; grid-template-columns: fit-content(40%) minmax(0, 1fr); gap: .1rem 1rem; margin: 0; align-items: baseline }
 dd { margin: 0 }
@@ -31,7 +33,7 @@ dd { margin: 0 }
   font-size: .85rem; font-weight: 600 }
 h1 .badge { font-size: 1rem; vertical-align: .2em }
 .box { margin: .5rem 0; padding: .5rem .8rem; border-left: 4px solid var(--tone); background: var(--panel) }
-table { width: 100%; border-collapse: collapse }
+table { width: 100%; border-collapse: collapse; font-size: .82rem }
 th, td { padding: .25rem 1rem .25rem 0; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top }
 summary { padding: .3rem 0; cursor: pointer }
 .stack { padding: .15rem 0; border-top: 1px solid var(--rule) }
@@ -45,9 +47,10 @@ summary .track { height: .6rem }
 .waves i { position: absolute; height: 100%; border-left: 1px dashed var(--dim) }
 .row { position: relative; display: grid; grid-template-columns: var(--name) minmax(0, 1fr) var(--note); align-items: center }
 .row:not(.axis):hover { background: #8882 }
-.name { padding-right: .75rem }
-.name small { display: inline-block }
-.name abbr { text-decoration: none }
+.row:not(.axis) { border-bottom: 1px solid #8882 }
+.name { padding: 0 .75rem 0 1.1rem; font-size: .82rem }
+.name small { display: inline-block; font-size: .72rem }
+.name abbr { position: absolute; left: 0; text-decoration: none }
 .row.critical .name { font-weight: 600 }
 .note { padding-left: .75rem; font-size: .8rem; font-variant-numeric: tabular-nums; text-align: right }
 .row.failed .note, .row.failed .name { color: var(--bad); font-weight: 600 }
@@ -59,12 +62,16 @@ summary .track { height: .6rem }
   border-radius: 1px; background: var(--tone); forced-color-adjust: none }
 .bar.critical { height: 13px }
 .bar.rollback { --tone: var(--warn) }
-.bar.retained, .bar.skipped, .bar.wait { --tone: var(--dim) }
+.bar.retained, .bar.skipped, .bar.plan, .bar.wait { --tone: var(--dim) }
 .bar.failed { --tone: var(--bad); outline: 1px solid var(--tone);
   background: repeating-linear-gradient(135deg, var(--tone) 0 3px, var(--page) 0 5px) }
 .bar.open { border: 1px solid var(--tone); background: none }
 .bar.wait { height: 9px; background: repeating-linear-gradient(90deg, var(--tone) 0 2px, transparent 0 5px) }
 
+@media (min-width: 60rem) {
+  header dl { grid-auto-flow: column; grid-template: auto auto / none; justify-content: start; gap: 0 2rem }
+  .security td { overflow-wrap: break-word }
+}
 @media (max-width: 44rem) {
   body { padding: .9rem }
   .waves { inset-inline: 0 }

@@ -58,7 +58,8 @@ export function jobSummary(run: RunRecord, room: number): string {
 }
 
 function blocksOf(run: RunRecord): string[] {
-  const { runId, stacks, result, start, end, scrub } = run;
+  const { runId, stacks, result, start, end } = run;
+  const scrub = result?.scrub;
   const cause = firstCause(run);
   const signed = ({ tone, words }: Outcome): string => `${SIGNS[tone]} ${words}`;
   const rows = stacks.map((stack) => {

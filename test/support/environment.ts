@@ -1,6 +1,6 @@
 // No test, and no process that a test starts, may find real credentials or leave this machine.
 for (const name of Object.keys(process.env)) {
-  if (/^(AWS_|CDKWAVE_|CDKD_)/.test(name)) delete process.env[name];
+  if (/^(AWS_|CDKWAVE_|CDKD_|GITHUB_STEP_SUMMARY$)/.test(name)) delete process.env[name];
 }
 
 Object.assign(process.env, {

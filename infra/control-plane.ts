@@ -6,6 +6,7 @@ import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import { CONTRACT_VERSION, CONTROL_PLANE_PARAMETER, type ControlPlaneInfo } from '../lambdas/contract/control-plane';
 import { version } from '../package.json';
+import { acknowledge } from './acknowledgements';
 import { approverPolicy } from './approver-policy';
 import { deployerPolicy } from './deployer-policy';
 import { lambdaFunctions, logGroups } from './functions';
@@ -44,7 +45,7 @@ export class ControlPlane extends Construct {
     };
 
     const slack = slackOf(options);
-    this.notices = new Topic(this, 'Notices', { displayName: 'cdkwave' });
+    this.notices = new Topic(this, 'Notices', { displayName: 'cdkwave', enforceSSL: true });
     const { topicArn } = this.notices;
     const logs = logGroups(this, slack !== undefined);
     const roles = new Roles(this, 'Roles', storage, logs, { topicArn, slackSecret: slack?.secret });
@@ -54,7 +55,7 @@ export class ControlPlane extends Construct {
     const machines = stateMachines(this, functions, approvalTimeoutSeconds);
     const { sweep, sweepTime: time } = options;
     if (sweep !== 'off')
-      new Sweep(this, 'Sweep', { machine: machines.scrub, topicArn, time, dryRun: sweep === 'dry-run' });
+      new Sweep(this, 'Sweep', { machine: machines.scrub, topic: this.notices, time, dryRun: sweep === 'dry-run' });
     this.slackUrl = functions.slack?.addFunctionUrl({ authType: FunctionUrlAuthType.NONE }).url;
     this.approverPolicy = approverPolicy(this, storage);
     this.deployerPolicy = deployerPolicy(this, storage);
@@ -71,5 +72,6 @@ export class ControlPlane extends Construct {
       description: 'Tells the cdkwave CLI where its control plane is.',
       stringValue: stack.toJsonString(this.info),
     });
+    acknowledge(this);
   }
 }

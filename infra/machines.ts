@@ -8,7 +8,7 @@ import { runDefinition } from '../statemachines/run';
 import { scrubDefinition } from '../statemachines/scrub';
 import { stackDefinition } from '../statemachines/stack';
 import type { Functions } from '../statemachines/task';
-import { IAM_PATH, type MachineName, physicalName } from './names';
+import { rolePath, type MachineName, physicalName } from './names';
 
 export function stateMachines(
   parent: Construct,
@@ -29,6 +29,6 @@ function machine(parent: Construct, name: MachineName, define: (scope: Construct
     stateMachineName: physicalName(name),
     definitionBody: DefinitionBody.fromChainable(define(scope)),
     timeout: Duration.days(LONGEST_RUN_DAYS),
-    role: new Role(scope, 'Role', { path: IAM_PATH, assumedBy: new ServicePrincipal('states.amazonaws.com') }),
+    role: new Role(scope, 'Role', { path: rolePath(scope), assumedBy: new ServicePrincipal('states.amazonaws.com') }),
   });
 }

@@ -15,6 +15,11 @@ export type PerLambda<T> = Record<Exclude<LambdaName, 'slack'>, T> & { slack?: T
 
 export const IAM_PATH = '/cdkwave/';
 
+/** IAM is global. With its region in the path, one control plane can deploy another, and is still denied itself. */
+export function rolePath(scope: Construct): string {
+  return `${IAM_PATH}${Stack.of(scope).region}/`;
+}
+
 /** The schedule's name, and how the names of its alarms begin. */
 export const SWEEP = physicalNameOf('sweep');
 
@@ -57,9 +62,10 @@ export class Arns {
     return [this.named('secretsmanager', 'secret', `${nameOrArn}-??????`)];
   }
 
-  /** Every role, or every managed policy, of a control plane. */
+  /** Every role, or every managed policy, of this control plane. */
   ownIam(kind: 'role' | 'policy'): string {
-    return this.stack.formatArn({ service: 'iam', region: '', resource: `${kind}${IAM_PATH}*` });
+    const resource = kind === 'role' ? `role${rolePath(this.stack)}*` : `policy${IAM_PATH}*-${this.stack.region}`;
+    return this.stack.formatArn({ service: 'iam', region: '', resource });
   }
 
   /** A role that `cdk bootstrap` made, with any qualifier and in any region. */

@@ -4,7 +4,7 @@ import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { runKeys, StateKeys } from '../lambdas/contract/keys';
 import type { LambdaName } from '../lambdas/contract/tasks';
-import { Arns, IAM_PATH, LAMBDAS, MACHINES, type PerLambda } from './names';
+import { Arns, rolePath, LAMBDAS, MACHINES, type PerLambda } from './names';
 import { allow, allowListing, allowObjects, allowSealing, allowUnsealing, deny, READ, WRITE } from './statements';
 import { APPROVER, DECISIONS, QUESTIONS, RESPONSES, RUNS, SELF, type Storage, TOKENS, UPLOADS } from './storage';
 
@@ -54,7 +54,7 @@ export class Roles extends Construct {
 
     this.deploy = new iam.Role(this, 'deploy', {
       description: 'Makes, changes and deletes the resources of the stacks that cdkwave deploys.',
-      path: IAM_PATH,
+      path: rolePath(this),
       assumedBy: new iam.ArnPrincipal(wave.roleArn),
       managedPolicies: [iam.ManagedPolicy.fromAwsManagedPolicyName('AdministratorAccess')],
       inlinePolicies: { NotTheControlPlane: new iam.PolicyDocument({ statements: [deny(['*'], this.ownArns())] }) },
@@ -99,7 +99,7 @@ export class Roles extends Construct {
 
   private functionRole(name: LambdaName, statements: iam.PolicyStatement[]): iam.Role {
     const assumedBy = new iam.ServicePrincipal('lambda.amazonaws.com');
-    const role = new iam.Role(this, name, { path: IAM_PATH, assumedBy });
+    const role = new iam.Role(this, name, { path: rolePath(this), assumedBy });
     const logging = allow(['logs:CreateLogStream', 'logs:PutLogEvents'], [this.logs[name]?.logGroupArn ?? '']);
     for (const statement of [logging, ...statements]) role.addToPolicy(statement);
     return role;
@@ -114,7 +114,7 @@ export class Roles extends Construct {
     ];
   }
 
-  /** Planning opens a journal, keeps the template and registers imports. It writes no state record and no lock. */
+  /** Planning opens a journal and keeps the template. It writes no state record and no lock. */
   private planning(): iam.PolicyStatement[] {
     const { state, statePrefix, runs, key } = this.storage;
     const keys = new StateKeys(statePrefix);
@@ -128,7 +128,6 @@ export class Roles extends Construct {
         keys.journal(anyStack),
         keys.journalPage(anyStack, '*'),
         keys.template(anyStack, '*'),
-        `${statePrefix}/_index/*`,
       ]),
       allowSealing(key),
       allowUnsealing(key),

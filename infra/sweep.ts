@@ -2,11 +2,12 @@ import { Duration, Stack } from 'aws-cdk-lib';
 import { Alarm, ComparisonOperator, Metric, Stats, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { CfnSchedule } from 'aws-cdk-lib/aws-scheduler';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { CONTRACT_VERSION } from '../lambdas/contract/control-plane';
 import { type ScrubInput, SWEEP_METRICS } from '../lambdas/contract/scrub';
-import { IAM_PATH, SWEEP } from './names';
+import { rolePath, SWEEP } from './names';
 import { allow } from './statements';
 
 /** A day, and room for a sweep that starts late or takes long. */
@@ -14,7 +15,7 @@ const SILENT_HOURS = 27;
 
 export interface SweepProps {
   machine: IStateMachine;
-  topicArn: string;
+  topic: ITopic;
   dryRun: boolean;
   /** `HH:MM`, in UTC. */
   time: string;
@@ -22,11 +23,11 @@ export interface SweepProps {
 
 /** Starts `scrub --all --fail` over the bucket every night, and raises an alarm when it fails or does not run. */
 export class Sweep extends Construct {
-  constructor(scope: Construct, id: string, { machine, topicArn, dryRun, time }: SweepProps) {
+  constructor(scope: Construct, id: string, { machine, topic, dryRun, time }: SweepProps) {
     super(scope, id);
     const conditions = { StringEquals: { 'aws:SourceAccount': Stack.of(this).account } };
     const assumedBy = new ServicePrincipal('scheduler.amazonaws.com', { conditions });
-    const role = new Role(this, 'Role', { path: IAM_PATH, assumedBy });
+    const role = new Role(this, 'Role', { path: rolePath(this), assumedBy });
     role.addToPolicy(allow(['states:StartExecution'], [machine.stateMachineArn]));
 
     const [hour, minute] = time.split(':').map(Number);
@@ -70,6 +71,9 @@ export class Sweep extends Construct {
         treatMissingData: TreatMissingData.BREACHING,
       }),
     ];
-    for (const alarm of alarms) alarm.addAlarmAction({ bind: () => ({ alarmActionArn: topicArn }) });
+    for (const alarm of alarms) alarm.addAlarmAction({ bind: () => ({ alarmActionArn: topic.topicArn }) });
+    const publishing = allow(['sns:Publish'], [topic.topicArn], conditions);
+    publishing.addServicePrincipal('cloudwatch.amazonaws.com');
+    topic.addToResourcePolicy(publishing);
   }
 }

@@ -7,8 +7,17 @@ import { CdkwaveError, messageOf } from '../../lambdas/contract/errors';
 
 export const EMULATOR_VERSION = '1.5.33';
 
-/** After the emulator come what Lambda's Python runtime provides. MiniStack fixes the botocore that boto3 must match. */
-const PACKAGES = [`ministack==${EMULATOR_VERSION}`, 'boto3==1.43.106', 'urllib3>=2,<3', 'cfnresponse==1.1.5'];
+/**
+ * After the emulator come what Lambda's Python runtime provides, and what checks Cognito's tokens. MiniStack fixes the
+ * botocore that boto3 must match.
+ */
+const PACKAGES = [
+  `ministack==${EMULATOR_VERSION}`,
+  'boto3==1.43.106',
+  'urllib3>=2,<3',
+  'cfnresponse==1.1.5',
+  'cryptography>=43',
+];
 
 const PYTHONS = ['python3', 'python3.14', 'python3.13', 'python3.12', 'python3.11', 'python3.10', 'python'];
 const UNFINISHED = 'unfinished-';

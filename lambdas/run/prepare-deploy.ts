@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { Access } from '../apply/call';
 import type { Ledger } from '../apply/ledger';
 import { nestedStackId } from '../apply/stack-id';
@@ -10,12 +9,12 @@ import { CdkwaveError, type Problem } from '../contract/errors';
 import type { NewEntry } from '../contract/journal';
 import { type JsonObject, mapValues } from '../contract/json';
 import type { StackUpload } from '../contract/request';
-import { masked } from '../contract/sealing';
 import { FORMAT, type StackFacts } from '../contract/state';
 import type { Catalog } from '../plan/catalog';
 import { planDeploy } from '../plan/deploy';
 import type { PublicParameter, Work } from '../plan/plan';
 import type { ExportsIndex } from '../store/exports-index';
+import { templateHash } from '../store/template-hash';
 import { compileStack } from '../template/compile';
 import { type CompiledStack, type Lookups, UNKNOWN } from '../template/compiled';
 import { needsMacroExpansion } from '../template/transforms';
@@ -109,7 +108,7 @@ export async function prepareDeploy(preparation: Preparation, upload: StackUploa
   const catalog = catalogOf(access);
   if (problems.length > 0) throw invalid(stack.name, [...problems, ...(await unsupportedIn(compiled, catalog))]);
 
-  const hashes = mapValues(templates, hashOf);
+  const hashes = mapValues(templates, templateHash);
   const factsOf = (scope: string): StackFacts => {
     const { parameters = {}, imports = [], outputReads = [] } = compiled.scopes[scope] ?? {};
     const given = Object.keys(parameters).filter(
@@ -190,11 +189,4 @@ function invalid(stack: string, problems: Problem[]): CdkwaveError {
   return new CdkwaveError('TEMPLATE_INVALID', `${stack} has ${problems.length} problem(s). Nothing was changed.`, {
     problems,
   });
-}
-
-/** A sealed default differs in every upload, and must not make the template look new. */
-function hashOf(template: JsonObject): string {
-  return createHash('sha256')
-    .update(JSON.stringify(masked(template)))
-    .digest('hex');
 }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { logicalIdOf, NESTED_STACK, scopeOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
@@ -6,7 +5,6 @@ import { isObject, type JsonObject, jsonObject, own, valueAt } from '../contract
 import { runKeys } from '../contract/keys';
 import { stackUpload } from '../contract/request';
 import { scrubStateKeys } from '../contract/scrub';
-import { masked } from '../contract/sealing';
 import { FORMAT } from '../contract/state';
 import { readUpload } from '../run/upload';
 import { factsOf } from '../store/stack-tree';
@@ -15,6 +13,7 @@ import { sealLiterals } from '../template/secret-text';
 import type { ScrubPlan, Target } from './plan';
 import type { RecordFile } from './records';
 import type { ScrubServices } from './services';
+import { templateHash } from '../store/template-hash';
 
 /** A stack's templates by scope, with its parameters. */
 export interface Source {
@@ -134,13 +133,7 @@ async function deployedOf(
     const hash = record.cdkwave?.templateHash;
     if (hash === undefined) return [];
     const uploaded = own(app?.templates, scope);
-    if (
-      uploaded &&
-      createHash('sha256')
-        .update(JSON.stringify(masked(uploaded)))
-        .digest('hex') === hash
-    )
-      return [[scope, uploaded]];
+    if (uploaded && templateHash(uploaded) === hash) return [[scope, uploaded]];
     const key = state.keys.template(target, hash);
     const stored = await state.objects.get(key);
     return stored ? [[scope, state.parse(key, stored.body, jsonObject)]] : [];

@@ -6,7 +6,7 @@ module.exports = {
   transform: projects[0].transform,
   modulePathIgnorePatterns: projects[0].modulePathIgnorePatterns,
   testMatch: ['shop', 'examples', 'adopt'].map((name) => `<rootDir>/test/e2e/${name}.test.ts`),
-  testNamePattern: '^(?!examples/site)',
+  testNamePattern: '^(?!examples/site|cdkwave deploys its own)',
   testTimeout: 45 * 60_000,
   maxWorkers: 1,
 };

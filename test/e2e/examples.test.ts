@@ -8,9 +8,9 @@ import { EC2 } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
 import { Lambda } from '@aws-sdk/client-lambda';
 import { Route53 } from '@aws-sdk/client-route-53';
-import { scratchFolder } from '../support/apps';
+import { parameter, scratchFolder, stackOf } from '../support/apps';
 import { ROOT, useControlPlane } from '../support/control-plane';
-import { bucketsNamed, run } from '../support/services';
+import { bucketsNamed, run, valueOf } from '../support/services';
 
 const plane = useControlPlane();
 
@@ -102,3 +102,17 @@ test.each<[string, (outputs: any) => Promise<unknown>, unknown]>([
     expect([(await run('destroy', '--yes', '--app', updated)).code, await census()]).toEqual([0, before]);
   },
 );
+
+test('cdkwave deploys its own control plane as an ordinary app, and that one deploys a stack', async () => {
+  const there = ['--region', 'eu-west-1'];
+  const app = await synth(ROOT, ...there, '-c', `emulatorUrl=${plane.url}`);
+  const { code, stacks } = await run('deploy', '--app', app, ...there, '--control-plane-region', 'us-east-1');
+  expect([code, stacks[0].failures, stacks[0].pretended]).toEqual([0, [], []]);
+
+  const { bucket } = await run('state', 'info', ...there);
+  expect([bucket === plane.info.stateBucket, await bucketsNamed(bucket)]).toEqual([false, [bucket]]);
+  expect((await run('deploy', '--app', stackOf('Second', { P: parameter('/second', 'works') }), ...there)).code).toBe(
+    0,
+  );
+  expect(await valueOf('/second', 'eu-west-1')).toBe('works');
+});

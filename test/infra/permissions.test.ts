@@ -57,7 +57,7 @@ const CASES: [what: string, who: string, action: string, resource: string, conte
   ['write a journal', 'control plan wave scrub', 's3:PutObject', state(keys.journal(stack))],
   ['write a journal page', 'control plan wave scrub', 's3:PutObject', state(keys.journalPage(stack, '1'))],
   ['keep a template', 'control plan wave scrub', 's3:PutObject', state(keys.template(stack, 'abc'))],
-  ['write the exports index', 'control plan wave scrub', 's3:PutObject', state(keys.exports('us-east-1'))],
+  ['write the exports index', 'control wave scrub', 's3:PutObject', state(keys.exports('us-east-1'))],
   ['write outside the state prefix', '', 's3:PutObject', state('other/Orders/us-east-1/state.json')],
   ['erase an old version of a record', 'scrub', 's3:DeleteObjectVersion', state(keys.state(stack))],
   ['list the state bucket', 'control plan wave deployer scrub', 's3:ListBucket', arn('StorageState')],

@@ -45,7 +45,10 @@ export class Synthesized {
   }
 
   nameOf(id: string): string {
-    return this.raw[id].Properties.FunctionName ?? this.raw[id].Properties.StateMachineName ?? id.toLowerCase();
+    const { FunctionName, StateMachineName, ManagedPolicyName } = this.raw[id].Properties;
+    return (
+      FunctionName ?? StateMachineName ?? (ManagedPolicyName && this.resolve(ManagedPolicyName)) ?? id.toLowerCase()
+    );
   }
 
   arnOf(id: string): string {

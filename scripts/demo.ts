@@ -1,21 +1,23 @@
 // Deploys examples/orders to the local control plane, through the same commands that a user would type.
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import { Host } from '../cli/host';
 import { bold, cyan, red } from '../cli/text';
-import { messageOf } from '../lambdas/contract/errors';
+import { isNamed, messageOf } from '../lambdas/contract/errors';
 
 const ROOT = join(__dirname, '..');
 const EXAMPLE = join(ROOT, 'examples', 'orders');
 const PATIENCE_MS = 60_000;
+const REFERENCE = '{{resolve:secretsmanager:demo/api-key}}';
 
 const outputsFile = z.object({ Orders: z.object({ TopicArn: z.string(), TableName: z.string() }) });
 const resources = z.array(z.object({ logicalId: z.string(), resourceType: z.string() }));
+const stateInfo = z.object({ bucket: z.string(), prefix: z.string() });
 const host = new Host();
 
 function step(title: string): void {
@@ -23,14 +25,14 @@ function step(title: string): void {
 }
 
 /** Runs the CLI in the example's folder. With `capture`, it returns stdout and shows nothing. */
-function cdkwave(args: string[], { capture = false } = {}): string {
+function cdkwave(args: string[], { capture = false, exitCode = 0 } = {}): string {
   if (!capture) host.out(cyan(`$ cdkwave ${args.join(' ')}`));
   const { status, stdout } = spawnSync(process.execPath, [join(ROOT, 'bin', 'cdkwave.js'), ...args], {
     cwd: EXAMPLE,
     encoding: 'utf8',
     stdio: ['ignore', capture ? 'pipe' : 'inherit', 'inherit'],
   });
-  if (status !== 0) throw new Error(`"cdkwave ${args.join(' ')}" did not succeed.`);
+  if (status !== exitCode) throw new Error(`"cdkwave ${args.join(' ')}" exited ${status}, not ${exitCode}.`);
   return stdout;
 }
 
@@ -91,6 +93,56 @@ async function askToReplace(): Promise<string> {
   throw new Error(`The run asked nothing. "npx cdkwave attach ${runId} --local" shows why.`);
 }
 
+/** Deploys one parameter that is filled from a secret. A ready-made assembly spares loading the CDK again. */
+function deployBilling(): void {
+  const folder = mkdtempSync(join(tmpdir(), 'cdkwave-demo-'));
+  const ApiKey = { Type: 'AWS::SSM::Parameter', Properties: { Type: 'String', Value: REFERENCE } };
+  const Billing = {
+    type: 'aws:cloudformation:stack',
+    environment: 'aws://unknown-account/unknown-region',
+    properties: { templateFile: 'template.json' },
+  };
+  try {
+    writeFileSync(join(folder, 'template.json'), JSON.stringify({ Resources: { ApiKey } }));
+    writeFileSync(join(folder, 'manifest.json'), JSON.stringify({ version: '41.0.0', artifacts: { Billing } }));
+    cdkwave(['deploy', '--local', '--app', folder]);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** Writes a secret's value over its reference in state. It gives a way to count the S3 versions that hold the value. */
+async function plantLeak(): Promise<() => Promise<void>> {
+  const [{ S3 }, { SecretsManager }] = await Promise.all([
+    import('@aws-sdk/client-s3'),
+    import('@aws-sdk/client-secrets-manager'),
+  ]);
+  const [s3, secrets] = [new S3({ forcePathStyle: true }), new SecretsManager()];
+  const [Name, SecretString] = ['demo/api-key', randomUUID()];
+  await secrets.createSecret({ Name, SecretString }).catch((error: unknown) => {
+    if (!isNamed(error, 'ResourceExistsException')) throw error;
+    return secrets.putSecretValue({ SecretId: Name, SecretString });
+  });
+  deployBilling();
+
+  const info = stateInfo.parse(JSON.parse(cdkwave(['state', 'info', '--local', '--json'], { capture: true })));
+  const at = { Bucket: info.bucket, Key: `${info.prefix}/Billing/${process.env.AWS_REGION}/state.json` };
+  const read = async (VersionId?: string): Promise<string> =>
+    (await (await s3.getObject({ ...at, VersionId })).Body?.transformToString()) ?? '';
+  const count = async (): Promise<void> => {
+    const { Versions = [] } = await s3.listObjectVersions({ Bucket: at.Bucket, Prefix: at.Key });
+    const bodies = await Promise.all(Versions.map(({ VersionId }) => read(VersionId)));
+    host.out(
+      `Versions of the record that hold the secret: ${bodies.filter((body) => body.includes(SecretString)).length}`,
+    );
+  };
+  await count();
+  await s3.putObject({ ...at, Body: (await read()).replaceAll(REFERENCE, SecretString) });
+  host.out('Wrote the value over its reference in the record, as an edit by hand might.');
+  await count();
+  return count;
+}
+
 async function main(): Promise<void> {
   const { env } = process;
   const port = env.CDKWAVE_DEMO_PORT;
@@ -110,7 +162,8 @@ async function main(): Promise<void> {
   await placeOrder(outputs);
 
   step('4. Keep orders for 7 days instead of 4: see the change, then deploy it.');
-  for (const command of ['diff', 'deploy']) cdkwave([command, '--local', '--context', 'retentionDays=7']);
+  cdkwave(['diff', '--local', '--context', 'retentionDays=7']);
+  cdkwave(['deploy', '--local', '--app', 'cdk.out']);
 
   step('5. Replace the function. That is destructive, so the run waits, with nothing running, for an answer.');
   const runId = await askToReplace();
@@ -119,6 +172,14 @@ async function main(): Promise<void> {
   step('6. Approve it, as anyone could from another machine, and watch the run go on.');
   cdkwave(['approve', runId, '--local', '--reason', 'It keeps no data']);
   cdkwave(['attach', runId, '--local']);
+
+  step('7. Deploy a second stack, which uses a secret. State keeps only the reference, so plant a leak there.');
+  const countLeaks = await plantLeak();
+
+  step('8. Find the leak, as the nightly sweep would, and remove it with its S3 history.');
+  cdkwave(['scrub', '--local', '--all', '--from-state', '--dry-run', '--fail'], { exitCode: 1 });
+  cdkwave(['scrub', 'Billing', '--local', '--from-state']);
+  await countLeaks();
 
   step('What to try next, after "cd examples/orders":');
   host.out(

@@ -11,7 +11,7 @@ let env: NodeJS.ProcessEnv;
 
 afterEach(() => cli(['local', 'stop'], { env }));
 
-test('The demo deploys the example, shows a row, a change and an approval, and leaves a stack that can be destroyed', async () => {
+test('The demo deploys the example, shows a row, a change, an approval and a scrub, and leaves a stack that can be destroyed', async () => {
   const port = await freePort();
   const home = folderWith();
   // None of the user's own settings would work, so the demo can pass only by ignoring them.
@@ -28,6 +28,10 @@ test('The demo deploys the example, shows a row, a change and an approval, and l
   );
   expect(output).toMatch(
     /Destructive changes:[^]*AWS::Lambda::Function Recorder \w+ will be replaced[^]*is approved[^]*Orders \(us-east-1\) deployed[^]*What to try next/,
+  );
+
+  expect(output).toMatch(
+    /hold the secret: 0[^]*hold the secret: 1[^]*Would scrub Billing[^]*Scrubbed Billing[^]*hold the secret: 0/,
   );
 
   const config = { endpoint: `http://127.0.0.1:${port}`, useQueueUrlAsEndpoint: false };

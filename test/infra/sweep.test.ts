@@ -62,7 +62,7 @@ test.each([
 });
 
 test("all that the scrub role may do besides reading is to write its log, its buckets' objects and a data key", () => {
-  const changing = statementsOf(template, template.id('Rolesscrub'))
+  const changing: string[] = statementsOf(template, template.id('Rolesscrub'))
     .filter(({ Effect }) => Effect === 'Allow')
     .flatMap(({ Action }) => Action)
     .filter((action) => !/:(Get|List|Describe|Decrypt)\w*$/.test(action));

@@ -33,11 +33,11 @@ export async function install(assembly: Assembly, { stack, aws, host, say }: Ins
 
   say('Uploading the Lambda code.');
   await publish(assembly.assetManifest, new AssetClients(aws, host));
-  await startSweepClock(aws, host);
 
   if (installed) {
     // As late as it can be, because nothing stops a run from starting afterwards.
     await assertNoOpenRuns(aws, installed);
+    await startSweepClock(aws, host);
     say(`Updating the stack "${CONTROL_PLANE_STACK}".`);
     await stack.update(assembly.templateUrl);
     return 'upgraded';
@@ -46,6 +46,7 @@ export async function install(assembly: Assembly, { stack, aws, host, say }: Ins
     say('Deleting the empty stack that a failed install left.');
     await stack.delete();
   }
+  await startSweepClock(aws, host);
   say(`Creating the stack "${CONTROL_PLANE_STACK}". This takes a few minutes.`);
   await stack.create(assembly.templateUrl);
   return 'installed';

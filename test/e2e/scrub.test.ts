@@ -7,6 +7,7 @@ import { SFN } from '@aws-sdk/client-sfn';
 import { SNS } from '@aws-sdk/client-sns';
 import { SQS } from '@aws-sdk/client-sqs';
 import { scrubMachineArn } from '../../lambdas/contract/control-plane';
+import { scrubRunKeys } from '../../lambdas/contract/scrub';
 import { assembly, nested, parameter, stackOf } from '../support/apps';
 import { cli, useControlPlane } from '../support/control-plane';
 import { APPROVER, CHANNEL, FakeSlack, SLACK_SECRET } from '../support/slack';
@@ -168,7 +169,7 @@ test('A scrub that waits for a lock cannot be cancelled, and holds up an upgrade
   expect(await cli(['attach', runId])).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Scrubbed Legacy/) });
 });
 
-test('The install counted as a sweep, so that none is missed before the first is due', async () => {
+test('The install counted as a sweep, so that none is missed before the first is due, and the refused upgrade did not', async () => {
   const { Datapoints } = await new CloudWatch().getMetricStatistics({
     Namespace: 'cdkwave',
     MetricName: 'SweepsEnded',
@@ -182,8 +183,8 @@ test('The install counted as a sweep, so that none is missed before the first is
 
 test('A sweep cannot claim a night that is still to come', async () => {
   expect(await deliver('early', '2999-01-01T04:05:00Z')).toBe('SUCCEEDED');
-  const { Contents = [] } = await s3.listObjectsV2({ Bucket: plane.info.runsBucket, Prefix: 'runs/.sweeps/' });
-  expect(Contents).toEqual([]);
+  const Key = scrubRunKeys.claim(Date.parse('2999-01-01T04:05:00Z'));
+  await expect(s3.getObject({ Bucket: plane.info.runsBucket, Key })).rejects.toMatchObject({ name: 'NoSuchKey' });
 });
 
 test('A clean sweep is silent', async () => {

@@ -9,6 +9,7 @@ import {
   type StackFacts,
   type StackState,
 } from '../contract/state';
+import { isCustomResource } from '../providers/registry';
 
 export const predecessorKey = (operationId: string): string => `${operationId} old`;
 export const leftoverKey = (operationId: string): string => `${operationId} new`;
@@ -102,12 +103,16 @@ export class Holdings {
   }
 }
 
-/** The record that an operation displaced, if any. A custom resource does that by answering an update with a new id. */
+/**
+ * The record that an operation displaced, if any. A custom resource does that by answering an update with a new id.
+ * Any other type whose id changes in an update, such as a DNS record's with its type, has moved and left nothing.
+ */
 export function replacedBy(
-  { kind, before, replaces }: Operation,
+  { kind, resourceType, before, replaces }: Operation,
   physicalId: string | undefined,
 ): ResourceRecord | undefined {
-  return kind === 'update' && physicalId !== undefined && physicalId !== before?.physicalId ? before : replaces;
+  const hasNewId = kind === 'update' && physicalId !== undefined && physicalId !== before?.physicalId;
+  return hasNewId && isCustomResource(resourceType) ? before : replaces;
 }
 
 function canBeUndone({ after, rollback, final, deleteFirst }: Operation): boolean {

@@ -20,6 +20,8 @@ const schema = z
     /** Create-only. */
     Shape: text,
     Value: text,
+    /** An update moves the thing to this id, as a change of type does to a DNS record. */
+    MovedTo: text,
     /** Applied by a second call, so that a create or an update can be half done. */
     Extra: text,
     /** Ids that must exist for as long as this does. */
@@ -59,6 +61,9 @@ export class Cloud {
   /** Ids that cannot be deleted for now. */
   readonly undeletable = new Set<string>();
   readonly unreadable = new Set<string>();
+  /** How long a search by name goes on finding a thing after its delete. */
+  lingerMs = 0;
+  private readonly dropped: { thing: Thing; at: number }[] = [];
   /** Answers the real SDK's commands, by their name. */
   readonly sdk: Record<string, (input: any, region: string) => object> = {
     GetSecretValueCommand: ({ SecretId }) => {
@@ -79,6 +84,11 @@ export class Cloud {
 
   ours() {
     return [...this.things.values()].filter(({ madeBy }) => madeBy !== undefined);
+  }
+
+  findable() {
+    const lingering = this.dropped.filter(({ at }) => this.clock.now() < at + this.lingerMs);
+    return [...this.things.values(), ...lingering.map(({ thing }) => thing)];
   }
 
   called(action: string) {
@@ -127,6 +137,7 @@ export class Cloud {
     const user = [...this.things.values()].find(({ properties }) => properties.Needs?.includes(id));
     if (user && this.things.has(id)) throw refusal('DependencyViolation', `${id} is in use by ${user.id}`);
     if (this.undeletable.has(id)) throw refusal('NotEmpty', `${id} is not empty`);
+    if (this.things.has(id)) this.dropped.push({ thing: this.things.get(id)!, at: this.clock.now() });
     this.things.delete(id);
     this.policies.delete(id);
   }
@@ -171,7 +182,7 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock): Provider
     replaces: (previous, desired) => ['Name', 'Shape'].filter((name) => previous[name] !== desired[name]),
     async find(context, { name, tags }) {
       const isIt = (thing: Thing) => (name ? thing.id === name : thing.tags[OPERATION_TAG] === tags[OPERATION_TAG]);
-      const found = await send(context, 'Get', name, (cloud) => [...cloud.things.values()].find(isIt));
+      const found = await send(context, 'Get', name, (cloud) => cloud.findable().find(isIt));
       return found && { ...made(found.id), tags: () => send(context, 'GetTags', name, () => found.tags) };
     },
     create: async (context, { name, properties, tags, token, logicalId }) =>
@@ -191,7 +202,13 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock): Provider
       await send(context, 'Set', physicalId, (cloud) => cloud.change(physicalId, { Value, Needs, Refuse }, tags));
       if (previous.Extra !== properties.Extra || Refuse === 'Configure')
         await configure(context, physicalId, properties);
-      return done();
+      if (previous.MovedTo === properties.MovedTo) return done();
+      const id = properties.MovedTo ?? properties.Name!;
+      await send(context, 'Move', physicalId, ({ things }) => {
+        things.set(id, { ...things.get(physicalId)!, id });
+        things.delete(physicalId);
+      });
+      return done(made(id));
     },
     delete: async (context, { physicalId }) =>
       done(await send(context, 'Drop', physicalId, (cloud) => cloud.drop(physicalId) as undefined)),

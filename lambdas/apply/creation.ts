@@ -66,11 +66,11 @@ async function whenTaken(
   const isIt = (record: ResourceRecord | undefined): boolean =>
     record?.resourceType === after.resourceType && physicalIdOf(record) === found.physicalId;
 
-  const deleted = [...ledger.operations.values()].find(
-    ({ operation, status }) => operation.kind === 'delete' && status === 'done' && isIt(operation.before),
+  const vanishing = [...ledger.operations.values()].find(
+    ({ operation, doneAt = -Infinity }) =>
+      operation.kind === 'delete' && clock.now() - doneAt < VANISHING_MS && isIt(operation.before),
   );
-  if (deleted && clock.now() - deleted.startedAt < VANISHING_MS)
-    return { resumeAt: clock.now() + 2000, since: deleted.startedAt };
+  if (vanishing) return { resumeAt: clock.now() + 2000, since: vanishing.startedAt };
 
   const left = [
     ...ledger.state.orphans.map((orphan) => ({ key: orphanKey(orphan), record: orphan.state })),

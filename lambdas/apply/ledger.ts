@@ -13,6 +13,7 @@ export interface Tracked {
   operation: Operation;
   status: 'open' | 'done' | 'failed';
   startedAt: number;
+  doneAt?: number;
   /** Absent until its first attempt has ended. */
   progress?: Progress;
 }
@@ -142,6 +143,7 @@ export class Ledger {
         break;
       case 'done':
         tracked.status = 'done';
+        tracked.doneAt = entry.at;
         this.holdings.succeed(operation, entry.resource, entry.at);
         if (operation.report) this.leftovers.set(reportKey(operation), operation.report);
         break;

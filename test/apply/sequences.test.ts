@@ -21,3 +21,26 @@ describe("an update in place that changes a resource's id", () => {
     expect([exitCode, ids(), sim.record().resources.A.physicalId]).toEqual([0, ['b'], 'b']);
   });
 });
+
+describe('delete-first, where a deleted name lingers,', () => {
+  const shaped = (Shape: string, more?: object) => ({ resources: { A: thing({ Name: 'a', Shape }), ...more } });
+  beforeEach(async () => {
+    await sim.deploy(shaped('round'));
+    sim.cloud.lingerMs = 60_000;
+  });
+
+  test('waits from the end of a slow delete', async () => {
+    const until = sim.clock.now() + 120_000;
+    sim.faultAt = ({ name }) => name === 'aws Drop' && sim.clock.now() < until && { answer: 'throttled' };
+    const { exitCode } = await sim.deploy(shaped('square'), { recreateViaSdkProvider: ['A'] });
+    expect([exitCode, sim.live('A')?.properties.Shape]).toEqual([0, 'square']);
+  });
+
+  test('waits again when a rollback deletes the replacement', async () => {
+    const Slow = thing({ ReadyAfterSeconds: 200 }, { DependsOn: ['A'] });
+    const { result } = await sim.deploy(shaped('square', { Slow, ...failing('Slow') }), {
+      recreateViaSdkProvider: ['A'],
+    });
+    expect([result.rollback, sim.live('A')?.properties.Shape]).toEqual(['completed', 'round']);
+  });
+});

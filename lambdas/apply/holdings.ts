@@ -1,5 +1,5 @@
 import { logicalIdOf, scopeOf } from '../contract/address';
-import type { JsonObject } from '../contract/json';
+import { type JsonObject, stringsIn } from '../contract/json';
 import type { Discard, Operation, Resource, Undoable } from '../contract/journal';
 import {
   annotated,
@@ -50,7 +50,7 @@ export class Holdings {
       this.drop(orphanKey(orphan));
       this.state.orphans.push(orphan);
     }
-    if (operation.deleteFirst) this.suspectDependentsOf(address);
+    if (operation.deleteFirst && before) this.suspectDependentsOf(address, before);
 
     if (undoes !== undefined) this.undoables.delete(undoes);
     else if (canBeUndone(operation)) this.undoables.set(id, { operation, physicalId: resource?.physicalId });
@@ -94,11 +94,16 @@ export class Holdings {
       this.state.orphans = this.state.orphans.filter((orphan) => orphanKey(orphan) !== key);
   }
 
-  private suspectDependentsOf(address: string): void {
+  /** Dependencies are recorded within a scope. In another, a dependent shows by the id or ARN that it was passed. */
+  private suspectDependentsOf(address: string, deleted: ResourceRecord): void {
+    const arns = stringsIn(deleted.attributes).filter((text) => text.startsWith('arn:'));
+    const ids = new Set([physicalIdOf(deleted), deleted.cdkwave?.ref, ...arns]);
     for (const [other, record] of this.state.resources) {
-      if (scopeOf(other) === scopeOf(address) && record.dependencies?.includes(logicalIdOf(address))) {
-        this.state.resources.set(other, annotated(record, { suspect: true }));
-      }
+      const depends =
+        scopeOf(other) === scopeOf(address)
+          ? record.dependencies?.includes(logicalIdOf(address))
+          : stringsIn(record.properties).some((text) => ids.has(text));
+      if (depends) this.state.resources.set(other, annotated(record, { suspect: true }));
     }
   }
 }

@@ -44,3 +44,26 @@ describe('delete-first, where a deleted name lingers,', () => {
     expect([result.rollback, sim.live('A')?.properties.Shape]).toEqual(['completed', 'round']);
   });
 });
+
+test.each([
+  [
+    'inside a nested stack',
+    (A: object) => ({
+      resources: { A, Child: child({ In: ref('A') }) },
+      nested: { Child: { Parameters: { In: { Type: 'String' } }, Resources: { P: policy([ref('In')], 'p') } } },
+    }),
+    'A',
+  ],
+  [
+    'outside its nested stack',
+    (A: object) => ({
+      resources: { Child: child(), P: policy([getAtt('Child', 'Outputs.Out')], 'p') },
+      nested: { Child: { Resources: { A }, Outputs: { Out: { Value: ref('A') } } } },
+    }),
+    'Child~A',
+  ],
+])('delete-first puts back a policy that is declared %s', async (_, stack, address) => {
+  await sim.deploy(stack(thing({ Name: 'a' })));
+  const { exitCode } = await sim.deploy(stack(thing({ Name: 'a' })), { recreateViaSdkProvider: [address] });
+  expect([exitCode, sim.cloud.called('Drop'), sim.cloud.policies.get('a')]).toEqual([0, ['Drop a'], '{"Sid":"p"}']);
+});

@@ -1,5 +1,6 @@
 import { CdkwaveError } from '../contract/errors';
 import type { Operation, Resource } from '../contract/journal';
+import type { ResourceRecord } from '../contract/state';
 import type { Call } from './call';
 import type { Ledger, Tracked } from './ledger';
 import { carriesTagOf, findByName, nameTaken } from './ownership';
@@ -39,6 +40,13 @@ export async function recover(
   const found = recovery === 'none' ? undefined : await findOurs(call, operation, ledger);
   const stopping = ledger.settlingSince !== undefined || (ledger.phase === 'forward' && ledger.failures.length > 0);
   return found ?? (stopping ? 'unwanted' : 'absent');
+}
+
+/** Whether an aborted run's delete would now hit something else, which has been given the name since. */
+export async function hasLostItsName(call: Call, record: ResourceRecord): Promise<boolean> {
+  if (call.provider.recovery !== 'name' || record.cdkwave?.token === undefined) return false;
+  const found = await findByName(call, record);
+  return found !== undefined && (await carriesTagOf(found, record)) === false;
 }
 
 /** What this operation made. Throws if something else has its name. */

@@ -9,8 +9,8 @@ import { type Route, routeOf } from '../contract/state';
 import { FailedAfterMaking, type Pending, pending } from '../providers/provider';
 import { type Access, Call } from './call';
 import type { Journal } from './journal';
-import type { Ledger, Tracked } from './ledger';
-import { findOurs, recover } from './recovery';
+import { type Ledger, reportKey, type Tracked } from './ledger';
+import { findOurs, hasLostItsName, recover } from './recovery';
 import type { Outcome, Waiting } from './scheduler';
 import { Slots } from './slots';
 import { stagesOf } from './stages';
@@ -93,7 +93,7 @@ export class Runner {
   private async attempt(tracked: Tracked): Promise<Outcome> {
     const { access, journal, ledger } = this.options;
     const { operation } = tracked;
-    const { id } = operation;
+    const { id, address, kind, before } = operation;
     const call = new Call(access, operation, routeFor(operation), () => journal.ensureLease());
     const stages = stagesOf(operation);
     const note = (key: string, text: string): void => journal.append({ type: 'message', key, level: 'NOTE', text });
@@ -104,6 +104,12 @@ export class Runner {
       if (stage < stages.length && call.provider.complete) journal.append({ type: 'progress', id, progress });
     };
     try {
+      if (ledger.settlingSince !== undefined && kind === 'delete' && before && (await hasLostItsName(call, before))) {
+        const reason = 'what has its name now is not the one that cdkwave made';
+        const leftover = ledger.wording.givenUp({ address, record: before }, reason);
+        journal.append({ type: 'leftover', key: reportKey(operation), leftover });
+        return this.succeed(id);
+      }
       if (resumed && isCreating(operation, progress)) {
         const verdict = await recover(call, tracked, ledger, this.options.clock.now());
         if (verdict === 'unwanted') return this.abandon(id);

@@ -67,3 +67,24 @@ test.each([
   const { exitCode } = await sim.deploy(stack(thing({ Name: 'a' })), { recreateViaSdkProvider: [address] });
   expect([exitCode, sim.cloud.called('Drop'), sim.cloud.policies.get('a')]).toEqual([0, ['Drop a'], '{"Sid":"p"}']);
 });
+
+describe('the open delete of an aborted run', () => {
+  const abortDestroy = async (die: 'before' | 'after') => {
+    await sim.deploy({ resources: { A: thing({ Name: 'a' }) } });
+    sim.faultAt = ({ name, runId }) => name === 'aws Drop' && runId === 'run-2' && { die, abort: true };
+    await sim.run('destroy');
+  };
+
+  test('is finished if the resource is still ours', async () => {
+    await abortDestroy('before');
+    expect([(await sim.run('destroy')).exitCode, ids()]).toEqual([0, []]);
+  });
+
+  test('spares what has taken the name since, and says so', async () => {
+    await abortDestroy('after');
+    const theirs = sim.cloud.addForeign('a');
+    const { result } = await sim.run('destroy');
+    expect([sim.cloud.things.get('a'), sim.record()]).toEqual([theirs, undefined]);
+    expect(result.leftovers).toMatchObject([{ physicalId: 'a', kind: 'skipped' }]);
+  });
+});

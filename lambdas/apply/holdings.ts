@@ -1,5 +1,5 @@
 import { logicalIdOf, scopeOf } from '../contract/address';
-import { type JsonObject, stringsIn } from '../contract/json';
+import { type JsonObject, own, sameValue, stringsIn } from '../contract/json';
 import type { Discard, Operation, Resource, Undoable } from '../contract/journal';
 import {
   annotated,
@@ -62,7 +62,7 @@ export class Holdings {
       this.keep(leftoverKey(id), 'leftover', operation, withResource(after, resource));
     }
     if (kind === 'update' && before && after && uncertain) {
-      const attempted = { properties: after.properties, stackTags: after.cdkwave?.stackTags };
+      const attempted = attemptedBy(before, after);
       // A revert of a failed update that fails too leaves the first attempt as the one to be mended.
       const kept = operation.rollback ? (before.cdkwave?.attempted ?? attempted) : attempted;
       this.state.resources.set(address, annotated(before, { attempted: kept }));
@@ -118,6 +118,24 @@ export function replacedBy(
 ): ResourceRecord | undefined {
   const hasNewId = kind === 'update' && physicalId !== undefined && physicalId !== before?.physicalId;
   return hasNewId && isCustomResource(resourceType) ? before : replaces;
+}
+
+/** What a failed update may have applied. Where it wanted no change, an earlier failed update's value may still stand. */
+function attemptedBy(
+  before: ResourceRecord,
+  after: ResourceRecord,
+): { properties: JsonObject; stackTags?: Record<string, string> } {
+  const earlier = before.cdkwave?.attempted;
+  const stackTags = after.cdkwave?.stackTags;
+  if (!earlier) return { properties: after.properties, stackTags };
+  const isUnchanged = (name: string): boolean => sameValue(own(before.properties, name), own(after.properties, name));
+  return {
+    properties: Object.fromEntries([
+      ...Object.entries(earlier.properties).filter(([name]) => isUnchanged(name)),
+      ...Object.entries(after.properties).filter(([name]) => !isUnchanged(name)),
+    ]),
+    stackTags: sameValue(stackTags, before.cdkwave?.stackTags) ? earlier.stackTags : stackTags,
+  };
 }
 
 function canBeUndone({ after, rollback, final, deleteFirst }: Operation): boolean {

@@ -88,3 +88,13 @@ describe('the open delete of an aborted run', () => {
     expect(result.leftovers).toMatchObject([{ physicalId: 'a', kind: 'skipped' }]);
   });
 });
+
+test('a second failed update does not forget what the first may have applied', async () => {
+  const wanted = { resources: { A: thing({ Value: 'one' }) } };
+  await sim.deploy(wanted);
+  sim.faultAt = ({ name, runId }) => name === 'aws Configure' && runId === 'run-2' && { answer: 'lost' };
+  await sim.deploy({ resources: { A: thing({ Value: 'one', Extra: 'stray' }) } }, { rollback: false });
+  await sim.deploy({ resources: { A: thing({ Value: 'two', Refuse: 'Configure' }) } }, { rollback: false });
+  expect(sim.live('A')?.properties).toMatchObject({ Value: 'two', Extra: 'stray' });
+  expect([(await sim.deploy(wanted)).exitCode, sim.live('A')?.properties]).toEqual([0, { Value: 'one' }]);
+});

@@ -52,6 +52,9 @@ export class Holdings {
     }
     if (operation.deleteFirst && before) this.suspectDependentsOf(address, before);
 
+    // What is imported is not what an earlier run made at that address, even under the same name.
+    for (const [key, earlier] of operation.label === 'IMPORT' ? this.undoables : [])
+      if (earlier.operation.address === address) this.undoables.delete(key);
     if (undoes !== undefined) this.undoables.delete(undoes);
     else if (canBeUndone(operation)) this.undoables.set(id, { operation, physicalId: resource?.physicalId });
   }

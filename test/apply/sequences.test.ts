@@ -98,3 +98,13 @@ test('a second failed update does not forget what the first may have applied', a
   expect(sim.live('A')?.properties).toMatchObject({ Value: 'two', Extra: 'stray' });
   expect([(await sim.deploy(wanted)).exitCode, sim.live('A')?.properties]).toEqual([0, { Value: 'one' }]);
 });
+
+test('a rollback does not delete what was imported after the failed deploy', async () => {
+  const stack = { resources: { A: thing({ Name: 'a' }), B: thing({ Name: 'b' }), ...failing('A', 'B') } };
+  await sim.deploy(stack, { rollback: false });
+  await sim.run('orphan', {}, { orphan: ['A'] });
+  const theirs = sim.cloud.addForeign('a');
+  expect((await sim.run('import', stack, { importIds: { A: 'a' } })).exitCode).toBe(0);
+  await sim.run('rollback');
+  expect([...sim.cloud.things.values()]).toEqual([theirs]);
+});

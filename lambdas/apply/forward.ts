@@ -9,7 +9,7 @@ import { gateOf, layOut } from '../plan/graph';
 import type { Step } from '../plan/plan';
 import { desiredRecord, isInDoubt, needsRewriting } from '../plan/records';
 import { dataLossIn } from '../plan/refusals';
-import { type Call, echoesOf } from './call';
+import { Call, echoesOf } from './call';
 import type { Phase, WaveContext } from './context';
 import { checkSlots, draftCreation } from './creation';
 import { taskFor } from './deletion';
@@ -25,7 +25,7 @@ export function forwardPhase(context: WaveContext): Phase {
     const { type: resourceType, path, dependencies } = step.resource;
     const [clear, apply] = [`${plan.runId} clear ${address}`, `${plan.runId} apply ${address}`];
     const old = ledger.state.resources.get(address);
-    if (step.deleteFirst && old) tasks.set(clear, clearing(address, step, old));
+    if (step.deleteFirst && old) tasks.set(clear, clearing(context, address, step, old));
     const label = step.action === 'create' ? 'CREATE' : step.replacement === 'certain' ? 'REPLACE' : 'UPDATE';
     const begin: Task['begin'] = async (call, token) => {
       const properties = await evaluate(step.resource.properties, address, context.evaluator);
@@ -50,10 +50,17 @@ export function forwardPhase(context: WaveContext): Phase {
   };
 }
 
-function clearing(address: string, step: Step, old: ResourceRecord): Task {
+/** The old resource goes only once its successor's properties are known to resolve and to be valid. */
+function clearing({ plan, access, evaluator }: WaveContext, address: string, step: Step, old: ResourceRecord): Task {
   const base = { label: 'DELETE', before: old, deleteFirst: true } as const;
-  return taskFor(address, old, base, async () => {
+  return taskFor(address, old, base, async (_, token) => {
     usableId(address, old);
+    const { type: resourceType, path, properties } = step.resource;
+    const wanted = desiredRecord(step, await evaluate(properties, address, evaluator));
+    const next = new Call(access, { address, resourceType, path, stackId: plan.stackId, token }, step.route);
+    await next.existing(wanted, 'wanted').catch((error: unknown) => {
+      throw new CdkwaveError('RESOURCE_FAILED', next.failure(error).message);
+    });
     return { ...base, kind: 'delete', snapshot: step.resource.updateReplacePolicy === 'Snapshot' };
   });
 }

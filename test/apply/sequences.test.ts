@@ -108,3 +108,15 @@ test('a rollback does not delete what was imported after the failed deploy', asy
   await sim.run('rollback');
   expect([...sim.cloud.things.values()]).toEqual([theirs]);
 });
+
+test.each([
+  ['are not valid', { ReadyAfterSeconds: 'soon' }],
+  ['read a secret that does not exist', { Value: '{{resolve:secretsmanager:missing}}' }],
+])('delete-first deletes nothing when the new properties %s', async (_, properties) => {
+  await sim.deploy({ resources: { A: thing({ Name: 'a' }) } });
+  const { exitCode } = await sim.deploy(
+    { resources: { A: thing({ Name: 'a', ...properties }) } },
+    { recreateViaSdkProvider: ['A'] },
+  );
+  expect([exitCode, sim.cloud.called('Drop')]).toEqual([1, []]);
+});

@@ -26,6 +26,7 @@ export function forwardPhase(context: WaveContext): Phase {
     const [clear, apply] = [`${plan.runId} clear ${address}`, `${plan.runId} apply ${address}`];
     const old = ledger.state.resources.get(address);
     if (step.deleteFirst && old) tasks.set(clear, clearing(context, address, step, old));
+    if (resourceType === NESTED_STACK && !old) tasks.set(gateOf(address), opening(context, address, step));
     const label = step.action === 'create' ? 'CREATE' : step.replacement === 'certain' ? 'REPLACE' : 'UPDATE';
     const begin: Task['begin'] = async (call, token) => {
       const properties = await evaluate(step.resource.properties, address, context.evaluator);
@@ -48,6 +49,12 @@ export function forwardPhase(context: WaveContext): Phase {
     graph: layOut([...items, ...standIns], 'forward', (scope) => plan.steps[scope]?.resource.dependencies ?? []),
     closed: new Map(closed.map((scope) => [gateOf(scope), scope])),
   };
+}
+
+/** A new nested stack has a row before it has resources, so that one left half made still shows what it depends on. */
+function opening({ plan }: WaveContext, address: string, step: Step): Task {
+  const after = { ...desiredRecord(step, {}), physicalId: nestedStackId(plan.stackId, address) };
+  return taskFor(address, after, {}, async () => ({ kind: 'record', after }));
 }
 
 /** The old resource goes only once its successor's properties are known to resolve and to be valid. */
@@ -127,7 +134,7 @@ async function draftRow(
   step: Step,
   properties: JsonObject,
 ): Promise<Draft | undefined> {
-  const before = ledger.state.resources.get(address);
+  const before = step.action === 'create' ? undefined : ledger.state.resources.get(address);
   const { values } = await evaluateOutputs(address, plan.scopes[address]?.outputs ?? {}, evaluator);
   const after = {
     ...desiredRecord(step, properties, before),

@@ -120,3 +120,14 @@ test.each([
   );
   expect([exitCode, sim.cloud.called('Drop')]).toEqual([1, []]);
 });
+
+test.each(['rollback', 'destroy'] as const)(
+  '%s takes a half-made nested stack down before what it needs, and leaves no record',
+  async (command) => {
+    const Resources = { Leaf: thing({ Needs: [ref('In')] }), Top: thing({ Needs: [ref('Leaf')] }), ...failing('Top') };
+    const nested = { Child: { Parameters: { In: { Type: 'String' } }, Resources } };
+    await sim.deploy({ resources: { Base: thing(), Child: child({ In: ref('Base') }) }, nested }, { rollback: false });
+    const { exitCode } = await sim.run(command);
+    expect([exitCode, ids(), sim.record(), sim.record('App~Child')]).toEqual([0, [], undefined, undefined]);
+  },
+);

@@ -1,4 +1,4 @@
-import { getAtt, ref } from '../support/apps';
+import { getAtt, ref, resource } from '../support/apps';
 import { child, policy, Simulation, thing } from '../support/simulation';
 
 let sim: Simulation;
@@ -20,6 +20,16 @@ describe("an update in place that changes a resource's id", () => {
     const { exitCode } = await sim.deploy({ resources: moved({ UpdateReplacePolicy: 'Retain' }) });
     expect([exitCode, ids(), sim.record().resources.A.physicalId]).toEqual([0, ['b'], 'b']);
   });
+});
+
+test('a custom resource that answers an update with a new id has its old one deleted', async () => {
+  const custom = (MovedTo?: string) => ({
+    resources: { C: resource('Custom::C')({ ServiceToken: 'arn:fn', MovedTo }) },
+  });
+  await sim.deploy(custom());
+  const { id } = sim.live('C')!;
+  const { exitCode } = await sim.deploy(custom('b'));
+  expect([exitCode, ids(), sim.cloud.called('Drop')]).toEqual([0, ['b'], [`Drop ${id}`]]);
 });
 
 describe('delete-first, where a deleted name lingers,', () => {

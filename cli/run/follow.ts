@@ -8,6 +8,8 @@ import { isPassing } from '../aws-errors';
 import type { ControlPlane, Execution } from '../control-plane';
 
 const QUICKEST_POLL_MS = 200;
+/** A stack's last event is often a moment ahead of the run's result. */
+const CLOSING = { pollMs: 50, forMs: 600 };
 const SLOWEST_POLL_MS = 3000;
 const DESCRIBE_EVERY_MS = 5000;
 const FAULT_PATIENCE_MS = 5 * 60_000;
@@ -35,11 +37,13 @@ export async function follow(
   let { execution } = following;
   let heardAt = startedAt;
   let describedAt = startedAt;
+  let closingUntil = 0;
   let faultySince: number | undefined;
   while (!signal?.aborted) {
     try {
       const { events, result } = await feed.poll();
       if (events.length > 0) heardAt = clock.now();
+      if (events.at(-1)?.eventType === 'RUN_FINISHED') closingUntil = clock.now() + CLOSING.forMs;
       if (!signal?.aborted) following.onEvents(events);
       if (result) return result;
       // The result is written before the execution ends, so only a poll made after the end can prove that there is none.
@@ -56,10 +60,8 @@ export async function follow(
       faultySince ??= clock.now();
     }
     const now = clock.now();
-    await clock.sleep(
-      Math.min(SLOWEST_POLL_MS, Math.max(QUICKEST_POLL_MS, (now - heardAt) / 5, (now - startedAt) / 60)),
-      signal,
-    );
+    const quickest = now < closingUntil ? CLOSING.pollMs : Math.max(QUICKEST_POLL_MS, (now - heardAt) / 5);
+    await clock.sleep(Math.min(SLOWEST_POLL_MS, Math.max(quickest, (now - startedAt) / 60)), signal);
   }
   return undefined;
 }

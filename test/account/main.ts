@@ -44,7 +44,8 @@ async function cleanUp() {
       'Not every stack was destroyed, so the control plane and its state are kept. See the output above.',
     );
   }
-  await deleteStack(CONTROL_PLANE_STACK);
+  // The import test makes the first, and retires it if it gets that far.
+  for (const stack of ['CdkwaveTestLegacy', CONTROL_PLANE_STACK]) await deleteStack(stack);
   for (const bucket of [info.stateBucket, info.runsBucket]) await deleteBucket(bucket);
   await new KMS().scheduleKeyDeletion({ KeyId: info.keyArn, PendingWindowInDays: 7 });
   console.log("The control plane is removed, and its key is scheduled for deletion. The CDK's bootstrap stack stays.");

@@ -51,27 +51,29 @@ test('a CloudFormation stack is imported, plans no change, is retired with its r
   };
   const Outputs = { Url: { Value: ref('Queue') } };
   const client = new CloudFormation();
-  await client.createStack({ StackName: 'Legacy', TemplateBody: JSON.stringify({ Resources, Outputs }) });
+  await client.createStack({ StackName: 'CdkwaveTestLegacy', TemplateBody: JSON.stringify({ Resources, Outputs }) });
   await waitUntilStackCreateComplete(
     { client, minDelay: 0.2, maxDelay: 0.5, maxWaitTime: 30 },
-    { StackName: 'Legacy' },
+    { StackName: 'CdkwaveTestLegacy' },
   );
-  const app = stackOf('Legacy', Resources, { Outputs });
+  const app = stackOf('CdkwaveTestLegacy', Resources, { Outputs });
 
-  const imported = await plane.cli(['import', 'Legacy', '--app', app]);
+  const imported = await plane.cli(['import', 'CdkwaveTestLegacy', '--app', app]);
   expect([imported.code, imported.stdout + imported.stderr]).toEqual([
     0,
     expect.stringMatching(/(?=[^]*Imported: 4)(?=[^]*CloudFormation still owns)/),
   ]);
   expect((await run('diff', '--fail', '--app', app)).code).toBe(0);
 
-  expect((await run('import', 'Legacy', '--app', app, '--migrate-from-cloudformation', '--yes')).code).toBe(0);
-  await expect(client.describeStacks({ StackName: 'Legacy' })).rejects.toThrow('does not exist');
-  expect([(await run('drift', 'Legacy')).code, [await valueOf('/legacy/arn')]]).toEqual([
+  expect((await run('import', 'CdkwaveTestLegacy', '--app', app, '--migrate-from-cloudformation', '--yes')).code).toBe(
     0,
-    await topicsNamed('Legacy'),
+  );
+  await expect(client.describeStacks({ StackName: 'CdkwaveTestLegacy' })).rejects.toThrow('does not exist');
+  expect([(await run('drift', 'CdkwaveTestLegacy')).code, [await valueOf('/legacy/arn')]]).toEqual([
+    0,
+    await topicsNamed('CdkwaveTestLegacy'),
   ]);
-  expect([(await run('destroy', '--yes', '--app', app)).code, await queuesNamed('Legacy')]).toEqual([0, []]);
+  expect([(await run('destroy', '--yes', '--app', app)).code, await queuesNamed('CdkwaveTestLegacy')]).toEqual([0, []]);
 });
 
 test('--resource adopts one resource by hand', async () => {

@@ -66,7 +66,7 @@ test("all that the scrub role may do besides reading is to write its log, its bu
     .filter(({ Effect }) => Effect === 'Allow')
     .flatMap(({ Action }) => Action)
     .filter((action) => !/:(Get|List|Describe|Decrypt)\w*$/.test(action));
-  expect([...new Set(changing)].sort()).toEqual([
+  expect([...new Set(changing)].sort((a, b) => a.localeCompare(b))).toEqual([
     'kms:GenerateDataKey',
     'logs:CreateLogStream',
     'logs:PutLogEvents',

@@ -116,7 +116,7 @@ export class LocalControlPlane {
 
   async stop() {
     for (const child of children) child.kill('SIGKILL');
-    await stopEmulator(new InstanceFiles(this.home));
+    await (onAccount() ? cli(['state', 'destroy', '--all', '--yes']) : stopEmulator(new InstanceFiles(this.home)));
     await this.proxy?.close();
     rmSync(this.home, { recursive: true, force: true });
   }

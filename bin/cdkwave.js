@@ -12,6 +12,8 @@ if (process.argv.length === 3 && ['--version', '-V'].includes(process.argv[2])) 
   // Not worth parsing the whole CLI for.
   console.log(require('../package.json').version);
 } else if (existsSync(cli)) {
+  // Node 22 and later keep the compiled code between commands.
+  require('node:module').enableCompileCache?.();
   require(cli);
 } else {
   console.error('cdkwave has not been built. Run "npm ci" in its folder.');

@@ -19,10 +19,12 @@ export async function submit(plane: ControlPlane, { uploads = [], ...order }: Or
     requester: (await plane.aws.identity()).arn,
     ...order,
   };
-  await inParallel(uploads, async (upload, place) => {
-    if (upload) await plane.runs.put(runKeys.upload(runId, place), JSON.stringify(upload));
-  });
-  await plane.runs.put(runKeys.request(runId), JSON.stringify(request));
+  const files = uploads.flatMap((upload, place) =>
+    upload ? [{ key: runKeys.upload(runId, place), value: upload }] : [],
+  );
+  await inParallel([{ key: runKeys.request(runId), value: request }, ...files], ({ key, value }) =>
+    plane.runs.put(key, JSON.stringify(value)),
+  );
   return runId;
 }
 

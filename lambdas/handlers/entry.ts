@@ -3,10 +3,12 @@ import { S3Client } from '@aws-sdk/client-s3';
 import { systemClock } from '../contract/clock';
 import { settings as settingsSchema, SETTINGS_VARIABLE } from '../contract/control-plane';
 import { CdkwaveError, errorFields } from '../contract/errors';
+import { runKeys } from '../contract/keys';
 import { taskEvent } from '../contract/tasks';
 import type { Services } from '../run/services';
 import { S3Objects } from '../store/s3-objects';
 import { StateBucket } from '../store/state-bucket';
+import { WrittenOnce } from '../store/written-once';
 
 export interface LambdaContext {
   getRemainingTimeInMillis(): number;
@@ -19,11 +21,12 @@ export const OWN_CLIENT = { maxAttempts: 5, requestHandler: { connectionTimeout:
 
 const logger = new Logger({ serviceName: 'cdkwave' });
 const s3 = new S3Client(OWN_CLIENT);
+const acceptedRuns = new WrittenOnce(new RegExp(`^${runKeys.run('[^/]+')}$`));
 
 export function ownServices(): Omit<Services, 'execution'> {
   const settings = settingsSchema.parse(JSON.parse(process.env[SETTINGS_VARIABLE] ?? '{}'));
   const state = new StateBucket(new S3Objects(s3, settings.stateBucket), settings.statePrefix);
-  return { settings, clock: systemClock, state, runs: new S3Objects(s3, settings.runsBucket) };
+  return { settings, clock: systemClock, state, runs: acceptedRuns.over(new S3Objects(s3, settings.runsBucket)) };
 }
 
 /** The entry of a function that machines call. */

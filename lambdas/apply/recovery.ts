@@ -1,12 +1,15 @@
 import { CdkwaveError } from '../contract/errors';
 import type { Operation, Resource } from '../contract/journal';
 import type { ResourceRecord } from '../contract/state';
+import { covers } from '../drift/likeness';
 import type { Call } from './call';
 import type { Ledger, Tracked } from './ledger';
 import { carriesTagOf, findByName, nameTaken } from './ownership';
 
 /** AWS remembers a client token for longer than this. */
 const TOKEN_LIFE_MS = 24 * 60 * 60_000;
+/** After this, that a slot was free before the intent says little about who has it now. */
+const STALE_CHECK_MS = 15 * 60_000;
 
 /**
  * Did that create happen? Asked before a create is sent for a second time.
@@ -29,6 +32,17 @@ export async function recover(
         'The answer to its create was lost, and its client token has expired since.',
       );
     }
+    if (
+      slots &&
+      ledger.settlingSince !== undefined &&
+      now - startedAt > STALE_CHECK_MS &&
+      (await isOverwritten(call, operation))
+    ) {
+      throw new CdkwaveError(
+        'OUTCOME_UNKNOWN',
+        'Its place now holds something other than what the interrupted run would have put there.',
+      );
+    }
     return 'repeat';
   }
   if (recovery === 'none' && progress?.doubt) {
@@ -40,6 +54,16 @@ export async function recover(
   const found = recovery === 'none' ? undefined : await findOurs(call, operation, ledger);
   const stopping = ledger.settlingSince !== undefined || (ledger.phase === 'forward' && ledger.failures.length > 0);
   return found ?? (stopping ? 'unwanted' : 'absent');
+}
+
+async function isOverwritten(call: Call, { after }: Operation): Promise<boolean> {
+  if (!after) return false;
+  const request = await call.existing(after, 'recorded');
+  if ((await call.provider.occupied?.(call.context, request.properties))?.length === 0) return false;
+  return !covers(
+    (await call.provider.read(call.context, request))?.properties,
+    await call.resolve(after.properties, 'recorded'),
+  );
 }
 
 /** Whether an aborted run's delete would now hit something else, which has been given the name since. */

@@ -17,10 +17,10 @@ function canonical(given: Json | undefined): string {
   const value = unpacked(given);
   if (value === undefined || value === null || value === '') return '';
   if (typeof value !== 'object') return JSON.stringify(String(value));
-  const parts = Array.isArray(value)
+  const parts: string[] = Array.isArray(value)
     ? value.map(canonical)
     : Object.entries(value)
-        .map(([key, item]) => [key, canonical(item)])
+        .map(([key, item]) => [key, canonical(item)] as const)
         .map(([key, text]) => text && `${JSON.stringify(key)}:${text}`);
   const kept = parts.filter(Boolean).sort();
   if (kept.length === 0) return '';

@@ -29,6 +29,8 @@ export interface Step {
 export interface Removal {
   address: string;
   policy: Policy;
+  /** For a report's critical path. */
+  dependencies?: string[];
 }
 
 export interface PlannedScope {

@@ -44,6 +44,7 @@ export function removalsFrom(
     .filter(([address]) => !isWanted(address) && !goneAround(address).some(isUnreachableRow))
     .map(([address, record]) => ({
       address,
+      dependencies: record.dependencies ?? [],
       policy:
         goneAround(address).some((row) => keeps(row?.deletionPolicy)) || mayBeRetained(address, record)
           ? 'Retain'

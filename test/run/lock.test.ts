@@ -1,5 +1,5 @@
 import { StackJob } from '../../lambdas/run/stack-job';
-import { Simulation, thing } from '../support/simulation';
+import { policy, Simulation, thing } from '../support/simulation';
 
 let sim: Simulation;
 beforeEach(() => void (sim = new Simulation()));
@@ -146,3 +146,17 @@ test('waits grow so that the longest run fits in 25,000 history events', () => {
     seconds += StackJob.prototype.next.call({ cursor: { turn } }, 'wave').waitSeconds;
   expect(turn * 11).toBeLessThan(24_000);
 });
+
+test.each([
+  ['before', '{"Sid":"theirs"}', 2],
+  ['after', undefined, 0],
+] as const)(
+  'a day after a run was aborted %s it put a policy, only a policy of ours is taken for ours',
+  async (die, theirs, exitCode) => {
+    sim.faultAt = ({ name, runId }) => name === 'aws PutPolicy' && runId === 'run-1' && { die, abort: true };
+    await sim.deploy({ resources: { P: policy(['shared'], 'ours') } });
+    if (theirs) sim.cloud.policies.set('shared', theirs);
+    await pass(86_400_000);
+    expect([(await sim.run('destroy')).exitCode, sim.cloud.policies.get('shared')]).toEqual([exitCode, theirs]);
+  },
+);

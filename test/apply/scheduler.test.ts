@@ -84,3 +84,12 @@ test('a journal of several pages is picked up after a crash', async () => {
   expect([result.counts.created, sim.cloud.makes.length]).toEqual([500, 500]);
   expect(sim.calls.some(({ name }) => /^get .*\/journal\//.test(name))).toBe(true);
 });
+
+test.each([
+  ['--no-wait', { wait: false }, 0],
+  ['neither flag', {}, 1],
+  ['--full-wait', { fullWait: true }, 2],
+])('providers are told of %s', async (_, options, minutes) => {
+  const { result } = await sim.deploy({ resources: { A: thing({ ReadyAfterSeconds: 60 }) } }, options);
+  expect(Math.round(result.durationMs / 60_000)).toBe(minutes);
+});

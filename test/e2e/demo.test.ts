@@ -42,6 +42,7 @@ test('The demo deploys the example, shows a row, a change, an approval and a scr
   const { Attributes } = await sqs.getQueueAttributes({ QueueUrl: outputOf('QueueUrl'), AttributeNames: ['All'] });
   expect(Attributes!.MessageRetentionPeriod).toBe('604800');
 
+  expect(await cli(['drift', '--local', 'Orders'], { env })).toMatchObject({ code: 0 });
   const destroyed = await cli(['destroy', '--local', '--yes', '--app', join(ROOT, 'examples/orders/cdk.out')], { env });
   expect(destroyed).toMatchObject({ code: 0 });
   expect([(await dynamodb.listTables()).TableNames, (await sqs.listQueues()).QueueUrls ?? []]).toEqual([[], []]);

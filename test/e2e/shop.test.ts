@@ -50,7 +50,7 @@ test('three stacks, with a nested stack and a custom resource, are deployed, upd
     { ExchangeRate: '1.00' },
     ...(await topicsNamed('Shop')),
   ]);
-  expect(await whatIsLeft()).toHaveLength(10);
+  expect([(await whatIsLeft()).length, (await run('drift', '--all')).code]).toEqual([10, 0]);
 
   const diff = await plane.cli(['diff', '--recursive', '--app', dollars]);
   expect(diff.stdout).toMatch(/ShopCheckout~Settings[^]*"EUR" -> "USD"/);

@@ -52,6 +52,7 @@ beforeEach(() => {
   write('tools/npm', '#!/bin/sh\necho "npm $1"\n');
   write('cli/main.ts', 'console.log("cli");');
   write('infra/app.ts', 'console.log("app");');
+  write('infra/index.ts', 'export {};');
   write('lambdas/handlers/shared.ts', 'export const answer = "first";');
   write('lambdas/handlers/wave.ts', 'import { answer } from "./shared";\nexport const handler = () => answer;');
 });

@@ -188,9 +188,10 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock): Provider
     create: async (context, { name, properties, tags, token, logicalId }) =>
       done(made(await send(context, 'Make', logicalId, (cloud) => cloud.make(type, name, properties, tags, token)))),
     async complete(context, { physicalId, properties }) {
-      if (properties.ReadyAfterSeconds !== undefined) {
+      if (properties.ReadyAfterSeconds !== undefined && context.wait !== 'none') {
         const readyAt = await send(context, 'Get', physicalId, (cloud) => cloud.things.get(physicalId)?.readyAt ?? 0);
-        if (clock.now() < readyAt) return pending('It is still being created', 1000);
+        if (clock.now() < readyAt + (context.wait === 'full' ? 60_000 : 0))
+          return pending('It is still being created', 1000);
       }
       if (properties.Extra !== undefined || properties.Refuse === 'Configure')
         await configure(context, physicalId, properties);

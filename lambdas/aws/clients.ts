@@ -23,7 +23,9 @@ export interface Guard {
 
 interface Connection {
   client: SdkClient & { destroy?(): void };
-  pace: Pace;
+  /** Services allow far more reads than writes. */
+  reads: Pace;
+  writes: Pace;
 }
 
 const THROTTLE_PATIENCE_MS = 60_000;
@@ -59,14 +61,23 @@ export class Clients {
     const regions = this.connections.get(type) ?? new Map<string, Connection>();
     const config = { region, credentials: this.options.credentials, maxAttempts: 1, useQueueUrlAsEndpoint: false };
     const create = (): SdkClient => this.options.create?.(type, config) ?? new type(config as never);
-    const connection = regions.get(region) ?? { client: create(), pace: new Pace(this.clock) };
+    const connection = regions.get(region) ?? {
+      client: create(),
+      reads: new Pace(this.clock),
+      writes: new Pace(this.clock),
+    };
     this.connections.set(type, regions.set(region, connection));
     return connection;
   }
 
-  private async send({ client, pace }: Connection, command: object, guard: Guard | undefined): Promise<unknown> {
+  private async send(
+    { client, reads, writes }: Connection,
+    command: object,
+    guard: Guard | undefined,
+  ): Promise<unknown> {
     const operation = operationOf(command);
     const mutates = !/^(Get|List|Describe|Head|Lookup|Validate)/.test(operation);
+    const pace = mutates ? writes : reads;
     const giveUpAt = this.clock.now() + THROTTLE_PATIENCE_MS;
     for (let faults = 0; ;) {
       const startedAt = await pace.turn();

@@ -3,11 +3,12 @@ import type { Clock } from '../contract/clock';
 const FIRST_GAP_MS = 50;
 const LONGEST_GAP_MS = 5000;
 
-/** Spaces the calls to one service. There is no gap until it throttles, and the gap closes again as calls succeed. */
+/** Spaces a service's reads, or its writes. There is no gap until it throttles, and the gap closes again as calls succeed. */
 export class Pace {
   private gapMs = 0;
   private lastStart = 0;
   private slowedAt = -Infinity;
+  private successes = 0;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly clock: Clock) {}
@@ -25,13 +26,17 @@ export class Pace {
   }
 
   succeeded(): void {
-    this.gapMs = this.gapMs < 5 ? 0 : this.gapMs * 0.95;
+    this.successes++;
+    this.gapMs = this.gapMs < 5 ? 0 : this.gapMs * 0.97;
   }
 
   /** Calls that were already on their way at the last slowdown say nothing about the new pace. */
   throttled(startedAt: number): void {
     if (startedAt <= this.slowedAt) return;
     this.slowedAt = this.clock.now();
-    this.gapMs = Math.min(LONGEST_GAP_MS, Math.max(FIRST_GAP_MS, this.gapMs * 1.5));
+    // If calls have got through since the last slowdown, this pace is close to the limit.
+    const factor = this.successes > 0 ? 1.15 : 1.5;
+    this.successes = 0;
+    this.gapMs = Math.min(LONGEST_GAP_MS, Math.max(FIRST_GAP_MS, this.gapMs * factor));
   }
 }

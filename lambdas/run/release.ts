@@ -6,16 +6,19 @@ import type { StackResult } from '../contract/results';
 import type { Ended, StackCursor } from '../contract/tasks';
 import { FeedReader } from '../store/feed';
 import { recordRun } from '../store/history';
+import type { Stored } from '../store/objects';
 import type { ControlServices, Services } from './services';
 import { StackJob } from './stack-job';
 
 /** The `release` task: every way through the `stack` machine ends here. */
 export async function releaseTask(services: ControlServices, cursor: StackCursor): Promise<Ended> {
   const job = await StackJob.open(services, cursor);
+  const history = job.isPreview ? undefined : services.state.objects.get(services.state.keys.history(job.stack));
   const [stored, etag, feed] = await Promise.all([
     job.result(),
     job.isPreview ? undefined : job.lock.held(),
     job.isPreview ? undefined : new FeedReader(services.runs, job.runId, cursor.stack).poll(),
+    history,
   ]);
   const result = stored ?? emptyResult(job.stack, { failures: [crash(cursor)], durationMs: job.elapsedMs });
   const last = closingEvents(job, result);
@@ -23,7 +26,7 @@ export async function releaseTask(services: ControlServices, cursor: StackCursor
   await Promise.all([
     stored ?? job.end(result),
     job.publish(last),
-    etag && remember(services, job, result, [...earlier, ...last]),
+    etag && remember(services, job, result, [...earlier, ...last], history),
   ]);
   if (etag) await job.lock.release(etag);
   await showEnding(services, job, result);
@@ -61,6 +64,7 @@ async function remember(
   job: StackJob,
   { status, committed }: StackResult,
   events: RunEvent[],
+  history: Promise<Stored | undefined> | undefined,
 ): Promise<void> {
   const { command, startedAt } = job.run;
   const result = status === 'succeeded' ? 'SUCCEEDED' : 'FAILED';
@@ -72,7 +76,7 @@ async function remember(
     result,
     committed,
   };
-  await recordRun(state, job.stack, run, events).catch((error: unknown) => {
+  await recordRun(state, job.stack, run, events, history).catch((error: unknown) => {
     if (!(error instanceof CdkwaveError)) throw error;
   });
 }

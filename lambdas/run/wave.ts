@@ -50,7 +50,12 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
   });
   // State is read after a dead wave has been fenced, in case it was still writing.
   if (settling || journal.quietAt > 0) await claiming;
-  const [held, { tree, ledger }] = await Promise.all([claiming, loadStanding(services, job.stack, journal.entries)]);
+  let firstLook: Promise<boolean> | undefined = job.isCancelled();
+  const [held, { tree, ledger }] = await Promise.all([
+    claiming,
+    loadStanding(services, job.stack, journal.entries),
+    firstLook,
+  ]);
   if (!held) return job.next('release');
   journal.onAppend = (entry) => ledger.apply(entry);
   if (plan) journal.append({ type: 'wave', turn: job.cursor.turn });
@@ -62,7 +67,9 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
       !ledger.closing &&
       ledger.failures.length === 0 &&
       (plan?.command === 'destroy' || (plan?.command === 'deploy' && ledger.phase === 'forward'));
-    if (stoppable() && (await job.isCancelled()) && stoppable())
+    const early = firstLook;
+    firstLook = undefined;
+    if (stoppable() && (await (early ?? job.isCancelled())) && stoppable())
       journal.append({ type: 'stopped', failure: toFailure(cancellation()) });
   };
   const index = new ExportsIndex(services.state, job.stack);

@@ -1,25 +1,36 @@
 import type { PastRun, RunEvent } from '../contract/events';
 import type { StackRef } from '../contract/keys';
-import { update } from './objects';
+import { type Stored, update } from './objects';
 import { historyIndex, type StateBucket } from './state-bucket';
 
 const RUNS_KEPT = 20;
 
 /** Adds a run to a stack's `deployments/`, in place of any earlier entry for it. The caller holds the lock. */
-export async function recordRun(bucket: StateBucket, stack: StackRef, run: PastRun, events: RunEvent[]): Promise<void> {
+export async function recordRun(
+  bucket: StateBucket,
+  stack: StackRef,
+  run: PastRun,
+  events: RunEvent[],
+  earlyRead?: Promise<Stored | undefined>,
+): Promise<void> {
   const key = bucket.keys.history(stack);
   const lines = events.map((event) => `${JSON.stringify({ ...event, id: undefined })}\n`).join('');
   let dropped: PastRun[] = [];
   await Promise.all([
     bucket.objects.put(bucket.keys.events(stack, run.runId), lines),
-    update(bucket.objects, key, (body) => {
-      const empty = { indexVersion: 1, stackName: stack.name, region: stack.region, runs: [] };
-      const index = body === undefined ? empty : bucket.parse(key, body, historyIndex);
-      const runs = [{ ...run, eventCount: events.length }, ...index.runs.filter(({ runId }) => runId !== run.runId)];
-      dropped = runs.slice(RUNS_KEPT);
-      const lastModified = Date.parse(run.finishedAt ?? run.startedAt);
-      return JSON.stringify({ ...index, runs: runs.slice(0, RUNS_KEPT), lastModified }, null, 2);
-    }),
+    update(
+      bucket.objects,
+      key,
+      (body) => {
+        const empty = { indexVersion: 1, stackName: stack.name, region: stack.region, runs: [] };
+        const index = body === undefined ? empty : bucket.parse(key, body, historyIndex);
+        const runs = [{ ...run, eventCount: events.length }, ...index.runs.filter(({ runId }) => runId !== run.runId)];
+        dropped = runs.slice(RUNS_KEPT);
+        const lastModified = Date.parse(run.finishedAt ?? run.startedAt);
+        return JSON.stringify({ ...index, runs: runs.slice(0, RUNS_KEPT), lastModified }, null, 2);
+      },
+      earlyRead,
+    ),
   ]);
   await Promise.all(dropped.map(({ runId }) => bucket.objects.delete(bucket.keys.events(stack, runId))));
 }

@@ -53,9 +53,11 @@ export async function update(
   objects: Objects,
   key: string,
   change: (body: string | undefined) => Promise<string | undefined> | string | undefined,
+  /** A read that was started earlier. If it is out of date, the write fails and the object is read again. */
+  early?: Promise<Stored | undefined>,
 ): Promise<void> {
   for (let tries = 1; ; tries++) {
-    const stored = await objects.get(key);
+    const stored = await (tries === 1 && early ? early : objects.get(key));
     const body = await change(stored?.body);
     if (body === undefined) return;
     try {

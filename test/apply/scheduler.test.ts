@@ -57,7 +57,7 @@ test('a service that allows 3 calls a second slows the run down to about that, a
     { captureObservedState: false },
   );
   expect(result.counts.created).toBe(120);
-  expect(result.durationMs).toBeLessThan(65_000);
+  expect(result.durationMs).toBeLessThan(50_000);
   expect(sim.calls.filter(({ name }) => name === 'aws Make').length).toBeLessThan(260);
 });
 

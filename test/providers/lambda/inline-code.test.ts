@@ -8,6 +8,7 @@ import { dirname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { unzipSync } from 'fflate';
+import { installEmulator } from '../../../cli/local/install';
 import { zipInlineCode } from '../../../lambdas/providers/lambda/inline-code';
 
 test.each([
@@ -27,19 +28,21 @@ test('inline code for another runtime is refused', () => {
 test.each([
   [
     'nodejs24.x',
-    [process.execPath, 'index.js'],
+    () => process.execPath,
+    'index.js',
     `const response = require('cfn-response');
 response.send(JSON.parse(process.argv[2]), { logStreamName: 'log' }, response.SUCCESS, { A: 'é' });`,
   ],
   [
     'python3.13',
-    [`${process.env.MINISTACK_VENV}/bin/python`, 'index.py'],
+    () => installEmulator(() => undefined),
+    'index.py',
     `import cfnresponse, json, sys, types
 cfnresponse.send(json.loads(sys.argv[1]), types.SimpleNamespace(log_stream_name="log"), cfnresponse.SUCCESS, {"A": "é"})`,
   ],
 ])(
   'an inline custom resource for %s can answer through the response module',
-  async (runtime, [program, file], source) => {
+  async (runtime, program, file, source) => {
     const cwd = mkdtempSync(join(tmpdir(), 'inline-'));
     const answers: unknown[] = [];
     const server = createServer((request, response) => {
@@ -56,7 +59,7 @@ cfnresponse.send(json.loads(sys.argv[1]), types.SimpleNamespace(log_stream_name=
       }
       const ids = { StackId: 's', RequestId: 'r', LogicalResourceId: 'l' };
       const ResponseURL = `http://127.0.0.1:${(server.address() as AddressInfo).port}/answer?signed=1`;
-      await promisify(execFile)(program!, [file!, JSON.stringify({ ...ids, ResponseURL })], { cwd, env: {} });
+      await promisify(execFile)(await program(), [file, JSON.stringify({ ...ids, ResponseURL })], { cwd, env: {} });
       const body = { ...ids, Status: 'SUCCESS', PhysicalResourceId: 'log', NoEcho: false, Data: { A: 'é' } };
       expect(answers).toMatchObject([['PUT', '/answer?signed=1', '', body]]);
     } finally {

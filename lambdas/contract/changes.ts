@@ -16,7 +16,6 @@ export const valueChange = z.object({
 export type ValueChange = z.infer<typeof valueChange>;
 
 export const impact = z.enum(['will be replaced', 'may be replaced', 'will be destroyed', 'will be orphaned']);
-export type Impact = z.infer<typeof impact>;
 
 export const resourceChange = z.object({
   /** `Parent~Child` inside a nested stack. */

@@ -14,7 +14,6 @@ export const runOutline = z.object({
   stacks: z.array(z.object({ name: z.string(), region: z.string().optional() })).default([]),
   startedAt: z.string().optional(),
 });
-export type RunOutline = z.infer<typeof runOutline>;
 
 /** At `runKeys.plan`. Dependencies are logical ids in the resource's own scope. */
 export const planOutline = z.object({

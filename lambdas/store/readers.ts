@@ -2,5 +2,5 @@
 export { FeedReader } from './feed';
 export { getJson, type Objects } from './objects';
 export { S3Objects } from './s3-objects';
-export { StateBucket, type StoredRecord } from './state-bucket';
+export { StateBucket } from './state-bucket';
 export { kmsDataKeys, Vault } from './vault';

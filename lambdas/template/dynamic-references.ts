@@ -8,12 +8,11 @@ import {
   mapReferences,
   parseReference,
   piecesOf,
-  type DynamicReference,
   type SecretRequest,
 } from './reference-syntax';
 import { fail, show } from './values';
 
-export { hasReference, parseReference, type DynamicReference };
+export { hasReference, parseReference };
 
 export interface SecretSource {
   secretString(request: SecretRequest): Promise<string>;

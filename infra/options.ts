@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import {
   DEFAULT_APPROVAL_TIMEOUT_SECONDS,
   LONGEST_APPROVAL_TIMEOUT_SECONDS,

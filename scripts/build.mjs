@@ -1,7 +1,7 @@
-// Bundles the handlers, the CLI, the construct and its app into dist/, one file each.
+// Bundles the handlers, the CLI, the construct and its app into dist/.
 // A bundle whose inputs are unchanged is skipped, and files are replaced atomically, so builds and tests may overlap.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -15,6 +15,12 @@ const WORK = 'dist/.build';
 /** These read files beside their own code, and are too large to parse on every start. */
 const CDK_LIBRARIES = ['aws-cdk-lib', 'constructs', '@aws-cdk/*'];
 
+/** Names and short lines are kept, so that a stack trace can be read without a source map. */
+const OUTPUT = { platform: 'node', target: 'node20.19', minifySyntax: true, minifyWhitespace: true, lineLimit: 200 };
+
+/** A module behind `import()` is still evaluated on first use, and so are the external libraries that it needs. */
+const COMMON_JS = { format: 'cjs', supported: { 'dynamic-import': false } };
+
 function targets() {
   const handlers = readdirSync('lambdas/handlers')
     .map((file) => `lambdas/handlers/${file}`)
@@ -22,7 +28,7 @@ function targets() {
     .filter((file) => /^export (const|function|async function) handler\b/m.test(readFileSync(file, 'utf8')));
   return [
     ...handlers.map((entry) => ({ entry, outfile: `dist/lambdas/${basename(entry, '.ts')}/index.js`, external: [] })),
-    { entry: 'cli/main.ts', outfile: 'dist/cli/main.js', external: CDK_LIBRARIES },
+    { entry: 'cli/main.ts', outfile: 'dist/cli/main.js', external: CDK_LIBRARIES, split: true },
     { entry: 'infra/index.ts', outfile: 'dist/infra/index.js', external: CDK_LIBRARIES },
     { entry: 'infra/app.ts', outfile: 'dist/infra/app.js', external: CDK_LIBRARIES },
   ];
@@ -51,31 +57,24 @@ function replace(file, contents) {
   return version;
 }
 
-async function bundle({ entry, outfile, external }) {
+/** With `split`, what lies behind an `import()` goes into files of its own, so that a command parses only what it uses. */
+async function bundle({ entry, outfile, external, split = false }) {
   const stamp = `${WORK}/${entry.replaceAll('/', '-')}.json`;
   if (isCurrent(stamp)) return;
-  const { build } = await import('esbuild');
+  const { build, transform } = await import('esbuild');
   const startedAt = Date.now();
   const { outputFiles, metafile } = await build({
     absWorkingDir: root,
     entryPoints: [entry],
-    outfile,
+    ...(split ? { outdir: dirname(outfile), splitting: true, format: 'esm' } : { outfile, ...COMMON_JS }),
     external,
     bundle: true,
     // scripts/spec-table.mjs writes this. The real one is 2.7 MB, and takes a second to load.
     alias: { '@aws-cdk/aws-service-spec': `./${WORK}/security-spec.js` },
-    platform: 'node',
-    target: 'node20.19',
-    // A module behind `import()` is still evaluated on first use, and so are the external libraries that it needs.
-    format: 'cjs',
-    supported: { 'dynamic-import': false },
+    ...OUTPUT,
     // Only the SDK's ES module builds can be tree-shaken.
     mainFields: ['module', 'main'],
     conditions: ['module'],
-    // Names and short lines are kept, so that a stack trace can be read without a source map.
-    minifySyntax: true,
-    minifyWhitespace: true,
-    lineLimit: 200,
     logLevel: 'warning',
     metafile: true,
     write: false,
@@ -85,7 +84,19 @@ async function bundle({ entry, outfile, external }) {
     const editedMeanwhile = statSync(file, { throwIfNoEntry: false })?.mtimeMs > startedAt;
     return [file, editedMeanwhile ? 'edited' : versionOf(file)];
   });
-  versions.push([outfile, replace(outfile, outputFiles[0].contents)]);
+  // The entry goes last, so that it never names a file that is not there yet.
+  const outputs = outputFiles
+    .map(({ path, text }) => ({ file: join(dirname(outfile), basename(path)), text }))
+    .sort((a, b) => Number(a.file === join(outfile)) - Number(b.file === join(outfile)));
+  for (const { file, text } of outputs) {
+    // esbuild splits only ES modules, and Node loads CommonJS faster.
+    const code = split ? (await transform(text, { ...OUTPUT, ...COMMON_JS })).code : text;
+    versions.push([file, replace(file, code)]);
+  }
+  for (const name of split ? readdirSync(dirname(outfile)) : []) {
+    const file = join(dirname(outfile), name);
+    if (!outputs.some((output) => output.file === file)) rmSync(file, { force: true });
+  }
   replace(stamp, JSON.stringify(Object.fromEntries(versions)));
 }
 

@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Host } from '../cli/host';
 import { bold, cyan, red } from '../cli/text';
 import { isNamed, messageOf } from '../lambdas/contract/errors';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import { approvalKeys, runKeys } from '../../lambdas/contract/keys';
 import { scrubInput, scrubRunKeys } from '../../lambdas/contract/scrub';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError, toFailure } from '../../lambdas/contract/errors';
 import type { StateRecord } from '../../lambdas/contract/state';
 import type { StateBucket } from '../../lambdas/store/readers';

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type CdkwaveError, errorFields, messageOf } from '../../lambdas/contract/errors';
 import { isObject, type JsonObject, jsonObject, parseJson } from '../../lambdas/contract/json';
 import { level } from '../../lambdas/contract/request';

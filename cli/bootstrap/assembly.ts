@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CONTROL_PLANE_STACK } from '../../lambdas/contract/control-plane';
 import { environmentOf } from '../../lambdas/contract/environment';
 import { CdkwaveError } from '../../lambdas/contract/errors';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { RUNS_KEPT_DAYS } from '../../lambdas/contract/control-plane';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';

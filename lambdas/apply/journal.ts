@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Clock } from '../contract/clock';
 import { CdkwaveError } from '../contract/errors';
 import { type Entry, entry, type NewEntry } from '../contract/journal';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Decision, type Question, question, questionRef } from '../contract/approval';
 import { approvalKeys } from '../contract/keys';
 import type { StackResult } from '../contract/results';

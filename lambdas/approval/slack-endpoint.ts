@@ -1,5 +1,5 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { answer, type Receipt, REFUSALS } from '../contract/approval';
 import { isObject } from '../contract/json';
 import type { Slack } from '../notices/slack';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { changes } from './changes';
 import { approvalVia, command, level } from './request';
 import { RUN_ID } from './tasks';

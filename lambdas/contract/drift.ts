@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { valueChange } from './changes';
 
 /** What `drift` does about what it finds. `refresh` is `state refresh-observed`. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Pipelines match on these, so a code never changes its meaning. docs/commands.md explains the common ones. */
 export type ErrorCode =

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { driftAction } from './drift';
 import { jsonObject } from './json';
 import { MAX_STACKS_PER_RUN } from './tasks';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { changes } from './changes';
 import { driftFinding } from './drift';
 import { failure } from './errors';

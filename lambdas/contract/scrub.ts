@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { failure } from './errors';
 import type { StackRef, StateKeys } from './keys';
 import { regionName, stackName } from './request';

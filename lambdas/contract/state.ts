@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Json, json, type JsonObject, jsonObject } from './json';
 
 // cdkd's state record. Every object is loose, so that fields we do not know survive a rewrite.

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { gate } from './approval';
 import { changes } from './changes';
 import { stackResult } from './results';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // Payloads stay readable in an execution's history, so they hold ids, a route and counters, and nothing else.
 

@@ -1,6 +1,6 @@
 import { KMSClient } from '@aws-sdk/client-kms';
 import { S3Client } from '@aws-sdk/client-s3';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { Clients } from '../aws/clients';
 import { scrubBatchInput, scrubInput } from '../contract/scrub';
 import { batchTask } from '../scrub/batch';

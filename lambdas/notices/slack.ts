@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Clock } from '../contract/clock';
 import type { SlackSettings } from '../contract/control-plane';
 import { parseJson } from '../contract/json';

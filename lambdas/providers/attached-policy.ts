@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { errorFields, messageOf } from '../contract/errors';
 import { type JsonObject, sameValue } from '../contract/json';
 import { type PassingRefusal, patiently, present } from './mechanics';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /**
  * A property of which a provider handles only some values. `unhandled` names what it cannot do of the raw value, and

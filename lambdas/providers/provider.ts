@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Aws } from '../aws/aws';
 import type { Environment } from '../contract/environment';
 import type { Json, JsonObject } from '../contract/json';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { NESTED_STACK } from '../contract/address';
 import { type JsonObject, valueAt } from '../contract/json';
 import type { Route } from '../contract/state';

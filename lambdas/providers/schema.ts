@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject, type Json, type JsonObject, parseJson } from '../contract/json';
 
 // CloudFormation's scalars are loosely typed, so each of these takes every spelling of its value.

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { stackEvent } from '../apply/events';
 import { emptyResult } from '../apply/report';
 import { CdkwaveError, toFailure } from '../contract/errors';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { CdkwaveError } from '../contract/errors';
 import { parseJson } from '../contract/json';
 import type { Objects } from '../store/objects';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { json, own, sameValue, stringsIn, valueAt } from '../contract/json';
 import { MASK } from '../contract/sealing';
 import type { StateBucket } from '../store/state-bucket';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { failure } from '../contract/errors';
 import type { StackRef } from '../contract/keys';
 import { finding, scrubRequest, scrubRunKeys } from '../contract/scrub';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../contract/errors';
 import { type Finding, finding, scrubStateKeys } from '../contract/scrub';
 import { Conflict, urlOf } from '../store/objects';

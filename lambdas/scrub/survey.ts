@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { recordName } from '../contract/address';
 import { scrubRunKeys } from '../contract/scrub';
 import type { StateRecord } from '../contract/state';

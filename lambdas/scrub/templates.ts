@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { logicalIdOf, NESTED_STACK, scopeOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { isObject, type JsonObject, jsonObject, own, valueAt } from '../contract/json';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { recordName } from '../contract/address';
 import { CdkwaveError, type Problem } from '../contract/errors';
 import { type Json, json, own, sameValue } from '../contract/json';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type RunEvent, runEvent } from '../contract/events';
 import { runKeys } from '../contract/keys';
 import { type RunResult, runResult } from '../contract/results';

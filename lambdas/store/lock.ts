@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { StackRef } from '../contract/keys';
 import { LONGEST_RUN_DAYS } from '../contract/control-plane';
 import { Conflict, putOnce } from './objects';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../contract/errors';
 import { type PastRun, pastRun, type RunEvent, runEvent } from '../contract/events';
 import { parseJson } from '../contract/json';

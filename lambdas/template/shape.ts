@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject, json, jsonObject, own, type Json, type JsonObject } from '../contract/json';
 import { MAX_MAPPING_KEYS, MAX_NAME_LENGTH } from './limits';
 import { placeIn, report, siteAt, type Scope, type Site } from './scope';

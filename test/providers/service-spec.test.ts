@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { directProviders } from '../../lambdas/providers';
 import { env } from '../support/provider';
 import { resourceOf, spec } from '../support/service-spec';

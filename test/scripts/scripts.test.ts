@@ -72,6 +72,17 @@ test('a build bundles each handler, and afterwards replaces only the bundles who
   expect(existsSync(at('dist/infra/app.js'))).toBe(true);
 });
 
+test('the CLI loads a command only when it runs, and a rebuild leaves none of its old files', () => {
+  write('cli/main.ts', 'void import("./command").then(({ text }) => console.log(text));');
+  for (const text of ['first', 'second']) {
+    write('cli/command.ts', `export const text = "${text}";`);
+    run('build');
+    expect(spawnSync(process.execPath, [at(CLI)], { encoding: 'utf8' }).stdout).toBe(`${text}\n`);
+    expect(readFileSync(at(CLI), 'utf8')).not.toContain(text);
+    expect(readdirSync(at('dist/cli'))).toHaveLength(2);
+  }
+});
+
 test('a broken source fails every build until it is mended, and leaves the last good bundle', () => {
   run('build');
   write('lambdas/handlers/shared.ts', 'export const = ;');

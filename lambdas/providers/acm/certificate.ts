@@ -14,7 +14,7 @@ import {
   UpdateCertificateOptionsCommand,
   type ValidationMethod,
 } from '@aws-sdk/client-acm';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isNamed } from '../../contract/errors';
 import { changed, fromTagList, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { done, type Made, OPERATION_TAG, type Provider, type Tags } from '../provider';

@@ -1,6 +1,6 @@
 import { APIGatewayClient, GetAccountCommand, UpdateAccountCommand } from '@aws-sdk/client-api-gateway';
 import { IAMClient, ListAttachedRolePoliciesCommand, ListRolePoliciesCommand } from '@aws-sdk/client-iam';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { ignoring } from '../mechanics';
 import type { Context, Live, Provider } from '../provider';

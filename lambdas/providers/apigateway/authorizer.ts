@@ -8,7 +8,7 @@ import {
   GetAuthorizersCommand,
   UpdateAuthorizerCommand,
 } from '@aws-sdk/client-api-gateway';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present } from '../mechanics';
 import type { Context, Provider } from '../provider';
 import { number, oneOf, text } from '../schema';

@@ -8,7 +8,7 @@ import {
   GetStagesCommand,
   UpdateDeploymentCommand,
 } from '@aws-sdk/client-api-gateway';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { changed, present } from '../mechanics';
 import { type Made, pending, type Pending, type Provider } from '../provider';

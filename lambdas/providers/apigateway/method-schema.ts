@@ -5,7 +5,7 @@ import type {
   Method,
   ResponseTransferMode,
 } from '@aws-sdk/client-api-gateway';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { JsonObject } from '../../contract/json';
 import { pick } from '../resets';
 import { flag, number, oneOf, text } from '../schema';

@@ -1,5 +1,5 @@
 import type { MethodSetting, PatchOperation } from '@aws-sdk/client-api-gateway';
-import { z } from 'zod';
+import * as z from 'zod';
 import { sameValue } from '../../contract/json';
 import { flag, number, text } from '../schema';
 import { asDeclared, type Defaults, inOrderOf, pascal } from './shapes';

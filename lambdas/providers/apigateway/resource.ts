@@ -6,7 +6,7 @@ import {
   GetResourcesCommand,
   type Resource,
 } from '@aws-sdk/client-api-gateway';
-import { z } from 'zod';
+import * as z from 'zod';
 import { changed, present, toJson, updateNotSupported } from '../mechanics';
 import { type Context, done, type Provider } from '../provider';
 import { text } from '../schema';

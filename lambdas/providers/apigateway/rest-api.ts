@@ -12,7 +12,7 @@ import {
   type RestApi,
   UpdateRestApiCommand,
 } from '@aws-sdk/client-api-gateway';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { isNamed } from '../../contract/errors';
 import { type JsonObject, mapStrings, parseJson, sameValue } from '../../contract/json';

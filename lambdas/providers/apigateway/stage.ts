@@ -8,7 +8,7 @@ import {
   type Stage,
   UpdateStageCommand,
 } from '@aws-sdk/client-api-gateway';
-import { z } from 'zod';
+import * as z from 'zod';
 import { toTagList, unlessEmpty } from '../mechanics';
 import { type Context, pending, type Pending, type Provider } from '../provider';
 import { pick } from '../resets';

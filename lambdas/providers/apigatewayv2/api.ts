@@ -10,7 +10,7 @@ import {
   type ProtocolType,
   UpdateApiCommand,
 } from '@aws-sdk/client-apigatewayv2';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
 import { gatewayArn, inTurn, isFrom, making, unlessMissing } from '../apigateway/api';

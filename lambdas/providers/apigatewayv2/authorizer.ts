@@ -7,7 +7,7 @@ import {
   GetAuthorizersCommand,
   UpdateAuthorizerCommand,
 } from '@aws-sdk/client-apigatewayv2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { unlessEmpty } from '../mechanics';
 import { flag, number, oneOf, text } from '../schema';
 import { differences } from './calls';

@@ -4,7 +4,7 @@ import {
   TagResourceCommand,
   UntagResourceCommand,
 } from '@aws-sdk/client-apigatewayv2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Json, mapValues, sameValue } from '../../contract/json';
 import { search } from '../apigateway/api';
 import { syncTags } from '../mechanics';

@@ -13,7 +13,7 @@ import {
   UpdateIntegrationCommand,
   type UpdateIntegrationCommandInput,
 } from '@aws-sdk/client-apigatewayv2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { mapValues } from '../../contract/json';
 import { inTurn, making, unlessMissing } from '../apigateway/api';
 import { hasMark, MARK, marked, unmarked } from '../apigateway/marks';

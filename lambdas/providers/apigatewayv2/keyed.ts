@@ -1,5 +1,5 @@
 import { ApiGatewayV2Client } from '@aws-sdk/client-apigatewayv2';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { inTurn, making, refuseHandover, unlessMissing } from '../apigateway/api';
 import { asDeclared, type Defaults } from '../apigateway/shapes';
 import { present } from '../mechanics';

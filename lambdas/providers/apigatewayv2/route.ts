@@ -8,7 +8,7 @@ import {
   type Route,
   UpdateRouteCommand,
 } from '@aws-sdk/client-apigatewayv2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { own } from '../../contract/json';
 import { unlessEmpty } from '../mechanics';
 import { flag, oneOf, text } from '../schema';

@@ -11,7 +11,7 @@ import {
   type RouteSettings,
   UpdateStageCommand,
 } from '@aws-sdk/client-apigatewayv2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { own } from '../../contract/json';
 import { gatewayArn, inTurn, isFrom, making, stageTaken, unlessMissing } from '../apigateway/api';
 import { LIMIT_DEFAULTS } from '../apigateway/method-settings';

@@ -1,5 +1,5 @@
 import { CloudControlClient, GetResourceRequestStatusCommand, type ProgressEvent } from '@aws-sdk/client-cloudcontrol';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError, type ErrorCode, isNamed, messageOf } from '../../contract/errors';
 import type { Json } from '../../contract/json';
 import { toJson } from '../mechanics';

@@ -1,5 +1,5 @@
 import { CloudFormationClient, DescribeTypeCommand } from '@aws-sdk/client-cloudformation';
-import { z } from 'zod';
+import * as z from 'zod';
 import { faultOf } from '../../aws/faults';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type JsonObject, jsonObject, parseJson } from '../../contract/json';

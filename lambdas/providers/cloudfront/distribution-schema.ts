@@ -1,5 +1,5 @@
 import type * as Sdk from '@aws-sdk/client-cloudfront';
-import { z } from 'zod';
+import * as z from 'zod';
 import { flag, number, oneOf, tagList, text } from '../schema';
 
 const texts = z.array(text);

@@ -10,7 +10,7 @@ import {
   type OriginAccessControlSigningProtocols,
   UpdateOriginAccessControlCommand,
 } from '@aws-sdk/client-cloudfront';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ignoring, patiently, present, toJson } from '../mechanics';
 import { done, type Made, type Provider } from '../provider';
 import { oneOf, text } from '../schema';

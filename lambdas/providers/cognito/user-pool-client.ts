@@ -12,7 +12,7 @@ import {
   UpdateUserPoolClientCommand,
   type UserPoolClientType,
 } from '@aws-sdk/client-cognito-identity-provider';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { asDeclared } from '../apigateway/shapes';
 import { patiently, present, toJson } from '../mechanics';

@@ -1,5 +1,5 @@
 import type * as sdk from '@aws-sdk/client-cognito-identity-provider';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Defaults } from '../apigateway/shapes';
 import { flag, number, oneOf, text } from '../schema';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { JsonObject } from '../../contract/json';
 import { toJson, unlessEmpty } from '../mechanics';
 import { partlyHandled } from '../partly-handled';

@@ -1,5 +1,5 @@
 import type * as sdk from '@aws-sdk/client-dynamodb';
-import { z } from 'zod';
+import * as z from 'zod';
 import { document, flag, number, oneOf, tagList, text } from '../schema';
 
 const keySchema = z.array(z.strictObject({ AttributeName: text, KeyType: oneOf<sdk.KeyType>() }));

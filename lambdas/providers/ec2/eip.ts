@@ -10,7 +10,7 @@ import {
   type Filter,
   ReleaseAddressCommand,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isNamed, messageOf } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
 import { changed, present, toJson } from '../mechanics';

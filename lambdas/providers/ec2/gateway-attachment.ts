@@ -6,7 +6,7 @@ import {
   DetachVpnGatewayCommand,
   type EC2Client,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ignoring, toJson } from '../mechanics';
 import { done, pending } from '../provider';
 import { text } from '../schema';

@@ -8,7 +8,7 @@ import type {
   Tenancy,
   VolumeType,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { flag, number, oneOf, tagList, text } from '../schema';
 
 const ipv6Addresses = z.array(z.strictObject({ Ipv6Address: text }));

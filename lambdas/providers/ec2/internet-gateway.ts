@@ -6,7 +6,7 @@ import {
   type Filter,
   type InternetGateway,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present } from '../mechanics';
 import type { Made } from '../provider';
 import { tagList } from '../schema';

@@ -9,7 +9,7 @@ import {
   type NatGateway,
   type NatGatewayAddress,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { present, toJson } from '../mechanics';
 import { type Made, pending, type Pending } from '../provider';

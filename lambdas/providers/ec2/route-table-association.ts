@@ -5,7 +5,7 @@ import {
   ReplaceRouteTableAssociationCommand,
   type RouteTableAssociation,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present, toJson } from '../mechanics';
 import { done } from '../provider';
 import { text } from '../schema';

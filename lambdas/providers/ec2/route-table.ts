@@ -6,7 +6,7 @@ import {
   type Filter,
   type RouteTable,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present } from '../mechanics';
 import type { Made } from '../provider';
 import { tagList, text } from '../schema';

@@ -5,7 +5,7 @@ import {
   ReplaceRouteCommand,
   type Route,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { toJson } from '../mechanics';
 import { done } from '../provider';
 import { pick } from '../resets';

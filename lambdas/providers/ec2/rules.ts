@@ -11,7 +11,7 @@ import {
   RevokeSecurityGroupIngressCommand,
   type SecurityGroupRule,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { own } from '../../contract/json';
 import type { PassingRefusal } from '../mechanics';
 import { number, text } from '../schema';

@@ -1,5 +1,5 @@
 import type { EC2Client, SecurityGroupRule } from '@aws-sdk/client-ec2';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { present, toJson } from '../mechanics';
 import { done, type Provider } from '../provider';
 import { text } from '../schema';

@@ -8,7 +8,7 @@ import {
   type SecurityGroup,
   type SecurityGroupRule,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { changed, fromTagList, present, toJson, unlessEmpty } from '../mechanics';
 import type { Made, Provider } from '../provider';
 import { tagList, text } from '../schema';

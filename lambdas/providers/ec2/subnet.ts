@@ -12,7 +12,7 @@ import {
   type ModifySubnetAttributeRequest,
   type Subnet,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present, toJson } from '../mechanics';
 import { type Made, pending, type Pending } from '../provider';
 import { pick } from '../resets';

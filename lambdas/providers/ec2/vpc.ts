@@ -15,7 +15,7 @@ import {
   type Tenancy,
   type Vpc,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { sameValue } from '../../contract/json';
 import { present, toJson } from '../mechanics';
 import { type Made, pending } from '../provider';

@@ -20,7 +20,7 @@ import {
   TagResourceCommand,
   UntagResourceCommand,
 } from '@aws-sdk/client-ecr';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import { parseJson, sameValue } from '../../contract/json';
 import { arnOf, changed, fromTagList, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';

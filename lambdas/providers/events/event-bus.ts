@@ -13,7 +13,7 @@ import {
   UntagResourceCommand,
   UpdateEventBusCommand,
 } from '@aws-sdk/client-eventbridge';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { type JsonObject, parseJson, valueAt } from '../../contract/json';
 import { arnOf, changed, fromTagList, ignoring, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';

@@ -13,7 +13,7 @@ import {
   type Target as ApiTarget,
   UntagResourceCommand,
 } from '@aws-sdk/client-eventbridge';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
 import {

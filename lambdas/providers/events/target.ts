@@ -1,5 +1,5 @@
 import type { Target as ApiTarget } from '@aws-sdk/client-eventbridge';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject, type Json, type JsonObject, own } from '../../contract/json';
 import { toJson } from '../mechanics';
 import { flag, number, tagList, text } from '../schema';

@@ -6,7 +6,7 @@ import {
   type StatusType,
   UpdateAccessKeyCommand,
 } from '@aws-sdk/client-iam';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present, toJson } from '../mechanics';
 import { oneCall } from '../one-call';
 import { type Context, done, type Existing, type Provider, type Step } from '../provider';

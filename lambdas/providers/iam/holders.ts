@@ -16,7 +16,7 @@ import {
   PutRolePolicyCommand,
   PutUserPolicyCommand,
 } from '@aws-sdk/client-iam';
-import { z } from 'zod';
+import * as z from 'zod';
 import { sameValue } from '../../contract/json';
 import { unlessEmpty } from '../mechanics';
 import { document, text } from '../schema';

@@ -7,7 +7,7 @@ import {
   type InstanceProfile,
   RemoveRoleFromInstanceProfileCommand,
 } from '@aws-sdk/client-iam';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isNamed } from '../../contract/errors';
 import { present, toJson } from '../mechanics';
 import { oneCall } from '../one-call';

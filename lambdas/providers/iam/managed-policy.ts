@@ -10,7 +10,7 @@ import {
   paginateListEntitiesForPolicy,
   type Policy,
 } from '@aws-sdk/client-iam';
-import { z } from 'zod';
+import * as z from 'zod';
 import { changed, present, toJson, unlessEmpty } from '../mechanics';
 import { oneCall } from '../one-call';
 import type { Existing, Made, Provider, Step } from '../provider';

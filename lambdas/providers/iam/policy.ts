@@ -1,5 +1,5 @@
 import { IAMClient } from '@aws-sdk/client-iam';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type Json, type JsonObject, sameValue } from '../../contract/json';
 import { patiently, toJson, unlessEmpty } from '../mechanics';

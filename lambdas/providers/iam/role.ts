@@ -14,7 +14,7 @@ import {
   UpdateAssumeRolePolicyCommand,
   UpdateRoleCommand,
 } from '@aws-sdk/client-iam';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import { inDeclaredOrder } from '../declared-order';
 import { changed, fromTagList, patiently, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';

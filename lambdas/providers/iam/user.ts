@@ -18,7 +18,7 @@ import {
   UpdateUserCommand,
   type User,
 } from '@aws-sdk/client-iam';
-import { z } from 'zod';
+import * as z from 'zod';
 import { inDeclaredOrder } from '../declared-order';
 import { changed, fromTagList, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { oneCall } from '../one-call';

@@ -6,7 +6,7 @@ import {
   paginateListAliases,
   UpdateAliasCommand,
 } from '@aws-sdk/client-kms';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ignoring, toJson } from '../mechanics';
 import { oneCall } from '../one-call';
 import { done, type Provider } from '../provider';

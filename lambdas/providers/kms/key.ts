@@ -17,7 +17,7 @@ import {
   UntagResourceCommand,
   UpdateKeyDescriptionCommand,
 } from '@aws-sdk/client-kms';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { isNamed } from '../../contract/errors';
 import { type JsonObject, parseJson } from '../../contract/json';

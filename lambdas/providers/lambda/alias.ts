@@ -5,7 +5,7 @@ import {
   LambdaClient,
   UpdateAliasCommand,
 } from '@aws-sdk/client-lambda';
-import { z } from 'zod';
+import * as z from 'zod';
 import { inDeclaredOrder } from '../declared-order';
 import { present, toJson } from '../mechanics';
 import { number, text } from '../schema';

@@ -4,7 +4,7 @@ import {
   LambdaClient,
   PutFunctionEventInvokeConfigCommand,
 } from '@aws-sdk/client-lambda';
-import { z } from 'zod';
+import * as z from 'zod';
 import { toJson, unlessEmpty } from '../mechanics';
 import { pick } from '../resets';
 import { number, text } from '../schema';

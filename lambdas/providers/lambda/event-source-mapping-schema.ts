@@ -1,5 +1,5 @@
 import type * as sdk from '@aws-sdk/client-lambda';
-import { z } from 'zod';
+import * as z from 'zod';
 import { flag, number, oneOf, tagList, text } from '../schema';
 
 const texts = z.array(text);

@@ -7,7 +7,7 @@ import {
   type Runtime,
   type S3ObjectStorageMode,
 } from '@aws-sdk/client-lambda';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present, toJson, unlessEmpty } from '../mechanics';
 import { done, type Provider } from '../provider';
 import { oneOf, text } from '../schema';

@@ -5,7 +5,7 @@ import {
   LambdaClient,
   RemovePermissionCommand,
 } from '@aws-sdk/client-lambda';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Json, parseJson, stringsIn, valueAt } from '../../contract/json';
 import { toJson } from '../mechanics';
 import { type Context, done, type Made, type Provider } from '../provider';

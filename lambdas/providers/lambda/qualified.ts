@@ -5,7 +5,7 @@ import {
   LambdaClient,
   PutProvisionedConcurrencyConfigCommand,
 } from '@aws-sdk/client-lambda';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import { ignoring } from '../mechanics';
 import { type Context, pending } from '../provider';

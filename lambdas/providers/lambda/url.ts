@@ -7,7 +7,7 @@ import {
   LambdaClient,
   UpdateFunctionUrlConfigCommand,
 } from '@aws-sdk/client-lambda';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present, toJson, unlessEmpty } from '../mechanics';
 import { pick } from '../resets';
 import { flag, number, oneOf, text } from '../schema';

@@ -5,7 +5,7 @@ import {
   paginateListVersionsByFunction,
   PublishVersionCommand,
 } from '@aws-sdk/client-lambda';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
 import { present, toJson } from '../mechanics';

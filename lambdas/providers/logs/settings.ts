@@ -18,7 +18,7 @@ import {
   PutRetentionPolicyCommand,
   type ResourcePolicy,
 } from '@aws-sdk/client-cloudwatch-logs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type JsonObject, sameValue } from '../../contract/json';
 import { ignoring, toJson } from '../mechanics';
 import { document, flag, number, oneOf, tagList, text } from '../schema';

@@ -18,7 +18,7 @@ import {
   type VPC,
   type VPCRegion,
 } from '@aws-sdk/client-route-53';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
 import { inDeclaredOrder } from '../declared-order';

@@ -7,7 +7,7 @@ import {
   Route53Client,
   type RRType,
 } from '@aws-sdk/client-route-53';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
 import { inDeclaredOrder } from '../declared-order';

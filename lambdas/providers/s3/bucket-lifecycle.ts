@@ -1,5 +1,5 @@
 import * as sdk from '@aws-sdk/client-s3';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { ignoring, unlessEmpty } from '../mechanics';
 import { flag, number, oneOf, text } from '../schema';

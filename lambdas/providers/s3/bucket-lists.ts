@@ -1,5 +1,5 @@
 import * as sdk from '@aws-sdk/client-s3';
-import { z } from 'zod';
+import * as z from 'zod';
 import { sameValue } from '../../contract/json';
 import { ignoring, toJson, unlessEmpty } from '../mechanics';
 import { flag, number, oneOf, text } from '../schema';

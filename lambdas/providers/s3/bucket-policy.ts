@@ -1,5 +1,5 @@
 import { DeleteBucketPolicyCommand, GetBucketPolicyCommand, PutBucketPolicyCommand } from '@aws-sdk/client-s3';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson } from '../../contract/json';
 import { ignoring, patiently } from '../mechanics';
 import { type Context, done, type Made, type Provider, type Request, type Step } from '../provider';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { type Json, type JsonObject, mapValues, sameValue } from '../../contract/json';
 import { toJson } from '../mechanics';
 import type { Stage } from '../stages';

@@ -7,7 +7,7 @@ import {
   HeadBucketCommand,
   PutBucketTaggingCommand,
 } from '@aws-sdk/client-s3';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError, errorFields, isNamed } from '../../contract/errors';
 import { type JsonObject, own, sameValue } from '../../contract/json';

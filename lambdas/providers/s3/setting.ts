@@ -1,5 +1,5 @@
 import type { Tag } from '@aws-sdk/client-s3';
-import { z } from 'zod';
+import * as z from 'zod';
 import { unlessEmpty } from '../mechanics';
 import { text } from '../schema';
 import type { Target } from './api';

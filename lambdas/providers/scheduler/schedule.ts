@@ -9,7 +9,7 @@ import {
   type ScheduleState,
   UpdateScheduleCommand,
 } from '@aws-sdk/client-scheduler';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { sameValue } from '../../contract/json';
 import { arnOf, ignoring, toJson } from '../mechanics';

@@ -1,5 +1,5 @@
 import type { Target as ApiTarget } from '@aws-sdk/client-scheduler';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject, type JsonObject } from '../../contract/json';
 import { fields, rename } from '../events/target';
 import { toJson } from '../mechanics';

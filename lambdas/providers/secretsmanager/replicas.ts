@@ -5,7 +5,7 @@ import {
   ReplicateSecretToRegionsCommand,
   SecretsManagerClient,
 } from '@aws-sdk/client-secrets-manager';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type Json, sameValue } from '../../contract/json';
 import { ignoring } from '../mechanics';

@@ -7,7 +7,7 @@ import {
   UntagResourceCommand,
   UpdateSecretCommand,
 } from '@aws-sdk/client-secrets-manager';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import {
   changed,

@@ -1,5 +1,5 @@
 import { GetRandomPasswordCommand, type SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError, errorFields } from '../../contract/errors';
 import { present } from '../mechanics';
 import { document, flag, number, text } from '../schema';

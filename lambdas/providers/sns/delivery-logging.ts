@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, own } from '../../contract/json';
 import { text } from '../schema';

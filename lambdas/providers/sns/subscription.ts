@@ -4,7 +4,7 @@ import {
   SNSClient,
   SubscribeCommand,
 } from '@aws-sdk/client-sns';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isNamed, messageOf } from '../../contract/errors';
 import { ignoring, patiently, present, unlessEmpty, updateNotSupported } from '../mechanics';
 import { type Context, done, type Existing, type Provider, type Step } from '../provider';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type JsonObject, sameValue, valueAt } from '../../contract/json';
 import { attachedPolicy } from '../attached-policy';
 import { ignoring } from '../mechanics';

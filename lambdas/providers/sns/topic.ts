@@ -11,7 +11,7 @@ import {
   TagResourceCommand,
   UntagResourceCommand,
 } from '@aws-sdk/client-sns';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
 import {

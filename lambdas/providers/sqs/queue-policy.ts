@@ -1,5 +1,5 @@
 import { GetQueueAttributesCommand, SetQueueAttributesCommand, SQSClient } from '@aws-sdk/client-sqs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { attachedPolicy } from '../attached-policy';
 import { ignoring } from '../mechanics';
 import type { Context } from '../provider';

@@ -9,7 +9,7 @@ import {
   TagQueueCommand,
   UntagQueueCommand,
 } from '@aws-sdk/client-sqs';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
 import { arnOf, changed, ignoring, patiently, present, syncTags, toTagList, unlessEmpty } from '../mechanics';

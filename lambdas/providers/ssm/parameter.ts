@@ -11,7 +11,7 @@ import {
   RemoveTagsFromResourceCommand,
   SSMClient,
 } from '@aws-sdk/client-ssm';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';

@@ -5,7 +5,7 @@ import type {
   StateMachineType,
   UpdateStateMachineInput,
 } from '@aws-sdk/client-sfn';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type JsonObject, own, parseJson } from '../../contract/json';
 import { toJson } from '../mechanics';
 import { document, flag, number, oneOf, tagList, text } from '../schema';

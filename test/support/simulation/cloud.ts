@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Clock } from '../../../lambdas/contract/clock';
 import { attachedPolicy } from '../../../lambdas/providers/attached-policy';
 import { toTagList, updateNotSupported } from '../../../lambdas/providers/mechanics';

@@ -7,7 +7,7 @@ import { FeedReader } from '../../lambdas/store/readers';
 import { isPassing } from '../aws-errors';
 import type { ControlPlane, Execution } from '../control-plane';
 
-const QUICKEST_POLL_MS = 200;
+const QUICKEST_POLL_MS = 100;
 /** A stack's last event is often a moment ahead of the run's result. */
 const CLOSING = { pollMs: 50, forMs: 600 };
 const SLOWEST_POLL_MS = 3000;

@@ -1,12 +1,14 @@
 import { logicalIdOf, recordName, scopeOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
-import { own } from '../contract/json';
+import { type Json, own } from '../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { compare } from '../plan/compare';
 import type { Found } from '../providers/provider';
+import { hasReference } from '../template/dynamic-references';
 import type { Call } from './call';
 import type { WaveContext } from './context';
 import { orphanKey } from './holdings';
+import type { Ledger } from './ledger';
 import { carriesTagOf, findByName, generateName, nameTaken } from './ownership';
 import type { Draft } from './runner';
 import type { Waiting } from './scheduler';
@@ -26,9 +28,10 @@ export async function draftCreation(
   wanted: ResourceRecord,
   token: string,
 ): Promise<Draft | Waiting> {
-  const { naming, recovery, tagProperty } = call.provider;
+  const { naming, recovery, tagProperty, takenError } = call.provider;
   const request = await call.existing(wanted, 'wanted');
-  const chosen = own(wanted.properties, naming?.property ?? '') !== undefined;
+  const name = own(wanted.properties, naming?.property ?? '');
+  const chosen = name !== undefined;
   const tagged =
     tagProperty !== undefined && (recovery === 'tag' || (chosen && Object.keys(request.tags).length < MOST_TAGS));
   const after = annotated(wanted, { token: tagged ? token : undefined });
@@ -41,8 +44,25 @@ export async function draftCreation(
       name: naming && generateName(naming, stack, logicalIdOf(address), request.properties),
     };
   }
+  // A create that refuses a taken name is its own check, and after a lost answer the tag tells whose the resource is.
+  if (tagged && takenError && !mayHaveHeld(context.ledger, after.resourceType, name)) return { kind: 'create', after };
   const found = await findByName(call, after);
   return found ? whenTaken(context, call, address, after, found) : { kind: 'create', after };
+}
+
+/** Whether the name may belong to something that this stack has, had or left behind. It errs towards yes. */
+function mayHaveHeld({ state, holdings, operations }: Ledger, type: string, name: Json): boolean {
+  if (typeof name !== 'string' || hasReference(name)) return true;
+  const records = [
+    ...state.resources.values(),
+    ...state.orphans.map((orphan) => orphan.state),
+    ...[...holdings.discards.values()].map(({ record }) => record),
+    ...[...operations.values()].flatMap(({ operation }) => operation.before ?? []),
+  ];
+  return records.some((record) => {
+    const id = record.resourceType === type ? physicalIdOf(record) : undefined;
+    return id !== undefined && (id.endsWith(name) || name.endsWith(id));
+  });
 }
 
 /** Refuses to write over a policy or the like that someone else put there. */

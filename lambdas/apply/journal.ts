@@ -183,13 +183,11 @@ export class Journal {
   private async write(active: boolean): Promise<void> {
     const { state, clock, settings } = this.home;
     const upTo = this.entries.length;
-    let { pages, entries: tail } = this.head;
     const added = this.entries.slice(this.durable);
-    if (JSON.stringify(tail).length > PAGE_BYTES) {
-      const page = `${this.writer}-${this.head.serial}`;
-      await this.fencing(state.objects.put(state.keys.journalPage(this.stack, page), JSON.stringify(tail)));
-      [pages, tail] = [[...pages, page], []];
-    }
+    const whole = { pages: this.head.pages, entries: [...this.head.entries, ...added] };
+    const paging = this.writePage().then((page) => (page ? { pages: [...whole.pages, page], entries: added } : whole));
+    // A page must exist before a head names it. A wave that goes on leaves that to its next write, and need not wait.
+    const contents = active ? whole : await paging;
     const startedAt = clock.now();
     const leaseEnd = active ? startedAt + Math.max(LEASE_MS, 2 * this.lastWriteMs) : 0;
     const next: Head = {
@@ -198,13 +196,23 @@ export class Journal {
       writer: this.writer,
       quietAt: active ? leaseEnd + settings.callTimeoutSeconds * 1000 + CLOCK_SKEW_MS : 0,
       published: this.published,
-      pages,
-      entries: [...tail, ...added],
+      ...contents,
     };
     const body = JSON.stringify({ stackName: this.stack.name, region: this.stack.region, cdkwave: next });
-    this.etag = await this.fencing(state.objects.put(state.keys.journal(this.stack), body, this.etag));
-    [this.head, this.durable, this.leaseEnd] = [next, upTo, leaseEnd];
+    const writing = this.fencing(state.objects.put(state.keys.journal(this.stack), body, this.etag));
+    const [etag, paged] = await Promise.all([writing, paging]);
+    [this.etag, this.head, this.durable, this.leaseEnd] = [etag, { ...next, ...paged }, upTo, leaseEnd];
     this.lastWriteMs = clock.now() - startedAt;
+  }
+
+  /** Copies the head's entries to a new page if they fill one, and gives its name. */
+  private async writePage(): Promise<string | undefined> {
+    const { objects, keys } = this.home.state;
+    const body = JSON.stringify(this.head.entries);
+    if (body.length <= PAGE_BYTES) return undefined;
+    const page = `${this.writer}-${this.head.serial}`;
+    await this.fencing(objects.put(keys.journalPage(this.stack, page), body));
+    return page;
   }
 
   private async fencing<T>(write: Promise<T>): Promise<T> {

@@ -1,5 +1,8 @@
 import { randomInt } from 'node:crypto';
-import { CdkwaveError } from '../contract/errors';
+import { CdkwaveError, isNamed } from '../contract/errors';
+import type { Operation } from '../contract/journal';
+import { own } from '../contract/json';
+import { masked } from '../contract/sealing';
 import type { ResourceRecord } from '../contract/state';
 import { type Found, type Naming, OPERATION_TAG } from '../providers/provider';
 import type { Call } from './call';
@@ -29,6 +32,13 @@ export async function findByName(
   generatedName?: string,
 ): Promise<Found | undefined> {
   return call.provider.find?.(call.context, await call.creation(record, generatedName, 'recorded'));
+}
+
+/** The error of a create that AWS refused, in our words if it says that the name is taken. */
+export function explainRefusal({ provider }: Call, { after, name }: Operation, error: unknown): unknown {
+  if (provider.takenError === undefined || !isNamed(error, provider.takenError)) return error;
+  const chosen = masked(own(after?.properties, provider.naming?.property ?? '') ?? null);
+  return nameTaken(name ?? (typeof chosen === 'string' ? chosen : 'Its name'));
 }
 
 export function nameTaken(what: string): CdkwaveError {

@@ -10,6 +10,7 @@ import { FailedAfterMaking, type Pending, pending } from '../providers/provider'
 import { type Access, Call } from './call';
 import type { Journal } from './journal';
 import { type Ledger, reportKey, type Tracked } from './ledger';
+import { explainRefusal } from './ownership';
 import { findOurs, hasLostItsName, recover } from './recovery';
 import type { Outcome, Waiting } from './scheduler';
 import { Slots } from './slots';
@@ -154,10 +155,15 @@ export class Runner {
     }
     // An earlier try that we could not find may have landed after all, and be what this one ran into.
     if (creating && doubts > 1 && call.provider.recovery !== 'repeat' && !(error instanceof CdkwaveError)) {
-      const found = await findOurs(call, operation, this.options.ledger).catch(() => undefined);
-      if (found) return this.pause(tracked, { stage: 1, resource: found }, 0);
+      try {
+        const found = await findOurs(call, operation, this.options.ledger);
+        if (found) return this.pause(tracked, { stage: 1, resource: found }, 0);
+      } catch (unproven) {
+        const foreign = unproven instanceof CdkwaveError && unproven.code === 'NAME_TAKEN';
+        return this.fail(tracked, call, { ...progress, doubt: true }, foreign ? unproven : error);
+      }
     }
-    return this.fail(tracked, call, progress, error);
+    return this.fail(tracked, call, progress, creating ? explainRefusal(call, operation, error) : error);
   }
 
   private wait(tracked: Tracked, call: Call, progress: Progress, step: Pending): Outcome {

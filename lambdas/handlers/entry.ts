@@ -21,12 +21,13 @@ export const OWN_CLIENT = { maxAttempts: 5, requestHandler: { connectionTimeout:
 
 const logger = new Logger({ serviceName: 'cdkwave' });
 const s3 = new S3Client(OWN_CLIENT);
-const acceptedRuns = new WrittenOnce(new RegExp(`^${runKeys.run('[^/]+')}$`));
+/** A run as it was accepted, and the result of its first stack, which is often its only one. */
+const unchanging = new WrittenOnce(new RegExp(`^(${runKeys.run('[^/]+')}|${runKeys.stackResult('[^/]+', 0)})$`));
 
 export function ownServices(): Omit<Services, 'execution'> {
   const settings = settingsSchema.parse(JSON.parse(process.env[SETTINGS_VARIABLE] ?? '{}'));
   const state = new StateBucket(new S3Objects(s3, settings.stateBucket), settings.statePrefix);
-  return { settings, clock: systemClock, state, runs: acceptedRuns.over(new S3Objects(s3, settings.runsBucket)) };
+  return { settings, clock: systemClock, state, runs: unchanging.over(new S3Objects(s3, settings.runsBucket)) };
 }
 
 /** The entry of a function that machines call. */

@@ -128,6 +128,8 @@ export interface Provider<P = unknown> {
   schema: z.ZodType<P>;
   recovery: Recovery;
   naming?: Naming<P>;
+  /** The error with which its create refuses a taken name. That can stand in for looking the name up first. */
+  takenError?: string;
   /** The property that holds tags, for a type that has them. `create` must send them in its one call if it can. */
   tagProperty?: string;
   /** Attributes that repeat a property, as attribute: property. They are stored as the property is. */

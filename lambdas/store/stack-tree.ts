@@ -27,7 +27,7 @@ export class StackTree {
     const visit = async (scope: string): Promise<void> => {
       if (visited.has(scope)) return;
       visited.add(scope);
-      const found = await bucket.record({ ...stack, name: recordName(stack.name, scope) });
+      const found = await bucket.record({ ...stack, name: recordName(stack.name, scope) }, { hurried: true });
       if (!found) return;
       stored.set(scope, found);
       const rows = Object.entries(found.record.resources).filter(([, row]) => row.resourceType === NESTED_STACK);

@@ -41,11 +41,14 @@ export class StateBucket {
     });
   }
 
-  async record(stack: StackRef): Promise<StoredRecord | undefined> {
+  /** `hurried` looks at the version 1 key at the same time, which costs a call and saves a new stack the wait for one. */
+  async record(stack: StackRef, { hurried = false } = {}): Promise<StoredRecord | undefined> {
     const key = this.keys.state(stack);
-    const stored = await this.objects.get(key);
+    const nested = stack.name.includes('~');
+    const early = hurried && !nested ? this.legacyRecord(stack.name) : undefined;
+    const [stored] = await Promise.all([this.objects.get(key), early?.catch(() => undefined)]);
     if (stored) return { record: this.parse(key, stored.body, stateRecord), key, etag: stored.etag };
-    const legacy = stack.name.includes('~') ? undefined : await this.legacyRecord(stack.name);
+    const legacy = nested ? undefined : await (early ?? this.legacyRecord(stack.name));
     return (legacy?.record.region ?? stack.region) === stack.region ? legacy : undefined;
   }
 

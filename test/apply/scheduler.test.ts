@@ -85,6 +85,29 @@ test('a journal of several pages is picked up after a crash', async () => {
   expect(sim.calls.some(({ name }) => /^get .*\/journal\//.test(name))).toBe(true);
 });
 
+test.each([0, 1, 2].flatMap((after) => (['before', 'after'] as const).map((die) => [die, after] as const)))(
+  'a crash %s write %i, counting from a page of the journal, loses no entry',
+  async (die, after) => {
+    let writes = -1;
+    sim.faultAt = ({ name }) => {
+      if (writes < 0 ? !/^put .*\/journal\//.test(name) : !/^put .*journal/.test(name)) return undefined;
+      return ++writes === after && { die };
+    };
+    const { exitCode } = await sim.deploy({
+      resources: Object.assign({}, ...Array.from({ length: 20 }, (_, i) => chain(`C${i}x`, 10))),
+    });
+    expect(writes).toBeGreaterThan(after);
+    expect([exitCode, Object.keys(sim.record().resources).length, sim.cloud.makes.length]).toEqual([0, 200, 200]);
+  },
+);
+
+test('a run that does not crash leaves no page of its journal', async () => {
+  await sim.deploy({ resources: Object.assign({}, ...Array.from({ length: 20 }, (_, i) => chain(`C${i}x`, 10))) });
+  const pages = (keys: string[]) => keys.filter((key) => key.includes('/journal/'));
+  expect(pages(sim.state.written.map(({ key }) => key)).length).toBeGreaterThan(1);
+  expect(pages([...sim.state.objects.keys()])).toEqual([]);
+});
+
 test.each([
   ['--no-wait', { wait: false }, 0],
   ['neither flag', {}, 1],

@@ -8,6 +8,7 @@ import {
   policy,
   type SimulatedStack,
   Simulation,
+  strict,
   tagged,
   thing,
   tokened,
@@ -34,7 +35,7 @@ const row = fc.record({
 });
 type Row = typeof row extends fc.Arbitrary<infer T> ? T : never;
 
-const KINDS = [thing, thing, tagged, tokened, thing, blind, thing];
+const KINDS = [thing, strict, tagged, tokened, thing, blind, strict];
 
 /** Each resource may need those before it. The last few may sit in a nested stack. */
 function stackFrom(rows: Row[], nest: boolean): SimulatedStack {
@@ -45,7 +46,11 @@ function stackFrom(rows: Row[], nest: boolean): SimulatedStack {
     const kind = KINDS[index];
     const Needs = needs.filter((other) => `R${other}` in home).map((other) => ref(`R${other}`));
     const Name =
-      kind === thing && name ? (name === 'foreign' ? name : `${name}-${index}-${properties.Shape}`) : undefined;
+      [thing, strict].includes(kind) && name
+        ? name === 'foreign'
+          ? name
+          : `${name}-${index}-${properties.Shape}`
+        : undefined;
     // What is retained would keep what it needs from being deleted, which is another story.
     home[`R${index}`] = kind(
       { ...properties, Needs, Name },

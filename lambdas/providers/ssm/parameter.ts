@@ -67,6 +67,7 @@ export const parameter: Provider<Properties> = {
   recovery: 'name',
   // The CDK builds a generated name's ARN as if it had no leading slash, and SSM reserves these two prefixes.
   naming: { property: 'Name', maxLength: 900, decorate: (name) => (/^(aws|ssm)/i.test(name) ? `p-${name}` : name) },
+  takenError: 'ParameterAlreadyExists',
   tagProperty: 'Tags',
   echoes: { Type: 'Type', Value: 'Value' },
   attributesOf,

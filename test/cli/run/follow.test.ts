@@ -40,10 +40,10 @@ function following({ resultAt = Infinity, execution = () => ({ status: 'RUNNING'
   return { result, seen };
 }
 
-test('Polling starts at 200 ms and slows to 3 s, and each event is shown once', async () => {
+test('Polling starts at 100 ms and slows to 3 s, and each event is shown once', async () => {
   const { result, seen } = following({ resultAt: 10 * MINUTE });
   expect(await result).toEqual(RESULT);
-  expect(seen.polls.slice(0, 3)).toEqual([0, 200, 400]);
+  expect(seen.polls.slice(0, 3)).toEqual([0, 100, 200]);
   expect(seen.polls.at(-1)! - seen.polls.at(-2)!).toBeCloseTo(3000);
   expect(seen.events).toBe(1);
 });

@@ -115,6 +115,7 @@ export class Cloud {
       throw refusal('InvalidParameter', `Cannot make ${JSON.stringify(properties.Value)}`);
     const existing =
       this.things.get(name) ?? (type === TOKENED ? this.ours().find(({ madeBy }) => madeBy === token) : undefined);
+    if (existing && type === STRICT) throw refusal('AlreadyExists', 'It exists');
     if (existing) return existing.id;
     this.checkNeeds(properties);
     const id = name || `id-${this.makes.length}`;
@@ -159,6 +160,8 @@ function send<T>({ aws }: Context, action: string, id: string, effect: (cloud: C
 }
 
 export const NAMED = 'Test::Named::Thing';
+/** Like SSM, it refuses a name that is taken. */
+export const STRICT = 'Test::Strict::Thing';
 export const TAGGED = 'Test::Tagged::Thing';
 export const TOKENED = 'Test::Tokened::Thing';
 export const BLIND = 'Test::Blind::Thing';
@@ -177,6 +180,7 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock): Provider
     schema,
     recovery,
     naming: recovery === 'name' ? { property: 'Name', maxLength: 60 } : undefined,
+    takenError: type === STRICT ? 'AlreadyExists' : undefined,
     tagProperty: 'Tags',
     echoes: { Value: 'Value' },
     replaces: (previous, desired) => ['Name', 'Shape'].filter((name) => previous[name] !== desired[name]),
@@ -262,6 +266,7 @@ export function simulatedProviders(clock: Clock) {
   };
   const kinds = [
     [NAMED, 'name'],
+    [STRICT, 'name'],
     [TAGGED, 'tag'],
     [TOKENED, 'repeat'],
     [BLIND, 'none'],

@@ -28,9 +28,10 @@ import { resource } from '../apps';
 import { FakeSlack, SLACK_SECRET } from '../slack';
 import { direct, MemoryBucket, type Wire } from './bucket';
 import { VirtualClock } from './clock';
-import { BLIND, Cloud, NAMED, POLICY, refusal, simulatedProviders, TAGGED, TOKENED } from './cloud';
+import { BLIND, Cloud, NAMED, POLICY, refusal, simulatedProviders, STRICT, TAGGED, TOKENED } from './cloud';
 
 export const thing = resource(NAMED);
+export const strict = resource(STRICT);
 export const tagged = resource(TAGGED);
 export const tokened = resource(TOKENED);
 export const blind = resource(BLIND);

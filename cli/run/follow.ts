@@ -60,7 +60,7 @@ export async function follow(
       faultySince ??= clock.now();
     }
     const now = clock.now();
-    const quickest = now < closingUntil ? CLOSING.pollMs : Math.max(QUICKEST_POLL_MS, (now - heardAt) / 5);
+    const quickest = now < closingUntil ? CLOSING.pollMs : QUICKEST_POLL_MS;
     await clock.sleep(Math.min(SLOWEST_POLL_MS, Math.max(quickest, (now - startedAt) / 60)), signal);
   }
   return undefined;

@@ -21,9 +21,9 @@ test('a slow resource holds back only its dependents, and its wait is handed to 
   expect(exitCode).toBe(0);
   expect(madeAt('Quick4') - madeAt('Slow')).toBeLessThan(1000);
   expect(madeAt('After') - madeAt('Slow')).toBeGreaterThanOrEqual(1_200_000);
-  expect(madeAt('After') - madeAt('Slow')).toBeLessThan(1_320_000);
+  expect(madeAt('After') - madeAt('Slow')).toBeLessThan(1_262_000);
   expect(waits.reduce((sum, seconds) => sum + seconds)).toBeGreaterThan(1150);
-  expect(waits.length).toBeLessThan(70);
+  expect(waits.length).toBeLessThan(100);
 });
 
 test('a short wait is slept through in the wave', async () => {

@@ -2,7 +2,7 @@ import { logicalIdOf, recordName, scopeOf } from '../contract/address';
 import { KNOWN_AFTER_DEPLOY, type ResourceChange, type ValueChange } from '../contract/changes';
 import { type Json, type JsonObject, mapStrings, own } from '../contract/json';
 import { masked, type Sealer } from '../contract/sealing';
-import { exportsOf, outputsOf, type StackFacts } from '../contract/state';
+import { exportsOf, FORMAT, outputsOf, type StackFacts } from '../contract/state';
 import { holdsSecret, maskByPosition } from '../drift/masking';
 import { UNKNOWN } from '../template/compiled';
 import { equivalent, isUnknown } from './compare';
@@ -62,7 +62,16 @@ export function describeOutputs(
       ...Object.fromEntries(exports.map(([name, value]) => [`Export ${name}`, value])),
     };
   };
-  return valueChanges(shown(before, after), shown(after, before), sealer);
+  const was = before && after && !before.cdkwave ? labelledLike(before, after) : before;
+  return valueChanges(shown(was, after), shown(after, was), sealer);
+}
+
+/** cdkd's records do not say in full which keys are outputs and which are export names. The template does. */
+function labelledLike(before: StackFacts, after: StackFacts): StackFacts {
+  const keys = Object.keys(before.outputs);
+  const exportNames = before.exportNames ?? keys.filter((key) => after.exportNames?.includes(key));
+  const outputNames = keys.filter((key) => !exportNames.includes(key) || after.cdkwave?.outputNames?.includes(key));
+  return { ...before, exportNames, cdkwave: { format: FORMAT, outputNames } };
 }
 
 function valueChanges(before: JsonObject, after: JsonObject, sealer: Sealer): ValueChange[] {

@@ -11,6 +11,7 @@ import { type JsonObject, mapValues } from '../contract/json';
 import type { StackUpload } from '../contract/request';
 import { FORMAT, type StackFacts } from '../contract/state';
 import type { Catalog } from '../plan/catalog';
+import { keepingCdkdAssets } from '../plan/cdkd-assets';
 import { planDeploy } from '../plan/deploy';
 import type { PublicParameter, Work } from '../plan/plan';
 import type { ExportsIndex } from '../store/exports-index';
@@ -100,10 +101,8 @@ export async function prepareDeploy(preparation: Preparation, upload: StackUploa
       stackOutput: (read) => crossStack.stackOutput(read),
     },
   );
-  const compiled = {
-    ...whole,
-    resources: Object.fromEntries(Object.entries(whole.resources).filter(([, { type }]) => type !== CDK_METADATA)),
-  };
+  const resources = Object.fromEntries(Object.entries(whole.resources).filter(([, { type }]) => type !== CDK_METADATA));
+  const compiled = keepingCdkdAssets({ ...whole, resources }, ledger.state, access.env);
   compiled.warnings.forEach(warn);
   const catalog = catalogOf(access);
   if (problems.length > 0) throw invalid(stack.name, [...problems, ...(await unsupportedIn(compiled, catalog))]);

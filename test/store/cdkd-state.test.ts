@@ -132,3 +132,57 @@ test('a secret that cdkd stored resolved is not shown by a diff, and causes no r
     { message: expect.stringContaining('cdkwave scrub') },
   ]);
 });
+
+test.each([
+  ['App:Id', 8],
+  ['Id', 8],
+  ['App:Id', 9],
+  ['Id', 9],
+])('an export named %s in a version %d record shows no change', async (Name, version) => {
+  const exportNames = version >= 9 ? [Name] : undefined;
+  write('App', version, { resources: { A: row('a', {}) }, outputs: { Id: 'a', [Name]: 'a' }, exportNames });
+  const app = { resources: { A: thing() }, template: { Outputs: { Id: { Value: ref('A'), Export: { Name } } } } };
+  expect((await sim.run('diff', app)).result.changes).toMatchObject({ resources: [], outputs: [] });
+});
+
+describe('assets that cdkd published', () => {
+  const [OLD, NEW, IMAGE] = ['a', 'b', 'c'].map((digit) => digit.repeat(64));
+  const cdkd = (kind: string) => `cdkd-${kind}-111111111111-us-east-1`;
+  const cdk = (kind: string) => `cdk-hnb659fds-${kind}-111111111111-us-east-1`;
+  const sub = (text: string) => ({
+    'Fn::Sub': text.replace('111111111111-us-east-1', '${AWS::AccountId}-${AWS::Region}'),
+  });
+  const app = (hash: string, Extra?: string) => ({
+    resources: {
+      Layer: thing({ Shape: sub(`s3://${cdk('assets')}/${hash}.zip`) }),
+      Task: thing({ Shape: sub(`ecr/${cdk('container-assets')}:${IMAGE}`) }),
+      Grant: thing({ Value: sub(`repository/${cdk('container-assets')}`), Extra }),
+    },
+    template: { Outputs: { Url: { Value: sub(`s3://${cdk('assets')}/${hash}.zip`) } } },
+  });
+  const granted = () => sim.live('Grant')?.properties.Value;
+
+  beforeEach(() => {
+    const resources = {
+      Layer: row('layer', { Shape: `s3://${cdkd('assets')}/${OLD}.zip` }),
+      Task: row('task', { Shape: `ecr/${cdkd('container-assets')}:${IMAGE}` }),
+      Grant: row('grant', { Value: `repository/${cdkd('container-assets')}` }),
+    };
+    write('App', 8, { resources, outputs: { Url: `s3://${cdkd('assets')}/${OLD}.zip` } });
+  });
+
+  test('stay where they are while none changes, so nothing is replaced', async () => {
+    expect((await sim.run('diff', app(OLD))).result.changes).toMatchObject({ resources: [], outputs: [] });
+    expect([(await sim.deploy(app(OLD))).exitCode, sim.cloud.changes]).toEqual([0, []]);
+    expect((await sim.deploy(app(OLD, 'more'))).result.counts).toMatchObject({ updated: 1, unchanged: 2 });
+    expect(granted()).toContain(cdkd('container-assets'));
+  });
+
+  test("all move to the CDK's stores when one changes, with the grants on them, and do not move back", async () => {
+    expect((await sim.deploy(app(NEW))).exitCode).toBe(0);
+    expect(granted()).toContain(cdk('container-assets'));
+    expect(JSON.stringify(sim.record())).not.toContain('cdkd-');
+    expect((await sim.deploy(app(OLD))).exitCode).toBe(0);
+    expect(JSON.stringify(sim.record())).not.toContain('cdkd-');
+  });
+});

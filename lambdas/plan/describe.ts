@@ -62,7 +62,7 @@ export function describeOutputs(
       ...Object.fromEntries(exports.map(([name, value]) => [`Export ${name}`, value])),
     };
   };
-  const was = before && after && !before.cdkwave ? labelledLike(before, after) : before;
+  const was = before && after && !before.cdkwave?.outputNames ? labelledLike(before, after) : before;
   return valueChanges(shown(was, after), shown(after, was), sealer);
 }
 

@@ -12,6 +12,7 @@ import type { Catalog } from '../plan/catalog';
 import { StackTree } from '../store/stack-tree';
 import type { SecretSource } from '../template/dynamic-references';
 import type { ResourceServices } from './services';
+import { sealStoredCredentials } from './stored-credentials';
 
 // What `plan` and `wave` both need before they can start.
 
@@ -26,7 +27,10 @@ export async function loadStanding(
     return entry.type === 'intent' ? enclosing(entry.operation.address) : [];
   });
   const tree = await StackTree.load(services.state, stack, [...new Set(scopes)]);
-  return { tree, ledger: new Ledger(stack, tree.state(), entries) };
+  const state = tree.state();
+  const env = environmentOf(services.settings.account, stack.region);
+  await sealStoredCredentials(state, services.vault, cdkdStackId(env, stack.name));
+  return { tree, ledger: new Ledger(stack, state, entries) };
 }
 
 /** Fetches the keys of the sealed values that a stack holds. */

@@ -186,3 +186,57 @@ describe('assets that cdkd published', () => {
     expect(JSON.stringify(sim.record())).not.toContain('cdkd-');
   });
 });
+
+describe('a credential that cdkd stored', () => {
+  const KEY = 'canary/$&+generated-credential';
+  const StackId = 'arn:aws:cloudformation:us-east-1:111111111111:stack/App/cdkd';
+  const secret = getAtt('Key', 'SecretAccessKey');
+  const app = (more = {}, Value: unknown = secret) => ({
+    resources: {
+      Key: thing({ Shape: ref('AWS::StackId') }),
+      Reader: thing({ Shape: { 'Fn::Join': ['', ['key=', secret]] } }),
+      ...more,
+    },
+    template: { Outputs: { Out: { Value } } },
+  });
+  const holding = (files: { key: string; body: string }[]) =>
+    files.filter(({ body }) => body.includes('canary')).map(({ key }) => key);
+  // The exports index repeats cdkd's outputs until the run's end, so only its last version counts.
+  const leaks = () => {
+    const written = [...sim.state.written.slice(1), ...sim.runs.written];
+    const isIndex = ({ key }: { key: string }) => key.includes('/_index/');
+    return holding([...written.filter((file) => !isIndex(file)), ...written.filter(isIndex).slice(-1)]);
+  };
+
+  beforeEach(() => {
+    const resources = {
+      Key: row('key', { Shape: StackId }, { attributes: { SecretAccessKey: KEY } }),
+      Reader: row('reader', { Shape: `key=${KEY}` }, { observedProperties: { Shape: `key=${KEY}` } }),
+    };
+    write('App', 8, { resources, outputs: { Out: KEY } });
+  });
+
+  test('is not shown by a diff', async () => {
+    const { result } = await sim.run('diff', app({ New: thing({ Value: secret }) }, 'other'));
+    expect(result.changes).toMatchObject({
+      resources: [{ logicalId: 'New', properties: [{ name: 'Value', after: '***' }] }],
+      outputs: [{ before: '***', after: 'other' }],
+    });
+    expect(leaks()).toEqual([]);
+  });
+
+  test('is sealed by a deploy that changes nothing, and later runs still have it', async () => {
+    expect([(await sim.deploy(app())).exitCode, sim.cloud.changes]).toEqual([0, []]);
+    expect(sim.record().resources.Key.attributes.SecretAccessKey).toBe('***');
+    await sim.deploy(app({ New: thing({ Value: secret }) }));
+    expect(sim.live('New')?.properties.Value).toBe(KEY);
+    expect(leaks()).toEqual([]);
+  });
+
+  test('is sealed by a deploy that fails, after which nothing needs replacing', async () => {
+    expect((await sim.deploy(app({ Bad: thing({ Refuse: 'Make' }) }))).exitCode).toBe(1);
+    expect(sim.record().outputs.Out).toBe('***');
+    expect((await sim.run('diff', app())).result.changes).toMatchObject({ resources: [], outputs: [] });
+    expect(leaks()).toEqual([]);
+  });
+});

@@ -2,7 +2,8 @@ import { CdkwaveError } from '../../contract/errors';
 import type { Environment } from '../../contract/environment';
 import type { Json } from '../../contract/json';
 import { ignoring } from '../mechanics';
-import { done, OPERATION_TAG, type Step, type Tags } from '../provider';
+import { oneCall } from '../one-call';
+import { OPERATION_TAG, type Step, type Tags } from '../provider';
 import { inStages, type Stage } from '../stages';
 
 // What both versions of API Gateway have in common.
@@ -26,10 +27,8 @@ export function inTurn(checkpoint: Json | undefined, ...stages: Stage[]): Promis
 }
 
 /** `inTurn` for one stage whose result is wanted. */
-export async function making<T>(checkpoint: Json | undefined, make: () => Promise<T>): Promise<Step<T>> {
-  let made: T | undefined;
-  const step = await inTurn(checkpoint, async () => void (made = await make()));
-  return step.status === 'done' ? done(made as T) : step;
+export function making<T>(checkpoint: Json | undefined, make: () => Promise<T>): Promise<Step<T>> {
+  return oneCall(PATIENCE, checkpoint, make);
 }
 
 export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {

@@ -8,13 +8,11 @@ import { restApi } from '../../../lambdas/providers/apigateway/rest-api';
 import { stage } from '../../../lambdas/providers/apigateway/stage';
 import { callsOf, inputsOf, refusal } from '../../support/mocked-calls';
 import { Driven } from '../../support/provider';
+import { existing } from '../writes';
 
 const gateway = mockClient(sdk.APIGatewayClient);
 beforeEach(() => gateway.reset().onAnyCommand().resolves({}));
 
-function existing(provider: any, properties: any, physicalId = 'id') {
-  return Object.assign(new Driven(provider, properties), { made: { physicalId, attributes: {} } });
-}
 const patches = (command: unknown) =>
   inputsOf(gateway, command).flatMap(({ patchOperations }) =>
     patchOperations.map(({ op, path, value }: any) => [op, path, value].join(' ').trim()),
@@ -48,7 +46,7 @@ describe('an API', () => {
     ],
   ])('%s', async (_, live: any, [previous, wanted]: any, expected) => {
     gateway.on(sdk.GetRestApiCommand).resolves({ id: 'id', ...live });
-    await existing(restApi, previous).update(wanted);
+    await existing(restApi, 'id', previous).update(wanted);
     expect(patches(sdk.UpdateRestApiCommand)).toEqual(expected);
   });
 
@@ -59,13 +57,13 @@ describe('an API', () => {
       .slice(1, -1)
       .replaceAll('/', '\\/');
     gateway.on(sdk.GetRestApiCommand).resolves({ id: 'id', policy });
-    const read = async (Resource: string) => (await existing(restApi, { Policy: policyFor(Resource) }).read())!;
+    const read = async (Resource: string) => (await existing(restApi, 'id', { Policy: policyFor(Resource) }).read())!;
     expect((await read('execute-api:/*')).properties).toEqual({ Policy: policyFor('execute-api:/*') });
     expect((await read('execute-api:/prod/*')).properties).toEqual({ Policy: policyFor(arn) });
   });
 
   test('a delete that meets the rate limit waits for the next turn', async () => {
-    const thing = existing(restApi, {});
+    const thing = existing(restApi, 'id', {});
     const send = () => Promise.reject(refusal('TooManyRequestsException'));
     const context = { ...thing.context, aws: { client: () => ({ send }) } as any };
     expect(await restApi.delete(context, thing.request())).toMatchObject({ status: 'pending', delayMs: 30_000 });
@@ -127,7 +125,7 @@ test.each([
   [method, { RestApiId: 'api', ResourceId: 'root', HttpMethod: 'GET' }],
   [authorizer, { RestApiId: 'api', Name: 'one', Type: 'TOKEN' }],
 ])('a part whose slot another resource now holds is not deleted (%#)', async (provider: any, properties) => {
-  await existing(provider, properties).delete(provider.slots(properties));
+  await existing(provider, 'id', properties).delete(provider.slots(properties));
   expect(callsOf(gateway)).toEqual([]);
 });
 
@@ -141,13 +139,13 @@ describe('a deployment', () => {
       { stageName: 'by-hand', deploymentId: 'id' },
     ];
     gateway.on(sdk.GetStagesCommand).resolves({ item });
-    await expect(existing(deployment, { RestApiId: 'api' }).delete()).rejects.toThrow('served by stage by-hand.');
+    await expect(existing(deployment, 'id', { RestApiId: 'api' }).delete()).rejects.toThrow('served by stage by-hand.');
     expect(callsOf(gateway)).toEqual(['DeleteDeployment', 'GetStages']);
   });
 
   test('whose stage has just moved on is deleted once AWS has noticed', async () => {
     gateway.on(sdk.DeleteDeploymentCommand).rejectsOnce(inUse).resolves({});
-    await existing(deployment, { RestApiId: 'api' }).delete();
+    await existing(deployment, 'id', { RestApiId: 'api' }).delete();
     expect(callsOf(gateway)).toEqual(['DeleteDeployment', 'GetStages', 'DeleteDeployment']);
   });
 });
@@ -164,7 +162,7 @@ describe('a stage', () => {
     const methodSettings = { '~1pets/GET': { metricsEnabled: true, throttlingRateLimit: 5, throttlingBurstLimit: -1 } };
     gateway.on(sdk.GetStageCommand).resolves({ methodSettings });
     const kept = { ResourcePath: '/~1pets', HttpMethod: 'GET', MetricsEnabled: true };
-    const thing = existing(stage, { ...key, MethodSettings: [{ ...kept, ThrottlingRateLimit: 5 }] });
+    const thing = existing(stage, 'id', { ...key, MethodSettings: [{ ...kept, ThrottlingRateLimit: 5 }] });
     expect((await thing.read())!.properties.MethodSettings).toEqual(thing.properties.MethodSettings);
     await thing.update({ ...key, MethodSettings: [kept] });
     expect(patches(sdk.UpdateStageCommand)).toEqual(['remove /~1pets/GET', 'replace /~1pets/GET/metrics/enabled true']);
@@ -178,7 +176,7 @@ describe('a stage', () => {
     [{}, ['remove /canarySettings']],
   ])('has its canary changed field by field, and removed as a whole (%#)', async (wanted, expected) => {
     gateway.on(sdk.GetStageCommand).resolves({ canarySettings: { deploymentId: 'two', percentTraffic: 10 } });
-    const thing = existing(stage, { ...key, CanarySetting: { DeploymentId: 'two', PercentTraffic: 10 } });
+    const thing = existing(stage, 'id', { ...key, CanarySetting: { DeploymentId: 'two', PercentTraffic: 10 } });
     await thing.update({ ...key, ...wanted });
     expect(patches(sdk.UpdateStageCommand)).toEqual(expected);
   });
@@ -189,12 +187,12 @@ describe('an authorizer', () => {
 
   test('gains its new pool before it loses the old one', async () => {
     gateway.on(sdk.GetAuthorizerCommand).resolves({ name: 'one', type: 'COGNITO_USER_POOLS', providerARNs: ['old'] });
-    await existing(authorizer, properties).update({ ...properties, ProviderARNs: ['new'] });
+    await existing(authorizer, 'id', properties).update({ ...properties, ProviderARNs: ['new'] });
     expect(patches(sdk.UpdateAuthorizerCommand)).toEqual(['add /providerARNs new', 'remove /providerARNs old']);
   });
 
   test('is not renamed from under a resource that has taken it over', async () => {
-    const renaming = existing(authorizer, properties).update(
+    const renaming = existing(authorizer, 'id', properties).update(
       { ...properties, Name: 'two' },
       authorizer.slots!(properties as any),
     );

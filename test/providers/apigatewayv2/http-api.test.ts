@@ -7,6 +7,7 @@ import { route } from '../../../lambdas/providers/apigatewayv2/route';
 import { stage } from '../../../lambdas/providers/apigatewayv2/stage';
 import { callsOf, inputsOf } from '../../support/mocked-calls';
 import { Driven } from '../../support/provider';
+import { existing } from '../writes';
 
 const gateway = mockClient(sdk.ApiGatewayV2Client);
 mockClient(APIGatewayClient)
@@ -14,22 +15,18 @@ mockClient(APIGatewayClient)
   .resolves({ throttleSettings: { burstLimit: 1250, rateLimit: 2500 } });
 beforeEach(() => gateway.reset().onAnyCommand().resolves({}));
 
-function existing(provider: any, properties: any) {
-  return Object.assign(new Driven(provider, properties), { made: { physicalId: 'id', attributes: {} } });
-}
-
 test('CORS headers that AWS has put in lower case read as declared', async () => {
   const properties = { Name: 'api', ProtocolType: 'HTTP', CorsConfiguration: { AllowHeaders: ['X-Id', 'Accept'] } };
   const CorsConfiguration = { AllowHeaders: ['accept', 'x-id'], AllowCredentials: false };
   gateway.on(sdk.GetApiCommand).resolves({ ApiId: 'id', Name: 'api', ProtocolType: 'HTTP', CorsConfiguration });
-  expect((await existing(api, properties).read())!.properties).toEqual(properties);
+  expect((await existing(api, 'id', properties).read())!.properties).toEqual(properties);
 });
 
 describe('a stage', () => {
   const key = { ApiId: 'api', StageName: 'prod' };
 
   test("gets the account's limit in place of a removed one, and no WebSocket setting", async () => {
-    const thing = existing(stage, {
+    const thing = existing(stage, 'id', {
       ...key,
       DefaultRouteSettings: { ThrottlingRateLimit: 5, ThrottlingBurstLimit: 1 },
     });
@@ -41,7 +38,7 @@ describe('a stage', () => {
 
   test('loses route settings and its log by calls of their own', async () => {
     const [rate, both] = [{ ThrottlingRateLimit: 5 }, { ThrottlingRateLimit: 5, DetailedMetricsEnabled: true }];
-    const thing = existing(stage, {
+    const thing = existing(stage, 'id', {
       ...key,
       AccessLogSettings: { DestinationArn: 'arn', Format: '$context.requestId' },
       RouteSettings: { 'GET /goes': rate, 'GET /shrinks': both, 'GET /grows': rate },
@@ -61,7 +58,7 @@ describe('a route', () => {
   test('loses a request parameter by a call of its own', async () => {
     const RequestParameters = { 'route.request.header.a': { Required: true } };
     gateway.on(sdk.GetRouteCommand).resolves({ RouteId: 'id', RouteKey: '$connect', RequestParameters });
-    await existing(route, { ...key, RequestParameters }).update(key);
+    await existing(route, 'id', { ...key, RequestParameters }).update(key);
     expect(callsOf(gateway)).toEqual(['GetRoute', 'DeleteRouteRequestParameter']);
   });
 
@@ -69,7 +66,7 @@ describe('a route', () => {
     const Items = [{ RouteId: 'id', RouteKey: '$connect', Target: 'integrations/old', OperationName: 'old' }];
     gateway.on(sdk.GetRoutesCommand).resolves({ Items });
     expect((await new Driven(route, { ...key, Target: 'integrations/new' }).create()).made.physicalId).toBe('id');
-    await existing(route, key).delete(route.slots!(key));
+    await existing(route, 'id', key).delete(route.slots!(key));
     expect(callsOf(gateway)).toEqual(['GetRoutes', 'UpdateRoute']);
     expect(inputsOf(gateway, sdk.UpdateRouteCommand)).toEqual([
       { ApiId: 'api', RouteId: 'id', Target: 'integrations/new', OperationName: '' },
@@ -83,7 +80,11 @@ test.each([
 ] as const)('an integration of a %s API goes back to %d ms, and blanks what goes', async (ProtocolType, timeout) => {
   gateway.on(sdk.GetApiCommand).resolves({ ProtocolType });
   const key = { ApiId: 'api', IntegrationType: 'HTTP_PROXY' };
-  const thing = existing(integration, { ...key, TimeoutInMillis: 50, RequestParameters: { goes: '1', stays: '1' } });
+  const thing = existing(integration, 'id', {
+    ...key,
+    TimeoutInMillis: 50,
+    RequestParameters: { goes: '1', stays: '1' },
+  });
   await thing.update({ ...key, RequestParameters: { stays: '1' } });
   expect(inputsOf(gateway, sdk.UpdateIntegrationCommand)).toEqual([
     { ...key, IntegrationId: 'id', TimeoutInMillis: timeout, RequestParameters: { goes: '', stays: '1' } },

@@ -4,13 +4,14 @@ import { userPool } from '../../../lambdas/providers/cognito/user-pool';
 import { userPoolClient } from '../../../lambdas/providers/cognito/user-pool-client';
 import { callsOf, inputsOf, refusal } from '../../support/mocked-calls';
 import { Driven } from '../../support/provider';
+import { existing } from '../writes';
 
 const cognito = mockClient(sdk.CognitoIdentityProviderClient);
 beforeEach(() => cognito.reset().onAnyCommand().resolves({}));
 
 function pool(properties: any, live: sdk.UserPoolType = {}) {
   cognito.on(sdk.DescribeUserPoolCommand).resolves({ UserPool: { Name: 'pool', ...live } });
-  return Object.assign(new Driven(userPool, properties), { made: { physicalId: 'id', attributes: {} } });
+  return existing(userPool, 'id', properties);
 }
 const writes = () => callsOf(cognito).filter((name) => !name.startsWith('Describe'));
 

@@ -10,6 +10,7 @@ import {
 } from '@aws-sdk/client-dynamodb';
 import { CdkwaveError } from '../../contract/errors';
 import { arnOf, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { oneCall } from '../one-call';
 import { type CreateRequest, done, type Made, pending, type Provider } from '../provider';
 import { pick } from '../resets';
 import { inStages, isRefusal, type Stage } from '../stages';
@@ -49,15 +50,11 @@ export const table: Provider<TableProperties> & Steps = {
     return description && { ...madeOf(description), tags: () => liveTags(live) };
   },
 
-  async create({ aws }, request) {
-    let made: TableDescription | undefined;
-    const step = await inStages({ busy: [TOO_MANY_AT_ONCE] }, request.checkpoint, [
-      async () => {
-        made = (await aws.client(DynamoDBClient).send(new CreateTableCommand(createInput(request)))).TableDescription;
-      },
-    ]);
-    return step.status === 'done' ? done(madeOf(present(made, 'table description'))) : step;
-  },
+  create: ({ aws }, request) =>
+    oneCall({ busy: [TOO_MANY_AT_ONCE] }, request.checkpoint, async () => {
+      const answer = await aws.client(DynamoDBClient).send(new CreateTableCommand(createInput(request)));
+      return madeOf(present(answer.TableDescription, 'table description'));
+    }),
 
   async complete({ aws }, { physicalId, properties, checkpoint }) {
     const live = new LiveTable(aws.client(DynamoDBClient), physicalId);

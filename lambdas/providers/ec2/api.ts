@@ -1,6 +1,5 @@
 import type { Filter } from '@aws-sdk/client-ec2';
-import { errorFields } from '../../contract/errors';
-import type { PassingRefusal } from '../mechanics';
+import { ignoring, type PassingRefusal } from '../mechanics';
 
 const NOT_SHOWN = 'NotShownYet';
 
@@ -30,13 +29,8 @@ export const LAGGING: PassingRefusal[] = [...MISSING, NOT_SHOWN].map((name) => (
 
 export const POLL_MS = 2000;
 
-export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (MISSING.includes(errorFields(error).name ?? '')) return undefined;
-    throw error;
-  }
+export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+  return ignoring(MISSING, call);
 }
 
 /** Something that must exist. Its absence is one of the `LAGGING` refusals. */

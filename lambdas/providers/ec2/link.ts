@@ -6,7 +6,7 @@ import { inStages, type Stage } from '../stages';
 import { LAGGING } from './api';
 
 /** Something that exists only as a setting on other resources: a route, an association, an attachment or a rule. */
-export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attributesOf' | 'volatile'> {
+export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attributesOf'> {
   /** Besides those of eventual consistency. */
   passing?: PassingRefusal[];
   slot(properties: P): string;
@@ -22,7 +22,7 @@ export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attribut
 
 /** It is always found by its properties: restoring one that a neighbour overwrote may give it a new id. */
 export function link<P>(kind: Link<P>): Provider<P> {
-  const { type, schema, attributesOf, volatile } = kind;
+  const { type, schema, attributesOf } = kind;
   const passing = [...LAGGING, ...(kind.passing ?? [])];
   const settling =
     (ec2: EC2Client, properties: P): Stage =>
@@ -35,7 +35,6 @@ export function link<P>(kind: Link<P>): Provider<P> {
     recovery: 'repeat',
     sharedIds: true,
     attributesOf,
-    volatile,
     slots: (properties) => [kind.slot(properties)],
 
     async occupied({ aws }, properties) {

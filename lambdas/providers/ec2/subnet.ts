@@ -78,6 +78,7 @@ export const subnet = tagged<Properties, Subnet>({
   settle(ec2, change) {
     const { id, isNew, previous, properties } = change;
     const renumbered = !isNew && previous.Ipv6CidrBlock !== properties.Ipv6CidrBlock;
+    if (!renumbered) return [isNew && (() => available(ec2, id)), ...settings(ec2, change)];
     // EC2 keeps an IPv6 range for as long as a setting needs it, so those are off while the range changes.
     const { PrivateDnsNameOptionsOnLaunch: names } = previous;
     const withoutIpv6 = {
@@ -87,7 +88,6 @@ export const subnet = tagged<Properties, Subnet>({
       EnableDns64: false,
       PrivateDnsNameOptionsOnLaunch: { ...names, EnableResourceNameDnsAAAARecord: false },
     };
-    if (!renumbered) return [isNew && (() => available(ec2, id)), ...settings(ec2, change)];
     return [
       ...settings(ec2, { ...change, properties: withoutIpv6 }),
       () => renumber(ec2, change),

@@ -9,9 +9,10 @@ import {
 } from '@aws-sdk/client-ec2';
 import type { Json, JsonObject } from '../../contract/json';
 import { fromTagList, type PassingRefusal, patiently, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { afterStages } from '../one-call';
 import { done, type Made, OPERATION_TAG, type Provider, type Step, type Tags } from '../provider';
 import type { Context, CreateRequest, DeleteRequest } from '../provider';
-import { inStages, type Stage } from '../stages';
+import type { Stage } from '../stages';
 import { LAGGING, shown, unlessMissing, where } from './api';
 
 /** From one set of properties to another. Just after a create, `previous` is empty. */
@@ -58,19 +59,16 @@ export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provi
   const attributesFrom = async (ec2: EC2Client, live: L): Promise<JsonObject> =>
     toJson({ ...kind.madeOf(live).attributes, ...(await kind.lookUp?.(ec2, live)) });
 
-  async function settle(
+  function settle(
     ec2: EC2Client,
     change: Change<P>,
     request: { checkpoint?: Json },
     first: Stage,
   ): Promise<Step<JsonObject>> {
-    let attributes: JsonObject = {};
-    const step = await inStages({ passing }, request.checkpoint, [
-      first,
-      ...(kind.settle?.(ec2, change) ?? []),
-      async () => void (attributes = await attributesFrom(ec2, shown(await get(ec2, change.id), change.id))),
-    ]);
-    return step.status === 'done' ? done(attributes) : step;
+    const stages = [first, ...(kind.settle?.(ec2, change) ?? [])];
+    return afterStages({ passing }, request.checkpoint, stages, async () =>
+      attributesFrom(ec2, shown(await get(ec2, change.id), change.id)),
+    );
   }
 
   return {
@@ -131,7 +129,7 @@ export function tagSpecifications(ResourceType: ResourceType, tags: Tags): TagSp
   return unlessEmpty(tags) && [{ ResourceType, Tags: toTagList(tags) }];
 }
 
-export function retag(ec2: EC2Client, id: string, request: { previousTags: Tags; tags: Tags }): Promise<void> {
+function retag(ec2: EC2Client, id: string, request: { previousTags: Tags; tags: Tags }): Promise<void> {
   return syncTags(request, {
     add: (tags) => ec2.send(new CreateTagsCommand({ Resources: [id], Tags: toTagList(tags) })),
     remove: (keys) => ec2.send(new DeleteTagsCommand({ Resources: [id], Tags: keys.map((Key) => ({ Key })) })),

@@ -6,22 +6,20 @@ import {
   EventBridgeClient,
   type IncludeDetail,
   type Level,
-  ListTagsForResourceCommand,
   PutPermissionCommand,
   RemovePermissionCommand,
-  TagResourceCommand,
-  UntagResourceCommand,
   UpdateEventBusCommand,
 } from '@aws-sdk/client-eventbridge';
 import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { type JsonObject, parseJson, valueAt } from '../../contract/json';
-import { arnOf, changed, fromTagList, ignoring, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { arnOf, changed, ignoring, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { oneCall } from '../one-call';
-import { done, type Made, type Provider, type Tags } from '../provider';
+import { done, type Made, type Provider } from '../provider';
 import { changesOf } from '../resets';
 import { document, oneOf, tagList, text } from '../schema';
 import { inStages } from '../stages';
+import { retag, tagsOf } from './tags';
 
 const schema = z
   .strictObject({
@@ -77,7 +75,6 @@ export const eventBus: Provider<Properties> = {
     const events = aws.client(EventBridgeClient);
     const { physicalId: Name, previous, properties } = request;
     const { Description, KmsKeyIdentifier, DeadLetterConfig, LogConfig, Policy } = properties;
-    const ResourceARN = busArn(env, Name);
     // An update that names no key goes back to AWS's own, so the unchanged settings are sent too.
     const settings = {
       Name,
@@ -91,11 +88,7 @@ export const eventBus: Provider<Properties> = {
       changed(request, 'Description', 'KmsKeyIdentifier', 'DeadLetterConfig', 'LogConfig') &&
         (() => events.send(new UpdateEventBusCommand(settings))),
       changed(request, 'Policy') && (() => setPolicy(events, Name, previous.Policy, Policy)),
-      () =>
-        syncTags(request, {
-          add: (tags) => events.send(new TagResourceCommand({ ResourceARN, Tags: toTagList(tags) })),
-          remove: (TagKeys) => events.send(new UntagResourceCommand({ ResourceARN, TagKeys })),
-        }),
+      () => retag(events, busArn(env, Name), request),
     ]);
     return step.status === 'done' ? done(madeOf(env, Name, Policy)) : step;
   },
@@ -139,10 +132,6 @@ function madeOf(env: Environment, Name: string, policy?: JsonObject): Made {
 
 function describe(events: EventBridgeClient, Name: string): Promise<DescribeEventBusResponse | undefined> {
   return ignoring(NOT_FOUND, events.send(new DescribeEventBusCommand({ Name })));
-}
-
-async function tagsOf(events: EventBridgeClient, ResourceARN: string): Promise<Tags> {
-  return fromTagList((await events.send(new ListTagsForResourceCommand({ ResourceARN }))).Tags);
 }
 
 /** A removed policy goes statement by statement where it can, which spares those that others have added. */

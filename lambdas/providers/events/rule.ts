@@ -2,31 +2,18 @@ import {
   DeleteRuleCommand,
   DescribeRuleCommand,
   EventBridgeClient,
-  ListTagsForResourceCommand,
   ListTargetsByRuleCommand,
   PutRuleCommand,
   PutTargetsCommand,
   type PutTargetsResultEntry,
   RemoveTargetsCommand,
   type RuleState,
-  TagResourceCommand,
   type Target as ApiTarget,
-  UntagResourceCommand,
 } from '@aws-sdk/client-eventbridge';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
-import {
-  changed,
-  fromTagList,
-  ignoring,
-  patiently,
-  present,
-  syncTags,
-  toJson,
-  toTagList,
-  unlessEmpty,
-} from '../mechanics';
+import { changed, ignoring, patiently, present, toJson, toTagList, unlessEmpty } from '../mechanics';
 import {
   type Context,
   done,
@@ -38,6 +25,7 @@ import {
   type Tags,
 } from '../provider';
 import { document, oneOf, tagList, text } from '../schema';
+import { retag, tagsOf } from './tags';
 import { fromApi, type Target, target, toApi } from './target';
 
 const schema = z
@@ -96,14 +84,11 @@ export const rule: Provider<Properties> = {
   update: (context, request) =>
     patiently(PASSING, request.checkpoint, async () => {
       const at = ruleOf(context, request);
-      const { physicalId: ResourceARN, previous, properties } = request;
+      const { physicalId, previous, properties } = request;
       if (changed(request, 'Description', 'EventPattern', 'RoleArn', 'ScheduleExpression', 'State')) {
         await put(at, properties, {});
       }
-      await syncTags(request, {
-        add: (tags) => at.events.send(new TagResourceCommand({ ResourceARN, Tags: toTagList(tags) })),
-        remove: (TagKeys) => at.events.send(new UntagResourceCommand({ ResourceARN, TagKeys })),
-      });
+      await retag(at.events, physicalId, request);
       return syncTargets(at, previous.Targets, properties.Targets);
     }),
 
@@ -223,8 +208,4 @@ function made(arn: string): Made {
 function ruleOf({ aws }: Context, { physicalId, properties }: Existing<Properties>): Rule {
   const { bus, name } = partsOf(physicalId);
   return { events: aws.client(EventBridgeClient), Name: name, EventBusName: properties.EventBusName ?? bus };
-}
-
-async function tagsOf(events: EventBridgeClient, ResourceARN: string): Promise<Tags> {
-  return fromTagList((await events.send(new ListTagsForResourceCommand({ ResourceARN }))).Tags);
 }

@@ -12,8 +12,8 @@ import {
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
 import { changed, present, toJson, unlessEmpty } from '../mechanics';
-import { oneCall } from '../one-call';
-import type { Existing, Made, Provider, Step } from '../provider';
+import { afterStages, oneCall } from '../one-call';
+import { done, type Existing, type Made, type Provider, type Step } from '../provider';
 import { pick } from '../resets';
 import { document, text } from '../schema';
 import { inStages, type Stage } from '../stages';
@@ -60,7 +60,7 @@ export const managedPolicy: Provider<Properties> = {
   async complete({ aws }, request) {
     const iam = aws.client(IAMClient);
     const step = await applied(iam, request, attachments(iam, request.physicalId, {}, request.properties));
-    return step.status === 'done' ? { ...step, value: step.value?.attributes } : step;
+    return step.status === 'done' ? done(step.value.attributes) : step;
   },
 
   update({ aws }, request) {
@@ -134,17 +134,10 @@ function madeOf(live: Policy): Made {
 }
 
 /** Runs the stages, and gives the policy as they leave it. */
-async function applied(
-  iam: IAMClient,
-  request: Existing<Properties>,
-  stages: Stage[],
-): Promise<Step<Made | undefined>> {
-  let made: Made | undefined;
-  const step = await inStages(PATIENCE, request.checkpoint, [
-    ...stages,
-    async () => (made = madeOf(await getPolicy(iam, request.physicalId))),
-  ]);
-  return step.status === 'done' ? { ...step, value: made } : step;
+function applied(iam: IAMClient, request: Existing<Properties>, stages: Stage[]): Promise<Step<Made>> {
+  return afterStages(PATIENCE, request.checkpoint, stages, async () =>
+    madeOf(await getPolicy(iam, request.physicalId)),
+  );
 }
 
 function attachments(iam: IAMClient, arn: string, from: Holders, to: Holders): Stage[] {

@@ -10,12 +10,11 @@ import { subnet } from '../../../lambdas/providers/ec2/subnet';
 import { vpc } from '../../../lambdas/providers/ec2/vpc';
 import { callsOf, inputsOf, refusal } from '../../support/mocked-calls';
 import { Driven } from '../../support/provider';
+import { existing } from '../writes';
 
 const ec2 = mockClient(EC2.EC2Client);
 beforeEach(() => void ec2.reset().resolves({}));
 
-const existing = (provider: any, physicalId: string, properties: any) =>
-  Object.assign(new Driven(provider, properties), { made: { physicalId, attributes: {} } });
 const count = (command: unknown) => inputsOf(ec2, command).length;
 const blocked = refusal('DependencyViolation', 'It has dependencies.');
 

@@ -1,0 +1,23 @@
+import {
+  type EventBridgeClient,
+  ListTagsForResourceCommand,
+  TagResourceCommand,
+  UntagResourceCommand,
+} from '@aws-sdk/client-eventbridge';
+import { fromTagList, syncTags, toTagList } from '../mechanics';
+import type { Tags } from '../provider';
+
+export async function tagsOf(events: EventBridgeClient, ResourceARN: string): Promise<Tags> {
+  return fromTagList((await events.send(new ListTagsForResourceCommand({ ResourceARN }))).Tags);
+}
+
+export function retag(
+  events: EventBridgeClient,
+  ResourceARN: string,
+  request: { previousTags: Tags; tags: Tags },
+): Promise<void> {
+  return syncTags(request, {
+    add: (tags) => events.send(new TagResourceCommand({ ResourceARN, Tags: toTagList(tags) })),
+    remove: (TagKeys) => events.send(new UntagResourceCommand({ ResourceARN, TagKeys })),
+  });
+}

@@ -4,7 +4,7 @@ import { CdkwaveError } from '../lambdas/contract/errors';
 import { approvalKeys } from '../lambdas/contract/keys';
 import { getJson } from '../lambdas/store/readers';
 import type { ControlPlane } from './control-plane';
-import { inParallel } from './parallel';
+import { inParallel } from '../lambdas/contract/parallel';
 
 /** The questions with no decision yet, or with `decided` those that have one, of one run or of all. Oldest first. */
 export async function questionsOf(

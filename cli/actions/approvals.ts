@@ -5,7 +5,7 @@ import { ControlPlane } from '../control-plane';
 import type { Host } from '../host';
 import { checkRunId, listed } from '../names';
 import { type GlobalOptions, sameTarget, usage } from '../options';
-import { inParallel } from '../parallel';
+import { inParallel } from '../../lambdas/contract/parallel';
 import { changeLines } from '../render/changes';
 import { table } from '../render/format';
 import { howToAnswer, questionLines } from '../render/questions';

@@ -7,11 +7,11 @@ import type { Host } from '../host';
 import { findStack, JOURNAL, LOCK, type Stored } from '../inventory';
 import { checkRunId, checkTopLevel } from '../names';
 import { type GlobalOptions, sameTarget } from '../options';
-import { inParallel } from '../parallel';
+import { inParallel } from '../../lambdas/contract/parallel';
 import { describeEvent } from '../render/events';
 import { duration, table } from '../render/format';
 import { bold, dim, type Text } from '../text';
-import { requestOf } from './runs';
+import { requestOf } from '../run/request';
 
 /** How far back to look for a run that has not reached the stack's history. */
 const RECENT_EXECUTIONS = 50;

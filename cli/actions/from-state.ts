@@ -7,7 +7,7 @@ import type { Host } from '../host';
 import { exists, findStack, inventory, JOURNAL } from '../inventory';
 import { checkTopLevel, listed } from '../names';
 import { usage } from '../options';
-import { inParallel } from '../parallel';
+import { inParallel } from '../../lambdas/contract/parallel';
 import { confirm } from '../run/confirm';
 import { optionsOf, type RunFlags } from '../run/flags';
 import { launch, submit } from '../run/start';

@@ -1,38 +1,22 @@
-import * as z from 'zod';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import { approvalKeys, runKeys } from '../../lambdas/contract/keys';
 import { scrubInput, scrubRunKeys } from '../../lambdas/contract/scrub';
-import { getJson } from '../../lambdas/store/readers';
+import type { RunOutline } from '../../lambdas/contract/stored-run';
 import { ControlPlane, type Machine } from '../control-plane';
 import { parseCount } from '../flag-values';
 import type { Host } from '../host';
 import { checkRunId, listed } from '../names';
 import { type GlobalOptions, sameTarget, usage } from '../options';
-import { inParallel } from '../parallel';
+import { inParallel } from '../../lambdas/contract/parallel';
 import { duration, table } from '../render/format';
 import { checkOutputsFile } from '../run/outputs-file';
+import { requestOf } from '../run/request';
 import { watch, whileInterruptible } from '../run/watch';
 
 const MOST_RUNS = 1000;
 
-/** What any version of a request has. */
-const outline = z.object({
-  command: z.string(),
-  requester: z.string(),
-  options: z.object({ dryRun: z.boolean().optional() }),
-  stacks: z.array(z.object({ name: z.string(), region: z.string().optional(), selected: z.boolean().optional() })),
-});
-
-/** Undefined when the request has expired or is not one. */
-export async function requestOf(plane: ControlPlane, runId: string): Promise<z.infer<typeof outline> | undefined> {
-  return getJson(plane.runs, runKeys.request(runId), outline).catch((error: unknown) => {
-    if (error instanceof SyntaxError || error instanceof z.ZodError) return undefined;
-    throw error;
-  });
-}
-
 /** A sweep uploads no request. Its execution's input is all there is. */
-async function sweepOf(plane: ControlPlane, runId: string): Promise<z.infer<typeof outline> | undefined> {
+async function sweepOf(plane: ControlPlane, runId: string): Promise<RunOutline | undefined> {
   const { input = '{}' } = (await plane.executionOf('scrub', runId)) ?? {};
   const sweep = scrubInput.safeParse(JSON.parse(input)).data?.sweep;
   return sweep && { command: 'sweep', requester: 'schedule', options: sweep, stacks: [] };

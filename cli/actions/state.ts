@@ -6,7 +6,7 @@ import { ControlPlane } from '../control-plane';
 import type { Host } from '../host';
 import { exists, findStack, inventory, JOURNAL, LOCK, RECORD, type Stored } from '../inventory';
 import type { GlobalOptions } from '../options';
-import { inParallel } from '../parallel';
+import { inParallel } from '../../lambdas/contract/parallel';
 import { table } from '../render/format';
 import { physicalIdText, recordLines, withoutSealed } from '../render/state';
 import type { Text } from '../text';

@@ -5,7 +5,7 @@ import type { AssetManifestArtifact } from '@aws-cdk/cloud-assembly-api';
 import { CdkwaveError, messageOf, type Problem } from '../../lambdas/contract/errors';
 import { type Aws, explain } from '../aws';
 import type { Host } from '../host';
-import { inParallel } from '../parallel';
+import { inParallel } from '../../lambdas/contract/parallel';
 import type { AppStack } from './assembly';
 import { assetManifestsOf } from './templates';
 

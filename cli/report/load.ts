@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import { topLevelOf } from '../../lambdas/contract/address';
 import { RUNS_KEPT_DAYS } from '../../lambdas/contract/control-plane';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
@@ -7,7 +7,8 @@ import type { RunResult, StackResult } from '../../lambdas/contract/results';
 import { endedStack, type PlanOutline, planOutline, runOutline } from '../../lambdas/contract/stored-run';
 import { FeedReader, getJson } from '../../lambdas/store/readers';
 import type { ControlPlane, Execution } from '../control-plane';
-import { inParallel } from '../parallel';
+import { inParallel } from '../../lambdas/contract/parallel';
+import { requestOf } from '../run/request';
 
 const DAY_MS = 86_400_000;
 
@@ -45,7 +46,7 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
     new FeedReader(runs, runId).poll(),
     getJson(runs, runKeys.run(runId), runOutline),
   ]);
-  const request = accepted ?? (await getJson(runs, runKeys.request(runId), runOutline).catch(unlessMalformed));
+  const request = accepted ?? (await requestOf(plane, runId));
   const scrub = result?.scrub;
   const command = scrub || execution?.machine === 'scrub' ? 'scrub' : (request?.command ?? result?.command);
   if (!result && !accepted) checkKnown(runId, execution, now);
@@ -60,7 +61,7 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
   const stacks = await inParallel(command === 'scrub' ? [] : named, async ({ name, region = '' }, place) => {
     const key = keyOf(name, region);
     return {
-      name: topOf(name),
+      name: topLevelOf(name),
       region,
       events: eventsByStack.get(key) ?? [],
       plan: accepted && (await getJson(runs, runKeys.plan(runId, place), planOutline)),
@@ -82,18 +83,8 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
   return { runId, command, dryRun, requester: request?.requester, state, start, end, result, stacks };
 }
 
-function topOf(name: string): string {
-  return name.split('~')[0] ?? '';
-}
-
 function keyOf(name: string, region = ''): string {
-  return `${topOf(name)} ${region}`;
-}
-
-/** A deployer writes the request, and the run that refused a bad one has a result all the same. */
-function unlessMalformed(error: unknown): undefined {
-  if (error instanceof SyntaxError || error instanceof z.ZodError) return undefined;
-  throw error;
+  return `${topLevelOf(name)} ${region}`;
 }
 
 function checkKnown(runId: string, execution: Execution | undefined, now: number): void {

@@ -5,7 +5,7 @@ import type { ScrubRequest } from '../../lambdas/contract/scrub';
 import type { ControlPlane } from '../control-plane';
 import type { Host } from '../host';
 import { newRunId } from '../names';
-import { inParallel } from '../parallel';
+import { inParallel } from '../../lambdas/contract/parallel';
 import { watch, type WatchOptions, whileInterruptible } from './watch';
 
 type Stamp = 'contract' | 'requester';

@@ -23,6 +23,11 @@ export function enclosing(address: string): string[] {
   return scope === '' ? [] : [scope, ...enclosing(scope)];
 }
 
+/** The top-level stack of a record's name. */
+export function topLevelOf(name: string): string {
+  return name.split('~')[0] ?? '';
+}
+
 /** The name of a scope's state record: `Parent`, `Parent~Child`. */
 export function recordName(stack: string, scope: string): string {
   return scope === '' ? stack : `${stack}~${scope}`;

@@ -39,7 +39,7 @@ export const scrubRequestedStack = z.object({
   malformedTree: z.boolean().default(false),
 });
 
-/** Uploaded last, at `runKeys.request`. With `all`, and no stacks or `fromState`, it covers the whole bucket. */
+/** At `runKeys.request`. With `all`, and no stacks or `fromState`, it covers the whole bucket. */
 export const scrubRequest = z.object({
   contract: z.number(),
   command: z.literal('scrub'),

@@ -103,6 +103,11 @@ export function physicalIdOf(record: ResourceRecord): string | undefined {
   return typeof record.physicalId === 'string' && record.physicalId.trim() !== '' ? record.physicalId : undefined;
 }
 
+/** cdkd wrote it, and no deploy or import of ours has taken it over. Each of those gives a record its path. */
+export function isFromCdkd(record: ResourceRecord): boolean {
+  return !record.cdkwave?.path;
+}
+
 export type Route = NonNullable<ResourceRecord['provisionedBy']>;
 
 export function routeOf(record: ResourceRecord): Route {

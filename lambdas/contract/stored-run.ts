@@ -11,9 +11,10 @@ export const runOutline = z.object({
   command: z.string(),
   requester: z.string(),
   options: z.object({ dryRun: z.boolean().optional() }),
-  stacks: z.array(z.object({ name: z.string(), region: z.string().optional() })).default([]),
+  stacks: z.array(z.object({ name: z.string(), region: z.string().optional(), selected: z.boolean().optional() })),
   startedAt: z.string().optional(),
 });
+export type RunOutline = z.infer<typeof runOutline>;
 
 /** At `runKeys.plan`. Dependencies are logical ids in the resource's own scope. */
 export const planOutline = z.object({

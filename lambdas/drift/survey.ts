@@ -60,7 +60,7 @@ export async function survey(
     const declared = comparable(call, record.properties, cdkwave?.stackTags);
     const seen = await observe(call, record, declared, justMade);
     if (!seen) return sighting('deleted');
-    const live = withoutAttachments(seen, record, [...state.resources.values()]);
+    const live = withoutAttachments(seen, record, state.resources.values());
 
     const baseline = baselineOf(record);
     const notCompared = Object.keys(declared).filter(
@@ -107,10 +107,14 @@ export function nextBaseline(
 }
 
 /** A role or user also lists the managed policies that name it, which are those resources' business. */
-export function withoutAttachments(live: JsonObject, record: ResourceRecord, others: ResourceRecord[]): JsonObject {
+export function withoutAttachments(
+  live: JsonObject,
+  record: ResourceRecord,
+  others: Iterable<ResourceRecord>,
+): JsonObject {
   if (!Array.isArray(live.ManagedPolicyArns)) return live;
   const declared = stringsIn(record.properties.ManagedPolicyArns);
-  const attached = others
+  const attached = [...others]
     .filter(({ properties: { Roles = [], Users = [] } }) =>
       stringsIn([Roles, Users]).includes(physicalIdOf(record) ?? ''),
     )

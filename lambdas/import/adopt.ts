@@ -4,7 +4,7 @@ import type { WaveContext } from '../apply/context';
 import { nestedStackId } from '../apply/stack-id';
 import { NESTED_STACK } from '../contract/address';
 import { CdkwaveError, type Failure } from '../contract/errors';
-import { type Json, type JsonObject, mapStrings, mapValues, own } from '../contract/json';
+import { isObject, type Json, type JsonObject, mapStrings, mapValues, own } from '../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { survey } from '../drift/survey';
 import { isUnknown } from '../plan/compare';
@@ -152,13 +152,7 @@ class Adopter {
     if (isUnknown(properties)) await vault.prepare();
     const fill = (value: Json, actual: Json | undefined): Json => {
       if (!isUnknown(value)) return value;
-      if (
-        typeof value === 'object' &&
-        value !== null &&
-        !Array.isArray(value) &&
-        typeof actual === 'object' &&
-        actual !== null
-      ) {
+      if (isObject(value) && typeof actual === 'object' && actual !== null) {
         return mapValues(value, (item, key) => fill(item, own(actual as JsonObject, key)));
       }
       if (actual !== undefined) return mapStrings(actual, (text) => vault.seal(text));

@@ -88,10 +88,11 @@ export function resourcesOf(template: JsonObject | undefined): Record<string, Js
  */
 export function disagreements(source: Source, templates: Record<string, JsonObject>, wanted: string[]): Problem[] {
   const remedy = 'Import the version of the app that is deployed, or deploy this one with "cdk deploy" first.';
-  const changed = Object.entries(templates).flatMap(([scope, template]) =>
-    Object.entries(template.Transform ? {} : resourcesOf(template))
+  const changed = Object.entries(templates).flatMap(([scope, template]) => {
+    const theirs = resourcesOf(source.templates.get(scope));
+    return Object.entries(template.Transform ? {} : resourcesOf(template))
       .filter(([logicalId, { Type, Properties }]) => {
-        const deployed = own(resourcesOf(source.templates.get(scope)), logicalId);
+        const deployed = own(theirs, logicalId);
         // A nested template's URL changes with its metadata, and what is in it is compared anyway.
         const compared = (properties: typeof Properties): typeof Properties =>
           Type === NESTED_STACK && isObject(properties) ? { ...properties, TemplateURL: null } : properties;
@@ -101,8 +102,8 @@ export function disagreements(source: Source, templates: Record<string, JsonObje
           !(deployed.Type === Type && sameValue(compared(deployed.Properties ?? {}), compared(Properties ?? {})))
         );
       })
-      .map(([logicalId]) => addressIn(scope, logicalId)),
-  );
+      .map(([logicalId]) => addressIn(scope, logicalId));
+  });
   return [
     ...changed.map((where) => ({
       where,

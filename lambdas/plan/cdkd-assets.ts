@@ -16,20 +16,15 @@ export function keepingCdkdAssets(compiled: CompiledStack, state: StackState, en
   const cdkStore = new RegExp(`(?<![\\w-])cdk-[a-z0-9]+-((?:container-)?${place})(?![\\w-])`, 'g');
   const cdkdStore = new RegExp(`cdkd-(?:container-)?${place}`);
 
-  // Nothing reads a nested stack's template from its row, so what that row names need not exist.
   const records = [...state.resources.values()];
+  if (!records.some(({ properties }) => mentions(properties, cdkdStore))) return compiled;
+
+  // Nothing reads a nested stack's template from its row, so what that row names need not exist.
   const recorded = [
     ...records.filter(({ resourceType }) => resourceType !== NESTED_STACK).map(({ properties }) => properties),
     ...[...state.facts.values()].map(({ outputs }) => outputs),
   ];
-  if (
-    !mentions(
-      records.map(({ properties }) => properties),
-      cdkdStore,
-    ) ||
-    mentions(recorded, cdkStore)
-  )
-    return compiled;
+  if (mentions(recorded, cdkStore)) return compiled;
 
   const published = new Set(hashesIn(recorded.filter((value) => mentions(value, cdkdStore))));
   const wanted = [

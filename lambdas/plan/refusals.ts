@@ -3,7 +3,7 @@ import type { Problem } from '../contract/errors';
 import { own, stringsIn } from '../contract/json';
 import type { RunOptions } from '../contract/request';
 import { MASK, type Sealer } from '../contract/sealing';
-import type { ResourceRecord, StackState } from '../contract/state';
+import { isFromCdkd, type ResourceRecord, type StackState } from '../contract/state';
 import { holdsSecret } from '../drift/masking';
 import type { Catalog } from './catalog';
 import { equivalent, identityOf } from './compare';
@@ -35,7 +35,7 @@ export function replacementProblems(
   const policy = step.resource.updateReplacePolicy ?? 'Delete';
   const messages = [step.replacement === 'certain' ? dataLossIn(step, record, options) : undefined];
   const leaked = difference.replacing.filter(
-    (name) => !record.cdkwave?.path && holdsSecret(own(properties, name)) && !holdsSecret(own(record.properties, name)),
+    (name) => isFromCdkd(record) && holdsSecret(own(properties, name)) && !holdsSecret(own(record.properties, name)),
   );
   if (leaked.length > 0 && !step.recreate) {
     messages.splice(
@@ -108,7 +108,7 @@ export function recreateProblems(options: RunOptions, state: StackState, steps: 
 export function unsealedMasks(state: StackState): Problem[] {
   return [...state.resources]
     .filter(
-      ([, record]) => !record.cdkwave?.path && stringsIn([record.properties, record.attributes ?? {}]).includes(MASK),
+      ([, record]) => isFromCdkd(record) && stringsIn([record.properties, record.attributes ?? {}]).includes(MASK),
     )
     .map(([where]) => ({
       where,

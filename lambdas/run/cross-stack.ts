@@ -1,6 +1,7 @@
 import { CloudFormationClient, DescribeStacksCommand, paginateListExports } from '@aws-sdk/client-cloudformation';
 import type { Aws } from '../aws/aws';
 import { remembering } from '../aws/values';
+import { topLevelOf } from '../contract/address';
 import { CdkwaveError, errorFields, messageOf } from '../contract/errors';
 import { type Json, own } from '../contract/json';
 import type { StackRef } from '../contract/keys';
@@ -40,7 +41,7 @@ export class CrossStack implements Pick<Lookups, 'importValue' | 'stackOutput'> 
     const preview = previews.find((plan) => plan.stack.region === region && Object.hasOwn(plan.expected.exports, name));
     if (preview) return this.ours(own(preview.expected.exports, name) ?? null, preview.stack);
     const found = await index.find(name);
-    if (found && found.producer.split('~')[0] === stack.name) {
+    if (found && topLevelOf(found.producer) === stack.name) {
       throw new CdkwaveError(
         'REFERENCE_UNRESOLVED',
         `${stack.name} cannot import its own export ${name}. Read the value directly.`,

@@ -2,7 +2,7 @@ import { Call } from '../apply/call';
 import { Journal } from '../apply/journal';
 import { emptyResult } from '../apply/report';
 import { secretSource } from '../aws/values';
-import type { DriftFinding } from '../contract/drift';
+import { inParallel } from '../contract/parallel';
 import { routeOf } from '../contract/state';
 import type { StackCursor } from '../contract/tasks';
 import { isSurveyed, survey } from '../drift/survey';
@@ -39,16 +39,14 @@ export async function reportDrift(services: ResourceServices, job: StackJob): Pr
     }),
   };
 
-  const waiting = [...[...ledger.state.resources].filter(([, record]) => isSurveyed(record)).entries()];
-  const drift: DriftFinding[] = [];
-  const read = async (): Promise<void> => {
-    for (let next = waiting.shift(); next; next = waiting.shift()) {
-      const [place, [address, record]] = next;
+  const drift = await inParallel(
+    [...ledger.state.resources].filter(([, record]) => isSurveyed(record)),
+    async ([address, record]) => {
       const subject = { address, resourceType: record.resourceType, path: address, stackId, token: '' };
       const call = new Call(clock.now() < deadline ? access : outOfTime, subject, routeOf(record));
-      drift[place] = (await survey(call, ledger, address, record)).finding;
-    }
-  };
-  await Promise.all(Array.from({ length: Math.min(READS_AT_ONCE, job.run.options.concurrency) }, read));
+      return (await survey(call, ledger, address, record)).finding;
+    },
+    Math.min(READS_AT_ONCE, job.run.options.concurrency),
+  );
   return job.end(emptyResult(stack, { status: 'succeeded', drift, durationMs: job.elapsedMs }));
 }

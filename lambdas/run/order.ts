@@ -1,3 +1,4 @@
+import { topLevelOf } from '../contract/address';
 import { CONTRACT_VERSION } from '../contract/control-plane';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
@@ -72,7 +73,7 @@ function check({ command, stacks }: RunRequest, ours: string): void {
     if (name.includes('~') && command !== 'orphan') {
       throw new CdkwaveError(
         'REQUEST_INVALID',
-        `${name} is a nested stack. Name its top-level stack, ${name.split('~')[0]}.`,
+        `${name} is a nested stack. Name its top-level stack, ${topLevelOf(name)}.`,
       );
     }
     if (seen.has(`${name} ${region}`))

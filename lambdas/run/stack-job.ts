@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { stackEvent } from '../apply/events';
 import { emptyResult } from '../apply/report';
+import { topLevelOf } from '../contract/address';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import type { EventType, RunEvent } from '../contract/events';
 import { runKeys, type StackRef } from '../contract/keys';
@@ -41,7 +42,7 @@ export class StackJob {
     readonly requested: RequestedStack,
   ) {
     this.runId = cursor.runId;
-    this.stack = { name: requested.name.split('~')[0] ?? '', region: requested.region };
+    this.stack = { name: topLevelOf(requested.name), region: requested.region };
     this.lock = new StackLock(services.state, this.stack, services.execution.Id);
   }
 

@@ -1,7 +1,7 @@
 import { replaceAll } from '../apply/redaction';
 import { NESTED_STACK } from '../contract/address';
 import { isObject, type Json, mapStrings, own } from '../contract/json';
-import { FORMAT, physicalIdOf, type ResourceRecord, type StackState } from '../contract/state';
+import { FORMAT, isFromCdkd, physicalIdOf, type ResourceRecord, type StackState } from '../contract/state';
 import { credentialsAmong } from '../providers/cloud-control/traits';
 import { isCustomResource } from '../providers/registry';
 import type { Vault } from '../store/vault';
@@ -41,7 +41,7 @@ export async function sealStoredCredentials(state: StackState, vault: Vault, cdk
 
 function credentialsIn(record: ResourceRecord): string[] {
   const { resourceType: type, attributes = {} } = record;
-  if (record.cdkwave?.path || type === NESTED_STACK || isCustomResource(type)) return [];
+  if (!isFromCdkd(record) || type === NESTED_STACK || isCustomResource(type)) return [];
   return credentialsAmong(type, Object.keys(attributes))
     .map((name) => own(attributes, name))
     .filter((value) => typeof value === 'string')

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { recordName } from '../contract/address';
+import { recordName, topLevelOf } from '../contract/address';
 import { CdkwaveError, type Problem } from '../contract/errors';
 import { type Json, json, own, sameValue } from '../contract/json';
 import type { StackRef } from '../contract/keys';
@@ -85,7 +85,7 @@ export class ExportsIndex {
     await this.change(async (index) => {
       const kept = keepImports ? (own(index.cdkwave.stacks, this.stack.name)?.imports ?? []) : [];
       const others = Object.entries(index.exports).filter(
-        ([, entry]) => topOf(entry.producerStack) !== this.stack.name,
+        ([, entry]) => topLevelOf(entry.producerStack) !== this.stack.name,
       );
       index.exports = Object.fromEntries(others);
       this.setStake(index, this.stack.name, { imports: kept, claims: [], retiring: [] });
@@ -101,7 +101,7 @@ export class ExportsIndex {
       if (readers.length > 0) problems.push(exportInUse(name, readers));
     }
     for (const name of exports) {
-      const isOurs = topOf(own(index.exports, name)?.producerStack ?? '') === this.stack.name;
+      const isOurs = topLevelOf(own(index.exports, name)?.producerStack ?? '') === this.stack.name;
       const producer =
         this.others(index, 'claims', name)[0] ?? (isOurs ? undefined : (await this.exported(index, name))?.producer);
       if (producer !== undefined) {
@@ -133,9 +133,9 @@ export class ExportsIndex {
       ([name, value]) => [name, { value: masked(value), producerStack, producerRegion }] as const,
     );
     index.exports = { ...index.exports, ...Object.fromEntries(entries) };
-    const before = own(index.cdkwave.stacks, topOf(producerStack)) ?? { imports: [], claims: [], retiring: [] };
+    const before = own(index.cdkwave.stacks, topLevelOf(producerStack)) ?? { imports: [], claims: [], retiring: [] };
     const imports = [...new Set([...before.imports, ...(facts.imports ?? []).map(({ exportName }) => exportName)])];
-    this.setStake(index, topOf(producerStack), { ...before, imports });
+    this.setStake(index, topLevelOf(producerStack), { ...before, imports });
   }
 
   private setStake(index: Index, stack: string, value: Stake): void {
@@ -176,10 +176,6 @@ export class ExportsIndex {
 function unlessDamaged(error: unknown): undefined {
   if (error instanceof CdkwaveError) return undefined;
   throw error;
-}
-
-function topOf(name: string): string {
-  return name.split('~')[0] ?? name;
 }
 
 export function exportInUse(name: string, readers: string[]): Problem {

@@ -3,6 +3,7 @@ import { addressIn, enclosing, logicalIdOf, NESTED_STACK, recordName, scopeOf } 
 import type { StackRef } from '../contract/keys';
 import {
   FORMAT,
+  isFromCdkd,
   type StackFacts,
   stackFacts,
   type StackState,
@@ -55,7 +56,7 @@ export class StackTree {
       state.supersededByCdkd.push(...physicalIdsIn(record.supersededResources));
       for (const [logicalId, row] of Object.entries(record.resources)) {
         state.resources.set(addressIn(scope, logicalId), reveal(row));
-        if (record.version < FIRST_VERSION_WITH_POLICIES && !row.cdkwave?.path)
+        if (record.version < FIRST_VERSION_WITH_POLICIES && isFromCdkd(row))
           state.withoutPolicies.add(addressIn(scope, logicalId));
       }
       for (const orphan of record.orphans ?? []) {

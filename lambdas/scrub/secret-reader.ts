@@ -1,9 +1,9 @@
 import {
-  ListSecretVersionIdsCommand,
+  paginateListSecretVersionIds,
   SecretsManagerClient,
   type SecretVersionsListEntry,
 } from '@aws-sdk/client-secrets-manager';
-import { GetParameterHistoryCommand, SSMClient } from '@aws-sdk/client-ssm';
+import { paginateGetParameterHistory, SSMClient } from '@aws-sdk/client-ssm';
 import type { Aws } from '../aws/aws';
 import { publicParameters, remembering, secretSource } from '../aws/values';
 import type { Sealer } from '../contract/sealing';
@@ -88,13 +88,11 @@ export class SecretReader {
   private async listVersions(SecretId: string): Promise<SecretVersionsListEntry[]> {
     const client = this.aws.client(SecretsManagerClient, regionIn(SecretId));
     const versions: SecretVersionsListEntry[] = [];
-    let NextToken: string | undefined;
-    do {
-      const input = { SecretId, IncludeDeprecated: true, MaxResults: 100, NextToken };
-      const page = await client.send(new ListSecretVersionIdsCommand(input));
+    for await (const page of paginateListSecretVersionIds(
+      { client, pageSize: 100 },
+      { SecretId, IncludeDeprecated: true },
+    ))
       versions.push(...(page.Versions ?? []));
-      ({ NextToken } = page);
-    } while (NextToken);
     return versions.sort((a, b) => Number(b.CreatedDate ?? 0) - Number(a.CreatedDate ?? 0));
   }
 
@@ -102,13 +100,8 @@ export class SecretReader {
   private async listHistory(Name: string): Promise<string[]> {
     const client = this.aws.client(SSMClient, regionIn(Name));
     const values: string[] = [];
-    let NextToken: string | undefined;
-    do {
-      const input = { Name, WithDecryption: true, MaxResults: 50, NextToken };
-      const page = await client.send(new GetParameterHistoryCommand(input));
+    for await (const page of paginateGetParameterHistory({ client, pageSize: 50 }, { Name, WithDecryption: true }))
       values.push(...(page.Parameters ?? []).flatMap(({ Value }) => Value ?? []));
-      ({ NextToken } = page);
-    } while (NextToken);
     return values.reverse();
   }
 }

@@ -37,6 +37,7 @@ export async function surveyOf({ state, runs }: ScrubServices, runId: string, ta
   const key = scrubRunKeys.survey(runId);
   const standing = await getJson(runs, key, z.array(entry));
   if (standing) return standing;
+  const ids = new Set(targets.map(idOf));
   const places = targets.flatMap((stack, target) => stack.scopes.map((scope) => ({ stack, target, scope })));
   const entries = await mapLimited(places, 25, async ({ stack, target, scope }): Promise<Survey> => {
     const place = { target, scope, name: recordName(stack.name, scope) };
@@ -44,7 +45,7 @@ export async function surveyOf({ state, runs }: ScrubServices, runId: string, ta
       const record = (await readRecord(state, stack, scope))?.record;
       if (!record) return [];
       const producers = [...new Set(readsOf(record).map(({ stack: name, region }) => idOf({ name, region })))].filter(
-        (id) => targets.some((each) => idOf(each) === id),
+        (id) => ids.has(id),
       );
       if (record.version < RECORDS_READS && !record.outputReads) return [{ ...place, producers, doubt: 'old' }];
       return producers.length > 0 ? [{ ...place, producers }] : [];

@@ -7,7 +7,7 @@ import { listTask } from '../../lambdas/scrub/list';
 import { reportTask } from '../../lambdas/scrub/report';
 import type { ScrubServices } from '../../lambdas/scrub/services';
 import type { Versions } from '../../lambdas/store/versions';
-import { type SimulatedStack, Simulation } from '../support/simulation';
+import { type SimulatedStack, Simulation, thing } from '../support/simulation';
 import type { MemoryBucket, Wire } from '../support/simulation/bucket';
 import { NAMED, refusal } from '../support/simulation/cloud';
 
@@ -15,6 +15,11 @@ export const SECRET = 'hunter2-correct-horse';
 export const REF = '{{resolve:secretsmanager:db}}';
 export const INDEX = 'cdkd/_index/us-east-1/exports.json';
 export const keyOf = (name = 'App', file = 'state.json') => `cdkd/${name}/us-east-1/${file}`;
+
+export const app = (properties: object = { Value: REF }, template?: object) => ({
+  resources: { A: thing(properties) },
+  template,
+});
 
 export const row = (properties: object, rest: object = {}) => ({
   physicalId: 'id-1',
@@ -144,9 +149,16 @@ export class World extends Simulation {
     ];
   }
 
+  /** Throws if a task crashed, or if a scrub passed the secret on in a file or a payload. */
+  checkDiscretion() {
+    const stored = JSON.stringify([this.runs.written.filter(({ key }) => key.startsWith('runs/scrub')), this.payloads]);
+    if (stored.includes(SECRET) || this.crashes.length > 0)
+      throw new Error(`A secret was reported, or: ${String(this.crashes[0])}`);
+  }
+
   /** With no app, the whole bucket. */
-  scrub(app: AppStack | AppStack[] = [], options: Partial<ScrubOptions> = {}, request: object = {}) {
-    return this.clock.until(this.startScrub(app, options, request));
+  scrub(stack: AppStack | AppStack[] = [], options: Partial<ScrubOptions> = {}, request: object = {}) {
+    return this.clock.until(this.startScrub(stack, options, request));
   }
 
   sweep(dryRun = false) {
@@ -155,9 +167,9 @@ export class World extends Simulation {
     );
   }
 
-  startScrub(app: AppStack | AppStack[] = [], options: Partial<ScrubOptions> = {}, request: object = {}) {
+  startScrub(stack: AppStack | AppStack[] = [], options: Partial<ScrubOptions> = {}, request: object = {}) {
     const runId = `scrub-${++this.scrubs}`;
-    const stacks = [app]
+    const stacks = [stack]
       .flat()
       .map(({ name = 'App', resources, template, nested, parameters = {}, uploaded = true, ...rest }, index) => {
         const templates = { '': { Resources: resources, ...template }, ...nested };

@@ -1,18 +1,10 @@
 import { child, thing } from '../support/simulation';
-import { keyOf, REF, row, SECRET, World } from './support';
+import { app, keyOf, REF, row, SECRET, World } from './support';
 
 let world: World;
 beforeEach(() => void (world = new World()));
-afterEach(() => {
-  const stored = JSON.stringify([world.runs.written.filter(({ key }) => key.startsWith('runs/scrub')), world.payloads]);
-  if (stored.includes(SECRET) || world.crashes.length > 0)
-    throw new Error(`A secret was reported, or: ${String(world.crashes[0])}`);
-});
+afterEach(() => world.checkDiscretion());
 
-const app = (properties: object = { Value: REF }, template?: object) => ({
-  resources: { A: thing(properties) },
-  template,
-});
 const plant = (properties: object = { Value: SECRET }, rest?: object, fields?: object) =>
   world.plant('App', { resources: { A: row(properties, rest) }, ...fields });
 const stored = () => world.record().resources.A;

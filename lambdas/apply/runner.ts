@@ -172,11 +172,12 @@ export class Runner {
     const timeout = own(timeoutsMs, resourceType) ?? timeoutsMs['*'] ?? call.provider.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     const age = clock.now() - Math.max(tracked.startedAt, ledger.settlingSince ?? 0);
     if (age < timeout) {
-      // Polls thin out as a wait grows, and never add more than a twentieth to it.
+      // Polls thin out as a wait grows, and never add more than a tenth to it. Providers count their patience in tries,
+      // so quicker polls would make them give up sooner.
       return this.pause(
         tracked,
         progress,
-        Math.min(timeout - age, Math.max(step.delayMs, Math.min(LONGEST_POLL_MS, age / 20))),
+        Math.min(timeout - age, Math.max(step.delayMs, Math.min(LONGEST_POLL_MS, age / 10))),
       );
     }
     const message = `It was not finished after ${Math.round(timeout / 1000)} s: ${step.reason.replace(/\.$/, '')}. Raise --resource-timeout if it needs longer.`;

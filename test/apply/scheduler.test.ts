@@ -23,7 +23,14 @@ test('a slow resource holds back only its dependents, and its wait is handed to 
   expect(madeAt('After') - madeAt('Slow')).toBeGreaterThanOrEqual(1_200_000);
   expect(madeAt('After') - madeAt('Slow')).toBeLessThan(1_262_000);
   expect(waits.reduce((sum, seconds) => sum + seconds)).toBeGreaterThan(1150);
-  expect(waits.length).toBeLessThan(100);
+  expect(waits.length).toBeLessThan(70);
+});
+
+test('45 tries last over five minutes, which providers that count their tries rely on', async () => {
+  const looks: number[] = [];
+  sim.faultAt = ({ name }) => void (name === 'aws Get' && looks.push(sim.clock.now()));
+  await sim.deploy({ resources: { Slow: thing({ ReadyAfterSeconds: 1500 }) } });
+  expect(looks[45] - looks[0]).toBeGreaterThan(300_000);
 });
 
 test('a short wait is slept through in the wave', async () => {

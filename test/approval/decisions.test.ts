@@ -81,6 +81,12 @@ test.each(['APPROVAL_REJECTED', 'APPROVAL_EXPIRED', 'RUN_CANCELLED'])(
   },
 );
 
+test('A question expires after the time that the control plane sets', async () => {
+  sim.settings.approvalTimeoutSeconds = 300;
+  const { result } = await (await sim.asking(TWO)).ended();
+  expect([result.failures[0]!.code, Math.floor(result.durationMs / 60_000)]).toEqual(['APPROVAL_EXPIRED', 5]);
+});
+
 test('A first deploy that is rejected leaves no record, and the stack beside it goes ahead', async () => {
   const stacks = ['New', 'Other'].map((name) => ({ ...ONE, name }));
   const { exitCode } = await sim.attended(stacks, ANY_CHANGE, { reject: 'New' });

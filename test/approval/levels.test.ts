@@ -1,5 +1,7 @@
 import { destructiveLines } from '../../lambdas/contract/change-text';
+import type { JsonObject } from '../../lambdas/contract/json';
 import { protectionOf } from '../../lambdas/plan/gates';
+import { securityChanges } from '../../lambdas/plan/security';
 import { ref, resource } from '../support/apps';
 import { child, type SimulatedStack, thing } from '../support/simulation';
 import { Office } from './support';
@@ -37,6 +39,7 @@ const CASES: [what: string, before: SimulatedStack, after: SimulatedStack, anyCh
   ['a denial taken away', flat({ R: allowing('s3:*', 'Deny') }), flat({ R: role() }), 'App', '', 'App'],
   ['a permission that a parameter widens', byParameter('s3:GetObject'), byParameter('s3:*'), 'App', '', 'App'],
   ['a parameter that widens a policy whose text changes too', byParameter('s3:GetObject'), { ...byParameter('s3:*'), resources: { Kept: thing(), R: allowing([ref('Action')]) } }, 'App', '', 'App'],
+  ['a policy behind a condition', flat({ R: role() }), flat({ R: role({ Policies: { 'Fn::If': ['On', (allowing('s3:*') as any).Properties.Policies, []] } }) }, { Conditions: { On: { 'Fn::Equals': ['a', 'a'] } } }), 'App', '', 'App'],
   ['a permission on a resource that is replaced', granting('1'), granting('2'), 'App', 'App', ''],
   ['a nested update', nesting({ A: thing() }), nesting({ A: thing({ Value: '2' }) }), 'App~Child', '', ''],
   ['a nested output alone', nesting({ A: thing() }, outputs('1')), nesting({ A: thing() }, outputs('2')), 'App~Child', '', ''],
@@ -106,6 +109,30 @@ test("A question has the CDK's table, also for a record with no deployed templat
         ['-', '*', 'Allow', 's3:GetObject', 'AWS:${R}', ''],
       ],
     },
+  ]);
+});
+
+const securityOfNew = (resourceType: string, Properties: JsonObject) =>
+  securityChanges({
+    stack: 'App',
+    changes: [{ stack: 'App', logicalId: 'R', path: 'R', resourceType, action: 'create', properties: [] }],
+    deployed: undefined,
+    template: { Resources: { R: { Type: resourceType, Properties } } },
+    recordOf: () => undefined,
+  });
+
+test('A new security group rule is broadening, and has its own table', async () => {
+  const SecurityGroupIngress = [{ CidrIp: '0.0.0.0/0', IpProtocol: 'tcp', FromPort: 22, ToPort: 22 }];
+  const rows = [['+', '${R.GroupId}', 'In', 'TCP 22', 'Everyone (IPv4)']];
+  expect(await securityOfNew('AWS::EC2::SecurityGroup', { SecurityGroupIngress })).toMatchObject([
+    { broadens: true, tables: [{ title: 'Security Group Changes', rows }] },
+  ]);
+});
+
+test('A policy that cannot be compared counts as broadening', async () => {
+  const Policies = [{ PolicyName: 'p', PolicyDocument: { Statement: [null] } }];
+  expect(await securityOfNew('AWS::IAM::Role', { Policies })).toMatchObject([
+    { broadens: true, tables: [{ title: 'Unexamined Changes' }] },
   ]);
 });
 

@@ -71,6 +71,32 @@ test.each<[string, () => object, number, string]>([
   expect(sim.slack.whispers).toHaveLength(statusCode === 200 ? 1 : 0);
 });
 
+test('A click is answered within 3 s: a decision waits for no call to Slack, and a refusal only for the time left', async () => {
+  await sim.asking(STACK, VIA_SLACK);
+  const timeouts = jest.spyOn(AbortSignal, 'timeout');
+  const allowed = async (stallMs: number, edit?: object) => {
+    sim.faultAt = ({ name, task }) => task === 'slack' && name.startsWith('get questions/') && { stallMs };
+    timeouts.mockClear();
+    await send(signed(click(APPROVER, edit), now()));
+    return timeouts.mock.calls.map(([ms]) => stallMs + ms < 3000);
+  };
+  const wrong = { planHash: 'other' };
+  expect([await allowed(1500, wrong), await allowed(2500, wrong)]).toEqual([[true], []]);
+  timeouts.mockRestore();
+
+  const calls = sim.calls.length;
+  await send(signed(click(), now()));
+  const toSlack = sim.calls.slice(calls).filter(({ name, task }) => task === 'slack' && name === 'slack');
+  expect([sim.open(), toSlack]).toEqual([[], []]);
+});
+
+test('A message that cannot be updated does not fail the run', async () => {
+  const { asked, ended } = await sim.asking(STACK, VIA_SLACK);
+  sim.slack.faults.push(503, 503);
+  await sim.answer(asked, 'approve');
+  expect([(await ended()).exitCode, sim.slack.faults, sim.crashes]).toEqual([0, [], []]);
+});
+
 test('The message shows a decision from elsewhere, with its reason as text', async () => {
   const { asked, ended } = await sim.asking(STACK, VIA_SLACK);
   await sim.answer(asked, 'reject', 'self', { reason: '` <!here>' });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { sameTarget, variable } from '../../cli/options';
 import { programFor, runCli } from '../../cli/program';
+import { optionsOf } from '../../cli/run/flags';
 import { assemblyOf, folderWith, testHost } from './fixtures';
 
 async function run(...args: string[]) {
@@ -20,6 +21,9 @@ test.each([
   [['attach', '../x'], "not a run's id"],
   [['diff', '--fail-on', 'never'], 'any-change, destructive'],
   [['diff', '--fail', '--fail-on', 'destructive'], 'cannot be used with'],
+  [['deploy', '--no-wait', '--full-wait'], 'cannot be used with'],
+  [['drift', '--accept', '--revert'], 'cannot be used with'],
+  [['import', '--resource', 'Queue'], 'a logical id and a physical one'],
   [['deploy', '--concurrency', '0'], 'from 1 to 500'],
   [['deploy', '--detach', '-O', 'out.json'], 'cdkwave attach'],
   [['deploy', '-O', '.'], 'it is a folder'],
@@ -33,6 +37,16 @@ test.each([
   const { code, stdout } = await run(...args, '--json');
   expect(JSON.parse(stdout)).toEqual({ error: { code: 'USAGE', message: expect.stringContaining(message) } });
   expect(code).toBe(1);
+});
+
+test.each([
+  [[], { wait: true, fullWait: false }],
+  [['--no-wait'], { wait: false, fullWait: false }],
+  [['--full-wait'], { wait: true, fullWait: true }],
+])('deploy %j tells the run how long to wait', (args, expected) => {
+  const deploy = programFor(testHost().host).commands.find((command) => command.name() === 'deploy')!;
+  deploy.parseOptions(args);
+  expect(optionsOf(deploy.opts())).toMatchObject(expected);
 });
 
 test.each([[['deploy', '--parameter=Key=hunter2']], [['deploy', '--parameters', 'hunter2']]])(

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { directProviders } from '../../lambdas/providers';
 import { env } from '../support/provider';
-import { resourceOf, spec } from '../support/service-spec';
+import { resourceOf, sampleOf, spec } from '../support/service-spec';
+import { without } from './messaging-and-settings';
 
 /** Every path of keys in a JSON Schema, such as `Targets.Id`. */
 function schemaPaths(node: any, path: string[] = []): string[][] {
@@ -87,5 +88,24 @@ describe.each(directProviders)('$type', (provider) => {
     const { recovery } = provider;
     const needs = { name: ['find', 'naming'], tag: ['find', 'tagProperty'], repeat: [], none: [] }[recovery];
     expect([...needs, ...(provider.slots ? ['occupied'] : [])].filter((name) => !(name in provider))).toEqual([]);
+  });
+});
+
+/** These never need Cloud Control, or a read for an attribute. */
+const WHOLE = /^AWS::(SSM::Parameter|SQS::|SNS::|Logs::LogGroup|SecretsManager::Secret$|Events::Rule)/;
+
+describe.each(directProviders.filter(({ type }) => WHOLE.test(type)))('$type, which is whole,', (provider) => {
+  const { properties, attributes } = resourceOf(provider.type);
+
+  test('takes every property', () => {
+    const full = sampleOf(properties);
+    const variants =
+      'SecretString' in full ? [without(full, 'SecretString'), without(full, 'GenerateSecretString')] : [full];
+    for (const each of variants) expect(provider.schema.parse(each)).toEqual(each);
+  });
+
+  test('has every attribute', () => {
+    const known = Object.keys({ ...provider.attributesOf!('id', env), ...provider.echoes });
+    expect(known).toEqual(expect.arrayContaining(Object.keys(attributes)));
   });
 });

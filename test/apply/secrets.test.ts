@@ -1,5 +1,5 @@
 import { getAtt, ref } from '../support/apps';
-import { child, Simulation, thing } from '../support/simulation';
+import { child, policy, Simulation, thing } from '../support/simulation';
 
 const SECRET = 'pa"ss$&\nwörd';
 const reference = (id: string) => `{{resolve:secretsmanager:${id}}}`;
@@ -45,6 +45,95 @@ test('rotation alone changes nothing, and a diff fetches no secret', async () =>
   expect([(await sim.deploy(stack)).result.counts.unchanged, secretReads()]).toEqual([1, reads]);
 });
 
+test('a parameter is stored by its type: a SecureString as its reference, which no diff decrypts, and others resolved', async () => {
+  const values: Record<string, string> = { SecureString: SECRET, String: 'one', StringList: 'a,b' };
+  let decryptions = 0;
+  sim.cloud.sdk.GetParameterCommand = ({ Name, WithDecryption }) => {
+    if (WithDecryption) decryptions++;
+    return { Parameter: { Type: Name, Value: values[Name] } };
+  };
+  const secure = '{{resolve:ssm:SecureString}}';
+  const stack = {
+    resources: { A: thing({ Value: secure, Extra: '{{resolve:ssm:String}} {{resolve:ssm:StringList}}' }) },
+  };
+  await sim.deploy(stack);
+  expect([sim.live('A')?.properties.Value, sim.record().resources.A.properties]).toEqual([
+    SECRET,
+    { Value: secure, Extra: 'one a,b' },
+  ]);
+
+  const changed = async () => (await sim.run('diff', stack)).result.changes?.resources;
+  [values.SecureString, decryptions] = ['rotated', 0];
+  expect(await changed()).toEqual([]);
+  values.String = 'two';
+  expect([await changed(), decryptions]).toMatchObject([[{ properties: [{ name: 'Extra', after: 'two a,b' }] }], 0]);
+});
+
+test('a reference that is passed to a nested stack stays one there, and a recursive diff compares it unfetched', async () => {
+  const stack = (id: string) => ({
+    resources: { Child: child({ In: reference(id) }) },
+    nested: { Child: { Parameters: { In: { Type: 'String' } }, Resources: { B: thing({ Value: ref('In') }) } } },
+  });
+  await sim.deploy(stack('one'));
+  const held = { Value: reference('one') };
+  expect([sim.live('B', 'App~Child')?.properties.Value, sim.record('App~Child').resources.B]).toMatchObject([
+    SECRET,
+    { properties: held, attributes: held, observedProperties: held },
+  ]);
+
+  const reads = secretReads();
+  const changed = async (id: string) =>
+    (await sim.run('diff', stack(id), { recursive: true })).result.changes?.resources;
+  expect(await changed('one')).toEqual([]);
+  expect((await changed('twin'))?.find(({ logicalId }) => logicalId === 'B')?.properties).toMatchObject([
+    { before: reference('one'), after: reference('twin') },
+  ]);
+  expect(secretReads()).toBe(reads);
+});
+
+test.each([[{ 'Fn::ImportValue': 'shared' }], [{ 'Fn::GetStackOutput': { StackName: 'Producer', OutputName: 'O' } }]])(
+  'a reference that is read with %j stays one in the index and in its reader',
+  async (Value) => {
+    const Outputs = { O: { Value: reference('one'), Export: { Name: 'shared' } } };
+    await sim.deploy({ name: 'Producer', resources: { A: thing() }, template: { Outputs } });
+    await sim.deploy({ resources: { B: thing({ Value }) } });
+    expect([
+      sim.live('B')?.properties.Value,
+      sim.record().resources.B.properties.Value,
+      sim.state.json('cdkd/_index/us-east-1/exports.json').exports.shared.value,
+    ]).toEqual([SECRET, reference('one'), reference('one')]);
+  },
+);
+
+test.each([
+  ['its current value', SECRET, reference('one')],
+  ['a value that has been rotated away', 'rotated', '***'],
+])(
+  'a later deploy and refresh-observed store no secret of an unchanged resource that holds %s',
+  async (_, now, stored) => {
+    const resources = { A: thing({ Value: reference('one') }) };
+    await sim.deploy({ resources }, { captureObservedState: false });
+    sim.cloud.secrets.set('one', now);
+    expect((await sim.deploy({ resources: { ...resources, B: thing() } })).exitCode).toBe(0);
+    expect((await sim.run('drift', {}, { driftAction: 'refresh' })).exitCode).toBe(0);
+    expect(sim.record().resources.A.observedProperties.Value).toBe(stored);
+  },
+);
+
+test('an import stores the reference where the live resource repeats a secret', async () => {
+  sim.cloud.addForeign('a');
+  sim.cloud.change('a', { Value: SECRET, Extra: SECRET });
+  const held = { Value: reference('one'), Extra: reference('one') };
+  expect(
+    (await sim.run('import', { resources: { A: thing(held) } }, { importIds: { A: 'a' }, yes: true })).exitCode,
+  ).toBe(0);
+  expect(sim.record().resources.A).toMatchObject({
+    properties: held,
+    attributes: { Value: reference('one'), Notes: `extra=${reference('one')}` },
+    observedProperties: held,
+  });
+});
+
 test('a secret that AWS quotes in an error, JSON-escaped, is masked', async () => {
   const { result } = await sim.deploy({ resources: { A: thing({ Value: reference('one'), Refuse: 'Make' }) } });
   expect(result.failures[0].message).toBe('Cannot make "***"');
@@ -75,6 +164,33 @@ test('a NoEcho value is *** in state, a no-op when unchanged, and there for a la
   ]).toEqual([4, SECRET, SECRET]);
   await sim.deploy(await stack(undefined, { Later: thing({ Value: ref('Key') }) }));
   expect(sim.live('Later')?.properties.Value).toBe(SECRET);
+});
+
+test('a changed NoEcho value is applied, and is *** again', async () => {
+  const stack = async (value: string) => ({
+    parameters: { Key: await sim.seal(value) },
+    template: { Parameters: { Key: { Type: 'String', NoEcho: true } } },
+    resources: { A: thing({ Name: 'a', Value: ref('Key') }) },
+  });
+  await sim.deploy(await stack('first wörd'));
+  expect((await sim.deploy(await stack(SECRET))).result.counts.updated).toBe(1);
+  expect([sim.live('A')?.properties.Value, sim.record().resources.A.properties.Value]).toEqual([SECRET, '***']);
+});
+
+test('a destroy that is given no parameters hands the provider the NoEcho value', async () => {
+  const Parameters = { Key: { Type: 'String', NoEcho: true } };
+  await sim.deploy({ resources: { A: thing({ Name: 'a' }) } });
+  await sim.deploy({
+    parameters: { Key: await sim.seal('a') },
+    template: { Parameters },
+    resources: { A: thing({ Name: 'a' }, { DeletionPolicy: 'Retain' }), P: policy([ref('Key')], 'one') },
+  });
+  expect([sim.record().resources.P.properties.On, [...sim.cloud.policies.keys()]]).toEqual([['***'], ['a']]);
+  expect([(await sim.run('destroy')).exitCode, [...sim.cloud.things.keys()], sim.cloud.policies.size]).toEqual([
+    0,
+    ['a'],
+    0,
+  ]);
 });
 
 test('a sealed export reaches its reader', async () => {

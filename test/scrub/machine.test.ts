@@ -47,6 +47,20 @@ describe('requests', () => {
     });
   });
 
+  test("a sweep covers every region in the bucket, and reads each stack's secret in its own", async () => {
+    const far = 'cdkd/App/eu-west-1/state.json';
+    world.cloud.sdk.GetSecretValueCommand = (_, region) => ({ SecretString: `${SECRET}-${region}` });
+    for (const region of ['us-east-1', 'eu-west-1']) await world.deploy({ ...app, region });
+    const record = world.state.json(far);
+    record.resources.A.attributes.Notes = `${SECRET}-eu-west-1`;
+    world.state.write(far, JSON.stringify(record));
+    const { scrub } = await world.sweep();
+    expect([scrub.stacks.map(({ region, status }) => `${region} ${status}`), world.holders()]).toEqual([
+      ['eu-west-1 scrubbed', 'us-east-1 clean'],
+      [],
+    ]);
+  });
+
   test("a feed's follower sees the scrub end", async () => {
     const { runId } = await world.sweep();
     expect((await new FeedReader(world.runs.over(), runId).poll()).result?.exitCode).toBe(0);
@@ -92,6 +106,18 @@ describe('earlier versions', () => {
     expect(world.holders()).toHaveLength(3);
     expect((await world.scrub(app, { purgeHistory: true })).stack).toMatchObject({ status: 'clean', purged: 2 });
     expect([world.holders(), world.record()]).toEqual([[], expect.objectContaining(clean)]);
+  });
+
+  test("a deploy over cdkd's record leaves the plaintext in an earlier version, which only --purge-history deletes", async () => {
+    world.cloud.addForeign('id-1');
+    world.plant('App', leaking);
+    expect([(await world.deploy(app)).exitCode, world.record().resources.A.properties.Value]).toEqual([0, REF]);
+    expect([(await world.sweep()).statuses, world.holders()]).toEqual([
+      { App: 'clean' },
+      expect.arrayContaining([keyOf()]),
+    ]);
+    await world.scrub(app, { purgeHistory: true });
+    expect(world.holders()).toEqual([]);
   });
 
   test('a version that S3 will not delete is a refusal; the next run finishes, and spares what was written since', async () => {
@@ -151,6 +177,14 @@ describe('locks and crashes', () => {
     expect([...world.state.objects.keys()].filter((key) => key.endsWith('lock.json'))).toEqual([
       keyOf('Held', 'lock.json'),
     ]);
+  });
+
+  test('the lock is held at the write, and a clean stack or a dry run takes none', async () => {
+    const isLocked: boolean[] = [];
+    world.plant('App', leaking);
+    world.s3 = (call) => call === `put ${keyOf()}` && isLocked.push(world.state.objects.has(keyOf('App', 'lock.json')));
+    for (const dryRun of [true, false, false]) await world.scrub(app, { dryRun });
+    expect([isLocked, world.versions.all(keyOf('App', 'lock.json')).length]).toEqual([[true], 1]);
   });
 
   test('a stack whose journal is open is left to its run', async () => {

@@ -57,6 +57,35 @@ describe('outputs', () => {
     ]);
   });
 
+  test('a deploy removes a leftover too, after which --dry-run --fail passes', async () => {
+    await world.deploy(app());
+    world.editRecord((record) => (record.outputs.Old = 'who-knows'));
+    const check = async () => (await world.scrub(app(), { dryRun: true, fail: true })).exitCode;
+    expect(await check()).toBe(1);
+    await world.deploy(app());
+    expect([await check(), world.record().outputs]).toEqual([0, {}]);
+  });
+
+  test("an export name that is built from a parameter's Default counts as declared", async () => {
+    plant({ Out: SECRET, 'prefix-prod': 'rotated-long-ago' });
+    const Out = { Value: REF, Export: { Name: { 'Fn::Sub': 'prefix-${Foo}' } } };
+    const { exitCode } = await world.scrub(app({ Out }, { Parameters: { Foo: { Type: 'String', Default: 'prod' } } }), {
+      fail: true,
+    });
+    expect([exitCode, world.record().outputs]).toEqual([0, { Out: REF, 'prefix-prod': REF }]);
+  });
+
+  test('a key that was left as a possible export name is gone after a deploy', async () => {
+    const stack = app({ Out: { Value: 'x', Export: { Name: 'new' } } });
+    plant({ Out: 'x', old: 'x' });
+    expect((await world.scrub(stack)).found).toEqual(['kept-output outputs.old']);
+    await world.deploy(stack);
+    expect([(await world.scrub(stack)).stack.status, world.record().outputs]).toEqual([
+      'clean',
+      { Out: 'x', new: 'x' },
+    ]);
+  });
+
   test('leftovers stay in a stack whose template references no secret', async () => {
     const record = world.plant('App', { resources: { A: row({}) }, outputs: { Old: 'who-knows' } });
     expect((await world.scrub({ resources: { A: thing({}) } })).stack.status).toBe('clean');
@@ -114,6 +143,40 @@ describe('outputs', () => {
     world.plant('Ancient', { version: 3 });
     expect((await world.scrub(app())).text).toContain('Ancient is too old');
     expect(world.record().outputs).toEqual({ Old: 'who-knows' });
+  });
+
+  test.each([
+    ['read it', { imports: [{ ...source, exportName: 'Old' }] }],
+    ['was too old to tell', { version: 3 }],
+  ])('a kept key is dropped once the stack that %s has been deployed without reading it', async (_, fields) => {
+    plant({ Old: 'who-knows' });
+    world.plant('Reader', fields);
+    expect(await world.scrub(app(), { fail: true })).toMatchObject({ exitCode: 1, found: ['kept-output outputs.Old'] });
+    await world.deploy({ name: 'Reader', resources: { A: thing() } });
+    expect([(await world.scrub(app(), { fail: true })).exitCode, world.record().outputs]).toEqual([0, {}]);
+  });
+
+  test('a key that was kept for its reader is clean once the app declares it again', async () => {
+    plant({ Old: 'text' });
+    world.plant('Reader', { outputReads: [{ ...source, outputName: 'Old' }] });
+    expect((await world.scrub(app())).stack.status).toBe('findings');
+    expect((await world.scrub(app({ Old: { Value: 'text' } }))).stack.status).toBe('clean');
+  });
+
+  test('readers that cannot be checked exit 2 under --fail as well', async () => {
+    plant({ Old: 'who-knows' });
+    world.plant('Locked', {});
+    world.s3 = (call) => call === `get ${keyOf('Locked')}` && fail('AccessDenied');
+    expect(await world.scrub(app(), { fail: true })).toMatchObject({
+      exitCode: 2,
+      failure: { code: 'SCRUB_DROPPED_OUTPUT_READERS_UNVERIFIED' },
+    });
+  });
+
+  test('when the bucket cannot be listed no key is dropped, and the run exits 2', async () => {
+    plant({ Old: 'who-knows' });
+    world.faultAt = ({ name }) => name === 'aws GetKeys' && { die: 'before' };
+    expect([(await world.scrub(app())).exitCode, world.record().outputs]).toEqual([2, { Old: 'who-knows' }]);
   });
 
   test('when a record cannot be read no key is dropped, the rest is scrubbed, and the run exits 2 without --fail', async () => {

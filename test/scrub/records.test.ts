@@ -105,6 +105,27 @@ describe('which values count as secrets', () => {
     expect(stored()).toEqual(row({ Env: list(REF) }, { observedProperties: { Env: list(REF).reverse() } }));
   });
 
+  test('a secret in a list of plain strings is replaced there, and its neighbours stay', async () => {
+    plant({ Needs: ['first', SECRET, 'last'] }, { observedProperties: { Needs: ['last', 'first', SECRET] } });
+    await world.scrub(app({ Needs: ['first', REF, 'last'] }));
+    expect(stored()).toEqual(
+      row({ Needs: ['first', REF, 'last'] }, { observedProperties: { Needs: ['last', 'first', REF] } }),
+    );
+  });
+
+  test('earlier values are found on a later page of versions or of history', async () => {
+    world.secrets.set('db', ['secret-then', SECRET]);
+    world.parameters.set('/secure', { Type: 'SecureString', values: ['secure-then', 'secure-now'] });
+    for (const name of ['ListSecretVersionIdsCommand', 'GetParameterHistoryCommand']) {
+      const whole = world.cloud.sdk[name]!;
+      world.cloud.sdk[name] = (input, region) => (input.NextToken ? whole(input, region) : { NextToken: 'more' });
+    }
+    const declared = { Value: REF, Extra: '{{resolve:ssm:/secure}}' };
+    plant(declared, { attributes: { One: 'secret-then', Two: 'secure-then' } });
+    await world.scrub(app(declared));
+    expect(stored().attributes).toEqual({ One: '***', Two: '***' });
+  });
+
   test('a reference assembled around the ARN of a resource is looked up', async () => {
     world.plant('App', { resources: { S: row({}, { physicalId: 'db' }), A: row({ Value: SECRET }) } });
     const Value = { 'Fn::Join': ['', ['{{resolve:secretsmanager:', { Ref: 'S' }, '}}']] };
@@ -159,6 +180,14 @@ describe('NoEcho', () => {
     expect(world.holders()).toEqual([]);
   });
 
+  test.each([SECRET, 'another-default'])('a position is masked when the Default is %s', async (Default) => {
+    plant();
+    await world.scrub(
+      app({ Value: { Ref: 'P' } }, { Parameters: { P: { ...Parameters.P, Default: await world.seal(Default) } } }),
+    );
+    expect([stored().properties.Value, world.holders()]).toEqual(['***', []]);
+  });
+
   test('a NoEcho value is not searched for in other resources', async () => {
     world.plant('App', {
       resources: { A: row({ Value: 'no-echo-1' }), B: row({}, { attributes: { Own: 'no-echo-1' } }) },
@@ -200,6 +229,18 @@ describe('orphans and superseded resources', () => {
     expect((await world.scrub(app({}))).stack.status).toBe('clean');
   });
 
+  test('an orphan that scrub cannot match is still listed by a diff', async () => {
+    plant(
+      {},
+      {},
+      { orphans: [{ logicalId: 'Gone', orphanedAt: 1, state: row({ Value: SECRET }, { physicalId: 'gone' }) }] },
+    );
+    await world.scrub(app({}));
+    expect((await world.run('diff', app({}))).result.changes?.orphans).toMatchObject([
+      { logicalId: 'Gone', physicalId: 'gone' },
+    ]);
+  });
+
   test('a reference in the orphan itself is enough to find its secret', async () => {
     plant({}, {}, { orphans: [{ logicalId: 'Gone', state: row({ Value: REF }, { attributes: { Notes: SECRET } }) }] });
     await world.scrub(app({}));
@@ -226,6 +267,19 @@ describe('a resource named after a secret', () => {
     await world.scrub(declaring(Name));
     expect(world.record()).toMatchObject({ resources: named(after), outputs: { Out: SECRET } });
     expect((await world.scrub(declaring(Name))).stack.status).toBe('clean');
+  });
+
+  test('an orphan whose physical id holds the name keeps that id, while its properties are rewritten', async () => {
+    const orphans = (On: string) => [{ logicalId: 'X', state: row({ On }, { physicalId: arn }) }];
+    world.plant('App', { resources: named(REF), orphans: orphans(arn) });
+    await world.scrub(declaring(REF));
+    expect([world.record().orphans, (await world.sweep()).stack.status]).toEqual([orphans(`arn:${REF}`), 'clean']);
+  });
+
+  test('an index entry that holds the name is reported only once its output is gone', async () => {
+    world.plant('App', { resources: named(REF), outputs: { Out: SECRET } });
+    world.plantIndex({ Out: ['App', SECRET], gone: ['App', arn] });
+    expect((await world.scrub(declaring(REF))).found).toEqual(['index exports.json.gone']);
   });
 
   test("the name is rewritten in a leftover output and in another resource's orphan, but not in its physical id", async () => {

@@ -1,5 +1,5 @@
 import { child, thing } from '../support/simulation';
-import { app, keyOf, REF, row, SECRET, World } from './support';
+import { app, INDEX, keyOf, REF, row, SECRET, World } from './support';
 
 let world: World;
 beforeEach(() => void (world = new World()));
@@ -80,6 +80,30 @@ describe('what scrub leaves alone', () => {
     ]);
   });
 
+  test('a real run asks AWS for nothing but secrets and versions, and changes no resource', async () => {
+    await world.deploy(app());
+    world.editRecord((record) => (record.resources.A.properties.Value = SECRET));
+    const [things, calls] = [structuredClone(world.cloud.things), world.calls.length];
+    expect((await world.scrub(app(), { purgeHistory: true })).stack.status).toBe('scrubbed');
+    const asked = world.calls.slice(calls).filter(({ name }) => name.startsWith('aws '));
+    expect(
+      asked.filter(
+        ({ name }) => !/^aws (GetSecretValue|ListSecretVersionIds|GetKeys|(Get|Delete)Versions)$/.test(name),
+      ),
+    ).toEqual([]);
+    expect(world.cloud.things).toEqual(things);
+  });
+
+  test('an edited reference is still sent by the deploy that follows a scrub', async () => {
+    world.secrets.set('db', ['previous-one', SECRET]);
+    const staged = (stage: string) => app({ Value: `{{resolve:secretsmanager:db:SecretString::${stage}}}` });
+    await world.deploy(staged('AWSPREVIOUS'));
+    world.editRecord((record) => (record.resources.A.properties.Value = 'previous-one'));
+    expect((await world.scrub(staged('AWSCURRENT'))).stack.status).toBe('scrubbed');
+    await world.deploy(staged('AWSCURRENT'));
+    expect(world.live('A')?.properties.Value).toBe(SECRET);
+  });
+
   test.each([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12])(
     'in a version %i record nothing changes but the leak, byte for byte',
     async (version) => {
@@ -130,6 +154,58 @@ describe('parameters and conditions', () => {
     await world.deploy({ ...choosing, parameters: { Env: 'prod' } });
     leak();
     expect((await world.scrub(choosing)).stack.status).toBe('scrubbed');
+  });
+
+  test.each([
+    ['its Default', { Default: 'db' }],
+    ["an SSM-typed one's value in Parameter Store", { Type: 'AWS::SSM::Parameter::Value<String>', Default: '/name' }],
+  ])("for cdkd's record, a parameter in a reference is filled from %s", async (_, Name) => {
+    world.parameters.set('/name', { Type: 'String', values: ['db'] });
+    plant();
+    await world.scrub(withName(Name));
+    expect([stored().properties.Value, world.holders()]).toEqual([REF, []]);
+  });
+
+  test("cdkd's record is not reported clean when the Default now names another secret", async () => {
+    world.secrets.set('another', ['another-value']);
+    plant();
+    const { found } = await world.scrub(withName({ Default: 'another' }));
+    expect([found, world.holders()]).toEqual([['unidentified resources.A.properties.Value'], []]);
+  });
+
+  const branching = (Env: object) =>
+    app(
+      { Value: { 'Fn::If': ['IsProd', REF, { 'Fn::ImportValue': 'shared' }] } },
+      {
+        Parameters: { Env: { Type: 'String', ...Env } },
+        Conditions: { IsProd: { 'Fn::Equals': [{ Ref: 'Env' }, 'prod'] } },
+      },
+    );
+
+  test.each([{}, { NoEcho: true }])(
+    'a condition on a parameter %j with no value leaves the stack not fully examined',
+    async (Env) => {
+      await world.deploy({
+        name: 'Producer',
+        resources: { A: thing() },
+        template: { Outputs: { O: { Value: 'x', Export: { Name: 'shared' } } } },
+      });
+      plant();
+      expect((await world.scrub(branching(Env))).statuses).toEqual({ App: 'not-fully-examined' });
+    },
+  );
+
+  test('a refusal over the producer that a default branch reads ends once that stack is deployed', async () => {
+    plant();
+    expect((await world.scrub(branching({ Default: 'dev' }))).statuses).toEqual({
+      App: 'SCRUB_CROSS_STACK_READ_UNRESOLVED',
+    });
+    await world.deploy({
+      name: 'Producer',
+      resources: { A: thing() },
+      template: { Outputs: { O: { Value: REF, Export: { Name: 'shared' } } } },
+    });
+    expect((await world.scrub(branching({ Default: 'dev' }))).statuses).toEqual({ App: 'scrubbed' });
   });
 
   test.each([
@@ -226,6 +302,15 @@ describe('nested stacks', () => {
     plantTree(secret);
     await world.scrub(parent);
     expect([world.record(), world.record('App~Child')]).toEqual(clean);
+  });
+
+  test("a child's entries in the exports index are rewritten, and no earlier version of the tree keeps the secret", async () => {
+    plantTree(SECRET);
+    world.editRecord((record) => (record.outputs.shared = SECRET), 'App~Child');
+    world.plantIndex({ shared: ['App~Child', SECRET] });
+    const Outputs = { Out: { Value: { Ref: 'In' }, Export: { Name: 'shared' } } };
+    await world.scrub({ ...parent, nested: { Child: { ...nested.Child, Outputs } } });
+    expect([world.state.json(INDEX).exports.shared.value, world.holders()]).toEqual([REF, []]);
   });
 
   test('a sweep finds the deployed templates of nested stacks', async () => {

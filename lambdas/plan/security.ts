@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { KNOWN_AFTER_DEPLOY, type ResourceChange, type SecurityChanges } from '../contract/changes';
-import { isObject, type Json, type JsonObject, mapStrings, own, sameValue, valueAt } from '../contract/json';
+import { isObject, type Json, type JsonObject, mapStrings, own, parseJson, sameValue, valueAt } from '../contract/json';
 import { MASK, masked } from '../contract/sealing';
 import type { ResourceRecord } from '../contract/state';
 
@@ -23,7 +23,9 @@ export async function securityChanges(input: SecurityInput): Promise<SecurityCha
   const { fullDiff } = await import('@aws-cdk/cloudformation-diff');
   const sides = changes.map((change) => ({ id: change.logicalId, ...sidesOf(change, input) }));
   const template = (side: 'before' | 'after'): JsonObject => ({
-    Resources: Object.fromEntries(sides.flatMap((each) => (each[side] ? [[each.id, masked(each[side])]] : []))),
+    Resources: Object.fromEntries(
+      sides.flatMap((each) => (each[side] ? [[each.id, withPoliciesParsed(masked(each[side]))]] : [])),
+    ),
   });
   try {
     const {
@@ -45,12 +47,21 @@ export async function securityChanges(input: SecurityInput): Promise<SecurityCha
         header,
         rows: rows.map((row) => row.map((cell) => stripVTControlCharacters(String(cell ?? '')))),
       }));
-    return tables.length > 0 ? [{ stack, broadens: permissionsBroadened, tables }] : [];
+    // The library takes a statement that it cannot read for a denial.
+    const unread = iam.statements.additions.some(({ effect }) => String(effect) === 'Unknown');
+    return tables.length > 0 ? [{ stack, broadens: permissionsBroadened || unread, tables }] : [];
   } catch {
     // The library throws on some valid templates. What could not be read is not known to be harmless.
     const rows = [['?', 'A policy has a form that cannot be compared. Read its change in "cdkwave diff".']];
     return [{ stack, broadens: true, tables: [{ title: 'Unexamined Changes', header: ['', 'Cause'], rows }] }];
   }
+}
+
+/** Providers take a policy as JSON text too, and the library sees no statement in that. */
+function withPoliciesParsed(resource: Json): Json {
+  return mapStrings(resource, (text, path) =>
+    /Policy(Document|Text)?$/.test(String(path.at(-1))) && /^\s*\{\s*"/.test(text) ? parseJson(text) : text,
+  );
 }
 
 /**

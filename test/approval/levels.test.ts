@@ -129,6 +129,16 @@ test('A new security group rule is broadening, and has its own table', async () 
   ]);
 });
 
+const ADMIN = JSON.stringify({ Statement: [{ Effect: 'Allow', Action: '*', Resource: '*' }] });
+
+test.each<[string, JsonObject]>([
+  ['a policy that is JSON text', { Policies: [{ PolicyName: 'p', PolicyDocument: ADMIN }] }],
+  ['a trust policy that is JSON text', { AssumeRolePolicyDocument: ADMIN }],
+  ['a policy from an attribute', { Policies: [{ PolicyName: 'p', PolicyDocument: { 'Fn::GetAtt': ['A', 'Text'] } }] }],
+])('A role with %s is broadening', async (_, properties) => {
+  expect(await securityOfNew('AWS::IAM::Role', properties)).toMatchObject([{ broadens: true }]);
+});
+
 test('A policy that cannot be compared counts as broadening', async () => {
   const Policies = [{ PolicyName: 'p', PolicyDocument: { Statement: [null] } }];
   expect(await securityOfNew('AWS::IAM::Role', { Policies })).toMatchObject([

@@ -1,3 +1,4 @@
+import { recordLines } from '../../cli/render/state';
 import { thing } from '../support/simulation';
 import { app, REF, row, SECRET, World } from './support';
 
@@ -229,7 +230,7 @@ describe('orphans and superseded resources', () => {
     expect((await world.scrub(app({}))).stack.status).toBe('clean');
   });
 
-  test('an orphan that scrub cannot match is still listed by a diff', async () => {
+  test('an orphan that scrub cannot match is still listed by a diff and by "state show"', async () => {
     plant(
       {},
       {},
@@ -239,6 +240,9 @@ describe('orphans and superseded resources', () => {
     expect((await world.run('diff', app({}))).result.changes?.orphans).toMatchObject([
       { logicalId: 'Gone', physicalId: 'gone' },
     ]);
+    expect(JSON.stringify(recordLines(world.record(), 'us-east-1'))).toMatch(
+      /earlier rollback: 1.*Gone.*Physical id: gone/,
+    );
   });
 
   test('a reference in the orphan itself is enough to find its secret', async () => {

@@ -75,6 +75,11 @@ test.each([
   },
 );
 
+test('a rollback takes a snapshot of a new resource whose DeletionPolicy asks for one, and then deletes it', async () => {
+  await sim.deploy({ resources: { A: thing({ Name: 'a' }, { DeletionPolicy: 'Snapshot' }), ...failing('A') } });
+  expect(sim.cloud.changes.map(({ call }) => call)).toEqual(['Make A', 'Snapshot a', 'Drop a']);
+});
+
 test('an orphan that was adopted is never deleted by a rollback, and a stranger with its name is never adopted', async () => {
   await sim.deploy({ resources: { Kept: thing({ Name: 'kept' }, { DeletionPolicy: 'Retain' }), ...failing('Kept') } });
   await sim.deploy({ resources: { Kept: thing({ Name: 'kept' }), ...failing('Kept') } });

@@ -1,5 +1,9 @@
+import { runOptions } from '../../lambdas/contract/request';
+import { verdictOn } from '../../lambdas/run/summary';
+import { stackResult } from '../cli/results';
 import { ref } from '../support/apps';
 import { child, Simulation, thing } from '../support/simulation';
+import { refusal } from '../support/simulation/cloud';
 
 let sim: Simulation;
 beforeEach(() => void (sim = new Simulation()));
@@ -90,6 +94,21 @@ describe.each([[undefined], [''], ['  '], [42], [{ id: 'gone' }]])('a record who
     ]);
   });
 
+  test('keeps the rest under --no-rollback, and takes the change once the id is repaired', async () => {
+    const resources = {
+      Kept: thing({ Name: 'kept', Value: 'new' }),
+      Gone: thing({ Name: 'gone', Value: 'new' }, { DependsOn: 'Kept' }),
+    };
+    const { result } = await sim.deploy({ resources }, { rollback: false });
+    expect([result.failures[0].code, result.rollback, sim.live('Kept')?.properties.Value]).toEqual([
+      'STATE_RESOURCES_MALFORMED',
+      'kept',
+      'new',
+    ]);
+    sim.editRecord((record) => (record.resources.Gone.physicalId = 'gone'));
+    expect([(await sim.deploy({ resources })).exitCode, sim.live('Gone')?.properties.Value]).toEqual([0, 'new']);
+  });
+
   test('is not touched while the template leaves it unchanged', async () => {
     expect((await sim.deploy({ resources: { ...withGone.resources, New: thing() } })).exitCode).toBe(0);
     expect(sim.record().resources.Gone.physicalId).toEqual(physicalId);
@@ -122,6 +141,18 @@ test('ResourceUpdateNotSupportedError exits 2, with or without --allow-unaddress
   expect([exitCode, result.failures[0].code]).toEqual([2, 'ResourceUpdateNotSupportedError']);
 });
 
+test.each([
+  ['MacroExpansionError', 2],
+  ['RESOURCE_FAILED', 1],
+] as const)('--allow-unaddressed does not hide a %s beside a leftover: the exit code is %i', (code, exitCode) => {
+  const stacks = [
+    stackResult({ status: 'partial' }),
+    stackResult({ status: 'failed', failures: [{ code, message: 'It failed.' }] }),
+  ];
+  const options = runOptions.parse({ allowUnaddressed: true });
+  expect(verdictOn({ command: 'deploy', options }, stacks)).toEqual({ exitCode });
+});
+
 describe('a resource that a failed create left behind', () => {
   beforeEach(async () => {
     await sim.deploy({ resources: kept });
@@ -152,6 +183,29 @@ describe('a resource that a failed create left behind', () => {
       { kind: 'skipped', physicalId: 'half' },
     ]);
     sim.cloud.undeletable.clear();
+    expect([(await sim.deploy({ resources: kept })).exitCode, sim.cloud.things.has('half')]).toEqual([0, false]);
+  });
+
+  test('is deleted by the deploy after one that was stopped on its way to the delete', async () => {
+    sim.faultAt = ({ name, runId }) => name === 'aws Drop' && runId === 'run-3' && { die: 'before', abort: true };
+    expect([(await sim.deploy({ resources: kept })).aborted, sim.cloud.things.has('half')]).toEqual([true, true]);
+    expect([(await sim.deploy({ resources: kept })).exitCode, sim.cloud.things.has('half')]).toEqual([0, false]);
+  });
+
+  test("stays in the journal while the stack's record cannot be read", async () => {
+    const [key, record] = ['cdkd/App/us-east-1/state.json', JSON.stringify(sim.record())];
+    sim.state.write(key, '{');
+    expect([(await sim.deploy({ resources: kept })).exitCode, sim.cloud.things.has('half')]).toEqual([1, true]);
+    sim.state.write(key, record);
+    expect([(await sim.deploy({ resources: kept })).exitCode, sim.cloud.things.has('half')]).toEqual([0, false]);
+  });
+
+  test('stays in the journal while AWS will not say whose it is', async () => {
+    const denied = jest.spyOn(sim.cloud, 'findable').mockImplementation(() => {
+      throw refusal('AccessDenied', 'Not allowed to read it', 403);
+    });
+    expect([(await sim.deploy({ resources: kept })).exitCode, sim.cloud.things.has('half')]).toEqual([2, true]);
+    denied.mockRestore();
     expect([(await sim.deploy({ resources: kept })).exitCode, sim.cloud.things.has('half')]).toEqual([0, false]);
   });
 
@@ -214,6 +268,26 @@ describe('inside nested stacks', () => {
       1,
       [{ kind: 'predecessor', stack: 'App~Child~Deep' }],
     ]);
+  });
+
+  test('--allow-unaddressed exits 0 for a retained predecessor there, and the run is still FAILED', async () => {
+    const B = thing({ Name: 'b2' }, { UpdateReplacePolicy: 'Retain' });
+    const { exitCode, result, events } = await sim.deploy(tree({ A: thing({ Name: 'a' }), B }), {
+      allowUnaddressed: true,
+    });
+    expect([exitCode, result.leftovers, events.at(-1)]).toMatchObject([
+      0,
+      [{ kind: 'predecessor', stack: 'App~Child~Deep', physicalId: 'b' }],
+      { eventType: 'RUN_FINISHED', result: 'FAILED' },
+    ]);
+  });
+
+  test("a child's destroy whose execution was stopped says to run again, and the next deploy resumes it", async () => {
+    sim.faultAt = ({ name, runId }) => name === 'aws Drop' && runId === 'run-2' && { die: 'after', abort: true };
+    expect((await sim.deploy({ resources: kept })).result.failures[0].message).toContain('run the command again');
+    expect([...sim.cloud.things.keys()].sort()).toEqual(['a', 'kept']);
+    const { exitCode } = await sim.deploy({ resources: kept });
+    expect([exitCode, [...sim.cloud.things.keys()], sim.record('App~Child')]).toEqual([0, ['kept'], undefined]);
   });
 
   test("a nested stack's own row is deleted without its physical id", async () => {

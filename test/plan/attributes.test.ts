@@ -70,6 +70,17 @@ describe.each([
   });
 });
 
+test('a read that fails leads to a guess for an ordinary attribute', async () => {
+  const { get, guesses } = resolver({ live: new Error('Access denied') });
+  expect([await get('Alias'), guesses.length]).toEqual(['id', 1]);
+});
+
+test("a pending instance's missing address is refused, and a later read supplies it", async () => {
+  const address = (live: object) => resolver({ live }).get('PublicIp', 'i-1', 'AWS::EC2::Instance');
+  await expect(address({ PrivateIp: '10.0.0.1' })).rejects.toThrow(/PublicIp of Thing .*has not assigned/);
+  expect(await address({ PublicIp: '192.0.2.1' })).toBe('192.0.2.1');
+});
+
 describe('in a deploy', () => {
   let sim: Simulation;
   beforeEach(() => void (sim = new Simulation()));
@@ -116,6 +127,39 @@ describe('in a deploy', () => {
     expect(sim.live('B')?.properties.Value).toBe('x${Nothing}');
   });
 
+  test('--strict-getatt fails a guess inside Fn::Sub, and still only warns of a variable that does not exist', async () => {
+    const sub = (text: string) =>
+      sim.deploy({ resources: { A: thing(), B: thing({ Value: { 'Fn::Sub': text } }) } }, { strictGetatt: true });
+    expect((await sub('${A.Alias}')).result.failures).toMatchObject([{ code: 'ATTRIBUTE_UNRESOLVED' }]);
+    const ending = await sub('${Nothing}');
+    expect([ending.exitCode, warnings(ending).length, sim.live('B')?.properties.Value]).toEqual([0, 1, '${Nothing}']);
+  });
+
+  test('a guess in an output is counted, and under --strict-getatt fails even a deploy that changes nothing', async () => {
+    const stack = {
+      resources: { A: thing({ Name: 'a' }) },
+      template: { Outputs: { O: { Value: getAtt('A', 'Alias') } } },
+    };
+    expect((await sim.deploy(stack)).result).toMatchObject({ guesses: { App: 1 }, outputs: { O: 'a' } });
+    expect((await sim.deploy(stack, { strictGetatt: true })).result.failures).toMatchObject([
+      { code: 'OUTPUT_UNRESOLVED' },
+    ]);
+  });
+
+  test('--strict-getatt fails a guess that an earlier deploy shipped, though the template is unchanged', async () => {
+    await sim.deploy({ resources: guessing });
+    expect((await sim.deploy({ resources: guessing }, { strictGetatt: true })).exitCode).toBe(1);
+  });
+
+  test("a nested stack's unresolved output warns, and fails the deploy under --strict-getatt", async () => {
+    const Child = { Resources: { A: thing() }, Outputs: { Bad: { Value: getAtt('A', 'RoleArn') } } };
+    const stack = { resources: { Child: child() }, nested: { Child } };
+    const strict = await sim.deploy(stack, { strictGetatt: true });
+    expect([strict.exitCode, strict.result.failures[0].code]).toEqual([1, 'OUTPUT_UNRESOLVED']);
+    const lax = await sim.deploy(stack);
+    expect([lax.exitCode, warnings(lax)]).toEqual([0, [expect.stringContaining('Output Bad of App~Child')]]);
+  });
+
   const broken = {
     resources: { A: thing({ Value: 'new' }), New: thing() },
     template: {
@@ -134,6 +178,19 @@ describe('in a deploy', () => {
       { Good: 'new' },
       {},
     ]);
+  });
+
+  test('an export that no longer resolves loses its earlier value, and cannot be imported', async () => {
+    await sim.deploy({ ...broken, template: { Outputs: { Bad: { Value: 'old', Export: { Name: 'bad' } } } } });
+    expect([(await sim.deploy(broken)).exitCode, sim.record().outputs]).toEqual([0, { Good: 'new' }]);
+    const reader = { name: 'Reader', resources: { A: thing({ Value: { 'Fn::ImportValue': 'bad' } }) } };
+    expect(JSON.stringify((await sim.deploy(reader)).result.failures)).toContain('export not found');
+  });
+
+  test('the deploy after a strict output failure finds every resource recorded', async () => {
+    await sim.deploy(broken, { strictGetatt: true });
+    const { exitCode, result } = await sim.deploy({ resources: broken.resources }, { strictGetatt: true });
+    expect([exitCode, result.counts]).toMatchObject([0, { created: 0, updated: 0, unchanged: 2 }]);
   });
 
   test('with --strict-getatt it fails the deploy after saving state: earlier outputs stay, and nothing rolls back', async () => {

@@ -199,6 +199,33 @@ test('DeletionPolicy: Snapshot takes one before the delete, or refuses', async (
   expect(sim.cloud.changes.slice(-2).map(({ call }) => call)).toEqual(['Snapshot can', 'Drop can']);
 });
 
+test('UpdateReplacePolicy: Snapshot takes one of the old resource before it is deleted', async () => {
+  const stack = (Name: string) => ({ resources: { A: thing({ Name }, { UpdateReplacePolicy: 'Snapshot' }) } });
+  await sim.deploy(stack('old'));
+  expect((await sim.deploy(stack('new'))).exitCode).toBe(0);
+  expect(sim.cloud.changes.slice(-3).map(({ call }) => call)).toEqual(['Make A', 'Snapshot old', 'Drop old']);
+});
+
+test('a resource whose condition turns false is deleted, and is made again when it turns true', async () => {
+  const stack = (on: boolean) => ({
+    template: { Conditions: { On: { 'Fn::Equals': [on, true] } } },
+    resources: { Always: thing(), A: thing({ Name: 'a' }, { Condition: 'On' }) },
+  });
+  for (const on of [true, false, true])
+    expect([(await sim.deploy(stack(on))).exitCode, sim.cloud.things.has('a')]).toEqual([0, on]);
+});
+
+test('a destroy leaves what is retained, says so, and exits 0', async () => {
+  const kept = (DeletionPolicy: string) => thing({ Name: DeletionPolicy }, { DeletionPolicy });
+  await sim.deploy({ resources: { A: kept('Retain'), B: kept('RetainExceptOnCreate'), C: kept('Delete') } });
+  const { exitCode, result } = await sim.run('destroy');
+  expect([exitCode, result.leftovers.map(({ kind }) => kind), [...sim.cloud.things.keys()].sort()]).toEqual([
+    0,
+    ['retained', 'retained'],
+    ['Retain', 'RetainExceptOnCreate'],
+  ]);
+});
+
 test('logical ids such as "constructor" are ordinary', async () => {
   const stack = {
     resources: { constructor: thing(), toString: thing({ Value: ref('constructor') }) },

@@ -144,6 +144,28 @@ describe('an export', () => {
   });
 });
 
+test('a reader protects an export from before its first change, while its own deploy is still going', async () => {
+  await sim.deploy(producer());
+  const first = sim.start('deploy', {
+    name: 'Consumer',
+    resources: { B: thing({ Value: imported(), ReadyAfterSeconds: 100 }) },
+  });
+  await sim.clock.until(sim.clock.sleep(5000));
+  expect(messages(await sim.run('destroy', { name: 'Producer' }))).toContain('imported by Consumer');
+  expect([sim.record('Consumer'), (await sim.clock.until(first.ending)).exitCode]).toEqual([undefined, 0]);
+});
+
+test('an export that a running deploy is retiring gets no new reader', async () => {
+  await sim.deploy(producer());
+  const retiring = sim.start('deploy', {
+    name: 'Producer',
+    resources: { A: thing(), Slow: thing({ ReadyAfterSeconds: 100 }) },
+  });
+  await sim.clock.until(sim.clock.sleep(5000));
+  expect([(await sim.deploy(reading(imported()))).exitCode, sim.cloud.called('Make B')]).toEqual([1, []]);
+  expect((await sim.clock.until(retiring.ending)).exitCode).toBe(0);
+});
+
 test('of two stacks that export one name at once, one is refused', async () => {
   const { stacks } = await sim.deploy([producer('a', {}, 'One'), producer('b', {}, 'Two')]);
   expect(stacks.map(({ status }) => status).sort()).toEqual(['failed', 'succeeded']);
@@ -215,6 +237,28 @@ describe('the CloudFormation fallback', () => {
       expect((await sim.run(command, nested)).exitCode).toBe(0);
     },
   );
+
+  test("lists the exports of the consumer's region, not the control plane's", async () => {
+    expect((await sim.deploy({ ...reading(imported()), region: 'eu-west-1' })).exitCode).toBe(0);
+    expect([...new Set(asked)]).toEqual(['ListExports eu-west-1']);
+  });
+
+  test.each([[imported()], [output('Shared')]])('gives a diff the value of %j that a deploy gets', async (read) => {
+    const { changes } = (await sim.run('diff', reading(read))).result;
+    expect(changes?.resources[0].properties).toMatchObject([{ name: 'Value', after: 'from-cfn' }]);
+  });
+
+  test('being off leaves reads of our own stacks working', async () => {
+    const stacks = [producer('ours'), reading(imported()), reading(output('Shared'), 'Weak')];
+    expect((await sim.deploy(stacks, { cfnFallback: false })).exitCode).toBe(0);
+    expect(['Consumer', 'Weak'].map((name) => sim.live('B', name)?.properties.Value)).toEqual(['ours', 'ours']);
+  });
+
+  test('is not asked when the consumer is destroyed', async () => {
+    await sim.deploy(reading(imported()));
+    asked = [];
+    expect([(await sim.run('destroy', { name: 'Consumer' })).exitCode, asked]).toEqual([0, []]);
+  });
 
   test('stays in our own account', async () => {
     const read = {

@@ -4,15 +4,11 @@ import type { Discard } from '../contract/journal';
 import type { StackState } from '../contract/state';
 import { exportsIn } from './deploy';
 import { noWork, type Removal, type Work } from './plan';
-import { changeFor, lossesOf, orphansIn, removalsFrom } from './removals';
+import { changeFor, type Loss, lossesOf, orphansIn, removalsFrom } from './removals';
 
 export function planDestroy(stack: string, state: StackState, discards: Discard[]): Work {
-  const work = removing(
-    stack,
-    state,
-    removalsFrom(state, () => false),
-    discards,
-  );
+  const removals = removalsFrom(state, () => false);
+  const work = removing(stack, state, removals, lossesOf(state, removals, discards));
   return { ...work, exports: { ...work.exports, retires: exportsIn(state).map(([name]) => name) } };
 }
 
@@ -33,14 +29,16 @@ export function planOrphan(stack: string, state: StackState, discards: Discard[]
   const removals = [...state.resources.keys()]
     .filter((address) => isOrphaned(address, addresses))
     .map((address): Removal => ({ address, policy: 'Retain' }));
-  return removing(stack, state, removals, []);
+  const forgotten = discards.filter(({ address }) => isOrphaned(address, addresses));
+  const losses = lossesOf(state, removals, forgotten).map((loss): Loss => ({ ...loss, policy: 'Retain' }));
+  return removing(stack, state, removals, losses);
 }
 
 export function isOrphaned(address: string, named: string[]): boolean {
   return named.length === 0 || [address, ...enclosing(address)].some((each) => named.includes(each));
 }
 
-function removing(stack: string, state: StackState, removals: Removal[], discards: Discard[]): Work {
-  const resources = lossesOf(state, removals, discards).map((loss) => changeFor(stack, loss));
+function removing(stack: string, state: StackState, removals: Removal[], losses: Loss[]): Work {
+  const resources = losses.map((loss) => changeFor(stack, loss));
   return { ...noWork(), removals, changes: { resources, outputs: [], orphans: orphansIn(stack, state) } };
 }

@@ -75,9 +75,8 @@ describe('After a deploy that failed and was not rolled back', () => {
     ['rollback', { orphan: ['Moved'] }, ['Half will be destroyed'], ['kept', 'new', 'old']],
   ])('the question of %s %j shows all that it deletes or lets go of', check);
 
-  // A known fault: `planOrphan` leaves out what only the journal holds, which the run then forgets.
   // prettier-ignore
-  test.failing.each<Case>([
+  test.each<Case>([
     ['orphan', {}, ['Half will be orphaned', 'Kept will be orphaned', 'Moved will be orphaned', 'Moved will be orphaned'], ['half', 'kept', 'new', 'old']],
     ['orphan', { orphan: ['Half'] }, ['Half will be orphaned'], ['half', 'kept', 'new', 'old']],
   ])('the question of %s %j shows all that it forgets', check);

@@ -16,6 +16,13 @@ export interface SecurityInput {
   recordOf(logicalId: string): ResourceRecord | undefined;
 }
 
+const POLICY_PROPERTY = /(PolicyDocument|PolicyText|^(Key|Resource)?Policy)$/;
+const UNEXAMINED = {
+  title: 'Unexamined Changes',
+  header: ['', 'Cause'],
+  rows: [['?', 'A policy has a form that cannot be compared. Read its change in "cdkwave diff".']],
+};
+
 /** The CDK CLI's security tables for one template, or nothing if no permission or network rule changes. */
 export async function securityChanges(input: SecurityInput): Promise<SecurityChanges[]> {
   const { stack, changes } = input;
@@ -49,12 +56,22 @@ export async function securityChanges(input: SecurityInput): Promise<SecurityCha
       }));
     // The library takes a statement that it cannot read for a denial.
     const unread = iam.statements.additions.some(({ effect }) => String(effect) === 'Unknown');
+    if (sides.some(hasOpaquePolicy)) return [{ stack, broadens: true, tables: [...tables, UNEXAMINED] }];
     return tables.length > 0 ? [{ stack, broadens: permissionsBroadened || unread, tables }] : [];
   } catch {
     // The library throws on some valid templates. What could not be read is not known to be harmless.
-    const rows = [['?', 'A policy has a form that cannot be compared. Read its change in "cdkwave diff".']];
-    return [{ stack, broadens: true, tables: [{ title: 'Unexamined Changes', header: ['', 'Cause'], rows }] }];
+    return [{ stack, broadens: true, tables: [UNEXAMINED] }];
   }
+}
+
+/** Whether a new or changed policy is one function or one hidden value, in which the library sees no statement. */
+function hasOpaquePolicy({ before, after }: ReturnType<typeof sidesOf>): boolean {
+  return Object.entries(isObject(after?.Properties) ? after.Properties : {}).some(([name, value]) => {
+    if (!POLICY_PROPERTY.test(name) || sameValue(value, valueAt(before, ['Properties', name]))) return false;
+    return typeof value === 'string'
+      ? [KNOWN_AFTER_DEPLOY, MASK, '{{resolve:'].some((start) => value.startsWith(start))
+      : isObject(value) && Object.keys(value).some((key) => key === 'Ref' || key.startsWith('Fn::'));
+  });
 }
 
 /** Providers take a policy as JSON text too, and the library sees no statement in that. */

@@ -134,6 +134,9 @@ const ADMIN = JSON.stringify({ Statement: [{ Effect: 'Allow', Action: '*', Resou
 test.each<[string, JsonObject]>([
   ['a policy that is JSON text', { Policies: [{ PolicyName: 'p', PolicyDocument: ADMIN }] }],
   ['a trust policy that is JSON text', { AssumeRolePolicyDocument: ADMIN }],
+  ['a trust policy from Fn::Sub', { AssumeRolePolicyDocument: { 'Fn::Sub': ADMIN } }],
+  ['a trust policy from an attribute', { AssumeRolePolicyDocument: { 'Fn::GetAtt': ['A', 'Text'] } }],
+  ['a trust policy from a secret', { AssumeRolePolicyDocument: '{{resolve:secretsmanager:trust}}' }],
   ['a policy from an attribute', { Policies: [{ PolicyName: 'p', PolicyDocument: { 'Fn::GetAtt': ['A', 'Text'] } }] }],
 ])('A role with %s is broadening', async (_, properties) => {
   expect(await securityOfNew('AWS::IAM::Role', properties)).toMatchObject([{ broadens: true }]);

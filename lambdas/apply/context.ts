@@ -8,6 +8,7 @@ import type { Ledger } from './ledger';
 import type { Task } from './runner';
 import type { Slots } from './slots';
 import type { Clock } from '../contract/clock';
+import type { ResourceRecord } from '../contract/state';
 
 /** What the tasks of one wave decide by. */
 export interface WaveContext {
@@ -19,6 +20,8 @@ export interface WaveContext {
   attributes: Attributes;
   evaluator: Evaluator;
   clock: Clock;
+  /** What the region's other stacks hold. It is read on first use. */
+  heldByOthers(): Promise<ResourceRecord[]>;
 }
 
 /** One graph to walk. A task's key is its node, and the id of the operation that it becomes. */

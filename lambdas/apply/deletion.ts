@@ -51,18 +51,20 @@ export async function draftDeletion(
   }
   const physicalId = physicalIdOf(record);
   const { slots, sharedIds } = call.provider;
+  const isIt = (other: ResourceRecord): boolean =>
+    other.resourceType === record.resourceType && physicalIdOf(other) === physicalId;
   const holders = [...ledger.state.resources].filter(
-    ([at, other]) =>
-      (key !== undefined || at !== address) &&
-      other.resourceType === record.resourceType &&
-      physicalIdOf(other) === physicalId,
+    ([at, other]) => (key !== undefined || at !== address) && isIt(other),
   );
   const doomed = (at: string): boolean =>
     ledger.phase === 'committed' &&
     context.plan.removals.some((removal) => removal.address === at && !keeps(removal.policy));
-  if (physicalId !== undefined && !slots && !sharedIds && holders.some(([at]) => !doomed(at))) {
-    if (target.kind !== 'leftover' || target.runId === ledger.run?.runId) return { ...base, kind: 'record' };
-    return { ...base, kind: 'retain', report: ledger.wording.givenUp(target, 'a state record may own it') };
+  const fromEarlierRun = target.kind === 'leftover' && target.runId !== ledger.run?.runId;
+  if (physicalId !== undefined && !slots && !sharedIds) {
+    // No record names an earlier run's leftover, so another stack may have imported it since.
+    const held = holders.some(([at]) => !doomed(at)) || (fromEarlierRun && (await context.heldByOthers()).some(isIt));
+    if (held && !fromEarlierRun) return { ...base, kind: 'record' };
+    if (held) return { ...base, kind: 'retain', report: ledger.wording.givenUp(target, 'a state record may own it') };
   }
   if (keeps(policy) || (rollback && policy === 'Snapshot' && !call.provider.snapshot)) {
     const setting = target.kind === 'predecessor' ? 'UpdateReplacePolicy' : 'DeletionPolicy';
@@ -79,12 +81,7 @@ export async function draftDeletion(
     return key === undefined ? { ...base, kind: 'none', report } : { ...base, kind: 'retain', report };
   }
   // Since the run that made it, it may have been deleted by hand, and its name given to something else.
-  if (
-    target.kind === 'leftover' &&
-    target.runId !== ledger.run?.runId &&
-    record.cdkwave?.token !== undefined &&
-    call.provider.recovery === 'name'
-  ) {
+  if (fromEarlierRun && record.cdkwave?.token !== undefined && call.provider.recovery === 'name') {
     const found = await findByName(call, record);
     if (!found) return { ...base, kind: 'record' };
     if (!(await carriesTagOf(found, record))) {

@@ -8,6 +8,7 @@ import { walk, type Walked } from '../apply/scheduler';
 import { publicParameters, secretSource } from '../aws/values';
 import { own } from '../contract/json';
 import type { Plan } from '../plan/plan';
+import { resourcesOfOthers } from '../store/other-stacks';
 import type { ResourceServices } from './services';
 import type { StackJob } from './stack-job';
 import { accessTo, attributesOf } from './standing';
@@ -77,7 +78,10 @@ export function driverFor(
         parameter: async (name) => own(plan.publicParameters, name) ?? lookUp(name),
         sealer: vault,
       };
-      return { plan, ledger, journal, access, slots: runner.slots, attributes, evaluator, clock, walk: walkPhase };
+      let others: ReturnType<Course['heldByOthers']> | undefined;
+      const heldByOthers: Course['heldByOthers'] = () => (others ??= resourcesOfOthers(services.state, job.stack));
+      const { slots } = runner;
+      return { plan, ledger, journal, access, slots, attributes, evaluator, clock, heldByOthers, walk: walkPhase };
     },
     async finishOpen() {
       const walked = await walkPhase({ graph: new Map(), tasks: new Map() });

@@ -177,6 +177,24 @@ describe('a resource that a failed create left behind', () => {
     ]);
   });
 
+  test.each(['deploy', 'rollback'] as const)(
+    'is spared by a %s once another stack has imported it',
+    async (command) => {
+      const other = { name: 'Other', resources: { Half: thing({ Name: 'half' }) } };
+      expect((await sim.run('import', other, { importIds: { Half: 'half' } })).exitCode).toBe(0);
+      const { result } = await sim.run(command, { resources: kept });
+      expect(result.leftovers).toMatchObject([{ physicalId: 'half', message: expect.stringContaining('may own it') }]);
+      expect([sim.live('Half', 'Other')?.id, sim.journal()]).toEqual(['half', undefined]);
+    },
+  );
+
+  test("stays in the journal while another stack's record cannot be read", async () => {
+    sim.state.write('cdkd/Other/us-east-1/state.json', '{');
+    expect([(await sim.deploy({ resources: kept })).exitCode, sim.cloud.things.has('half')]).toEqual([2, true]);
+    sim.state.objects.delete('cdkd/Other/us-east-1/state.json');
+    expect([(await sim.deploy({ resources: kept })).exitCode, sim.cloud.things.has('half')]).toEqual([0, false]);
+  });
+
   test('stays in the journal while its delete fails', async () => {
     sim.cloud.undeletable.add('half');
     expect((await sim.deploy({ resources: kept })).result.leftovers).toMatchObject([

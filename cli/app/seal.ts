@@ -1,6 +1,7 @@
 import { logicalIdOf, scopeOf } from '../../lambdas/contract/address';
 import { isObject, type Json, type JsonObject, own, stringsIn, valueAt } from '../../lambdas/contract/json';
 import type { StackUpload } from '../../lambdas/contract/request';
+import { isNoEcho } from '../../lambdas/contract/sealing';
 import { sectionOf } from './templates';
 
 type Secrets = Pick<StackUpload, 'templates' | 'parameters'>;
@@ -10,9 +11,7 @@ const DYNAMIC_REFERENCE = /(\{\{resolve:(?:secretsmanager|ssm|ssm-secure):[^{}]+
 
 function noEchoParameters(template: JsonObject | undefined): [string, JsonObject][] {
   return sectionOf(template, 'Parameters').flatMap(([name, declaration]): [string, JsonObject][] =>
-    isObject(declaration) && /^"?true"?$/i.test(JSON.stringify(declaration.NoEcho ?? false))
-      ? [[name, declaration]]
-      : [],
+    isObject(declaration) && isNoEcho(declaration) ? [[name, declaration]] : [],
   );
 }
 

@@ -66,6 +66,6 @@ async function getParameter(aws: Aws, Name: string, WithDecryption: boolean): Pr
   return (await explaining(`The SSM parameter ${Name}`, read, remedy)).Parameter ?? {};
 }
 
-function regionIn(id: string): string | undefined {
+export function regionIn(id: string): string | undefined {
   return id.startsWith('arn:') ? id.split(':')[3] : undefined;
 }

@@ -1,4 +1,4 @@
-import { type Json, mapStrings } from './json';
+import { isObject, type Json, mapStrings } from './json';
 
 /**
  * A value that no reference can bring back travels as a reference of our own, which is resolved last like any other:
@@ -36,6 +36,11 @@ export function encodeAs(wrapper: Wrapper, text: string): string {
 
 export function isMasked(text: string): boolean {
   return /\{\{resolve:(sealed|base64|json):/.test(text);
+}
+
+/** Whether a parameter's declaration has `NoEcho`, which a template may spell as text. */
+export function isNoEcho(declaration: Json | undefined): boolean {
+  return isObject(declaration) && /^"?true"?$/i.test(JSON.stringify(declaration.NoEcho ?? false));
 }
 
 /** Seals and opens text. Both are synchronous, so whoever hands one out has loaded the keys that it needs. */

@@ -19,6 +19,11 @@ export interface PassingRefusal {
   message?: RegExp;
 }
 
+export function isRefusal(error: unknown, refusals: PassingRefusal[]): boolean {
+  const { name, message = '' } = errorFields(error);
+  return refusals.some((refusal) => refusal.name === name && (refusal.message?.test(message) ?? true));
+}
+
 const PASSING_REFUSAL_TRIES = 40;
 const PASSING_REFUSAL_DELAY_MS = 2000;
 
@@ -34,11 +39,9 @@ export async function patiently<T>(
   try {
     return await step();
   } catch (error) {
-    const { name, message = '' } = errorFields(error);
     const tries = typeof checkpoint === 'number' ? checkpoint : 0;
-    const passes = refusals.some((refusal) => refusal.name === name && (refusal.message?.test(message) ?? true));
-    if (!passes || tries >= PASSING_REFUSAL_TRIES) throw error;
-    return pending(message, PASSING_REFUSAL_DELAY_MS, tries + 1);
+    if (!isRefusal(error, refusals) || tries >= PASSING_REFUSAL_TRIES) throw error;
+    return pending(errorFields(error).message ?? '', PASSING_REFUSAL_DELAY_MS, tries + 1);
   }
 }
 

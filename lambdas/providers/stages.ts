@@ -1,6 +1,6 @@
 import { errorFields } from '../contract/errors';
 import type { Json } from '../contract/json';
-import { type PassingRefusal, patiently } from './mechanics';
+import { isRefusal, type PassingRefusal, patiently } from './mechanics';
 import { done, pending, type Pending, type Step } from './provider';
 
 /**
@@ -40,11 +40,6 @@ export async function inStages(
     if (isPending(result)) return { ...result, checkpoint: [index, result.checkpoint ?? 0] };
   }
   return done();
-}
-
-export function isRefusal(error: unknown, refusals: PassingRefusal[]): boolean {
-  const { name, message = '' } = errorFields(error);
-  return refusals.some((refusal) => refusal.name === name && (refusal.message?.test(message) ?? true));
 }
 
 function isPending(result: unknown): result is Pending {

@@ -1,6 +1,6 @@
 import { logicalIdOf, scopeOf } from '../contract/address';
 import { isObject, type Json, type JsonObject, mapStrings, mapValues, own, stringsIn, valueAt } from '../contract/json';
-import { SEALED_REFERENCE } from '../contract/sealing';
+import { isNoEcho, SEALED_REFERENCE } from '../contract/sealing';
 import { UNKNOWN } from '../template/compiled';
 import { hasReference } from '../template/dynamic-references';
 import { parseType } from '../template/parameter-types';
@@ -30,7 +30,7 @@ export class StandIns {
     const declarations = mapValues(sectionOf(original.Parameters), (node, name) => {
       const { Type = 'String', NoEcho = false, Default } = sectionOf(node);
       const value = own(given, name);
-      const isSecret = /^"?true"?$/i.test(JSON.stringify(NoEcho));
+      const isSecret = isNoEcho(node);
       if (!isSecret && (value ?? Default) !== undefined && !stringsIn(value ?? Default).some(hasReference)) {
         if (value !== undefined) values.set(name, value);
         return node;

@@ -1,8 +1,9 @@
+import { inParallel } from '../contract/parallel';
 import { LONGEST_SCRUB_LOCK_WAIT_MS, type ScrubBatchInput, scrubRunKeys } from '../contract/scrub';
 import { putOnce } from '../store/objects';
 import { Examiner } from './examiner';
 import { readPlan } from './plan';
-import { mapLimited, runIdOf, type ScrubServices } from './services';
+import { runIdOf, type ScrubServices } from './services';
 import { StackScrub } from './stack';
 
 const STACKS_AT_ONCE = 8;
@@ -22,12 +23,12 @@ export async function batchTask(services: ScrubServices, input: ScrubBatchInput)
   const scrubs = places.flatMap((place) =>
     plan.targets[place] ? [new StackScrub(examiner, place, plan.targets[place])] : [],
   );
-  await mapLimited(scrubs, STACKS_AT_ONCE, (scrub) => scrub.start());
+  await inParallel(scrubs, (scrub) => scrub.start(), STACKS_AT_ONCE);
   for (let pause = 1000; clock.now() < giveUpAt; pause = Math.min(LONGEST_PAUSE_MS, pause * 2)) {
     const waiting = scrubs.filter(({ isWaiting }) => isWaiting);
     if (waiting.length === 0) break;
     await clock.sleep(Math.min(pause, giveUpAt - clock.now()));
-    await mapLimited(waiting, STACKS_AT_ONCE, (scrub) => scrub.retry());
+    await inParallel(waiting, (scrub) => scrub.retry(), STACKS_AT_ONCE);
   }
   await putOnce(runs, scrubRunKeys.batch(runId, input.batch), JSON.stringify(scrubs.map(({ outcome }) => outcome)));
   return { stacks: scrubs.length };

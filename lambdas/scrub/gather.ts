@@ -1,7 +1,7 @@
+import { inParallel } from '../contract/parallel';
 import { finding, scrubRunKeys } from '../contract/scrub';
 import { getJson, type Objects } from '../store/objects';
 import { type Outcome, outcomes, type ScrubPlan } from './plan';
-import { mapLimited } from './services';
 
 const CRASHED = {
   code: 'INTERNAL',
@@ -10,16 +10,24 @@ const CRASHED = {
 
 /** What became of each stack, in the order of the plan. The stacks of a batch that left no word are refused. */
 export async function gather(runs: Objects, runId: string, { batches }: ScrubPlan): Promise<Outcome[]> {
-  const all = await mapLimited([...batches.entries()], 10, async ([batch, places]) => {
-    const stored = await getJson(runs, scrubRunKeys.batch(runId, batch), outcomes);
-    return (
-      stored ??
-      mapLimited(places, 5, async (target): Promise<Outcome> => {
-        const findings = (await getJson(runs, scrubRunKeys.repairs(runId, target), finding.array())) ?? [];
-        return { target, state: 'refused', failure: CRASHED, findings, notes: [], purged: 0 };
-      })
-    );
-  });
+  const all = await inParallel(
+    [...batches.entries()],
+    async ([batch, places]) => {
+      const stored = await getJson(runs, scrubRunKeys.batch(runId, batch), outcomes);
+      return (
+        stored ??
+        inParallel(
+          places,
+          async (target): Promise<Outcome> => {
+            const findings = (await getJson(runs, scrubRunKeys.repairs(runId, target), finding.array())) ?? [];
+            return { target, state: 'refused', failure: CRASHED, findings, notes: [], purged: 0 };
+          },
+          5,
+        )
+      );
+    },
+    10,
+  );
   return all.flat();
 }
 

@@ -1,4 +1,5 @@
 import { remembering } from '../aws/values';
+import { topLevelOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { own, parseJson, sameValue } from '../contract/json';
 import { type ScrubInput, scrubRunKeys } from '../contract/scrub';
@@ -68,7 +69,7 @@ async function rewritten(
   state.parse(key, body, indexFile);
   const index = parseJson(body) as { exports: Entries } & object;
   const outputsOf = remembering(async (producer: string) => {
-    const stack = { name: producer.split('~')[0] ?? '', region };
+    const stack = { name: topLevelOf(producer), region };
     const file =
       (await readRecord(state, emptyTarget(stack), scopeIn(producer))) ??
       (await readRecord(state, emptyTarget(stack, true), scopeIn(producer)));

@@ -1,9 +1,11 @@
+import { inParallel } from '../contract/parallel';
+import { topLevelOf } from '../contract/address';
 import { isObject, parseJson } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import { regionName } from '../contract/request';
 import { REMEMBERED_FILE, scrubStateKeys } from '../contract/scrub';
 import { idOf, scopeIn, type Target } from './plan';
-import { mapLimited, type ScrubServices } from './services';
+import type { ScrubServices } from './services';
 
 const RECORD = 'state.json';
 const PURGE = scrubStateKeys.purge(RECORD);
@@ -29,7 +31,7 @@ export async function takeInventory(services: ScrubServices, regionOf: (name: st
       const list = LISTS.get(file);
       const isLegacy = rest.length === 1 && (file === RECORD || file === PURGE);
       if (name === '_index' || (!isLegacy && rest.length !== 2) || (!list && file !== REMEMBERED_FILE)) continue;
-      const stack = { name: name.split('~')[0] ?? '', region: isLegacy ? regionOf(name) : (rest[0] ?? '') };
+      const stack = { name: topLevelOf(name), region: isLegacy ? regionOf(name) : (rest[0] ?? '') };
       const home = isLegacy ? legacy : regional;
       const target = home.get(idOf(stack)) ?? emptyTarget(stack, isLegacy);
       home.set(idOf(stack), target);
@@ -37,10 +39,14 @@ export async function takeInventory(services: ScrubServices, regionOf: (name: st
       else target.remembered = true;
     }
   }
-  await mapLimited([...legacy.values()], 20, async (target) => {
-    target.region = (await recordedRegion(services, target.name)) ?? target.region;
-    target.remembered = regional.get(idOf(target))?.remembered ?? false;
-  });
+  await inParallel(
+    [...legacy.values()],
+    async (target) => {
+      target.region = (await recordedRegion(services, target.name)) ?? target.region;
+      target.remembered = regional.get(idOf(target))?.remembered ?? false;
+    },
+    20,
+  );
   return [...regional.values(), ...legacy.values()].filter(
     ({ scopes, purges, journals }) => scopes.length + purges.length + journals.length > 0,
   );

@@ -1,3 +1,4 @@
+import { inParallel } from '../contract/parallel';
 import { CdkwaveError } from '../contract/errors';
 import { isObject, type Json, type JsonObject, own, stringsIn } from '../contract/json';
 import { MASK } from '../contract/sealing';
@@ -8,7 +9,6 @@ import type { Examiner } from './examiner';
 import { outputExpressions } from './expectation';
 import { idOf } from './plan';
 import { readRecord, type RecordFile } from './records';
-import { mapLimited } from './services';
 import { readsOf } from './survey';
 import { findIn } from './text';
 
@@ -108,13 +108,17 @@ async function readersOf(
     return stack && idOf(stack) !== idOf(target) ? [{ ...entry, stack }] : [];
   });
   const consumers = others.filter(({ producers }) => producers.includes(idOf(target)));
-  const reads = await mapLimited(consumers, 10, async ({ stack, scope, name: reader }) => {
-    const file = await readRecord(examiner.services.state, stack, scope);
-    const all = file ? readsOf(file.record) : [];
-    return all
-      .filter((read) => read.stack === name && read.region === target.region)
-      .map(({ key }) => ({ reader, key }));
-  });
+  const reads = await inParallel(
+    consumers,
+    async ({ stack, scope, name: reader }) => {
+      const file = await readRecord(examiner.services.state, stack, scope);
+      const all = file ? readsOf(file.record) : [];
+      return all
+        .filter((read) => read.stack === name && read.region === target.region)
+        .map(({ key }) => ({ reader, key }));
+    },
+    10,
+  );
   const inDoubt = (doubt: string): string[] => others.filter((each) => each.doubt === doubt).map((each) => each.name);
   return { reads: reads.flat(), old: inDoubt('old'), unreadable: inDoubt('unreadable') };
 }

@@ -1,3 +1,4 @@
+import { topLevelOf } from '../contract/address';
 import { CONTRACT_VERSION } from '../contract/control-plane';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
@@ -75,7 +76,7 @@ async function requestOf(services: ScrubServices, runId: string, input: ScrubInp
   const ours = services.settings.account;
   for (const { name, account = ours } of named) {
     if (name.includes('~')) {
-      const message = `${name} is a nested stack. Name its top-level stack, ${name.split('~')[0]}, which covers it.`;
+      const message = `${name} is a nested stack. Name its top-level stack, ${topLevelOf(name)}, which covers it.`;
       throw new CdkwaveError('REQUEST_INVALID', message);
     }
     if (account !== ours) {

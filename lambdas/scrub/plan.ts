@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { topLevelOf } from '../contract/address';
 import { failure } from '../contract/errors';
 import type { StackRef } from '../contract/keys';
 import { finding, scrubRequest, scrubRunKeys } from '../contract/scrub';
@@ -60,7 +61,7 @@ export function readPlan(runs: Objects, runId: string): Promise<ScrubPlan | unde
 
 /** The same for a top-level stack and for those nested in it. */
 export function idOf({ name, region }: StackRef): string {
-  return `${name.split('~')[0]} ${region}`;
+  return `${topLevelOf(name)} ${region}`;
 }
 
 export function scopeIn(recordName: string): string {

@@ -5,7 +5,7 @@ import {
 } from '@aws-sdk/client-secrets-manager';
 import { paginateGetParameterHistory, SSMClient } from '@aws-sdk/client-ssm';
 import type { Aws } from '../aws/aws';
-import { publicParameters, remembering, secretSource } from '../aws/values';
+import { publicParameters, regionIn, remembering, secretSource } from '../aws/values';
 import type { Sealer } from '../contract/sealing';
 import type { Lookups } from '../template/compiled';
 import { resolveSecrets, type SecretSource } from '../template/dynamic-references';
@@ -104,8 +104,4 @@ export class SecretReader {
       values.push(...(page.Parameters ?? []).flatMap(({ Value }) => Value ?? []));
     return values.reverse();
   }
-}
-
-function regionIn(id: string): string | undefined {
-  return id.startsWith('arn:') ? id.split(':')[3] : undefined;
 }

@@ -28,14 +28,3 @@ export function nameOf(error: unknown): string {
   if (!(error instanceof CdkwaveError)) return name;
   return cause === undefined ? error.code : nameOf(cause);
 }
-
-/** Like `Promise.all` over a map, with no more than `limit` at work at once. */
-export async function mapLimited<A, B>(items: A[], limit: number, work: (item: A) => Promise<B>): Promise<B[]> {
-  const results: B[] = [];
-  const queue = items.entries();
-  const worker = async (): Promise<void> => {
-    for (const [index, item] of queue) results[index] = await work(item);
-  };
-  await Promise.all(Array.from({ length: limit }, worker));
-  return results;
-}

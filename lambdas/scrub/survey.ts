@@ -1,11 +1,12 @@
 import * as z from 'zod';
+import { inParallel } from '../contract/parallel';
 import { recordName } from '../contract/address';
 import { scrubRunKeys } from '../contract/scrub';
 import type { StateRecord } from '../contract/state';
 import { getJson } from '../store/objects';
 import { idOf, type Target } from './plan';
 import { readRecord } from './records';
-import { mapLimited, type ScrubServices } from './services';
+import type { ScrubServices } from './services';
 
 /** The version in which cdkd began to record every kind of cross-stack read. */
 const RECORDS_READS = 8;
@@ -39,20 +40,24 @@ export async function surveyOf({ state, runs }: ScrubServices, runId: string, ta
   if (standing) return standing;
   const ids = new Set(targets.map(idOf));
   const places = targets.flatMap((stack, target) => stack.scopes.map((scope) => ({ stack, target, scope })));
-  const entries = await mapLimited(places, 25, async ({ stack, target, scope }): Promise<Survey> => {
-    const place = { target, scope, name: recordName(stack.name, scope) };
-    try {
-      const record = (await readRecord(state, stack, scope))?.record;
-      if (!record) return [];
-      const producers = [...new Set(readsOf(record).map(({ stack: name, region }) => idOf({ name, region })))].filter(
-        (id) => ids.has(id),
-      );
-      if (record.version < RECORDS_READS && !record.outputReads) return [{ ...place, producers, doubt: 'old' }];
-      return producers.length > 0 ? [{ ...place, producers }] : [];
-    } catch {
-      return [{ ...place, producers: [], doubt: 'unreadable' }];
-    }
-  });
+  const entries = await inParallel(
+    places,
+    async ({ stack, target, scope }): Promise<Survey> => {
+      const place = { target, scope, name: recordName(stack.name, scope) };
+      try {
+        const record = (await readRecord(state, stack, scope))?.record;
+        if (!record) return [];
+        const producers = [...new Set(readsOf(record).map(({ stack: name, region }) => idOf({ name, region })))].filter(
+          (id) => ids.has(id),
+        );
+        if (record.version < RECORDS_READS && !record.outputReads) return [{ ...place, producers, doubt: 'old' }];
+        return producers.length > 0 ? [{ ...place, producers }] : [];
+      } catch {
+        return [{ ...place, producers: [], doubt: 'unreadable' }];
+      }
+    },
+    25,
+  );
   await runs.put(key, JSON.stringify(entries.flat()));
   return entries.flat();
 }

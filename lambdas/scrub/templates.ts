@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { logicalIdOf, NESTED_STACK, scopeOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
-import { isObject, type JsonObject, jsonObject, own, valueAt } from '../contract/json';
+import { type JsonObject, jsonObject, own, valueAt } from '../contract/json';
 import { runKeys } from '../contract/keys';
 import { stackUpload } from '../contract/request';
 import { scrubStateKeys } from '../contract/scrub';
+import { isNoEcho } from '../contract/sealing';
 import { FORMAT } from '../contract/state';
 import { readUpload } from '../run/upload';
 import { factsOf } from '../store/stack-tree';
@@ -41,7 +42,7 @@ const remembered = stackUpload.pick({ templates: true, parameters: true }).exten
 
 export function noEchoIn(template: JsonObject | undefined): string[] {
   return Object.entries(sectionOf(template ?? {}, 'Parameters')).flatMap(([name, declared]) =>
-    isObject(declared) && /^"?true"?$/i.test(JSON.stringify(declared.NoEcho ?? false)) ? [name] : [],
+    isNoEcho(declared) ? [name] : [],
   );
 }
 

@@ -28,7 +28,9 @@ test('a slow resource holds back only its dependents, and its wait is handed to 
 
 test('45 tries last over five minutes, which providers that count their tries rely on', async () => {
   const looks: number[] = [];
-  sim.faultAt = ({ name }) => void (name === 'aws Get' && looks.push(sim.clock.now()));
+  sim.faultAt = ({ name }) => {
+    if (name === 'aws Get') looks.push(sim.clock.now());
+  };
   await sim.deploy({ resources: { Slow: thing({ ReadyAfterSeconds: 1500 }) } });
   expect(looks[45] - looks[0]).toBeGreaterThan(300_000);
 });

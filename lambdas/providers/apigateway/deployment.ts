@@ -10,10 +10,9 @@ import {
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
-import { changed, present } from '../mechanics';
+import { changed, isRefusal, present } from '../mechanics';
 import { type Made, pending, type Pending, type Provider } from '../provider';
 import { text } from '../schema';
-import { isRefusal } from '../stages';
 import { inTurn, making, PAGE_SIZE, search, unlessMissing } from './api';
 import { hasMark, MARK, marked, unmarked } from './marks';
 import { asDeclared } from './shapes';

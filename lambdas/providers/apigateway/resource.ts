@@ -7,10 +7,9 @@ import {
   type Resource,
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
-import { changed, present, toJson, updateNotSupported } from '../mechanics';
+import { changed, isRefusal, present, toJson, updateNotSupported } from '../mechanics';
 import { type Context, done, type Provider } from '../provider';
 import { text } from '../schema';
-import { isRefusal } from '../stages';
 import { ALREADY_THERE, inTurn, making, PAGE_SIZE, search, unlessMissing } from './api';
 import { camel, pascal } from './shapes';
 

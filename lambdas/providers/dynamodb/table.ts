@@ -9,11 +9,11 @@ import {
   UpdateTableCommand,
 } from '@aws-sdk/client-dynamodb';
 import { CdkwaveError } from '../../contract/errors';
-import { arnOf, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { arnOf, ignoring, isRefusal, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { oneCall } from '../one-call';
 import { type CreateRequest, done, type Made, pending, type Provider } from '../provider';
 import { pick } from '../resets';
-import { inStages, isRefusal, type Stage } from '../stages';
+import { inStages, type Stage } from '../stages';
 import { LiveTable, NOT_FOUND } from './live-table';
 import { liveProperties, liveTags } from './table-read';
 import { type TableProperties, tableSchema, toApiEncryption, toApiIndex } from './table-schema';

@@ -7,10 +7,10 @@ import {
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { type Json, parseJson, stringsIn, valueAt } from '../../contract/json';
-import { toJson } from '../mechanics';
+import { isRefusal, toJson } from '../mechanics';
 import { type Context, done, type Made, type Provider } from '../provider';
 import { flag, oneOf, text } from '../schema';
-import { inStages, isRefusal } from '../stages';
+import { inStages } from '../stages';
 import { FUNCTION_BUSY, immutable, unlessMissing } from './api';
 
 const schema = z.strictObject({

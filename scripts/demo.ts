@@ -24,9 +24,14 @@ function step(title: string): void {
   host.out('', bold(title));
 }
 
+/** Shows a command so that it can be pasted into a shell. */
+function echo(args: string[]): void {
+  host.out(cyan(`$ cdkwave ${args.map((arg) => (arg.includes(' ') ? `"${arg}"` : arg)).join(' ')}`));
+}
+
 /** Runs the CLI in the example's folder. With `capture`, it returns stdout and shows nothing. */
 function cdkwave(args: string[], { capture = false, exitCode = 0 } = {}): string {
-  if (!capture) host.out(cyan(`$ cdkwave ${args.join(' ')}`));
+  if (!capture) echo(args);
   const { status, stdout } = spawnSync(process.execPath, [join(ROOT, 'bin', 'cdkwave.js'), ...args], {
     cwd: EXAMPLE,
     encoding: 'utf8',
@@ -84,7 +89,7 @@ async function askToReplace(): Promise<string> {
     'console',
     '--detach',
   ];
-  host.out(cyan(`$ cdkwave ${args.join(' ')}`));
+  echo(args);
   const runId = cdkwave(args, { capture: true }).trim();
   host.out(runId);
   for (const giveUpAt = Date.now() + PATIENCE_MS; Date.now() < giveUpAt; await setTimeout(500)) {

@@ -138,7 +138,7 @@ export class Call {
 
   /** What a provider returned, as it may be stored for this record. */
   async storable(
-    { physicalId, attributes, ref, pretended, secretAttributes = [] }: Made,
+    { physicalId, attributes, ref, pretended, birthmark, secretAttributes = [] }: Made,
     record: ResourceRecord,
   ): Promise<Resource> {
     const { vault } = this.access;
@@ -153,7 +153,13 @@ export class Call {
     const stored = mapValues(clean, (value, name) =>
       secretAttributes.includes(name) ? sealedValue(own(attributes, name) ?? value, seal) : value,
     );
-    return { physicalId, attributes: { ...stored, ...echoesOf(this.provider, record.properties) }, ref, pretended };
+    return {
+      physicalId,
+      attributes: { ...stored, ...echoesOf(this.provider, record.properties) },
+      ref,
+      pretended,
+      birthmark,
+    };
   }
 
   async withoutSecrets(value: JsonObject, physicalId: string): Promise<JsonObject> {

@@ -73,9 +73,11 @@ export class Holdings {
     }
   }
 
-  observe(address: string, observedProperties: JsonObject): void {
+  observe(address: string, observedProperties: JsonObject, seen: string | undefined): void {
     const record = this.state.resources.get(address);
-    if (record) this.state.resources.set(address, annotated({ ...record, observedProperties }, { observed: true }));
+    if (!record) return;
+    const birthmark = record.cdkwave?.birthmark ?? seen;
+    this.state.resources.set(address, annotated({ ...record, observedProperties }, { observed: true, birthmark }));
   }
 
   /** From here nothing is undone. */
@@ -147,6 +149,6 @@ function canBeUndone({ after, rollback, final, deleteFirst }: Operation): boolea
 
 function withResource(record: ResourceRecord, resource: Resource | undefined): ResourceRecord {
   if (!resource) return record;
-  const { physicalId, attributes, ref, pretended } = resource;
-  return annotated({ ...record, physicalId, attributes }, { ref, pretended });
+  const { physicalId, attributes, ref, pretended, birthmark } = resource;
+  return annotated({ ...record, physicalId, attributes }, { ref, pretended, birthmark });
 }

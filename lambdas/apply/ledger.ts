@@ -104,7 +104,7 @@ export class Ledger {
         this.findings.set(entry.address, entry.finding);
         break;
       case 'observed':
-        this.holdings.observe(entry.address, entry.properties);
+        this.holdings.observe(entry.address, entry.properties, entry.birthmark);
         break;
       case 'opened':
         this.run = entry;

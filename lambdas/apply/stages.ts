@@ -136,15 +136,16 @@ async function merged(call: Call, current: Resource, news: Partial<Made>, record
     attributes: { ...kept, ...fresh.attributes },
     ref: fresh.ref ?? current.ref,
     pretended: fresh.pretended ?? current.pretended,
+    birthmark: fresh.birthmark ?? current.birthmark,
   };
 }
 
 function resourceOf(record: ResourceRecord): Resource {
-  const { ref, pretended } = record.cdkwave ?? {};
-  return { physicalId: physicalIdOf(record) ?? '', attributes: record.attributes ?? {}, ref, pretended };
+  const { ref, pretended, birthmark } = record.cdkwave ?? {};
+  return { physicalId: physicalIdOf(record) ?? '', attributes: record.attributes ?? {}, ref, pretended, birthmark };
 }
 
 /** Two updates in one operation are two requests, and need a token each. */
-function tokenFor({ token }: Operation, stage: number): string {
+export function tokenFor({ token }: Operation, stage: number): string {
   return stage === 0 ? token : uuidFrom(`${token} ${stage}`);
 }

@@ -34,6 +34,7 @@ export type ErrorCode =
   | 'ATTRIBUTE_UNRESOLVED'
   | 'OUTPUT_UNRESOLVED'
   | 'EXPORT_CONFLICT'
+  | 'CLOUDFORMATION_STACK_EXISTS'
   | 'IMPORT_REFUSED'
   | 'MIGRATION_FAILED'
   // Approval
@@ -50,6 +51,7 @@ export type ErrorCode =
   | 'RESOURCE_FAILED'
   | 'RESOURCE_TIMEOUT'
   | 'NAME_TAKEN'
+  | 'NOT_OWNED'
   | 'OUTCOME_UNKNOWN'
   | 'ResourceUpdateNotSupportedError'
   | 'PartialFailureError'

@@ -66,6 +66,7 @@ export const resource = z.object({
   attributes: jsonObject,
   ref: z.string().optional(),
   pretended: z.boolean().optional(),
+  birthmark: z.string().optional(),
 });
 export type Resource = z.infer<typeof resource>;
 
@@ -115,7 +116,7 @@ export const entry = z.discriminatedUnion('type', [
   entryOf('guess', { key: z.string(), scope: z.string(), text: z.string() }),
   entryOf('surveyed', { address: z.string(), finding: driftFinding }),
   /** A new baseline for drift. */
-  entryOf('observed', { address: z.string(), properties: jsonObject }),
+  entryOf('observed', { address: z.string(), properties: jsonObject, birthmark: z.string().optional() }),
   // The course of a run
   entryOf('opened', {
     runId: z.string(),

@@ -60,6 +60,8 @@ export const runOptions = z.object({
   /** `import --resource`: physical ids by address. With none, they come from CloudFormation. */
   importIds: z.record(z.string(), z.string().min(1)).default({}),
   migrateFromCloudformation: z.boolean().default(false),
+  /** `deploy`: make a new stack although CloudFormation has one of that name. */
+  ignoreCloudformationStack: z.boolean().default(false),
 });
 export type RunOptions = z.infer<typeof runOptions>;
 

@@ -40,6 +40,8 @@ export const resourceRecord = z.looseObject({
       suspect: z.boolean().optional(),
       /** The value of the operation's tag, on a resource that was given one. */
       token: z.string().optional(),
+      /** What a later resource of the same id would not have in common with this one. */
+      birthmark: z.string().optional(),
       /** `observedProperties` is in the shape that our providers read, which cdkd's is not. */
       observed: z.boolean().optional(),
       pretended: z.boolean().optional(),

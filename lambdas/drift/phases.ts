@@ -43,12 +43,13 @@ export function observePhase(context: WaveContext): Phase {
     plan.options.captureObservedState ? unobserved : [],
     async (call, address, record) => {
       const before = changed.get(address);
-      const { live } = await survey(call, ledger, address, record, before === undefined);
+      const { live, birthmark } = await survey(call, ledger, address, record, before === undefined);
       if (live)
         journal.append({
           type: 'observed',
           address,
           properties: nextBaseline(live, record, before, call.provider.tagProperty),
+          birthmark,
         });
       return undefined;
     },

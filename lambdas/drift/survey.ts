@@ -6,17 +6,16 @@ import { isObject, type JsonObject, own, stringsIn, valueAt } from '../contract/
 import { masked } from '../contract/sealing';
 import { physicalIdOf, type ResourceRecord } from '../contract/state';
 import { usableId } from '../plan/attributes';
-import { tagsIn } from '../providers/mechanics';
-import { OPERATION_TAG } from '../providers/provider';
 import { isCustomResource } from '../providers/registry';
 import { alike, covers, type Difference, differences } from './likeness';
-import { maskByPosition } from './masking';
+import { comparable, observe } from './observe';
 
 /** One resource as AWS has it, beside its record. Nothing in it is secret. */
 export interface Sighting {
   finding: DriftFinding;
   /** Present when it was read. Its tags are a map. */
   live?: JsonObject;
+  birthmark?: string;
   differences: Difference[];
 }
 
@@ -60,7 +59,7 @@ export async function survey(
     const declared = comparable(call, record.properties, cdkwave?.stackTags);
     const seen = await observe(call, record, declared, justMade);
     if (!seen) return sighting('deleted');
-    const live = withoutAttachments(seen, record, state.resources.values());
+    const live = withoutAttachments(seen.properties, record, state.resources.values());
 
     const baseline = baselineOf(record);
     const notCompared = Object.keys(declared).filter(
@@ -80,6 +79,7 @@ export async function survey(
     return {
       ...sighting(found.length > 0 ? 'drifted' : 'clean', { differences: shown, notCompared }),
       live,
+      birthmark: seen.birthmark,
       differences: found,
     };
   } catch (error) {
@@ -124,35 +124,5 @@ export function withoutAttachments(
     ManagedPolicyArns: stringsIn(live.ManagedPolicyArns).filter(
       (arn) => declared.includes(arn) || !attached.includes(arn),
     ),
-  };
-}
-
-async function observe(
-  call: Call,
-  record: ResourceRecord,
-  declared: JsonObject,
-  justMade: boolean,
-): Promise<JsonObject | undefined> {
-  const live = await call.provider.read(call.context, { ...(await call.existing(record, 'recorded')), justMade });
-  if (!live) return undefined;
-  const positioned = maskByPosition(
-    comparable(call, live.properties),
-    declared,
-    await call.resolve(declared, 'recorded'),
-  );
-  return call.withoutSecrets(positioned as JsonObject, physicalIdOf(record) ?? '');
-}
-
-/** Properties with their tags as one map, less those that AWS and the engine put there. */
-function comparable(
-  { provider: { tagProperty } }: Call,
-  properties: JsonObject,
-  stackTags: JsonObject = {},
-): JsonObject {
-  if (tagProperty === undefined) return properties;
-  const tags = Object.entries({ ...stackTags, ...tagsIn(own(properties, tagProperty)) });
-  return {
-    ...properties,
-    [tagProperty]: Object.fromEntries(tags.filter(([key]) => key !== OPERATION_TAG && !key.startsWith('aws:'))),
   };
 }

@@ -24,6 +24,11 @@ export interface Made {
   secretAttributes?: string[];
   /** The local emulator accepted the request and made nothing. */
   pretended?: boolean;
+  /**
+   * For a type whose id can be used again: what a later resource of the same id would not share with this one, such as
+   * a role's unique id or a table's creation time. Every step must spell it alike, and no update may change it.
+   */
+  birthmark?: string;
 }
 
 /** A step never sleeps. It says `pending`, and is called again with its checkpoint, perhaps by another Lambda. */
@@ -98,7 +103,11 @@ export interface Live {
   properties: JsonObject;
   attributes: JsonObject;
   secretAttributes?: string[];
+  birthmark?: string;
 }
+
+/** What tells one resource from another that has had the same id. */
+export type Identity = Pick<Found, 'birthmark' | 'tags'>;
 
 export interface Naming<P> {
   /** The property in which a user may choose the name. Absent where it is always generated. */
@@ -143,6 +152,8 @@ export interface Provider<P = unknown> {
 
   /** Properties whose change needs a new resource, where the service spec says "sometimes" or nothing. */
   replaces?(previous: JsonObject, desired: JsonObject): string[];
+  /** False for a recorded id that no resource of this type can have. No call is made with such an id. */
+  isId?(physicalId: string): boolean;
   /** The attributes that follow from the id alone, for records that lack them. */
   attributesOf?(physicalId: string, env: Environment): JsonObject;
 
@@ -156,6 +167,8 @@ export interface Provider<P = unknown> {
 
   /** The resource that this create made, or would collide with. Required for `name` and `tag` recovery. */
   find?(context: Context, request: CreateRequest<P>): Promise<Found | undefined>;
+  /** The identity of what has this id now, or undefined if nothing has. Only where `find` and `read` cost more. */
+  identify?(context: Context, request: Existing<P>): Promise<Identity | undefined>;
   /**
    * Brings the resource into being. Unless recovery is `repeat`, that is one mutating call, the last that it makes,
    * and `pending` means that nothing was made, as when a new role cannot be assumed yet.
@@ -171,6 +184,8 @@ export interface Provider<P = unknown> {
   read(context: Context, request: ReadRequest<P>): Promise<Live | undefined>;
   /** For `DeletionPolicy: Snapshot`: takes one, named after `token`, and returns its id once it is complete. */
   snapshot?(context: Context, request: Existing<P>): Promise<Step<string>>;
+  /** The outcome of the request with this token is in the journal, so whatever was kept to recover it can go. */
+  acknowledge?(token: string): Promise<void>;
 }
 
 /** A create that failed after it had made something, which must now be cleaned up. */

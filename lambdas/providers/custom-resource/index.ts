@@ -6,14 +6,13 @@ import { changed, updateNotSupported } from '../mechanics';
 import { type Context, done, FailedAfterMaking, type Provider, type Request, type Step } from '../provider';
 import type { Family } from '../registry';
 import { exchange, type Question } from './exchange';
-import { Mailbox } from './mailbox';
+import { type Mailbox, S3Mailbox } from './mailbox';
 import { LONGEST_TIMEOUT_SECONDS, refusalsOf, schema, stringified } from './properties';
 import type { Answer } from './response';
 
-export function customResources(settings: Settings, clock: Clock = systemClock): Family {
-  let mailbox: Mailbox | undefined;
+export function customResources(settings: Settings, clock: Clock = systemClock, mailbox?: Mailbox): Family {
   const ask = ({ aws }: Context, request: Request<JsonObject>, question: Question): Promise<Step<Answer>> =>
-    exchange({ aws, clock, mailbox: (mailbox ??= new Mailbox(settings)) }, request, question);
+    exchange({ aws, clock, mailbox: (mailbox ??= new S3Mailbox(settings)) }, request, question);
 
   const provider: Omit<Provider<JsonObject>, 'type'> = {
     schema,

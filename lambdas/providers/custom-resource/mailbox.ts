@@ -13,6 +13,16 @@ export interface Letter {
   text?: string;
 }
 
+/** Where handlers leave their responses. */
+export interface Mailbox {
+  /** The `ResponseURL` of a request. */
+  url(requestId: string, expiresIn: number): Promise<string>;
+  /** Notes that the handler has been asked. Leaves a response that is already there. */
+  markAwaited(requestId: string): Promise<void>;
+  look(requestId: string): Promise<Letter | 'awaited' | 'empty'>;
+  clear(requestId: string): Promise<void>;
+}
+
 /** Well over what a response may be, because one that is too long still names a resource that must be deleted. */
 const MOST_BYTES_READ = 1 << 20;
 const AWAITED = '"cdkwave awaits a response"';
@@ -24,7 +34,7 @@ const AWAITED = '"cdkwave awaits a response"';
  *
  * It uses the function's own credentials, because the deploy role is denied that bucket.
  */
-export class Mailbox {
+export class S3Mailbox implements Mailbox {
   private readonly s3: S3Client;
   private readonly signer: S3Client;
   private readonly objects: S3Objects;
@@ -45,7 +55,6 @@ export class Mailbox {
     return getSignedUrl(this.signer, new PutObjectCommand(this.placeOf(requestId)), { expiresIn });
   }
 
-  /** Leaves a response that is already there. */
   async markAwaited(requestId: string): Promise<void> {
     await putOnce(this.objects, runKeys.response(requestId), AWAITED);
   }

@@ -5,10 +5,10 @@ import type { Plan } from '../plan/plan';
 import type { Access } from './call';
 import type { Journal } from './journal';
 import type { Ledger } from './ledger';
+import type { Ownership } from './ownership';
 import type { Task } from './runner';
 import type { Slots } from './slots';
 import type { Clock } from '../contract/clock';
-import type { ResourceRecord } from '../contract/state';
 
 /** What the tasks of one wave decide by. */
 export interface WaveContext {
@@ -20,8 +20,7 @@ export interface WaveContext {
   attributes: Attributes;
   evaluator: Evaluator;
   clock: Clock;
-  /** What the region's other stacks hold. It is read on first use. */
-  heldByOthers(): Promise<ResourceRecord[]>;
+  ownership: Ownership;
 }
 
 /** One graph to walk. A task's key is its node, and the id of the operation that it becomes. */

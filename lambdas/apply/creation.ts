@@ -9,7 +9,7 @@ import type { Call } from './call';
 import type { WaveContext } from './context';
 import { orphanKey } from './holdings';
 import type { Ledger } from './ledger';
-import { carriesTagOf, findByName, generateName, nameTaken } from './ownership';
+import { carriesTagOf, findByName, generateName, nameTaken } from './names';
 import type { Draft } from './runner';
 import type { Waiting } from './scheduler';
 

@@ -5,7 +5,7 @@ import { isUnreachableRow, keeps } from '../plan/removals';
 import type { Call } from './call';
 import type { WaveContext } from './context';
 import type { Subject } from './leftovers';
-import { carriesTagOf, findByName } from './ownership';
+import { carriesTagOf, findByName } from './names';
 import type { Draft, Task } from './runner';
 
 const NO_ID = 'state record has no physical id';
@@ -62,7 +62,9 @@ export async function draftDeletion(
   const fromEarlierRun = target.kind === 'leftover' && target.runId !== ledger.run?.runId;
   if (physicalId !== undefined && !slots && !sharedIds) {
     // No record names an earlier run's leftover, so another stack may have imported it since.
-    const held = holders.some(([at]) => !doomed(at)) || (fromEarlierRun && (await context.heldByOthers()).some(isIt));
+    const held =
+      holders.some(([at]) => !doomed(at)) ||
+      (fromEarlierRun && (await context.ownership.heldByOthers()).some((other) => isIt(other.record)));
     if (held && !fromEarlierRun) return { ...base, kind: 'record' };
     if (held) return { ...base, kind: 'retain', report: ledger.wording.givenUp(target, 'a state record may own it') };
   }

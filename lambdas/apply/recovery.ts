@@ -4,7 +4,7 @@ import type { ResourceRecord } from '../contract/state';
 import { covers } from '../drift/likeness';
 import type { Call } from './call';
 import type { Ledger, Tracked } from './ledger';
-import { carriesTagOf, findByName, nameTaken } from './ownership';
+import { carriesTagOf, findByName, nameTaken } from './names';
 
 /** AWS remembers a client token for longer than this. */
 const TOKEN_LIFE_MS = 24 * 60 * 60_000;

@@ -10,7 +10,7 @@ import { FailedAfterMaking, type Pending, pending } from '../providers/provider'
 import { type Access, Call } from './call';
 import type { Journal } from './journal';
 import { type Ledger, reportKey, type Tracked } from './ledger';
-import { explainRefusal } from './ownership';
+import { explainRefusal } from './names';
 import { findOurs, hasLostItsName, recover } from './recovery';
 import type { Outcome, Waiting } from './scheduler';
 import { Slots } from './slots';

@@ -43,7 +43,7 @@ export function observePhase(context: WaveContext): Phase {
     plan.options.captureObservedState ? unobserved : [],
     async (call, address, record) => {
       const before = changed.get(address);
-      const { live, birthmark } = await survey(call, ledger, address, record, before === undefined);
+      const { live, birthmark } = await survey(call, context, address, record, before === undefined);
       if (live)
         journal.append({
           type: 'observed',
@@ -61,7 +61,7 @@ export function reconcilePhase(context: WaveContext): Phase {
   const { plan, ledger, journal } = context;
   const unseen = [...ledger.state.resources.keys()].filter((address) => !ledger.findings.has(address));
   return visiting(context, 'reconcile', unseen, async (call, address, record) => {
-    const sighting = await survey(call, ledger, address, record);
+    const sighting = await survey(call, context, address, record);
     const { finding, live } = sighting;
     journal.append({ type: 'surveyed', address, finding });
     if (plan.options.driftAction === 'refresh') {
@@ -86,7 +86,7 @@ export function confirmPhase(context: WaveContext): Phase {
   }
   const drifted = new Map(open.filter(([, { status }]) => status === 'drifted'));
   return visiting(context, 'confirm', [...drifted.keys()], async (call, address, record) => {
-    const { finding } = await survey(call, ledger, address, record);
+    const { finding } = await survey(call, context, address, record);
     const first = drifted.get(address) ?? finding;
     journal.append({
       type: 'surveyed',

@@ -1,5 +1,5 @@
 import type { Call } from '../apply/call';
-import type { Ledger } from '../apply/ledger';
+import type { WaveContext } from '../apply/context';
 import { logicalIdOf, NESTED_STACK, recordName, scopeOf } from '../contract/address';
 import type { DriftFinding } from '../contract/drift';
 import { isObject, type JsonObject, own, stringsIn, valueAt } from '../contract/json';
@@ -32,11 +32,12 @@ export function baselineOf({ observedProperties, cdkwave }: ResourceRecord): Jso
 /** Reads one resource and compares it with its baseline, or if it has none, with its declared properties. Never throws. */
 export async function survey(
   call: Call,
-  { stack, state }: Pick<Ledger, 'stack' | 'state'>,
+  context: Pick<WaveContext, 'ledger' | 'ownership'>,
   address: string,
   record: ResourceRecord,
   justMade = false,
 ): Promise<Sighting> {
+  const { stack, state } = context.ledger;
   const { resourceType, cdkwave } = record;
   const sighting = (status: DriftFinding['status'], more: Partial<DriftFinding> = {}): Sighting => ({
     differences: [],

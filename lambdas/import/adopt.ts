@@ -136,7 +136,7 @@ class Adopter {
       },
       { ref },
     );
-    const { finding, live: observedProperties } = await survey(call, ledger, address, record);
+    const { finding, live: observedProperties } = await survey(call, this.context, address, record);
     if (finding.status === 'clean') return annotated({ ...record, observedProperties }, { observed: true });
     if (finding.status === 'drifted') {
       warn(

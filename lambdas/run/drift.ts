@@ -1,5 +1,6 @@
 import { Call } from '../apply/call';
 import { Journal } from '../apply/journal';
+import { Ownership } from '../apply/ownership';
 import { emptyResult } from '../apply/report';
 import { secretSource } from '../aws/values';
 import { inParallel } from '../contract/parallel';
@@ -39,12 +40,13 @@ export async function reportDrift(services: ResourceServices, job: StackJob): Pr
     }),
   };
 
+  const context = { ledger, ownership: new Ownership(ledger, services.state) };
   const drift = await inParallel(
     [...ledger.state.resources].filter(([, record]) => isSurveyed(record)),
     async ([address, record]) => {
       const subject = { address, resourceType: record.resourceType, path: address, stackId, token: '' };
       const call = new Call(clock.now() < deadline ? access : outOfTime, subject, routeOf(record));
-      return (await survey(call, ledger, address, record)).finding;
+      return (await survey(call, context, address, record)).finding;
     },
     Math.min(READS_AT_ONCE, job.run.options.concurrency),
   );

@@ -3,12 +3,12 @@ import type { Phase } from '../apply/context';
 import type { Course } from '../apply/course';
 import type { Journal } from '../apply/journal';
 import type { Ledger } from '../apply/ledger';
+import { Ownership } from '../apply/ownership';
 import { Runner } from '../apply/runner';
 import { walk, type Walked } from '../apply/scheduler';
 import { publicParameters, secretSource } from '../aws/values';
 import { own } from '../contract/json';
 import type { Plan } from '../plan/plan';
-import { resourcesOfOthers } from '../store/other-stacks';
 import type { ResourceServices } from './services';
 import type { StackJob } from './stack-job';
 import { accessTo, attributesOf } from './standing';
@@ -40,6 +40,7 @@ export function driverFor(
   const aws = clients.in(job.stack.region);
   const wait = options.fullWait ? 'full' : options.wait ? undefined : 'none';
   const access: Access = { ...accessTo(services, job.stack, secretSource(aws)), wait };
+  const ownership = new Ownership(ledger, services.state);
   const runner = new Runner({
     access,
     journal,
@@ -78,10 +79,8 @@ export function driverFor(
         parameter: async (name) => own(plan.publicParameters, name) ?? lookUp(name),
         sealer: vault,
       };
-      let others: ReturnType<Course['heldByOthers']> | undefined;
-      const heldByOthers: Course['heldByOthers'] = () => (others ??= resourcesOfOthers(services.state, job.stack));
       const { slots } = runner;
-      return { plan, ledger, journal, access, slots, attributes, evaluator, clock, heldByOthers, walk: walkPhase };
+      return { plan, ledger, journal, access, slots, attributes, evaluator, clock, ownership, walk: walkPhase };
     },
     async finishOpen() {
       const walked = await walkPhase({ graph: new Map(), tasks: new Map() });

@@ -1,6 +1,6 @@
 import { DeleteRepositoryCommand, ECRClient } from '@aws-sdk/client-ecr';
 import { mockClient } from 'aws-sdk-client-mock';
-import { generateName } from '../../../lambdas/apply/ownership';
+import { generateName } from '../../../lambdas/apply/names';
 import { repository } from '../../../lambdas/providers/ecr/repository';
 import { refusal } from '../../support/mocked-calls';
 import { existing } from '../writes';

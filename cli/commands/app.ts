@@ -61,6 +61,7 @@ export function register(program: Command, host: Host): void {
     .option('--allow-unaddressed', 'exit 0 even if a resource was left alive')
     .option('--strict-getatt', 'fail on a guessed Fn::GetAtt value or an unresolved output')
     .option('--force-stateful-recreation', 'allow replacing a resource that holds data')
+    .option('--ignore-cloudformation-stack', 'make a new stack although CloudFormation has one of that name')
     .option('--recreate-via-cc-api <id>', 'make this resource again through Cloud Control (repeatable)', collect)
     .option(
       '--recreate-via-sdk-provider <id>',

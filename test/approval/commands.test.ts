@@ -122,6 +122,12 @@ describe('"deploy"', () => {
     expect(await requested(config, flags)).toBe(level);
   });
 
+  test('passes --ignore-cloudformation-stack on to the run', async () => {
+    await requested({}, ['--ignore-cloudformation-stack']);
+    const { options } = JSON.parse(sim.runs.written.find(({ key }) => key.endsWith('request.json'))!.body);
+    expect(options.ignoreCloudformationStack).toBe(true);
+  });
+
   test.each([
     [{ requireApproval: 'always' }, []],
     [{}, ['--require-approval=always']],

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Conflict, type Expected, type Objects, type Stored } from '../../../lambdas/store/objects';
+import type { Versions } from '../../../lambdas/store/versions';
 
 /** Carries one outside call: it may delay it, lose it, or never return. */
 export type Wire = <T>(name: string, effect: () => T) => Promise<T>;
@@ -11,6 +12,8 @@ export class MemoryBucket {
   readonly objects = new Map<string, Stored>();
   /** Every body that was ever written. */
   readonly written: { key: string; body: string }[] = [];
+  /** The ids of the versions that were deleted for good. An id is a place in `written`. */
+  private readonly purged = new Set<string>();
 
   constructor(readonly name: string) {}
 
@@ -25,6 +28,28 @@ export class MemoryBucket {
     this.objects.set(key, { body, etag });
     this.written.push({ key, body });
     return etag;
+  }
+
+  /** What a bucket with versioning still holds, oldest first. */
+  versions() {
+    return this.written.map((each, place) => ({ ...each, id: `${place}` })).filter(({ id }) => !this.purged.has(id));
+  }
+
+  versionsOver(wire: Wire = direct): Versions {
+    const { objects } = this;
+    return {
+      async *keys(prefix) {
+        yield await wire(`list ${prefix}`, () => [...objects.keys()].filter((key) => key.startsWith(prefix)).sort());
+      },
+      of: (key) =>
+        wire(`list versions ${key}`, () =>
+          this.versions()
+            .filter((each) => each.key === key)
+            .reverse()
+            .map(({ id }, age) => ({ id, isLatest: age === 0 && objects.has(key) })),
+        ),
+      delete: (key, ids) => wire(`delete versions ${key}`, () => (ids.forEach((id) => this.purged.add(id)), [])),
+    };
   }
 
   over(wire: Wire = direct): Objects {

@@ -21,6 +21,7 @@ import { releaseTask } from '../../../lambdas/run/release';
 import type { ControlServices, ResourceServices } from '../../../lambdas/run/services';
 import { summaryTask } from '../../../lambdas/run/summary';
 import { waveTask } from '../../../lambdas/run/wave';
+import type { ScrubServices } from '../../../lambdas/scrub/services';
 import { FeedReader } from '../../../lambdas/store/feed';
 import { StateBucket } from '../../../lambdas/store/state-bucket';
 import { type DataKeys, Vault } from '../../../lambdas/store/vault';
@@ -28,13 +29,22 @@ import { resource } from '../apps';
 import { FakeSlack, SLACK_SECRET } from '../slack';
 import { direct, MemoryBucket, type Wire } from './bucket';
 import { VirtualClock } from './clock';
-import { BLIND, Cloud, NAMED, POLICY, refusal, simulatedProviders, STRICT, TAGGED, TOKENED } from './cloud';
+import { BARE, BLIND, Cloud, MARKED, NAMED, POLICY, refusal, STRICT, TAGGED, TOKENED } from './cloud';
+import { APPLICATION, LOG_GROUP, WORK_GROUP } from './cloud-control';
+import { CUSTOM, HANDLER, mailboxIn } from './handler';
+import { simulatedProviders } from './providers';
 
 export const thing = resource(NAMED);
 export const strict = resource(STRICT);
 export const tagged = resource(TAGGED);
 export const tokened = resource(TOKENED);
 export const blind = resource(BLIND);
+export const marked = resource(MARKED);
+export const bare = resource(BARE);
+export const custom = resource(CUSTOM, { ServiceToken: HANDLER, ServiceTimeout: 5 });
+export const logGroup = resource(LOG_GROUP);
+export const workGroup = resource(WORK_GROUP);
+export const application = resource(APPLICATION, { Name: 'application' });
 export const policy = (On: unknown[], Sid: string) => resource(POLICY)({ On, PolicyDocument: { Sid } });
 export const child = (Parameters?: object, rest?: object) =>
   resource('AWS::CloudFormation::Stack')({ TemplateURL: 'https://example.com/child', Parameters }, rest);
@@ -76,6 +86,9 @@ export interface Fault {
 
 export type Ending = RunResult & { result: StackResult; events: RunEvent[]; aborted: boolean; waits: number[] };
 
+type AllServices = ControlServices & ResourceServices & ScrubServices;
+type RunTask = <T>(name: string, body: (services: AllServices) => Promise<T>) => Promise<T | undefined>;
+
 const NEVER = new Promise<never>(() => undefined);
 const TASKS = { lock: lockTask, plan: planTask, wave: waveTask, ask: answerTask };
 const settings = {
@@ -102,9 +115,9 @@ function dataKeys(wire: Wire): DataKeys {
  */
 export class Simulation {
   readonly clock = new VirtualClock();
-  readonly cloud = new Cloud(this.clock);
   readonly state = new MemoryBucket('state');
   readonly runs = new MemoryBucket('runs');
+  readonly cloud = new Cloud(this.clock, this.runs);
   readonly calls: OutsideCall[] = [];
   readonly settings: Settings = { ...settings };
   /** What the SNS topic was sent. */
@@ -121,6 +134,10 @@ export class Simulation {
   redriveCount = 0;
   /** Errors that a task threw, which on AWS would be in its log. */
   readonly crashes: unknown[] = [];
+  /** What each task returned, which on AWS would be in its execution's history. */
+  readonly taskOutputs: unknown[] = [];
+  /** The stack that each `stack` execution works on. */
+  private readonly stackNames = new Map<string, string>();
   private readonly running = new Set<string>();
   private readonly alive = new Set<Promise<unknown>>();
   private runCount = 0;
@@ -168,27 +185,39 @@ export class Simulation {
   }
 
   start(command: Command, stack: SimulatedStack | SimulatedStack[] = {}, options: Partial<RunOptions> = {}) {
+    const runId = this.upload(command, [stack].flat(), options);
+    return { runId, ending: this.runMachine(runId) };
+  }
+
+  /** Writes a request and its templates as the CLI does, and returns the run's id. */
+  upload(command: string, app: SimulatedStack[], options: object, ofEachStack: object = {}) {
     const runId = `run-${++this.runCount}`;
-    const stacks = [stack]
-      .flat()
-      .map(
-        (
-          { name = 'App', region = 'us-east-1', resources, template, nested, parameters = {}, tags = {}, ...rest },
-          index,
-        ) => {
-          const templates = { '': { Resources: resources, ...template }, ...nested };
-          this.runs.write(
-            runKeys.upload(runId, index),
-            JSON.stringify({ templates, paths: {}, parameters, tags, notificationArns: [] }),
-          );
-          return { name, region, ...rest };
-        },
-      );
+    const stacks = app.map(
+      (
+        { name = 'App', region = 'us-east-1', resources, template, nested, parameters = {}, tags = {}, ...rest },
+        index,
+      ) => {
+        const templates = { '': { Resources: resources, ...template }, ...nested };
+        this.runs.write(
+          runKeys.upload(runId, index),
+          JSON.stringify({ templates, paths: {}, parameters, tags, notificationArns: [] }),
+        );
+        this.stackNames.set(`${runId}-${index}`, name);
+        return { name, region, ...ofEachStack, ...rest };
+      },
+    );
     this.runs.write(
       runKeys.request(runId),
       JSON.stringify({ contract: CONTRACT_VERSION, command, requester: 'tester', options, stacks }),
     );
-    return { runId, ending: this.runMachine(runId) };
+    return runId;
+  }
+
+  /** One execution of another machine, whose tasks are retried when they crash. */
+  async execute(Id: string, runId: string, machine: (task: RunTask) => Promise<void>) {
+    const execution = this.begin(Id);
+    await machine((name, body) => this.retrying(name, runId, execution, body));
+    this.running.delete(Id);
   }
 
   private async runMachine(runId: string): Promise<Ending> {
@@ -282,7 +311,7 @@ export class Simulation {
     task: string,
     runId: string,
     execution: ControlServices['execution'],
-    body: (services: ControlServices & ResourceServices) => Promise<T>,
+    body: (services: AllServices) => Promise<T>,
   ) {
     for (let tries = 0; tries < 6 && this.running.has(execution.Id); tries++) {
       const output = await this.invoke(task, runId, execution, body);
@@ -297,7 +326,7 @@ export class Simulation {
     task: string,
     runId: string,
     execution: ControlServices['execution'],
-    body: (services: ControlServices & ResourceServices) => Promise<T>,
+    body: (services: AllServices) => Promise<T>,
   ) {
     return new Promise<T | undefined>((answer) => {
       let dead = false;
@@ -339,10 +368,12 @@ export class Simulation {
         now: () => this.clock.now(),
         sleep: (ms: number, signal?: AbortSignal) => this.clock.sleep(ms, signal).then(wake),
       };
+      const caller = { runId, stack: this.stackNames.get(execution.Id) };
       const clients = new Clients({
         clock,
         callTimeoutMs: 30_000,
-        create: (type, { region }) => Object.assign(Object.create(type.prototype), this.cloud.clientOver(wire, region)),
+        create: (type, { region }) =>
+          Object.assign(Object.create(type.prototype), this.cloud.clientOver(wire, region, caller)),
       });
       const services = {
         settings: this.settings,
@@ -366,14 +397,18 @@ export class Simulation {
         clients,
         state: new StateBucket(this.state.over(wire), 'cdkd'),
         runs: this.runs.over(wire),
-        providers: simulatedProviders(clock),
+        providers: simulatedProviders(this.settings, clock, mailboxIn(this.runs, wire)),
+        versions: this.state.versionsOver(wire),
         vault: new Vault(dataKeys(wire)),
         budgetMs: this.budgetMs,
         statusOf: (id: string) =>
           wire('describe execution', () => (this.running.has(id) ? ('running' as const) : ('ended' as const))),
       };
       void body(services)
-        .then(answer, (error) => void this.crashes.push(error))
+        .then(
+          (output) => (this.taskOutputs.push(output), answer(output)),
+          (error) => void this.crashes.push(error),
+        )
         .then(die);
     });
   }

@@ -24,6 +24,8 @@ export const controlPlane = z.object({
   version: z.string(),
   runMachineArn: z.string(),
   stackMachineArn: z.string(),
+  /** Its runs honour the option `confirm`. An earlier release would ignore it, and go ahead without asking. */
+  confirms: z.boolean().optional(),
 });
 export type ControlPlaneInfo = z.infer<typeof controlPlane>;
 

@@ -74,7 +74,7 @@ function labelledLike(before: StackFacts, after: StackFacts): StackFacts {
   return { ...before, exportNames, cdkwave: { format: FORMAT, outputNames } };
 }
 
-function valueChanges(before: JsonObject, after: JsonObject, sealer: Sealer): ValueChange[] {
+export function valueChanges(before: JsonObject, after: JsonObject, sealer: Sealer): ValueChange[] {
   return [...new Set([...Object.keys(before), ...Object.keys(after)])]
     .filter((name) => !equivalent(own(before, name), own(after, name), sealer))
     .map((name) => valueChange(name, own(before, name), own(after, name)));

@@ -4,7 +4,7 @@ import type { StackFacts } from '../contract/state';
 import { equivalent } from '../plan/compare';
 import { exportsIn } from '../plan/deploy';
 import { describeUnresolved, evaluateOutputs, factsWith } from '../plan/evaluate';
-import { exportConflict, exportInUse, type ExportsIndex } from '../store/exports-index';
+import { exportConflict, type ExportsIndex } from '../store/exports-index';
 import type { WaveContext } from './context';
 
 /**
@@ -43,12 +43,10 @@ export async function commit(
   }
 
   const next = new Map(exportsIn({ facts: new Map(Object.entries(facts)) }));
-  const problems = [];
-  for (const [name, value] of plan.command === 'deploy' ? exportsIn(ledger.state) : []) {
-    if (plan.exports.retires.includes(name) || equivalent(value, next.get(name), access.vault)) continue;
-    const readers = await index.readersOf(name);
-    if (readers.length > 0) problems.push(exportInUse(name, readers));
-  }
+  const changed = (plan.command === 'deploy' ? exportsIn(ledger.state) : []).filter(
+    ([name, value]) => !equivalent(value, next.get(name), access.vault),
+  );
+  const problems = await index.inUse(changed.map(([name]) => name));
   if (problems.length > 0)
     journal.append({ type: 'stopped', failure: toFailure(exportConflict(plan.stack, problems)) });
   else journal.append({ type: 'committed', facts, failures });

@@ -8,8 +8,8 @@ import type { StackRef } from '../contract/keys';
 import { regionName, stackName } from '../contract/request';
 import { outputsOf } from '../contract/state';
 import type { Plan } from '../plan/plan';
-import type { ExportsIndex } from '../store/exports-index';
-import { factsOf } from '../store/stack-tree';
+import { type ExportsIndex, type FactsReader, factsReader } from '../store/exports-index';
+import type { Export } from '../store/recorded-exports';
 import type { StateBucket } from '../store/state-bucket';
 import type { Vault } from '../store/vault';
 import type { CrossStackValue, Lookups } from '../template/compiled';
@@ -32,27 +32,26 @@ export class CrossStack implements Pick<Lookups, 'importValue' | 'stackOutput'> 
   /** The exports that were read from our state. */
   readonly imports = new Map<string, Json>();
   private readonly cloudFormationExports = remembering((region: string) => this.listExports(region));
+  private readonly cloudFormationOutputs = remembering((stack: StackRef) => this.describeOutputs(stack));
+  private readonly facts: FactsReader;
 
-  constructor(private readonly sources: CrossStackSources) {}
+  constructor(private readonly sources: CrossStackSources) {
+    this.facts = factsReader(sources.state);
+  }
 
   async importValue(name: string): Promise<CrossStackValue> {
     const { stack, index, previews } = this.sources;
     const { region } = stack;
     const preview = previews.find((plan) => plan.stack.region === region && Object.hasOwn(plan.expected.exports, name));
     if (preview) return this.ours(own(preview.expected.exports, name) ?? null, preview.stack);
-    const found = await index.find(name);
-    if (found && topLevelOf(found.producer) === stack.name) {
-      throw new CdkwaveError(
-        'REFERENCE_UNRESOLVED',
-        `${stack.name} cannot import its own export ${name}. Read the value directly.`,
-      );
-    }
-    if (found) {
-      this.imports.set(name, found.value);
-      return this.ours(found.value, { name: found.producer, region });
-    }
-    const missing = `Fn::ImportValue: export not found: no stack in ${region} exports "${name}".`;
-    return this.fallBack(missing, 'ListExports', async () => (await this.cloudFormationExports(region)).get(name));
+    const listed = await index.find(name, this.facts);
+    if (listed) return this.imported(name, listed);
+    const value = await this.fallBack('ListExports', async () => (await this.cloudFormationExports(region)).get(name));
+    if (value !== undefined) return { value };
+    // A record that was restored may have an export that the index has let go.
+    const unlisted = await index.search(name);
+    if (unlisted) return this.imported(name, unlisted);
+    throw this.notFound(`Fn::ImportValue: export not found: no stack in ${region} exports "${name}".`);
   }
 
   async stackOutput({
@@ -61,7 +60,7 @@ export class CrossStack implements Pick<Lookups, 'importValue' | 'stackOutput'> 
     region,
     roleArn,
   }: Parameters<Lookups['stackOutput']>[0]): Promise<CrossStackValue> {
-    const { state, previews, account, aws } = this.sources;
+    const { previews, account } = this.sources;
     if (roleArn !== undefined && roleArn.split(':')[4] !== account) {
       const message = `Fn::GetStackOutput: ${name} is in another account, and a control plane serves only its own. Pass the value as a parameter.`;
       throw new CdkwaveError('REFERENCE_UNRESOLVED', message);
@@ -73,24 +72,28 @@ export class CrossStack implements Pick<Lookups, 'importValue' | 'stackOutput'> 
       );
     }
     const preview = previews.find(({ stack }) => stack.name === name && stack.region === region);
-    const stored = preview ? undefined : await state.record({ name, region });
-    const value = own(preview?.expected.outputs ?? (stored && outputsOf(factsOf(stored.record))), output);
-    if (value !== undefined) return this.ours(value, { name, region });
-    return this.fallBack(
-      `Fn::GetStackOutput: output not found: no stack ${name} in ${region} has the output "${output}".`,
-      'DescribeStacks',
-      async () => {
-        try {
-          const { Stacks = [] } = await aws
-            .client(CloudFormationClient, region)
-            .send(new DescribeStacksCommand({ StackName: name }));
-          return Stacks[0]?.Outputs?.find(({ OutputKey }) => OutputKey === output)?.OutputValue;
-        } catch (error) {
-          if (/does not exist/.test(errorFields(error).message ?? '')) return undefined;
-          throw error;
-        }
-      },
+    const facts = preview ? undefined : await this.facts({ name, region });
+    const recorded = own(preview?.expected.outputs ?? (facts && outputsOf(facts)), output);
+    if (recorded !== undefined) return this.ours(recorded, { name, region });
+    const value = await this.fallBack('DescribeStacks', async () =>
+      (await this.cloudFormationOutputs({ name, region })).get(output),
     );
+    if (value !== undefined) return { value };
+    throw this.notFound(
+      `Fn::GetStackOutput: output not found: no stack ${name} in ${region} has the output "${output}".`,
+    );
+  }
+
+  private async imported(name: string, { value, producer }: Export): Promise<CrossStackValue> {
+    const { stack } = this.sources;
+    if (topLevelOf(producer) === stack.name) {
+      throw new CdkwaveError(
+        'REFERENCE_UNRESOLVED',
+        `${stack.name} cannot import its own export ${name}. Read the value directly.`,
+      );
+    }
+    this.imports.set(name, value);
+    return this.ours(value, { name: producer, region: stack.region });
   }
 
   private async ours(value: Json, { name, region }: StackRef): Promise<CrossStackValue> {
@@ -99,23 +102,32 @@ export class CrossStack implements Pick<Lookups, 'importValue' | 'stackOutput'> 
   }
 
   /** What comes from CloudFormation has no `source`, so it is not recorded and protects nothing. */
-  private async fallBack(
-    missing: string,
-    call: string,
-    read: () => Promise<string | undefined>,
-  ): Promise<CrossStackValue> {
-    const { cfnFallback } = this.sources;
-    const value = cfnFallback
-      ? await read().catch((error: unknown) =>
-          this.sources.warn(`CloudFormation could not be asked (cloudformation:${call}): ${messageOf(error)}`),
-        )
-      : undefined;
-    if (value !== undefined) return { value };
-    const searched = cfnFallback ? '' : ' CloudFormation was not asked, because of --no-cfn-fallback.';
-    throw new CdkwaveError(
+  private async fallBack(call: string, read: () => Promise<string | undefined>): Promise<string | undefined> {
+    if (!this.sources.cfnFallback) return undefined;
+    return read().catch((error: unknown) => {
+      this.sources.warn(`CloudFormation could not be asked (cloudformation:${call}): ${messageOf(error)}`);
+      return undefined;
+    });
+  }
+
+  private notFound(missing: string): CdkwaveError {
+    const searched = this.sources.cfnFallback ? '' : ' CloudFormation was not asked, because of --no-cfn-fallback.';
+    return new CdkwaveError(
       'REFERENCE_UNRESOLVED',
       `${missing}${searched} Deploy that stack first, or correct the name.`,
     );
+  }
+
+  private async describeOutputs({ name, region }: StackRef): Promise<Map<string | undefined, string | undefined>> {
+    try {
+      const { Stacks = [] } = await this.sources.aws
+        .client(CloudFormationClient, region)
+        .send(new DescribeStacksCommand({ StackName: name }));
+      return new Map(Stacks[0]?.Outputs?.map(({ OutputKey, OutputValue }) => [OutputKey, OutputValue]));
+    } catch (error) {
+      if (/does not exist/.test(errorFields(error).message ?? '')) return new Map();
+      throw error;
+    }
   }
 
   private async listExports(region: string): Promise<Map<string | undefined, string | undefined>> {

@@ -1,0 +1,143 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
+import { json, own } from '../contract/json';
+import { masked } from '../contract/sealing';
+import { FORMAT } from '../contract/state';
+import { update } from './objects';
+import { type Export, parseUnlessDamaged, type Recorded, recordedIn } from './recorded-exports';
+import type { StateBucket } from './state-bucket';
+
+/** What one top-level stack has to do with its region's exports, besides the values that it has published. */
+const stake = z.object({
+  /** Exports that it reads, or is about to. */
+  imports: z.array(z.string()),
+  /** Names that a run in progress is about to export. */
+  claims: z.array(z.string()),
+  /** Exports that a run in progress may change or remove. */
+  retiring: z.array(z.string()),
+});
+export type Stake = z.infer<typeof stake>;
+
+const ours = z.looseObject({
+  format: z.number(),
+  stacks: z.record(z.string(), stake),
+  /** One more each time the index gains an export or a reader. */
+  generation: z.number().optional(),
+  /** Different for each reservation, so that none leaves the file, and so its ETag, as it was. */
+  reservation: z.string().optional(),
+});
+const indexFile = z.looseObject({
+  exports: z.record(z.string(), z.looseObject({ value: json, producerStack: z.string(), producerRegion: z.string() })),
+  cdkwave: ours.optional(),
+});
+type IndexFile = z.infer<typeof indexFile>;
+export type Index = IndexFile & { cdkwave: z.infer<typeof ours> };
+
+const generationFile = z.object({ generation: z.number() });
+
+/**
+ * The file that holds a region's exports index. It is mended from the state records when it is missing or damaged, when
+ * cdkd wrote it last, or when an earlier version of it was restored. A second file keeps the highest generation that the
+ * index has had, which is how a restored version is told.
+ */
+export class ExportsFile {
+  private readonly key: string;
+  private readonly generationKey: string;
+
+  constructor(
+    private readonly bucket: StateBucket,
+    private readonly region: string,
+  ) {
+    this.key = bucket.keys.exports(region);
+    this.generationKey = this.key.replace(/[^/]+$/, 'generation.json');
+  }
+
+  async exists(): Promise<boolean> {
+    return (await this.bucket.objects.get(this.key)) !== undefined;
+  }
+
+  async read(): Promise<Index> {
+    const highest = await this.highestGeneration();
+    return this.mended(this.parse((await this.bucket.objects.get(this.key))?.body), highest);
+  }
+
+  /** One conditional write. `edit` runs again if somebody else wrote first. */
+  async change(edit: (index: Index) => Promise<void>): Promise<void> {
+    // Read before the index, as it is written after it: an index that is behind it has then truly gone back.
+    const highest = await this.highestGeneration();
+    let generation = 0;
+    await update(this.bucket.objects, this.key, async (body) => {
+      const before = this.parse(body);
+      const index = await this.mended(structuredClone(before), highest);
+      await edit(index);
+      const known = new Set(linksIn(before));
+      const gained = linksIn(index).some((link) => !known.has(link));
+      generation = Math.max(highest, index.cdkwave.generation ?? 0) + (gained ? 1 : 0);
+      if (generation > 0) index.cdkwave.generation = generation;
+      return isDeepStrictEqual(index, before) ? undefined : JSON.stringify({ ...index, lastModified: Date.now() });
+    });
+    if (generation <= highest) return;
+    await update(this.bucket.objects, this.generationKey, (body) =>
+      this.generationIn(body) < generation ? JSON.stringify({ generation }) : undefined,
+    );
+  }
+
+  private async highestGeneration(): Promise<number> {
+    return this.generationIn((await this.bucket.objects.get(this.generationKey))?.body);
+  }
+
+  private generationIn(body = ''): number {
+    return parseUnlessDamaged(this.bucket, this.generationKey, body, generationFile)?.generation ?? 0;
+  }
+
+  private parse(body = ''): IndexFile | undefined {
+    return parseUnlessDamaged(this.bucket, this.key, body, indexFile);
+  }
+
+  /** Mending only adds. What is there and should not be is found out when it stands in a run's way. */
+  private async mended(file: IndexFile | undefined, highest: number): Promise<Index> {
+    const { region } = this;
+    const cdkwave = file?.cdkwave ?? { format: FORMAT, stacks: {} };
+    const index: Index = { ...(file ?? { indexVersion: 1, region, exports: {} }), cdkwave };
+    if (file?.cdkwave && (cdkwave.generation ?? 0) >= highest) return index;
+    for (const recorded of await recordedIn(this.bucket, region)) addRecorded(index, recorded, region);
+    return index;
+  }
+}
+
+export function stakeOf(index: Index, stack: string): Stake {
+  return own(index.cdkwave.stacks, stack) ?? { imports: [], claims: [], retiring: [] };
+}
+
+/** Changes the given parts of a stack's stake. */
+export function setStake(index: Index, stack: string, parts: Partial<Stake>): void {
+  const next = { ...stakeOf(index, stack), ...parts };
+  if (Object.values(next).some((names) => names.length > 0)) index.cdkwave.stacks[stack] = next;
+  else delete index.cdkwave.stacks[stack];
+}
+
+export function addImports(index: Index, stack: string, names: Iterable<string>): void {
+  setStake(index, stack, { imports: [...new Set([...stakeOf(index, stack).imports, ...names])] });
+}
+
+export function addExports(index: Index, exports: [string, Export][], producerRegion: string): void {
+  const entries = exports.map(
+    ([name, { value, producer }]) => [name, { value: masked(value), producerStack: producer, producerRegion }] as const,
+  );
+  index.exports = { ...index.exports, ...Object.fromEntries(entries) };
+}
+
+function addRecorded(index: Index, { stack, exports, imports }: Recorded, region: string): void {
+  addExports(index, [...exports], region);
+  addImports(index, stack, imports);
+}
+
+/** Who exports and who imports each name. */
+function linksIn(file: IndexFile | undefined): string[] {
+  return [
+    ...Object.entries(file?.exports ?? {}).map(([name, { producerStack }]) => `${producerStack} exports ${name}`),
+    ...Object.entries(file?.cdkwave?.stacks ?? {}).flatMap(([stack, { imports }]) =>
+      imports.map((name) => `${stack} imports ${name}`),
+    ),
+  ];
+}

@@ -35,6 +35,7 @@ export class Roles extends Construct {
     const executions = MACHINES.map((machine) => this.arns.executions(machine));
     const control = this.functionRole('control', [
       ...this.bothBuckets(),
+      ...this.tidying(),
       allow(['states:DescribeExecution'], executions),
       allow(['states:SendTaskSuccess', 'states:SendTaskFailure'], [this.arns.machine('stack')]),
       allow(['sns:Publish'], [outlets.topicArn]),
@@ -111,6 +112,24 @@ export class Roles extends Construct {
       allowListing(state, runs),
       allowObjects([...READ, ...WRITE], state, [`${statePrefix}/*`]),
       allowObjects([...READ, ...WRITE], runs, ['*']),
+    ];
+  }
+
+  /** To delete old versions of the files that every run rewrites. Those of state records and templates are out of reach. */
+  private tidying(): iam.PolicyStatement[] {
+    const { state, statePrefix } = this.storage;
+    const keys = new StateKeys(statePrefix);
+    const anyStack = { name: '*', region: '*' };
+    return [
+      allow(['s3:ListBucketVersions'], [state.bucketArn], { StringLike: { 's3:prefix': `${statePrefix}/*` } }),
+      allowObjects(['s3:DeleteObjectVersion'], state, [
+        keys.journal(anyStack),
+        keys.journalPage(anyStack, '*'),
+        keys.lock(anyStack),
+        keys.history(anyStack),
+        keys.events(anyStack, '*'),
+        keys.exports('*'),
+      ]),
     ];
   }
 

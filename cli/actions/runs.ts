@@ -6,7 +6,7 @@ import { ControlPlane, type Machine } from '../control-plane';
 import { parseCount } from '../flag-values';
 import type { Host } from '../host';
 import { checkRunId, listed } from '../names';
-import { type GlobalOptions, sameTarget, usage } from '../options';
+import { type GlobalOptions, sameTarget } from '../options';
 import { inParallel } from '../../lambdas/contract/parallel';
 import { duration, table } from '../render/format';
 import { checkOutputsFile } from '../run/outputs-file';
@@ -14,6 +14,11 @@ import { requestOf } from '../run/request';
 import { watch, whileInterruptible } from '../run/watch';
 
 const MOST_RUNS = 1000;
+
+const WHEN_CANCELLED: Record<Machine, string> = {
+  run: 'It finishes what is in flight, then rolls back any deploy that has not committed.',
+  scrub: 'It finishes the stacks that it is writing, and leaves the rest as they are.',
+};
 
 /** A sweep uploads no request. Its execution's input is all there is. */
 async function sweepOf(plane: ControlPlane, runId: string): Promise<RunOutline | undefined> {
@@ -74,11 +79,6 @@ export async function cancel(runId: string, options: GlobalOptions, host: Host):
   const machine = execution?.machine ?? (await machineOf(plane, runId));
   const status = execution?.status ?? 'RUNNING';
   const cancelled = status === 'RUNNING';
-  if (cancelled && machine === 'scrub') {
-    throw usage(
-      `Run ${runId} is a scrub, which cannot be cancelled: it changes no resource, and has nothing to roll back. Wait for it with "cdkwave attach ${runId}${sameTarget(options)}".`,
-    );
-  }
   if (cancelled) {
     await plane.runs.put(runKeys.cancel(runId), '{}');
     // A run that waits for an answer reads no flag until it is woken.
@@ -87,7 +87,7 @@ export async function cancel(runId: string, options: GlobalOptions, host: Host):
   if (host.jsonMode) return host.json({ runId, cancelled, status });
   host.out(
     cancelled
-      ? `Run ${runId} was asked to stop. It finishes what is in flight, then rolls back any deploy that has not committed.`
+      ? `Run ${runId} was asked to stop. ${WHEN_CANCELLED[machine]}`
       : `Run ${runId} has already ended (${status}), so there is nothing to cancel.`,
     `To see it: cdkwave attach ${runId}${sameTarget(options)}`,
   );

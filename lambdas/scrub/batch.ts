@@ -1,10 +1,12 @@
 import { inParallel } from '../contract/parallel';
 import { LONGEST_SCRUB_LOCK_WAIT_MS, type ScrubBatchInput, scrubRunKeys } from '../contract/scrub';
 import { putOnce } from '../store/objects';
+import { Cancellation } from './cancellation';
 import { Examiner } from './examiner';
 import { readPlan } from './plan';
 import { runIdOf, type ScrubServices } from './services';
 import { StackScrub } from './stack';
+import { servicesFor } from './unlisted';
 
 const STACKS_AT_ONCE = 8;
 const LONGEST_PAUSE_MS = 15_000;
@@ -19,11 +21,22 @@ export async function batchTask(services: ScrubServices, input: ScrubBatchInput)
   if (!plan || !places || services.execution.RedriveCount) return { stacks: 0 };
 
   const giveUpAt = clock.now() + Math.min(plan.options.lockTimeoutMs, LONGEST_SCRUB_LOCK_WAIT_MS);
-  const examiner = new Examiner(services, runId, plan);
+  const examiner = new Examiner(servicesFor(services, plan), runId, plan);
+  const cancellation = new Cancellation(runs, runId);
   const scrubs = places.flatMap((place) =>
-    plan.targets[place] ? [new StackScrub(examiner, place, plan.targets[place])] : [],
+    plan.targets[place] ? [new StackScrub(examiner, cancellation, place, plan.targets[place])] : [],
   );
-  await inParallel(scrubs, (scrub) => scrub.start(), STACKS_AT_ONCE);
+  // A stack checks for itself before it writes. Those that only read share a check.
+  let checking: Promise<boolean> | undefined;
+  await inParallel(
+    scrubs,
+    async (scrub, nth) => {
+      if (nth % STACKS_AT_ONCE === 0) checking = cancellation.check();
+      await checking;
+      await scrub.start();
+    },
+    STACKS_AT_ONCE,
+  );
   for (let pause = 1000; clock.now() < giveUpAt; pause = Math.min(LONGEST_PAUSE_MS, pause * 2)) {
     const waiting = scrubs.filter(({ isWaiting }) => isWaiting);
     if (waiting.length === 0) break;

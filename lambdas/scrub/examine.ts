@@ -4,6 +4,7 @@ import { CdkwaveError } from '../contract/errors';
 import { type Json, own, stringsIn, valueAt } from '../contract/json';
 import { reveal } from '../store/masking';
 import { type Lookups, UNKNOWN } from '../template/compiled';
+import { isWrittenByUs } from './attempted';
 import { expectationOf, outputExpressions, type RowAt } from './expectation';
 import { Known, type Needle, referencesInText } from './known';
 import { Notebook } from './notebook';
@@ -92,7 +93,8 @@ export async function examine(bench: Bench, target: Target, files: Map<string, R
     stackOutput: noting(reads.stackOutput),
   };
   const view = await viewOf(main, { ...around, lookups });
-  if (refusals[0]) throw refusals[0];
+  const refusal = refusals.find((each) => !onlyOutputsNeed(each, view));
+  if (refusal) throw refusal;
   const appLookups = { parameter: reader.parameter, ...bench.reads(() => undefined) };
   const views = [view, ...(extra ? [await viewOf(extra, { ...around, lookups: appLookups })] : [])];
   const sources = [...new Set(stringsIn([main.templates, main.parameters]))];
@@ -100,9 +102,11 @@ export async function examine(bench: Bench, target: Target, files: Map<string, R
 
   await learn(examination, view, reader);
   reportGaps(examination, view);
-  const rewriter = new Rewriter(examination, new Map([...files].filter(([scope]) => isWorkedOut(view, scope))), view);
+  // A failed deploy can leave a nested stack that the deployed template does not have. Its own references serve.
+  const canExamine = (file: RecordFile): boolean => isWorkedOut(view, file.scope) || isWrittenByUs(file);
+  const rewriter = new Rewriter(examination, new Map([...files].filter(([, file]) => canExamine(file))), view);
   for (const file of files.values()) {
-    if (isWorkedOut(view, file.scope)) {
+    if (canExamine(file)) {
       rewriter.rewrite(file);
       continue;
     }
@@ -111,6 +115,18 @@ export async function examine(bench: Bench, target: Target, files: Map<string, R
     examination.refusals.push(new CdkwaveError('SCRUB_NESTED_CHILD_UNRESOLVABLE', message));
   }
   return { ...examination, liveNeedles: rewriter.liveNeedles };
+}
+
+/** A deploy skips an output whose read finds nothing, and so does scrub. */
+function onlyOutputsNeed({ code, message }: CdkwaveError, { problems }: View): boolean {
+  const isNeeded = problems.some((each) => each.message.includes(message) && !each.where.includes('/Outputs/'));
+  return code === 'SCRUB_CROSS_STACK_READ_UNRESOLVED' && !isNeeded;
+}
+
+function unresolvedOutputs({ compiled }: View): { scope: string; name: string }[] {
+  return Object.entries(compiled.scopes).flatMap(([scope, { outputs }]) =>
+    Object.entries(outputs).flatMap(([name, { unresolved }]) => (unresolved === undefined ? [] : [{ scope, name }])),
+  );
 }
 
 function isWorkedOut({ compiled, problems }: View, scope: string): boolean {
@@ -156,7 +172,11 @@ async function learn(
     ...[...files.values()].flatMap(({ draft }) => stringsIn(draft)),
     ...sites.flatMap((site) => site.texts),
     // What did not compile, such as an export name made from a secret, still names its secrets.
-    ...views.flatMap(({ problems, source }) => (problems.length > 0 ? stringsIn(source.templates) : [])),
+    ...views.flatMap((view) => {
+      const { problems, source, compiled } = view;
+      const isWhole = Object.keys(source.templates).every((scope) => Object.hasOwn(compiled.scopes, scope));
+      return isWhole && problems.length + unresolvedOutputs(view).length === 0 ? [] : stringsIn(source.templates);
+    }),
   ];
   await known.learn(texts, reader);
 
@@ -194,9 +214,11 @@ async function learn(
   for (const reference of unread) notebook.note(`Could not look up ${reference}.`);
 }
 
-function reportGaps({ target, notebook }: Examination, { source, problems, compiled }: View): void {
+function reportGaps({ target, notebook, files }: Examination, view: View): void {
+  const { source, problems, compiled } = view;
   const origin = {
     deployed: 'the deployed template',
+    attempted: 'the template of its last deploy, which did not commit',
     app: "the app's template",
     remembered: 'the remembered template',
   };
@@ -213,6 +235,11 @@ function reportGaps({ target, notebook }: Examination, { source, problems, compi
       ? message
       : 'Scrub could not work this part of the template out; "cdkwave diff" says why.';
     notebook.gap(target.name, where, `${cause} A reference here is not looked up; keeping placeholder.`);
+  }
+  for (const { scope, name } of source.origin === 'deployed' ? [] : unresolvedOutputs(view)) {
+    if (own(files.get(scope)?.record.outputs, name) === undefined) continue;
+    const detail = 'It holds a value from another stack, which cannot be read now. Deploy that stack, or this one.';
+    notebook.gap(recordName(target.name, scope), `outputs.${name}`, detail);
   }
   for (const warning of compiled.warnings) if (warning.includes('keeping placeholder')) notebook.note(warning);
 }

@@ -4,7 +4,7 @@ import { MASK } from '../contract/sealing';
 import type { StateBucket } from '../store/state-bucket';
 import { hasReference } from '../template/reference-syntax';
 import type { Examination } from './examine';
-import { idOf, scopeIn, type Target } from './plan';
+import { idOf, scopeIn, type ScrubPlan } from './plan';
 import { findIn } from './text';
 
 export const indexFile = z.looseObject({
@@ -19,13 +19,13 @@ export async function readEntries(state: StateBucket, region: string): Promise<E
 }
 
 /** Reports the entries that leak: this stack's, and those of stacks that are gone. The `index` task rewrites them. */
-export function reportEntries(examination: Examination, entries: Entries, targets: Target[]): void {
+export function reportEntries(examination: Examination, entries: Entries, { targets, unlisted }: ScrubPlan): void {
   const { target, files, known, notebook, skipped } = examination;
   const deployed = new Set(targets.filter(({ scopes }) => scopes.length > 0).map(idOf));
   for (const [name, { value, producerStack }] of Object.entries(entries)) {
     const id = idOf({ name: producerStack, region: target.region });
     const isOurs = id === idOf(target);
-    if (isOurs ? skipped.includes(scopeIn(producerStack)) : deployed.has(id)) continue;
+    if (isOurs ? skipped.includes(scopeIn(producerStack)) : unlisted !== undefined || deployed.has(id)) continue;
     const output = isOurs ? valueAt(files.get(scopeIn(producerStack))?.draft, ['outputs', name]) : undefined;
     if (output !== undefined && sameValue(output, value)) continue;
 

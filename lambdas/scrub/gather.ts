@@ -1,6 +1,7 @@
 import { inParallel } from '../contract/parallel';
 import { finding, scrubRunKeys } from '../contract/scrub';
 import { getJson, type Objects } from '../store/objects';
+import { isCancelled } from './cancellation';
 import { type Outcome, outcomes, type ScrubPlan } from './plan';
 
 const CRASHED = {
@@ -32,9 +33,15 @@ export async function gather(runs: Objects, runId: string, { batches }: ScrubPla
 }
 
 /** A busy stack's record still has the plaintext, so there is nothing to bring its entries into line with. */
-export function wantsIndex({ state, findings }: Outcome): boolean {
+export function wantsIndex(outcome: Outcome): boolean {
+  const { state, findings } = outcome;
   const isOwed = findings.some(
     ({ kind, repairable, repaired }) => repairable && !repaired && kind !== 'index' && kind !== 'history',
   );
-  return state !== 'busy' && !isOwed && findings.some(({ kind, repairable }) => kind === 'index' && repairable);
+  return (
+    state !== 'busy' &&
+    !isCancelled(outcome) &&
+    !isOwed &&
+    findings.some(({ kind, repairable }) => kind === 'index' && repairable)
+  );
 }

@@ -11,12 +11,14 @@ import { type IndexOutcome, readPlan, scopeIn } from './plan';
 import { forgetPurge, owedPurge, owePurge, purge } from './purge';
 import { formattedLike, readRecord } from './records';
 import { nameOf, runIdOf, safeFailure, type ScrubServices } from './services';
+import { servicesFor } from './unlisted';
 
 /** The `index` task: gives the leaking entries of each exports index the values that their records now hold. */
-export async function indexTask(services: ScrubServices, input: ScrubInput): Promise<{ regions: number }> {
-  const runId = runIdOf(services, input);
-  const plan = await readPlan(services.runs, runId);
-  if (!plan || plan.options.dryRun || services.execution.RedriveCount) return { regions: 0 };
+export async function indexTask(given: ScrubServices, input: ScrubInput): Promise<{ regions: number }> {
+  const runId = runIdOf(given, input);
+  const plan = await readPlan(given.runs, runId);
+  if (!plan || plan.options.dryRun || given.execution.RedriveCount) return { regions: 0 };
+  const services = servicesFor(given, plan);
   const regions = new Map<string, { producers: Set<string>; isExamined: boolean }>();
   for (const outcome of await gather(services.runs, runId, plan)) {
     const region = plan.targets[outcome.target]?.region ?? '';

@@ -19,25 +19,33 @@ export function emptyTarget({ name, region }: StackRef, legacy = false): Target 
   return { name, region, legacy, scopes: [], journals: [], purges: [], remembered: false, covered: false };
 }
 
-/** Every stack in the bucket, from one listing. `regionOf` places a version 1 record that names no region. */
-export async function takeInventory(services: ScrubServices, regionOf: (name: string) => string): Promise<Target[]> {
+export async function listKeys({ state, versions }: ScrubServices): Promise<string[]> {
+  const pages: string[][] = [];
+  for await (const page of versions.keys(`${state.keys.prefix}/`)) pages.push(page);
+  return pages.flat();
+}
+
+/** The stacks that these keys belong to. `regionOf` places a version 1 record that names no region. */
+export async function takeInventory(
+  services: ScrubServices,
+  keys: string[],
+  regionOf: (name: string) => string,
+): Promise<Target[]> {
   const root = `${services.state.keys.prefix}/`;
   const regional = new Map<string, Target>();
   const legacy = new Map<string, Target>();
-  for await (const page of services.versions.keys(root)) {
-    for (const key of page) {
-      const [name = '', ...rest] = key.slice(root.length).split('/');
-      const file = rest.at(-1) ?? '';
-      const list = LISTS.get(file);
-      const isLegacy = rest.length === 1 && (file === RECORD || file === PURGE);
-      if (name === '_index' || (!isLegacy && rest.length !== 2) || (!list && file !== REMEMBERED_FILE)) continue;
-      const stack = { name: topLevelOf(name), region: isLegacy ? regionOf(name) : (rest[0] ?? '') };
-      const home = isLegacy ? legacy : regional;
-      const target = home.get(idOf(stack)) ?? emptyTarget(stack, isLegacy);
-      home.set(idOf(stack), target);
-      if (list) target[list].push(scopeIn(name));
-      else target.remembered = true;
-    }
+  for (const key of keys) {
+    const [name = '', ...rest] = key.slice(root.length).split('/');
+    const file = rest.at(-1) ?? '';
+    const list = LISTS.get(file);
+    const isLegacy = rest.length === 1 && (file === RECORD || file === PURGE);
+    if (name === '_index' || (!isLegacy && rest.length !== 2) || (!list && file !== REMEMBERED_FILE)) continue;
+    const stack = { name: topLevelOf(name), region: isLegacy ? regionOf(name) : (rest[0] ?? '') };
+    const home = isLegacy ? legacy : regional;
+    const target = home.get(idOf(stack)) ?? emptyTarget(stack, isLegacy);
+    home.set(idOf(stack), target);
+    if (list) target[list].push(scopeIn(name));
+    else target.remembered = true;
   }
   await inParallel(
     [...legacy.values()],

@@ -17,7 +17,8 @@ export async function settleLeftovers(examiner: Examiner, examination: Examinati
   const { known, notebook, views } = examination;
   const { draft, scope, name: stack } = file;
   const { outputs } = draft;
-  if (!isObject(outputs)) return;
+  // A nested stack that no template reaches has no declarations to hold its keys against.
+  if (!isObject(outputs) || !own(views[0]?.compiled.scopes, scope)) return;
   const declared = new Set(
     views.flatMap(({ source, compiled }) => [
       ...Object.keys(sectionOf(own(source.templates, scope) ?? {}, 'Outputs')),
@@ -51,11 +52,8 @@ export async function settleLeftovers(examiner: Examiner, examination: Examinati
   }
   if (candidates.length === 0) return;
 
-  const readers = await readersOf(examiner, examination, file).catch(() => ({
-    reads: [],
-    old: [],
-    unreadable: ['the bucket'],
-  }));
+  const unknown = { reads: [], old: [], unreadable: ["the bucket's listing"] };
+  const readers = examiner.plan.unlisted ? unknown : await readersOf(examiner, examination, file).catch(() => unknown);
   if (readers.unreadable.length > 0) {
     const message = `No output key was dropped from ${stack}, because its readers could not be checked: ${some(readers.unreadable)} could not be read. Repair that, then scrub again.`;
     examination.refusals.push(new CdkwaveError('SCRUB_DROPPED_OUTPUT_READERS_UNVERIFIED', message));

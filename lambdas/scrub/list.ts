@@ -1,3 +1,4 @@
+import { faultOf } from '../aws/faults';
 import { topLevelOf } from '../contract/address';
 import { CONTRACT_VERSION } from '../contract/control-plane';
 import { CdkwaveError, toFailure } from '../contract/errors';
@@ -14,11 +15,12 @@ import { dependenciesAmong, wavesOf } from '../plan/stack-order';
 import { refuseRedrive } from '../run/stack-job';
 import { readUpload } from '../run/upload';
 import { putOnce } from '../store/objects';
-import { emptyTarget, takeInventory } from './inventory';
+import { emptyTarget, listKeys, takeInventory } from './inventory';
 import { idOf, readPlan, type ScrubPlan, type Target } from './plan';
 import { concludeEarly, concludeRepeat } from './report';
-import { runIdOf, type ScrubServices } from './services';
+import { nameOf, runIdOf, type ScrubServices } from './services';
 import { surveyOf } from './survey';
+import { probeKeys, servicesFor } from './unlisted';
 
 export const BATCH_SIZE = 25;
 /** A longer chain shares the last wave. That is safe, because a consumer works out its producers' scrubbed values. */
@@ -42,7 +44,7 @@ export async function listTask(services: ScrubServices, input: ScrubInput): Prom
     return { contract, runId, waves: standing?.startedAt === plan.startedAt ? standing.waves : [] };
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
-    await concludeEarly(services, input, 1, toFailure(error));
+    await concludeEarly(services, input, error.code === 'SCRUB_STACKS_FAILED' ? 2 : 1, toFailure(error));
     return { contract, runId, waves: [] };
   }
 }
@@ -91,13 +93,22 @@ async function planFor(services: ScrubServices, runId: string, request: ScrubReq
   const { requester, options, parameters, stacks } = request;
   const { region: home, account: ours } = services.settings;
   const regionOf = (name: string): string => stacks.find((stack) => stack.name === name)?.region ?? home;
-  const targets = await takeInventory(services, regionOf);
-  if (options.all && (options.fromState || stacks.length === 0)) for (const target of targets) target.covered = true;
+  const coversBucket = options.all && (options.fromState || stacks.length === 0);
+  let unlisted: string | undefined;
+  const keys = await listKeys(services).catch((error: unknown) => {
+    unlisted = nameOf(error);
+    const named = stacks.map(({ name, region = home }) => ({ name, region }));
+    if (!coversBucket) return probeKeys(servicesFor(services, { unlisted }), named);
+    throw faultOf(error) === 'refused' ? cannotList(unlisted) : error;
+  });
+  const targets = await takeInventory(services, keys, regionOf);
+  if (coversBucket) for (const target of targets) target.covered = true;
 
   const matches = stacks.map(({ name, region, account = ours, uploaded, selected, malformedTree }, place) => {
     if (account !== ours) return [];
     const found = targets.filter((target) => target.name === name && target.region === (region ?? target.region));
     if (found.length === 0 && selected) {
+      if (!uploaded && unlisted) throw cannotList(unlisted);
       if (!uploaded && !malformedTree) {
         const message = `The state bucket has no stack named ${name}. "cdkwave state list" shows those that it has.`;
         throw new CdkwaveError('NOT_FOUND', message);
@@ -128,7 +139,14 @@ async function planFor(services: ScrubServices, runId: string, request: ScrubReq
     }
   }
   const { StartTime: startedAt } = services.execution;
-  return { requester, options, parameters, startedAt, targets, ...inBatches(targets, producers) };
+  return { requester, options, parameters, startedAt, unlisted, targets, ...inBatches(targets, producers) };
+}
+
+function cannotList(cause: string): CdkwaveError {
+  return new CdkwaveError(
+    'SCRUB_STACKS_FAILED',
+    `The state bucket could not be listed (${cause}), so the stacks to scrub could not be found. Let the scrub role list it, or scrub with the app.`,
+  );
 }
 
 function inBatches(targets: Target[], producers: Map<Target, string[]>): Pick<ScrubPlan, 'batches' | 'waves'> {

@@ -28,6 +28,8 @@ export type Target = z.infer<typeof target>;
 
 export const scrubPlan = scrubRequest.pick({ requester: true, options: true, parameters: true }).extend({
   startedAt: z.string(),
+  /** Why the state bucket could not be listed. `targets` then holds only the stacks of the request. */
+  unlisted: z.string().optional(),
   /** Every stack of the bucket and of the request. */
   targets: z.array(target),
   /** Places in `targets`. */

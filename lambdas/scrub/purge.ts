@@ -5,8 +5,9 @@ import { Conflict, urlOf } from '../store/objects';
 import { nameOf, type ScrubServices } from './services';
 
 const marker = z.object({
-  /** The newest version that holds the leak. It goes, with all before it, and nothing written later does. */
-  through: z.string(),
+  /** The newest version that holds the leak. It goes, with all before it, and nothing written later does.
+   * Absent when the versions could not be listed: all but the current one then go. */
+  through: z.string().optional(),
   findings: z.array(finding),
 });
 
@@ -24,7 +25,10 @@ export async function owedPurge({ state }: ScrubServices, key: string): Promise<
 
 /** Call it after reading the file, and before writing it on condition that it is unchanged. */
 export async function owePurge({ state, versions }: ScrubServices, key: string, findings: Finding[]): Promise<Purge> {
-  const through = (await versions.of(key))[0]?.id ?? 'null';
+  const through = await versions.of(key).then(
+    ([newest]) => newest?.id ?? 'null',
+    () => undefined,
+  );
   const etag = await state.objects.put(scrubStateKeys.purge(key), JSON.stringify({ through, findings }));
   return { through, findings, key, etag };
 }

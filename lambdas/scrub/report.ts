@@ -14,6 +14,7 @@ import {
   type ScrubStatus,
 } from '../contract/scrub';
 import { getJson, putOnce } from '../store/objects';
+import { CANCELLED, isCancelled } from './cancellation';
 import { gather, wantsIndex } from './gather';
 import { type IndexOutcome, indexOutcome, type Outcome, readPlan, type ScrubPlan } from './plan';
 import { runIdOf, type ScrubServices } from './services';
@@ -33,7 +34,7 @@ export async function reportTask(services: ScrubServices, input: ScrubInput): Pr
   const runId = runIdOf(services, input);
   const plan = await readPlan(runs, runId);
   if (!plan) {
-    const message = 'The stacks could not be listed; the log of the scrub function says why. Nothing was changed.';
+    const message = 'The stacks could not be listed; the log of the scrub function says why. No stack was examined.';
     return concludeEarly(services, input, 2, { code: 'INTERNAL', message });
   }
   const { options } = plan;
@@ -95,7 +96,8 @@ function stackOf({ targets, options }: ScrubPlan, outcome: Outcome, indexes: Ind
   );
   const missedIndex = wantsIndex(outcome) && !options.dryRun && !isIndexed;
   const failure = outcome.failure ?? (missedIndex ? (index?.failure ?? INDEX_CRASHED) : undefined);
-  const status = failure && outcome.state !== 'busy' ? 'refused' : statusOf(outcome, findings);
+  const isRefused = failure && outcome.state !== 'busy' && !isCancelled(outcome);
+  const status = isRefused ? 'refused' : statusOf(outcome, findings);
   const stack = { stack: name, region, status, failure, findings, purged: outcome.purged };
   return { ...stack, lines: linesFor(stack, outcome.notes, options) };
 }
@@ -109,12 +111,17 @@ function statusOf({ state }: Outcome, findings: Finding[]): ScrubStatus {
 }
 
 function verdictOn(stacks: ScrubbedStack[], { all, fail }: ScrubOptions, indexFailure: Failure | undefined): Verdict {
+  const cancelled = stacks.filter(isCancelled).length;
+  if (cancelled > 0) {
+    const message = `The scrub was cancelled, and left ${cancelled} of its ${stacks.length} stack(s) unscrubbed. Scrub again to finish.`;
+    return { exitCode: 2, failure: { code: CANCELLED.code, message } };
+  }
   const failed = stacks.filter(({ failure }) => failure);
   const [first] = failed;
   if (first && (all || failed.length > 1)) {
     const named = failed.slice(0, 20).map(({ stack, failure }) => `${stack} (${failure?.code})`);
     const more = failed.length > named.length ? ` and ${failed.length - named.length} more` : '';
-    const message = `${failed.length} stack(s) could not be scrubbed to the end: ${named.join(', ')}${more}. The others were.`;
+    const message = `${failed.length} stack(s) could not be scrubbed to the end: ${named.join(', ')}${more}.${failed.length < stacks.length ? ' They did not stop the others.' : ''}`;
     return { exitCode: 2, failure: { code: 'SCRUB_STACKS_FAILED', message } };
   }
   const failure = first?.failure ?? indexFailure;

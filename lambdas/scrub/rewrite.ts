@@ -121,9 +121,10 @@ export class Rewriter {
 
   private outputs({ scope, draft }: RecordFile, walk: Walk): void {
     if (!isObject(draft.outputs)) return;
-    const declared = outputExpressions(own(this.view.compiled.scopes, scope));
+    const compiled = own(this.view.compiled.scopes, scope);
+    const declared = outputExpressions(compiled);
     draft.outputs = mapValues(draft.outputs, (value, key) => {
-      const expression = own(declared, key);
+      const expression = compiled ? own(declared, key) : null;
       return expression === undefined
         ? walk.scrub(value, undefined, ['outputs', key], {
             needles: this.ground.known.needles,

@@ -4,6 +4,7 @@ import { type Finding, finding, scrubRunKeys, scrubStateKeys } from '../contract
 import { recordName } from '../contract/address';
 import { describeHolder, StackLock } from '../store/lock';
 import { Conflict, getJson, putOnce, urlOf } from '../store/objects';
+import { type Cancellation, CANCELLED } from './cancellation';
 import type { Examination } from './examine';
 import type { Examiner } from './examiner';
 import { reportEntries } from './exports';
@@ -25,6 +26,7 @@ export class StackScrub {
 
   constructor(
     private readonly examiner: Examiner,
+    private readonly cancellation: Cancellation,
     private readonly place: number,
     private readonly target: Target,
   ) {
@@ -36,6 +38,7 @@ export class StackScrub {
     return this.guarded(async () => {
       const { target, examiner, services } = this;
       const { dryRun, purgeHistory } = examiner.plan.options;
+      if (this.cancellation.isSeen) return this.cancel();
       const [examination, journals] = await Promise.all([
         examiner.first(target),
         readJournals(services, target, target.journals),
@@ -48,6 +51,7 @@ export class StackScrub {
         return;
       }
       if (examination.remember !== undefined) {
+        if (await this.cancellation.check()) return this.cancel();
         await services.state.objects.put(scrubStateKeys.remembered(services.state.keys, target), examination.remember);
       }
       const [owed, earlier] = await Promise.all([
@@ -68,13 +72,22 @@ export class StackScrub {
     return scrubRunKeys.repairs(this.examiner.runId, this.place);
   }
 
+  /** One that the examination met, and that let the rest of the stack be scrubbed. */
+  private get refusal(): Outcome['failure'] {
+    return this.outcome.state === 'refused' ? this.outcome.failure : undefined;
+  }
+
+  private cancel(): void {
+    this.outcome = { ...this.outcome, state: 'not-examined', failure: CANCELLED };
+  }
+
   private async guarded(work: () => Promise<void>): Promise<void> {
     this.isWaiting = false;
     try {
       await work();
     } catch (error) {
       if (error instanceof Conflict) this.busy('Its record changed while it was being scrubbed. Scrub again.');
-      else this.outcome = { ...this.outcome, state: 'refused', failure: safeFailure(error) };
+      else this.outcome = { ...this.outcome, state: 'refused', failure: this.refusal ?? safeFailure(error) };
     }
     this.outcome.findings = distinct([...this.outcome.findings, ...this.repairs]);
   }
@@ -92,13 +105,18 @@ export class StackScrub {
         if (!skipped.includes(file.scope)) await settleLeftovers(examiner, examination, file);
       for (const journal of journals) reportJournal(examination, journal);
       try {
-        reportEntries(examination, await examiner.entriesIn(target.region), examiner.plan.targets);
+        reportEntries(examination, await examiner.entriesIn(target.region), examiner.plan);
       } catch (error) {
         const message = `The exports index of ${target.region} could not be read (${nameOf(error)}). Repair it, or delete it so that it is rebuilt.`;
         refusals.push(new CdkwaveError('SCRUB_EXPORT_INDEX_INCOMPLETE', message));
       }
     }
-    const isEmpty = files.size === 0 && journals.length === 0;
+    const { unlisted } = examiner.plan;
+    if (unlisted) {
+      const detail = `The state bucket could not be listed (${unlisted}), so only the records were examined. Let the scrub role list it.`;
+      notebook.gap(target.name, 'kept files', detail);
+    }
+    const isEmpty = files.size === 0 && !journals.some(({ isForeign }) => isForeign);
     const state = refusals[0] ? 'refused' : views.length > 0 ? 'examined' : isEmpty ? 'not-deployed' : 'not-examined';
     const { findings, notes } = notebook;
     this.outcome = { ...this.outcome, state, failure: refusals[0] && safeFailure(refusals[0]), findings, notes };
@@ -106,6 +124,7 @@ export class StackScrub {
 
   private async write(): Promise<void> {
     const { services, target, examiner } = this;
+    if (await this.cancellation.check()) return this.cancel();
     const lock = new StackLock(services.state, target, services.execution.Id);
     const claimant = { runId: examiner.runId, requester: examiner.plan.requester, operation: 'scrub' };
     const holder = await lock.take(claimant, services.clock.now(), (execution) => services.statusOf(execution));

@@ -11,6 +11,7 @@ import { readUpload } from '../run/upload';
 import { factsOf } from '../store/stack-tree';
 import { sectionOf } from '../template/shape';
 import { sealLiterals } from '../template/secret-text';
+import { attemptedOf } from './attempted';
 import type { ScrubPlan, Target } from './plan';
 import type { RecordFile } from './records';
 import type { ScrubServices } from './services';
@@ -18,7 +19,7 @@ import { templateHash } from '../store/template-hash';
 
 /** A stack's templates by scope, with its parameters. */
 export interface Source {
-  origin: 'deployed' | 'app' | 'remembered';
+  origin: 'deployed' | 'attempted' | 'app' | 'remembered';
   templates: Record<string, JsonObject>;
   parameters: Record<string, string>;
   /** The stack has been deployed since these were remembered. */
@@ -55,9 +56,19 @@ export async function sourcesOf(
 ): Promise<Sources> {
   const { state, vault } = services;
   const app = await appOf(services, runId, target);
-  const deployed = await deployedOf(services, target, files, app);
+  const flags = plan.parameters.filter(({ stack = target.name }) => stack === target.name);
+  const flagged = (template: JsonObject | undefined): Record<string, string> =>
+    Object.fromEntries(
+      flags.map(({ name, value }) => [name, noEchoIn(template).includes(name) ? value : vault.open(value)]),
+    );
+  const attempted = await attemptedOf(services, target, files);
+  const deployed: Source | undefined = attempted
+    ? { origin: 'attempted', ...attempted }
+    : await deployedOf(services, target, files, app);
   if (deployed) {
-    await vault.load([deployed, app]);
+    await vault.load([deployed, app, attempted && flags]);
+    if (attempted)
+      deployed.parameters = { ...flagged(attempted.templates['']), ...app?.parameters, ...attempted.parameters };
     for (const name of noEchoIn(app?.templates[''])) {
       const value = own(deployed.parameters, name);
       if (value !== undefined) deployed.parameters[name] = sealLiterals(value, vault) as string;
@@ -81,14 +92,9 @@ export async function sourcesOf(
   }
   const templates = app?.templates ?? kept?.templates;
   if (!templates) return {};
-  const flags = plan.parameters.filter(({ stack = target.name }) => stack === target.name);
   await vault.load([templates, kept?.parameters, app?.parameters, flags]);
   const noEcho = noEchoIn(templates['']);
-  const given = {
-    ...kept?.parameters,
-    ...Object.fromEntries(flags.map(({ name, value }) => [name, noEcho.includes(name) ? value : vault.open(value)])),
-    ...app?.parameters,
-  };
+  const given = { ...kept?.parameters, ...flagged(templates['']), ...app?.parameters };
   const parameters = Object.fromEntries(
     Object.entries(given)
       .filter(([name]) => valueAt(templates[''], ['Parameters', name]) !== undefined)

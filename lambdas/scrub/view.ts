@@ -96,7 +96,7 @@ export async function viewOf(source: Source, around: Surroundings): Promise<View
     compiled: result.stack,
     problems: [...problems, ...result.problems],
     exact,
-    outputs: exact || (source.origin !== 'deployed' && !source.stale) ? 'replace' : 'seal',
+    outputs: exact || (['app', 'remembered'].includes(source.origin) && !source.stale) ? 'replace' : 'seal',
     noEcho: Object.keys(parameters).filter((name) => parameters[name]?.includes('{{resolve:sealed:')),
     readNames: new Set(scopes.flatMap(({ imports, outputReads }) => stringsIn([imports, outputReads]))),
   };

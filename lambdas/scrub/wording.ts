@@ -63,7 +63,9 @@ function headline({ stack, region, status, failure, findings }: Omit<ScrubbedSta
     'would-scrub': `Would scrub ${stack} (${region}): ${count((each) => each.repairable)} place(s) to repair.`,
     findings: `${stack} (${region}) has ${count((each) => !each.repairable)} finding(s) that scrub cannot repair.`,
     'not-fully-examined': `${stack} (${region}) was not fully examined.`,
-    'not-examined': `${stack} (${region}) was not examined: no template is kept for it. Scrub it once with its app, and without --dry-run.`,
+    'not-examined': failure
+      ? `${stack} (${region}) was not scrubbed. ${failure.message}`
+      : `${stack} (${region}) was not examined: no template is kept for it. Scrub it once with its app, and without --dry-run.`,
     'not-deployed': `${stack} (${region}) has no state, so there is nothing to scrub.`,
     busy: `${stack} (${region}) is busy, and was not scrubbed. ${failure?.message}`,
     refused: `${stack} (${region}) was refused: ${failure?.code}: ${failure?.message}`,

@@ -156,17 +156,19 @@ test.each([
   expect([code, stdout + stderr]).toEqual([1, expect.stringContaining(message)]);
 });
 
-test('A scrub that waits for a lock cannot be cancelled, and holds up an upgrade', async () => {
+test('A scrub that waits for a lock holds up an upgrade, until it is cancelled', async () => {
   await plant();
   const lock = { owner: 'cdkd', timestamp: Date.now(), expiresAt: Date.now() + 600_000, operation: 'deploy' };
   await s3.putObject({ ...at('Legacy', 'lock.json'), Body: JSON.stringify(lock) });
   const runId = (await cli(['scrub', 'Legacy', '--detach', '--lock-timeout', '5m'])).stdout.trim();
-  const [cancelled, upgraded] = await Promise.all([cli(['cancel', runId]), cli(['local', 'start', '--sweep', 'off'])]);
+  const upgraded = await cli(['local', 'start', '--sweep', 'off']);
+  const cancelled = await cli(['cancel', runId]);
   await s3.deleteObject(at('Legacy', 'lock.json'));
 
-  expect(cancelled).toMatchObject({ code: 1, stderr: expect.stringContaining('is a scrub, which cannot be') });
+  expect(cancelled).toMatchObject({ code: 0, stdout: expect.stringContaining('leaves the rest as they are') });
   expect(upgraded).toMatchObject({ code: 1, stderr: expect.stringContaining(`runs are open (${runId})`) });
-  expect(await cli(['attach', runId])).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Scrubbed Legacy/) });
+  expect(await cli(['attach', runId])).toMatchObject({ code: 2, stdout: expect.stringContaining('RUN_CANCELLED') });
+  expect(await cli(['scrub', 'Legacy'])).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Scrubbed Legacy/) });
 });
 
 test('The install counted as a sweep, so that none is missed before the first is due, and the refused upgrade did not', async () => {

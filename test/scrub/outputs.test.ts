@@ -173,10 +173,14 @@ describe('outputs', () => {
     });
   });
 
-  test('when the bucket cannot be listed no key is dropped, and the run exits 2', async () => {
-    plant({ Old: 'who-knows' });
-    world.faultAt = ({ name }) => name === 'aws GetKeys' && { die: 'before' };
-    expect([(await world.scrub(app())).exitCode, world.record().outputs]).toEqual([2, { Old: 'who-knows' }]);
+  test('when the bucket cannot be listed no key is dropped, the rest is scrubbed, and the run exits 2', async () => {
+    plant({ Old: 'who-knows', Leak: SECRET });
+    world.forbidListing();
+    expect(await world.scrub(app())).toMatchObject({
+      exitCode: 2,
+      failure: { code: 'SCRUB_DROPPED_OUTPUT_READERS_UNVERIFIED' },
+    });
+    expect([world.record().outputs, world.holders()]).toEqual([{ Old: 'who-knows', Leak: REF }, []]);
   });
 
   test('when a record cannot be read no key is dropped, the rest is scrubbed, and the run exits 2 without --fail', async () => {

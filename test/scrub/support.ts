@@ -161,6 +161,14 @@ export class World extends Simulation {
     return this.clock.until(this.startScrub(stack, options, request));
   }
 
+  /** Makes S3 refuse to list the state bucket. Like S3, it then calls a missing key AccessDenied. */
+  forbidListing() {
+    this.s3 = (call) => {
+      const [method, key = ''] = call.split(' ');
+      return (call === 'list GetKeys' || (method === 'get' && !this.state.objects.has(key))) && fail('AccessDenied');
+    };
+  }
+
   sweep(dryRun = false) {
     return this.clock.until(
       this.scrubMachine(`sweep-${++this.scrubs}`, { contract: CONTRACT_VERSION, sweep: { dryRun } }),
@@ -231,7 +239,11 @@ export class World extends Simulation {
       const call: any = objects[method];
       objects[method] = async (key: string, ...rest: unknown[]) => (this.s3(`${method} ${key}`), call(key, ...rest));
     }
-    return { ...services, versions: this.versions.over(wire) };
+    const listing: Wire = async (name, effect) => (
+      name.startsWith('Get') && this.s3(`list ${name}`),
+      wire(name, effect)
+    );
+    return { ...services, versions: this.versions.over(listing) };
   }
 }
 

@@ -64,6 +64,7 @@ export class ControlPlane extends Construct {
       ...shared,
       contract: CONTRACT_VERSION,
       version,
+      confirms: true,
       runMachineArn: machines.run.stateMachineArn,
       stackMachineArn: machines.stack.stateMachineArn,
     };

@@ -6,6 +6,7 @@ import { usage } from './options';
 
 export const RECORD = 'state.json';
 export const JOURNAL = 'rollback-journal.json';
+export const HISTORY = 'deployments/index.json';
 export const LOCK = 'lock.json';
 
 export interface Stored extends StackRef {

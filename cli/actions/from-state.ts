@@ -4,7 +4,7 @@ import { type Command, requestedStack, type RunOptions } from '../../lambdas/con
 import { MAX_STACKS_PER_RUN } from '../../lambdas/contract/tasks';
 import { ControlPlane } from '../control-plane';
 import type { Host } from '../host';
-import { exists, findStack, inventory, JOURNAL } from '../inventory';
+import { exists, findStack, HISTORY, inventory, JOURNAL } from '../inventory';
 import { checkTopLevel, listed } from '../names';
 import { usage } from '../options';
 import { inParallel } from '../../lambdas/contract/parallel';
@@ -76,7 +76,11 @@ export async function stateOrphan(
   if (flags.resource && names.length > 1)
     throw usage('--resource names resources of one stack, so name only that stack.');
   const plane = await ControlPlane.find(flags, host, { starting: true });
-  const stacks = await findStacks(plane, names, flags);
+  // A stack whose record is lost may have only its history left, and this command is the way to give it up.
+  const stacks = await findStacks(plane, names, flags).catch((error: unknown) => {
+    if (!(error instanceof CdkwaveError) || error.code !== 'NOT_FOUND') throw error;
+    return findStacks(plane, names, flags, (stack) => exists(stack) || stack.files.includes(HISTORY));
+  });
   // Warnings print the form with --resource for pasting, in a pipeline too.
   if (!flags.resource) await confirm('Forget, and leave in AWS, every resource of', stacks, flags, host);
   await run(plane, { command: 'orphan', options, stacks }, flags, host);
@@ -86,8 +90,13 @@ async function everyStack({ state }: ControlPlane, { stackRegion }: RunFlags): P
   return (await inventory(state, stackRegion)).filter((stack) => exists(stack) && !stack.name.includes('~'));
 }
 
-function findStacks({ state }: ControlPlane, names: string[], { stackRegion }: RunFlags): Promise<StackRef[]> {
-  return inParallel([...new Set(names)], (name) => findStack(state, name, stackRegion));
+function findStacks(
+  { state }: ControlPlane,
+  names: string[],
+  { stackRegion }: RunFlags,
+  test = exists,
+): Promise<StackRef[]> {
+  return inParallel([...new Set(names)], (name) => findStack(state, name, stackRegion, test));
 }
 
 async function onlyJournal({ state }: ControlPlane, { stackRegion }: RunFlags): Promise<StackRef[]> {

@@ -35,6 +35,10 @@ export function changeLines(stack: string, changes: Changes, { recursive }: { re
   ];
 }
 
+export function warningLines(warnings: string[] = []): Text[] {
+  return warnings.map((text) => ['  ', yellow('Warning: '), oneLine(text)]);
+}
+
 /** The security tables, and the destructive changes. */
 export function hazardLines(changes: Changes): Text[] {
   const destructive = destructiveLines(changes);

@@ -1,7 +1,7 @@
 import type { Command } from '../../lambdas/contract/request';
 import type { Leftover, RunResult, StackResult } from '../../lambdas/contract/results';
 import { bold, green, red, type Text, yellow } from '../text';
-import { changeLines } from './changes';
+import { changeLines, warningLines } from './changes';
 import { driftLines } from './drift';
 import { failureLines } from './failure';
 import { counted, duration, shown } from './format';
@@ -28,10 +28,12 @@ export function summary(result: RunResult, flags = ''): Text[] {
   const sumsUp = failure?.code === 'PartialFailureError';
   const begun = stacks.filter(({ status }) => status !== 'cancelled');
   const blocks: Text[][] = [
-    failure && !sumsUp ? failureLines(failure) : [],
+    // A run that fails before it has stacks has started none.
+    failure && !sumsUp ? [...failureLines(failure), ...(stacks.length === 0 ? ['Nothing was changed.'] : [])] : [],
     ...begun.map((stack) => [
       ...stack.failures.flatMap((each) => failureLines(each, stack.stack)),
       ...rollbackLines(stack, result, flags),
+      ...(stack.unchanged ? [`Nothing was changed in ${stack.stack}.`] : []),
     ]),
     ...begun.map((stack) => stackLines(stack, result)),
     cancelledLines(stacks.filter((stack) => !begun.includes(stack))),
@@ -52,7 +54,7 @@ export function closingLine({ runId, exitCode, failure, stacks, options, started
 
 function rollbackLines(
   { stack, region, rollback, status }: StackResult,
-  { command }: RunResult,
+  { command, options }: RunResult,
   flags: string,
 ): Text[] {
   const again = `cdkwave rollback ${stack} --stack-region ${region}${flags}`;
@@ -61,9 +63,10 @@ function rollbackLines(
       `The rollback of ${stack} did not finish. Fix the cause and run "${again}"; add --orphan ID to leave a resource as it is.`,
     ];
   }
+  if (rollback === 'kept' && command === 'rollback') return [];
   if (rollback === 'kept') {
     return [
-      `The changes to ${stack} were kept (--no-rollback). Fix the cause and deploy again, or undo them with "${again}".`,
+      `The changes to ${stack} were kept${options?.rollback === false ? ' (--no-rollback)' : ''}. Fix the cause and deploy again, or undo them with "${again}".`,
     ];
   }
   const next = command === 'deploy' && status === 'failed' ? ' Deploy again when you are ready.' : '';
@@ -82,7 +85,7 @@ function stackLines(result: StackResult, { command = 'deploy', options }: RunRes
     );
   if (command === 'drift') {
     return result.drift
-      ? [title, ...driftLines(stack, result.drift, options?.driftAction ?? 'report')]
+      ? [title, ...driftLines(stack, result.drift, options?.driftAction ?? 'report'), ...warningLines(result.warnings)]
       : [[title, ' was not examined']];
   }
   if (command === 'diff' || options?.dryRun) {
@@ -91,15 +94,9 @@ function stackLines(result: StackResult, { command = 'deploy', options }: RunRes
       ? [title, ...changeLines(stack, changes, { recursive }), ...guessLines]
       : [[title, ' was not examined']];
   }
-  const outcome =
-    status === 'failed'
-      ? red('failed')
-      : status === 'partial'
-        ? yellow(`${DONE[command]} with leftovers`)
-        : green(DONE[command]);
   const outputLines = Object.entries(outputs).map(([name, value]) => `    ${stack}.${name} = ${shown(value)}`);
   return [
-    [title, ' ', outcome, ` in ${duration(durationMs)}`],
+    [title, ' ', outcomeOf(result, command), ` in ${duration(durationMs)}`],
     ...(command === 'orphan'
       ? []
       : command === 'import'
@@ -108,12 +105,20 @@ function stackLines(result: StackResult, { command = 'deploy', options }: RunRes
     ...leftovers.flatMap(leftoverLines),
     ...banner(result, command, options?.allowUnaddressed === true),
     ...guessLines,
+    ...warningLines(result.warnings),
     ...(pretended.length > 0
       ? [yellow(`  The emulator only pretended to make ${counted(pretended.length, 'resource')}:`)]
       : []),
     ...pretended.map((path) => `    ${path}`),
     ...(outputLines.length > 0 ? ['  Outputs:', ...outputLines] : []),
   ];
+}
+
+function outcomeOf({ status, rollback }: StackResult, command: Command): Text {
+  if (status === 'failed') return red('failed');
+  if (command === 'rollback' && rollback !== 'completed')
+    return yellow(rollback === undefined ? 'left as it is' : 'not fully rolled back');
+  return status === 'partial' ? yellow(`${DONE[command]} with leftovers`) : green(DONE[command]);
 }
 
 function countLines({ stack, counts, leftovers }: StackResult): Text[] {
@@ -143,16 +148,18 @@ function leftoverLines({ kind, stack, logicalId, path, resourceType, reason, mes
   ];
 }
 
-function banner({ stack, status, leftovers }: StackResult, command: Command, allowed: boolean): Text[] {
+function banner({ stack, status, leftovers, rollback }: StackResult, command: Command, allowed: boolean): Text[] {
   const { length } = leftovers.filter(({ kind }) => kind !== 'retained');
   if (status !== 'partial' || length === 0) return [];
   const closing = allowed
     ? 'The exit code ignores this, because of --allow-unaddressed.'
     : 'This counts as a partial failure (exit code 2).';
+  const done =
+    command === 'rollback' && rollback !== 'completed' ? 'not fully rolled back, and' : `${DONE[command]}, but`;
   return [
     yellow(
       bold(
-        `Stack ${stack} was ${DONE[command]}, but ${length} resource(s) were left unaddressed and may still exist in AWS. ${closing}`,
+        `Stack ${stack} was ${done} ${length} resource(s) were left unaddressed and may still exist in AWS. ${closing}`,
       ),
     ),
   ];

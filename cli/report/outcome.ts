@@ -48,6 +48,7 @@ export function stackOutcome(stack: StackRecord, { state }: RunRecord): Outcome 
   }
   const { status, rollback, changes, drift = [] } = result;
   if (status === 'failed') return { tone: 'bad', words: rollback ? `failed, ${ROLLBACKS[rollback]}` : 'failed' };
+  if (rollback === 'kept') return { tone: 'warn', words: 'some changes kept' };
   if (status === 'cancelled') return { tone: 'warn', words: 'cancelled' };
   if (status === 'partial') return { tone: 'warn', words: 'left something over' };
   if (drift.some(isDrift)) return { tone: 'warn', words: 'drifted' };
@@ -97,7 +98,9 @@ export function tally(stack: StackRecord): string {
       .map(([count, what]) => `${count} ${what}`)
       .join(', ');
   if (result?.drift) return `${result.drift.filter(isDrift).length} of ${result.drift.length} drifted`;
-  if (!result || result.changes || result.status === 'failed') {
+  const { created = 0, updated = 0, deleted = 0, imported = 0 } = result?.counts ?? {};
+  const failedEarly = result?.status === 'failed' && created + updated + deleted + imported === 0;
+  if (!result || result.changes || failedEarly) {
     const { resources = [] } = changesOf(stack) ?? {};
     const actions = ['create', 'update', 'delete', 'import'];
     return listed(actions.map((each) => [resources.filter(({ action }) => action === each).length, `to ${each}`]));

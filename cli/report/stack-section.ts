@@ -70,8 +70,9 @@ function rollbackNote({ name, region, result }: StackRecord): Content {
   const notes = {
     completed: 'The changes were rolled back.',
     failed: markup`The rollback did not finish. Fix the cause and run ${command}.`,
-    kept: markup`The changes were kept (--no-rollback). Deploy again, or undo them with ${command}.`,
+    kept: markup`The changes were kept. Deploy again, or undo them with ${command}.`,
   };
+  if (result?.unchanged) return markup`<p>Nothing was changed.</p>`;
   return result?.rollback && markup`<p>${notes[result.rollback]}</p>`;
 }
 

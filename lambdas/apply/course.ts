@@ -58,7 +58,8 @@ export async function followCourse(course: Course): Promise<number | { ask: stri
   if (ledger.phase === 'committed') return cleanUp(course);
 
   if (ledger.phase === 'forward') {
-    if (plan.command !== 'rollback' && !(plan.options.rollback && hasWorkToUndo(ledger, plan.runId))) return undefined;
+    const wanted = plan.command === 'rollback' ? !failed() : plan.options.rollback && hasWorkToUndo(ledger, plan.runId);
+    if (!wanted) return undefined;
     if (plan.command === 'rollback') journal.append({ type: 'reserving' });
     journal.append({ type: 'rollingBack' });
   }

@@ -1,9 +1,13 @@
-import { recordName, scopeOf } from '../contract/address';
+import { enclosing, logicalIdOf, NESTED_STACK, recordName, scopeOf } from '../contract/address';
+import type { DriftFinding } from '../contract/drift';
+import type { Entry, Operation } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
 import type { Counts, StackResult } from '../contract/results';
 import { masked } from '../contract/sealing';
 import { outputsOf } from '../contract/state';
 import type { Plan } from '../plan/plan';
+import { stackEvent } from './events';
+import { leftoverKey } from './holdings';
 import type { Ledger } from './ledger';
 
 /** A stack's result before anything is known of it. */
@@ -50,11 +54,12 @@ export function resultOf(plan: Plan, ledger: Ledger, durationMs: number): StackR
     counts: countsOf(plan, ledger),
     leftovers,
     guesses,
+    warnings: warningsOf(ledger),
     pretended: [...state.resources]
       .filter(([, record]) => record.cdkwave?.pretended)
       .map(([address, record]) => record.cdkwave?.path ?? address),
     outputs: facts ? masked(outputsOf(facts)) : {},
-    drift: plan.command === 'drift' ? [...ledger.findings.values()] : undefined,
+    drift: plan.command === 'drift' ? findingsOf(ledger) : undefined,
     durationMs,
   });
 }
@@ -73,29 +78,95 @@ export function hasWorkToUndo({ holdings }: Ledger, runId: string): boolean {
   );
 }
 
-function rollbackOf(plan: Plan, ledger: Ledger): StackResult['rollback'] {
-  if (ledger.phase === 'rollback') return isUndone(ledger) ? 'completed' : 'failed';
-  return ledger.phase === 'forward' && ledger.failures.length > 0 && hasWorkToUndo(ledger, plan.runId)
-    ? 'kept'
-    : undefined;
+/** The key of the note that one run leaves in the journal when it has settled another. */
+export function settledKey(settled: string, by: string): string {
+  return `settled ${settled} by ${by}`;
 }
 
-function countsOf(plan: Plan, { operations }: Ledger): Counts {
-  const finished = [...operations.values()].filter(({ status }) => status === 'done').map(({ operation }) => operation);
+/**
+ * Whether the journal proves that a run changed neither AWS nor a record. It is written ahead of every change, so the
+ * proof is that it holds no sign of one. This alone lets a summary say that nothing was changed.
+ */
+export function changedNothing({ runId }: Pick<Plan, 'runId'>, entries: Entry[]): boolean {
+  const isOurs = entries.some((entry) => entry.type === 'opened' && entry.runId === runId);
+  return !entries.some((entry) => {
+    if (entry.type === 'interrupted') return entry.by === runId;
+    if (entry.type === 'message') return entry.key.startsWith('settled ') && entry.key.endsWith(` by ${runId}`);
+    if (entry.type === 'intent') return isOurs && entry.operation.kind !== 'none';
+    // CloudFormation's stack is retired with no operation in the journal.
+    if (entry.type === 'stopped') return isOurs && entry.failure.code === 'MIGRATION_FAILED';
+    return isOurs && (entry.type === 'committed' || entry.type === 'observed');
+  });
+}
+
+/** Guesses are counted, and not repeated here. */
+function warningsOf({ stack, events, guesses }: Ledger): string[] | undefined {
+  const guessed = new Set([...guesses.keys()].map((key) => stackEvent(stack, key, 0, 'WARNING').id));
+  const texts = events.flatMap(({ id, eventType, message = '' }) =>
+    eventType === 'WARNING' && !guessed.has(id) ? [message] : [],
+  );
+  return texts.length > 0 ? [...new Set(texts)] : undefined;
+}
+
+/** A resource that the run never reached is not clean, and one that was only read for a question was left as it is. */
+function findingsOf({ stack, state, findings }: Ledger): DriftFinding[] {
+  const unread = [...state.resources]
+    .filter(([address, { resourceType }]) => resourceType !== NESTED_STACK && !findings.has(address))
+    .map(([address, { resourceType, cdkwave }]): DriftFinding => ({
+      stack: recordName(stack.name, scopeOf(address)),
+      logicalId: logicalIdOf(address),
+      path: cdkwave?.path ?? logicalIdOf(address),
+      resourceType,
+      status: 'unreadable',
+      reason: 'the run ended first',
+      differences: [],
+      notCompared: [],
+    }));
+  const read = [...findings.values()].map(({ preview, ...finding }) =>
+    preview ? { ...finding, left: true } : finding,
+  );
+  return [...read, ...unread];
+}
+
+function rollbackOf(plan: Plan, ledger: Ledger): StackResult['rollback'] {
+  const { phase, failures, closing, holdings, operations } = ledger;
+  if (phase === 'committed') return undefined;
+  if (phase === 'forward')
+    return hasWorkToUndo(ledger, plan.runId) && (failures.length > 0 || !closing) ? 'kept' : undefined;
+  if (!closing || !isUndone(ledger)) return 'failed';
+  if (plan.command !== 'rollback') return 'completed';
+  if (holdings.undoables.size > 0) return 'kept';
+  return [...operations.values()].some(({ operation }) => operation.kind !== 'none') ? 'completed' : undefined;
+}
+
+function countsOf(plan: Plan, ledger: Ledger): Counts {
+  const begun = [...ledger.operations.values()].filter(({ operation }) => operation.runId === plan.runId);
+  const finished = begun.filter(({ status }) => status === 'done').map(({ operation }) => operation);
   const undone = new Set(finished.map(({ undoes }) => undoes));
-  const standing = finished.filter(
-    ({ id, address, rollback = false }) =>
-      scopeOf(address) === '' && !undone.has(id) && rollback === (plan.command === 'rollback'),
+  const lasting = finished.filter(
+    ({ id, label, rollback = false }) => label && !undone.has(id) && rollback === (plan.command === 'rollback'),
   );
-  const deleted = standing.filter(
-    ({ label, report, discard, deleteFirst }) => label === 'DELETE' && !report && !deleteFirst && discard === undefined,
-  );
-  const touched = new Set(
-    [...operations.values()].filter(({ operation }) => operation.label).map(({ operation }) => operation.address),
-  );
+  const own = lasting.filter(({ address }) => scopeOf(address) === '');
+  const labelled = (...labels: Operation['label'][]): Operation[] => own.filter(({ label }) => labels.includes(label));
+
+  // The delete that is one half of a replacement, or of undoing one, is counted with it as an update.
+  const replaced = new Set(labelled('REPLACE').map(({ address }) => address));
+  const restored = new Set(finished.map(({ kind, undoes = '' }) => kind === 'restore' && leftoverKey(undoes)));
+  const isHalf = ({ address, deleteFirst, discard }: Operation): boolean =>
+    discard === undefined
+      ? deleteFirst === true && replaced.has(address)
+      : discard.startsWith(`${plan.runId} `) || restored.has(discard);
+  const deleted = labelled('DELETE').filter((each) => !each.report && each.kind !== 'retain' && !isHalf(each));
+
+  // A nested stack's row is written last, so a run that ended inside one has no operation for it.
+  const counted = new Set(own.map(({ address }) => address));
+  const entered = new Set(lasting.flatMap(({ address }) => enclosing(address).slice(-1)));
+  const rows = [...entered].filter((address) => !counted.has(address));
+  const newRows = rows.filter((address) => plan.steps[address]?.action === 'create').length;
+  const touched = new Set([...rows, ...begun.flatMap(({ operation }) => (operation.label ? [operation.address] : []))]);
   return {
-    created: standing.filter(({ label }) => label === 'CREATE').length,
-    updated: standing.filter(({ label }) => label === 'UPDATE' || label === 'REPLACE').length,
+    created: labelled('CREATE').length + (plan.command === 'deploy' ? newRows : 0),
+    updated: labelled('UPDATE', 'REPLACE').length + rows.length - newRows,
     deleted: deleted.length,
     imported: plan.command === 'import' ? finished.length : undefined,
     unchanged: Object.entries(plan.steps).filter(

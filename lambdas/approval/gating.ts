@@ -19,7 +19,7 @@ export async function withGates(preparation: Preparation, prepared: Prepared, pl
   const { yes, approvalVia } = plan.options;
   const wait = 'pass --approval-via slack or --approval-via console, and the run waits for an answer there';
   const refuse = (cause: string, remedy: string): CdkwaveError =>
-    new CdkwaveError('APPROVAL_REQUIRED', `${cause} Nothing was changed. ${remedy}.`);
+    new CdkwaveError('APPROVAL_REQUIRED', `${cause} ${remedy}.`);
   const { name } = plan.stack;
   // With --yes, the only gates are the control plane's.
   const overruled = `${name} is protected, and --yes cannot answer for an approver.`;

@@ -53,7 +53,7 @@ function decisionText(decided: Decision): string {
   return `${literal(describeDecision(decided), 1500)} at ${at}.`;
 }
 
-function endingText(command: string, { status, rollback, failures: [cause] }: StackResult): string {
+function endingText(command: string, { status, rollback, unchanged, failures: [cause] }: StackResult): string {
   if (status === 'succeeded') return `The ${command} succeeded.`;
   if (status === 'partial') return `The ${command} finished, but left something undone.`;
   const after = {
@@ -61,7 +61,7 @@ function endingText(command: string, { status, rollback, failures: [cause] }: St
     failed: ' Its rollback failed too.',
     kept: ' Its changes were kept.',
   };
-  return `The ${command} failed${cause ? ` (${cause.code})` : ''}.${rollback ? after[rollback] : ''}`;
+  return `The ${command} failed${cause ? ` (${cause.code})` : ''}.${rollback ? after[rollback] : unchanged ? ' Nothing was changed.' : ''}`;
 }
 
 /** For an approver who may have nothing but the AWS console. */

@@ -32,5 +32,5 @@ export async function pinAssets(plan: Plan, aws: Aws, warn: (text: string) => vo
   });
   const found = (await Promise.all(pins)).flat();
   if (problems.length === 0) return Object.fromEntries(found);
-  throw new CdkwaveError('PLAN_REFUSED', 'Code that is missing cannot be approved. Nothing was changed.', { problems });
+  throw new CdkwaveError('PLAN_REFUSED', 'Code that is missing cannot be approved.', { problems });
 }

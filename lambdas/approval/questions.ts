@@ -72,5 +72,5 @@ function stopFor(found: Decision, planHash: string, stack: string): CdkwaveError
     return new CdkwaveError('WRONG_PLAN', `The decision on ${stack} is for another plan. Run the command again.`);
   }
   if (found.verdict === 'approved') return undefined;
-  return new CdkwaveError(CODES[found.verdict], `${describeDecision(found)} Nothing in ${stack} was changed.`);
+  return new CdkwaveError(CODES[found.verdict], describeDecision(found));
 }

@@ -1,8 +1,9 @@
 import { type Decision, type Question, question, reasonFor } from '../contract/approval';
 import { approvalKeys } from '../contract/keys';
 import type { StackCursor } from '../contract/tasks';
+import { reportingTask } from '../run/ending';
 import type { ControlServices } from '../run/services';
-import { StackJob, stackTask } from '../run/stack-job';
+import { StackJob } from '../run/stack-job';
 import { getJson } from '../store/objects';
 import { announce, showDecision } from './announce';
 import { decisionOn, hasExpired, record } from './decisions';
@@ -29,7 +30,7 @@ export async function askTask(services: ControlServices, cursor: StackCursor, to
 
 /** The `answer` task: the wait has ended, for whatever reason. Only a stored decision lets the run go on. */
 export function answerTask(services: ControlServices, cursor: StackCursor): Promise<StackCursor> {
-  return stackTask(services, cursor, async (job) => {
+  return reportingTask(services, cursor, async (job) => {
     const asked = await questionAt(services, cursor);
     const decided = await outcomeOf(services, job, asked);
     if (decided) {

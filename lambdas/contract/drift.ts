@@ -18,6 +18,10 @@ export const driftFinding = z.object({
   /** Properties that AWS does not give back, such as a function's code. */
   notCompared: z.array(z.string()),
   reason: z.string().optional(),
+  /** The run did nothing about it, because it was not approved as it now is. */
+  left: z.boolean().optional(),
+  /** Only in the journal: it was read for a question, and has not been looked at since. */
+  preview: z.boolean().optional(),
   /** Set once state and AWS agree again. */
   resolution: z.enum(['accepted', 'reverted']).optional(),
 });

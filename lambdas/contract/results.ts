@@ -47,14 +47,18 @@ export const stackResult = z.object({
   status: z.enum(['succeeded', 'partial', 'failed', 'cancelled']),
   /** The first real cause, then any others. */
   failures: z.array(failure),
-  /** `kept`: `--no-rollback` left the changes in place for `cdkwave rollback`. */
+  /** `kept`: changes are left in place for a later `cdkwave rollback`. Absent when there was nothing to undo. */
   rollback: z.enum(['completed', 'failed', 'kept']).optional(),
   /** The stack became what the run asked for. */
   committed: z.boolean(),
+  /** Set on a stack that failed, when its journal proves that the run changed neither AWS nor a record. */
+  unchanged: z.boolean().optional(),
   counts,
   leftovers: z.array(leftover),
   /** How many `Fn::GetAtt` values were guessed, by record name. */
   guesses: z.record(z.string(), z.number()),
+  /** The run's warnings, such as an output that was skipped. A preview has them in `changes`. */
+  warnings: z.array(z.string()).optional(),
   /** Construct paths of the resources that the local emulator only pretended to make. */
   pretended: z.array(z.string()),
   /** By output name, with sealed values as `***`. */

@@ -2,14 +2,15 @@ import { emptyResult } from '../apply/report';
 import { CdkwaveError } from '../contract/errors';
 import type { StackCursor } from '../contract/tasks';
 import { describeHolder } from '../store/lock';
+import { reportingTask } from './ending';
 import type { ControlServices } from './services';
-import { cancellation, type StackJob, stackTask } from './stack-job';
+import { cancellation, type StackJob } from './stack-job';
 
 const LONGEST_WAIT_MS = 60_000;
 
 /** The `lock` task: decides whether the stack may go ahead, and waits its turn. */
 export function lockTask(services: ControlServices, cursor: StackCursor): Promise<StackCursor> {
-  return stackTask(services, cursor, async (job) => {
+  return reportingTask(services, cursor, async (job) => {
     const { run, runId } = job;
     const blocker = cursor.turn === 0 ? await blockerOf(job) : undefined;
     const claimant = { runId, requester: run.requester, operation: run.command };
@@ -31,10 +32,7 @@ export function lockTask(services: ControlServices, cursor: StackCursor): Promis
     const left = run.options.lockTimeoutMs - job.elapsedMs;
     if (left <= 0) {
       const stop = holder.cdkwave ? `, or stop that run with "cdkwave cancel ${holder.cdkwave.runId}"` : '';
-      throw new CdkwaveError(
-        'LOCK_TIMEOUT',
-        `${held} Nothing was changed. Try again later or with a longer --lock-timeout${stop}.`,
-      );
+      throw new CdkwaveError('LOCK_TIMEOUT', `${held} Try again later or with a longer --lock-timeout${stop}.`);
     }
     await job.publish([job.event(`${holder.timestamp}`, 'LOCK_WAITING', { message: held })]);
     return job.next('lock', Math.min(left, LONGEST_WAIT_MS, Math.max(1000, job.elapsedMs / 5)));

@@ -45,7 +45,7 @@ async function accept(services: Services, { contract, runId, ...extra }: RunInpu
   if (Object.keys(extra).length > 0) {
     throw new CdkwaveError(
       'REQUEST_INVALID',
-      'An execution takes only "contract" and "runId": its input can neither set an option nor approve a plan. Nothing was changed. Start runs with the CLI.',
+      'An execution takes only "contract" and "runId": its input can neither set an option nor approve a plan. Start runs with the CLI.',
     );
   }
   const request = await readUpload(services.runs, runKeys.request(runId), runRequest);

@@ -1,6 +1,6 @@
 import { Journal } from '../apply/journal';
 import type { Ledger } from '../apply/ledger';
-import { resultOf } from '../apply/report';
+import { changedNothing, resultOf } from '../apply/report';
 import { securityOf, withGates } from '../approval/gating';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import type { NewEntry } from '../contract/journal';
@@ -11,16 +11,17 @@ import type { Plan } from '../plan/plan';
 import { prepareImport } from '../import/prepare';
 import { exportConflict, ExportsIndex } from '../store/exports-index';
 import { putOnce } from '../store/objects';
+import { reportingTask } from './ending';
 import { type Preparation, type Prepared, prepareDeploy } from './prepare-deploy';
-import { addressesNamed, prepareWithoutApp } from './prepare-from-state';
+import { addressesNamed, type FromState, prepareWithoutApp } from './prepare-from-state';
 import type { ResourceServices } from './services';
-import { type StackJob, stackTask } from './stack-job';
+import type { StackJob } from './stack-job';
 import { accessTo, loadKeys, loadStanding, stackIdOf } from './standing';
 import { readUpload } from './upload';
 
 /** The `plan` task: works out what the command comes to, and opens the journal if there is anything to do. */
 export function planTask(services: ResourceServices, cursor: StackCursor): Promise<StackCursor> {
-  return stackTask(services, cursor, async (job) => {
+  return reportingTask(services, cursor, async (job) => {
     const { stack, run, runId } = job;
     const [journal, upload] = await Promise.all([
       Journal.read(services, stack),
@@ -59,11 +60,11 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
       return job.publish(ledger.events.slice(ownEvents));
     };
 
-    let prepared: Prepared;
+    let prepared: Prepared & Pick<FromState, 'failure'>;
     try {
       prepared = upload
         ? await (run.command === 'import' ? prepareImport : prepareDeploy)(preparation, upload)
-        : prepareWithoutApp(preparation, tree.exists || journal.entries.length > 0);
+        : await prepareWithoutApp(preparation, tree.exists || journal.entries.length > 0);
     } catch (error) {
       await tell();
       throw error;
@@ -82,6 +83,7 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
         ...resultOf(plan, ledger, job.elapsedMs),
         leftovers: [],
         rollback: undefined,
+        ...(job.isPreview && { warnings: undefined }),
         changes: job.isPreview ? plan.changes : undefined,
       };
       const failures = refusal ? [toFailure(refusal)] : [];
@@ -90,10 +92,11 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
         status: refusal ? 'failed' : 'succeeded',
         failures,
         committed: !job.isPreview && !refusal,
+        unchanged: refusal && (job.isPreview || changedNothing(plan, journal.entries)),
       });
     }
 
-    if (!prepared.idle) plan = await withGates(preparation, prepared, plan);
+    if (!prepared.idle && !prepared.failure) plan = await withGates(preparation, prepared, plan);
     const { keys, objects } = services.state;
     await Promise.all([
       store(services, job, plan),
@@ -111,6 +114,7 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
       stack: cursor.stack,
     });
     for (const entry of notes) journal.append(entry);
+    if (prepared.failure) journal.append({ type: 'stopped', failure: prepared.failure });
     await journal.signOff();
     return job.next('wave');
   });
@@ -121,7 +125,7 @@ async function refusalOf(
   { work, refusals, idle }: Prepared,
 ): Promise<CdkwaveError | undefined> {
   if (refusals.length > 0)
-    return new CdkwaveError('PLAN_REFUSED', `The plan for ${job.stack.name} was refused. Nothing was changed.`, {
+    return new CdkwaveError('PLAN_REFUSED', `The plan for ${job.stack.name} was refused.`, {
       problems: refusals,
     });
   // A dry run of several stacks cannot tell which readers the ones before it would have taken away.
@@ -141,7 +145,7 @@ async function refuseIfSuperseded({ state }: ResourceServices, { stack, run }: S
   if (later) {
     throw new CdkwaveError(
       'RUN_SUPERSEDED',
-      `Run ${later.runId} started after this one, and has already changed ${stack.name}. Nothing was changed. Run the command again if it should still apply.`,
+      `Run ${later.runId} started after this one, and has already changed ${stack.name}. Run the command again if it should still apply.`,
     );
   }
 }

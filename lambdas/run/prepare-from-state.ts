@@ -1,5 +1,5 @@
 import { addressIn } from '../contract/address';
-import { CdkwaveError } from '../contract/errors';
+import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
 import { noWork } from '../plan/plan';
 import { lossesOf, snapshotProblems } from '../plan/removals';
 import { planDestroy, planOrphan } from '../plan/teardown';
@@ -7,8 +7,14 @@ import type { Preparation, Prepared } from './prepare-deploy';
 import { noState, type StackJob } from './stack-job';
 import { catalogOf } from './standing';
 
+export interface FromState extends Prepared {
+  /** The run is to fail with this, but first closes the journal, which has something to report. */
+  failure?: Failure;
+}
+
 /** The work of the commands that need no app. `known` says whether the stack has a record or a journal. */
-export function prepareWithoutApp({ job, ledger, access, append }: Preparation, known: boolean): Prepared {
+export async function prepareWithoutApp(preparation: Preparation, known: boolean): Promise<FromState> {
+  const { job, ledger, access, append } = preparation;
   const { stack, run } = job;
   const { state, holdings } = ledger;
   const discards = [...holdings.discards.values()];
@@ -35,16 +41,18 @@ export function prepareWithoutApp({ job, ledger, access, append }: Preparation, 
       refusals: snapshotProblems(lossesOf(state, work.removals, discards), catalogOf(access)),
     };
   }
-  if (!known) throw noState(stack);
+  if (!known && !(run.command === 'orphan' && (await wasDeployed(preparation)))) throw noState(stack);
   if (run.command === 'drift') return nothing;
   if (run.command === 'orphan')
     return { ...nothing, work: planOrphan(stack.name, state, discards, addressesNamed(job)) };
 
-  if (holdings.undoables.size + discards.length + ledger.events.length === 0) {
-    throw new CdkwaveError(
+  if (holdings.undoables.size === 0 && !discards.some(({ kind }) => kind === 'leftover')) {
+    const error = new CdkwaveError(
       'NOT_FOUND',
-      `Nothing to roll back: no failed or interrupted run has left changes in ${stack.name}.`,
+      `Nothing to roll back: no failed or interrupted run has left changes in ${stack.name} that can be undone. A destroy cannot be, nor a deploy that has committed: run that command again to finish it, or deploy the earlier app.`,
     );
+    if (ledger.events.length + ledger.leftovers.size === 0) throw error;
+    return { ...nothing, failure: toFailure(error) };
   }
   const touched = [...[...holdings.undoables.values()].map(({ operation }) => operation), ...discards].map(
     ({ address }) => address,
@@ -59,6 +67,13 @@ export function prepareWithoutApp({ job, ledger, access, append }: Preparation, 
     );
   }
   return nothing;
+}
+
+/** Whether the history says that the stack exists. If its record is lost, `state orphan` is the way to give it up. */
+async function wasDeployed({ services, job }: Preparation): Promise<boolean> {
+  const history = await services.state.history(job.stack);
+  const last = history.find(({ committed, result }) => committed ?? result === 'SUCCEEDED');
+  return last !== undefined && last.command !== 'destroy' && last.command !== 'orphan';
 }
 
 /** `state orphan Parent~Child` names the nested stack itself, or with `--resource` something inside it. */

@@ -1,4 +1,3 @@
-import { emptyResult } from '../apply/report';
 import { showEnding } from '../approval/announce';
 import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
 import type { RunEvent } from '../contract/events';
@@ -7,6 +6,7 @@ import type { Ended, StackCursor } from '../contract/tasks';
 import { FeedReader } from '../store/feed';
 import { recordRun } from '../store/history';
 import type { Stored } from '../store/objects';
+import { resultAfter, subjectOf } from './ending';
 import type { ControlServices, Services } from './services';
 import { StackJob } from './stack-job';
 
@@ -20,7 +20,7 @@ export async function releaseTask(services: ControlServices, cursor: StackCursor
     job.isPreview ? undefined : new FeedReader(services.runs, job.runId, cursor.stack).poll(),
     history,
   ]);
-  const result = stored ?? emptyResult(job.stack, { failures: [crash(cursor)], durationMs: job.elapsedMs });
+  const result = stored ?? (await resultAfter(services, subjectOf(job), crash(cursor)));
   const last = closingEvents(job, result);
   const earlier = feed?.events.filter(({ id }) => !last.some((event) => event.id === id)) ?? [];
   await Promise.all([
@@ -78,5 +78,7 @@ async function remember(
   };
   await recordRun(state, job.stack, run, events, history).catch((error: unknown) => {
     if (!(error instanceof CdkwaveError)) throw error;
+    const message = `This run is missing from the stack's history. ${error.message}`;
+    return job.publish([job.event('history', 'WARNING', { message })]);
   });
 }

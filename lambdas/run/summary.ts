@@ -1,4 +1,4 @@
-import { emptyResult } from '../apply/report';
+import { topLevelOf } from '../contract/address';
 import { meets } from '../contract/changes';
 import { isDrift } from '../contract/drift';
 import type { Failure } from '../contract/errors';
@@ -7,32 +7,37 @@ import type { RunRequest } from '../contract/request';
 import { type RunResult, runResult, type StackResult } from '../contract/results';
 import type { Ended, RunInput } from '../contract/tasks';
 import { getJson, putOnce } from '../store/objects';
+import { resultAfter } from './ending';
 import type { Services } from './services';
 import { acceptedRun, storedResult } from './stack-job';
 
 /** cdkd exits 2 for these, though they are failures. */
 const EXITS_2 = ['MacroExpansionError', 'ResourceUpdateNotSupportedError'];
 
+const ABORTED: Failure = {
+  code: 'RUN_ABORTED',
+  message:
+    'Its execution was stopped. The journal holds all that was done: run the command again, and it settles the stack first.',
+};
+
 /** The `summary` task: writes the result that the CLI is waiting for. */
 export async function summaryTask(services: Services, { runId }: RunInput): Promise<Ended> {
   const { runs } = services;
   const run = await getJson(runs, runKeys.run(runId), acceptedRun);
   if (!run) {
-    const message =
-      'The control plane could not start the run; the log of its control function says why. Nothing was changed.';
+    const message = 'The control plane could not start the run; the log of its control function says why.';
     return conclude(services, runId, { exitCode: 1, failure: { code: 'INTERNAL', message }, stacks: [] });
   }
   // A second execution with a copy of the input must not write the result of a run that is still going.
   if (run.startedAt !== services.execution.StartTime) return { succeeded: false };
   const ended = await Promise.all(
-    run.stacks.map(async (stack, index) => {
-      const message =
-        'Its execution was stopped. The journal holds all that was done: run the command again, and it settles the stack first.';
-      const aborted = {
-        result: emptyResult(stack, { failures: [{ code: 'RUN_ABORTED', message }] }),
-        endedAt: services.clock.now(),
-      };
-      return (await getJson(runs, runKeys.stackResult(runId, index), storedResult)) ?? aborted;
+    run.stacks.map(async ({ name, region }, place) => {
+      const stored = await getJson(runs, runKeys.stackResult(runId, place), storedResult);
+      if (stored) return stored;
+      const subject = { runId, place, stack: { name: topLevelOf(name), region }, elapsedMs: 0 };
+      // Its lock is stale, so another run may have rewritten the journal, which then proves nothing.
+      const result = { ...(await resultAfter(services, subject, ABORTED)), unchanged: undefined };
+      return { result, endedAt: services.clock.now() };
     }),
   );
   const stacks = ended.sort((a, b) => a.endedAt - b.endedAt).map(({ result }) => result);
@@ -89,7 +94,7 @@ export function verdictOn(
 function driftVerdict({ driftAction, dryRun }: RunRequest['options'], stacks: StackResult[]): 0 | 1 | 2 {
   const findings = stacks.flatMap(({ drift = [] }) => drift);
   const left = findings.filter(
-    (finding) => isDrift(finding) && (driftAction !== 'refresh' || finding.status === 'deleted'),
+    (finding) => isDrift(finding) && (driftAction !== 'refresh' || finding.status === 'deleted' || finding.left),
   );
   if (left.length > 0 && (driftAction === 'report' || dryRun)) return 1;
   return left.length > 0 || findings.some(({ status }) => status === 'unreadable') ? 2 : 0;

@@ -4,7 +4,7 @@ import { stackEvent } from '../apply/events';
 import { Fenced, Journal } from '../apply/journal';
 import type { Ledger } from '../apply/ledger';
 import { Pulse } from '../apply/pulse';
-import { resultOf } from '../apply/report';
+import { changedNothing, resultOf, settledKey } from '../apply/report';
 import { putQuestion, takeDecisions } from '../approval/questions';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import type { NewEntry } from '../contract/journal';
@@ -13,13 +13,14 @@ import { ExportsIndex } from '../store/exports-index';
 import { recordRun } from '../store/history';
 import { reportDrift } from './drift';
 import { driverFor } from './driver';
+import { reportingTask } from './ending';
 import type { ResourceServices } from './services';
-import { cancellation, type StackJob, stackTask } from './stack-job';
+import { cancellation, type StackJob } from './stack-job';
 import { loadKeys, loadStanding } from './standing';
 
 /** The `wave` task: takes the journal's run as far as it can. A journal of another run is a dead one's, to be settled. */
 export function waveTask(services: ResourceServices, cursor: StackCursor): Promise<StackCursor> {
-  return stackTask(services, cursor, async (job) => {
+  return reportingTask(services, cursor, async (job) => {
     try {
       return await (job.isPreview ? reportDrift(services, job) : runWave(services, job));
     } catch (error) {
@@ -85,6 +86,10 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
   try {
     const driver = driverFor(services, job, { journal, ledger, deadline });
     halt = plan ? await followCourse({ ...driver.courseFor(plan), index, checkCancel }) : await driver.finishOpen();
+  } catch (error) {
+    // This ends the run, and its result is read from the stored journal.
+    if (error instanceof CdkwaveError) await Promise.all([journal.flush(), pulse.publish()]);
+    throw error;
   } finally {
     await pulse.stop();
   }
@@ -108,7 +113,9 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
   if (!plan) return settle(services, job, closing);
   await Promise.all([writeState(closing), pulse.publish()]);
   await Promise.all([pulse.publish(), keepLeftovers(services, job, ledger)]);
-  const next = await job.end(resultOf(plan, ledger, job.elapsedMs));
+  const result = resultOf(plan, ledger, job.elapsedMs);
+  const unchanged = result.status === 'failed' ? changedNothing(plan, journal.entries) : undefined;
+  const next = await job.end({ ...result, unchanged });
   await journal.replaceWith(handedOn(ledger));
   return next;
 }
@@ -156,7 +163,7 @@ async function settle({ state }: ResourceServices, job: StackJob, closing: Closi
     ...[...ledger.leftovers]
       .filter(([key]) => !isRetried(ledger, key))
       .map(([key, leftover]): NewEntry => ({ type: 'leftover', key: `${runId} ${key}`, leftover })),
-    { type: 'message', key: `settled ${runId}`, level: 'NOTE', text },
+    { type: 'message', key: settledKey(runId, job.runId), level: 'NOTE', text },
   ]);
   return job.next('plan');
 }

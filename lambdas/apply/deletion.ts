@@ -5,15 +5,17 @@ import { isUnreachableRow, keeps } from '../plan/removals';
 import type { Call } from './call';
 import type { WaveContext } from './context';
 import type { Subject } from './leftovers';
-import { carriesTagOf, findByName } from './names';
+import { hasSoundId, isSameResource } from './identity';
 import type { Draft, Task } from './runner';
 
 const NO_ID = 'state record has no physical id';
+const BAD_ID = 'state record has a malformed physical id';
 
 /** A live record, or a discard. */
 export interface Target extends Subject {
   key?: Discard['key'];
   runId?: Discard['runId'];
+  since?: Discard['since'];
 }
 
 /** A task about `record`. It need not be the record that the task finds when it begins. */
@@ -51,20 +53,18 @@ export async function draftDeletion(
   }
   const physicalId = physicalIdOf(record);
   const { slots, sharedIds } = call.provider;
-  const isIt = (other: ResourceRecord): boolean =>
-    other.resourceType === record.resourceType && physicalIdOf(other) === physicalId;
   const holders = [...ledger.state.resources].filter(
-    ([at, other]) => (key !== undefined || at !== address) && isIt(other),
+    ([at, other]) => (key !== undefined || at !== address) && isSameResource(call.provider, record, other),
   );
   const doomed = (at: string): boolean =>
     ledger.phase === 'committed' &&
     context.plan.removals.some((removal) => removal.address === at && !keeps(removal.policy));
-  const fromEarlierRun = target.kind === 'leftover' && target.runId !== ledger.run?.runId;
+  const fromEarlierRun = target.kind === 'leftover' && (target.since ?? target.runId) !== ledger.run?.runId;
   if (physicalId !== undefined && !slots && !sharedIds) {
     // No record names an earlier run's leftover, so another stack may have imported it since.
     const held =
       holders.some(([at]) => !doomed(at)) ||
-      (fromEarlierRun && (await context.ownership.heldByOthers()).some((other) => isIt(other.record)));
+      (fromEarlierRun && (await context.ownership.otherOwnerOf(call, record)) !== undefined);
     if (held && !fromEarlierRun) return { ...base, kind: 'record' };
     if (held) return { ...base, kind: 'retain', report: ledger.wording.givenUp(target, 'a state record may own it') };
   }
@@ -78,21 +78,9 @@ export async function draftDeletion(
       report: ledger.wording.retained(target, reason),
     };
   }
-  if (physicalId === undefined) {
-    const report = ledger.wording.undeleted(target, NO_ID, rollback);
+  if (!(await hasSoundId(call, ledger.stack, record))) {
+    const report = ledger.wording.undeleted(target, physicalId === undefined ? NO_ID : BAD_ID, rollback);
     return key === undefined ? { ...base, kind: 'none', report } : { ...base, kind: 'retain', report };
-  }
-  // Since the run that made it, it may have been deleted by hand, and its name given to something else.
-  if (fromEarlierRun && record.cdkwave?.token !== undefined && call.provider.recovery === 'name') {
-    const found = await findByName(call, record);
-    if (!found) return { ...base, kind: 'record' };
-    if (!(await carriesTagOf(found, record))) {
-      return {
-        ...base,
-        kind: 'retain',
-        report: ledger.wording.givenUp(target, 'nothing proves that it is the one that cdkwave made'),
-      };
-    }
   }
   return { ...base, kind: 'delete', snapshot: policy === 'Snapshot' };
 }

@@ -1,18 +1,20 @@
 import { addressIn, NESTED_STACK } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { type JsonObject, own, sameValue } from '../contract/json';
-import { annotated, type ResourceRecord } from '../contract/state';
-import { usableId } from '../plan/attributes';
+import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
+import { unusableId, usableId } from '../plan/attributes';
 import { compare } from '../plan/compare';
 import { evaluate, evaluateOutputs, outputAttributes } from '../plan/evaluate';
 import { gateOf, layOut } from '../plan/graph';
 import type { Step } from '../plan/plan';
 import { desiredRecord, isInDoubt, needsRewriting } from '../plan/records';
 import { dataLossIn } from '../plan/refusals';
+import { specOf } from '../plan/spec';
 import { Call, echoesOf } from './call';
 import type { Phase, WaveContext } from './context';
 import { checkSlots, draftCreation } from './creation';
 import { taskFor } from './deletion';
+import { hasSoundId } from './identity';
 import type { Draft, Task } from './runner';
 import type { Waiting } from './scheduler';
 import { nestedStackId } from './stack-id';
@@ -114,9 +116,8 @@ async function draftStep(
       ? { kind: 'record', label: policyLabel(before, same), before, after: same }
       : undefined;
   }
-  usableId(address, before);
-  if (before.cdkwave?.suspect && !(await call.provider.read(call.context, await call.existing(before, 'recorded'))))
-    return creating('CREATE');
+  if (!(await hasSoundId(call, plan.stack, before))) throw unusableId(address);
+  if (await isToBeMadeAgain(context, call, address, before)) return creating('CREATE');
   await checkSlots(context, call, after);
   // What was observed is out of date once the resource has been changed.
   return {
@@ -125,6 +126,30 @@ async function draftStep(
     before,
     after: annotated({ ...after, observedProperties: undefined }, { observed: undefined }),
   };
+}
+
+/**
+ * Whether a resource that is due for an update has gone, and a create takes the update's place. Some services would
+ * make it again on an update, but without the tag that proves it ours. One that held data is never made again unasked.
+ */
+async function isToBeMadeAgain(
+  { ownership, journal }: WaveContext,
+  call: Call,
+  address: string,
+  record: ResourceRecord,
+): Promise<boolean> {
+  if (record.cdkwave?.suspect)
+    return !(await call.provider.read(call.context, await call.existing(record, 'recorded')));
+  if ((await ownership.verdict(call, address, record)) !== 'gone') return false;
+  if (specOf(record.resourceType)?.stateful) {
+    throw new CdkwaveError(
+      'RESOURCE_FAILED',
+      `${physicalIdOf(record)} no longer exists. To make it again, without its data, run "cdkwave drift --accept" and deploy.`,
+    );
+  }
+  const text = `${record.cdkwave?.path ?? address} no longer exists in AWS, so it is created again.`;
+  journal.append({ type: 'message', key: text, level: 'WARNING', text });
+  return true;
 }
 
 /** A nested stack's row needs no call. It is written once all inside it is done, with its outputs as attributes. */

@@ -1,6 +1,7 @@
 import { logicalIdOf, scopeOf } from '../contract/address';
 import { type JsonObject, own, sameValue, stringsIn } from '../contract/json';
 import type { Discard, Operation, Resource, Undoable } from '../contract/journal';
+import type { StackRef } from '../contract/keys';
 import {
   annotated,
   type OrphanRecord,
@@ -10,6 +11,7 @@ import {
   type StackState,
 } from '../contract/state';
 import { isCustomResource } from '../providers/registry';
+import { signed } from './identity';
 
 export const predecessorKey = (operationId: string): string => `${operationId} old`;
 export const leftoverKey = (operationId: string): string => `${operationId} new`;
@@ -24,14 +26,17 @@ export class Holdings {
   /** Oldest first. */
   readonly undoables = new Map<string, Undoable>();
 
-  constructor(readonly state: StackState) {}
+  constructor(
+    private readonly stack: StackRef,
+    readonly state: StackState,
+  ) {}
 
   succeed(operation: Operation, resource: Resource | undefined, at: number): void {
     const { id, address, kind, before, after, undoes } = operation;
     const { resources } = this.state;
     if (operation.discard !== undefined) this.drop(operation.discard);
     else if (kind === 'delete' || kind === 'retain' || (kind === 'record' && !after)) resources.delete(address);
-    if (after) resources.set(address, withResource(after, resource));
+    if (after) resources.set(address, withResource(this.stack, after, resource));
 
     const replaced = replacedBy(operation, resource?.physicalId);
     if (replaced && operation.rollback) this.keep(leftoverKey(id), 'leftover', operation, replaced);
@@ -43,7 +48,7 @@ export class Holdings {
     const undone = this.undoables.get(undoes ?? '')?.operation;
     if (kind === 'restore' && before && undone) {
       this.drop(predecessorKey(undone.id));
-      this.keep(leftoverKey(undone.id), 'leftover', undone, before);
+      this.keep(leftoverKey(undone.id), 'leftover', undone, before, operation.runId);
     }
     if (operation.orphan && before) {
       const orphan = { logicalId: address, orphanedAt: at, state: before };
@@ -62,7 +67,7 @@ export class Holdings {
   fail(operation: Operation, resource: Resource | undefined, uncertain: boolean): void {
     const { id, address, kind, before, after } = operation;
     if (after && resource && kind === 'create') {
-      this.keep(leftoverKey(id), 'leftover', operation, withResource(after, resource));
+      this.keep(leftoverKey(id), 'leftover', operation, withResource(this.stack, after, resource));
     }
     if (kind === 'update' && before && after && uncertain) {
       const attempted = attemptedBy(before, after);
@@ -89,9 +94,9 @@ export class Holdings {
     }
   }
 
-  private keep(key: string, kind: Discard['kind'], by: Operation, record: ResourceRecord): void {
+  private keep(key: string, kind: Discard['kind'], by: Operation, record: ResourceRecord, since?: string): void {
     const adopted = (kind === 'leftover' && by.kind === 'adopt') || undefined;
-    this.discards.set(key, { key, kind, runId: by.runId, address: by.address, record, adopted });
+    this.discards.set(key, { key, kind, runId: by.runId, address: by.address, record, adopted, since });
   }
 
   private drop(key: string): void {
@@ -147,8 +152,9 @@ function canBeUndone({ after, rollback, final, deleteFirst }: Operation): boolea
   return !rollback && !final && (deleteFirst === true || after !== undefined);
 }
 
-function withResource(record: ResourceRecord, resource: Resource | undefined): ResourceRecord {
+function withResource(stack: StackRef, record: ResourceRecord, resource: Resource | undefined): ResourceRecord {
   if (!resource) return record;
   const { physicalId, attributes, ref, pretended, birthmark } = resource;
-  return annotated({ ...record, physicalId, attributes }, { ref, pretended, birthmark });
+  const next = annotated({ ...record, physicalId, attributes }, { ref, pretended, birthmark });
+  return physicalId === record.physicalId ? next : signed(stack, next);
 }

@@ -54,7 +54,7 @@ export class Ledger {
     state: StackState,
     entries: Entry[],
   ) {
-    this.holdings = new Holdings(state);
+    this.holdings = new Holdings(stack, state);
     this.wording = new Leftovers(stack);
     for (const entry of entries) this.apply(entry);
   }
@@ -170,7 +170,7 @@ export class Ledger {
       return;
     }
     this.failures.push(failure);
-    if (uncertain && !resource && kind === 'create') {
+    if (uncertain && (!resource || failure.code === 'OUTCOME_UNKNOWN') && kind === 'create') {
       this.leftovers.set(operation.id, this.wording.mayExist(operation, failure));
     }
   }

@@ -63,6 +63,22 @@ export class Leftovers {
     return this.report('skipped', subject, reason, `was not deleted: ${reason}. Nothing will try again. ${BY_HAND}`);
   }
 
+  /** What has a record's id is not, or may not be, what the stack made. */
+  notOurs(subject: Subject, { reason, unproven }: { reason: string; unproven?: boolean }): Leftover {
+    if (unproven) return this.givenUp(subject, reason);
+    return this.report('skipped', subject, reason, `was not deleted: ${reason}. This stack no longer tracks it.`);
+  }
+
+  notReverted(subject: Subject, reason: string): Leftover {
+    return this.report('skipped', subject, reason, `was not reverted: ${reason}. "cdkwave drift" shows how it stands.`);
+  }
+
+  /** The message of a change that was refused. */
+  notOwned(address: string, reason: string): string {
+    const forget = `${this.orphanCommand(scopeOf(address))} --resource ID`;
+    return `It was left alone: ${reason}. Give that resource another name in the app. Or, to take over what is there, forget the old one with "${forget}" and adopt it with "cdkwave import".`;
+  }
+
   mayExist({ address, after, resourceType, name }: Operation, failure: Failure): Leftover {
     const subject = { address, record: { properties: {}, ...after, resourceType, physicalId: name } };
     const remedy = `Look for it in AWS, and delete it by hand if it is there and not in use.`;

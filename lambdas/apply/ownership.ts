@@ -1,18 +1,227 @@
-import { type Held, resourcesOfOthers } from '../store/other-stacks';
-import type { StateBucket } from '../store/state-bucket';
+import { NESTED_STACK } from '../contract/address';
+import { own, stringsIn } from '../contract/json';
+import type { StackRef } from '../contract/keys';
+import { physicalIdOf, type ResourceRecord, routeOf } from '../contract/state';
+import { OPERATION_TAG } from '../providers/provider';
+import { isCustomResource } from '../providers/registry';
+import { isGlobalType } from '../providers/scope';
+import { type Access, Call } from './call';
+import { Claims, isInUse, stackLabel } from './claims';
+import { hasReusableId, identityNow, isSameResource, wasEdited } from './identity';
+import type { JournalHome } from './journal';
 import type { Ledger } from './ledger';
+import { type Held, resourcesOfOthers } from './other-stacks';
 
-/** Whose a resource is. */
+/** Why a resource must not be touched. */
+export interface Objection {
+  /** Completes "It was left alone: …". */
+  reason: string;
+  /** Nothing shows that it is another's. It only lacks the tag, which some services drop early in a delete. */
+  unproven?: boolean;
+  /** Only these of its slots are another's. Absent when all of it is. */
+  slots?: string[];
+}
+
+/** `gone` is said only where AWS had to be asked anyway. */
+export type Verdict = 'ours' | 'gone' | Objection;
+
+export function isObjection(verdict: Verdict): verdict is Objection {
+  return typeof verdict === 'object';
+}
+
+/** What this run made so recently is not looked at: its tags may not even be readable yet. */
+const JUST_MADE_MS = 5 * 60_000;
+const REMADE = 'what has its name now is not the one that this stack made';
+
+/**
+ * The one rule of ownership: is this still the thing that this stack made, or was told to adopt?
+ *
+ * 1. Not if another stack has imported it, or holds the id that an edited record names.
+ * 2. It is, with no call to its service, if no later resource can have its id.
+ * 3. Otherwise its birthmark decides, or else its tag, or else the claims of our other stacks.
+ * 4. A setting on another resource, such as a policy, is ours only while that resource is.
+ *
+ * A record with none of this proof, as cdkd writes them, is believed unless one of our other stacks says otherwise.
+ */
 export class Ownership {
+  readonly claims: Claims;
   private others?: Promise<Held[]>;
+  private readonly attempts = new WeakMap<Call, Map<string, Promise<Verdict>>>();
+  private readonly referred = new WeakMap<ResourceRecord, Promise<Verdict>>();
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly bucket: StateBucket,
-  ) {}
+    private readonly home: JournalHome,
+    private readonly access: Access,
+  ) {
+    this.claims = new Claims(ledger, home);
+  }
 
   /** What every other stack holds. That means reading all their records, so it is for rare cases only. */
   heldByOthers(): Promise<Held[]> {
-    return (this.others ??= resourcesOfOthers(this.bucket, this.ledger.stack));
+    this.others ??= resourcesOfOthers(this.home, this.ledger.stack);
+    this.others.catch(() => (this.others = undefined));
+    return this.others;
   }
+
+  /** The other stack whose state has this resource, or one in the same slot. It reads every record. */
+  async otherOwnerOf(call: Call, record: ResourceRecord): Promise<StackRef | undefined> {
+    const type = record.resourceType;
+    const slotsOf = async (each: ResourceRecord): Promise<string[]> =>
+      call.provider.slots?.((await call.existing(each, 'recorded')).properties) ?? [];
+    const slots = await slotsOf(record);
+    for (const { stack, record: theirs } of await this.heldByOthers()) {
+      if (theirs.resourceType !== type || (stack.region !== this.ledger.stack.region && !isGlobalType(type))) continue;
+      if (slots.length > 0 && routeOf(theirs) === 'sdk') {
+        await this.access.vault.load(theirs);
+        if ((await slotsOf(theirs)).some((slot) => slots.includes(slot))) return stack;
+      } else if (isSameResource(call.provider, record, theirs)) return stack;
+    }
+    return undefined;
+  }
+
+  /** One attempt asks AWS once, however often it asks this. */
+  verdict(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {
+    const known = this.attempts.get(call) ?? new Map<string, Promise<Verdict>>();
+    const key = `${address} ${physicalIdOf(record)}`;
+    const verdict = known.get(key) ?? this.judge(call, address, record);
+    this.attempts.set(call, known.set(key, verdict));
+    return verdict;
+  }
+
+  async objection(call: Call, address: string, record: ResourceRecord): Promise<Objection | undefined> {
+    const verdict = await this.verdict(call, address, record);
+    return isObjection(verdict) ? verdict : undefined;
+  }
+
+  /** The resources of this stack that a record names by id or ARN, and that are no longer ours. */
+  async foreignAmongReferred(address: string, record: ResourceRecord): Promise<{ id: string; reason: string }[]> {
+    const named = new Set(stringsIn(record.properties));
+    const { state, holdings } = this.ledger;
+    // A live record comes last, so that it stands for its id.
+    const all = [
+      ...[...holdings.discards.values()].map((each) => [each.address, each.record] as const),
+      ...state.resources,
+    ];
+    const referred = new Map(
+      all
+        .filter(([at, other]) => at !== address && other.resourceType !== NESTED_STACK && isNamedIn(named, other))
+        .map((entry) => [`${entry[1].resourceType} ${physicalIdOf(entry[1])}`, entry]),
+    );
+    const found = [...referred.values()].map(async ([at, other]) => {
+      const verdict = await this.ofReferred(at, other);
+      if (!isObjection(verdict)) return [];
+      const name = other.cdkwave?.path ?? at;
+      return [{ id: physicalIdOf(other) ?? '', reason: `it is tied to ${name}, and ${verdict.reason}` }];
+    });
+    return (await Promise.all(found)).flat();
+  }
+
+  private async judge(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {
+    const itself = await this.ofItself(call, address, record);
+    if (isObjection(itself)) return itself;
+    if (call.provider.slots) return this.ofSlots(call, address, record);
+    // A handler may do anything to what it is given: the CDK's own empties a bucket.
+    const actsOn = (id: string): boolean =>
+      isCustomResource(record.resourceType) || (physicalIdOf(record)?.split(/[:|/]/).includes(id) ?? false);
+    const mayBePart = isCustomResource(record.resourceType) || !call.provider.naming;
+    const holder = (mayBePart ? await this.foreignAmongReferred(address, record) : []).find(({ id }) => actsOn(id));
+    return holder ? { reason: holder.reason } : itself;
+  }
+
+  private async ofItself(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {
+    if (this.isJustMade(address, record)) return 'ours';
+    const owner = this.mayBeACopy(record)
+      ? await this.otherOwnerOf(call, record)
+      : call.provider.sharedIds || call.provider.slots
+        ? undefined
+        : await this.claims.importerOf(call, record);
+    if (owner) return belongsTo(owner);
+    const hasProof = (record.cdkwave?.token ?? record.cdkwave?.birthmark) !== undefined;
+    if (!hasReusableId(call.provider, record) && !(hasProof && wasEdited(this.ledger.stack, record))) return 'ours';
+
+    const now = await identityNow(call, record);
+    if (!now) return 'gone';
+    const { birthmark, token } = record.cdkwave ?? {};
+    if (birthmark !== undefined && now.birthmark !== undefined)
+      return birthmark === now.birthmark ? 'ours' : this.remade(call, record);
+    const tag = now.tags && own(await now.tags(), OPERATION_TAG);
+    if (token !== undefined && now.tags) {
+      if (tag === token) return 'ours';
+      const reason = `nothing proves that it is the one that cdkwave made`;
+      return tag === undefined ? { reason, unproven: true } : this.remade(call, record);
+    }
+    // With a tag that we do not know, one of our stacks made it: this one's source, if it was imported, or a rival.
+    const other = (await this.claimantOf(call, record)) ?? (tag && (await this.otherOwnerOf(call, record)));
+    return other ? belongsTo(other) : 'ours';
+  }
+
+  private async ofSlots(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {
+    const [claims, holders] = await Promise.all([
+      this.claims.of(call, record),
+      this.foreignAmongReferred(address, record),
+    ]);
+    const reasons = await Promise.all(
+      claims.map(async (claim) => {
+        const holder = holders.find(({ id }) => claim.slot?.includes(id));
+        if (holder) return holder.reason;
+        const rival = await this.claims.rivalFor(claim);
+        const isTheirs = rival && (rival.holds || rival.openRun !== undefined || (await isInUse(call, record, claim)));
+        return isTheirs ? belongsTo(rival.stack).reason : undefined;
+      }),
+    );
+    const reason = reasons.find((each) => each !== undefined);
+    if (reason === undefined) return 'ours';
+    const slots = claims.flatMap(({ slot }, index) => (slot !== undefined && reasons[index] ? [slot] : []));
+    return { reason, slots: slots.length < claims.length ? slots : undefined };
+  }
+
+  /** Many resources may name one, so a wave asks about it once. */
+  private ofReferred(address: string, record: ResourceRecord): Promise<Verdict> {
+    const { resourceType } = record;
+    const subject = { address, resourceType, path: address, stackId: this.ledger.run?.stackId ?? '', token: '' };
+    const ask = async (): Promise<Verdict> => {
+      const call = new Call(this.access, subject, routeOf(record));
+      return hasReusableId(call.provider, record) ? this.ofItself(call, address, record) : 'ours';
+    };
+    const verdict = this.referred.get(record) ?? ask();
+    this.referred.set(record, verdict);
+    verdict.catch(() => this.referred.delete(record));
+    return verdict;
+  }
+
+  private async remade(call: Call, record: ResourceRecord): Promise<Objection> {
+    const claimant = await this.claimantOf(call, record).catch(() => undefined);
+    return claimant ? belongsTo(claimant) : { reason: REMADE };
+  }
+
+  /** A stack takes a name only when it is free, so what is there now was made after ours had gone. */
+  private async claimantOf(call: Call, record: ResourceRecord): Promise<StackRef | undefined> {
+    const [claim] = await this.claims.of(call, record);
+    return claim && (await this.claims.rivalFor(claim))?.stack;
+  }
+
+  private isJustMade(address: string, { cdkwave }: ResourceRecord): boolean {
+    const { run, operations, settlingSince } = this.ledger;
+    const made = operations.get(`${run?.runId} apply ${address}`);
+    if (made?.operation.kind !== 'create' || settlingSince !== undefined) return false;
+    return made.operation.token === cdkwave?.token && this.home.clock.now() - made.startedAt < JUST_MADE_MS;
+  }
+
+  /** An unsigned record shows that it was copied only by the name in its stack's id. */
+  private mayBeACopy(record: ResourceRecord): boolean {
+    const { stack, state } = this.ledger;
+    if (record.cdkwave?.madeAs !== undefined) return wasEdited(stack, record);
+    const stackId = state.facts.get('')?.cdkwave?.stackId;
+    return stackId !== undefined && !(stackId.includes(`:${stack.region}:`) && stackId.includes(`/${stack.name}/`));
+  }
+}
+
+function belongsTo(stack: StackRef): Objection {
+  return { reason: `it now belongs to ${stackLabel(stack)}` };
+}
+
+function isNamedIn(texts: Set<string>, record: ResourceRecord): boolean {
+  const arn = own(record.attributes, 'Arn');
+  return texts.has(physicalIdOf(record) ?? '\0') || (typeof arn === 'string' && texts.has(arn));
 }

@@ -1,6 +1,5 @@
 import { CdkwaveError } from '../contract/errors';
 import type { Operation, Resource } from '../contract/journal';
-import type { ResourceRecord } from '../contract/state';
 import { covers } from '../drift/likeness';
 import type { Call } from './call';
 import type { Ledger, Tracked } from './ledger';
@@ -64,13 +63,6 @@ async function isOverwritten(call: Call, { after }: Operation): Promise<boolean>
     (await call.provider.read(call.context, request))?.properties,
     await call.resolve(after.properties, 'recorded'),
   );
-}
-
-/** Whether an aborted run's delete would now hit something else, which has been given the name since. */
-export async function hasLostItsName(call: Call, record: ResourceRecord): Promise<boolean> {
-  if (call.provider.recovery !== 'name' || record.cdkwave?.token === undefined) return false;
-  const found = await findByName(call, record);
-  return found !== undefined && (await carriesTagOf(found, record)) === false;
 }
 
 /** What this operation made. Throws if something else has its name. */

@@ -1,11 +1,11 @@
 import { enclosing, NESTED_STACK } from '../contract/address';
 import type { Operation, Undoable } from '../contract/journal';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
-import { type Item, layOut } from '../plan/graph';
 import { policyOf, rollbackPolicyOf } from '../plan/removals';
+import { rollbackOrder, type Undoing } from '../plan/rollback-order';
 import type { Call } from './call';
 import type { Phase, WaveContext } from './context';
-import { draftCreation } from './creation';
+import { checkSlots, draftCreation } from './creation';
 import { asDeletion, draftDeletion, taskFor } from './deletion';
 import { leftoverKey, predecessorKey, replacedBy } from './holdings';
 import type { Draft, Task } from './runner';
@@ -23,19 +23,16 @@ export function runsToUndo({ plan, ledger }: WaveContext): string[] {
   return [...new Set(earlier.map(({ runId }) => runId))].reverse();
 }
 
-/** Undoes one run, dependents first. It works from the journal alone, and evaluates no template. */
+/**
+ * Undoes one run, from the journal alone. What it changed is put back in the order in which the old template would be
+ * deployed. What it made is deleted, dependents first, once nothing that was changed to use it does so any more.
+ */
 export function rollbackPhase(context: WaveContext, runId: string): Phase {
   const { plan, ledger } = context;
   const tasks = new Map<string, Task>();
-  const items = new Map<string, Item>();
-  const add = (node: string, task: Task, record: ResourceRecord): void => {
-    const item = items.get(task.address) ?? { address: task.address, nodes: [], dependencies: [] };
-    if (!tasks.has(node))
-      items.set(task.address, {
-        ...item,
-        nodes: [...item.nodes, node],
-        dependencies: [...item.dependencies, ...(record.dependencies ?? [])],
-      });
+  const undoing: Undoing[] = [];
+  const add = (node: string, task: Task, record: ResourceRecord, restores?: ResourceRecord): void => {
+    if (!tasks.has(node)) undoing.push({ node, address: task.address, from: record, restores });
     tasks.set(node, task);
   };
   const addLeftover = (key: string, address: string, record: ResourceRecord): void => {
@@ -67,12 +64,13 @@ export function rollbackPhase(context: WaveContext, runId: string): Phase {
       `${plan.runId} undo ${id}`,
       taskFor(address, record, failsAs, (call, token) => draftUndo(context, call, undoable, token)),
       after,
+      operation.deleteFirst || operation.kind === 'adopt' ? undefined : (operation.replaces ?? before),
     );
     if (replacedBy(operation, undoable.physicalId)) addLeftover(leftoverKey(id), address, record);
   }
-  const dependenciesOfRow = (scope: string): string[] =>
+  const rowOf = (scope: string): string[] =>
     plan.steps[scope]?.resource.dependencies ?? ledger.state.resources.get(scope)?.dependencies ?? [];
-  return { tasks, graph: layOut([...items.values()], 'reverse', dependenciesOfRow) };
+  return { tasks, graph: rollbackOrder(undoing, ledger.state.resources, rowOf) };
 }
 
 function inverseLabel({ label, replaces, deleteFirst }: Operation): Operation['label'] {
@@ -152,5 +150,6 @@ async function draftUndo(
     );
     return undefined;
   }
+  await checkSlots(context, call, before);
   return { ...base, kind: 'update', before: current, after: annotated(before, { attempted: undefined }) };
 }

@@ -5,16 +5,19 @@ import type { Clock } from '../contract/clock';
 import { CdkwaveError, messageOf } from '../contract/errors';
 import type { Operation, Progress, Resource } from '../contract/journal';
 import { own } from '../contract/json';
+import { inParallel } from '../contract/parallel';
 import { type Route, routeOf } from '../contract/state';
-import { FailedAfterMaking, type Pending, pending } from '../providers/provider';
+import { FailedAfterMaking, NothingMade, type Pending, pending } from '../providers/provider';
+import { admit, notOwned, objectionToResuming } from './admission';
 import { type Access, Call } from './call';
 import type { Journal } from './journal';
 import { type Ledger, reportKey, type Tracked } from './ledger';
 import { explainRefusal } from './names';
-import { findOurs, hasLostItsName, recover } from './recovery';
+import type { Objection, Ownership } from './ownership';
+import { findOurs, recover } from './recovery';
 import type { Outcome, Waiting } from './scheduler';
 import { Slots } from './slots';
-import { stagesOf } from './stages';
+import { stagesOf, tokenFor } from './stages';
 
 /** An operation, but for what the runner fills in. */
 export type Draft = Omit<Operation, 'id' | 'runId' | 'address' | 'resourceType' | 'path' | 'token' | 'stackId'>;
@@ -35,6 +38,7 @@ export interface RunnerOptions {
   access: Access;
   journal: Journal;
   ledger: Ledger;
+  ownership: Ownership;
   clock: Clock;
   callTimeoutMs: number;
   timeoutsMs: Record<string, number>;
@@ -70,7 +74,32 @@ export class Runner {
     if (!tracked) return 'done';
     if (stagesOf(tracked.operation).length === 0) return this.succeed(id);
     if (!tracked.progress) await journal.flush();
-    return this.attempt(tracked);
+    const outcome = await this.attempt(tracked);
+    if (typeof outcome !== 'object') await this.tidyUp(tracked);
+    return outcome;
+  }
+
+  /** A wave that died may have ended an operation without tidying up after it. */
+  async tidyUpAfterCrash(): Promise<void> {
+    const { operations, quietAt } = this.options.ledger;
+    const ended = quietAt > 0 ? [...operations.values()].filter(({ status }) => status !== 'open') : [];
+    await inParallel(ended, (tracked) => this.tidyUp(tracked));
+  }
+
+  /** Removes what an operation that has ended no longer needs. Whatever stays is harmless, so a fault is passed over. */
+  private async tidyUp({ operation, status }: Tracked): Promise<void> {
+    const { access, journal, ownership } = this.options;
+    const stages = stagesOf(operation);
+    if (stages.length === 0) return;
+    const provider = access.providers.get(operation.resourceType, routeFor(operation));
+    const chores: Promise<void>[] = [];
+    if (provider.acknowledge) {
+      await journal.flush();
+      const requests = operation.kind === 'create' ? [0] : stages.keys();
+      for (const stage of requests) chores.push(provider.acknowledge(tokenFor(operation, stage)));
+    }
+    if (operation.before && status === 'done') chores.push(ownership.claims.release(operation.before));
+    await Promise.allSettled(chores);
   }
 
   private async begin(id: string, task: Task): Promise<Outcome | undefined> {
@@ -82,7 +111,12 @@ export class Runner {
     try {
       const draft = await task.begin(call, subject.token);
       if (!draft || 'resumeAt' in draft) return draft ?? 'done';
-      journal.append({ type: 'intent', operation: { ...subject, ...draft } });
+      const admitted = await admit(this.options, call, address, draft);
+      journal.append({ type: 'intent', operation: { ...subject, ...admitted } });
+      if (admitted.foreignSlots) {
+        const text = `${path} leaves ${admitted.foreignSlots.length} of its places as they are, because they are no longer this stack's.`;
+        journal.append({ type: 'message', key: `${id} foreign`, level: 'WARNING', text });
+      }
       return undefined;
     } catch (error) {
       journal.append({ type: 'intent', operation: { ...subject, ...task.failsAs, kind: 'none' } });
@@ -94,7 +128,7 @@ export class Runner {
   private async attempt(tracked: Tracked): Promise<Outcome> {
     const { access, journal, ledger } = this.options;
     const { operation } = tracked;
-    const { id, address, kind, before } = operation;
+    const { id } = operation;
     const call = new Call(access, operation, routeFor(operation), () => journal.ensureLease());
     const stages = stagesOf(operation);
     const note = (key: string, text: string): void => journal.append({ type: 'message', key, level: 'NOTE', text });
@@ -105,12 +139,10 @@ export class Runner {
       if (stage < stages.length && call.provider.complete) journal.append({ type: 'progress', id, progress });
     };
     try {
-      if (ledger.settlingSince !== undefined && kind === 'delete' && before && (await hasLostItsName(call, before))) {
-        const reason = 'what has its name now is not the one that cdkwave made';
-        const leftover = ledger.wording.givenUp({ address, record: before }, reason);
-        journal.append({ type: 'leftover', key: reportKey(operation), leftover });
-        return this.succeed(id);
-      }
+      const onlyPolling = !progress.doubt && ledger.settlingSince === undefined;
+      const objection =
+        (resumed || !onlyPolling) && (await objectionToResuming(this.options.ownership, call, operation, onlyPolling));
+      if (objection) return this.giveWay(tracked, call, progress, objection);
       if (resumed && isCreating(operation, progress)) {
         const verdict = await recover(call, tracked, ledger, this.options.clock.now());
         if (verdict === 'unwanted') return this.abandon(id);
@@ -121,14 +153,31 @@ export class Runner {
       for (let stage = stages[progress.stage]; stage; stage = stages[progress.stage]) {
         const step = await stage({ operation, progress, call, slots: this.slots, note });
         if (step.status === 'pending')
-          return this.wait(tracked, call, { ...progress, checkpoint: step.checkpoint, doubt: false }, step);
+          return this.wait(
+            tracked,
+            call,
+            { ...noting(call, operation, progress), checkpoint: step.checkpoint, doubt: false },
+            step,
+          );
         reach(progress.stage + 1, step.value);
       }
       return this.succeed(id, progress.resource);
     } catch (error) {
       if (journal.broken) throw journal.broken.error;
-      return this.stumble(tracked, call, progress, error);
+      return this.stumble(tracked, call, noting(call, operation, progress, error), error);
     }
+  }
+
+  /** Ends an operation whose resource has become another's since its intent. */
+  private giveWay(tracked: Tracked, call: Call, progress: Progress, objection: Objection): Outcome {
+    const { ledger, journal } = this.options;
+    const { operation } = tracked;
+    const { id, address, kind, before } = operation;
+    if (kind !== 'delete' || !before)
+      return this.fail(tracked, call, progress, notOwned(ledger, address, objection.reason));
+    const leftover = ledger.wording.notOurs({ address, record: before }, objection);
+    journal.append({ type: 'leftover', key: reportKey(operation), leftover });
+    return this.succeed(id);
   }
 
   /** Decides whether an error ends the operation. */
@@ -153,11 +202,17 @@ export class Runner {
         .catch(() => ({ physicalId: error.made.physicalId, attributes: {} }));
       return this.fail(tracked, call, { ...progress, resource }, error);
     }
-    // An earlier try that we could not find may have landed after all, and be what this one ran into.
-    if (creating && doubts > 1 && call.provider.recovery !== 'repeat' && !(error instanceof CdkwaveError)) {
+    // The create call took effect, and the provider threw afterwards.
+    const mayHaveMade = creating && progress.mutated === true && !(error instanceof NothingMade);
+    const canLook = call.provider.recovery === 'name' || call.provider.recovery === 'tag';
+    if (mayHaveMade && !canLook) return this.fail(tracked, call, { ...progress, doubt: true }, error);
+    // Or an earlier try that we could not find has landed after all, and is what this one ran into.
+    const mayHaveLanded = creating && doubts > 1 && canLook && !(error instanceof CdkwaveError);
+    if (mayHaveMade || mayHaveLanded) {
       try {
         const found = await findOurs(call, operation, this.options.ledger);
-        if (found) return this.pause(tracked, { stage: 1, resource: found }, 0);
+        if (found && mayHaveLanded) return this.pause(tracked, { stage: 1, resource: found }, 0);
+        if (mayHaveMade) return this.fail(tracked, call, { ...progress, resource: found, doubt: !found }, error);
       } catch (unproven) {
         const foreign = unproven instanceof CdkwaveError && unproven.code === 'NAME_TAKEN';
         return this.fail(tracked, call, { ...progress, doubt: true }, foreign ? unproven : error);
@@ -206,10 +261,17 @@ export class Runner {
     const uncertain =
       operation.kind === 'update'
         ? call.mutated || earlier !== undefined
-        : failure.code === 'OUTCOME_UNKNOWN' || (progress.doubt === true && failure.code !== 'NAME_TAKEN');
+        : failure.code === 'OUTCOME_UNKNOWN' ||
+          (progress.doubt === true && !['NAME_TAKEN', 'NOT_OWNED'].includes(failure.code));
     this.options.journal.append({ type: 'failed', id: operation.id, failure, resource: progress.resource, uncertain });
     return 'failed';
   }
+}
+
+/** Remembers that a create's call took effect, unless its answer was lost: recovery deals with that. */
+function noting(call: Call, operation: Operation, progress: Progress, error?: unknown): Progress {
+  const tookEffect = call.mutated && isCreating(operation, progress) && !(error instanceof OutcomeUnknown);
+  return tookEffect ? { ...progress, mutated: true } : progress;
 }
 
 function isCreating({ kind }: Operation, { stage }: Progress): boolean {

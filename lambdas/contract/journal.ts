@@ -53,6 +53,8 @@ export const operation = z.object({
   /** A delete that makes way for a resource of the same name, before the commit. */
   deleteFirst: z.boolean().optional(),
   snapshot: z.boolean().optional(),
+  /** Slots that it gives up and must leave as they are, because they have become another's. */
+  foreignSlots: z.array(z.string()).optional(),
   /** A `retain` that moves the record to `orphans`. */
   orphan: z.boolean().optional(),
   /** What the run's report says once this is done. */
@@ -80,6 +82,8 @@ export const discard = z.object({
   record: resourceRecord,
   /** It was there before the run that took it on, and may hold data, so it is never deleted. */
   adopted: z.boolean().optional(),
+  /** The run that put it here, where that is not the run that made it. */
+  since: z.string().optional(),
 });
 export type Discard = z.infer<typeof discard>;
 
@@ -93,6 +97,8 @@ export const progress = z.object({
   doubt: z.boolean().optional(),
   /** How often that has been so. */
   doubts: z.number().optional(),
+  /** A mutating call of this stage has taken effect. */
+  mutated: z.boolean().optional(),
 });
 export type Progress = z.infer<typeof progress>;
 

@@ -75,4 +75,11 @@ export class StateKeys {
   exports(region: string): string {
     return `${this.prefix}/_index/${region}/exports.json`;
   }
+  claim(digest: string): string {
+    return `${this.prefix}/_index/claims/${digest}.json`;
+  }
+  /** With no digest, the folder. */
+  imported(digest?: string): string {
+    return `${this.prefix}/_index/imported/${digest === undefined ? '' : `${digest}.json`}`;
+  }
 }

@@ -42,6 +42,12 @@ export const resourceRecord = z.looseObject({
       token: z.string().optional(),
       /** What a later resource of the same id would not have in common with this one. */
       birthmark: z.string().optional(),
+      /** A digest of the stack and the id that it was made or imported with. It shows when either has been edited. */
+      madeAs: z.string().optional(),
+      /** The digests of the names and slots that it has claimed among our stacks. */
+      claims: z.array(z.string()).optional(),
+      /** `import --resource` adopted it, so a person may have chosen its name though the template does not. */
+      imported: z.boolean().optional(),
       /** `observedProperties` is in the shape that our providers read, which cdkd's is not. */
       observed: z.boolean().optional(),
       pretended: z.boolean().optional(),
@@ -131,6 +137,8 @@ export interface StackState {
   facts: Map<string, StackFacts>;
   /** The addresses of records from before cdkd recorded `DeletionPolicy`. */
   withoutPolicies?: Set<string>;
+  /** The nested stacks that have a row in their parent's record, and no record of their own. */
+  missingScopes?: string[];
   /** The ids of replaced resources that cdkd has yet to delete. */
   supersededByCdkd?: string[];
 }

@@ -1,12 +1,19 @@
 import { CloudFormationClient, ListImportsCommand } from '@aws-sdk/client-cloudformation';
+import { Call } from '../apply/call';
+import { Ownership } from '../apply/ownership';
 import type { Aws } from '../aws/aws';
 import { addressIn, enclosing, NESTED_STACK } from '../contract/address';
-import { CdkwaveError, errorFields, type Problem } from '../contract/errors';
+import { CdkwaveError, type ErrorCode, errorFields, type Problem } from '../contract/errors';
 import { isObject, own } from '../contract/json';
+import { inParallel } from '../contract/parallel';
 import type { StackUpload } from '../contract/request';
-import { physicalIdOf } from '../contract/state';
-import { noWork } from '../plan/plan';
+import { physicalIdOf, routeOf } from '../contract/state';
+import { noWork, type Work } from '../plan/plan';
+import { evaluatorOf } from '../run/driver';
 import { type Preparation, type Prepared, prepareDeploy } from '../run/prepare-deploy';
+import { attributesOf } from '../run/standing';
+import { Adopter } from './adopter';
+import { identify } from './ids';
 import { disagreements, readSource, type Source } from './source';
 
 /** What CloudFormation shows in place of a `NoEcho` parameter's value. */
@@ -57,6 +64,7 @@ export async function prepareImport(preparation: Preparation, upload: StackUploa
   const given = source?.ids ?? new Map(Object.entries(importIds));
   refuse(name, [
     ...(source ? disagreements(source, upload.templates, Object.keys(steps)) : []),
+    ...(source ? await strangersInState(preparation, source, stackId) : []),
     ...(source && migrate ? await obstaclesToRetiring(access.aws(), source) : []),
     ...(source ? [] : [...given]).flatMap(([where, id]) => {
       const record = ledger.state.resources.get(where);
@@ -92,7 +100,7 @@ export async function prepareImport(preparation: Preparation, upload: StackUploa
     const text = `CloudFormation still owns these resources: updating or deleting its stack ${name} changes or deletes them. Run this import again with --migrate-from-cloudformation to retire that stack.`;
     append({ type: 'message', key: 'owner', level: 'WARNING', text });
   }
-  return {
+  const planned: Prepared = {
     ...prepared,
     stackId,
     idle: false,
@@ -117,6 +125,48 @@ export async function prepareImport(preparation: Preparation, upload: StackUploa
       },
     },
   };
+  if (job.isPreview) await rehearse(preparation, planned.work, stackId);
+  return planned;
+}
+
+/** A dry run reads each resource as the real run would, and refuses what that would. */
+async function rehearse(
+  { services, job, ledger, access, append }: Preparation,
+  work: Work,
+  stackId: string,
+): Promise<void> {
+  const attributes = attributesOf(access, stackId, true, append);
+  const adopter = new Adopter({
+    plan: { ...work, stackId, options: job.run.options },
+    ledger,
+    access,
+    attributes,
+    evaluator: evaluatorOf(access, ledger, attributes, work.publicParameters),
+    ownership: new Ownership(ledger, services, access),
+    journal: { append },
+  });
+  await adopter.all();
+  const [first] = adopter.failures;
+  if (!first) return;
+  const problems = adopter.failures.map(({ path = '', message }) => ({ where: path, message }));
+  throw new CdkwaveError(first.code as ErrorCode, `${job.stack.name} cannot be imported.`, { problems });
+}
+
+/** Retiring CloudFormation's stack would leave its resource with no owner wherever state names another. */
+async function strangersInState({ ledger, access }: Preparation, { ids }: Source, stackId: string): Promise<Problem[]> {
+  const problems = await inParallel([...ids], async ([address, given]): Promise<Problem[]> => {
+    const record = ledger.state.resources.get(address);
+    if (!record || record.resourceType === NESTED_STACK) return [];
+    const recorded = physicalIdOf(record);
+    if (given === recorded || given === record.cdkwave?.ref) return [];
+    const subject = { address, resourceType: record.resourceType, path: address, stackId, token: '' };
+    const call = new Call(access, subject, routeOf(record));
+    const request = await call.existing({ ...record, physicalId: given }, 'recorded');
+    if ((await identify(call.provider, routeOf(record), call.context, request)).physicalId === recorded) return [];
+    const message = `CloudFormation has ${given} for it, and state has another resource, ${recorded}. Keep CloudFormation's by destroying this stack or forgetting the other with "cdkwave state orphan --resource" first.`;
+    return [{ where: address, message }];
+  });
+  return problems.flat();
 }
 
 /** What would make CloudFormation refuse the delete, found before its stack is touched. */
@@ -143,6 +193,5 @@ async function obstaclesToRetiring(aws: Aws, { stack }: Source): Promise<Problem
 }
 
 function refuse(stack: string, problems: Problem[]): void {
-  if (problems.length > 0)
-    throw new CdkwaveError('IMPORT_REFUSED', `${stack} cannot be imported. Nothing was changed.`, { problems });
+  if (problems.length > 0) throw new CdkwaveError('IMPORT_REFUSED', `${stack} cannot be imported.`, { problems });
 }

@@ -118,7 +118,11 @@ function pick(attributes: JsonObject | undefined, name: string): Json | undefine
 export function usableId(address: string, record: ResourceRecord): string {
   const physicalId = physicalIdOf(record);
   if (physicalId !== undefined) return physicalId;
-  throw new CdkwaveError(
+  throw unusableId(address);
+}
+
+export function unusableId(address: string): CdkwaveError {
+  return new CdkwaveError(
     'STATE_RESOURCES_MALFORMED',
     `The state record of ${address} has no usable physical id, so nothing was sent. Repair its "physicalId" in state.json and run again.`,
   );

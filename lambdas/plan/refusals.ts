@@ -4,6 +4,7 @@ import { own, stringsIn } from '../contract/json';
 import type { RunOptions } from '../contract/request';
 import { MASK, type Sealer } from '../contract/sealing';
 import { isFromCdkd, type ResourceRecord, type StackState } from '../contract/state';
+import { isCustomResource } from '../providers/registry';
 import { holdsSecret } from '../drift/masking';
 import type { Catalog } from './catalog';
 import { equivalent, identityOf } from './compare';
@@ -46,6 +47,14 @@ export function replacementProblems(
   } else if ([record.resourceType, step.resource.type].includes(NESTED_STACK)) {
     messages.push(
       'A nested stack cannot be replaced, or take the place of another resource. Give the new one another logical id.',
+    );
+  } else if (
+    record.resourceType !== step.resource.type &&
+    [record.resourceType, step.resource.type].some(isCustomResource)
+  ) {
+    // The new one's handler may answer with the old one's id, and the old one's Delete would then remove both.
+    messages.push(
+      `Its type cannot change from ${record.resourceType}, as in CloudFormation. Keep that type, or give the new resource another logical id.`,
     );
   } else if (step.deleteFirst && !step.recreate) {
     const flag = step.route === 'sdk' ? '--recreate-via-sdk-provider' : '--recreate-via-cc-api';

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import type { Aws } from '../aws/aws';
 import type { Environment } from '../contract/environment';
+import { CdkwaveError } from '../contract/errors';
 import type { Json, JsonObject } from '../contract/json';
 
 export type Tags = Record<string, string>;
@@ -188,14 +189,19 @@ export interface Provider<P = unknown> {
   acknowledge?(token: string): Promise<void>;
 }
 
+/** A create whose call was accepted, and which is known to have ended without making anything. */
+export class NothingMade extends CdkwaveError {}
+
 /** A create that failed after it had made something, which must now be cleaned up. */
-export class FailedAfterMaking extends Error {
+export class FailedAfterMaking extends CdkwaveError {
   override readonly name = 'FailedAfterMaking';
 
+  /** With `OUTCOME_UNKNOWN`, `made` is a guess: it is deleted, and the run also reports that something may remain. */
   constructor(
     message: string,
     readonly made: Made,
+    code: 'RESOURCE_FAILED' | 'OUTCOME_UNKNOWN' = 'RESOURCE_FAILED',
   ) {
-    super(message);
+    super(code, message);
   }
 }

@@ -40,7 +40,7 @@ export async function reportDrift(services: ResourceServices, job: StackJob): Pr
     }),
   };
 
-  const context = { ledger, ownership: new Ownership(ledger, services.state) };
+  const context = { ledger, ownership: new Ownership(ledger, services, access) };
   const drift = await inParallel(
     [...ledger.state.resources].filter(([, record]) => isSurveyed(record)),
     async ([address, record]) => {

@@ -34,23 +34,26 @@ export function driverFor(
   job: StackJob,
   wave: { journal: Journal; ledger: Ledger; deadline: number },
 ): Driver {
-  const { clock, settings, vault, clients } = services;
+  const { clock, settings, clients } = services;
   const { journal, ledger, deadline } = wave;
   const { options } = job.run;
   const aws = clients.in(job.stack.region);
   const wait = options.fullWait ? 'full' : options.wait ? undefined : 'none';
   const access: Access = { ...accessTo(services, job.stack, secretSource(aws)), wait };
-  const ownership = new Ownership(ledger, services.state);
+  const ownership = new Ownership(ledger, services, access);
   const runner = new Runner({
     access,
     journal,
     ledger,
+    ownership,
     clock,
     callTimeoutMs: settings.callTimeoutSeconds * 1000,
     timeoutsMs: options.resourceTimeoutsMs,
   });
 
-  const walkPhase = ({ graph, tasks, closed }: Phase, stopping = (): boolean => false): Promise<Walked> => {
+  let tidying: Promise<void> | undefined;
+  const walkPhase = async ({ graph, tasks, closed }: Phase, stopping = (): boolean => false): Promise<Walked> => {
+    await (tidying ??= runner.tidyUpAfterCrash());
     for (const { operation } of ledger.open()) if (!graph.has(operation.id)) graph.set(operation.id, []);
     return walk({
       graph,
@@ -72,13 +75,7 @@ export function driverFor(
       // What an import records is taken for the truth, so it guesses nothing.
       const strict = options.strictGetatt || plan.command === 'import';
       const attributes = attributesOf(access, plan.stackId, strict, (entry) => journal.append(entry));
-      const lookUp = publicParameters(aws);
-      const evaluator: Course['evaluator'] = {
-        valueOf: (reference, reader) =>
-          attributes.valueOf(reference, ledger.state.resources.get(reference.address), reader),
-        parameter: async (name) => own(plan.publicParameters, name) ?? lookUp(name),
-        sealer: vault,
-      };
+      const evaluator = evaluatorOf(access, ledger, attributes, plan.publicParameters);
       const { slots } = runner;
       return { plan, ledger, journal, access, slots, attributes, evaluator, clock, ownership, walk: walkPhase };
     },
@@ -86,5 +83,21 @@ export function driverFor(
       const walked = await walkPhase({ graph: new Map(), tasks: new Map() });
       return walked.status === 'paused' ? walked.resumeAt : undefined;
     },
+  };
+}
+
+/** Evaluates against the stack as it stands, with the parameters that the plan looked up. */
+export function evaluatorOf(
+  access: Access,
+  ledger: Ledger,
+  attributes: Course['attributes'],
+  pinned: Plan['publicParameters'],
+): Course['evaluator'] {
+  const lookUp = publicParameters(access.aws());
+  return {
+    valueOf: (reference, reader) =>
+      attributes.valueOf(reference, ledger.state.resources.get(reference.address), reader),
+    parameter: async (name) => own(pinned, name) ?? lookUp(name),
+    sealer: access.vault,
   };
 }

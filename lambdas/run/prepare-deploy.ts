@@ -1,5 +1,6 @@
 import type { Access } from '../apply/call';
 import type { Ledger } from '../apply/ledger';
+import { refuseMissingRecords, refuseToMakeAgain } from '../apply/missing-records';
 import { nestedStackId } from '../apply/stack-id';
 import { networkLookups } from '../aws/network-lookups';
 import { publicParameters } from '../aws/values';
@@ -10,6 +11,7 @@ import type { NewEntry } from '../contract/journal';
 import { type JsonObject, mapValues } from '../contract/json';
 import type { StackUpload } from '../contract/request';
 import { FORMAT, type StackFacts } from '../contract/state';
+import { refuseCloudFormationTwin } from '../import/cloudformation-twin';
 import type { Catalog } from '../plan/catalog';
 import { keepingCdkdAssets } from '../plan/cdkd-assets';
 import { planDeploy } from '../plan/deploy';
@@ -54,6 +56,7 @@ export interface Prepared {
 export async function prepareDeploy(preparation: Preparation, upload: StackUpload): Promise<Prepared> {
   const { services, job, ledger, access, index, stackId } = preparation;
   const { stack, run } = job;
+  refuseMissingRecords(ledger);
   const warn = (text: string): void => preparation.append({ type: 'message', key: text, level: 'WARNING', text });
   const seals = JSON.stringify(upload.templates).includes('"NoEcho"');
   const { parameters: deployed = {}, givenParameters = [] } = ledger.state.facts.get('')?.cdkwave ?? {};
@@ -64,6 +67,8 @@ export async function prepareDeploy(preparation: Preparation, upload: StackUploa
     expanded(preparation, upload, { ...previousParameters, ...upload.parameters }),
     Promise.all(job.isPreview ? (run.after[job.cursor.stack] ?? []).map((other) => job.plan(other)) : []),
     seals && services.vault.prepare(),
+    run.command !== 'import' && refuseToMakeAgain(services.state, ledger, Object.keys(upload.templates)),
+    run.command !== 'import' && refuseCloudFormationTwin(preparation),
   ]);
 
   const aws = access.aws();
@@ -185,7 +190,7 @@ async function unsupportedIn({ resources }: CompiledStack, catalog: Catalog): Pr
 }
 
 function invalid(stack: string, problems: Problem[]): CdkwaveError {
-  return new CdkwaveError('TEMPLATE_INVALID', `${stack} has ${problems.length} problem(s). Nothing was changed.`, {
+  return new CdkwaveError('TEMPLATE_INVALID', `${stack} has ${problems.length} problem(s).`, {
     problems,
   });
 }

@@ -4,6 +4,7 @@ import type { StackRef } from '../contract/keys';
 import {
   FORMAT,
   isFromCdkd,
+  routeOf,
   type StackFacts,
   stackFacts,
   type StackState,
@@ -50,6 +51,7 @@ export class StackTree {
       facts: new Map(),
       withoutPolicies: new Set(),
       supersededByCdkd: [],
+      missingScopes: this.missingScopes(),
     };
     for (const [scope, { record }] of [...this.stored].sort(([a], [b]) => a.localeCompare(b))) {
       state.facts.set(scope, factsOf(record));
@@ -78,6 +80,16 @@ export class StackTree {
       const level = scopes.filter((scope) => depthOf(scope) === depth);
       await Promise.all(level.map((scope) => this.write(scope, records.get(scope), now, beforeWrite)));
     }
+  }
+
+  /** cdkd keeps no record for a nested stack that it hands to Cloud Control. */
+  private missingScopes(): string[] {
+    return [...this.stored].flatMap(([scope, { record }]) =>
+      Object.entries(record.resources)
+        .filter(([, row]) => row.resourceType === NESTED_STACK && routeOf(row) === 'sdk')
+        .map(([logicalId]) => addressIn(scope, logicalId))
+        .filter((address) => !this.stored.has(address)),
+    );
   }
 
   private async write(
@@ -112,7 +124,11 @@ export class StackTree {
       }
     }
     const nested = [...resources].filter(([, row]) => row.resourceType === NESTED_STACK).map(([address]) => address);
-    const records = new Map(['', ...nested].map((scope) => [scope, this.emptyRecord(scope, state.facts.get(scope))]));
+    // An empty record in the place of a missing one would hide that it is missing.
+    const inUse = new Set([...state.facts.keys(), ...[...resources.keys()].map(scopeOf)]);
+    const missing = this.missingScopes().filter((scope) => !inUse.has(scope));
+    const kept = nested.filter((scope) => !missing.includes(scope));
+    const records = new Map(['', ...kept].map((scope) => [scope, this.emptyRecord(scope, state.facts.get(scope))]));
     for (const [address, row] of resources) {
       const record = records.get(scopeOf(address));
       if (record) record.resources[logicalIdOf(address)] = conceal(row);

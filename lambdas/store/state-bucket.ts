@@ -4,7 +4,7 @@ import { type PastRun, pastRun, type RunEvent, runEvent } from '../contract/even
 import { parseJson } from '../contract/json';
 import { type StackRef, StateKeys } from '../contract/keys';
 import { FORMAT, NEWEST_STATE_VERSION, type StateRecord, stateRecord } from '../contract/state';
-import { type Objects, urlOf } from './objects';
+import { type Objects, type Stored, urlOf } from './objects';
 
 export interface StoredRecord {
   /** As stored: a sealed value is `***`. */
@@ -13,7 +13,7 @@ export interface StoredRecord {
   etag: string;
 }
 
-const RESTORE = 'Nothing was changed. Repair the file, or restore an earlier version of it in S3.';
+const RESTORE = 'Repair the file, or restore an earlier version of it in S3.';
 export const historyIndex = z.looseObject({ runs: z.array(pastRun) });
 
 /** The state bucket, and how to read what it holds. */
@@ -47,7 +47,7 @@ export class StateBucket {
     const nested = stack.name.includes('~');
     const early = hurried && !nested ? this.legacyRecord(stack.name) : undefined;
     const [stored] = await Promise.all([this.objects.get(key), early?.catch(() => undefined)]);
-    if (stored) return { record: this.parse(key, stored.body, stateRecord), key, etag: stored.etag };
+    if (stored) return this.recordAt(key, stored, stack);
     const legacy = nested ? undefined : await (early ?? this.legacyRecord(stack.name));
     return (legacy?.record.region ?? stack.region) === stack.region ? legacy : undefined;
   }
@@ -56,7 +56,23 @@ export class StateBucket {
   async legacyRecord(name: string): Promise<StoredRecord | undefined> {
     const key = this.keys.legacyState(name);
     const stored = await this.objects.get(key);
-    return stored && { record: this.parse(key, stored.body, stateRecord), key, etag: stored.etag };
+    return stored && this.recordAt(key, stored, { name });
+  }
+
+  /** A record that was copied or moved here names resources that are another stack's. */
+  private recordAt(
+    key: string,
+    { body, etag }: Stored,
+    { name, region }: { name: string; region?: string },
+  ): StoredRecord {
+    const record = this.parse(key, body, stateRecord);
+    if (record.stackName === name && (region === undefined || (record.region ?? region) === region)) {
+      return { record, key, etag };
+    }
+    throw new CdkwaveError(
+      'STATE_DAMAGED',
+      `${urlOf(this.objects, key)} does not belong there: its "stackName" or "region" is another stack's, and so are its resources. Delete the file, or restore the version of it that belongs there. To move resources between stacks, use "cdkwave state orphan" and "cdkwave import".`,
+    );
   }
 
   /** A stack's last runs, newest first. They survive a destroy. */

@@ -8,6 +8,7 @@ import {
   done,
   FailedAfterMaking,
   type Made,
+  NothingMade,
   OPERATION_TAG,
   type Pending,
   type Step,
@@ -61,7 +62,7 @@ export async function create(
   if (ErrorCode === 'AlreadyExists') throw failureOf(event, 'NAME_TAKEN', TAKEN_REMEDY);
   await throwIfAnythingIsLeft(context, request, at, event);
   if (mayPass(event, at)) return tryAgain(explanationOf(event), at);
-  throw failureOf(event);
+  throw new NothingMade('RESOURCE_FAILED', explanationOf(event), { cause: causeOf(event) });
 }
 
 async function send(

@@ -72,12 +72,10 @@ export async function exchange(
     const askedAt = typeof recorded === 'number' ? recorded : clock.now();
     if (clock.now() - askedAt < seconds * 1000) return waiting(askedAt);
   }
-  await mailbox.clear(token).catch(inDoubt);
   if (found !== 'awaited') return done(answerIn(found, token));
-  throw new CdkwaveError(
-    question.RequestType === 'Create' ? 'OUTCOME_UNKNOWN' : 'RESOURCE_TIMEOUT',
-    `${handler.arn} did not answer within the ServiceTimeout of ${seconds} s. Check its logs: it must upload a response to the ResponseURL, even when it fails.`,
-  );
+  const failure = `${handler.arn} did not answer within the ServiceTimeout of ${seconds} s. Check its logs: it must upload a response to the ResponseURL, even when it fails.`;
+  if (question.RequestType === 'Create') return done({ failure, unclear: true });
+  throw new CdkwaveError('RESOURCE_TIMEOUT', failure);
 }
 
 /** However plainly S3 refuses, the handler may be at work, so the step must not read as one that made nothing. */

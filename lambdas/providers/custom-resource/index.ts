@@ -11,8 +11,9 @@ import { LONGEST_TIMEOUT_SECONDS, refusalsOf, schema, stringified } from './prop
 import type { Answer } from './response';
 
 export function customResources(settings: Settings, clock: Clock = systemClock, mailbox?: Mailbox): Family {
+  const box = (): Mailbox => (mailbox ??= new S3Mailbox(settings));
   const ask = ({ aws }: Context, request: Request<JsonObject>, question: Question): Promise<Step<Answer>> =>
-    exchange({ aws, clock, mailbox: (mailbox ??= new S3Mailbox(settings)) }, request, question);
+    exchange({ aws, clock, mailbox: box() }, request, question);
 
   const provider: Omit<Provider<JsonObject>, 'type'> = {
     schema,
@@ -28,7 +29,9 @@ export function customResources(settings: Settings, clock: Clock = systemClock, 
       if ('made' in step.value) return done(step.value.made);
       const { failure, physicalId, unclear } = step.value;
       if (physicalId !== undefined) throw new FailedAfterMaking(failure, { physicalId, attributes: {} });
-      throw new CdkwaveError(unclear ? 'OUTCOME_UNKNOWN' : 'RESOURCE_FAILED', failure);
+      // The handler may have done its work all the same, so it is sent a Delete, as CloudFormation sends one.
+      const standIn = { physicalId: standInId(request), attributes: {} };
+      throw new FailedAfterMaking(failure, standIn, unclear ? 'OUTCOME_UNKNOWN' : 'RESOURCE_FAILED');
     },
 
     async update(context, request) {
@@ -55,6 +58,8 @@ export function customResources(settings: Settings, clock: Clock = systemClock, 
       throw new CdkwaveError('RESOURCE_FAILED', step.value.failure);
     },
 
+    acknowledge: (token) => box().clear(token),
+
     /** The protocol has no request that reads. */
     read: (_, { attributes }) => Promise.resolve({ properties: {}, attributes }),
   };
@@ -63,4 +68,9 @@ export function customResources(settings: Settings, clock: Clock = systemClock, 
     providerFor: (type) => ({ ...provider, type }),
     refusals: (_, type, properties) => Promise.resolve(refusalsOf(type, properties)),
   };
+}
+
+/** An id for a resource whose handler gave none, in the form that CloudFormation gives it. */
+function standInId({ stackId, logicalId, token }: Request<JsonObject>): string {
+  return `${stackId.split('/')[1]}-${logicalId}-${token.slice(-12).toUpperCase()}`;
 }

@@ -29,8 +29,7 @@ const AWAITED = '"cdkwave awaits a response"';
 
 /**
  * One object for each request, in the runs bucket. It holds a marker while the handler works, then the response, and is
- * deleted once that has been read. So an empty box always means "ask": either nobody has, or the answer was read by a
- * Lambda that died before it could store it.
+ * deleted once the outcome is in the journal. So an answer outlives a Lambda that dies after reading it.
  *
  * It uses the function's own credentials, because the deploy role is denied that bucket.
  */

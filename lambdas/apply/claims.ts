@@ -1,0 +1,168 @@
+import { CdkwaveError } from '../contract/errors';
+import type { JsonObject } from '../contract/json';
+import type { StackRef } from '../contract/keys';
+import { physicalIdOf, type ResourceRecord } from '../contract/state';
+import { identityOf } from '../plan/compare';
+import { isGlobalType } from '../providers/scope';
+import { type Claimant, ClaimStore } from '../store/claims';
+import type { Call } from './call';
+import { digestOf } from './identity';
+import type { JournalHome } from './journal';
+import type { Ledger } from './ledger';
+import { findByName } from './names';
+import { isSameStack, readLedger, recordsHeldIn } from './other-stacks';
+
+/** Something that only one stack may have. */
+export interface Claim {
+  digest: string;
+  /** Absent where the claim is for a name or an id. */
+  slot?: string;
+}
+
+/** Another stack that has taken a claim, and whether it still uses it. */
+export interface Rival {
+  stack: StackRef;
+  /** The run that took the claim, if that has not finished. */
+  openRun?: string;
+  /** One of its records lists the claim. */
+  holds: boolean;
+}
+
+/**
+ * Settles between our own stacks who has a name, where AWS does not: SQS answers a second create with success, and IAM
+ * lets a second policy of one name overwrite the first. A claim is taken before the intent, and listed in the record.
+ * It needs no clean-up to be safe, because it counts only while its run is open or a record lists it.
+ */
+export class Claims {
+  private readonly store: ClaimStore;
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly home: JournalHome,
+  ) {
+    this.store = new ClaimStore(home.state);
+  }
+
+  /** The claims for a record's slots, or else for the name that the user chose. */
+  async of(call: Call, record: ResourceRecord): Promise<Claim[]> {
+    const { provider } = call;
+    const type = record.resourceType;
+    // This type's create refuses a taken name, and its tag tells afterwards whose the resource is.
+    if (provider.takenError !== undefined && record.cdkwave?.token !== undefined) return [];
+    if (!provider.slots && !identityOf(type, record.properties, provider)) return [];
+    const { properties } = await call.existing(record, 'recorded');
+    if (provider.slots) return provider.slots(properties).map((slot) => ({ slot, digest: this.digest(type, slot) }));
+    const name = identityOf(type, properties as JsonObject, provider);
+    return [{ digest: this.digest(type, `${type} named ${JSON.stringify(name)}`) }];
+  }
+
+  /** The claim that an import takes for a resource's id. */
+  ofId(call: Call, record: ResourceRecord): Claim {
+    const { resourceType: type, properties } = record;
+    const within = call.provider.naming ? null : (identityOf(type, properties, call.provider) ?? null);
+    return { digest: this.digest(type, `${type} ${physicalIdOf(record)} ${JSON.stringify(within)}`) };
+  }
+
+  /** The other stack that took a claim last, if one did. */
+  async rivalFor({ digest }: Claim): Promise<Rival | undefined> {
+    return this.rivalOf(digest, await this.store.read(digest));
+  }
+
+  /** The other stack that has this resource through `import --resource`. It costs one listing for a whole wave. */
+  async importerOf(call: Call, record: ResourceRecord): Promise<StackRef | undefined> {
+    const claim = this.ofId(call, record);
+    const rival = (await this.store.isImported(claim.digest)) ? await this.rivalFor(claim) : undefined;
+    return rival?.holds || rival?.openRun ? rival.stack : undefined;
+  }
+
+  /** Takes the claims of what is about to be made. It takes one from another stack only if AWS has nothing there. */
+  async takeToMake(call: Call, record: ResourceRecord, claims: Claim[]): Promise<void> {
+    for (const claim of claims) {
+      await this.take(claim, async (rival) => {
+        if (rival.openRun !== undefined || (await isInUse(call, record, claim))) throw takenBy(rival, claim);
+      });
+    }
+  }
+
+  /** Takes the claims of what is being imported, unless another stack uses one. */
+  async takeToImport(claims: Claim[]): Promise<void> {
+    for (const claim of claims) {
+      await this.take(claim, (rival) => {
+        if (rival.holds || rival.openRun !== undefined) throw ownedBy(rival.stack);
+      });
+    }
+  }
+
+  markImported({ digest }: Claim): Promise<void> {
+    return this.store.markImported(digest);
+  }
+
+  /** Removes the claims of a record that has been deleted or changed, but for those that the stack still lists. */
+  async release(record: ResourceRecord): Promise<void> {
+    const { claims = [] } = record.cdkwave ?? {};
+    if (claims.length === 0) return;
+    const { state, holdings, stack } = this.ledger;
+    const remaining = [
+      ...state.resources.values(),
+      ...[...holdings.discards.values()].map((discard) => discard.record),
+      ...this.ledger.open().flatMap(({ operation }) => operation.after ?? []),
+    ];
+    for (const digest of claims) {
+      if (remaining.some((other) => other.cdkwave?.claims?.includes(digest))) continue;
+      const claimant = await this.store.read(digest);
+      if (claimant && isSameStack(claimant.stack, stack)) await this.store.remove(digest, claimant);
+    }
+  }
+
+  /** The stack's own claim is written again too, so that another stack that has just read it cannot take it over. */
+  private async take({ digest }: Claim, refuse: (rival: Rival) => Promise<void> | void): Promise<void> {
+    const { stack, run } = this.ledger;
+    let claimant: Claimant | undefined;
+    while (!(await this.store.write(digest, stack, run?.runId ?? '', claimant))) {
+      claimant = await this.store.read(digest);
+      const rival = await this.rivalOf(digest, claimant);
+      if (rival) await refuse(rival);
+    }
+  }
+
+  private async rivalOf(digest: string, claimant: Claimant | undefined): Promise<Rival | undefined> {
+    if (!claimant || isSameStack(claimant.stack, this.ledger.stack)) return undefined;
+    const theirs = await readLedger(this.home, claimant.stack);
+    return {
+      stack: claimant.stack,
+      openRun: theirs.run?.runId === claimant.runId ? claimant.runId : undefined,
+      holds: recordsHeldIn(theirs).some((record) => record.cdkwave?.claims?.includes(digest)),
+    };
+  }
+
+  private digest(type: string, what: string): string {
+    return digestOf(isGlobalType(type) ? '' : this.ledger.stack.region, what);
+  }
+}
+
+/** Whether AWS has anything in a claim's slot, or under its name. */
+export async function isInUse(call: Call, record: ResourceRecord, { slot }: Claim): Promise<boolean> {
+  if (slot === undefined) return (await findByName(call, record)) !== undefined;
+  const { properties } = await call.existing(record, 'recorded');
+  return (await call.provider.occupied?.(call.context, properties))?.includes(slot) ?? false;
+}
+
+export function stackLabel({ name, region }: StackRef): string {
+  return `the stack ${name} (${region})`;
+}
+
+function takenBy({ stack, openRun }: Rival, { slot }: Claim): CdkwaveError {
+  const unfinished =
+    openRun === undefined ? '' : ` Its run ${openRun} has not finished; if that was stopped, deploy that stack again.`;
+  return new CdkwaveError(
+    'NAME_TAKEN',
+    `${slot ?? 'Its name'} was taken by ${stackLabel(stack)}, so it was left alone. Choose another name.${unfinished}`,
+  );
+}
+
+export function ownedBy(stack: StackRef): CdkwaveError {
+  return new CdkwaveError(
+    'IMPORT_REFUSED',
+    `It belongs to ${stackLabel(stack)}, and a resource has one owner. To move it, first run "cdkwave state orphan ${stack.name} --stack-region ${stack.region} --resource ID" with its logical id there, and remove it from that stack's app.`,
+  );
+}

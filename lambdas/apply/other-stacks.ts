@@ -1,0 +1,55 @@
+import { enclosing, topLevelOf } from '../contract/address';
+import { CdkwaveError } from '../contract/errors';
+import type { StackRef } from '../contract/keys';
+import { inParallel } from '../contract/parallel';
+import type { ResourceRecord } from '../contract/state';
+import { StackTree } from '../store/stack-tree';
+import { Journal, type JournalHome } from './journal';
+import { Ledger } from './ledger';
+
+/** A resource that another top-level stack answers for. */
+export interface Held {
+  stack: StackRef;
+  record: ResourceRecord;
+}
+
+export function isSameStack(a: StackRef, b: StackRef): boolean {
+  return a.name === b.name && a.region === b.region;
+}
+
+/** A stack's records with its journal played over them, read without its lock. Sealed values stay sealed. */
+export async function readLedger(home: JournalHome, stack: StackRef): Promise<Ledger> {
+  // The journal comes first. A run that ends in between has written its records by then, so nothing is missed.
+  const { entries } = await Journal.read(home, stack);
+  const scopes = entries.flatMap((entry) => (entry.type === 'intent' ? enclosing(entry.operation.address) : []));
+  const tree = await StackTree.load(home.state, stack, [...new Set(scopes)]);
+  return new Ledger(stack, tree.state(), entries);
+}
+
+/** What a stack has, and the replaced resources that it could still go back to. What it left behind is free. */
+export function recordsHeldIn({ state, holdings }: Ledger): ResourceRecord[] {
+  const replaced = [...holdings.discards.values()].filter(({ kind }) => kind === 'predecessor');
+  return [...state.resources.values(), ...replaced.map(({ record }) => record)];
+}
+
+/** What every other stack holds, in all regions. Throws if a record or a journal cannot be read. */
+export async function resourcesOfOthers(home: JournalHome, own: StackRef): Promise<Held[]> {
+  const { state } = home;
+  const isOther = ({ name, region }: StackRef): boolean => !isSameStack({ name: topLevelOf(name), region }, own);
+  const unfinished = (await state.having('rollback-journal.json')).filter(isOther);
+  const inJournals = await inParallel(unfinished, async (stack) => {
+    const ledger = await readLedger(home, stack).catch(unlessCdkdJournal);
+    return (ledger ? recordsHeldIn(ledger) : []).map((record) => ({ stack, record }));
+  });
+  const inRecords = await inParallel((await state.stacks()).filter(isOther), async ({ name, region }) => {
+    const resources = (await state.record({ name, region }))?.record.resources ?? {};
+    return Object.values(resources).map((record) => ({ stack: { name: topLevelOf(name), region }, record }));
+  });
+  return [...inRecords, ...inJournals].flat();
+}
+
+/** cdkd keeps its records current, so its journal adds nothing to them. */
+function unlessCdkdJournal(error: unknown): undefined {
+  if (error instanceof CdkwaveError && error.code === 'FOREIGN_JOURNAL') return undefined;
+  throw error;
+}

@@ -1,0 +1,24 @@
+import { CloudFormationClient } from '@aws-sdk/client-cloudformation';
+import { faultOf } from '../aws/faults';
+import { CdkwaveError, messageOf } from '../contract/errors';
+import type { Preparation } from '../run/prepare-deploy';
+import { describeStack } from './source';
+
+/** A stack in one of these has no resources. */
+const EMPTY = ['REVIEW_IN_PROGRESS', 'ROLLBACK_COMPLETE'];
+
+/** A first deploy beside CloudFormation's stack of the same name would make everything a second time. */
+export async function refuseCloudFormationTwin({ job, ledger, access, append }: Preparation): Promise<void> {
+  const { stack, run } = job;
+  const isFirst = ledger.state.resources.size === 0 && !ledger.state.facts.get('')?.cdkwave?.templateHash;
+  if (!isFirst || run.options.ignoreCloudformationStack) return;
+  const warn = (text: string): undefined => void append({ type: 'message', key: 'twin', level: 'WARNING', text });
+  const twin = await describeStack(access.aws().client(CloudFormationClient), stack.name).catch((error: unknown) => {
+    if (faultOf(error) !== 'refused') throw error;
+    return warn(`CloudFormation could not be asked whether it has a stack ${stack.name} too (cloudformation:DescribeStacks): ${messageOf(error)}`);
+  });
+  if (!twin || EMPTY.includes(twin.StackStatus ?? '')) return;
+  const text = `CloudFormation has a stack ${stack.name} in ${stack.region}, so a deploy would make its resources a second time. Take them over with "cdkwave import ${stack.name}", or deploy with --ignore-cloudformation-stack to make new ones beside them.`;
+  if (run.command === 'diff') warn(text);
+  else throw new CdkwaveError('CLOUDFORMATION_STACK_EXISTS', text);
+}

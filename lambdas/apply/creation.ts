@@ -2,7 +2,7 @@ import { logicalIdOf, recordName, scopeOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { type Json, own } from '../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
-import { compare } from '../plan/compare';
+import { compare, identityOf } from '../plan/compare';
 import type { Found } from '../providers/provider';
 import { hasReference } from '../template/dynamic-references';
 import type { Call } from './call';
@@ -32,8 +32,9 @@ export async function draftCreation(
   const request = await call.existing(wanted, 'wanted');
   const name = own(wanted.properties, naming?.property ?? '');
   const chosen = name !== undefined;
+  const isNamed = chosen || identityOf(wanted.resourceType, wanted.properties, call.provider) !== undefined;
   const tagged =
-    tagProperty !== undefined && (recovery === 'tag' || (chosen && Object.keys(request.tags).length < MOST_TAGS));
+    tagProperty !== undefined && (recovery === 'tag' || (isNamed && Object.keys(request.tags).length < MOST_TAGS));
   const after = annotated(wanted, { token: tagged ? token : undefined });
   await checkSlots(context, call, after);
   if (!chosen) {

@@ -33,7 +33,11 @@ export function wasEdited(stack: StackRef, record: ResourceRecord): boolean {
 export function hasReusableId(provider: Provider, record: ResourceRecord): boolean {
   const { resourceType, properties, cdkwave } = record;
   if (provider.slots || provider.sharedIds || cdkwave?.pretended) return false;
-  if (!provider.naming) return identityOf(resourceType, properties, provider) !== undefined;
+  if (!provider.naming)
+    return (
+      identityOf(resourceType, properties, provider) !== undefined ||
+      (provider.recovery === 'tag' && provider.identify !== undefined)
+    );
   const name = own(properties, provider.naming.property ?? '');
   if (name === undefined) return cdkwave?.imported === true;
   if (typeof name === 'object') return false;
@@ -46,11 +50,9 @@ export async function identityNow(call: Call, record: ResourceRecord): Promise<I
   const { provider, context } = call;
   const request = await call.creation(record, undefined, 'recorded');
   if (provider.identify) return provider.identify(context, request);
-  if (provider.naming && request.name !== '') {
-    const found = await provider.find?.(context, request);
-    // The name may lead elsewhere than the id: it may be built from a secret that has been rotated since.
-    if (found?.physicalId === request.physicalId) return found;
-  }
+  // Such a type's id is its name. The name in the properties may differ, if it is built from a secret.
+  if (provider.naming?.property && provider.find)
+    return provider.find(context, { ...request, name: request.physicalId });
   const live = await provider.read(context, request);
   const tags = own(live?.properties, provider.tagProperty ?? '');
   return live && { birthmark: live.birthmark, tags: provider.tagProperty ? async () => tagsIn(tags) : undefined };
@@ -63,9 +65,11 @@ export async function identityNow(call: Call, record: ResourceRecord): Promise<I
 export async function hasSoundId(call: Call, stack: StackRef, record: ResourceRecord): Promise<boolean> {
   const physicalId = physicalIdOf(record);
   if (physicalId === undefined) return false;
-  if (!wasEdited(stack, record))
-    return record.cdkwave?.madeAs !== undefined || (call.provider.isId?.(physicalId) ?? true);
-  if (call.provider.isId?.(physicalId) === false) return false;
+  const isEdited = wasEdited(stack, record);
+  if (record.cdkwave?.madeAs !== undefined && !isEdited) return true;
+  // An edited id is judged by itself: whoever repaired it may have left the attributes as they were.
+  if (call.provider.isId?.(physicalId, isEdited ? undefined : record) === false) return false;
+  if (!isEdited) return true;
   return (await call.provider.read(call.context, await call.existing(record, 'recorded'))) !== undefined;
 }
 

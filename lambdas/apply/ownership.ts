@@ -18,6 +18,8 @@ export interface Objection {
   reason: string;
   /** Nothing shows that it is another's. It only lacks the tag, which some services drop early in a delete. */
   unproven?: boolean;
+  /** It is the stack's own, but it acts on another of the stack's resources that no longer is. */
+  tied?: boolean;
   /** Only these of its slots are another's. Absent when all of it is. */
   slots?: string[];
 }
@@ -31,6 +33,7 @@ export function isObjection(verdict: Verdict): verdict is Objection {
 
 /** What this run made so recently is not looked at: its tags may not even be readable yet. */
 const JUST_MADE_MS = 5 * 60_000;
+const UNPROVEN = 'nothing proves that it is the one that cdkwave made';
 const REMADE = 'what has its name now is not the one that this stack made';
 
 /**
@@ -38,7 +41,7 @@ const REMADE = 'what has its name now is not the one that this stack made';
  *
  * 1. Not if another stack has imported it, or holds the id that an edited record names.
  * 2. It is, with no call to its service, if no later resource can have its id.
- * 3. Otherwise its birthmark decides, or else its tag, or else the claims of our other stacks.
+ * 3. Otherwise its birthmark or its tag must match. With neither to go by, the claims of our other stacks decide.
  * 4. A setting on another resource, such as a policy, is ours only while that resource is.
  *
  * A record with none of this proof, as cdkd writes them, is believed unless one of our other stacks says otherwise.
@@ -95,7 +98,11 @@ export class Ownership {
   }
 
   /** The resources of this stack that a record names by id or ARN, and that are no longer ours. */
-  async foreignAmongReferred(address: string, record: ResourceRecord): Promise<{ id: string; reason: string }[]> {
+  async foreignAmongReferred(
+    address: string,
+    record: ResourceRecord,
+    matters: (id: string) => boolean = () => true,
+  ): Promise<{ id: string; reason: string }[]> {
     const named = new Set(stringsIn(record.properties));
     const { state, holdings } = this.ledger;
     // A live record comes last, so that it stands for its id.
@@ -106,6 +113,7 @@ export class Ownership {
     const referred = new Map(
       all
         .filter(([at, other]) => at !== address && other.resourceType !== NESTED_STACK && isNamedIn(named, other))
+        .filter(([, other]) => matters(physicalIdOf(other) ?? ''))
         .map((entry) => [`${entry[1].resourceType} ${physicalIdOf(entry[1])}`, entry]),
     );
     const found = [...referred.values()].map(async ([at, other]) => {
@@ -124,9 +132,8 @@ export class Ownership {
     // A handler may do anything to what it is given: the CDK's own empties a bucket.
     const actsOn = (id: string): boolean =>
       isCustomResource(record.resourceType) || (physicalIdOf(record)?.split(/[:|/]/).includes(id) ?? false);
-    const mayBePart = isCustomResource(record.resourceType) || !call.provider.naming;
-    const holder = (mayBePart ? await this.foreignAmongReferred(address, record) : []).find(({ id }) => actsOn(id));
-    return holder ? { reason: holder.reason } : itself;
+    const [holder] = await this.foreignAmongReferred(address, record, actsOn);
+    return holder ? { reason: holder.reason, tied: true } : itself;
   }
 
   private async ofItself(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {
@@ -143,14 +150,12 @@ export class Ownership {
     const now = await identityNow(call, record);
     if (!now) return 'gone';
     const { birthmark, token } = record.cdkwave ?? {};
-    if (birthmark !== undefined && now.birthmark !== undefined)
-      return birthmark === now.birthmark ? 'ours' : this.remade(call, record);
+    if (birthmark !== undefined && birthmark === now.birthmark) return 'ours';
     const tag = now.tags && own(await now.tags(), OPERATION_TAG);
-    if (token !== undefined && now.tags) {
-      if (tag === token) return 'ours';
-      const reason = `nothing proves that it is the one that cdkwave made`;
-      return tag === undefined ? { reason, unproven: true } : this.remade(call, record);
-    }
+    if (token !== undefined && tag === token) return 'ours';
+    const isAnother = birthmark !== undefined && now.birthmark !== undefined;
+    if (isAnother || (token !== undefined && tag !== undefined)) return this.remade(call, record);
+    if (token !== undefined && now.tags) return { reason: UNPROVEN, unproven: true };
     // With a tag that we do not know, one of our stacks made it: this one's source, if it was imported, or a rival.
     const other = (await this.claimantOf(call, record)) ?? (tag && (await this.otherOwnerOf(call, record)));
     return other ? belongsTo(other) : 'ours';

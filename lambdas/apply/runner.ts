@@ -131,7 +131,8 @@ export class Runner {
     const { id } = operation;
     const call = new Call(access, operation, routeFor(operation), () => journal.ensureLease());
     const stages = stagesOf(operation);
-    const note = (key: string, text: string): void => journal.append({ type: 'message', key, level: 'NOTE', text });
+    const note = (key: string, text: string, level: 'NOTE' | 'WARNING' = 'NOTE'): void =>
+      journal.append({ type: 'message', key, level, text });
     const resumed = tracked.progress !== undefined;
     let progress: Progress = tracked.progress ?? { stage: 0 };
     const reach = (stage: number, resource: Resource | undefined): void => {

@@ -153,8 +153,11 @@ export interface Provider<P = unknown> {
 
   /** Properties whose change needs a new resource, where the service spec says "sometimes" or nothing. */
   replaces?(previous: JsonObject, desired: JsonObject): string[];
-  /** False for a recorded id that no resource of this type can have. No call is made with such an id. */
-  isId?(physicalId: string): boolean;
+  /**
+   * False for a recorded id that no resource of this type can have, or that the rest of its record contradicts.
+   * No call is made with such an id.
+   */
+  isId?(physicalId: string, record?: { properties?: JsonObject; attributes?: JsonObject }): boolean;
   /** The attributes that follow from the id alone, for records that lack them. */
   attributesOf?(physicalId: string, env: Environment): JsonObject;
 

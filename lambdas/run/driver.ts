@@ -54,15 +54,19 @@ export function driverFor(
   let tidying: Promise<void> | undefined;
   const walkPhase = async ({ graph, tasks, closed }: Phase, stopping = (): boolean => false): Promise<Walked> => {
     await (tidying ??= runner.tidyUpAfterCrash());
-    for (const { operation } of ledger.open()) if (!graph.has(operation.id)) graph.set(operation.id, []);
+    const open = new Set(ledger.open().map(({ operation }) => operation.id));
+    for (const id of open) if (!graph.has(id)) graph.set(id, []);
+    // Any other node only waits, even if an operation of an earlier phase had its name.
+    const isWork = (node: string): boolean => tasks.has(node) || open.has(node);
     return walk({
       graph,
       clock,
       deadline,
       stopping,
       concurrency: options.concurrency,
-      recorded: (node) => runner.recorded(node),
-      advance: async (node) => (closed?.has(node) ? 'held' : runner.advance(node, tasks.get(node))),
+      recorded: (node) => (isWork(node) ? runner.recorded(node) : undefined),
+      advance: async (node) =>
+        closed?.has(node) ? 'held' : isWork(node) ? runner.advance(node, tasks.get(node)) : 'done',
       laneOf: (node) => tasks.get(node)?.resourceType.split('::')[1],
       weightOf(node) {
         const task = tasks.get(node);

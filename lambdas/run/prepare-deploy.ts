@@ -48,6 +48,8 @@ export interface Prepared {
   stackId?: string;
   /** By scope. Only a deploy has them. */
   outputChanges?: Map<string, ValueChange[]>;
+  /** Why each output that cannot be resolved will be skipped. Only a deploy has them. */
+  warnings?: string[];
   /** The templates to keep, by their hash. */
   templates: Map<string, JsonObject>;
 }

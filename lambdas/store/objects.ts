@@ -9,9 +9,27 @@ export interface Stored {
 /** The ETag that an object must still have, or null if it must not exist. */
 export type Expected = string | null;
 
+/** One version of an object, or a delete marker. */
+export interface ObjectVersion {
+  key: string;
+  id: string;
+  isLatest: boolean;
+  isMarker: boolean;
+  modified: number;
+}
+
+export interface ObjectVersions {
+  /** The first thousand under a prefix, in the order of their keys. */
+  list(prefix: string): Promise<ObjectVersion[]>;
+  /** Deletes them for good. One that the bucket will not delete stays. */
+  delete(versions: ObjectVersion[]): Promise<void>;
+}
+
 /** One bucket. */
 export interface Objects {
   readonly bucket: string;
+  /** Absent where versions cannot be reached. */
+  readonly versions?: ObjectVersions;
   get(key: string): Promise<Stored | undefined>;
   /** Returns the new ETag. Throws `Conflict` when the object is not as expected. */
   put(key: string, body: string, expected?: Expected): Promise<string>;

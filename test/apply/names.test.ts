@@ -5,7 +5,10 @@ let sim: Simulation;
 beforeEach(() => void (sim = new Simulation()));
 
 const callsBeforeMake = () => {
-  const names = sim.calls.map(({ name }) => name).filter((name) => name.startsWith('aws '));
+  const names = sim.calls
+    .filter(({ task }) => task === 'wave')
+    .map(({ name }) => name)
+    .filter((name) => name.startsWith('aws '));
   return names.slice(0, names.indexOf('aws Make'));
 };
 

@@ -1,5 +1,5 @@
 import { ref } from '../support/apps';
-import { policy, Simulation, thing } from '../support/simulation';
+import { child, policy, Simulation, thing } from '../support/simulation';
 
 let sim: Simulation;
 beforeEach(() => void (sim = new Simulation()));
@@ -237,4 +237,66 @@ test('--resource-timeout fails a slow create, and what it made is deleted', asyn
     { code: 'RESOURCE_TIMEOUT', message: expect.stringMatching(/after 60 s: It is still being created/) },
   ]);
   expect([ids(), result.rollback]).toEqual([[], 'completed']);
+});
+
+test.each([
+  ['directly', {}, 'Grant'],
+  ['through a resource that did not change', { Between: thing({}, { DependsOn: 'Grant' }) }, 'Between'],
+])('an update is reverted after one that it used to depend on %s', async (_, between, DependsOn) => {
+  const app = (Value: string, more?: object) => ({
+    resources: {
+      Grant: thing({ Name: 'grant', Value }),
+      ...between,
+      Fn: thing({ Name: 'fn', Value }, { DependsOn }),
+      ...more,
+    },
+  });
+  await sim.deploy(app('old'));
+  await sim.deploy(app('new', failing('Fn')));
+  expect(sim.cloud.called('Set')).toEqual(['Set grant', 'Set fn', 'Set grant', 'Set fn']);
+});
+
+test('the order of reverts is that of the old template, where the new one turned it round', async () => {
+  await sim.deploy({ resources: { A: thing({ Name: 'a' }), B: thing({ Name: 'b' }, { DependsOn: 'A' }) } });
+  const [A, B] = [thing({ Name: 'a', Value: 'new' }, { DependsOn: 'B' }), thing({ Name: 'b', Value: 'new' })];
+  await sim.deploy({ resources: { A, B, ...failing('A') } });
+  expect(sim.cloud.called('Set')).toEqual(['Set b', 'Set a', 'Set a', 'Set b']);
+});
+
+test('updates inside a nested stack are reverted between what it depends on and what depends on it', async () => {
+  const app = (Value: string, more?: object) => ({
+    resources: {
+      First: thing({ Name: 'first', Value }),
+      Child: child({}, { DependsOn: 'First' }),
+      Last: thing({ Name: 'last', Value }, { DependsOn: 'Child' }),
+      ...more,
+    },
+    nested: { Child: { Resources: { Inner: thing({ Name: 'inner', Value }) } } },
+  });
+  await sim.deploy(app('old'));
+  await sim.deploy(app('new', failing('Last')));
+  expect(sim.cloud.called('Set').slice(3)).toEqual(['Set first', 'Set inner', 'Set last']);
+});
+
+test.each([true, false])('a new nested stack leaves no row, record or journal (automatic: %s)', async (rollback) => {
+  await sim.deploy({ resources: { A: thing() } });
+  const before = sim.record();
+  const nested = { Child: { Resources: { B: thing(), Deep: child() } }, 'Child~Deep': { Resources: { C: thing() } } };
+  await sim.deploy({ resources: { A: thing(), Child: child(), ...failing('Child') }, nested }, { rollback });
+  if (!rollback) expect((await sim.run('rollback')).exitCode).toBe(0);
+  expect([sim.record().resources, sim.record('App~Child'), sim.record('App~Child~Deep'), sim.journal()]).toEqual([
+    before.resources,
+    undefined,
+    undefined,
+    undefined,
+  ]);
+});
+
+test("rolling back a replacement reads no other stack's record", async () => {
+  await sim.deploy({ resources: { A: thing({ Name: 'a' }) } });
+  await sim.deploy({ resources: { A: thing({ Name: 'b' }), ...failing('A') } }, { rollback: false });
+  sim.state.write('cdkd/Other/us-east-1/state.json', '{');
+  const before = sim.calls.length;
+  expect([(await sim.run('rollback')).exitCode, ids()]).toEqual([0, ['a']]);
+  expect(sim.calls.slice(before).filter(({ name }) => name.includes('Other') || name === 'list cdkd/')).toEqual([]);
 });

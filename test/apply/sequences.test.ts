@@ -1,5 +1,5 @@
-import { getAtt, ref, resource } from '../support/apps';
-import { child, policy, Simulation, thing } from '../support/simulation';
+import { getAtt, ref } from '../support/apps';
+import { child, policy, custom, Simulation, thing } from '../support/simulation';
 
 let sim: Simulation;
 beforeEach(() => void (sim = new Simulation()));
@@ -23,13 +23,13 @@ describe("an update in place that changes a resource's id", () => {
 });
 
 test('a custom resource that answers an update with a new id has its old one deleted', async () => {
-  const custom = (MovedTo?: string) => ({
-    resources: { C: resource('Custom::C')({ ServiceToken: 'arn:fn', MovedTo }) },
-  });
-  await sim.deploy(custom());
-  const { id } = sim.live('C')!;
-  const { exitCode } = await sim.deploy(custom('b'));
-  expect([exitCode, ids(), sim.cloud.called('Drop')]).toEqual([0, ['b'], [`Drop ${id}`]]);
+  await sim.deploy({ resources: { C: custom({ Name: 'a' }) } });
+  const { exitCode } = await sim.deploy({ resources: { C: custom({ Name: 'b' }) } });
+  expect([exitCode, ids(), sim.cloud.handler.requests.at(-1)]).toMatchObject([
+    0,
+    ['b'],
+    { RequestType: 'Delete', PhysicalResourceId: 'a' },
+  ]);
 });
 
 describe('delete-first, where a deleted name lingers,', () => {

@@ -1,6 +1,6 @@
-import { getAtt, ref, resource } from '../support/apps';
-import { child, Simulation, thing } from '../support/simulation';
-import { refusal } from '../support/simulation/cloud';
+import { getAtt, ref } from '../support/apps';
+import { child, custom, marked, Simulation, thing } from '../support/simulation';
+import { MARKED, refusal } from '../support/simulation/cloud';
 
 let sim: Simulation;
 let stacks: Map<string, any>;
@@ -142,7 +142,7 @@ test.each<[string, () => unknown, RegExp]>([
 
 test('a custom resource whose data is read is asked again by the next deploy, and its reader keeps what AWS has', async () => {
   const resources = {
-    Data: resource('Custom::Data')({ ServiceToken: 'arn:fn' }),
+    Data: custom(),
     Reader: thing({ Shape: getAtt('Data', 'Answer') }),
   };
   exists('reader', { Shape: 'forty-two' });
@@ -244,5 +244,121 @@ describe('--migrate-from-cloudformation', () => {
       [],
       undefined,
     ]);
+  });
+});
+
+describe('a resource has one owner', () => {
+  const carts = (name: string, region?: string) => ({ name, region, resources: { T: thing({ Name: 'carts' }) } });
+  const adopt = (name: string, options = {}) =>
+    sim.run('import', carts(name), { importIds: { T: 'carts' }, ...options });
+
+  test.each([false, true])(
+    'one that another stack has is refused, and that stack is named (dry run: %s)',
+    async (dryRun) => {
+      await sim.deploy(carts('First'));
+      const ending = await adopt('Second', { dryRun });
+      expect([ending.exitCode, ending.result.failures[0].code, problems(ending), sim.record('Second')]).toEqual([
+        1,
+        'IMPORT_REFUSED',
+        [expect.stringMatching(/belongs to the stack First .*state orphan First/)],
+        undefined,
+      ]);
+    },
+  );
+
+  test("one that only a stopped run's journal names is refused too", async () => {
+    sim.faultAt = ({ name }) =>
+      name.endsWith('/state.json') && name.startsWith('put') && { die: 'before', abort: true };
+    await sim.deploy({ name: 'First', resources: { T: thing() } });
+    sim.faultAt = () => undefined;
+    const { id } = sim.cloud.ours()[0];
+    const ending = await sim.run('import', { name: 'Second', resources: { T: thing() } }, { importIds: { T: id } });
+    expect(problems(ending)).toEqual([expect.stringContaining('belongs to the stack First')]);
+  });
+
+  test('of two stacks that import it at once, one is refused', async () => {
+    exists('carts', { Name: 'carts' });
+    const { stacks: results } = await sim.run('import', [carts('First'), carts('Second')], {
+      importIds: { T: 'carts' },
+    });
+    expect(results.map(({ status }) => status).sort()).toEqual(['failed', 'succeeded']);
+    expect([sim.record('First'), sim.record('Second')].filter(Boolean)).toHaveLength(1);
+  });
+
+  test('it cannot be given for two logical ids', async () => {
+    const ending = await sim.run(
+      'import',
+      { resources: { X: thing(), Y: thing() } },
+      { importIds: { X: 'a', Y: 'a' } },
+    );
+    expect([problems(ending), sim.record()]).toEqual([[expect.stringContaining('already in state')], undefined]);
+  });
+
+  test("it moves with state orphan, and restoring the first stack's record does not take it back", async () => {
+    await sim.deploy(carts('First'));
+    const earlier = JSON.stringify(sim.record('First'));
+    await sim.run('orphan', { name: 'First' });
+    expect((await adopt('Second')).exitCode).toBe(0);
+    sim.state.write('cdkd/First/us-east-1/state.json', earlier);
+    const { result } = await sim.run('destroy', { name: 'First' });
+    expect([result.leftovers[0].reason, sim.cloud.things.has('carts')]).toEqual([
+      expect.stringContaining('Second'),
+      true,
+    ]);
+    expect([(await sim.run('destroy', { name: 'Second' })).exitCode, sim.cloud.things.has('carts')]).toEqual([
+      0,
+      false,
+    ]);
+  });
+
+  test('what is made later under the name of an imported one is left alone', async () => {
+    sim.cloud.addForeign('old', MARKED);
+    await sim.run('import', { resources: { T: marked() } }, { importIds: { T: 'old' } });
+    const later = sim.cloud.addForeign('old', MARKED);
+    expect([(await sim.run('destroy')).exitCode, sim.cloud.things.get('old')]).toEqual([2, later]);
+  });
+});
+
+test('a dry run refuses an id that does not exist, as the real run does', async () => {
+  for (const dryRun of [true, false]) {
+    const ending = await sim.run('import', { resources: { A: thing() } }, { importIds: { A: 'nothing' }, dryRun });
+    expect([ending.exitCode, ending.result.failures[0].code, problems(ending)]).toEqual([
+      1,
+      'NOT_FOUND',
+      [expect.stringContaining('There is no')],
+    ]);
+  }
+});
+
+describe('a first deploy beside a CloudFormation stack of its name', () => {
+  test.each([false, true])('is refused, pointing to import (dry run: %s)', async (dryRun) => {
+    const { exitCode, result } = await sim.deploy(app, { dryRun });
+    expect([exitCode, result.failures, sim.cloud.makes]).toMatchObject([
+      1,
+      [{ code: 'CLOUDFORMATION_STACK_EXISTS', message: expect.stringContaining('cdkwave import App') }],
+      [],
+    ]);
+  });
+
+  test('is shown by diff, with a warning', async () => {
+    const { exitCode, events } = await sim.run('diff', app);
+    expect([exitCode, events.find(({ eventType }) => eventType === 'WARNING')?.message]).toEqual([
+      0,
+      expect.stringContaining('a second time'),
+    ]);
+  });
+
+  test('goes on with the flag, and a migration is then refused, because the ids differ', async () => {
+    expect((await sim.deploy(app, { ignoreCloudformationStack: true })).exitCode).toBe(0);
+    const ending = await sim.run('import', app, { migrateFromCloudformation: true });
+    expect(problems(ending)).toContainEqual(
+      expect.stringMatching(/^A: CloudFormation has a for it, and state has another/),
+    );
+    expect([sent, stacks.has('App')]).toEqual([[], true]);
+  });
+
+  test('is not refused when that stack never came to have resources', async () => {
+    stacks.get('App').StackStatus = 'ROLLBACK_COMPLETE';
+    expect((await sim.deploy(app)).exitCode).toBe(0);
   });
 });

@@ -5,7 +5,7 @@ import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import { mockClient } from 'aws-sdk-client-mock';
 import type { Settings } from '../../../lambdas/contract/control-plane';
 import { customResources } from '../../../lambdas/providers/custom-resource';
-import { Mailbox } from '../../../lambdas/providers/custom-resource/mailbox';
+import { S3Mailbox } from '../../../lambdas/providers/custom-resource/mailbox';
 import { FailedAfterMaking } from '../../../lambdas/providers/provider';
 import { UNKNOWN } from '../../../lambdas/template/compiled';
 import { useEmulator } from '../../support/emulator';
@@ -77,7 +77,7 @@ test('a topic gets the request as its message', async () => {
 test('the URL outlasts the wait, and binds neither a content type nor a checksum', async () => {
   await createStep(thingWith());
   expect(Number(new URL(events()[0].ResponseURL).searchParams.get('X-Amz-Expires'))).toBeGreaterThan(3600);
-  const { search, searchParams } = new URL(await new Mailbox(settings).url(randomUUID(), 60));
+  const { search, searchParams } = new URL(await new S3Mailbox(settings).url(randomUUID(), 60));
   expect(searchParams.get('X-Amz-SignedHeaders')).toBe('host');
   expect(search).not.toMatch(/checksum/i);
 });
@@ -97,14 +97,14 @@ describe('after a crash', () => {
     expect(events()).toHaveLength(1);
   });
 
-  test('that lost a response it had read, the handler is asked again with the same RequestId', async () => {
+  test('that followed reading the response, the response is still there until it is acknowledged', async () => {
     answering();
     const thing = thingWith();
     const { checkpoint } = await createStep(thing);
     await createStep(thing, checkpoint);
-    const again = await createStep(thing, checkpoint);
-    expect((await createStep(thing, again.checkpoint)).status).toBe('done');
-    expect(events().map(({ RequestId }) => RequestId)).toEqual([thing.token, thing.token]);
+    expect([(await createStep(thing, checkpoint)).status, events().length]).toEqual(['done', 1]);
+    await thing.provider.acknowledge!(thing.token);
+    expect(await storedFor(thing)).toBe(0);
   });
 });
 
@@ -120,8 +120,8 @@ test.each([
   await expect(createStep(thing, last.checkpoint)).rejects.toMatchObject({
     code: 'OUTCOME_UNKNOWN',
     message: expect.stringContaining(`ServiceTimeout of ${seconds} s`),
+    made: { physicalId: expect.stringContaining(thing.token.slice(-12).toUpperCase()) },
   });
-  expect(await storedFor(thing)).toBe(0);
 });
 
 test.each(
@@ -146,6 +146,8 @@ test.each(
   expect(error instanceof FailedAfterMaking && error.made.physicalId === 'id-1' ? 'a delete' : error.code).toBe(
     outcome,
   );
+  expect(error).toBeInstanceOf(FailedAfterMaking);
+  await thing.provider.acknowledge!(thing.token);
   expect(await storedFor(thing)).toBe(0);
 });
 

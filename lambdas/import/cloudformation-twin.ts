@@ -12,10 +12,12 @@ export async function refuseCloudFormationTwin({ job, ledger, access, append }: 
   const { stack, run } = job;
   const isFirst = ledger.state.resources.size === 0 && !ledger.state.facts.get('')?.cdkwave?.templateHash;
   if (!isFirst || run.options.ignoreCloudformationStack) return;
-  const warn = (text: string): undefined => void append({ type: 'message', key: 'twin', level: 'WARNING', text });
+  const warn = (text: string): void => append({ type: 'message', key: 'twin', level: 'WARNING', text });
   const twin = await describeStack(access.aws().client(CloudFormationClient), stack.name).catch((error: unknown) => {
     if (faultOf(error) !== 'refused') throw error;
-    return warn(`CloudFormation could not be asked whether it has a stack ${stack.name} too (cloudformation:DescribeStacks): ${messageOf(error)}`);
+    warn(
+      `CloudFormation could not be asked whether it has a stack ${stack.name} too (cloudformation:DescribeStacks): ${messageOf(error)}`,
+    );
   });
   if (!twin || EMPTY.includes(twin.StackStatus ?? '')) return;
   const text = `CloudFormation has a stack ${stack.name} in ${stack.region}, so a deploy would make its resources a second time. Take them over with "cdkwave import ${stack.name}", or deploy with --ignore-cloudformation-stack to make new ones beside them.`;

@@ -10,6 +10,7 @@ export interface Traits {
   volatile?: string[] | 'all';
   replaces?(previous: JsonObject, desired: JsonObject): string[];
   attributesOf?(physicalId: string, env: Environment): JsonObject;
+  fixedType?: boolean;
   slots?: unknown;
   snapshot?: unknown;
 }

@@ -4,7 +4,6 @@ import { own, stringsIn } from '../contract/json';
 import type { RunOptions } from '../contract/request';
 import { MASK, type Sealer } from '../contract/sealing';
 import { isFromCdkd, type ResourceRecord, type StackState } from '../contract/state';
-import { isCustomResource } from '../providers/registry';
 import { holdsSecret } from '../drift/masking';
 import type { Catalog } from './catalog';
 import { equivalent, identityOf } from './compare';
@@ -50,7 +49,7 @@ export function replacementProblems(
     );
   } else if (
     record.resourceType !== step.resource.type &&
-    [record.resourceType, step.resource.type].some(isCustomResource)
+    [record.resourceType, step.resource.type].some((type) => catalog.traits(type, 'sdk').fixedType)
   ) {
     // The new one's handler may answer with the old one's id, and the old one's Delete would then remove both.
     messages.push(

@@ -148,6 +148,8 @@ export interface Provider<P = unknown> {
   volatile?: string[] | 'all';
   /** Its physical ids are not identities: two resources may share one, and each still needs its own delete. */
   sharedIds?: boolean;
+  /** A logical id cannot change to or from this type. */
+  fixedType?: boolean;
   /** How long an operation may take, where 30 minutes is too short. */
   timeoutMs?: number;
 

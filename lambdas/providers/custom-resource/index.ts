@@ -19,6 +19,7 @@ export function customResources(settings: Settings, clock: Clock = systemClock, 
     schema,
     recovery: 'repeat',
     sharedIds: true,
+    fixedType: true,
     volatile: 'all',
     // Longer than any ServiceTimeout, so that it is that one which ends a wait.
     timeoutMs: (LONGEST_TIMEOUT_SECONDS + 600) * 1000,

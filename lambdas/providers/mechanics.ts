@@ -100,3 +100,8 @@ export function tagsIn(value: Json | undefined): Tags {
     return Object.fromEntries(value.filter(isObject).map(({ Key, Value }) => [text(Key), text(Value)]));
   return isObject(value) ? mapValues(value, text) : {};
 }
+
+/** A creation time as a birthmark. */
+export function bornAt(time: Date | number | undefined): string | undefined {
+  return time === undefined ? undefined : new Date(time).toISOString();
+}

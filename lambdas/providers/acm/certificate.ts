@@ -16,6 +16,7 @@ import {
 } from '@aws-sdk/client-acm';
 import * as z from 'zod';
 import { isNamed } from '../../contract/errors';
+import { arnPattern, idLike } from '../ids';
 import { changed, fromTagList, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { done, type Made, OPERATION_TAG, type Provider, type Tags } from '../provider';
 import { pick } from '../resets';
@@ -51,6 +52,7 @@ export const certificate: Provider<Properties> = {
   recovery: 'tag',
   tagProperty: 'Tags',
   timeoutMs: 2 * 60 * 60_000,
+  isId: idLike(arnPattern('acm', 'certificate/.+'), 'CertificateArn'),
   attributesOf: (arn) => madeOf(arn).attributes,
 
   async find({ aws }, { properties, tags: { [OPERATION_TAG]: operation } }) {

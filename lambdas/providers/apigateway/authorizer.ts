@@ -9,6 +9,7 @@ import {
   UpdateAuthorizerCommand,
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
+import { idLike, PLAIN } from '../ids';
 import { present } from '../mechanics';
 import type { Context, Provider } from '../provider';
 import { number, oneOf, text } from '../schema';
@@ -37,6 +38,7 @@ export const authorizer: Provider<Properties> = {
   type: 'AWS::ApiGateway::Authorizer',
   schema,
   recovery: 'repeat',
+  isId: idLike(PLAIN, 'AuthorizerId'),
   attributesOf: (AuthorizerId) => ({ AuthorizerId }),
   slots: (properties) => [slotOf(properties)],
   occupied: async (context, properties) => ((await holder(context, properties)) ? [slotOf(properties)] : []),

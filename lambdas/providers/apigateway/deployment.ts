@@ -10,6 +10,7 @@ import {
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
+import { idLike, PLAIN } from '../ids';
 import { changed, isRefusal, present } from '../mechanics';
 import { type Made, pending, type Pending, type Provider } from '../provider';
 import { text } from '../schema';
@@ -27,6 +28,7 @@ export const deployment: Provider<Properties> = {
   schema,
   recovery: 'name',
   naming: MARK,
+  isId: idLike(PLAIN, 'DeploymentId'),
   attributesOf: (DeploymentId) => ({ DeploymentId }),
 
   async find({ aws }, { name, properties: { RestApiId: restApiId } }) {

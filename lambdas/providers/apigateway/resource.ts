@@ -7,6 +7,7 @@ import {
   type Resource,
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
+import { idLike, PLAIN } from '../ids';
 import { changed, isRefusal, present, toJson, updateNotSupported } from '../mechanics';
 import { type Context, done, type Provider } from '../provider';
 import { text } from '../schema';
@@ -20,6 +21,7 @@ export const resource: Provider<Properties> = {
   type: 'AWS::ApiGateway::Resource',
   schema,
   recovery: 'repeat',
+  isId: idLike(PLAIN, 'ResourceId'),
   attributesOf: (ResourceId) => ({ ResourceId }),
   slots: (properties) => [slotOf(properties)],
   occupied: async (context, properties) => ((await holder(context, properties)) ? [slotOf(properties)] : []),

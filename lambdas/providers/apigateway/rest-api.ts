@@ -16,6 +16,7 @@ import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { isNamed } from '../../contract/errors';
 import { type JsonObject, mapStrings, parseJson, sameValue } from '../../contract/json';
+import { idLike, PLAIN } from '../ids';
 import { arnOf, present, toTagList, unlessEmpty } from '../mechanics';
 import { type Made, pending, type Provider } from '../provider';
 import { pick } from '../resets';
@@ -56,6 +57,7 @@ export const restApi: Provider<Properties> = {
   // Names are not unique, so a chosen one is no identity.
   naming: { maxLength: 128 },
   tagProperty: 'Tags',
+  isId: idLike(PLAIN, 'RestApiId'),
   attributesOf: (RestApiId) => ({ RestApiId }),
 
   async find({ aws }, request) {

@@ -9,8 +9,8 @@ import {
   UpdateStageCommand,
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
-import { toTagList, unlessEmpty } from '../mechanics';
-import { type Context, pending, type Pending, type Provider } from '../provider';
+import { bornAt, toTagList, unlessEmpty } from '../mechanics';
+import { type Context, type Made, pending, type Pending, type Provider } from '../provider';
 import { pick } from '../resets';
 import { flag, number, oneOf, tagList, text } from '../schema';
 import { gatewayArn, inTurn, isFrom, making, stageTaken, unlessMissing } from './api';
@@ -63,7 +63,12 @@ export const stage: Provider<Properties> = {
 
   async find(context, request) {
     const live = await unlessMissing(get(context, request.properties));
-    return isFrom(request, live?.tags) ? { physicalId: request.properties.StageName, attributes: {} } : undefined;
+    return live && isFrom(request, live.tags) ? madeOf(request.properties, live) : undefined;
+  },
+
+  async identify(context, { properties }) {
+    const live = await unlessMissing(get(context, properties));
+    return live && { birthmark: bornAt(live.createdDate), tags: async () => live.tags ?? {} };
   },
 
   create: (context, { properties, tags, checkpoint }) =>
@@ -76,8 +81,7 @@ export const stage: Provider<Properties> = {
         canarySettings: CanarySetting && camel(CanarySetting),
         tags: unlessEmpty(tags),
       });
-      await context.aws.client(APIGatewayClient).send(command);
-      return { physicalId: StageName, attributes: {} };
+      return madeOf(properties, await context.aws.client(APIGatewayClient).send(command));
     }),
 
   complete(context, { properties, checkpoint }) {
@@ -110,9 +114,19 @@ export const stage: Provider<Properties> = {
 
   async read(context, { properties }) {
     const live = await unlessMissing(get(context, properties));
-    return live && { properties: asDeclared(propertiesOf(live, properties), properties, DEFAULTS), attributes: {} };
+    return (
+      live && {
+        properties: asDeclared(propertiesOf(live, properties), properties, DEFAULTS),
+        attributes: {},
+        birthmark: bornAt(live.createdDate),
+      }
+    );
   },
 };
+
+function madeOf({ StageName }: Properties, live: Stage): Made {
+  return { physicalId: StageName, attributes: {}, birthmark: bornAt(live.createdDate) };
+}
 
 function keyOf({ RestApiId, StageName }: Properties): { restApiId: string; stageName: string } {
   return { restApiId: RestApiId, stageName: StageName };

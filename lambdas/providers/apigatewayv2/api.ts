@@ -15,6 +15,7 @@ import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
 import { gatewayArn, inTurn, isFrom, making, unlessMissing } from '../apigateway/api';
 import { asDeclared } from '../apigateway/shapes';
+import { idLike, PLAIN } from '../ids';
 import { arnOf, changed, present, unlessEmpty } from '../mechanics';
 import type { Made, Provider } from '../provider';
 import { pick } from '../resets';
@@ -73,6 +74,7 @@ export const api: Provider<Properties> = {
   schema,
   recovery: 'tag',
   tagProperty: 'Tags',
+  isId: idLike(PLAIN, 'ApiId'),
   attributesOf,
 
   async find({ aws, env }, request) {

@@ -18,6 +18,7 @@ import { mapValues } from '../../contract/json';
 import { inTurn, making, unlessMissing } from '../apigateway/api';
 import { hasMark, MARK, marked, unmarked } from '../apigateway/marks';
 import { asDeclared } from '../apigateway/shapes';
+import { idLike, PLAIN } from '../ids';
 import { changed, present } from '../mechanics';
 import type { Made, Provider, UpdateRequest } from '../provider';
 import { pick } from '../resets';
@@ -61,6 +62,7 @@ export const integration: Provider<Properties> = {
   schema,
   recovery: 'name',
   naming: MARK,
+  isId: idLike(PLAIN, 'IntegrationId'),
   attributesOf: (IntegrationId) => ({ IntegrationId }),
 
   async find({ aws }, { name, properties: { ApiId } }) {

@@ -2,6 +2,7 @@ import { ApiGatewayV2Client } from '@aws-sdk/client-apigatewayv2';
 import type * as z from 'zod';
 import { inTurn, making, refuseHandover, unlessMissing } from '../apigateway/api';
 import { asDeclared, type Defaults } from '../apigateway/shapes';
+import { idLike, PLAIN } from '../ids';
 import { present } from '../mechanics';
 import type { Provider } from '../provider';
 import { firstOf } from './calls';
@@ -37,6 +38,7 @@ export function keyed<P extends { ApiId: string }, Id extends string, Live exten
     type: kind.type,
     schema: kind.schema,
     recovery: 'repeat',
+    isId: idLike(PLAIN, kind.id),
     attributesOf: (id) => ({ [kind.id]: id }),
     slots: (properties) => [slotOf(properties)],
     occupied: async ({ aws }, properties) =>

@@ -16,8 +16,8 @@ import { own } from '../../contract/json';
 import { gatewayArn, inTurn, isFrom, making, stageTaken, unlessMissing } from '../apigateway/api';
 import { LIMIT_DEFAULTS } from '../apigateway/method-settings';
 import { asDeclared } from '../apigateway/shapes';
-import { changed, unlessEmpty } from '../mechanics';
-import type { Context, Provider, UpdateRequest } from '../provider';
+import { bornAt, changed, unlessEmpty } from '../mechanics';
+import type { Context, Made, Provider, UpdateRequest } from '../provider';
 import { pick } from '../resets';
 import { flag, number, oneOf, text } from '../schema';
 import { blanking, differences, retag, tagsOf, texts } from './calls';
@@ -62,15 +62,19 @@ export const stage: Provider<Properties> = {
 
   async find(context, request) {
     const live = await get(context, request.properties);
-    return isFrom(request, live?.Tags) ? { physicalId: request.properties.StageName, attributes: {} } : undefined;
+    return live && isFrom(request, live.Tags) ? madeOf(request.properties, live) : undefined;
+  },
+
+  async identify(context, { properties }) {
+    const live = await get(context, properties);
+    return live && { birthmark: bornAt(live.CreatedDate), tags: async () => live.Tags ?? {} };
   },
 
   create: (context, { properties, tags, checkpoint }) =>
     making(checkpoint, async () => {
       if (await get(context, properties)) throw stageTaken(properties.StageName, properties.ApiId);
       const command = new CreateStageCommand({ ...properties, Tags: unlessEmpty(tags) });
-      await context.aws.client(ApiGatewayV2Client).send(command);
-      return { physicalId: properties.StageName, attributes: {} };
+      return madeOf(properties, await context.aws.client(ApiGatewayV2Client).send(command));
     }),
 
   update(context, request) {
@@ -109,9 +113,13 @@ export const stage: Provider<Properties> = {
       DeploymentId: properties.DeploymentId && live.DeploymentId,
       Tags: await tagsOf(context.aws.client(ApiGatewayV2Client), stageArn(context, properties)),
     };
-    return { properties: asDeclared(found, properties, DEFAULTS), attributes: {} };
+    return { properties: asDeclared(found, properties, DEFAULTS), attributes: {}, birthmark: bornAt(live.CreatedDate) };
   },
 };
+
+function madeOf({ StageName }: Properties, live: Pick<GetStageResponse, 'CreatedDate'>): Made {
+  return { physicalId: StageName, attributes: {}, birthmark: bornAt(live.CreatedDate) };
+}
 
 function keyOf(properties: Properties): Pick<Properties, 'ApiId' | 'StageName'> {
   return pick(properties, 'ApiId', 'StageName');

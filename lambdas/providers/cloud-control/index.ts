@@ -8,12 +8,11 @@ import { create, withName } from './create';
 import { remove } from './delete';
 import { databaseRemovalOf } from './delete-database';
 import { pretending } from './emulator';
-import { attributesOfId, described, identifierIn, readModel } from './model';
+import { attributesOfId, birthmarkIn, described, identifierIn, readModel } from './model';
 import { without } from './patch';
 import { noSuchType, ResourceType } from './resource-type';
 import { unknownProperties } from './shape';
 import { snapshotOf } from './snapshot';
-import { tagsOf } from './tags';
 import { namingOf, timeoutOf, volatileOf } from './traits';
 import { registrySchemas, type SchemaSource } from './type-schema';
 import { update } from './update';
@@ -82,8 +81,12 @@ function providerOf(type: ResourceType): Provider<JsonObject> {
       const physicalId = identifierIn(name, withName(request));
       const model = physicalId === undefined ? undefined : await readModel(context, name, physicalId);
       if (physicalId === undefined || !model) return undefined;
-      const tags = tagProperty === undefined ? undefined : () => Promise.resolve(tagsOf(name, model));
-      return { ...described(name, physicalId, model), tags };
+      return { ...described(name, physicalId, model), ...(await type.identityOf(context, model)) };
+    },
+
+    async identify(context, { physicalId }) {
+      const model = await readModel(context, name, physicalId);
+      return model && type.identityOf(context, model);
     },
 
     async read(context, { physicalId }) {
@@ -91,7 +94,7 @@ function providerOf(type: ResourceType): Provider<JsonObject> {
       if (!model) return undefined;
       const { attributes, secretAttributes = [] } = described(name, physicalId, model, schema);
       const hidden = [...schema.readOnly, ...schema.writeOnly, ...secretAttributes.map((each) => each.split('.'))];
-      return { properties: without(model, hidden), attributes, secretAttributes };
+      return { properties: without(model, hidden), attributes, secretAttributes, birthmark: birthmarkIn(name, model) };
     },
   };
 }

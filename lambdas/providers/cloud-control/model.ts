@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, own, valueAt } from '../../contra
 import { specOf } from '../../plan/spec';
 import { ignoring } from '../mechanics';
 import type { Context, Made } from '../provider';
-import { credentialsAmong } from './traits';
+import { birthmarkAttributeOf, credentialsAmong } from './traits';
 import type { TypeSchema } from './type-schema';
 
 /** A resource's properties and attributes together, as Cloud Control has them. Undefined if it is not there. */
@@ -54,6 +54,12 @@ function refOf(type: string, physicalId: string, model: JsonObject): string | un
   // An event rule is known by its ARN, and referred to by its bus and name.
   if (type === 'AWS::Events::Rule') return /:rule\/(.+)$/.exec(physicalId)?.[1]?.replace(/\/(?=[^/]*$)/, '|');
   return joined((specOf(type)?.ref ?? []).map((name) => own(parts, name) ?? partIn(model, name)));
+}
+
+/** Only for a model that was read: the one that a request reports may spell a time differently. */
+export function birthmarkIn(type: string, model: JsonObject | undefined): string | undefined {
+  const value = own(model, birthmarkAttributeOf(type) ?? '');
+  return (typeof value === 'string' && value !== '') || typeof value === 'number' ? String(value) : undefined;
 }
 
 export function attributesOfId(type: string, physicalId: string): JsonObject {

@@ -1,10 +1,10 @@
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
 import { specOf } from '../../plan/spec';
-import type { Context, Made, Tags } from '../provider';
-import { described, parseModel, readModel } from './model';
-import { coerced } from './shape';
-import { withTags } from './tags';
+import type { Context, Identity, Made, Tags } from '../provider';
+import { birthmarkIn, described, parseModel, readModel } from './model';
+import { coerced, declares } from './shape';
+import { tagsOf, withTags } from './tags';
 import type { SchemaSource, TypeSchema } from './type-schema';
 
 export function noSuchType({ env }: Context, type: string): string {
@@ -30,6 +30,16 @@ export class ResourceType {
     return withTags(this.name, schema, coerced(schema, properties), tags);
   }
 
+  /** It has no `tags` where a read can show none, because their absence would then pass for proof of another owner. */
+  async identityOf(context: Context, model: JsonObject): Promise<Identity> {
+    const birthmark = birthmarkIn(this.name, model);
+    const property = specOf(this.name)?.tags?.property;
+    if (property === undefined) return { birthmark };
+    const schema = await this.schema(context);
+    const isShown = declares(schema, property) && !schema.writeOnly.some(([first]) => first === property);
+    return { birthmark, tags: isShown ? () => Promise.resolve(tagsOf(this.name, model)) : undefined };
+  }
+
   /** After a request has succeeded. It never fails: an attribute that is missing is read when something needs it. */
   async made(context: Context, physicalId: string, properties: JsonObject, reportedModel?: string): Promise<Made> {
     const [model, schema] = await Promise.all([
@@ -38,6 +48,6 @@ export class ResourceType {
     ]);
     const known = { ...parseModel(reportedModel), ...model };
     const { ref } = described(this.name, physicalId, { ...properties, ...known });
-    return { ...described(this.name, physicalId, known, schema), ref };
+    return { ...described(this.name, physicalId, known, schema), ref, birthmark: birthmarkIn(this.name, model) };
   }
 }

@@ -138,3 +138,24 @@ export function credentialsAmong(type: string, names: string[]): string[] {
   const secret = names.filter((name) => CREDENTIAL.test(name) || own(CREDENTIALS, type)?.includes(name));
   return names.filter((name) => secret.some((each) => `${each}.`.startsWith(`${name}.`)));
 }
+
+const CREATION_TIME = /^Creat(e|ed|ion)(At|On|Date|Time|DateTime|Timestamp)$/i;
+
+/**
+ * Ids that AWS never uses again. Where a type has a direct provider too, it is that provider's birthmark, since a
+ * resource can change its route. RDS's are left out: a blue/green switchover gives the same database a new one.
+ */
+const UNIQUE_IDS: Record<string, string> = {
+  'AWS::DocDB::DBCluster': 'ClusterResourceId',
+  'AWS::DynamoDB::GlobalTable': 'TableId',
+  'AWS::EC2::PlacementGroup': 'GroupId',
+  'AWS::IAM::ManagedPolicy': 'PolicyId',
+  'AWS::IAM::Role': 'RoleId',
+  'AWS::IAM::SAMLProvider': 'SamlProviderUUID',
+};
+
+/** The attribute that tells a resource from a later one with the same identifier, if the type has one. */
+export function birthmarkAttributeOf(type: string): string | undefined {
+  const { attributes = [], properties = [] } = specOf(type) ?? {};
+  return own(UNIQUE_IDS, type) ?? attributes.find((name) => CREATION_TIME.test(name) && !properties.includes(name));
+}

@@ -13,6 +13,7 @@ import {
 } from '@aws-sdk/client-cloudfront';
 import type { Environment } from '../../contract/environment';
 import { isNamed } from '../../contract/errors';
+import { idLike, PLAIN } from '../ids';
 import {
   changed,
   fromTagList,
@@ -54,6 +55,7 @@ export const distribution: Provider<DistributionProperties> = {
   recovery: 'repeat',
   tagProperty: 'Tags',
   timeoutMs: 90 * 60_000,
+  isId: idLike(PLAIN, 'Id'),
   attributesOf: (Id) => ({ Id }),
 
   create: ({ aws }, { properties, tags, token, checkpoint }) =>

@@ -11,6 +11,7 @@ import {
   UpdateOriginAccessControlCommand,
 } from '@aws-sdk/client-cloudfront';
 import * as z from 'zod';
+import { idLike, PLAIN } from '../ids';
 import { ignoring, patiently, present, toJson } from '../mechanics';
 import { done, type Made, type Provider } from '../provider';
 import { oneOf, text } from '../schema';
@@ -34,6 +35,7 @@ export const originAccessControl: Provider<z.infer<typeof schema>> = {
   recovery: 'name',
   // The name is always chosen, inside this property. Saying so has the engine check that it is free.
   naming: { property: 'OriginAccessControlConfig', maxLength: 64 },
+  isId: idLike(PLAIN, 'Id'),
   attributesOf: (Id) => ({ Id }),
 
   async find({ aws }, { properties }) {
@@ -47,6 +49,10 @@ export const originAccessControl: Provider<z.infer<typeof schema>> = {
     } while (Marker);
     return undefined;
   },
+
+  // Its name can change and be used again. Its id cannot.
+  identify: async ({ aws }, { physicalId: Id }) =>
+    (await ignoring(NOT_FOUND, get(aws.client(CloudFrontClient), Id))) && { birthmark: Id },
 
   async create({ aws }, { properties }) {
     const answer = await aws.client(CloudFrontClient).send(new CreateOriginAccessControlCommand(properties));
@@ -78,7 +84,11 @@ export const originAccessControl: Provider<z.infer<typeof schema>> = {
     if (!config) return undefined;
     const Description =
       config.Description || (properties.OriginAccessControlConfig?.Description === '' ? '' : undefined);
-    return { properties: toJson({ OriginAccessControlConfig: { ...config, Description } }), attributes: { Id } };
+    return {
+      properties: toJson({ OriginAccessControlConfig: { ...config, Description } }),
+      attributes: { Id },
+      birthmark: Id,
+    };
   },
 };
 
@@ -88,5 +98,5 @@ function get(cloudFront: CloudFrontClient, Id: string): Promise<GetOriginAccessC
 
 function madeOf(id: string | undefined): Made {
   const Id = present(id, 'id');
-  return { physicalId: Id, attributes: { Id } };
+  return { physicalId: Id, attributes: { Id }, birthmark: Id };
 }

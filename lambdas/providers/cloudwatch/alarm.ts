@@ -10,6 +10,7 @@ import {
 } from '@aws-sdk/client-cloudwatch';
 import type { Environment } from '../../contract/environment';
 import { inDeclaredOrder } from '../declared-order';
+import { idLike } from '../ids';
 import { arnOf, changed, fromTagList, ignoring, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { done, type Made, type Provider, type Tags } from '../provider';
 import { pick } from '../resets';
@@ -24,6 +25,7 @@ export const alarm: Provider<AlarmProperties> = {
   recovery: 'name',
   naming: { property: 'AlarmName', maxLength: 255 },
   tagProperty: 'Tags',
+  isId: idLike(/./, 'Arn'),
   attributesOf: (name, env) => madeOf(env, name).attributes,
 
   async find({ aws, env }, { name }) {

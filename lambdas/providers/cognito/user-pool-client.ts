@@ -15,6 +15,7 @@ import {
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { asDeclared } from '../apigateway/shapes';
+import { idLike, PLAIN } from '../ids';
 import { patiently, present, toJson } from '../mechanics';
 import { done, type Made, type Provider } from '../provider';
 import { changesOf, pick } from '../resets';
@@ -79,6 +80,7 @@ export const userPoolClient: Provider<Properties> = {
   // Names are not unique, so a chosen one is no identity, and is not checked to be free.
   naming: { maxLength: 128 },
   volatile: ['Name'],
+  isId: idLike(PLAIN, 'ClientId'),
   attributesOf: (ClientId) => ({ ClientId }),
 
   async find({ aws }, { name, properties: { UserPoolId, ClientName } }) {

@@ -16,6 +16,7 @@ import type { Environment } from '../../contract/environment';
 import { type JsonObject, sameValue } from '../../contract/json';
 import { isFrom } from '../apigateway/api';
 import { asDeclared } from '../apigateway/shapes';
+import { idLike } from '../ids';
 import { arnOf, changed, patiently, present, syncTags, toJson, unlessEmpty, updateNotSupported } from '../mechanics';
 import { done, type Made, type Provider, type UpdateRequest } from '../provider';
 import { changesOf, pick } from '../resets';
@@ -34,6 +35,7 @@ export const userPool: Provider<PoolProperties> = {
   // Names are not unique, so a chosen one is no identity.
   naming: { maxLength: 128 },
   tagProperty: 'UserPoolTags',
+  isId: idLike(/^[\w-]+_\w+$/, 'Arn'),
   attributesOf,
 
   async find({ aws, env }, request) {

@@ -5,7 +5,7 @@ import { arnOf, fromTagList, toJson, unlessEmpty } from '../mechanics';
 import { type Context, done, type Provider, type Request } from '../provider';
 import { fromTable, type GlobalTableProperties, globalTableSchema, toTable } from './global-table-schema';
 import { LiveTable } from './live-table';
-import { table } from './table';
+import { isTableId, table } from './table';
 import { indexNamed, type TableProperties } from './table-schema';
 
 export const globalTable: Provider<GlobalTableProperties> = {
@@ -17,6 +17,7 @@ export const globalTable: Provider<GlobalTableProperties> = {
   tagProperty: 'Tags',
   volatile: table.volatile,
   timeoutMs: table.timeoutMs,
+  isId: isTableId,
   replaces: (previous, desired) => table.replaces(previous, desired),
   attributesOf: (name, env) => ({ Arn: arnOf(env, 'dynamodb', `table/${name}`) }),
 
@@ -58,6 +59,7 @@ export const globalTable: Provider<GlobalTableProperties> = {
     return {
       properties: fromTable({ ...settings, Tags: unlessEmpty(tags ?? []) }, context.env.region),
       attributes: { ...live.attributes, ...(await idOf(context, request.physicalId)) },
+      birthmark: live.birthmark,
     };
   },
 };

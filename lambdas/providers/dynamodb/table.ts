@@ -9,6 +9,7 @@ import {
   UpdateTableCommand,
 } from '@aws-sdk/client-dynamodb';
 import { CdkwaveError } from '../../contract/errors';
+import { arnPattern, idLike, PLAIN } from '../ids';
 import { arnOf, ignoring, isRefusal, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { oneCall } from '../one-call';
 import { type CreateRequest, done, type Made, pending, type Provider } from '../provider';
@@ -30,6 +31,8 @@ const PATIENCE = {
 const SAME_KEY = { name: 'ValidationException', message: /already encrypted/i };
 const PROTECTED = { name: 'ValidationException', message: /protected against deletion|deletion protection/i };
 
+export const isTableId = idLike([PLAIN, arnPattern('dynamodb', 'table/[^/]+')], 'Arn');
+
 type Steps = Required<Pick<Provider<TableProperties>, 'replaces' | 'find' | 'complete'>>;
 
 export const table: Provider<TableProperties> & Steps = {
@@ -42,6 +45,7 @@ export const table: Provider<TableProperties> & Steps = {
   // A new index reads the whole table before it is active.
   timeoutMs: 6 * 3600_000,
   replaces,
+  isId: isTableId,
   attributesOf: (name, env) => ({ Arn: arnOf(env, 'dynamodb', `table/${name}`), TableName: name }),
 
   async find({ aws }, { name }) {
@@ -95,14 +99,20 @@ export const table: Provider<TableProperties> & Steps = {
   async read({ aws }, { physicalId }) {
     const live = new LiveTable(aws.client(DynamoDBClient), physicalId);
     const description = await live.find();
-    return description && { attributes: madeOf(description).attributes, properties: await liveProperties(live) };
+    return (
+      description && { ...pick(madeOf(description), 'attributes', 'birthmark'), properties: await liveProperties(live) }
+    );
   },
 };
 
-function madeOf({ TableName, TableArn, StreamSpecification, LatestStreamArn }: TableDescription): Made {
+function madeOf({ TableName, TableId, TableArn, StreamSpecification, LatestStreamArn }: TableDescription): Made {
   // DynamoDB goes on naming a stream after it is closed.
   const StreamArn = StreamSpecification?.StreamEnabled ? LatestStreamArn : undefined;
-  return { physicalId: present(TableName, 'table name'), attributes: toJson({ Arn: TableArn, TableName, StreamArn }) };
+  return {
+    physicalId: present(TableName, 'table name'),
+    attributes: toJson({ Arn: TableArn, TableName, StreamArn }),
+    birthmark: TableId,
+  };
 }
 
 function createInput({ name, properties, tags }: CreateRequest<TableProperties>): CreateTableInput {

@@ -13,6 +13,7 @@ import {
 import * as z from 'zod';
 import { isNamed, messageOf } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
+import { idLike } from '../ids';
 import { changed, present, toJson } from '../mechanics';
 import { done, type Made } from '../provider';
 import { pick } from '../resets';
@@ -35,6 +36,7 @@ export const eip = tagged<z.infer<typeof schema>, Address>({
   type: 'AWS::EC2::EIP',
   schema,
   resourceType: 'elastic-ip',
+  isId: idLike(/^([\d.]+\|)?eipalloc-\w+$/, 'AllocationId'),
   passing: [{ name: 'IncorrectInstanceState' }, { name: 'InvalidInstanceID', message: /not in a valid state/i }],
   idIn: (physicalId) => physicalId.slice(physicalId.indexOf('|') + 1),
   describe,

@@ -6,6 +6,7 @@ import {
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import { isObject, type Json, sameValue } from '../../contract/json';
+import { idLike, prefixed } from '../ids';
 import { changed, present, toJson, unlessEmpty } from '../mechanics';
 import { type Made, OPERATION_TAG, pending } from '../provider';
 import { pick } from '../resets';
@@ -21,6 +22,7 @@ export const instance = tagged<InstanceProperties, Instance>({
   type: 'AWS::EC2::Instance',
   schema: instanceSchema,
   resourceType: 'instance',
+  isId: idLike(prefixed('i'), 'InstanceId'),
   passing: [
     { name: 'InvalidParameterValue', message: /iam instance profile|has no associated iam roles/i },
     { name: 'IncorrectInstanceState' },

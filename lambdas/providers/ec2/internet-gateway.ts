@@ -7,6 +7,7 @@ import {
   type InternetGateway,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
+import { idLike, prefixed } from '../ids';
 import { present } from '../mechanics';
 import type { Made } from '../provider';
 import { tagList } from '../schema';
@@ -19,6 +20,7 @@ export const internetGateway = tagged<z.infer<typeof schema>, InternetGateway>({
   type: 'AWS::EC2::InternetGateway',
   schema,
   resourceType: 'internet-gateway',
+  isId: idLike(prefixed('igw'), 'InternetGatewayId'),
   attributesOf: (InternetGatewayId) => ({ InternetGatewayId }),
   describe: describeGateways,
   madeOf,

@@ -11,6 +11,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
+import { idLike, prefixed } from '../ids';
 import { present, toJson } from '../mechanics';
 import { type Made, pending, type Pending } from '../provider';
 import { pick } from '../resets';
@@ -37,6 +38,7 @@ export const natGateway = tagged<z.infer<typeof schema>, NatGateway>({
   type: 'AWS::EC2::NatGateway',
   schema,
   resourceType: 'natgateway',
+  isId: idLike(prefixed('nat'), 'NatGatewayId'),
   attributesOf: (NatGatewayId) => ({ NatGatewayId }),
   describe,
   isGone,

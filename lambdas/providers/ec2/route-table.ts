@@ -7,6 +7,7 @@ import {
   type RouteTable,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
+import { idLike, prefixed } from '../ids';
 import { present } from '../mechanics';
 import type { Made } from '../provider';
 import { tagList, text } from '../schema';
@@ -19,6 +20,7 @@ export const routeTable = tagged<z.infer<typeof schema>, RouteTable>({
   type: 'AWS::EC2::RouteTable',
   schema,
   resourceType: 'route-table',
+  isId: idLike(prefixed('rtb'), 'RouteTableId'),
   attributesOf: (RouteTableId) => ({ RouteTableId }),
   describe: describeTables,
   madeOf,

@@ -9,10 +9,11 @@ import {
   type SecurityGroupRule,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
+import { idLike, prefixed } from '../ids';
 import { changed, fromTagList, present, toJson, unlessEmpty } from '../mechanics';
 import type { Made, Provider } from '../provider';
 import { tagList, text } from '../schema';
-import { shown, where } from './api';
+import { shown, unlessMissing, where } from './api';
 import { interfacesInTheWay, LAMBDA_RELEASE_MS, type Obstacle, onceFree } from './obstacles';
 import { ALL_TRAFFIC, asLive, egressRule, holdersOf, ingressRule, isDefault, matching, ONE_PEER } from './rules';
 import { NOT_LISTED_YET, type Rule, ruleOf, Rules } from './rules';
@@ -36,6 +37,7 @@ export const securityGroup: Provider<Properties> = {
     type: 'AWS::EC2::SecurityGroup',
     schema,
     resourceType: 'security-group',
+    isId: idLike(prefixed('sg'), 'GroupId'),
     timeoutMs: LAMBDA_RELEASE_MS,
     passing: [NOT_LISTED_YET],
     attributesOf: (GroupId) => ({ GroupId, Id: GroupId }),
@@ -91,6 +93,11 @@ export const securityGroup: Provider<Properties> = {
     const live = candidates?.find((each) => each.GroupName === name && each.VpcId === VpcId);
     return live && { ...madeOf(live), tags: async () => fromTagList(live.Tags) };
   },
+
+  async identify({ aws }, { physicalId }) {
+    const [live] = (await unlessMissing(describe(aws.client(EC2Client), [physicalId]))) ?? [];
+    return live && { birthmark: live.GroupId, tags: async () => fromTagList(live.Tags) };
+  },
 };
 
 async function describe(ec2: EC2Client, GroupIds?: string[], Filters?: Filter[]): Promise<SecurityGroup[] | undefined> {
@@ -98,7 +105,11 @@ async function describe(ec2: EC2Client, GroupIds?: string[], Filters?: Filter[])
 }
 
 function madeOf({ GroupId, VpcId }: SecurityGroup): Made {
-  return { physicalId: present(GroupId, 'group id'), attributes: toJson({ GroupId, Id: GroupId, VpcId }) };
+  return {
+    physicalId: present(GroupId, 'group id'),
+    attributes: toJson({ GroupId, Id: GroupId, VpcId }),
+    birthmark: GroupId,
+  };
 }
 
 async function defaultVpc(ec2: EC2Client): Promise<string | undefined> {

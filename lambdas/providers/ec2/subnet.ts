@@ -13,6 +13,7 @@ import {
   type Subnet,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
+import { idLike, prefixed } from '../ids';
 import { present, toJson } from '../mechanics';
 import { type Made, pending, type Pending } from '../provider';
 import { pick } from '../resets';
@@ -56,6 +57,7 @@ export const subnet = tagged<Properties, Subnet>({
   type: 'AWS::EC2::Subnet',
   schema,
   resourceType: 'subnet',
+  isId: idLike(prefixed('subnet'), 'SubnetId'),
   timeoutMs: LAMBDA_RELEASE_MS,
   volatile: ['Ipv6CidrBlocks'],
   attributesOf: (SubnetId) => ({ SubnetId }),

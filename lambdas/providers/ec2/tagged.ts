@@ -24,7 +24,7 @@ export interface Change<P> {
   wait: Context['wait'];
 }
 
-type Traits<P> = Pick<Provider<P>, 'type' | 'schema' | 'attributesOf' | 'replaces' | 'volatile' | 'timeoutMs'>;
+type Traits<P> = Pick<Provider<P>, 'type' | 'schema' | 'isId' | 'attributesOf' | 'replaces' | 'volatile' | 'timeoutMs'>;
 
 /** An EC2 resource that has an id and tags of its own. `L` is how EC2 describes one. */
 export interface Tagged<P, L> extends Traits<P> {
@@ -51,7 +51,7 @@ export interface Tagged<P, L> extends Traits<P> {
 
 /** Its create carries the operation's tag, so that a lost answer can be made good by a search for that tag. */
 export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provider<P> {
-  const { type, schema, attributesOf, replaces, volatile, timeoutMs } = kind;
+  const { type, schema, isId, attributesOf, replaces, volatile, timeoutMs } = kind;
   const passing = [...LAGGING, ...(kind.passing ?? [])];
   const idIn = (physicalId: string): string => kind.idIn?.(physicalId) ?? physicalId;
   const get = async (ec2: EC2Client, id: string): Promise<L | undefined> =>
@@ -76,6 +76,7 @@ export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provi
     schema,
     recovery: 'tag',
     tagProperty: 'Tags',
+    isId,
     attributesOf,
     replaces,
     volatile,
@@ -120,6 +121,7 @@ export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provi
       return {
         properties: toJson({ ...settings, Tags: unlessEmpty(toTagList(fromTagList(live.Tags))) }),
         attributes: toJson({ ...attributes, ...kind.unrecorded?.(live) }),
+        birthmark: kind.madeOf(live).birthmark,
       };
     },
   };

@@ -17,6 +17,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
 import { sameValue } from '../../contract/json';
+import { idLike, prefixed } from '../ids';
 import { present, toJson } from '../mechanics';
 import { type Made, pending } from '../provider';
 import { pick } from '../resets';
@@ -43,6 +44,7 @@ export const vpc = tagged<z.infer<typeof schema>, Vpc>({
   type: 'AWS::EC2::VPC',
   schema,
   resourceType: 'vpc',
+  isId: idLike(prefixed('vpc'), 'VpcId'),
   volatile: ['CidrBlockAssociations', 'Ipv6CidrBlocks'],
   attributesOf: (VpcId) => ({ VpcId }),
   describe,

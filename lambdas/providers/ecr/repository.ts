@@ -23,8 +23,21 @@ import {
 import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import { parseJson, sameValue } from '../../contract/json';
-import { arnOf, changed, fromTagList, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { idLike, PLAIN } from '../ids';
+import {
+  arnOf,
+  bornAt,
+  changed,
+  fromTagList,
+  ignoring,
+  present,
+  syncTags,
+  toJson,
+  toTagList,
+  unlessEmpty,
+} from '../mechanics';
 import { done, type Made, type Provider, type Tags } from '../provider';
+import { pick } from '../resets';
 import { document, flag, oneOf, tagList, text } from '../schema';
 import { inStages, type Stage } from '../stages';
 
@@ -61,6 +74,7 @@ export const repository: Provider<Properties> = {
   recovery: 'name',
   naming: { property: 'RepositoryName', maxLength: 256, lowerCase: true, decorate: (name) => name.replace(/-+/g, '-') },
   tagProperty: 'Tags',
+  isId: idLike(PLAIN, 'Arn'),
   attributesOf: (name, env) => ({ Arn: arnOf(env, 'ecr', `repository/${name}`) }),
 
   async find({ aws }, { name }) {
@@ -141,7 +155,7 @@ export const repository: Provider<Properties> = {
       ImageTagMutabilityExclusionFilterValue: filter,
     }));
     return {
-      attributes: madeOf(live).attributes,
+      ...pick(madeOf(live), 'attributes', 'birthmark'),
       properties: toJson({
         RepositoryName: repositoryName,
         EncryptionConfiguration: { EncryptionType: encryptionType, KmsKey: kmsKey },
@@ -165,8 +179,12 @@ async function tagsOf(ecr: ECRClient, { repositoryArn: resourceArn }: Repository
   return fromTagList((await ecr.send(new ListTagsForResourceCommand({ resourceArn }))).tags);
 }
 
-function madeOf({ repositoryName, repositoryArn: Arn, repositoryUri: RepositoryUri }: Repository): Made {
-  return { physicalId: present(repositoryName, 'repository name'), attributes: toJson({ Arn, RepositoryUri }) };
+function madeOf({ repositoryName, repositoryArn: Arn, repositoryUri: RepositoryUri, createdAt }: Repository): Made {
+  return {
+    physicalId: present(repositoryName, 'repository name'),
+    attributes: toJson({ Arn, RepositoryUri }),
+    birthmark: bornAt(createdAt),
+  };
 }
 
 function scanning({ ImageScanningConfiguration }: Properties): { scanOnPush: boolean } {

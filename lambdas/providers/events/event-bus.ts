@@ -13,7 +13,8 @@ import {
 import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { type JsonObject, parseJson, valueAt } from '../../contract/json';
-import { arnOf, changed, ignoring, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { arnPattern, idLike, PLAIN } from '../ids';
+import { arnOf, bornAt, changed, ignoring, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { oneCall } from '../one-call';
 import { done, type Made, type Provider } from '../provider';
 import { changesOf } from '../resets';
@@ -49,11 +50,19 @@ export const eventBus: Provider<Properties> = {
   naming: { property: 'Name', maxLength: 256 },
   tagProperty: 'Tags',
   volatile: ['Policy'],
+  isId: idLike([PLAIN, arnPattern('events', 'event-bus/.+')], 'Arn'),
   attributesOf: (Name, env) => ({ Name, Arn: busArn(env, Name) }),
 
   async find({ aws, env }, { name }) {
     const events = aws.client(EventBridgeClient);
-    return (await describe(events, name)) && { ...madeOf(env, name), tags: () => tagsOf(events, busArn(env, name)) };
+    const live = await describe(events, name);
+    return (
+      live && {
+        ...madeOf(env, name),
+        birthmark: bornAt(live.CreationTime),
+        tags: () => tagsOf(events, busArn(env, name)),
+      }
+    );
   },
 
   create: ({ aws, env }, { properties, tags, checkpoint }) =>
@@ -106,6 +115,7 @@ export const eventBus: Provider<Properties> = {
     const Policy = properties.Policy && live.Policy ? (parseJson(live.Policy) as JsonObject) : undefined;
     return {
       attributes: madeOf(env, Name, Policy).attributes,
+      birthmark: bornAt(live.CreationTime),
       properties: toJson({
         Name,
         Policy,

@@ -13,6 +13,7 @@ import {
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
+import { arnPattern, idLike } from '../ids';
 import { changed, ignoring, patiently, present, toJson, toTagList, unlessEmpty } from '../mechanics';
 import {
   type Context,
@@ -62,12 +63,19 @@ export const rule: Provider<Properties> = {
   recovery: 'name',
   naming: { property: 'Name', maxLength: 64 },
   tagProperty: 'Tags',
+  isId: idLike(arnPattern('events', 'rule/.+'), 'Arn'),
   attributesOf: (arn) => ({ ...made(arn).attributes, Ref: refOf(arn) }),
 
   async find({ aws }, { name: Name, properties: { EventBusName } }) {
     const events = aws.client(EventBridgeClient);
     const arn = (await ignoring(NOT_FOUND, events.send(new DescribeRuleCommand({ Name, EventBusName }))))?.Arn;
     return arn === undefined ? undefined : { ...made(arn), tags: () => tagsOf(events, arn) };
+  },
+
+  async identify(context, request) {
+    const { events, Name, EventBusName } = ruleOf(context, request);
+    const live = await ignoring(NOT_FOUND, events.send(new DescribeRuleCommand({ Name, EventBusName })));
+    return live && { tags: () => tagsOf(events, request.physicalId) };
   },
 
   create: ({ aws }, { name: Name, properties, tags, checkpoint }) =>

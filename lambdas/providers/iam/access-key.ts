@@ -7,6 +7,7 @@ import {
   UpdateAccessKeyCommand,
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
+import { idLike, PLAIN } from '../ids';
 import { present, toJson } from '../mechanics';
 import { oneCall } from '../one-call';
 import { type Context, done, type Existing, type Provider, type Step } from '../provider';
@@ -23,6 +24,7 @@ export const accessKey: Provider<Properties> = {
   schema,
   // A key has no name, tag or client token, and its secret is told only once.
   recovery: 'none',
+  isId: idLike(PLAIN, 'Id'),
   attributesOf: (Id) => ({ Id }),
 
   create: ({ aws }, { properties: { UserName }, checkpoint }) =>

@@ -9,9 +9,11 @@ import {
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
 import { isNamed } from '../../contract/errors';
+import { idLike, PLAIN } from '../ids';
 import { present, toJson } from '../mechanics';
 import { oneCall } from '../one-call';
 import type { Made, Provider } from '../provider';
+import { pick } from '../resets';
 import { text } from '../schema';
 import { inStages, type Stage } from '../stages';
 import { DELETE_PATIENCE, IAM_PATIENCE, unlessMissing } from './api';
@@ -33,6 +35,7 @@ export const instanceProfile: Provider<Properties> = {
   schema,
   recovery: 'name',
   naming: { property: 'InstanceProfileName', maxLength: 128 },
+  isId: idLike(PLAIN, 'Arn'),
 
   async find({ aws }, { name }) {
     const live = await getProfile(aws.client(IAMClient), name);
@@ -63,7 +66,7 @@ export const instanceProfile: Provider<Properties> = {
     const live = await getProfile(aws.client(IAMClient), InstanceProfileName);
     return (
       live && {
-        attributes: madeOf(live).attributes,
+        ...pick(madeOf(live), 'attributes', 'birthmark'),
         properties: toJson({ InstanceProfileName, Path: live.Path, Roles: rolesOf(live) }),
       }
     );
@@ -74,8 +77,12 @@ async function getProfile(iam: IAMClient, InstanceProfileName: string): Promise<
   return (await unlessMissing(iam.send(new GetInstanceProfileCommand({ InstanceProfileName }))))?.InstanceProfile;
 }
 
-function madeOf({ InstanceProfileName, Arn }: InstanceProfile): Made {
-  return { physicalId: present(InstanceProfileName, 'instance profile name'), attributes: toJson({ Arn }) };
+function madeOf({ InstanceProfileName, Arn, InstanceProfileId }: InstanceProfile): Made {
+  return {
+    physicalId: present(InstanceProfileName, 'instance profile name'),
+    attributes: toJson({ Arn }),
+    birthmark: InstanceProfileId,
+  };
 }
 
 function rolesOf(live: InstanceProfile | undefined): string[] {

@@ -11,6 +11,7 @@ import {
   type Policy,
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
+import { arnPattern, idLike } from '../ids';
 import { changed, present, toJson, unlessEmpty } from '../mechanics';
 import { afterStages, oneCall } from '../one-call';
 import { done, type Existing, type Made, type Provider, type Step } from '../provider';
@@ -38,12 +39,18 @@ export const managedPolicy: Provider<Properties> = {
   recovery: 'name',
   naming: { property: 'ManagedPolicyName', maxLength: 128 },
   volatile: ['AttachmentCount', 'DefaultVersionId', 'PermissionsBoundaryUsageCount', 'UpdateDate'],
+  isId: idLike(arnPattern('iam', 'policy/.+'), 'PolicyArn'),
   attributesOf: (PolicyArn) => ({ PolicyArn }),
 
   async find({ aws, env }, { name, properties }) {
     const arn = `arn:${env.partition}:iam::${env.account}:policy${properties.Path ?? '/'}${name}`;
     const live = await unlessMissing(getPolicy(aws.client(IAMClient), arn));
     return live && madeOf(live);
+  },
+
+  async identify({ aws }, { physicalId }) {
+    const live = await unlessMissing(getPolicy(aws.client(IAMClient), physicalId));
+    return live && { birthmark: live.PolicyId };
   },
 
   create: ({ aws }, { name, properties, checkpoint }) =>
@@ -100,7 +107,7 @@ export const managedPolicy: Provider<Properties> = {
     if (!live) return undefined;
     const version = await iam.send(new GetPolicyVersionCommand({ PolicyArn, VersionId: live.DefaultVersionId }));
     return {
-      attributes: madeOf(live).attributes,
+      ...pick(madeOf(live), 'attributes', 'birthmark'),
       properties: toJson({
         ManagedPolicyName: live.PolicyName,
         Path: live.Path,
@@ -130,6 +137,7 @@ function madeOf(live: Policy): Made {
   return {
     physicalId: present(Arn, 'policy ARN'),
     attributes: toJson({ ...facts, PolicyArn: Arn, PermissionsBoundaryUsageCount }),
+    birthmark: live.PolicyId,
   };
 }
 

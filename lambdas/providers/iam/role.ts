@@ -17,6 +17,7 @@ import {
 import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import { inDeclaredOrder } from '../declared-order';
+import { idLike, PLAIN } from '../ids';
 import { changed, fromTagList, patiently, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { done, type Made, type Provider } from '../provider';
 import { pick } from '../resets';
@@ -46,6 +47,7 @@ export const role: Provider<Properties> = {
   recovery: 'name',
   naming: { property: 'RoleName', maxLength: 64 },
   tagProperty: 'Tags',
+  isId: idLike(PLAIN, 'Arn'),
 
   async find({ aws }, { name }) {
     const live = await getRole(aws.client(IAMClient), name);
@@ -108,7 +110,7 @@ export const role: Provider<Properties> = {
       liveInlinePolicies(ROLES, iam, RoleName, properties),
     ]);
     return {
-      attributes: madeOf(live).attributes,
+      ...pick(madeOf(live), 'attributes', 'birthmark'),
       properties: toJson({
         ...pick(live, 'RoleName', 'Path', 'MaxSessionDuration'),
         Description: live.Description || undefined,
@@ -127,7 +129,7 @@ async function getRole(iam: IAMClient, RoleName: string): Promise<Role | undefin
 }
 
 function madeOf({ RoleName, Arn, RoleId }: Role): Made {
-  return { physicalId: present(RoleName, 'role name'), attributes: toJson({ Arn, RoleId }) };
+  return { physicalId: present(RoleName, 'role name'), attributes: toJson({ Arn, RoleId }), birthmark: RoleId };
 }
 
 /** A conflict with nothing foreign behind it is IAM lagging behind our own removals, and is left to pass. */

@@ -20,9 +20,11 @@ import {
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
 import { inDeclaredOrder } from '../declared-order';
+import { idLike, PLAIN } from '../ids';
 import { changed, fromTagList, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { oneCall } from '../one-call';
 import { done, type Made, type Provider } from '../provider';
+import { pick } from '../resets';
 import { flag, tagList, text } from '../schema';
 import { inStages, type Stage } from '../stages';
 import { DELETE_PATIENCE, IAM_PATIENCE, unlessMissing } from './api';
@@ -49,6 +51,7 @@ export const user: Provider<Properties> = {
   tagProperty: 'Tags',
   // It holds the path.
   volatile: ['Arn'],
+  isId: idLike(PLAIN, 'Arn'),
 
   async find({ aws }, { name }) {
     const live = await getUser(aws.client(IAMClient), name);
@@ -119,7 +122,7 @@ export const user: Provider<Properties> = {
       managed.push(...AttachedPolicies.flatMap(({ PolicyArn }) => PolicyArn ?? []));
     const login = (await unlessMissing(client.send(new GetLoginProfileCommand({ UserName }))))?.LoginProfile;
     return {
-      attributes: madeOf(live).attributes,
+      ...pick(madeOf(live), 'attributes', 'birthmark'),
       properties: toJson({
         UserName,
         Path: live.Path,
@@ -138,8 +141,8 @@ async function getUser(iam: IAMClient, UserName: string): Promise<User | undefin
   return (await unlessMissing(iam.send(new GetUserCommand({ UserName }))))?.User;
 }
 
-function madeOf({ UserName, Arn }: User): Made {
-  return { physicalId: present(UserName, 'user name'), attributes: toJson({ Arn }) };
+function madeOf({ UserName, Arn, UserId }: User): Made {
+  return { physicalId: present(UserName, 'user name'), attributes: toJson({ Arn }), birthmark: UserId };
 }
 
 function grants(iam: IAMClient, UserName: string, from: Properties, to: Properties): Stage[] {

@@ -7,7 +7,8 @@ import {
   UpdateAliasCommand,
 } from '@aws-sdk/client-kms';
 import * as z from 'zod';
-import { ignoring, toJson } from '../mechanics';
+import { idFrom } from '../ids';
+import { bornAt, ignoring, toJson } from '../mechanics';
 import { oneCall } from '../one-call';
 import { done, type Provider } from '../provider';
 import { text } from '../schema';
@@ -24,9 +25,12 @@ export const alias: Provider<z.infer<typeof schema>> = {
   schema,
   recovery: 'name',
   naming: { property: 'AliasName', maxLength: 256 },
+  isId: idFrom('AliasName', /^alias\//),
 
-  find: async ({ aws }, { name }) =>
-    (await liveAlias(aws.client(KMSClient), name)) && { physicalId: name, attributes: {} },
+  async find({ aws }, { name }) {
+    const live = await liveAlias(aws.client(KMSClient), name);
+    return live && { physicalId: name, attributes: {}, birthmark: bornAt(live.CreationDate) };
+  },
 
   create: ({ aws }, { properties, checkpoint }) =>
     oneCall(PATIENCE, checkpoint, async () => {
@@ -46,7 +50,7 @@ export const alias: Provider<z.infer<typeof schema>> = {
     const live = await liveAlias(aws.client(KMSClient), AliasName);
     if (!live) return undefined;
     const TargetKeyId = declared.endsWith(`:key/${live.TargetKeyId}`) ? declared : live.TargetKeyId;
-    return { properties: toJson({ AliasName, TargetKeyId }), attributes: {} };
+    return { properties: toJson({ AliasName, TargetKeyId }), attributes: {}, birthmark: bornAt(live.CreationDate) };
   },
 };
 

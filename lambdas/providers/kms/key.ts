@@ -21,6 +21,7 @@ import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { isNamed } from '../../contract/errors';
 import { type JsonObject, parseJson } from '../../contract/json';
+import { arnPattern, idLike } from '../ids';
 import {
   arnOf,
   changed,
@@ -70,6 +71,7 @@ export const key: Provider<Properties> = {
   schema,
   recovery: 'tag',
   tagProperty: 'Tags',
+  isId: idLike([/^([0-9a-f-]{36}|mrk-\w+)$/, arnPattern('kms', 'key/.+')], 'KeyId'),
   attributesOf: (KeyId, env) => ({ KeyId, Arn: arnOf(env, 'kms', `key/${KeyId}`) }),
 
   async find({ aws }, { tags, token }) {

@@ -10,6 +10,7 @@ import {
 } from '@aws-sdk/client-lambda';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError } from '../../contract/errors';
+import { idLike, PLAIN } from '../ids';
 import { arnOf, changed, patiently, present, toJson, toTagList, unlessEmpty, updateNotSupported } from '../mechanics';
 import { done, type Found, type Made, OPERATION_TAG, pending, type Pending } from '../provider';
 import type { Context, CreateRequest, Provider, Tags, UpdateRequest } from '../provider';
@@ -26,6 +27,7 @@ export const eventSourceMapping: Provider<MappingProperties> = {
   schema: mappingSchema,
   recovery: 'tag',
   tagProperty: 'Tags',
+  isId: idLike(PLAIN, 'Id'),
   attributesOf: (id, env) => madeOf(id, env).attributes,
 
   // UpdateEventSourceMapping takes neither.

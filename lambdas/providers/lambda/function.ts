@@ -17,6 +17,7 @@ import {
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
+import { arnPattern, idLike, PLAIN } from '../ids';
 import { arnOf, changed, patiently, present, unlessEmpty } from '../mechanics';
 import { done, type Made, pending, type Pending, type Provider } from '../provider';
 import { changesOf } from '../resets';
@@ -33,6 +34,7 @@ export const lambdaFunction: Provider<FunctionProperties> = {
   naming: { property: 'FunctionName', maxLength: 64 },
   tagProperty: 'Tags',
   volatile: ['SnapStartResponse', 'SnapStartResponse.ApplyOn', 'SnapStartResponse.OptimizationStatus'],
+  isId: idLike([PLAIN, arnPattern('lambda', 'function:[^:]+')], 'Arn'),
   attributesOf,
 
   // A function is durable, or is not, from its creation on.

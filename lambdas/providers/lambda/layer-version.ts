@@ -8,6 +8,7 @@ import {
   type S3ObjectStorageMode,
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
+import { arnPattern, idLike } from '../ids';
 import { present, toJson, unlessEmpty } from '../mechanics';
 import { done, type Provider } from '../provider';
 import { oneOf, text } from '../schema';
@@ -35,6 +36,7 @@ export const layerVersion: Provider<z.infer<typeof schema>> = {
   schema,
   // Every call publishes another version, and nothing on one says who published it.
   recovery: 'none',
+  isId: idLike(arnPattern('lambda', 'layer:[^:]+:\\d+'), 'LayerVersionArn'),
   attributesOf: (LayerVersionArn) => ({ LayerVersionArn }),
 
   async create({ aws }, { logicalId, properties }) {

@@ -7,6 +7,7 @@ import {
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { type Json, parseJson, stringsIn, valueAt } from '../../contract/json';
+import { idLike } from '../ids';
 import { isRefusal, toJson } from '../mechanics';
 import { type Context, done, type Made, type Provider } from '../provider';
 import { flag, oneOf, text } from '../schema';
@@ -37,6 +38,7 @@ export const permission: Provider<Properties> = {
   schema,
   recovery: 'name',
   naming: { maxLength: 100 },
+  isId: idLike(/^(.+\|)?[\w.-]+$/, 'Id'),
   attributesOf: (Id) => ({ Id }),
 
   find: async (context, { name, properties }) =>
@@ -57,7 +59,8 @@ export const permission: Provider<Properties> = {
 
   update: immutable('A Lambda permission'),
 
-  delete({ aws }, { physicalId: StatementId, properties: { FunctionName }, checkpoint }) {
+  delete({ aws }, { physicalId, properties: { FunctionName }, checkpoint }) {
+    const StatementId = statementIdOf(physicalId);
     const lambda = aws.client(LambdaClient);
     return inStages(PATIENCE, checkpoint, [
       () => unlessMissing(lambda.send(new RemovePermissionCommand({ FunctionName, StatementId }))),
@@ -65,7 +68,7 @@ export const permission: Provider<Properties> = {
   },
 
   async read(context, { physicalId, properties }) {
-    const statement = await statementOf(context, properties.FunctionName, physicalId);
+    const statement = await statementOf(context, properties.FunctionName, statementIdOf(physicalId));
     if (statement === undefined) return undefined;
     const condition = (operator: string, key: string): Json | undefined =>
       valueAt(statement, ['Condition', operator, key]);
@@ -88,6 +91,11 @@ export const permission: Provider<Properties> = {
     };
   },
 };
+
+/** An imported one may have Cloud Control's identifier, which is `function|statement`. */
+function statementIdOf(physicalId: string): string {
+  return physicalId.slice(physicalId.lastIndexOf('|') + 1);
+}
 
 function madeOf(Id: string): Made {
   return { physicalId: Id, attributes: { Id } };

@@ -8,6 +8,7 @@ import {
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
+import { arnPattern, idLike } from '../ids';
 import { present, toJson } from '../mechanics';
 import { oneCall } from '../one-call';
 import type { Provider } from '../provider';
@@ -30,6 +31,7 @@ export const version: Provider<z.infer<typeof schema>> = {
   schema,
   // Publishing again would give the same version, but so would publishing after somebody else has.
   recovery: 'none',
+  isId: idLike(arnPattern('lambda', 'function:[^:]+:\\d+'), 'FunctionArn'),
   attributesOf,
 
   create: ({ aws }, { properties, checkpoint }) =>

@@ -10,8 +10,10 @@ import {
 } from '@aws-sdk/client-cloudwatch-logs';
 import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
+import { idLike, PLAIN } from '../ids';
 import {
   arnOf,
+  bornAt,
   changed,
   ignoring,
   patiently,
@@ -37,12 +39,14 @@ export const logGroup: Provider<Properties> = {
   recovery: 'name',
   naming: { property: 'LogGroupName', maxLength: 512 },
   tagProperty: 'Tags',
+  isId: idLike(PLAIN, 'Arn'),
   attributesOf,
 
   async find(context, { name }) {
     const group = groupOf(context, name);
     const attributes = attributesOf(name, context.env);
-    return (await describe(group)) && { physicalId: name, attributes, tags: () => tagsOf(group) };
+    const live = await describe(group);
+    return live && { physicalId: name, attributes, birthmark: bornAt(live.creationTime), tags: () => tagsOf(group) };
   },
 
   create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
@@ -105,6 +109,7 @@ export const logGroup: Provider<Properties> = {
           Tags: toTagList(await tagsOf(group)),
         }),
         attributes: attributesOf(physicalId, context.env),
+        birthmark: bornAt(live.creationTime),
       }
     );
   },

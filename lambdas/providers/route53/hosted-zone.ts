@@ -22,6 +22,7 @@ import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
 import { inDeclaredOrder } from '../declared-order';
+import { idLike, PLAIN } from '../ids';
 import {
   changed,
   fromTagList,
@@ -70,6 +71,7 @@ export const hostedZone: Provider<Properties> = {
   schema,
   recovery: 'repeat',
   tagProperty: 'HostedZoneTags',
+  isId: idLike(PLAIN, 'Id'),
   attributesOf: (id) => ({ Id: bareId(id) }),
   replaces: (previous, desired) => (isPrivate(previous.VPCs) === isPrivate(desired.VPCs) ? [] : ['VPCs']),
 

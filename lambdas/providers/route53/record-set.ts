@@ -11,6 +11,7 @@ import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
 import { inDeclaredOrder } from '../declared-order';
+import { idLike, PLAIN } from '../ids';
 import { patiently, toJson } from '../mechanics';
 import { type Context, done, type Made, pending, type Provider, type Step } from '../provider';
 import { pick } from '../resets';
@@ -51,6 +52,8 @@ export const recordSet: Provider<Properties> = {
   schema,
   recovery: 'repeat',
   sharedIds: true,
+  // Only the zone is taken from the id, and only from a composite one.
+  isId: idLike([PLAIN, /^[^|:]+\|[^|]+\|.+$/]),
   attributesOf: (id) => toJson<JsonObject>({ Ref: id.split('|')[1]?.replace(/\.$/, '') }),
   slots: (properties) => [slotOf(properties)],
 

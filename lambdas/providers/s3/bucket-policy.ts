@@ -1,6 +1,7 @@
 import { DeleteBucketPolicyCommand, GetBucketPolicyCommand, PutBucketPolicyCommand } from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { parseJson } from '../../contract/json';
+import { idFrom, PLAIN } from '../ids';
 import { ignoring, patiently } from '../mechanics';
 import { type Context, done, type Made, type Provider, type Request, type Step } from '../provider';
 import { document, text } from '../schema';
@@ -21,6 +22,7 @@ export const bucketPolicy: Provider<Properties> = {
   type: 'AWS::S3::BucketPolicy',
   schema,
   recovery: 'repeat',
+  isId: idFrom('Bucket', PLAIN),
   slots: ({ Bucket }) => [slotOf(Bucket)],
   occupied: async (context, { Bucket }) => ((await livePolicy(context, Bucket)) ? [slotOf(Bucket)] : []),
   create: put,

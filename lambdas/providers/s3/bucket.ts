@@ -11,6 +11,7 @@ import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError, errorFields, isNamed } from '../../contract/errors';
 import { type JsonObject, own, sameValue } from '../../contract/json';
+import { idLike, PLAIN } from '../ids';
 import { fromTagList, ignoring, patiently, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { type Context, done, type Found, OPERATION_TAG, type Provider, type Tags } from '../provider';
 import { flag, tagList, text } from '../schema';
@@ -44,8 +45,19 @@ export const bucket: Provider<Properties> = {
   recovery: 'name',
   naming: { property: 'BucketName', maxLength: 63, lowerCase: true },
   tagProperty: 'Tags',
+  isId: idLike(PLAIN, 'Arn'),
   attributesOf,
   find: (context, { name }) => find(context, name),
+
+  // S3 changes a bucket's creation date along with its policy, so that is no birthmark.
+  async identify(context, { physicalId }) {
+    const tags = await ignoring([NO_SUCH_BUCKET], liveTags(targetOf(context, physicalId))).catch((error: unknown) => {
+      // The name has gone to a bucket in another region.
+      if (!isNamed(error, 'PermanentRedirect')) throw error;
+      return {};
+    });
+    return tags && { tags: async () => tags };
+  },
 
   create: (context, { name, properties, tags, checkpoint }) =>
     patiently([ABORTED], checkpoint, async () => {

@@ -12,7 +12,8 @@ import {
 import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { sameValue } from '../../contract/json';
-import { arnOf, ignoring, toJson } from '../mechanics';
+import { idLike } from '../ids';
+import { arnOf, bornAt, ignoring, toJson } from '../mechanics';
 import { oneCall } from '../one-call';
 import type { Context, Existing, Made, Provider } from '../provider';
 import { pick } from '../resets';
@@ -65,11 +66,18 @@ export const schedule: Provider<Properties> = {
   naming: { property: 'Name', maxLength: 64 },
   replaces: (previous, desired) =>
     sameValue(previous.GroupName ?? DEFAULT_GROUP, desired.GroupName ?? DEFAULT_GROUP) ? [] : ['GroupName'],
+  isId: idLike(/^([\w.-]+\|)?[\w.-]+$/, 'Arn'),
   attributesOf: (id) => ({ Ref: id.slice(id.indexOf('|') + 1) }),
 
   async find(context, { name, properties }) {
     const place = placeOf({ physicalId: name, properties });
-    return (await get(context, place)) && madeOf(context.env, place);
+    const live = await get(context, place);
+    return live && { ...madeOf(context.env, place), birthmark: bornAt(live.CreationDate) };
+  },
+
+  async identify(context, request) {
+    const live = await get(context, placeOf(request));
+    return live && { birthmark: bornAt(live.CreationDate) };
   },
 
   create: ({ aws, env }, { name, properties, checkpoint }) =>
@@ -98,6 +106,7 @@ export const schedule: Provider<Properties> = {
       live[name]?.getTime() === Date.parse(request.properties[name] ?? '') ? request.properties[name] : live[name];
     return {
       attributes: madeOf(context.env, place).attributes,
+      birthmark: bornAt(live.CreationDate),
       properties: toJson({
         ...place,
         ...pick(live, 'ScheduleExpression', 'ScheduleExpressionTimezone', 'FlexibleTimeWindow', 'State', 'KmsKeyArn'),

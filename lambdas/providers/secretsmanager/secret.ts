@@ -9,6 +9,7 @@ import {
 } from '@aws-sdk/client-secrets-manager';
 import * as z from 'zod';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
+import { arnPattern, idLike, orNameIn } from '../ids';
 import {
   changed,
   fromTagList,
@@ -57,11 +58,18 @@ export const secret: Provider<Properties> = {
   // The CDK's `secretName` cuts a generated name out of the ARN, and counts on it having exactly one hyphen.
   naming: { property: 'Name', maxLength: 256, decorate: (name) => name.replace(/-(?=.*-)/g, '_') },
   tagProperty: 'Tags',
+  isId: orNameIn('Name', idLike(arnPattern('secretsmanager', 'secret:.+'), 'Id')),
   attributesOf: (Id) => ({ Id }),
 
   async find({ aws }, { name }) {
     const live = await describeUsable(aws.client(SecretsManagerClient), name);
     return live && { ...made(live.ARN), tags: () => Promise.resolve(fromTagList(live.Tags)) };
+  },
+
+  // Its ARN has a random end, so no later secret has it.
+  async identify({ aws }, { physicalId }) {
+    const live = await describe(aws.client(SecretsManagerClient), physicalId);
+    return live && { birthmark: live.ARN, tags: () => Promise.resolve(fromTagList(live.Tags)) };
   },
 
   create: ({ aws }, { name, properties, tags, token, checkpoint }) =>
@@ -131,6 +139,7 @@ export const secret: Provider<Properties> = {
           Tags: toTagList(fromTagList(live.Tags)),
         }),
         attributes: { Id: physicalId },
+        birthmark: live.ARN,
       }
     );
   },
@@ -170,5 +179,5 @@ async function describeUsable(secrets: SecretsManagerClient, id: string): Promis
 
 function made(arn: string | undefined): Made {
   const Id = present(arn, 'secret ARN');
-  return { physicalId: Id, attributes: { Id } };
+  return { physicalId: Id, attributes: { Id }, birthmark: Id };
 }

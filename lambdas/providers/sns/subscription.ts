@@ -6,6 +6,7 @@ import {
 } from '@aws-sdk/client-sns';
 import * as z from 'zod';
 import { isNamed, messageOf } from '../../contract/errors';
+import { arnPattern, idLike, PLAIN } from '../ids';
 import { ignoring, patiently, present, unlessEmpty, updateNotSupported } from '../mechanics';
 import { type Context, done, type Existing, type Provider, type Step } from '../provider';
 import { document, flag, text } from '../schema';
@@ -46,6 +47,8 @@ export const subscription: Provider<Properties> = {
   type: 'AWS::SNS::Subscription',
   schema,
   recovery: 'repeat',
+  // An id that is no ARN is not used: the subscription is then looked up by its endpoint.
+  isId: idLike([PLAIN, arnPattern('sns', '[^:]+:.+')]),
   attributesOf: (Arn) => ({ Arn }),
   slots: (properties) => [slotOf(properties)],
 

@@ -14,6 +14,7 @@ import {
 import * as z from 'zod';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
+import { arnPattern, idLike } from '../ids';
 import {
   arnOf,
   changed,
@@ -76,12 +77,18 @@ export const topic: Provider<Properties> = {
     decorate: (name, { FifoTopic }) => (FifoTopic ? `${name}.fifo` : name),
   },
   tagProperty: 'Tags',
+  isId: idLike(arnPattern('sns', '[^:]+'), 'TopicArn'),
   attributesOf,
 
   async find({ aws, env }, { name }) {
     const sns = aws.client(SNSClient);
     const arn = arnOf(env, 'sns', name);
     return (await topicAttributes(sns, arn)) && { ...made(arn), tags: () => tagsOf(sns, arn) };
+  },
+
+  async identify({ aws }, { physicalId: arn }) {
+    const sns = aws.client(SNSClient);
+    return (await topicAttributes(sns, arn)) && { tags: () => tagsOf(sns, arn) };
   },
 
   create: ({ aws }, { name, properties, tags, checkpoint }) =>

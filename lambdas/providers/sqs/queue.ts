@@ -12,8 +12,9 @@ import {
 import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
+import { idLike, orNameIn } from '../ids';
 import { arnOf, changed, ignoring, patiently, present, syncTags, toTagList, unlessEmpty } from '../mechanics';
-import { done, type Made, type Provider, type Tags, type UpdateRequest } from '../provider';
+import { done, type Identity, type Made, type Provider, type Tags, type UpdateRequest } from '../provider';
 import { document, flag, number, tagList, text } from '../schema';
 import { type Attributes, changedAttributes, declaredAttributes, propertiesFrom } from '../string-attributes';
 
@@ -75,13 +76,17 @@ export const queue: Provider<Properties> = {
     decorate: (name, { FifoQueue }) => (FifoQueue ? `${name}.fifo` : name),
   },
   tagProperty: 'Tags',
+  isId: orNameIn('QueueName', idLike(/^https?:\/\/[^/]+\/.+\/[^/]+$/, 'QueueUrl')),
   attributesOf,
 
   async find({ aws, env }, { name }) {
     const sqs = aws.client(SQSClient);
     const url = (await ignoring(NO_QUEUE, sqs.send(new GetQueueUrlCommand({ QueueName: name }))))?.QueueUrl;
-    return url === undefined ? undefined : { ...made(url, env), tags: () => tagsOf(sqs, url) };
+    if (url === undefined) return undefined;
+    return { ...made(url, env), tags: () => tagsOf(sqs, url), ...(await identityOf(sqs, url)) };
   },
+
+  identify: ({ aws }, { physicalId }) => identityOf(aws.client(SQSClient), physicalId),
 
   create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
     patiently(PASSING, checkpoint, async () => {
@@ -127,6 +132,7 @@ export const queue: Provider<Properties> = {
           Tags: toTagList(justMade ? tags : await tagsOf(sqs, QueueUrl)),
         },
         attributes: attributesOf(QueueUrl, env),
+        birthmark: live.Attributes?.CreatedTimestamp,
       }
     );
   },
@@ -153,6 +159,13 @@ function attributesOf(url: string, env: Environment): JsonObject {
 
 function made(url: string, env: Environment): Made {
   return { physicalId: url, attributes: attributesOf(url, env) };
+}
+
+/** The time is in seconds, which is exact because SQS keeps a deleted queue's name for a minute. */
+async function identityOf(sqs: SQSClient, QueueUrl: string): Promise<Identity | undefined> {
+  const command = new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['CreatedTimestamp'] });
+  const live = await ignoring(NO_QUEUE, sqs.send(command));
+  return live && { birthmark: live.Attributes?.CreatedTimestamp, tags: () => tagsOf(sqs, QueueUrl) };
 }
 
 async function tagsOf(sqs: SQSClient, QueueUrl: string): Promise<Tags> {

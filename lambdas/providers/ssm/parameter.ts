@@ -4,6 +4,7 @@ import {
   GetParametersCommand,
   ListTagsForResourceCommand,
   paginateDescribeParameters,
+  type Parameter,
   type ParameterMetadata,
   type ParameterTier,
   type ParameterType,
@@ -15,8 +16,10 @@ import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
+import { idLike, PLAIN } from '../ids';
 import {
   arnOf,
+  bornAt,
   changed,
   fromTagList,
   ignoring,
@@ -70,11 +73,13 @@ export const parameter: Provider<Properties> = {
   takenError: 'ParameterAlreadyExists',
   tagProperty: 'Tags',
   echoes: { Type: 'Type', Value: 'Value' },
+  isId: idLike(PLAIN, 'Arn'),
   attributesOf,
 
   async find({ aws, env }, { name, properties }) {
     const ssm = aws.client(SSMClient);
-    return (await get(ssm, name)) && { ...made(name, properties, env), tags: () => tagsOf(ssm, name) };
+    const live = await get(ssm, name);
+    return live && { ...made(name, properties, env), birthmark: birthmarkOf(live), tags: () => tagsOf(ssm, name) };
   },
 
   async create({ aws, env }, { name, properties, tags }) {
@@ -114,6 +119,7 @@ export const parameter: Provider<Properties> = {
         Tags: justMade ? tags : await tagsOf(ssm, physicalId),
       }),
       attributes: toJson({ ...echoed, ...attributesOf(physicalId, env) }),
+      birthmark: birthmarkOf(live),
     };
   },
 };
@@ -151,6 +157,14 @@ async function imageAccepted({ aws }: Context, request: Existing<Properties>): P
 
 function attributesOf(name: string, env: Environment): JsonObject {
   return { Arn: arnOf(env, 'ssm', `parameter/${name.replace(/^\//, '')}`) };
+}
+
+/**
+ * SSM keeps no creation time, but the date of version 1 is one, and comes in batches where tags take a call each.
+ * A parameter that has been overwritten has no birthmark, which leaves the question to its tag.
+ */
+function birthmarkOf({ Version, LastModifiedDate }: Parameter): string | undefined {
+  return Version === 1 ? bornAt(LastModifiedDate) : undefined;
 }
 
 function made(name: string, { Type, Value }: Properties, env: Environment): Made {

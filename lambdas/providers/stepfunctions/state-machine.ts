@@ -13,8 +13,10 @@ import {
 } from '@aws-sdk/client-sfn';
 import type { Aws } from '../../aws/aws';
 import type { JsonObject } from '../../contract/json';
+import { arnPattern, idLike } from '../ids';
 import {
   arnOf,
+  bornAt,
   ignoring,
   type PassingRefusal,
   patiently,
@@ -23,7 +25,7 @@ import {
   toTagList,
   unlessEmpty,
 } from '../mechanics';
-import { done, pending, type Provider, type Tags } from '../provider';
+import { done, type Found, pending, type Provider, type Tags } from '../provider';
 import { type Properties, propertiesOf, schema, settingsOf } from './settings';
 
 const NOT_FOUND = ['StateMachineDoesNotExist'];
@@ -42,14 +44,12 @@ export const stateMachine: Provider<Properties> = {
   naming: { property: 'StateMachineName', maxLength: 80 },
   tagProperty: 'Tags',
   volatile: ['StateMachineRevisionId'],
+  isId: idLike(arnPattern('states', 'stateMachine:[^:]+'), 'Arn'),
   attributesOf: identityOf,
 
-  async find({ aws, env }, { name }) {
-    const arn = arnOf(env, 'states', `stateMachine:${name}`);
-    const live = await describe(aws, arn);
-    if (!live || live.status === 'DELETING') return undefined;
-    return { physicalId: arn, attributes: attributesOf(arn, live.revisionId), tags: () => tagsOf(aws, arn) };
-  },
+  find: ({ aws, env }, { name }) => lookUp(aws, arnOf(env, 'states', `stateMachine:${name}`)),
+
+  identify: ({ aws }, { physicalId }) => lookUp(aws, physicalId),
 
   create: ({ aws }, { name, properties, tags, checkpoint }) =>
     patiently(PASSING, checkpoint, async () => {
@@ -59,9 +59,9 @@ export const stateMachine: Provider<Properties> = {
         type: properties.StateMachineType,
         tags: unlessEmpty(listOf(tags)),
       };
-      const { stateMachineArn } = await aws.client(SFNClient).send(new CreateStateMachineCommand(input));
+      const { stateMachineArn, creationDate } = await aws.client(SFNClient).send(new CreateStateMachineCommand(input));
       const arn = present(stateMachineArn, 'stateMachineArn');
-      return done({ physicalId: arn, attributes: attributesOf(arn) });
+      return done({ physicalId: arn, attributes: attributesOf(arn), birthmark: bornAt(creationDate) });
     }),
 
   update: ({ aws }, request) =>
@@ -94,9 +94,21 @@ export const stateMachine: Provider<Properties> = {
     return {
       properties: { ...propertiesOf(live, properties, hasDefinition), Tags: toTagList(await tagsOf(aws, physicalId)) },
       attributes: attributesOf(physicalId, live.revisionId),
+      birthmark: bornAt(live.creationDate),
     };
   },
 };
+
+async function lookUp(aws: Aws, arn: string): Promise<Found | undefined> {
+  const live = await describe(aws, arn);
+  if (!live || live.status === 'DELETING') return undefined;
+  return {
+    physicalId: arn,
+    attributes: attributesOf(arn, live.revisionId),
+    birthmark: bornAt(live.creationDate),
+    tags: () => tagsOf(aws, arn),
+  };
+}
 
 function identityOf(arn: string): JsonObject {
   return { Arn: arn, Name: arn.slice(arn.lastIndexOf(':') + 1) };

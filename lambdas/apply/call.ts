@@ -5,23 +5,28 @@ import { logicalIdOf, scopeOf } from '../contract/address';
 import type { Environment } from '../contract/environment';
 import { CdkwaveError, type Failure, messageOf, toFailure } from '../contract/errors';
 import type { Pin, Resource } from '../contract/journal';
-import { isObject, type Json, type JsonObject, mapValues, own } from '../contract/json';
+import { isObject, type Json, type JsonObject, mapValues, own, stringsIn } from '../contract/json';
 import { physicalIdOf, type ResourceRecord, type Route, routeOf } from '../contract/state';
+import { holdsSecret } from '../drift/masking';
 import { pinned } from '../plan/pins';
 import {
   type Context,
   type CreateRequest,
   type Existing,
+  type Live,
   type Made,
   OPERATION_TAG,
   type Provider,
 } from '../providers/provider';
 import { tagsIn } from '../providers/mechanics';
 import type { Providers } from '../providers/registry';
+import { secretsHeldBy } from '../secrets/positions';
+import { isDistinctive } from '../secrets/spellings';
 import type { Vault } from '../store/vault';
-import { resolveSecrets, type Revealed, type SecretSource } from '../template/dynamic-references';
+import { readingOnce, resolveSecrets, type SecretSource } from '../template/dynamic-references';
+import { sealedValuesIn } from '../template/secret-text';
 import { nestedStackId } from './stack-id';
-import { redact, withoutSecrets } from './redaction';
+import { type Evidence, redact, withoutSecrets } from './redaction';
 
 /** The way to a stack's resources. */
 export interface Access {
@@ -54,19 +59,27 @@ export class Call {
   readonly context: Context;
   /** A mutating call has taken effect, or may have. */
   mutated = false;
-  private readonly revealed: Revealed[] = [];
+  /** Every secret that it has resolved, or found in AWS. */
+  private readonly secrets = new Set<string>();
+  /** It reads each secret once, so that a rotation cannot make an unchanged property look changed. */
+  private readonly source: SecretSource | undefined;
 
   constructor(
-    private readonly access: Access,
+    readonly access: Access,
     private readonly subject: CallSubject,
     route: Route,
     beforeMutation: () => Promise<void> = refuse,
   ) {
     this.provider = access.providers.get(subject.resourceType, route);
+    this.source = access.secrets && readingOnce(access.secrets);
+    const after = (): void => {
+      this.mutated = true;
+      access.secrets?.forget?.();
+    };
     this.context = {
       env: access.env,
       wait: access.wait,
-      aws: access.aws({ before: beforeMutation, after: () => (this.mutated = true) }),
+      aws: access.aws({ before: beforeMutation, after }),
     };
   }
 
@@ -136,22 +149,24 @@ export class Call {
     return { ...request, tags, name: generatedName ?? (typeof chosen === 'string' ? chosen : '') };
   }
 
-  /** What a provider returned, as it may be stored for this record. */
-  async storable(
-    { physicalId, attributes, ref, pretended, birthmark, secretAttributes = [] }: Made,
-    record: ResourceRecord,
-  ): Promise<Resource> {
-    const { vault } = this.access;
-    if (secretAttributes.length + this.revealed.length > 0) {
+  /** What a provider returned, as it may be stored for this record. It has `properties` if it was read, not written. */
+  async storable(made: Made & Partial<Live>, record: ResourceRecord): Promise<Resource> {
+    const { physicalId, attributes, ref, pretended, birthmark, properties, secretAttributes = [] } = made;
+    const { vault, secrets } = this.access;
+    // The work may have been done by a handler or by Cloud Control, long after our own call, and changed a secret.
+    if (!properties) secrets?.forget?.();
+    if (secretAttributes.length > 0 || this.mayRepeatSecrets(record.properties)) {
       // The call has taken effect, so this must not read as its refusal.
       await vault.prepare().catch((cause: unknown) => {
         throw new OutcomeUnknown(`Its attributes could not be sealed: ${messageOf(cause)}`, { cause });
       });
     }
-    const seal = (text: string): string => vault.seal(text);
-    const clean = await this.withoutSecrets(attributes, physicalId);
-    const stored = mapValues(clean, (value, name) =>
-      secretAttributes.includes(name) ? sealedValue(own(attributes, name) ?? value, seal) : value,
+    const credentials = Object.entries(attributes).filter(([name]) => secretAttributes.includes(name));
+    this.learn(credentials.flatMap(([, value]) => stringsIn(value)).filter(isDistinctive));
+    const holdsUnknown = properties !== undefined && !this.learnFrom(properties, record.properties);
+    const evidence = { physicalId, declared: record.properties, holdsUnknown, earlier: record.attributes };
+    const stored = mapValues(await this.withoutSecrets(attributes, evidence), (value, name) =>
+      secretAttributes.includes(name) ? sealedValue(own(attributes, name) ?? value, (text) => vault.seal(text)) : value,
     );
     return {
       physicalId,
@@ -162,30 +177,52 @@ export class Call {
     };
   }
 
-  async withoutSecrets(value: JsonObject, physicalId: string): Promise<JsonObject> {
-    const { vault } = this.access;
-    if (this.revealed.length > 0) await vault.prepare();
-    return withoutSecrets(value, physicalId, this.revealed, (text) => vault.seal(text));
+  /** Notes the secrets that a resource holds in AWS, which may be older than today's. True if it found them all. */
+  learnFrom(live: JsonObject, declared: JsonObject, resolved?: JsonObject): boolean {
+    const { values, complete } = secretsHeldBy(live, declared, resolved);
+    this.learn([...values, ...sealedValuesIn(declared, this.access.vault)]);
+    return complete;
+  }
+
+  async withoutSecrets(value: JsonObject, evidence: Omit<Evidence, 'env' | 'secrets'>): Promise<JsonObject> {
+    const { vault, env } = this.access;
+    if (!this.mayRepeatSecrets(evidence.declared)) return value;
+    await vault.prepare();
+    return withoutSecrets(value, { ...evidence, env, secrets: [...this.secrets] }, (text) => vault.seal(text));
   }
 
   failure(error: unknown): Failure {
     const { address, path, resourceType } = this.subject;
-    const failure = toFailure(error, 'RESOURCE_FAILED');
-    const message = redact(failure.message, this.revealed).slice(0, LONGEST_MESSAGE);
-    return { ...failure, message, path, logicalId: logicalIdOf(address), resourceType };
+    const { message, problems, ...failure } = toFailure(error, 'RESOURCE_FAILED');
+    const shown = (text: string): string => redact(text, [...this.secrets], this.access.env).slice(0, LONGEST_MESSAGE);
+    return {
+      ...failure,
+      message: shown(message),
+      ...(problems && { problems: problems.map((each) => ({ ...each, message: shown(each.message) })) }),
+      path,
+      logicalId: logicalIdOf(address),
+      resourceType,
+    };
   }
 
   /** What it gives may hold secrets, and must pass through `withoutSecrets` before it is kept. */
   async resolve(value: JsonObject, use: 'wanted' | 'recorded'): Promise<JsonObject> {
-    if (!this.access.secrets) return value;
-    try {
-      const resolved = await resolveSecrets(value, this.access.secrets, this.access.vault);
-      this.revealed.push(...resolved.revealed);
-      return resolved.value;
-    } catch (error) {
-      if (use === 'wanted' || faultOf(error) !== 'refused') throw error;
-      return value;
+    if (!this.source) return value;
+    const mayStay = (error: unknown): boolean => use === 'recorded' && faultOf(error) === 'refused';
+    const resolved = await resolveSecrets(value, this.source, this.access.vault, mayStay);
+    this.learn(resolved.revealed.map(({ plaintext }) => plaintext));
+    return resolved.value;
+  }
+
+  private learn(secrets: string[]): void {
+    for (const secret of secrets) {
+      this.secrets.add(secret);
+      this.access.vault.notice(secret);
     }
+  }
+
+  private mayRepeatSecrets(declared: JsonObject): boolean {
+    return this.secrets.size > 0 || holdsSecret(declared);
   }
 }
 

@@ -1,9 +1,12 @@
 import { CdkwaveError } from '../contract/errors';
 import type { Operation, Progress, Resource } from '../contract/journal';
-import { sameValue } from '../contract/json';
+import { type JsonObject, own, sameValue } from '../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
-import { done, type Made, type Step } from '../providers/provider';
+import { tagsIn } from '../providers/mechanics';
+import { done, type Made, type Step, type UpdateRequest } from '../providers/provider';
+import { isCustomResource } from '../providers/registry';
 import type { Call } from './call';
+import { overlaid, previousAsSeen, type Side } from './previous';
 import type { Slots } from './slots';
 import { uuidFrom } from './stack-id';
 
@@ -12,7 +15,7 @@ export interface Attempt {
   progress: Progress;
   call: Call;
   slots: Slots;
-  note(key: string, text: string): void;
+  note(this: void, key: string, text: string, level?: 'NOTE' | 'WARNING'): void;
 }
 
 /** A part of an operation that is repeated until it is done. It returns the resource if it has learnt more of it. */
@@ -62,19 +65,56 @@ const update =
   async (attempt) => {
     const { operation, progress, call } = attempt;
     const current = progress.resource ?? resourceOf(previous);
-    const was = await call.existing(previous, 'recorded');
     const request = {
       ...(await call.existing({ ...after, physicalId: current.physicalId, attributes: current.attributes }, 'wanted')),
-      previous: was.properties,
-      previousTags: was.tags,
+      ...(await previousFor(call, previous, after)),
       token: tokenFor(operation, progress.stage),
       checkpoint: progress.checkpoint,
     };
     const step = await releasing(attempt, previous, after, (keep) =>
       call.provider.update(call.context, { ...request, keep }),
     );
-    return step.status === 'done' ? done(await merged(call, current, step.value ?? {}, after)) : step;
+    if (step.status === 'pending') return step;
+    const resource = await merged(call, current, step.value ?? {}, after);
+    return done(isCustomResource(after.resourceType) ? withEarlierData(attempt, current, resource) : resource);
   };
+
+/** What an update is told of the record that it starts from. */
+async function previousFor(
+  call: Call,
+  before: ResourceRecord,
+  after: ResourceRecord,
+): Promise<Pick<UpdateRequest<unknown>, 'previous' | 'previousTags'>> {
+  const { provider, access } = call;
+  const { properties, tags } = await call.existing(before, 'recorded');
+  const sideOf = async ({ properties: stored }: ResourceRecord): Promise<Side> => ({
+    stored,
+    resolved: await call.resolve(stored, 'recorded'),
+  });
+  const [was, will] = await Promise.all([sideOf(before), sideOf(after)]);
+  // A provider with slots writes them all in any case, and needs the real names of those that it gives up.
+  const seen = provider.slots ? was.resolved : previousAsSeen(was, will, access.vault);
+  if (sameValue(seen, was.resolved)) return { previous: properties, previousTags: tags };
+  // Where a number or a document is expected, a reference's text does not pass the provider's schema.
+  const parsed = provider.schema.safeParse(seen);
+  return {
+    previous: parsed.success ? parsed.data : overlaid(properties as JsonObject, was.resolved, seen),
+    previousTags: { ...tags, ...tagsIn(own(seen, provider.tagProperty ?? '')) },
+  };
+}
+
+/** Only its handler knows a custom resource's attributes, so one that an answer leaves out keeps its earlier value. */
+function withEarlierData({ operation, note }: Attempt, earlier: Resource, answered: Resource): Resource {
+  const missing = Object.keys(earlier.attributes).filter((name) => !Object.hasOwn(answered.attributes, name));
+  // With a new id it is another resource, of which the earlier answer says nothing.
+  if (missing.length === 0 || answered.physicalId !== earlier.physicalId) return answered;
+  note(
+    `${operation.id} data`,
+    `The handler of ${operation.path} answered an Update without ${missing.join(', ')} in its Data, so the earlier answer's value is kept. CloudFormation would not keep it: return the same keys from every Update.`,
+    'WARNING',
+  );
+  return { ...answered, attributes: { ...earlier.attributes, ...answered.attributes } };
+}
 
 const takeSnapshot =
   (before: ResourceRecord): Stage =>
@@ -126,7 +166,10 @@ async function releasing<T>(
 
 async function merged(call: Call, current: Resource, news: Partial<Made>, record: ResourceRecord): Promise<Resource> {
   const physicalId = news.physicalId ?? current.physicalId;
-  const fresh = await call.storable({ ...news, physicalId, attributes: news.attributes ?? {} }, record);
+  const fresh = await call.storable(
+    { ...news, physicalId, attributes: news.attributes ?? {} },
+    { ...record, attributes: current.attributes },
+  );
   const { volatile } = call.provider;
   const isStale = (name: string): boolean =>
     news.attributes !== undefined && (volatile === 'all' || (volatile?.includes(name) ?? false));

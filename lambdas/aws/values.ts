@@ -42,7 +42,17 @@ export function publicParameters(aws: Aws): Lookups['parameter'] {
   });
 }
 
+/** Readers share its answers until `forget` is called. */
 export function secretSource(aws: Aws): SecretSource {
+  let reads = secretReads(aws);
+  return {
+    parameter: (name) => reads.parameter(name),
+    secretString: (request) => reads.secretString(request),
+    forget: () => void (reads = secretReads(aws)),
+  };
+}
+
+function secretReads(aws: Aws): SecretSource {
   return {
     parameter: remembering(async (name: string) => (await getParameter(aws, name, true)).Value ?? ''),
     secretString: remembering(async ({ id, stage, versionId }) => {

@@ -3,8 +3,10 @@ import { MASK } from '../contract/sealing';
 import { hasReference } from '../template/dynamic-references';
 import { covers } from './likeness';
 
+/** Keys count too, because drift compares tags as a map. */
 export function holdsSecret(value: Json | undefined): boolean {
-  return stringsIn(value).some(hasReference);
+  if (typeof value !== 'object' || value === null) return typeof value === 'string' && hasReference(value);
+  return Object.entries(value).some(([key, item]) => hasReference(key) || holdsSecret(item));
 }
 
 /**
@@ -28,7 +30,8 @@ export function maskByPosition(live: Json, declared: Json | undefined, resolved:
   return covers(live, resolved) ? declared : maskStrangers(live, declared);
 }
 
-function nameOf(item: Json): Json | undefined {
+/** What tells the items of a list such as tags apart. */
+export function nameOf(item: Json): Json | undefined {
   return isObject(item) ? (item.Name ?? item.Key) : undefined;
 }
 

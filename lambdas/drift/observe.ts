@@ -1,9 +1,12 @@
 import type { Call } from '../apply/call';
-import { type JsonObject, own } from '../contract/json';
+import { isObject, type JsonObject, mapStrings, own, stringsIn } from '../contract/json';
+import { MASK, type Sealer } from '../contract/sealing';
 import { physicalIdOf, type ResourceRecord } from '../contract/state';
 import { tagsIn } from '../providers/mechanics';
 import { OPERATION_TAG } from '../providers/provider';
-import { maskByPosition } from './masking';
+import { isSealed } from '../template/reference-syntax';
+import { differences } from './likeness';
+import { holdsSecret, maskByPosition } from './masking';
 
 /** What AWS has for a record, with nothing secret left in it. Undefined when it is gone. */
 export async function observe(
@@ -11,16 +14,47 @@ export async function observe(
   record: ResourceRecord,
   declared: JsonObject,
   justMade: boolean,
+  /** Leaves out what is not this resource's business. It sees the values unmasked, and must keep none of them. */
+  narrow: (properties: JsonObject) => Promise<JsonObject> = async (properties) => properties,
 ): Promise<{ properties: JsonObject; birthmark?: string } | undefined> {
   const live = await call.provider.read(call.context, { ...(await call.existing(record, 'recorded')), justMade });
   if (!live) return undefined;
-  const positioned = maskByPosition(
-    comparable(call, live.properties),
+  const seen = comparable(call, await narrow(live.properties));
+  const resolved = await call.resolve(declared, 'recorded');
+  const foundAll = call.learnFrom(seen, declared, resolved);
+  const earlier =
+    record.cdkwave?.observed && isObject(record.observedProperties) ? record.observedProperties : undefined;
+  const filledIn = earlier ? filledPlaceholders(earlier, declared) : [];
+  // A baseline with no trace of a secret shows that AWS gives none back, as with a database's password.
+  const neverRepeats = earlier && !holdsSecret(earlier) && !stringsIn(earlier).includes(MASK) && filledIn.length === 0;
+  const properties = await call.withoutSecrets(maskByPosition(seen, declared, resolved) as JsonObject, {
+    physicalId: physicalIdOf(record) ?? '',
     declared,
-    await call.resolve(declared, 'recorded'),
+    holdsUnknown: !foundAll && !justMade && !neverRepeats,
+    earlier,
+    open: stringsIn(earlier).filter((text) => !filledIn.includes(text)),
+  });
+  return { properties: sealedAsIn(earlier, properties, call.access.vault), birthmark: live.birthmark };
+}
+
+/** The texts that stand where `declared` has a `${placeholder}`. An earlier release may have let a secret into them. */
+function filledPlaceholders(baseline: JsonObject, declared: JsonObject): string[] {
+  return differences(declared, baseline, true)
+    .filter(({ before }) => stringsIn(before).some((text) => text.includes('${')))
+    .flatMap(({ after }) => stringsIn(after));
+}
+
+/** Sealing a text twice gives two results, which would read as drift. So what the baseline has sealed is used again. */
+function sealedAsIn(baseline: JsonObject | undefined, properties: JsonObject, sealer: Sealer): JsonObject {
+  const seals = new Map(
+    stringsIn(baseline)
+      .filter(isSealed)
+      .map((text) => [sealer.open(text), text]),
   );
-  const properties = await call.withoutSecrets(positioned as JsonObject, physicalIdOf(record) ?? '');
-  return { properties, birthmark: live.birthmark };
+  const open = new Set(stringsIn(baseline));
+  return mapStrings(properties, (text) =>
+    open.has(text) ? text : (seals.get(isSealed(text) ? sealer.open(text) : text) ?? text),
+  );
 }
 
 /** Properties with their tags as one map, less those that AWS and the engine put there. */

@@ -28,6 +28,8 @@ export function kmsDataKeys(kms: KMSClient, KeyId: string): DataKeys {
 
 /** Seals after `prepare`, and opens what was passed to `load`. It calls KMS once for each data key. */
 export class Vault implements Sealer {
+  /** Every plaintext that this invocation has sealed, opened or read. `secrets/boundary.ts` keeps them from leaving. */
+  readonly known = new Set<string>();
   private readonly plainKeys = new Map<string, Uint8Array>();
   private readonly loading = new Map<string, Promise<void>>();
   private preparing?: Promise<void>;
@@ -50,7 +52,12 @@ export class Vault implements Sealer {
     if (wrappedKeys.size > 0) await Promise.all([this.prepare(), ...[...wrappedKeys].map((key) => this.unwrap(key))]);
   }
 
+  notice(plaintext: string): void {
+    this.known.add(plaintext);
+  }
+
   seal(plaintext: string): string {
+    this.notice(plaintext);
     const wrapped = this.ownKey ?? '';
     const iv = randomBytes(IV_BYTES);
     const cipher = createCipheriv('aes-256-gcm', this.plainKey(wrapped), iv);
@@ -65,7 +72,9 @@ export class Vault implements Sealer {
       try {
         const decipher = createDecipheriv('aes-256-gcm', key, box.subarray(0, IV_BYTES), { authTagLength: TAG_BYTES });
         decipher.setAuthTag(box.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
-        return Buffer.concat([decipher.update(box.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]).toString();
+        const plain = Buffer.concat([decipher.update(box.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]).toString();
+        this.notice(plain);
+        return plain;
       } catch (cause) {
         throw unopenable(cause);
       }

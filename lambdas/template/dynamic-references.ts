@@ -1,6 +1,6 @@
 import { CdkwaveError, errorFields } from '../contract/errors';
 import { isObject, mapStrings, own, parseJson, stringsIn, type Json } from '../contract/json';
-import { encodeAs, unwrap, wrap, type Sealer } from '../contract/sealing';
+import { encodeAs, partOf, unwrap, wrap, type Sealer } from '../contract/sealing';
 import type { Lookups } from './compiled';
 import {
   hasReference,
@@ -18,6 +18,16 @@ export interface SecretSource {
   secretString(request: SecretRequest): Promise<string>;
   /** Decrypted. The name may end in `:VERSION`. */
   parameter(name: string): Promise<string>;
+  /** Drops what it has read so far. It is called whenever the run has changed something, which may be a secret. */
+  forget?(): void;
+}
+
+/** A view of a source in which no secret changes. */
+export function readingOnce(source: SecretSource): SecretSource {
+  return {
+    parameter: memoised((name: string) => source.parameter(name)),
+    secretString: memoised((request: SecretRequest) => source.secretString(request)),
+  };
 }
 
 export interface Revealed {
@@ -44,23 +54,29 @@ export function resolvePublic<T extends Json>(value: T, parameter: Lookups['para
 
 /**
  * The last step before a provider call: resolves every reference that is left. What it puts in is not scanned again.
- * `revealed` has each distinct reference once, wrappers and those inside them included.
+ * `revealed` has each distinct reference once, wrappers and those inside them included. A reference that fails with
+ * an error that `mayStay` accepts is left as it is.
  */
 export async function resolveSecrets<T extends Json>(
   value: T,
   source: SecretSource,
   sealer: Sealer,
+  mayStay: (error: unknown) => boolean = () => false,
 ): Promise<{ value: T; revealed: Revealed[] }> {
   const revealed: Revealed[] = [];
-  const parameter = memoised((name: string) => source.parameter(name));
   // One read for all the keys of a secret, so that a rotation cannot part a user name from its password.
-  const secretString = memoised((request: SecretRequest) => source.secretString(request));
+  const once = readingOnce(source);
 
   const fetch = async (reference: string): Promise<string> => {
     const parsed = parseReference(reference, (text) => sealer.open(text));
     if (parsed.kind === 'sealed') return sealer.open(reference);
-    if (parsed.kind === 'wrapped') return encodeAs(parsed.wrapper, await substitute(parsed.text, valueOf));
-    const reading = parsed.kind === 'secretsmanager' ? secretString(parsed.request) : parameter(parsed.name);
+    if (parsed.kind === 'wrapped') {
+      const text = await substitute(parsed.text, valueOf);
+      if (parsed.wrapper === 'part' && partOf(text) === undefined)
+        fail('Fn::Select: the index is outside the list that Fn::Split makes of a secret. Indexes start at 0.');
+      return encodeAs(parsed.wrapper, text);
+    }
+    const reading = parsed.kind === 'secretsmanager' ? once.secretString(parsed.request) : once.parameter(parsed.name);
     const text = await reading.catch((error: unknown) => {
       throw holdsSealed(reference) ? withoutName(reference, error) : error;
     });
@@ -68,10 +84,13 @@ export async function resolveSecrets<T extends Json>(
   };
   const valueOf = memoised(async (reference: string): Promise<string> => {
     const plaintext = await fetch(reference);
+    sealer.notice?.(plaintext);
     revealed.push({ plaintext, reference });
     return plaintext;
   });
-  return { value: await substitute(value, valueOf), revealed };
+  const valueOrItself = (reference: string): Promise<string> =>
+    valueOf(reference).catch((error: unknown) => (mayStay(error) ? reference : Promise.reject(error)));
+  return { value: await substitute(value, valueOrItself), revealed };
 }
 
 /** AWS's message would quote the name, which is built from a `NoEcho` value. */

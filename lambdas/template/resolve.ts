@@ -1,8 +1,20 @@
-import { isObject, type Json } from '../contract/json';
+import { isObject, type Json, stringsIn } from '../contract/json';
 import type { Sealer } from '../contract/sealing';
 import { UNKNOWN, type Expression, type Reference } from './compiled';
-import { apply, argumentList, argumentsOf, choose } from './functions';
-import { callIn, fail, LITERAL, mapLeaves, mapMembers, NO_VALUE, Pending, type Optional, type Value } from './values';
+import { apply, argumentList, argumentsOf, choose, SPLIT_LIST } from './functions';
+import { readsAws, secretPart } from './secret-text';
+import {
+  callIn,
+  fail,
+  isKnown,
+  LITERAL,
+  mapLeaves,
+  mapMembers,
+  NO_VALUE,
+  Pending,
+  type Optional,
+  type Value,
+} from './values';
 
 /** The distinct references in an expression, those in both branches of an `Fn::If` included. */
 export function referencesIn(expression: Expression): Reference[] {
@@ -31,7 +43,7 @@ export function resolve(expression: Expression, valueOf: (reference: Reference) 
     if (name === 'Ref' && argument === NO_VALUE) return undefined;
     const reference = referenceOf(name, argument);
     if (reference) return mapLeaves(valueOf(reference), markUnknown);
-    if (name !== 'Fn::If') return apply(name, argumentsOf(name, argument).map(evaluate), sealer);
+    if (name !== 'Fn::If') return applyPure(name, argumentsOf(name, argument));
 
     const args = argumentList(name, argument, 3);
     const condition = evaluate(args[0] ?? null);
@@ -39,8 +51,35 @@ export function resolve(expression: Expression, valueOf: (reference: Reference) 
     if (condition instanceof Pending) return new Pending(name, undefined, canVanish(node));
     return choose(condition, (index) => evaluate(args[index] ?? null), sealer);
   };
+
+  // A template's own reference is plain text to its functions. An attribute that repeats a secret stands for the value.
+  const isSecretAttribute = (node: Json | undefined, value: Optional): value is string =>
+    typeof value === 'string' &&
+    readsAws(value) &&
+    referencesIn(node ?? null).some((reference) => stringsIn(valueOf(reference)).some(readsAws));
+
+  const applyPure = (name: string, nodes: Json[]): Optional => {
+    const inner = name === 'Fn::Select' && isObject(nodes[1]) ? callIn(nodes[1]) : undefined;
+    if (inner?.[0] === 'Fn::Split') {
+      const cut = argumentsOf(...inner);
+      const [index, delimiter, text] = [nodes[0] ?? null, ...cut].map(evaluate);
+      const part = isSecretAttribute(cut[1], text) ? secretPart(text, delimiter, index, sealer) : undefined;
+      return part ?? apply(name, [index, applyTo('Fn::Split', cut, [delimiter, text])], sealer);
+    }
+    return applyTo(name, nodes, nodes.map(evaluate));
+  };
+  const applyTo = (name: string, nodes: Json[], args: Optional[]): Optional => {
+    if (NEEDS_THE_VALUE.includes(name) && isKnown(args) && args.some((arg, at) => isSecretAttribute(nodes[at], arg))) {
+      fail(
+        `${name === SPLIT_LIST ? 'A list parameter' : name} needs the value of an attribute that repeats a secret, and a plan does not read secrets. Take one item with Fn::Select of Fn::Split, or keep each part under its own key of the secret.`,
+      );
+    }
+    return apply(name, args, sealer);
+  };
   return mapLeaves(evaluate(expression) ?? null, (leaf) => (leaf instanceof Pending ? UNKNOWN : leaf)) as Json;
 }
+
+const NEEDS_THE_VALUE = ['Fn::Split', SPLIT_LIST, 'Fn::FindInMap', 'Fn::Cidr'];
 
 const NOT_YET = new Pending('unknown', undefined);
 

@@ -1,6 +1,7 @@
-import { encodeAs, unwrap, wrap, type Sealer } from '../contract/sealing';
+import { type Json, stringsIn } from '../contract/json';
+import { encodeAs, unwrap, wrap, wrapPart, type Sealer } from '../contract/sealing';
 import { hasReference, holdsSealed, isSealed, mapReferences, piecesOf } from './reference-syntax';
-import { mapLeaves, type Value } from './values';
+import { isScalar, mapLeaves, type Optional, type Value } from './values';
 
 /**
  * The text with its sealed values opened, those inside wrappers too; references to AWS stay as they are written. Two
@@ -9,6 +10,8 @@ import { mapLeaves, type Value } from './values';
 export function opened(text: string, sealer: Sealer): string {
   return mapReferences(text, (reference) => {
     const wrapped = unwrap(reference);
+    // A part of a secret that is still in AWS cannot be worked out yet.
+    if (wrapped?.wrapper === 'part' && readsAws(wrapped.text)) return wrap('part', opened(wrapped.text, sealer));
     if (wrapped) return encodeAs(wrapped.wrapper, opened(wrapped.text, sealer));
     return holdsSealed(reference) ? sealer.open(reference) : reference;
   });
@@ -21,6 +24,14 @@ export function readsAws(text: string): boolean {
     const wrapped = unwrap(piece.text);
     return !wrapped || readsAws(wrapped.text);
   });
+}
+
+/** The values of the references in `value` that need no read of AWS. */
+export function sealedValuesIn(value: Json, sealer: Sealer): string[] {
+  return stringsIn(value)
+    .flatMap(piecesOf)
+    .filter(({ text, isReference }) => isReference && !readsAws(text))
+    .map(({ text }) => opened(text, sealer));
 }
 
 /** Seals the literal text in each string. References stay outside, because nothing inside a seal is resolved. */
@@ -63,6 +74,14 @@ export function splitText(text: string, delimiter: string, sealer: Sealer, trim 
   }
   splitRun(true);
   return items;
+}
+
+/** One item of a text that reads AWS, cut once its secrets are resolved. Undefined unless both arguments are plain. */
+export function secretPart(text: string, delimiter: Optional, index: Optional, sealer: Sealer): string | undefined {
+  const isPlain = typeof delimiter === 'string' && delimiter !== '' && !hasReference(delimiter);
+  if (!isPlain || !isScalar(index) || !/^\d+$/.test(String(index))) return undefined;
+  const items = splitText(text, delimiter, sealer).slice(0, Number(index) + 1);
+  return items.some(readsAws) ? wrapPart(text, delimiter, Number(index)) : items.at(-1);
 }
 
 export function base64Of(text: string): string {

@@ -129,7 +129,7 @@ test('an import stores the reference where the live resource repeats a secret', 
   ).toBe(0);
   expect(sim.record().resources.A).toMatchObject({
     properties: held,
-    attributes: { Value: reference('one'), Notes: `extra=${reference('one')}` },
+    attributes: { Value: reference('one'), Notes: '***' },
     observedProperties: held,
   });
 });

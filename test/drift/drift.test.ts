@@ -129,7 +129,7 @@ test('a secret stays masked when it is observed, rotated, moved, accepted and re
   meddle('a', { Extra: 'moved second-canary' });
   const differences = [
     { name: 'Value', before: reference, after: '***' },
-    { name: 'Extra', after: `moved ${reference}` },
+    { name: 'Extra', after: '***' },
   ];
   expect((await drift()).found).toMatchObject([{ differences }]);
   expect([(await drift('accept')).exitCode, sim.record().resources.A.properties.Value]).toEqual([2, reference]);

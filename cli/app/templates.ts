@@ -3,11 +3,21 @@ import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import { AssetManifestArtifact } from '@aws-cdk/cloud-assembly-api';
 import { addressIn, NESTED_STACK } from '../../lambdas/contract/address';
 import { CdkwaveError, messageOf } from '../../lambdas/contract/errors';
-import { isObject, type Json, type JsonObject, parseJson, stringsIn, valueAt } from '../../lambdas/contract/json';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  MAX_INPUT_DEPTH,
+  parseJson,
+  stringsIn,
+  TooDeep,
+  valueAt,
+} from '../../lambdas/contract/json';
 import type { App, AppStack } from './assembly';
 import { ConstructPaths } from './construct-paths';
 
 export const MAX_TEMPLATE_BYTES = 1024 * 1024;
+const MAX_TREE_BYTES = 10 * MAX_TEMPLATE_BYTES;
 export const MAX_DEPTH = 20;
 export const MAX_TREE_RESOURCES = 2500;
 
@@ -42,6 +52,7 @@ export function readTemplates(app: App, stack: AppStack): TemplateTree {
   const paths = new Map<string, string>();
   const files = new Set<string>();
   let resourceCount = 0;
+  let bytes = 0;
 
   const visit = (scope: string, where: string, named: string, ancestors: string[]): void => {
     const refuse: Refuse = (message, kind = CdkwaveError) => {
@@ -62,6 +73,9 @@ export function readTemplates(app: App, stack: AppStack): TemplateTree {
     if (scope !== '' && resourceCount > MAX_TREE_RESOURCES) {
       refuse(`The nested tree has more than ${MAX_TREE_RESOURCES} resources. Split it into several stacks.`);
     }
+    bytes += Buffer.byteLength(JSON.stringify(template));
+    if (bytes > MAX_TREE_BYTES)
+      refuse("The nested tree's templates have more than 10 MB together. Split it into several stacks.");
     templates.set(scope, template);
     files.add(file);
     for (const [logicalId, resource] of resources) {
@@ -117,8 +131,9 @@ function parse(file: string, name: string, refuse: Refuse): JsonObject {
   }
   let template: Json = null;
   try {
-    if (stats.isFile()) template = parseJson(readFileSync(file, 'utf8'));
+    if (stats.isFile()) template = parseJson(readFileSync(file, 'utf8'), MAX_INPUT_DEPTH);
   } catch (error) {
+    if (error instanceof TooDeep) refuse(`${name} nests more than ${MAX_INPUT_DEPTH} levels deep. Flatten it.`);
     if (!(error instanceof SyntaxError)) refuse(`${name} cannot be read (${messageOf(error)}).`);
   }
   return isObject(template)

@@ -13,9 +13,33 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** How deep a template may nest, or anything else that will be stored inside one of our files. */
+export const MAX_INPUT_DEPTH = 200;
+/** How deep any file may nest. Most code that walks a value is recursive, and is safe up to here. */
+export const MAX_FILE_DEPTH = 500;
+
+/** It is a `SyntaxError`, so that a caller who does not tell the two apart refuses the text as it does bad JSON. */
+export class TooDeep extends SyntaxError {
+  constructor(most: number) {
+    super(`it nests more than ${most} levels deep`);
+  }
+}
+
 /** Parses a file as editors save it, with or without a byte order mark. */
-export function parseJson(text: string): Json {
-  return JSON.parse(text.replace(/^\uFEFF/, '')) as Json;
+export function parseJson(text: string, mostDepth = MAX_FILE_DEPTH): Json {
+  const value = JSON.parse(text.replace(/^\uFEFF/, '')) as Json;
+  if (isDeeperThan(value, mostDepth)) throw new TooDeep(mostDepth);
+  return value;
+}
+
+export function isDeeperThan(value: Json, most: number): boolean {
+  const isContainer = (node: Json): node is JsonObject | Json[] => typeof node === 'object' && node !== null;
+  let level = [value].filter(isContainer);
+  for (let depth = 1; level.length > 0; depth++) {
+    if (depth > most) return true;
+    level = level.flatMap((node) => Object.values(node).filter(isContainer));
+  }
+  return false;
 }
 
 /** Reads a key that a user chose, so that a name such as `constructor` finds nothing inherited. */

@@ -1,8 +1,9 @@
 import { CdkwaveError } from '../contract/errors';
-import { isObject, type Json, type JsonObject, own } from '../contract/json';
+import { isObject, type Json, type JsonObject, mapValues, own } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import type { StackUpload } from '../contract/request';
 import { exportsOf, type StackState } from '../contract/state';
+import { MAX_NAME_LENGTH } from '../template/limits';
 
 /** What a stack offers to others and reads from them, each as `export REGION NAME` or `stack REGION NAME`. */
 export interface Links {
@@ -23,8 +24,8 @@ export function linksInTemplates(
       isObject(each) ? each.Default : undefined,
     ]);
     const known = scope === '' ? { ...Object.fromEntries(defaults), ...parameters, 'AWS::StackName': name } : {};
-    const text = (value: Json | undefined): string | undefined =>
-      textOf(value, { ...known, 'AWS::Region': region, 'AWS::AccountId': account });
+    const names = { ...known, 'AWS::Region': region, 'AWS::AccountId': account };
+    const text = (value: Json | undefined): string | undefined => textOf(value, names);
     for (const output of Object.values(objectAt(template, 'Outputs'))) {
       const exportName = isObject(output) ? text(objectAt(output, 'Export').Name) : undefined;
       if (exportName !== undefined) links.offers.push(`export ${region} ${exportName}`);
@@ -106,22 +107,34 @@ function objectAt(holder: JsonObject, key: string): JsonObject {
   return isObject(value) ? value : {};
 }
 
+/** Undefined when it is longer than any name. A part that cannot be told stays as a placeholder. */
 function textOf(value: Json | undefined, names: Record<string, Json | undefined>): string | undefined {
-  if (typeof value === 'string' || typeof value === 'number') return String(value);
+  if (typeof value === 'string' || typeof value === 'number') return joined([String(value)], '');
   if (!isObject(value)) return undefined;
-  const named = (name: string): string | undefined => textOf(own(names, name), {});
+  const named = (name: string): string | undefined => {
+    const found = own(names, name);
+    return isObject(found) ? undefined : textOf(found, {});
+  };
   const { Ref, 'Fn::Sub': sub, 'Fn::Join': join } = value;
   if (typeof Ref === 'string') return named(Ref);
-  const [template, variables] = Array.isArray(sub) ? sub : [sub];
+  const [template, declared] = Array.isArray(sub) ? sub : [sub];
   if (typeof template === 'string') {
-    return template.replace(
-      /\$\{([^}]+)\}/g,
-      (whole, name: string) =>
-        textOf(isObject(variables) ? own(variables, name) : undefined, names) ?? named(name) ?? whole,
+    const variables = mapValues(isObject(declared) ? declared : {}, (each) => textOf(each, names));
+    const parts = template.split(/\$\{([^{}]+)\}/);
+    return joined(
+      parts.map((part, place) => (place % 2 === 0 ? part : (own(variables, part) ?? named(part) ?? `\${${part}}`))),
+      '',
     );
   }
   const [glue, parts] = Array.isArray(join) ? join : [];
-  return typeof glue === 'string' && Array.isArray(parts)
-    ? parts.map((part) => textOf(part, names) ?? '${}').join(glue)
-    : undefined;
+  if (typeof glue !== 'string' || !Array.isArray(parts)) return undefined;
+  return joined(
+    parts.map((part) => textOf(part, names) ?? '${}'),
+    glue,
+  );
+}
+
+function joined(parts: string[], glue: string): string | undefined {
+  const length = parts.reduce((sum, part) => sum + part.length, (parts.length - 1) * glue.length);
+  return length > MAX_NAME_LENGTH ? undefined : parts.join(glue);
 }

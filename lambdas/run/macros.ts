@@ -11,7 +11,7 @@ import type { Clock } from '../contract/clock';
 import type { Settings } from '../contract/control-plane';
 import { environmentOf } from '../contract/environment';
 import { CdkwaveError, messageOf } from '../contract/errors';
-import { isObject, type JsonObject, mapStrings, parseJson } from '../contract/json';
+import { isObject, type JsonObject, mapStrings, MAX_INPUT_DEPTH, parseJson } from '../contract/json';
 import { runKeys } from '../contract/keys';
 import type { Objects } from '../store/objects';
 import { macrosIn } from '../template/transforms';
@@ -117,7 +117,7 @@ class Expansion {
     const { TemplateBody = '' } = await client.send(
       new GetTemplateCommand({ StackName, ChangeSetName, TemplateStage: 'Processed' }),
     );
-    const processed = TemplateBody.trimStart().startsWith('{') ? parseJson(TemplateBody) : undefined;
+    const processed = TemplateBody.trimStart().startsWith('{') ? parseJson(TemplateBody, MAX_INPUT_DEPTH) : undefined;
     if (!isObject(processed)) throw new Error('CloudFormation gave back no JSON template');
     return processed;
   }

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { CdkwaveError } from '../contract/errors';
-import { parseJson } from '../contract/json';
+import { MAX_INPUT_DEPTH, parseJson, TooDeep } from '../contract/json';
 import type { Objects } from '../store/objects';
 
 /** Reads something that a deployer wrote. The message says where it is wrong, and quotes none of it. */
@@ -15,7 +15,13 @@ export async function readUpload<T>(runs: Objects, key: string, schema: z.ZodTyp
   let value: unknown;
   try {
     value = parseJson(stored.body);
-  } catch {
+  } catch (error) {
+    // Only a template has parts of any shape.
+    if (error instanceof TooDeep)
+      throw new CdkwaveError(
+        'TEMPLATE_INVALID',
+        `A template nests more than ${MAX_INPUT_DEPTH} levels deep. Flatten it.`,
+      );
     throw refusal('is not valid JSON');
   }
   const parsed = schema.safeParse(value);

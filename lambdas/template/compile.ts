@@ -1,10 +1,11 @@
 import { addressIn, enclosing, NESTED_STACK, recordName } from '../contract/address';
 import type { Problem } from '../contract/errors';
 import { isObject, mapValues, own, type JsonObject } from '../contract/json';
+import { Budget, TooLarge } from './budget';
 import type { CompiledStack, CompileInput, Lookups } from './compiled';
 import { checkRules, evaluateConditions } from './conditions';
 import { expandLoops } from './for-each';
-import { countOf, exceededLimits, exceededTreeLimit } from './limits';
+import { bytesIn, countOf, exceededLimits, exceededTreeLimit, exceededTreeSize } from './limits';
 import { LookupCache } from './lookup-cache';
 import { checkNestedOutputs } from './names';
 import { compileOutputs } from './outputs';
@@ -13,7 +14,7 @@ import { compileResources, type Row } from './resources';
 import { placeIn, report, waitsOnResource, type Compilation, type Scope } from './scope';
 import { checkSections, readMappings, sectionOf } from './shape';
 import { usesLanguageExtensions } from './transforms';
-import { FAILED, isRecord, Pending, toExpression, type Value, type ValueObject } from './values';
+import { FAILED, isRecord, measure, Pending, toExpression, type Value, type ValueObject } from './values';
 
 export interface CompileResult {
   /** With problems it is incomplete, and must not be deployed. */
@@ -29,10 +30,25 @@ export async function compileStack(input: CompileInput, lookups: Lookups): Promi
   const refused = checkLimits(input);
   if (refused.length > 0) return { stack: emptyStack(input), problems: refused };
 
+  const bytes = Object.values(input.templates).reduce((sum, template) => sum + bytesIn(template), 0);
+  const [message] = exceededTreeSize(bytes);
+  if (message) return { stack: emptyStack(input), problems: [{ where: input.stackName, message }] };
+  try {
+    return await compileTree(input, lookups, bytes);
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    return { stack: emptyStack(input), problems: [{ where: error.where ?? input.stackName, message: error.message }] };
+  }
+}
+
+async function compileTree(input: CompileInput, lookups: Lookups, templateBytes: number): Promise<CompileResult> {
   const cache = new LookupCache();
   const { stack, problems } = await cache.settle(() => {
-    const compilation = { input, lookups, cache, stack: emptyStack(input), problems: [], exports: new Map() };
-    compileTemplate(compilation, '', input.parameters, input.notificationArns);
+    // Compiled forms are longer than written ones: a reference holds a whole address, for one.
+    const budget = new Budget(2 * templateBytes);
+    const compilation = { input, lookups, cache, budget, stack: emptyStack(input), problems: [], exports: new Map() };
+    const inherited = { notificationArns: input.notificationArns, tagBytes: measure(input.tags ?? {}).size };
+    compileTemplate(compilation, '', input.parameters, inherited);
     return compilation;
   });
   const tooMany = exceededTreeLimit(Object.keys(stack.resources).length);
@@ -66,21 +82,28 @@ function hasConditions(templates: CompileInput['templates'], scope: string): boo
   return ['', ...enclosing(scope), scope].some((around) => countOf(own(templates, around)?.Conditions) > 0);
 }
 
+/** What a template gets from the stacks around it. */
+interface Inherited {
+  notificationArns: Value;
+  /** The size of their tags, of which each resource gets a copy. */
+  tagBytes: number;
+}
+
 /** Returns the parameters as they may be stored. */
 function compileTemplate(
   compilation: Compilation,
   address: string,
   given: ValueObject | Pending,
-  notificationArns: Value,
+  inherited: Inherited,
 ): ValueObject {
-  const { input, stack } = compilation;
+  const { input, stack, budget } = compilation;
   const template = own(input.templates, address) ?? {};
   const scope: Scope = {
     compilation,
     address,
     compiled: { stackId: input.stackIdOf(address), parameters: {}, outputs: {}, imports: [], outputReads: [] },
     languageExtensions: usesLanguageExtensions(template),
-    notificationArns,
+    notificationArns: inherited.notificationArns,
     parameters: new Map(),
     mappings: new Map(),
     conditions: new Map(),
@@ -104,14 +127,15 @@ function compileTemplate(
   const rows = compileResources(scope, sections.Resources);
   for (const row of rows) {
     stack.resources[addressIn(address, row.logicalId)] = row.resource;
-    if (row.resource.type === NESTED_STACK) compileNested(scope, row);
+    budget.keepBytes(row.resource.path.length + inherited.tagBytes);
+    if (row.resource.type === NESTED_STACK) compileNested(scope, row, inherited);
   }
   for (const row of rows) checkNestedOutputs(row.site);
   scope.compiled.outputs = compileOutputs(scope, sections.Outputs);
   return parameters;
 }
 
-function compileNested(parent: Scope, row: Row): void {
+function compileNested(parent: Scope, row: Row, inherited: Inherited): void {
   const address = addressIn(parent.address, row.logicalId);
   if (!Object.hasOwn(parent.compilation.input.templates, address)) {
     const remedy = "Define it with the CDK's NestedStack, or include its template with CfnInclude's loadNestedStacks.";
@@ -119,8 +143,10 @@ function compileNested(parent: Scope, row: Row): void {
     return;
   }
   const given = givenTo(row);
-  const notificationArns = row.properties?.NotificationARNs ?? parent.notificationArns;
-  const stored = compileTemplate(parent.compilation, address, given, notificationArns);
+  const stored = compileTemplate(parent.compilation, address, given, {
+    notificationArns: row.properties?.NotificationARNs ?? inherited.notificationArns,
+    tagBytes: inherited.tagBytes + measure(row.properties?.Tags).size,
+  });
   if (isRecord(given) && row.properties?.Parameters) {
     // The row is stored too, so what the child declares as NoEcho must be sealed here as well.
     row.resource.properties.Parameters = toExpression(mapValues(given, (value, name) => own(stored, name) ?? value));

@@ -68,6 +68,7 @@ export interface CompileInput {
   /** From the last deploy. They come before defaults. */
   previousParameters: Record<string, string>;
   notificationArns: string[];
+  tags?: Record<string, string>;
   /** The same for a scope in every deploy. */
   stackIdOf(scope: string): string;
   sealer: Sealer;

@@ -52,7 +52,7 @@ export function evaluate(site: Site, node: Json, at: string): Optional {
   if (isObject(node)) {
     if (Object.hasOwn(node, TRANSFORM)) return FAILED;
     const call = callIn(node);
-    if (call) return attempt(site, at, () => evaluateCall(site, ...call, at));
+    if (call) return attempt(site, at, () => site.scope.compilation.budget.build(evaluateCall(site, ...call, at)));
     const keys = Object.keys(node);
     // Anywhere else it is data, as in an IAM statement.
     if (site.kind !== 'value' && keys.length === 1 && node.Condition !== undefined) {
@@ -136,7 +136,8 @@ function sub(site: Site, argument: Json, at: string): Optional {
   };
   const parts = text.split(/(\$\{(?:!|[^{}]*\}))/).map((part, index) => {
     if (index % 2 === 0) return part;
-    return part === '${!' ? '${' : attempt(site, at, () => variable(part.slice(2, -1).trim(), part));
+    if (part === '${!') return '${';
+    return attempt(site, at, () => site.scope.compilation.budget.build(variable(part.slice(2, -1).trim(), part)));
   });
   const items = parts.filter((part) => part !== undefined).filter((part) => part !== '');
   return apply('Fn::Join', ['', items], site.scope.compilation.input.sealer, 'Fn::Sub');

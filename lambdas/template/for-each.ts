@@ -12,7 +12,12 @@ const FOR_EACH = 'Fn::ForEach::';
 export function expandLoops(scope: Scope, name: string, section: JsonObject): JsonObject {
   if (!JSON.stringify(section).includes(FOR_EACH)) return section;
   // Loops multiply, so what they produce is counted as it is made.
-  let budget = 4 * MAX_TEMPLATE_BYTES;
+  let room = 4 * MAX_TEMPLATE_BYTES;
+  const take = (bytes: number): void => {
+    scope.compilation.budget.buildBytes(bytes);
+    room -= bytes;
+    if (room < 0) fail('The loops make the template larger than the limit of 1 MB. Use shorter lists.');
+  };
 
   const expand = (node: Json): Json => {
     if (Array.isArray(node)) return node.map(expand);
@@ -26,11 +31,11 @@ export function expandLoops(scope: Scope, name: string, section: JsonObject): Js
       const site = siteAt(scope, placeIn(scope, name, loop));
       attempt(site, '', () => {
         const { identifier, items, body } = readLoop(site, argument);
+        const bodyBytes = JSON.stringify(body).length + 32;
         for (const item of items) {
-          if (budget < 0) return;
-          const copy = bindMembers(body, identifier, item);
-          budget -= JSON.stringify(copy).length + 32;
-          if (budget < 0) fail('The loops make the template larger than the limit of 1 MB. Use shorter lists.');
+          if (room < 0) return;
+          take(bodyBytes);
+          const copy = bindMembers(body, { identifier, item, take });
           for (const [key, member] of Object.entries(expandObject(copy))) {
             if (members.has(key)) report(site, '', `The key ${show(key)} is made twice. Make each item's key unique.`);
             members.set(key, member);
@@ -57,30 +62,40 @@ function readLoop(site: Site, argument: Json): { identifier: string; items: stri
   return { identifier, body, items: items.flatMap((item) => knownText(item, 'The collection of Fn::ForEach') ?? []) };
 }
 
+interface Binding {
+  identifier: string;
+  item: string;
+  /** Is told the size of each copy of the item before it is made. */
+  take(bytes: number): void;
+}
+
 /** Puts an item in place of the identifier: in keys, in `Ref`, and in the text of `Fn::Sub`. */
-function bind(node: Json, identifier: string, item: string): Json {
-  if (Array.isArray(node)) return node.map((member) => bind(member, identifier, item));
+function bind(node: Json, binding: Binding): Json {
+  const { identifier, item } = binding;
+  if (Array.isArray(node)) return node.map((member) => bind(member, binding));
   if (!isObject(node)) return node;
   const [name, argument] = callIn(node) ?? [];
-  if (name === 'Ref' && argument === identifier) return item;
+  if (name === 'Ref' && argument === identifier) {
+    binding.take(item.length);
+    return item;
+  }
   const [text, variables] = Array.isArray(argument) ? argument : [argument];
-  if (name !== 'Fn::Sub' || typeof text !== 'string') return bindMembers(node, identifier, item);
+  if (name !== 'Fn::Sub' || typeof text !== 'string') return bindMembers(node, binding);
 
   const shadowed = isObject(variables) && Object.hasOwn(variables, identifier);
-  const bound = shadowed ? text : fill(text, identifier, item.replaceAll('${', '${!'));
+  const bound = shadowed ? text : fill(text, binding, (each) => each.replaceAll('${', '${!'));
   if (variables === undefined) return { [name]: bound };
-  return { [name]: [bound, isObject(variables) ? mapValues(variables, (v) => bind(v, identifier, item)) : variables] };
+  return { [name]: [bound, isObject(variables) ? mapValues(variables, (v) => bind(v, binding)) : variables] };
 }
 
-function bindMembers(node: JsonObject, identifier: string, item: string): JsonObject {
-  return Object.fromEntries(
-    Object.entries(node).map(([key, member]) => [fill(key, identifier, item), bind(member, identifier, item)]),
-  );
+function bindMembers(node: JsonObject, binding: Binding): JsonObject {
+  return Object.fromEntries(Object.entries(node).map(([key, member]) => [fill(key, binding), bind(member, binding)]));
 }
 
-function fill(text: string, identifier: string, item: string): string {
+function fill(text: string, binding: Binding, escape = (item: string): string => item): string {
   return text.replace(/([$&])\{([^{}]*)\}/g, (placeholder, sign: string, name: string) => {
-    if (name !== identifier) return placeholder;
-    return sign === '&' ? item.replace(/[^A-Za-z0-9]/g, '') : item;
+    if (name !== binding.identifier) return placeholder;
+    binding.take(binding.item.length);
+    return sign === '&' ? binding.item.replace(/[^A-Za-z0-9]/g, '') : escape(binding.item);
   });
 }

@@ -18,6 +18,7 @@ import {
 } from './values';
 
 const MAX_TEXT_LENGTH = 4 * 1024 * 1024;
+const MAX_LIST_ITEMS = 10_000;
 
 /** Seals the value of a nested stack's `NoEcho` parameter. */
 export const SEAL = 'Fn::Seal';
@@ -40,7 +41,7 @@ const FUNCTIONS: Record<string, PureFunction> = {
     arity: [2, 2],
     run: ([delimiter, text], sealer) => {
       const cut = opened(textOf(delimiter), sealer) || fail('the delimiter is empty. Give at least one character.');
-      return splitText(textOf(text), cut, sealer);
+      return split(textOf(text), cut, sealer);
     },
   },
   'Fn::Select': {
@@ -109,7 +110,7 @@ const FUNCTIONS: Record<string, PureFunction> = {
       value === undefined ? value : sealLiterals(isScalar(value) ? String(value) : value, sealer),
     mayVanish: ([value]) => mayVanish(value),
   },
-  [SPLIT_LIST]: { run: ([text], sealer) => splitText(textOf(text), ',', sealer, true) },
+  [SPLIT_LIST]: { run: ([text], sealer) => split(textOf(text), ',', sealer, true) },
 };
 
 export function isPure(name: string): boolean {
@@ -130,7 +131,7 @@ export function argumentList(name: string, node: Json, fewest: number, most = fe
 /** Gives the result, or the call itself while it must wait. `label` names the function that the user wrote. */
 export function apply(name: string, args: Optional[], sealer: Sealer, label = name): Optional {
   const definition = own(FUNCTIONS, name) ?? fail(`${show(name)} is not a function. Correct its name.`);
-  if (!isKnown(args) && !definition.ready?.(args)) {
+  if (!definition.ready?.(args) && !isKnown(args)) {
     if (leavesOf(args).includes(FAILED)) return FAILED;
     return new Pending(name, definition.arity ? args : args[0], definition.mayVanish?.(args));
   }
@@ -188,6 +189,13 @@ function bounded(text: string): string {
 function join(delimiter: string, items: string[]): string {
   const length = items.reduce((sum, item) => sum + item.length + delimiter.length, 0);
   return length > MAX_TEXT_LENGTH ? tooLong() : items.join(delimiter);
+}
+
+function split(text: string, delimiter: string, sealer: Sealer, trim = false): string[] {
+  // Counted first, because each part of a sealed text is sealed again.
+  if (opened(text, sealer).split(delimiter, MAX_LIST_ITEMS + 1).length > MAX_LIST_ITEMS)
+    fail(`the list would have more than ${MAX_LIST_ITEMS} items. Split a shorter text.`);
+  return splitText(text, delimiter, sealer, trim);
 }
 
 function equal(a: Optional, b: Optional, sealer: Sealer): boolean {

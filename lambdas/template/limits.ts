@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../contract/json';
+import { isDeeperThan, isObject, type Json, type JsonObject, MAX_INPUT_DEPTH } from '../contract/json';
 import { SEALED_REFERENCE } from '../contract/sealing';
 
 export const MAX_TEMPLATE_BYTES = 1024 * 1024;
@@ -7,8 +7,7 @@ export const MAX_NAME_LENGTH = 255;
 export const MAX_PARAMETER_BYTES = 4096;
 export const MAX_MAPPING_KEYS = 200;
 const MAX_DESCRIPTION_BYTES = 1024;
-/** Ours: the evaluator is recursive. */
-const MAX_DEPTH = 200;
+const MAX_TREE_BYTES = 10 * MAX_TEMPLATE_BYTES;
 
 const SECTIONS: [section: string, most: number, remedy: string][] = [
   ['Resources', 500, 'Move some to another stack or a nested stack.'],
@@ -26,13 +25,25 @@ export function exceededLimits(template: JsonObject): string[] {
   if (typeof template.Description === 'string' && Buffer.byteLength(template.Description) > MAX_DESCRIPTION_BYTES) {
     messages.push(`The description is longer than the limit of ${MAX_DESCRIPTION_BYTES} bytes. Shorten it.`);
   }
-  if (isTooDeep(template)) return [...messages, `The template nests more than ${MAX_DEPTH} levels deep. Flatten it.`];
-  // A sealed default is longer than what the user wrote.
-  const bytes = Buffer.byteLength(JSON.stringify(template).replace(SEALED_REFERENCE, ''));
+  if (isDeeperThan(template, MAX_INPUT_DEPTH))
+    return [...messages, `The template nests more than ${MAX_INPUT_DEPTH} levels deep. Flatten it.`];
+  const bytes = bytesIn(template);
   if (bytes > MAX_TEMPLATE_BYTES) {
     messages.push(`The template is ${bytes} bytes; the limit is 1 MB. Split the stack, or move text into assets.`);
   }
   return messages;
+}
+
+/** A sealed default is longer than what the user wrote, and does not count. */
+export function bytesIn(template: JsonObject): number {
+  return Buffer.byteLength(JSON.stringify(template).replace(SEALED_REFERENCE, ''));
+}
+
+export function exceededTreeSize(bytes: number): string[] {
+  if (bytes <= MAX_TREE_BYTES) return [];
+  return [
+    `The templates of the stack and its nested stacks are ${bytes} bytes; the limit is 10 MB. Move some to another top-level stack.`,
+  ];
 }
 
 export function exceededTreeLimit(resources: number): string[] {
@@ -45,13 +56,4 @@ export function exceededTreeLimit(resources: number): string[] {
 
 export function countOf(section: Json | undefined): number {
   return isObject(section) ? Object.keys(section).length : 0;
-}
-
-function isTooDeep(template: JsonObject): boolean {
-  let level: Json[] = [template];
-  for (let depth = 0; level.length > 0; depth++) {
-    if (depth > MAX_DEPTH) return true;
-    level = level.flatMap((node) => (typeof node === 'object' && node !== null ? Object.values(node) : []));
-  }
-  return false;
 }

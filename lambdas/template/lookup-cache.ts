@@ -1,3 +1,7 @@
+import { TooLarge } from './budget';
+
+const MAX_LOOKUPS = 5000;
+
 type Outcome = { value: unknown } | { error: unknown };
 
 /**
@@ -7,13 +11,18 @@ type Outcome = { value: unknown } | { error: unknown };
 export class LookupCache {
   private readonly outcomes = new Map<string, Outcome>();
   private readonly running = new Map<string, Promise<void>>();
+  private started = 0;
 
   /** The answer, or `undefined` while it is out. Throws what the lookup threw. */
   get<T>(question: unknown[], lookup: () => Promise<T>): T | undefined {
     const key = JSON.stringify(question);
     const outcome = this.outcomes.get(key);
     if (outcome && 'error' in outcome) throw outcome.error;
-    if (!outcome && !this.running.has(key)) this.running.set(key, this.run(key, lookup));
+    if (!outcome && !this.running.has(key)) {
+      if (++this.started > MAX_LOOKUPS)
+        throw new TooLarge(`templates look up more than ${MAX_LOOKUPS} values. Read fewer, or split the stack`);
+      this.running.set(key, this.run(key, lookup));
+    }
     return outcome?.value as T | undefined;
   }
 

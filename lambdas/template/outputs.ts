@@ -4,7 +4,7 @@ import { exists } from './conditions';
 import { checkReferences, evaluate } from './evaluate';
 import { MAX_NAME_LENGTH } from './limits';
 import { checkNestedOutputs, knownText } from './names';
-import { attempt, placeIn, report, siteAt, type Scope, type Site } from './scope';
+import { attempt, keep, placeIn, report, siteAt, type Scope, type Site } from './scope';
 import { checkName, outputShape, parseDeclaration } from './shape';
 import { fail, show, toExpression } from './values';
 
@@ -30,6 +30,7 @@ function valueOf(place: Site, node: Json): CompiledOutput {
   const unresolved: string[] = [];
   const site = { ...place, unresolved };
   const value = evaluate(site, node, 'Value') ?? null;
+  keep(site, value);
   if (value === null) report(site, 'Value', 'an output needs a value. To leave it out, give it a Condition.');
   checkReferences(site, value, 'Value');
   checkNestedOutputs(site);

@@ -1,5 +1,5 @@
 import { CdkwaveError } from '../contract/errors';
-import { sameValue, stringsIn, type JsonObject } from '../contract/json';
+import { stringsIn, type JsonObject } from '../contract/json';
 import { type CrossStackValue, UNKNOWN } from './compiled';
 import { knownText } from './names';
 import { elementTypeOf } from './parameter-types';
@@ -7,7 +7,7 @@ import type { Site } from './scope';
 import { fail, FAILED, isRecord, Pending, show, type Optional, type Value } from './values';
 
 /** The read could not be made, which is not the same as finding nothing. */
-const COULD_NOT_LOOK = /^(ACCESS_DENIED|NO_CREDENTIALS|AWS_UNREACHABLE|INTERNAL|STATE_.*)$/;
+const COULD_NOT_LOOK = /^(TEMPLATE_INVALID|ACCESS_DENIED|NO_CREDENTIALS|AWS_UNREACHABLE|INTERNAL|STATE_.*)$/;
 
 const STACK_OUTPUT_KEYS = ['StackName', 'OutputName', 'Region', 'RoleArn'];
 
@@ -84,7 +84,8 @@ function readStack(site: Site, key: unknown[], read: () => Promise<CrossStackVal
 }
 
 function addOnce<T extends JsonObject>(list: T[], entry: T): void {
-  if (!list.some((other) => sameValue(other, entry))) list.push(entry);
+  const fields = Object.entries(entry);
+  if (!list.some((other) => fields.every(([key, value]) => other[key] === value))) list.push(entry);
 }
 
 /** In a preview, another stack's value may not exist yet. */

@@ -5,7 +5,7 @@ import { exists } from './conditions';
 import { checkReferences, evaluate } from './evaluate';
 import { sortGraph } from './graph';
 import { knownText } from './names';
-import { attempt, report, siteAt, waitsOnResource, warn, type Presence, type Scope, type Site } from './scope';
+import { attempt, keep, report, siteAt, waitsOnResource, warn, type Presence, type Scope, type Site } from './scope';
 import { checkName, parseDeclaration, resourceShape, type ResourceDeclaration } from './shape';
 import { fail, FAILED, isRecord, Pending, show, toExpression, type ValueObject } from './values';
 
@@ -76,6 +76,7 @@ function compileRow(logicalId: string, site: Site, declared: ResourceDeclaration
 
 function propertiesOf(site: Site, node: JsonObject): ValueObject | undefined {
   const value = evaluate(site, node, 'Properties') ?? {};
+  keep(site, value);
   if (isRecord(value)) {
     for (const [name, member] of Object.entries(value)) checkReferences(site, member, `Properties.${name}`);
     return value;

@@ -1,15 +1,17 @@
 import { recordName } from '../contract/address';
 import { CdkwaveError, type Problem } from '../contract/errors';
 import type { JsonObject } from '../contract/json';
+import { type Budget, TooLarge } from './budget';
 import type { CompiledScope, CompiledStack, CompileInput, Lookups } from './compiled';
 import type { LookupCache } from './lookup-cache';
-import { FAILED, Pending, type Optional, type Value } from './values';
+import { FAILED, measure, Pending, type Optional, type Value } from './values';
 
 /** One pass over a tree of templates. */
 export interface Compilation {
   input: CompileInput;
   lookups: Lookups;
   cache: LookupCache;
+  budget: Budget;
   stack: CompiledStack;
   problems: Problem[];
   /** Where each export name is declared. */
@@ -56,11 +58,18 @@ export function placeIn(scope: Scope, ...parts: string[]): string {
 
 /** `at` is the position inside the site, or ''. */
 export function report(site: Site, at: string, message: string): Pending {
+  site.scope.compilation.budget.keepBytes(site.where.length + at.length + message.length);
   site.scope.compilation.problems.push({ where: site.where, message: at ? `${at}: ${message}` : message });
   return FAILED;
 }
 
+/** Counts a value that goes into the plan. */
+export function keep(site: Site, value: Value): void {
+  attempt(site, '', () => site.scope.compilation.budget.keepBytes(measure(value).size));
+}
+
 export function warn(site: Site, message: string): void {
+  site.scope.compilation.budget.keepBytes(site.where.length + message.length);
   site.scope.compilation.stack.warnings.push(`${site.where}: ${message}`);
 }
 
@@ -69,6 +78,7 @@ export function attempt<T extends Optional | void>(site: Site, at: string, work:
   try {
     return work();
   } catch (error) {
+    if (error instanceof TooLarge) throw Object.assign(error, { where: error.where ?? site.where });
     if (error instanceof CdkwaveError) return report(site, at, error.message);
     throw error;
   }

@@ -18,8 +18,8 @@ export const NO_VALUE = 'AWS::NoValue';
 export const LITERAL = 'Fn::Literal';
 
 /** A function may repeat its arguments, so a small template could otherwise fill the memory or the call stack. */
-const MAX_PENDING_SIZE = 200_000;
-const MAX_PENDING_DEPTH = 300;
+const MAX_PENDING_SIZE = 4 * 1024 * 1024;
+const MAX_PENDING_DEPTH = 250;
 
 /** A call that waits on a resource. */
 export class Pending {
@@ -33,18 +33,26 @@ export class Pending {
     /** It may turn out to be `AWS::NoValue`, so a list that holds it has no known length. */
     readonly mayVanish = false,
   ) {
-    const leaves = leavesOf(argument);
-    this.size = leaves.reduce<number>((sum, leaf) => sum + sizeOf(leaf), 1);
-    this.depth = leaves.reduce<number>((most, leaf) => Math.max(most, leaf instanceof Pending ? leaf.depth : 0), 0) + 1;
+    const { size, depth } = measure(argument);
+    this.size = size + name.length;
+    this.depth = depth + 1;
     if (this.size > MAX_PENDING_SIZE || this.depth > MAX_PENDING_DEPTH) {
       fail(`${name} builds an expression that is too large to evaluate. Nest fewer functions.`);
     }
   }
 }
 
-function sizeOf(leaf: Optional): number {
-  if (leaf instanceof Pending) return leaf.size;
-  return typeof leaf === 'string' ? 1 + Math.floor(leaf.length / 32) : 1;
+/** About how many bytes a value has as JSON, and how many levels. */
+export function measure(value: Optional | Optional[]): { size: number; depth: number } {
+  if (value instanceof Pending) return value;
+  if (typeof value !== 'object' || value === null) return { size: String(value).length + 3, depth: 0 };
+  const whole = { size: Array.isArray(value) ? 3 : Object.keys(value).join('"":').length + 6, depth: 1 };
+  for (const member of Object.values(value)) {
+    const { size, depth } = measure(member);
+    whole.size += size;
+    whole.depth = Math.max(whole.depth, depth + 1);
+  }
+  return whole;
 }
 
 /** Stands for a value whose problem is reported already, or whose lookup is still out. It raises no further problem. */

@@ -79,7 +79,7 @@ export class Claims {
   async takeToMake(call: Call, record: ResourceRecord, claims: Claim[]): Promise<void> {
     for (const claim of claims) {
       await this.take(claim, async (rival) => {
-        if (rival.openRun !== undefined || (await isInUse(call, record, claim))) throw takenBy(rival, claim);
+        if (rival.openRun !== undefined || (await isInUse(call, record, claim))) throw takenBy(rival, claim.slot);
       });
     }
   }
@@ -151,7 +151,7 @@ export function stackLabel({ name, region }: StackRef): string {
   return `the stack ${name} (${region})`;
 }
 
-function takenBy({ stack, openRun }: Rival, { slot }: Claim): CdkwaveError {
+export function takenBy({ stack, openRun }: Rival, slot?: string): CdkwaveError {
   const unfinished =
     openRun === undefined ? '' : ` Its run ${openRun} has not finished; if that was stopped, deploy that stack again.`;
   return new CdkwaveError(

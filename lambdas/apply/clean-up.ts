@@ -1,5 +1,6 @@
 import { NESTED_STACK } from '../contract/address';
-import type { Policy } from '../contract/state';
+import { sameValue } from '../contract/json';
+import type { Policy, ResourceRecord } from '../contract/state';
 import { type Item, layOut } from '../plan/graph';
 import { policyOf } from '../plan/removals';
 import { isOrphaned } from '../plan/teardown';
@@ -12,6 +13,7 @@ import type { Task } from './runner';
 /** What follows a commit: the deletes of removed resources, of replaced ones, and of what failed runs left behind. */
 export function cleanUpPhase(context: WaveContext): Phase {
   const { plan, ledger } = context;
+  warnOfSharedSlots(context);
   const targets: [Target, Policy][] = [
     ...plan.removals.flatMap(({ address, policy }): [Target, Policy][] => {
       const record = ledger.state.resources.get(address);
@@ -23,6 +25,20 @@ export function cleanUpPhase(context: WaveContext): Phase {
     context,
     targets.map(([target, policy]) => [target, (call) => draftDeletion(context, call, target, policy)]),
   );
+}
+
+/** CloudFormation lets two policies of one stack overwrite each other, so that is not refused. It is said. */
+function warnOfSharedSlots({ plan, ledger, journal }: WaveContext): void {
+  const holders = new Map<string, ResourceRecord>();
+  for (const [address, record] of ledger.state.resources) {
+    for (const claim of Object.hasOwn(plan.steps, address) ? (record.cdkwave?.claims ?? []) : []) {
+      const other = holders.get(claim);
+      holders.set(claim, record);
+      if (!other || sameValue(other.properties, record.properties)) continue;
+      const text = `${other.cdkwave?.path} and ${record.cdkwave?.path} take the same place in AWS, so only the one that was written last applies. Merge them.`;
+      journal.append({ type: 'message', key: text, level: 'WARNING', text });
+    }
+  }
 }
 
 /** `state orphan`: drops records, and makes no call. */

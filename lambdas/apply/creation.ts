@@ -6,6 +6,7 @@ import { compare, identityOf } from '../plan/compare';
 import type { Found } from '../providers/provider';
 import { hasReference } from '../template/dynamic-references';
 import type { Call } from './call';
+import { takenBy } from './claims';
 import type { WaveContext } from './context';
 import { orphanKey } from './holdings';
 import type { Ledger } from './ledger';
@@ -78,7 +79,7 @@ export async function checkSlots({ slots }: WaveContext, call: Call, wanted: Res
 }
 
 async function whenTaken(
-  { ledger, clock, access }: WaveContext,
+  { ledger, clock, access, ownership }: WaveContext,
   call: Call,
   address: string,
   after: ResourceRecord,
@@ -98,13 +99,17 @@ async function whenTaken(
     ...ledger.holdings.discards.values(),
   ].find(({ record }) => isIt(record));
   if (left && (await carriesTagOf(found, left.record)) !== false) {
+    // No record names it, so another stack may have imported it since.
+    const owner = await ownership.otherOwnerOf(call, left.record);
+    if (owner) throw takenBy({ stack: owner, holds: true });
     const { replacing } = compare(left.record, after.properties, call.provider, access.vault);
     if (replacing.length === 0) {
+      const { token, birthmark, madeAs } = left.record.cdkwave ?? {};
       const identity = { physicalId: found.physicalId, attributes: left.record.attributes };
       return {
         kind: 'adopt',
         before: left.record,
-        after: annotated({ ...after, ...identity }, { token: left.record.cdkwave?.token }),
+        after: annotated({ ...after, ...identity }, { token, birthmark, madeAs }),
         discard: left.key,
       };
     }

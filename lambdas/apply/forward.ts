@@ -62,8 +62,8 @@ function opening({ plan }: WaveContext, address: string, step: Step): Task {
 /** The old resource goes only once its successor's properties are known to resolve and to be valid. */
 function clearing({ plan, access, evaluator }: WaveContext, address: string, step: Step, old: ResourceRecord): Task {
   const base = { label: 'DELETE', before: old, deleteFirst: true } as const;
-  return taskFor(address, old, base, async (_, token) => {
-    usableId(address, old);
+  return taskFor(address, old, base, async (call, token) => {
+    if (!(await hasSoundId(call, plan.stack, old))) throw unusableId(address);
     const { type: resourceType, path, properties } = step.resource;
     const wanted = desiredRecord(step, await evaluate(properties, address, evaluator));
     const next = new Call(access, { address, resourceType, path, stackId: plan.stackId, token }, step.route);

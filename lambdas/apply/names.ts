@@ -44,6 +44,6 @@ export function explainRefusal({ provider }: Call, { after, name }: Operation, e
 export function nameTaken(what: string): CdkwaveError {
   return new CdkwaveError(
     'NAME_TAKEN',
-    `${what} already exists, and this stack did not make it, so it was left alone. Choose another name, or delete the existing resource.`,
+    `${what} already exists, and this stack did not make it, so it was left alone. Choose another name, delete the existing resource, or adopt it with "cdkwave import".`,
   );
 }

@@ -18,6 +18,7 @@ export async function refuseCloudFormationTwin({ job, ledger, access, append }: 
     warn(
       `CloudFormation could not be asked whether it has a stack ${stack.name} too (cloudformation:DescribeStacks): ${messageOf(error)}`,
     );
+    return undefined;
   });
   if (!twin || EMPTY.includes(twin.StackStatus ?? '')) return;
   const text = `CloudFormation has a stack ${stack.name} in ${stack.region}, so a deploy would make its resources a second time. Take them over with "cdkwave import ${stack.name}", or deploy with --ignore-cloudformation-stack to make new ones beside them.`;

@@ -76,11 +76,16 @@ export function nameClashes(
   catalog: Catalog,
   sealer: Sealer,
 ): Problem[] {
+  const wanted = new Map<string, string>();
   return expectations.flatMap(({ address, step, properties }) => {
     const { type, path } = step.resource;
     const traits = catalog.traits(type, step.route);
     const identity =
       (step.action === 'create' || step.replacement === 'certain') && identityOf(type, properties, traits);
+    const key = JSON.stringify([type, identity]);
+    const twin = identity && wanted.get(key);
+    if (twin) return [{ where: path, message: `${twin} has the same name. Give one of them another.` }];
+    wanted.set(key, path);
     const holder =
       identity &&
       [...state.resources].find(

@@ -210,12 +210,12 @@ describe('what is tied to a resource that a stranger has made again', () => {
     sim.cloud.addForeign('x', MARKED);
     sim.cloud.policies.set('x', '{"Sid":"theirs"}');
   });
-  afterEach(() => expect(sim.cloud.policies.get('x')).toBe('{"Sid":"theirs"}'));
 
   test('is not cleared, and no handler is asked to act on it', async () => {
     const { result } = await sim.run('destroy');
     expect(result.leftovers.map(({ logicalId }) => logicalId).sort()).toEqual(['C', 'P', 'X']);
     expect(sim.cloud.handler.requests.map(({ RequestType }) => RequestType)).toEqual(['Create']);
+    expect(sim.cloud.policies.get('x')).toBe('{"Sid":"theirs"}');
   });
 
   test('is not added to', async () => {
@@ -225,6 +225,7 @@ describe('what is tied to a resource that a stranger has made again', () => {
 
   test('follows the resource to another name, as the refusal advises', async () => {
     const { result } = await sim.deploy(app('y'));
+    expect(sim.cloud.policies.get('x')).toBe('{"Sid":"theirs"}');
     expect([result.failures, sim.cloud.policies.get('y'), sim.live('C')?.properties.Value]).toEqual([
       [],
       '{"Sid":"ours"}',
@@ -278,4 +279,31 @@ describe('state that someone has edited', () => {
     sim.editRecord((record) => (record.resources.X.physicalId = 'theirs'));
     expect([(await sim.run('destroy')).exitCode, sim.cloud.things.has('theirs')]).toEqual([2, true]);
   });
+});
+
+test('two new resources of one stack that want one name are refused', async () => {
+  const { result } = await sim.deploy({ resources: { A: thing({ Name: 'x' }), B: thing({ Name: 'x' }) } });
+  expect([result.failures[0].problems, sim.cloud.makes]).toMatchObject([
+    [{ where: 'B', message: expect.stringContaining('A has the same name') }],
+    [],
+  ]);
+});
+
+test('two policies of one stack that overwrite each other are warned about', async () => {
+  const resources = { X: thing(), P: policy([ref('X')], 'one'), Q: policy([ref('X')], 'two') };
+  const { events } = await sim.deploy({ resources });
+  expect(events.filter(({ eventType }) => eventType === 'WARNING')).toMatchObject([
+    { message: expect.stringMatching(/[PQ] and [PQ] take the same place/) },
+  ]);
+});
+
+test('what a rollback retained is not adopted again once another stack has it', async () => {
+  const X = thing({ Name: 'x' }, { DeletionPolicy: 'Retain' });
+  await sim.deploy({ resources: { X, Bad: thing({ Refuse: 'Make' }, { DependsOn: 'X' }) } });
+  await sim.run('import', { name: 'Other', resources: { X } }, { importIds: { X: 'x' } });
+  // As after an import by a release that took no claims.
+  for (const key of sim.state.objects.keys()) if (key.includes('/_index/')) sim.state.objects.delete(key);
+  expect((await sim.deploy({ resources: { X } })).result.failures).toMatchObject([
+    { code: 'NAME_TAKEN', message: expect.stringContaining('the stack Other') },
+  ]);
 });

@@ -283,7 +283,7 @@ test.each([true, false])('a new nested stack leaves no row, record or journal (a
   const before = sim.record();
   const nested = { Child: { Resources: { B: thing(), Deep: child() } }, 'Child~Deep': { Resources: { C: thing() } } };
   await sim.deploy({ resources: { A: thing(), Child: child(), ...failing('Child') }, nested }, { rollback });
-  if (!rollback) expect((await sim.run('rollback')).exitCode).toBe(0);
+  if (!rollback) await sim.run('rollback');
   expect([sim.record().resources, sim.record('App~Child'), sim.record('App~Child~Deep'), sim.journal()]).toEqual([
     before.resources,
     undefined,

@@ -1,0 +1,111 @@
+import { CloudFormation } from '@aws-sdk/client-cloudformation';
+import { DynamoDB } from '@aws-sdk/client-dynamodb';
+import { IAM } from '@aws-sdk/client-iam';
+import { S3 } from '@aws-sdk/client-s3';
+import { SQS } from '@aws-sdk/client-sqs';
+import { SSM } from '@aws-sdk/client-ssm';
+import { assembly, parameter, queue, ref, resource, stackOf } from '../support/apps';
+import { useControlPlane } from '../support/control-plane';
+import { queuesNamed, recordOf, run, valueOf } from '../support/services';
+
+const plane = useControlPlane();
+const sqs = () => new SQS({ useQueueUrlAsEndpoint: false });
+const allow = (Action: string) => ({ Statement: [{ Effect: 'Allow', Principal: '*', Action, Resource: '*' }] });
+const store = (name: string, record: object) =>
+  new S3().putObject({
+    Bucket: plane.info.stateBucket,
+    Key: `${plane.info.statePrefix}/${name}/us-east-1/state.json`,
+    Body: JSON.stringify(record),
+  });
+
+test("a destroy leaves another stack's queue and policy, and a stranger's parameter, that have taken its names", async () => {
+  const jobs = (Action: string) => ({
+    Queue: queue({ QueueName: 'shared-jobs' }),
+    Policy: resource('AWS::SQS::QueuePolicy')({ Queues: [ref('Queue')], PolicyDocument: allow(Action) }),
+  });
+  await run(
+    'deploy',
+    '--app',
+    stackOf('First', { ...jobs('sqs:SendMessage'), Note: parameter('/first/note', 'ours') }),
+  );
+  const [QueueUrl] = await queuesNamed('shared-jobs');
+  await sqs().deleteQueue({ QueueUrl });
+  await new SSM().deleteParameter({ Name: '/first/note' });
+  await new SSM().putParameter({ Name: '/first/note', Type: 'String', Value: 'theirs' });
+  expect((await run('deploy', '--app', stackOf('Second', jobs('sqs:ReceiveMessage')))).code).toBe(0);
+
+  const { code, stdout, stderr } = await plane.cli(['state', 'destroy', 'First', '--yes']);
+  expect([code, stdout + stderr]).toEqual([2, expect.stringContaining('it now belongs to the stack Second')]);
+  const { Attributes } = await sqs().getQueueAttributes({ QueueUrl, AttributeNames: ['Policy'] });
+  expect([Attributes?.Policy, await valueOf('/first/note')]).toEqual([
+    expect.stringContaining('ReceiveMessage'),
+    'theirs',
+  ]);
+  expect([(await run('state', 'destroy', 'Second', '--yes')).code, await queuesNamed('shared-jobs')]).toEqual([0, []]);
+});
+
+test("another stack's table can be neither imported nor destroyed through a copy of its record", async () => {
+  const Table = resource('AWS::DynamoDB::Table')({
+    TableName: 'carts',
+    BillingMode: 'PAY_PER_REQUEST',
+    KeySchema: [{ AttributeName: 'id', KeyType: 'HASH' }],
+    AttributeDefinitions: [{ AttributeName: 'id', AttributeType: 'S' }],
+  });
+  await run('deploy', '--app', stackOf('Carts', { Table }));
+  const imported = await plane.cli(['import', '--app', stackOf('Thief', { Table }), '--resource', 'Table=carts']);
+  expect([imported.code, imported.stdout + imported.stderr]).toEqual([
+    1,
+    expect.stringContaining('belongs to the stack Carts'),
+  ]);
+
+  await store('Copy', await recordOf(plane, 'Carts'));
+  expect((await run('state', 'destroy', 'Copy', '--yes')).code).toBe(1);
+  expect((await new DynamoDB().listTables({})).TableNames).toContain('carts');
+  await new S3().deleteObject({
+    Bucket: plane.info.stateBucket,
+    Key: `${plane.info.statePrefix}/Copy/us-east-1/state.json`,
+  });
+});
+
+test('of two stacks that give one role a policy of one name in one run, one is refused', async () => {
+  await new IAM().createRole({ RoleName: 'shared', AssumeRolePolicyDocument: JSON.stringify(allow('sts:AssumeRole')) });
+  const granting = (Action: string) => {
+    const PolicyDocument = { Statement: [{ Effect: 'Allow', Action, Resource: '*' }] };
+    const Grant = resource('AWS::IAM::Policy')({ PolicyName: 'grant', Roles: ['shared'], PolicyDocument });
+    return { template: { Resources: { Grant } } };
+  };
+  const { stacks } = await run(
+    'deploy',
+    '--all',
+    '--app',
+    assembly({ Sqs: granting('sqs:*'), Sns: granting('sns:*') }),
+  );
+  const winner = stacks.find(({ status }: any) => status === 'succeeded');
+  expect(stacks.flatMap(({ failures }: any) => failures)).toMatchObject([{ code: 'NAME_TAKEN' }]);
+  const { PolicyDocument } = await new IAM().getRolePolicy({ RoleName: 'shared', PolicyName: 'grant' });
+  expect(decodeURIComponent(PolicyDocument!)).toContain(`${winner.stack.toLowerCase()}:*`);
+});
+
+test("a first deploy beside CloudFormation's stack is refused, and with the flag its migration is", async () => {
+  const Resources = { Queue: queue() };
+  await new CloudFormation().createStack({ StackName: 'Twin', TemplateBody: JSON.stringify({ Resources }) });
+  const app = stackOf('Twin', Resources);
+  expect((await run('deploy', '--app', app)).stacks[0].failures[0].code).toBe('CLOUDFORMATION_STACK_EXISTS');
+  expect((await run('deploy', '--app', app, '--ignore-cloudformation-stack')).code).toBe(0);
+  const migrated = await run('import', '--app', app, '--migrate-from-cloudformation', '--yes');
+  expect([migrated.stacks[0].failures[0].code, (await queuesNamed('Twin')).length]).toEqual(['IMPORT_REFUSED', 2]);
+});
+
+test('a queue whose recorded id is garbage is skipped, and not called deleted', async () => {
+  const Kept = parameter('/garbled/kept', 'kept');
+  await run('deploy', '--app', stackOf('Garbled', { Kept, Queue: queue() }));
+  const record = await recordOf(plane, 'Garbled');
+  record.resources.Queue.physicalId = 'garbage';
+  await store('Garbled', record);
+  const { code, stacks } = await run('deploy', '--app', stackOf('Garbled', { Kept }));
+  expect([code, stacks[0].leftovers, await queuesNamed('Garbled')]).toMatchObject([
+    2,
+    [{ kind: 'skipped' }],
+    [expect.any(String)],
+  ]);
+});

@@ -9,7 +9,7 @@ import type { Aws } from '../aws/aws';
 import { explaining } from '../aws/values';
 import { addressIn, CDK_METADATA, NESTED_STACK } from '../contract/address';
 import { CdkwaveError, errorFields, type Problem } from '../contract/errors';
-import { isObject, type JsonObject, own, parseJson, sameValue } from '../contract/json';
+import { isObject, type JsonObject, MAX_INPUT_DEPTH, own, parseJson, sameValue } from '../contract/json';
 
 /** A CloudFormation stack and those nested in it. */
 export interface Source {
@@ -36,7 +36,7 @@ export async function describeStack(client: CloudFormationClient, StackName: str
 export async function templateOf(client: CloudFormationClient, StackName: string): Promise<JsonObject> {
   const { TemplateBody = '' } = await client.send(new GetTemplateCommand({ StackName, TemplateStage: 'Processed' }));
   try {
-    const template = parseJson(TemplateBody);
+    const template = parseJson(TemplateBody, MAX_INPUT_DEPTH);
     if (isObject(template)) return template;
   } catch {
     // It is YAML, which the CDK never deploys.

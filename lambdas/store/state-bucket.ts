@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { CdkwaveError } from '../contract/errors';
 import { type PastRun, pastRun, type RunEvent, runEvent } from '../contract/events';
-import { parseJson } from '../contract/json';
+import { parseJson, TooDeep } from '../contract/json';
 import { type StackRef, StateKeys } from '../contract/keys';
 import { FORMAT, NEWEST_STATE_VERSION, type StateRecord, stateRecord } from '../contract/state';
 import { type Objects, type Stored, urlOf } from './objects';
@@ -13,7 +13,8 @@ export interface StoredRecord {
   etag: string;
 }
 
-const RESTORE = 'Repair the file, or restore an earlier version of it in S3.';
+const RESTORE =
+  'Repair the file, or restore its newest undamaged version in S3. An older one forgets what was deployed since, so deploy the stack again afterwards.';
 export const historyIndex = z.looseObject({ runs: z.array(pastRun) });
 
 /** The state bucket, and how to read what it holds. */
@@ -94,8 +95,9 @@ export class StateBucket {
     let value: unknown;
     try {
       value = parseJson(body);
-    } catch {
-      throw new CdkwaveError('STATE_DAMAGED', `${url} is damaged: it is not valid JSON. ${RESTORE}`);
+    } catch (error) {
+      const fault = error instanceof TooDeep ? error.message : 'it is not valid JSON';
+      throw new CdkwaveError('STATE_DAMAGED', `${url} is damaged: ${fault}. ${RESTORE}`);
     }
     const { version, cdkwave } = Object(value) as { version?: unknown; cdkwave?: { format?: unknown } };
     if (Number(version) > NEWEST_STATE_VERSION || Number(cdkwave?.format) > FORMAT) {

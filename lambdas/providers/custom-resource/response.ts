@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, parseJson } from '../../contract/json';
+import { isObject, type JsonObject, MAX_INPUT_DEPTH, parseJson } from '../../contract/json';
 import type { Made } from '../provider';
 import type { Letter } from './mailbox';
 import { stringified } from './properties';
@@ -13,7 +13,10 @@ export type Answer = { made: Made } | { failure: string; physicalId?: string; un
 export function answerIn({ bytes, text }: Letter, requestId: string): Answer {
   const tooLong = `is ${bytes} bytes long, and the limit is ${MOST_BYTES}`;
   const response = text === undefined ? undefined : objectIn(text);
-  if (!response) return invalid(bytes > MOST_BYTES ? tooLong : 'is not a JSON object');
+  if (!response)
+    return invalid(
+      bytes > MOST_BYTES ? tooLong : `is not a JSON object, or nests more than ${MAX_INPUT_DEPTH} levels deep`,
+    );
   const { RequestId, Status, Reason, PhysicalResourceId: id, Data = null, NoEcho } = response;
   if (RequestId !== requestId) return invalid("does not repeat the request's RequestId");
 
@@ -38,7 +41,7 @@ function invalid(fault: string, physicalId?: string): Answer {
 
 function objectIn(text: string): JsonObject | undefined {
   try {
-    const value = parseJson(text);
+    const value = parseJson(text, MAX_INPUT_DEPTH);
     return isObject(value) ? value : undefined;
   } catch {
     return undefined;

@@ -1,10 +1,13 @@
 import { CdkwaveError } from '../contract/errors';
 import type { Operation, Progress, Resource } from '../contract/journal';
-import { type JsonObject, own, sameValue } from '../contract/json';
+import { type JsonObject, mapValues, own, sameValue } from '../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
+import { equivalent, replacingPaths } from '../plan/compare';
+import { isInDoubt } from '../plan/records';
 import { tagsIn } from '../providers/mechanics';
 import { done, type Made, type Step, type UpdateRequest } from '../providers/provider';
 import { isCustomResource } from '../providers/registry';
+import { apartFromSplices, sentProperties, spliceNoteOf } from '../secrets/heal';
 import type { Call } from './call';
 import { overlaid, previousAsSeen, type Side } from './previous';
 import type { Slots } from './slots';
@@ -65,9 +68,11 @@ const update =
   async (attempt) => {
     const { operation, progress, call } = attempt;
     const current = progress.resource ?? resourceOf(previous);
+    const start = withSplicesToSend(attempt, previous, after);
+    if (await sparesHandler(call, operation, start, after)) return done(current);
     const request = {
       ...(await call.existing({ ...after, physicalId: current.physicalId, attributes: current.attributes }, 'wanted')),
-      ...(await previousFor(call, previous, after)),
+      ...(await previousFor(call, start, after)),
       token: tokenFor(operation, progress.stage),
       checkpoint: progress.checkpoint,
     };
@@ -78,6 +83,44 @@ const update =
     const resource = await merged(call, current, step.value ?? {}, after);
     return done(isCustomResource(after.resourceType) ? withEarlierData(attempt, current, resource) : resource);
   };
+
+/**
+ * The record that an update of a healed record starts from. A splice that was sent after a rotation is wrong in AWS,
+ * so it is sent again wherever that can be done in place.
+ */
+function withSplicesToSend(
+  { operation, call, note }: Attempt,
+  before: ResourceRecord,
+  after: ResourceRecord,
+): ResourceRecord {
+  // A record keeps its note through an update that is not a deploy's, such as `drift --revert`.
+  if (!spliceNoteOf(before) || spliceNoteOf(after)) return before;
+  const { provider, access } = call;
+  const [sent, right] = [sentProperties(before), apartFromSplices(before, after.properties, access.vault)];
+  const paths = replacingPaths(before.resourceType, sent, right, provider);
+  const fixed = [...new Set(paths.map(([name = '']) => name))];
+  if (fixed.length > 0) {
+    const text = `An earlier release recorded a secret's reference in ${fixed.join(', ')} of ${operation.path}. The record is corrected, but AWS cannot change that in place. If the resource was made after that secret was rotated, it has a wrong value: check with "cdkwave drift".`;
+    note(`${operation.id} spliced`, text, 'WARNING');
+  }
+  // A provider with slots would clear the slot that the splice names today, which is not ours.
+  const stays = (name: string): boolean => provider.slots !== undefined || [...fixed, 'ServiceToken'].includes(name);
+  return { ...before, properties: mapValues(sent, (value, name) => (stays(name) ? (right[name] ?? value) : value)) };
+}
+
+/** An Update may make a handler do anything, so none is sent for a splice that gives the right value. */
+async function sparesHandler(
+  call: Call,
+  { before, resourceType }: Operation,
+  start: ResourceRecord,
+  after: ResourceRecord,
+): Promise<boolean> {
+  if (!before || !isCustomResource(resourceType) || !spliceNoteOf(before) || isInDoubt(before)) return false;
+  const { vault } = call.access;
+  if (!equivalent(apartFromSplices(before, after.properties, vault), after.properties, vault)) return false;
+  const [was, will] = await Promise.all([start, after].map(({ properties }) => call.resolve(properties, 'recorded')));
+  return sameValue(was, will);
+}
 
 /** What an update is told of the record that it starts from. */
 async function previousFor(
@@ -150,7 +193,7 @@ async function releasing<T>(
   const [had, has] = await Promise.all([slots.of(call, [before]), slots.of(call, [after])]);
   return slots.exclusively([...had, ...has], async () => {
     const { steady, changing } = slots.neighbours(operation);
-    const held = await slots.of(call, [...steady, ...changing]);
+    const held = [...(await slots.of(call, [...steady, ...changing])), ...(operation.foreignSlots ?? [])];
     const keep = new Set(had.filter((slot) => held.includes(slot) && !has.includes(slot)));
     const result = await step(keep);
     for (const neighbour of result.status === 'done' && keep.size > 0 ? steady : []) {

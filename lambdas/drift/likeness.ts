@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own } from '../contract/json';
+import { isObject, type Json, type JsonObject, own, parseJson } from '../contract/json';
 
 // AWS seldom gives a value back as it was written. These say which differences mean nothing.
 
@@ -6,7 +6,7 @@ import { isObject, type Json, type JsonObject, own } from '../contract/json';
 export function unpacked(value: Json | undefined): Json | undefined {
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
   try {
-    return JSON.parse(value) as Json;
+    return parseJson(value);
   } catch {
     return value;
   }

@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject, mapStrings, own, sameValue, stringsIn } from '../contract/json';
 import { masked, type Sealer } from '../contract/sealing';
 import type { ResourceRecord } from '../contract/state';
+import { apartFromSplices, sentProperties } from '../secrets/heal';
 import { UNKNOWN } from '../template/compiled';
 import { opened as openedText } from '../template/secret-text';
 import type { Traits } from './catalog';
@@ -31,22 +32,31 @@ export function storedAlike(a: unknown, b: unknown, sealer: Sealer): boolean {
 }
 
 export function compare(record: ResourceRecord, desired: JsonObject, traits: Traits, sealer: Sealer): Difference {
-  const before = record.properties;
+  const before = sentProperties(record);
   const changed = [...new Set([...Object.keys(before), ...Object.keys(desired)])].filter(
     (name) => !equivalent(own(before, name), own(desired, name), sealer),
   );
   if (changed.length === 0) return { changed, replacing: [], perhapsReplacing: [] };
 
-  const [was, will] = [opened(before, sealer), opened(desired, sealer)];
-  const causes = [
-    ...(specOf(record.resourceType)?.createOnly ?? []).filter(
-      (path) => !sameValue(valuesAt(was, path), valuesAt(will, path)),
-    ),
-    ...(traits.replaces?.(was, will) ?? []).map((name) => [name]),
-  ];
+  // A value that an earlier release spliced is sent again, and is never a reason for a new resource.
+  const will = opened(desired, sealer);
+  const causes = replacingPaths(
+    record.resourceType,
+    opened(apartFromSplices(record, desired, sealer), sealer),
+    will,
+    traits,
+  );
   const named = (paths: string[][]): string[] => changed.filter((name) => paths.some(([first]) => first === name));
   const replacing = named(causes.filter((path) => !isUnknown(valuesAt(will, path))));
   return { changed, replacing, perhapsReplacing: named(causes).filter((name) => !replacing.includes(name)) };
+}
+
+/** The paths at which a change from `was` to `will` needs a new resource. */
+export function replacingPaths(type: string, was: JsonObject, will: JsonObject, traits: Traits): string[][] {
+  return [
+    ...(specOf(type)?.createOnly ?? []).filter((path) => !sameValue(valuesAt(was, path), valuesAt(will, path))),
+    ...(traits.replaces?.(was, will) ?? []).map((name) => [name]),
+  ];
 }
 
 /** What a path finds. An unknown value on the way stands for everything below it. */

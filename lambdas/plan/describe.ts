@@ -4,6 +4,7 @@ import { type Json, type JsonObject, mapStrings, own } from '../contract/json';
 import { masked, type Sealer } from '../contract/sealing';
 import { exportsOf, FORMAT, outputsOf, type StackFacts } from '../contract/state';
 import { holdsSecret, maskByPosition } from '../drift/masking';
+import { sentProperties } from '../secrets/heal';
 import { UNKNOWN } from '../template/compiled';
 import { equivalent, isUnknown } from './compare';
 import type { Expectation } from './forecast';
@@ -14,7 +15,7 @@ export function describeStep(stack: string, expectation: Expectation, sealer: Se
   const { type, path, deletionPolicy = 'Delete', updateReplacePolicy = 'Delete' } = step.resource;
   const replacing = [...difference.replacing, ...difference.perhapsReplacing];
   const values = difference.changed.map((name) => ({
-    ...valueChange(name, own(record?.properties, name), own(properties, name)),
+    ...valueChange(name, own(record && sentProperties(record), name), own(properties, name)),
     ...(replacing.includes(name) ? { requiresReplacement: true } : {}),
   }));
   const settings = record

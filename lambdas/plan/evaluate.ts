@@ -4,8 +4,8 @@ import { type Json, type JsonObject, mapValues } from '../contract/json';
 import type { Sealer } from '../contract/sealing';
 import type { StackFacts } from '../contract/state';
 import type { CompiledOutput, Lookups, Reference } from '../template/compiled';
-import { resolvePublic } from '../template/dynamic-references';
-import { referencesIn, resolve } from '../template/resolve';
+import { finishWithinBudget } from '../template/finish';
+import { referencesIn } from '../template/resolve';
 import type { PlannedScope } from './plan';
 
 /** Finishes expressions, for a plan or for a deploy. What it returns is what state stores: secrets stay references. */
@@ -24,8 +24,7 @@ export async function evaluate<T extends Json>(expression: T, reader: string, ev
       ),
     ),
   );
-  const value = resolve(expression, (reference) => values.get(keyOf(reference)) ?? null, evaluator.sealer) as T;
-  return resolvePublic(value, evaluator.parameter);
+  return finishWithinBudget(expression, reader, (reference) => values.get(keyOf(reference)) ?? null, evaluator);
 }
 
 export interface Outputs {

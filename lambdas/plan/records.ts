@@ -15,7 +15,14 @@ export function desiredRecord(step: Step, properties: JsonObject, existing?: Res
     deletionPolicy,
     updateReplacePolicy,
     provisionedBy: step.route,
-    cdkwave: { ...existing?.cdkwave, path, stackTags: step.stackTags, attempted: undefined, suspect: undefined },
+    cdkwave: {
+      ...existing?.cdkwave,
+      path,
+      stackTags: step.stackTags,
+      attempted: undefined,
+      suspect: undefined,
+      spliced: undefined,
+    },
   };
 }
 

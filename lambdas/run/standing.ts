@@ -6,17 +6,20 @@ import { cdkdStackId, newStackId } from '../apply/stack-id';
 import { enclosing, scopeOf } from '../contract/address';
 import { environmentOf } from '../contract/environment';
 import type { Entry, NewEntry } from '../contract/journal';
+import type { JsonObject } from '../contract/json';
 import type { StackRef } from '../contract/keys';
+import type { ResourceRecord } from '../contract/state';
 import { Attributes } from '../plan/attributes';
 import type { Catalog } from '../plan/catalog';
 import { StackTree } from '../store/stack-tree';
 import type { SecretSource } from '../template/dynamic-references';
+import { heal, rowsOf } from './healing';
 import type { ResourceServices } from './services';
 import { sealStoredCredentials } from './stored-credentials';
 
 // What `plan` and `wave` both need before they can start.
 
-/** Reads a stack's records, and plays its journal over them. */
+/** Reads a stack's records, plays its journal over them, and heals what an earlier release spliced. */
 export async function loadStanding(
   services: ResourceServices,
   stack: StackRef,
@@ -30,7 +33,16 @@ export async function loadStanding(
   const state = tree.state();
   const env = environmentOf(services.settings.account, stack.region);
   await sealStoredCredentials(state, services.vault, cdkdStackId(env, stack.name));
-  return { tree, ledger: new Ledger(stack, state, entries) };
+  const stored = rowsOf(state);
+  const ledger = new Ledger(stack, state, entries);
+  const access = accessTo(services, stack);
+  const read = async (address: string, record: ResourceRecord): Promise<JsonObject | undefined> => {
+    await services.vault.load(record);
+    return Call.read(access, stackIdOf(access, ledger, ''), address, record);
+  };
+  const resources = { catalog: catalogOf(access), read, vault: services.vault };
+  await heal(ledger, stored, { state: services.state, env, resources });
+  return { tree, ledger };
 }
 
 /** Fetches the keys of the sealed values that a stack holds. */

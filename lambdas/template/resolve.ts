@@ -1,8 +1,9 @@
 import { isObject, type Json, stringsIn } from '../contract/json';
 import type { Sealer } from '../contract/sealing';
+import { Budget } from './budget';
 import { UNKNOWN, type Expression, type Reference } from './compiled';
 import { apply, argumentList, argumentsOf, choose, SPLIT_LIST } from './functions';
-import { readsAws, secretPart } from './secret-text';
+import { IMPORTED, readsAws, secretPart } from './secret-text';
 import {
   callIn,
   fail,
@@ -34,16 +35,22 @@ export function referencesIn(expression: Expression): Reference[] {
  * Finishes a compiled expression. What `valueOf` gives is data, and may be or hold `UNKNOWN`; so is then each function
  * that needs it. An expression that is `AWS::NoValue` as a whole gives null.
  */
-export function resolve(expression: Expression, valueOf: (reference: Reference) => Json, sealer: Sealer): Json {
+export function resolve(
+  expression: Expression,
+  valueOf: (reference: Reference) => Json,
+  sealer: Sealer,
+  budget = new Budget(),
+): Json {
   const evaluate = (node: Json): Optional => {
     const call = isObject(node) ? callIn(node) : undefined;
     if (!call) return typeof node === 'string' ? markUnknown(node) : mapMembers(node, evaluate);
     const [name, argument] = call;
     if (name === LITERAL) return mapMembers(argument, evaluate);
+    if (name === IMPORTED) return argument;
     if (name === 'Ref' && argument === NO_VALUE) return undefined;
     const reference = referenceOf(name, argument);
-    if (reference) return mapLeaves(valueOf(reference), markUnknown);
-    if (name !== 'Fn::If') return applyPure(name, argumentsOf(name, argument));
+    if (reference) return mapLeaves(budget.build(valueOf(reference)), markUnknown);
+    if (name !== 'Fn::If') return budget.build(applyPure(name, argumentsOf(name, argument)));
 
     const args = argumentList(name, argument, 3);
     const condition = evaluate(args[0] ?? null);
@@ -56,7 +63,8 @@ export function resolve(expression: Expression, valueOf: (reference: Reference) 
   const isSecretAttribute = (node: Json | undefined, value: Optional): value is string =>
     typeof value === 'string' &&
     readsAws(value) &&
-    referencesIn(node ?? null).some((reference) => stringsIn(valueOf(reference)).some(readsAws));
+    ((isObject(node) && Object.hasOwn(node, IMPORTED)) ||
+      referencesIn(node ?? null).some((reference) => stringsIn(valueOf(reference)).some(readsAws)));
 
   const applyPure = (name: string, nodes: Json[]): Optional => {
     const inner = name === 'Fn::Select' && isObject(nodes[1]) ? callIn(nodes[1]) : undefined;
@@ -71,7 +79,7 @@ export function resolve(expression: Expression, valueOf: (reference: Reference) 
   const applyTo = (name: string, nodes: Json[], args: Optional[]): Optional => {
     if (NEEDS_THE_VALUE.includes(name) && isKnown(args) && args.some((arg, at) => isSecretAttribute(nodes[at], arg))) {
       fail(
-        `${name === SPLIT_LIST ? 'A list parameter' : name} needs the value of an attribute that repeats a secret, and a plan does not read secrets. Take one item with Fn::Select of Fn::Split, or keep each part under its own key of the secret.`,
+        `${name === SPLIT_LIST ? 'A list parameter' : name} needs the value of an attribute or an import that repeats a secret, and a plan does not read secrets. Take one item with Fn::Select of Fn::Split, or keep each part under its own key of the secret.`,
       );
     }
     return apply(name, args, sealer);

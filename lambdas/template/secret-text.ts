@@ -3,6 +3,9 @@ import { encodeAs, unwrap, wrap, wrapPart, type Sealer } from '../contract/seali
 import { hasReference, holdsSealed, isSealed, mapReferences, piecesOf } from './reference-syntax';
 import { isScalar, mapLeaves, type Optional, type Value } from './values';
 
+/** Holds a text of another stack that reads AWS, so that `Fn::Split` treats it as it does an attribute. */
+export const IMPORTED = 'Fn::Imported';
+
 /**
  * The text with its sealed values opened, those inside wrappers too; references to AWS stay as they are written. Two
  * texts that stand for one value give one result. It is for computing and comparing: never store, show or scan it.

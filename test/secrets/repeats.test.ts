@@ -203,7 +203,10 @@ describe('a function of an attribute that repeats a secret', () => {
   });
 
   test.each([
-    [{ 'Fn::Join': ['+', split('Value')] }, 'Fn::Split needs the value of an attribute that repeats a secret'],
+    [
+      { 'Fn::Join': ['+', split('Value')] },
+      'Fn::Split needs the value of an attribute or an import that repeats a secret',
+    ],
     [{ 'Fn::Select': [3, split('Value')] }, 'the index is outside the list'],
   ])('%j is refused', async (Value, message) => {
     const { exitCode, result } = await sim.deploy(app(Value));

@@ -88,7 +88,7 @@ test.each([
   sim.cloud.handler.script = () => answer;
   const { exitCode, events, result } = await sim.deploy(app('two'));
   expect([exitCode, result.guesses, sim.live('B')?.properties.Value]).toEqual([0, {}, `arn:${sim.live('A')!.id}`]);
-  expect(events.filter(({ message }) => message)).toMatchObject([
+  expect(events.filter(({ eventType }) => eventType === 'WARNING')).toMatchObject([
     { message: expect.stringContaining(`without ${missing} in its Data`) },
   ]);
 });

@@ -1,8 +1,7 @@
 import type * as z from 'zod';
-import { errorFields, messageOf } from '../contract/errors';
 import { type JsonObject, sameValue } from '../contract/json';
-import { type PassingRefusal, patiently, present } from './mechanics';
-import { type Context, done, FailedAfterMaking, type Provider } from './provider';
+import { keepingTrack, type PassingRefusal, patiently, present } from './mechanics';
+import { type Context, done, type Provider } from './provider';
 
 /** A type that puts one policy on each of a list of queues or topics, which are its holders. */
 export interface AttachedPolicy<K extends string> {
@@ -51,20 +50,15 @@ export function attachedPolicy<K extends string>(kind: AttachedPolicy<K>): Provi
     async create(context, { properties, checkpoint }) {
       const physicalId = present(holdersOf(properties)[0], kind.holders);
       const made = { physicalId, attributes: { Id: physicalId } };
-      let wroteSome = false;
-      try {
-        return await patiently(kind.passingRefusals, checkpoint, async () => {
+      return keepingTrack((exists) =>
+        patiently(kind.passingRefusals, checkpoint, async () => {
           for (const holder of holdersOf(properties)) {
             await kind.put(context, holder, JSON.stringify(properties.PolicyDocument));
-            wroteSome = true;
+            exists(made);
           }
           return done(made);
-        });
-      } catch (error) {
-        // Only AWS's refusal ends the create. After a lost answer, it is sent again.
-        if (!wroteSome || !errorFields(error).$metadata) throw error;
-        throw Object.assign(new FailedAfterMaking(messageOf(error), made), { cause: error });
-      }
+        }),
+      );
     },
 
     update: (context, { properties, previous, keep, checkpoint }) =>

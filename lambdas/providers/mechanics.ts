@@ -1,7 +1,8 @@
-import { CdkwaveError, errorFields, isNamed } from '../contract/errors';
+import { faultOf } from '../aws/faults';
+import { CdkwaveError, errorFields, isNamed, messageOf } from '../contract/errors';
 import type { Environment } from '../contract/environment';
 import { isObject, type Json, mapValues, own, sameValue } from '../contract/json';
-import { type Pending, pending, type Tags } from './provider';
+import { FailedAfterMaking, type Made, type Pending, pending, type Tags } from './provider';
 
 /** The call's answer, or undefined if AWS answers with one of these errors: for "not found" and "already so". */
 export async function ignoring<T>(errorNames: string[], call: Promise<T>): Promise<T | undefined> {
@@ -104,4 +105,28 @@ export function tagsIn(value: Json | undefined): Tags {
 /** A creation time as a birthmark. */
 export function bornAt(time: Date | number | undefined): string | undefined {
   return time === undefined ? undefined : new Date(time).toISOString();
+}
+
+/** The error of a delete that would have to remove what someone else attached. */
+export function blockedByOthers(what: string, foreign: string[], cause?: unknown): CdkwaveError {
+  return new CdkwaveError(
+    'RESOURCE_FAILED',
+    `${what} cannot be deleted, because it still has: ${foreign.join(', ')}. ` +
+      'These are not among its own properties. Take them off it, then run again.',
+    { cause },
+  );
+}
+
+/**
+ * For a create that goes on after something exists. Once `step` has reported that through `exists`, AWS's refusal of a
+ * later call hands it to the engine to clean up. Any other error stays as it is, so that the create is sent again.
+ */
+export async function keepingTrack<T>(step: (exists: (made: Made) => void) => Promise<T>): Promise<T> {
+  let made: Made | undefined;
+  try {
+    return await step((known) => (made = known));
+  } catch (error) {
+    if (!made || !errorFields(error).$metadata || faultOf(error) !== 'refused') throw error;
+    throw Object.assign(new FailedAfterMaking(messageOf(error), made), { cause: error });
+  }
 }

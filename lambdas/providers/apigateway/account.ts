@@ -17,8 +17,8 @@ const GENERATED_NAME = /CloudWatchRole[0-9A-F]{8}|-(?![a-z]+$)[A-Za-z0-9]{12,13}
 
 /**
  * The role with which API Gateway writes logs: one setting for a whole region. The CDK sets it from every API, each
- * time to a stock role of its own, and counts on the last one winning. So a stock role gives way, and any one of them
- * stands for the others. A role that someone chose is never replaced, and only our own is ever cleared.
+ * time to a stock role of its own. Those are all alike, so one that another stack set stays, and stands in for ours.
+ * Any other role of another owner is never replaced either, and only our own is ever cleared.
  */
 export const account: Provider<Properties> = {
   type: 'AWS::ApiGateway::Account',
@@ -26,17 +26,17 @@ export const account: Provider<Properties> = {
   recovery: 'repeat',
   attributesOf: () => ({ Id }),
 
-  create: (context, { properties, checkpoint }) =>
+  create: (context, { stackId, properties, checkpoint }) =>
     making(checkpoint, async () => {
-      await move(context, undefined, properties.CloudWatchRoleArn);
+      await move(context, stackId, undefined, properties.CloudWatchRoleArn);
       return { physicalId: Id, attributes: { Id } };
     }),
 
-  update: (context, { previous, properties, checkpoint }) =>
-    inTurn(checkpoint, () => move(context, previous.CloudWatchRoleArn, properties.CloudWatchRoleArn)),
+  update: (context, { stackId, previous, properties, checkpoint }) =>
+    inTurn(checkpoint, () => move(context, stackId, previous.CloudWatchRoleArn, properties.CloudWatchRoleArn)),
 
-  delete: (context, { properties, checkpoint }) =>
-    inTurn(checkpoint, () => move(context, properties.CloudWatchRoleArn, undefined)),
+  delete: (context, { stackId, properties, checkpoint }) =>
+    inTurn(checkpoint, () => move(context, stackId, properties.CloudWatchRoleArn, undefined)),
 
   async read(context, { properties: { CloudWatchRoleArn: declared } }): Promise<Live | undefined> {
     if (!declared) return { properties: {}, attributes: { Id } };
@@ -52,10 +52,12 @@ async function currentRole({ aws }: Context): Promise<string> {
   return (await aws.client(APIGatewayClient).send(new GetAccountCommand({}))).cloudwatchRoleArn ?? '';
 }
 
-async function move(context: Context, ours: string | undefined, wanted = ''): Promise<void> {
+async function move(context: Context, stackId: string, ours: string | undefined, wanted = ''): Promise<void> {
   const current = await currentRole(context);
   if (current === wanted || (!wanted && current !== ours)) return;
-  if (current && current !== ours && (await kindOf(context, current)) === 'chosen') {
+  const kind = current && current !== ours ? await kindOf(context, current) : undefined;
+  if (kind === 'chosen' || (kind === 'stock' && !isNamedAfter(stackId, current))) {
+    if (kind === 'stock' && (await kindOf(context, wanted)) === 'stock') return;
     throw new CdkwaveError(
       'NAME_TAKEN',
       `API Gateway writes all its logs in ${context.env.region} as ${current}, which this stack did not set, so it was left alone. ` +
@@ -66,6 +68,12 @@ async function move(context: Context, ours: string | undefined, wanted = ''): Pr
     patchOperations: [{ op: 'replace', path: '/cloudwatchRoleArn', value: wanted }],
   });
   await context.aws.client(APIGatewayClient).send(command);
+}
+
+/** A generated name begins with its stack's, so such a role is from another of this stack's APIs, or an earlier one. */
+function isNamedAfter(stackId: string, arn: string): boolean {
+  const [, stack = ''] = stackId.split('/');
+  return arn.slice(arn.lastIndexOf('/') + 1).startsWith(`${stack}-`);
 }
 
 async function kindOf({ aws, env }: Context, arn: string): Promise<'gone' | 'stock' | 'chosen'> {

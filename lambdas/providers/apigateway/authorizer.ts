@@ -10,8 +10,8 @@ import {
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import { idLike, PLAIN } from '../ids';
-import { present } from '../mechanics';
-import type { Context, Provider } from '../provider';
+import { keepingTrack, present } from '../mechanics';
+import type { Context, Made, Provider } from '../provider';
 import { number, oneOf, text } from '../schema';
 import { inTurn, making, PAGE_SIZE, refuseHandover, search, unlessMissing } from './api';
 import * as patch from './patch';
@@ -44,15 +44,19 @@ export const authorizer: Provider<Properties> = {
   occupied: async (context, properties) => ((await holder(context, properties)) ? [slotOf(properties)] : []),
 
   create: (context, { properties, checkpoint }) =>
-    making(checkpoint, async () => {
-      // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
-      const earlier = await holder(context, properties);
-      if (earlier) await bringRound(context, earlier, properties);
-      const { id } =
-        earlier ?? (await context.aws.client(APIGatewayClient).send(new CreateAuthorizerCommand(camel(properties))));
-      const AuthorizerId = present(id, 'authorizer id');
-      return { physicalId: AuthorizerId, attributes: { AuthorizerId } };
-    }),
+    keepingTrack((exists) =>
+      making(checkpoint, async () => {
+        // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
+        const earlier = await holder(context, properties);
+        if (!earlier)
+          return madeOf(
+            await context.aws.client(APIGatewayClient).send(new CreateAuthorizerCommand(camel(properties))),
+          );
+        exists(madeOf(earlier));
+        await bringRound(context, earlier, properties);
+        return madeOf(earlier);
+      }),
+    ),
 
   update: (context, { physicalId, previous, properties, keep, checkpoint }) =>
     inTurn(checkpoint, async () => {
@@ -77,6 +81,11 @@ export const authorizer: Provider<Properties> = {
     );
   },
 };
+
+function madeOf({ id }: Authorizer): Made {
+  const AuthorizerId = present(id, 'authorizer id');
+  return { physicalId: AuthorizerId, attributes: { AuthorizerId } };
+}
 
 function slotOf({ RestApiId, Name }: Properties): string {
   return `api-authorizer:${RestApiId}/${Name}`;

@@ -3,8 +3,8 @@ import type * as z from 'zod';
 import { inTurn, making, refuseHandover, unlessMissing } from '../apigateway/api';
 import { asDeclared, type Defaults } from '../apigateway/shapes';
 import { idLike, PLAIN } from '../ids';
-import { present } from '../mechanics';
-import type { Provider } from '../provider';
+import { keepingTrack, present } from '../mechanics';
+import type { Made, Provider } from '../provider';
 import { firstOf } from './calls';
 
 /** A part of an API that has a generated id, and a key that is unique within the API. */
@@ -28,6 +28,10 @@ export function keyed<P extends { ApiId: string }, Id extends string, Live exten
   kind: Keyed<P, Id, Live>,
 ): Provider<P> {
   const slotOf = (properties: P): string => `${kind.slotKind}:${properties.ApiId}/${kind.keyOf(properties)}`;
+  const madeOf = (live: Live): Made => {
+    const physicalId = present<string>(live[kind.id], kind.id);
+    return { physicalId, attributes: { [kind.id]: physicalId } };
+  };
   const holder = (gateway: ApiGatewayV2Client, properties: P): Promise<Live | undefined> =>
     firstOf(
       (NextToken) => kind.list(gateway, properties.ApiId, NextToken),
@@ -45,14 +49,17 @@ export function keyed<P extends { ApiId: string }, Id extends string, Live exten
       (await holder(aws.client(ApiGatewayV2Client), properties)) ? [slotOf(properties)] : [],
 
     create: ({ aws }, { properties, checkpoint }) =>
-      making(checkpoint, async () => {
-        const gateway = aws.client(ApiGatewayV2Client);
-        // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
-        const earlier = await holder(gateway, properties);
-        if (earlier) await kind.update(gateway, earlier, properties);
-        const physicalId = present<string>((earlier ?? (await kind.create(gateway, properties)))[kind.id], kind.id);
-        return { physicalId, attributes: { [kind.id]: physicalId } };
-      }),
+      keepingTrack((exists) =>
+        making(checkpoint, async () => {
+          const gateway = aws.client(ApiGatewayV2Client);
+          // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
+          const earlier = await holder(gateway, properties);
+          if (!earlier) return madeOf(await kind.create(gateway, properties));
+          exists(madeOf(earlier));
+          await kind.update(gateway, earlier, properties);
+          return madeOf(earlier);
+        }),
+      ),
 
     update: ({ aws }, { physicalId, previous, properties, keep, checkpoint }) =>
       inTurn(checkpoint, async () => {

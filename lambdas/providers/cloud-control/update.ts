@@ -6,12 +6,13 @@ import {
   UpdateResourceCommand,
 } from '@aws-sdk/client-cloudcontrol';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
-import { type JsonObject, sameValue } from '../../contract/json';
+import { type Json, type JsonObject, own, sameValue } from '../../contract/json';
 import { specOf } from '../../plan/spec';
+import { attachmentListsOf, itemsBesides, itemsOf } from '../iam/attachments';
 import { updateNotSupported } from '../mechanics';
 import { type Context, done, type Made, type Step, type UpdateRequest } from '../provider';
 import { readModel } from './model';
-import { fixedChanges, patchFor } from './patch';
+import { fixedChanges, patchFor, type Versions } from './patch';
 import {
   causeOf,
   clientToken,
@@ -78,7 +79,11 @@ async function send(
     const remedy = 'Drop its record with "cdkwave state orphan --resource", and deploy again to make it anew.';
     throw new CdkwaveError('NOT_FOUND', `${Identifier} no longer exists, so it cannot be updated. ${remedy}`);
   }
-  const patch = patchFor(schema, { live, previous, desired }, specOf(type.name)?.tags?.property);
+  const patch = patchFor(
+    schema,
+    besideForeignAttachments(type.name, { live, previous, desired }),
+    specOf(type.name)?.tags?.property,
+  );
   // What was to be removed is gone, perhaps through a request of ours that is still running.
   if (patch.length === 0) return latestUpdate(context, request, ['PENDING', 'IN_PROGRESS']);
 
@@ -96,6 +101,21 @@ async function send(
     if (!earlier) throw error;
     return earlier;
   }
+}
+
+/** IAM's handlers detach whatever a changed list leaves out, so what others attached is sent back with ours. */
+function besideForeignAttachments(
+  type: string,
+  { live, previous, desired }: Versions<JsonObject>,
+): Versions<JsonObject> {
+  const lists = attachmentListsOf(type).flatMap((list): [string, Json][] => {
+    const [had, wanted] = [itemsOf(previous, list), itemsOf(desired, list)];
+    const foreign = itemsBesides(itemsOf(live, list), [...had, ...wanted]);
+    return foreign.length > 0 && !sameValue(own(previous, list), own(desired, list))
+      ? [[list, [...wanted, ...foreign]]]
+      : [];
+  });
+  return { live, previous, desired: { ...desired, ...Object.fromEntries(lists) } };
 }
 
 async function latestUpdate(

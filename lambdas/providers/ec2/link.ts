@@ -1,5 +1,5 @@
 import { EC2Client } from '@aws-sdk/client-ec2';
-import type { Json } from '../../contract/json';
+import type { Json, JsonObject } from '../../contract/json';
 import { type PassingRefusal, patiently } from '../mechanics';
 import { done, type Live, type Made, type Provider, type Step } from '../provider';
 import { inStages, type Stage } from '../stages';
@@ -16,7 +16,8 @@ export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attribut
   put(ec2: EC2Client, properties: P): Promise<Made>;
   /** What must follow a `put`. */
   settle?(ec2: EC2Client, properties: P): Promise<unknown>;
-  remove(ec2: EC2Client, properties: P, checkpoint: Json | undefined): Promise<Step<undefined>>;
+  /** `attributes` are those that were recorded. */
+  remove(ec2: EC2Client, properties: P, checkpoint: Json | undefined, attributes: JsonObject): Promise<Step<undefined>>;
   read(ec2: EC2Client, properties: P): Promise<Live | undefined>;
 }
 
@@ -49,12 +50,12 @@ export function link<P>(kind: Link<P>): Provider<P> {
     complete: ({ aws }, { properties, checkpoint }) =>
       inStages({ passing }, checkpoint, [settling(aws.client(EC2Client), properties)]),
 
-    async update({ aws }, { previous, properties, keep, checkpoint }) {
+    async update({ aws }, { previous, properties, attributes, keep, checkpoint }) {
       const ec2 = aws.client(EC2Client);
       const vacated = kind.slot(previous) !== kind.slot(properties) && !keep.has(kind.slot(previous));
       let made: Made | undefined;
       const step = await inStages({ passing }, checkpoint, [
-        vacated && ((tries) => kind.remove(ec2, previous, tries)),
+        vacated && ((tries) => kind.remove(ec2, previous, tries, attributes)),
         async () => {
           made = await kind.put(ec2, properties);
           return kind.settle?.(ec2, properties);
@@ -63,8 +64,8 @@ export function link<P>(kind: Link<P>): Provider<P> {
       return step.status === 'done' ? done(made) : step;
     },
 
-    delete: async ({ aws }, { properties, keep, checkpoint }) =>
-      keep.has(kind.slot(properties)) ? done() : kind.remove(aws.client(EC2Client), properties, checkpoint),
+    delete: async ({ aws }, { properties, attributes, keep, checkpoint }) =>
+      keep.has(kind.slot(properties)) ? done() : kind.remove(aws.client(EC2Client), properties, checkpoint, attributes),
 
     read: ({ aws }, { properties }) => kind.read(aws.client(EC2Client), properties),
   };

@@ -1,14 +1,9 @@
-import {
-  DeleteNetworkInterfaceCommand,
-  DescribeNetworkInterfacesCommand,
-  type EC2Client,
-  type NetworkInterface,
-} from '@aws-sdk/client-ec2';
+import { DescribeNetworkInterfacesCommand, type EC2Client, type NetworkInterface } from '@aws-sdk/client-ec2';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import type { Json } from '../../contract/json';
-import { ignoring } from '../mechanics';
 import { done, pending, type Pending, type Step } from '../provider';
 import { unlessMissing, where } from './api';
+import { deleteIfGivenUp, isLambdaInterface } from './lambda-interfaces';
 
 /** Something that keeps a resource from being deleted. */
 export interface Obstacle {
@@ -58,18 +53,11 @@ export function nameOfInterface({ NetworkInterfaceId, Description, Attachment }:
   return `${NetworkInterfaceId}${user ? ` (${user})` : ''}`;
 }
 
-/**
- * The interfaces in a subnet or a security group. Those that Lambda has released are deleted here, because Lambda
- * does that with the function's role, which is usually gone by then.
- */
+/** The interfaces in a subnet or a security group. One that Lambda has released is deleted here, if it was given up. */
 export async function interfacesInTheWay(ec2: EC2Client, filter: Record<string, string>): Promise<Obstacle[]> {
   const obstacles: Obstacle[] = [];
   for (const each of await interfacesWhere(ec2, filter)) {
-    const leaving = each.InterfaceType === 'lambda' || each.Description?.startsWith('AWS Lambda VPC ENI');
-    if (leaving && each.Status === 'available') {
-      const command = new DeleteNetworkInterfaceCommand({ NetworkInterfaceId: each.NetworkInterfaceId });
-      await ignoring(['InvalidNetworkInterface.InUse', 'InvalidParameterValue'], unlessMissing(ec2.send(command)));
-    }
+    const leaving = isLambdaInterface(each) && (each.Status !== 'available' || (await deleteIfGivenUp(ec2, each)));
     obstacles.push({ name: nameOfInterface(each), leaving });
   }
   return obstacles;

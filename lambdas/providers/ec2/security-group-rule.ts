@@ -5,7 +5,17 @@ import { done, type Provider } from '../provider';
 import { text } from '../schema';
 import { shown } from './api';
 import { link } from './link';
-import { asLive, egressRule, ingressRule, isDefault, keyOf, matching, NOT_LISTED_YET, ONE_PEER } from './rules';
+import {
+  asLive,
+  egressRule,
+  holdersOf,
+  ingressRule,
+  isDefault,
+  keyOf,
+  matching,
+  NOT_LISTED_YET,
+  ONE_PEER,
+} from './rules';
 import { type Rule, Rules } from './rules';
 
 type Properties = Rule & { GroupId: string };
@@ -48,9 +58,16 @@ function standalone(direction: 'Ingress' | 'Egress', schema: z.ZodType<Propertie
       await rules.revoke(live.filter((each) => each !== ours && isDefault(each)));
     },
 
-    async remove(ec2, properties) {
+    async remove(ec2, properties, _checkpoint, { Id }) {
       const live = await get(ec2, properties);
-      if (live) await rulesOf(ec2, properties).release(HOLDER, [live]);
+      // With another id and without our tag, it is a rule that someone added after ours had been revoked.
+      const isForeign =
+        live &&
+        typeof Id === 'string' &&
+        Id.startsWith('sgr-') &&
+        Id !== live.SecurityGroupRuleId &&
+        holdersOf(live).length === 0;
+      if (live && !isForeign) await rulesOf(ec2, properties).release(HOLDER, [live]);
       return done();
     },
 

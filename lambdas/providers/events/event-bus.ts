@@ -12,7 +12,7 @@ import {
 } from '@aws-sdk/client-eventbridge';
 import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
-import { type JsonObject, parseJson, valueAt } from '../../contract/json';
+import { type Json, type JsonObject, parseJson, valueAt } from '../../contract/json';
 import { arnPattern, idLike, PLAIN } from '../ids';
 import { arnOf, bornAt, changed, ignoring, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { oneCall } from '../one-call';
@@ -144,20 +144,33 @@ function describe(events: EventBridgeClient, Name: string): Promise<DescribeEven
   return ignoring(NOT_FOUND, events.send(new DescribeEventBusCommand({ Name })));
 }
 
-/** A removed policy goes statement by statement where it can, which spares those that others have added. */
+/** A bus has one policy, and a write replaces it. So the statements that others have added are sent back with ours. */
 async function setPolicy(
   events: EventBridgeClient,
   EventBusName: string,
   from: JsonObject | undefined,
   to: JsonObject | undefined,
 ): Promise<void> {
-  if (to) {
-    await events.send(new PutPermissionCommand({ EventBusName, Policy: JSON.stringify(to) }));
-    return;
-  }
-  for (const statement of [from?.Statement ?? []].flat()) {
-    const id = valueAt(statement, ['Sid']);
-    const which = typeof id === 'string' ? { StatementId: id } : { RemoveAllPermissions: true };
-    await ignoring(NOT_FOUND, events.send(new RemovePermissionCommand({ EventBusName, ...which })));
-  }
+  const put = (policy: JsonObject): Promise<unknown> =>
+    events.send(new PutPermissionCommand({ EventBusName, Policy: JSON.stringify(policy) }));
+  const remove = (which: { StatementId: string } | { RemoveAllPermissions: true }): Promise<unknown> =>
+    ignoring(NOT_FOUND, events.send(new RemovePermissionCommand({ EventBusName, ...which })));
+
+  const live = document.safeParse((await describe(events, EventBusName))?.Policy).data;
+  const ours = [...statementsOf(from), ...statementsOf(to)].map(sidOf);
+  const foreign = statementsOf(live).filter((each) => sidOf(each) !== undefined && !ours.includes(sidOf(each)));
+  const named = ours.filter((id) => id !== undefined);
+  if (to) await put(foreign.length > 0 ? { ...to, Statement: [...statementsOf(to), ...foreign] } : to);
+  else if (named.length === ours.length) for (const StatementId of named) await remove({ StatementId });
+  else if (foreign.length > 0) await put({ ...live, Statement: foreign });
+  else await remove({ RemoveAllPermissions: true });
+}
+
+function statementsOf(policy: JsonObject | undefined): Json[] {
+  return [policy?.Statement ?? []].flat();
+}
+
+function sidOf(statement: Json): string | undefined {
+  const id = valueAt(statement, ['Sid']);
+  return typeof id === 'string' ? id : undefined;
 }

@@ -14,7 +14,7 @@ import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
 import { arnPattern, idLike } from '../ids';
-import { changed, ignoring, patiently, present, toJson, toTagList, unlessEmpty } from '../mechanics';
+import { blockedByOthers, changed, ignoring, patiently, present, toJson, toTagList, unlessEmpty } from '../mechanics';
 import {
   type Context,
   done,
@@ -93,6 +93,7 @@ export const rule: Provider<Properties> = {
     patiently(PASSING, request.checkpoint, async () => {
       const at = ruleOf(context, request);
       const { physicalId, previous, properties } = request;
+      await refuseTakenIds(at, previous.Targets, properties.Targets);
       if (changed(request, 'Description', 'EventPattern', 'RoleArn', 'ScheduleExpression', 'State')) {
         await put(at, properties, {});
       }
@@ -104,10 +105,7 @@ export const rule: Provider<Properties> = {
     patiently(PASSING, request.checkpoint, async () => {
       const at = ruleOf(context, request);
       const { events, Name, EventBusName } = at;
-      const removal = await ignoring(
-        NOT_FOUND,
-        targetsOf(at).then((targets) => removeTargets(at, targets)),
-      );
+      const removal = await ignoring(NOT_FOUND, removeOwnTargets(at, request.properties.Targets));
       if (removal?.status === 'pending') return removal;
       await ignoring(NOT_FOUND, events.send(new DeleteRuleCommand({ Name, EventBusName })));
       return done();
@@ -163,6 +161,29 @@ async function syncTargets(at: Rule, previous: Target[] = [], desired: Target[] 
   if (removal.status === 'pending' || Targets.length === 0) return removal;
   const command = new PutTargetsCommand({ Rule: at.Name, EventBusName: at.EventBusName, Targets });
   return outcome('add', await at.events.send(command));
+}
+
+/** PutTargets would overwrite someone else's target of the same id. One with our ARN is from an earlier try. */
+async function refuseTakenIds(at: Rule, previous: Target[] = [], desired: Target[] = []): Promise<void> {
+  const added = desired.filter(({ Id }) => !previous.some((old) => old.Id === Id));
+  const live = added.length > 0 ? await targetsOf(at) : [];
+  const taken = live.find(({ Id, Arn }) => added.some((each) => each.Id === Id && each.Arn !== Arn));
+  if (!taken) return;
+  throw new CdkwaveError(
+    'NAME_TAKEN',
+    `Rule ${at.Name} already has a target ${taken.Id} (${taken.Arn}), which was left alone. Remove it, or give the new one another id.`,
+  );
+}
+
+/** A rule cannot be deleted while it has targets, so one that has someone else's is left whole. */
+async function removeOwnTargets(at: Rule, ours: Target[] = []): Promise<Step<undefined>> {
+  const live = await targetsOf(at);
+  const foreign = live.filter(({ Id }) => !ours.some((each) => each.Id === Id));
+  if (foreign.length === 0) return removeTargets(at, live);
+  throw blockedByOthers(
+    `Rule ${at.Name}`,
+    foreign.map(({ Id, Arn }) => `target ${Id} (${Arn})`),
+  );
 }
 
 async function removeTargets(

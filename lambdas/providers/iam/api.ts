@@ -1,6 +1,7 @@
+import { isNamed } from '../../contract/errors';
 import { type Json, parseJson } from '../../contract/json';
-import { ignoring } from '../mechanics';
-import type { Patience } from '../stages';
+import { blockedByOthers, ignoring } from '../mechanics';
+import type { Patience, Stage } from '../stages';
 
 const NO_SUCH_ENTITY = 'NoSuchEntityException';
 
@@ -14,7 +15,7 @@ export const IAM_PATIENCE = {
   ],
 } satisfies Patience;
 
-export const DELETE_CONFLICT = 'DeleteConflictException';
+const DELETE_CONFLICT = 'DeleteConflictException';
 
 /** IAM may still count an attachment that was removed a moment ago. */
 export const DELETE_PATIENCE: Patience = { passing: [...IAM_PATIENCE.passing, { name: DELETE_CONFLICT }] };
@@ -27,4 +28,23 @@ export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
 export function decodeDocument(document: string | undefined): Json | undefined {
   if (document === undefined) return undefined;
   return parseJson(document.trimStart().startsWith('{') ? document : decodeURIComponent(document));
+}
+
+/** IAM may still count a policy that the stack deleted a moment ago. */
+const LAGGING_TRIES = 3;
+
+/** The last stage of a delete. A conflict with nothing foreign behind it is IAM lagging, and is left to pass. */
+export function deleteUnlessHeld(
+  what: string,
+  call: () => Promise<unknown>,
+  listForeign: () => Promise<string[]>,
+): Stage {
+  return async (refusals) => {
+    try {
+      await unlessMissing(call());
+    } catch (error) {
+      const foreign = isNamed(error, DELETE_CONFLICT) && refusals >= LAGGING_TRIES ? await listForeign() : [];
+      throw foreign.length > 0 ? blockedByOthers(what, foreign, error) : error;
+    }
+  };
 }

@@ -12,13 +12,18 @@ import {
   GetRolePolicyCommand,
   GetUserPolicyCommand,
   type IAMClient,
+  paginateListGroupPolicies,
+  paginateListRolePolicies,
+  paginateListUserPolicies,
   PutGroupPolicyCommand,
   PutRolePolicyCommand,
   PutUserPolicyCommand,
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
+import { CdkwaveError } from '../../contract/errors';
 import { sameValue } from '../../contract/json';
 import { unlessEmpty } from '../mechanics';
+import type { ReadRequest } from '../provider';
 import { document, text } from '../schema';
 import type { Stage } from '../stages';
 import { decodeDocument, unlessMissing } from './api';
@@ -30,6 +35,7 @@ export interface HolderKind {
   put(iam: IAMClient, holder: string, input: { PolicyName: string; PolicyDocument: string }): Promise<unknown>;
   get(iam: IAMClient, holder: string, PolicyName: string): Promise<{ PolicyDocument?: string }>;
   remove(iam: IAMClient, holder: string, PolicyName: string): Promise<unknown>;
+  list(iam: IAMClient, holder: string): AsyncIterable<{ PolicyNames?: string[] }>;
   attach(iam: IAMClient, holder: string, PolicyArn: string): Promise<unknown>;
   detach(iam: IAMClient, holder: string, PolicyArn: string): Promise<unknown>;
 }
@@ -40,6 +46,7 @@ export const ROLES: HolderKind = {
   put: (iam, RoleName, input) => iam.send(new PutRolePolicyCommand({ RoleName, ...input })),
   get: (iam, RoleName, PolicyName) => iam.send(new GetRolePolicyCommand({ RoleName, PolicyName })),
   remove: (iam, RoleName, PolicyName) => iam.send(new DeleteRolePolicyCommand({ RoleName, PolicyName })),
+  list: (client, RoleName) => paginateListRolePolicies({ client }, { RoleName }),
   attach: (iam, RoleName, PolicyArn) => iam.send(new AttachRolePolicyCommand({ RoleName, PolicyArn })),
   detach: (iam, RoleName, PolicyArn) => iam.send(new DetachRolePolicyCommand({ RoleName, PolicyArn })),
 };
@@ -50,6 +57,7 @@ export const USERS: HolderKind = {
   put: (iam, UserName, input) => iam.send(new PutUserPolicyCommand({ UserName, ...input })),
   get: (iam, UserName, PolicyName) => iam.send(new GetUserPolicyCommand({ UserName, PolicyName })),
   remove: (iam, UserName, PolicyName) => iam.send(new DeleteUserPolicyCommand({ UserName, PolicyName })),
+  list: (client, UserName) => paginateListUserPolicies({ client }, { UserName }),
   attach: (iam, UserName, PolicyArn) => iam.send(new AttachUserPolicyCommand({ UserName, PolicyArn })),
   detach: (iam, UserName, PolicyArn) => iam.send(new DetachUserPolicyCommand({ UserName, PolicyArn })),
 };
@@ -60,6 +68,7 @@ export const GROUPS: HolderKind = {
   put: (iam, GroupName, input) => iam.send(new PutGroupPolicyCommand({ GroupName, ...input })),
   get: (iam, GroupName, PolicyName) => iam.send(new GetGroupPolicyCommand({ GroupName, PolicyName })),
   remove: (iam, GroupName, PolicyName) => iam.send(new DeleteGroupPolicyCommand({ GroupName, PolicyName })),
+  list: (client, GroupName) => paginateListGroupPolicies({ client }, { GroupName }),
   attach: (iam, GroupName, PolicyArn) => iam.send(new AttachGroupPolicyCommand({ GroupName, PolicyArn })),
   detach: (iam, GroupName, PolicyArn) => iam.send(new DetachGroupPolicyCommand({ GroupName, PolicyArn })),
 };
@@ -104,14 +113,52 @@ export function policyStages(kind: HolderKind, iam: IAMClient, holder: string, f
   return [...attachments, ...before.map(remove), ...after.map(put)];
 }
 
-/** Only the declared ones: any other inline policy may be an AWS::IAM::Policy, which is a resource of its own. */
-export async function liveInlinePolicies(
+/** A stage that goes before all others, because a put would overwrite someone else's inline policy of the same name. */
+export function refuseTakenNames(
   kind: HolderKind,
   iam: IAMClient,
   holder: string,
-  { Policies = [] }: Policies,
+  from: Policies,
+  to: Policies,
+): Stage {
+  const added = (to.Policies ?? []).filter(({ PolicyName }) => !declares(from, PolicyName));
+  return async () => {
+    for (const { PolicyName, PolicyDocument } of added) {
+      const live = decodeDocument((await unlessMissing(kind.get(iam, holder, PolicyName)))?.PolicyDocument);
+      // One with our document is from an earlier try.
+      if (live === undefined || sameValue(live, PolicyDocument)) continue;
+      throw new CdkwaveError(
+        'NAME_TAKEN',
+        `${holder} already has an inline policy ${PolicyName}, which was left alone. Choose another name, or delete that policy.`,
+      );
+    }
+  };
+}
+
+function declares({ Policies = [] }: Policies, name: string): boolean {
+  return Policies.some(({ PolicyName }) => PolicyName.toLowerCase() === name.toLowerCase());
+}
+
+export async function undeclaredPolicyNames(
+  kind: HolderKind,
+  iam: IAMClient,
+  holder: string,
+  declared: Policies,
+): Promise<string[]> {
+  const names: string[] = [];
+  for await (const { PolicyNames = [] } of kind.list(iam, holder)) names.push(...PolicyNames);
+  return names.filter((name) => !declares(declared, name));
+}
+
+/** The declared ones, and then all others. Those of a holder that this run made are other resources of the stack. */
+export async function liveInlinePolicies(
+  kind: HolderKind,
+  iam: IAMClient,
+  { physicalId: holder, properties, justMade }: ReadRequest<Policies>,
 ): Promise<object[] | undefined> {
-  const found = Policies.map(async ({ PolicyName }) => {
+  const declared = (properties.Policies ?? []).map(({ PolicyName }) => PolicyName);
+  const others = justMade ? [] : await undeclaredPolicyNames(kind, iam, holder, properties);
+  const found = [...declared, ...others].map(async (PolicyName) => {
     const answer = await unlessMissing(kind.get(iam, holder, PolicyName));
     return answer ? [{ PolicyName, PolicyDocument: decodeDocument(answer.PolicyDocument) }] : [];
   });

@@ -16,7 +16,7 @@ import type { Made, Provider } from '../provider';
 import { pick } from '../resets';
 import { text } from '../schema';
 import { inStages, type Stage } from '../stages';
-import { DELETE_PATIENCE, IAM_PATIENCE, unlessMissing } from './api';
+import { DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
 import { membershipStages } from './holders';
 
 const schema = z.strictObject({
@@ -58,7 +58,14 @@ export const instanceProfile: Provider<Properties> = {
     const iam = aws.client(IAMClient);
     return inStages(DELETE_PATIENCE, checkpoint, [
       ...roleStages(iam, InstanceProfileName, properties.Roles, []),
-      () => unlessMissing(iam.send(new DeleteInstanceProfileCommand({ InstanceProfileName }))),
+      deleteUnlessHeld(
+        `Instance profile ${InstanceProfileName}`,
+        () => iam.send(new DeleteInstanceProfileCommand({ InstanceProfileName })),
+        async () =>
+          rolesOf(await getProfile(iam, InstanceProfileName))
+            .filter((name) => !properties.Roles.includes(name))
+            .map((name) => `role ${name}`),
+      ),
     ]);
   },
 

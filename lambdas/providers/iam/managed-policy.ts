@@ -18,7 +18,7 @@ import { done, type Existing, type Made, type Provider, type Step } from '../pro
 import { pick } from '../resets';
 import { document, text } from '../schema';
 import { inStages, type Stage } from '../stages';
-import { decodeDocument, DELETE_PATIENCE, IAM_PATIENCE, unlessMissing } from './api';
+import { decodeDocument, DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
 import { KINDS, membershipStages } from './holders';
 
 const names = z.array(text);
@@ -96,8 +96,11 @@ export const managedPolicy: Provider<Properties> = {
     const iam = aws.client(IAMClient);
     return inStages(DELETE_PATIENCE, checkpoint, [
       ...attachments(iam, PolicyArn, properties, {}),
-      () =>
-        unlessMissing(dropOldVersions(iam, PolicyArn, 1).then(() => iam.send(new DeletePolicyCommand({ PolicyArn })))),
+      deleteUnlessHeld(
+        `Policy ${PolicyArn}`,
+        () => dropOldVersions(iam, PolicyArn, 1).then(() => iam.send(new DeletePolicyCommand({ PolicyArn }))),
+        () => foreignHolders(iam, PolicyArn, properties),
+      ),
     ]);
   },
 
@@ -167,19 +170,37 @@ async function dropOldVersions(iam: IAMClient, PolicyArn: string, left: number):
     await unlessMissing(iam.send(new DeletePolicyVersionCommand({ PolicyArn, VersionId })));
 }
 
-/** Only the declared ones: any other holder may list this policy among its own properties. */
-async function liveHolders(client: IAMClient, PolicyArn: string, declared: Holders): Promise<Holders> {
-  const attached = new Set<string>();
-  const input = { PolicyArn, PolicyUsageFilter: 'PermissionsPolicy' } as const;
-  for await (const page of paginateListEntitiesForPolicy({ client }, input)) {
-    for (const { RoleName } of page.PolicyRoles ?? []) attached.add(`Roles ${RoleName}`);
-    for (const { UserName } of page.PolicyUsers ?? []) attached.add(`Users ${UserName}`);
-    for (const { GroupName } of page.PolicyGroups ?? []) attached.add(`Groups ${GroupName}`);
+/** Without a filter, they include those that have it as their permissions boundary. */
+async function holdersOf(
+  client: IAMClient,
+  PolicyArn: string,
+  PolicyUsageFilter?: 'PermissionsPolicy',
+): Promise<Required<Holders>> {
+  const all: Required<Holders> = { Roles: [], Users: [], Groups: [] };
+  for await (const page of paginateListEntitiesForPolicy({ client }, { PolicyArn, PolicyUsageFilter })) {
+    for (const { RoleName = '' } of page.PolicyRoles ?? []) all.Roles.push(RoleName);
+    for (const { UserName = '' } of page.PolicyUsers ?? []) all.Users.push(UserName);
+    for (const { GroupName = '' } of page.PolicyGroups ?? []) all.Groups.push(GroupName);
   }
+  return all;
+}
+
+/** Only the declared ones: any other holder may list this policy among its own properties. */
+async function liveHolders(iam: IAMClient, PolicyArn: string, declared: Holders): Promise<Holders> {
+  const all = await holdersOf(iam, PolicyArn, 'PermissionsPolicy');
   return Object.fromEntries(
     KINDS.map(({ property }) => [
       property,
-      unlessEmpty((declared[property] ?? []).filter((name) => attached.has(`${property} ${name}`))),
+      unlessEmpty((declared[property] ?? []).filter((name) => all[property].includes(name))),
     ]),
+  );
+}
+
+async function foreignHolders(iam: IAMClient, PolicyArn: string, declared: Holders): Promise<string[]> {
+  const all = await holdersOf(iam, PolicyArn);
+  return KINDS.flatMap(({ property }) =>
+    all[property]
+      .filter((name) => !declared[property]?.includes(name))
+      .map((name) => `${property.slice(0, -1).toLowerCase()} ${name}`),
   );
 }

@@ -6,7 +6,6 @@ import {
   IAMClient,
   paginateListAttachedRolePolicies,
   paginateListInstanceProfilesForRole,
-  paginateListRolePolicies,
   PutRolePermissionsBoundaryCommand,
   type Role,
   TagRoleCommand,
@@ -15,7 +14,6 @@ import {
   UpdateRoleCommand,
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
-import { CdkwaveError, isNamed } from '../../contract/errors';
 import { inDeclaredOrder } from '../declared-order';
 import { idLike, PLAIN } from '../ids';
 import { changed, fromTagList, patiently, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
@@ -23,8 +21,16 @@ import { done, type Made, type Provider } from '../provider';
 import { pick } from '../resets';
 import { document, number, tagList, text } from '../schema';
 import { inStages } from '../stages';
-import { decodeDocument, DELETE_CONFLICT, DELETE_PATIENCE, IAM_PATIENCE, unlessMissing } from './api';
-import { liveInlinePolicies, ownPolicies, type Policies, policyStages, ROLES } from './holders';
+import { decodeDocument, DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
+import {
+  liveInlinePolicies,
+  ownPolicies,
+  type Policies,
+  policyStages,
+  refuseTakenNames,
+  ROLES,
+  undeclaredPolicyNames,
+} from './holders';
 
 const schema = z.strictObject({
   RoleName: text.optional(),
@@ -37,9 +43,6 @@ const schema = z.strictObject({
   Tags: tagList.optional(),
 });
 type Properties = z.infer<typeof schema>;
-
-/** IAM may still count a policy that the stack deleted a moment ago. */
-const LAGGING_TRIES = 3;
 
 export const role: Provider<Properties> = {
   type: 'AWS::IAM::Role',
@@ -75,6 +78,7 @@ export const role: Provider<Properties> = {
     const { PermissionsBoundary, Description = '', MaxSessionDuration = 3600 } = properties;
     const PolicyDocument = JSON.stringify(properties.AssumeRolePolicyDocument);
     return inStages(IAM_PATIENCE, request.checkpoint, [
+      refuseTakenNames(ROLES, iam, RoleName, previous, properties),
       changed(request, 'AssumeRolePolicyDocument') &&
         (() => iam.send(new UpdateAssumeRolePolicyCommand({ RoleName, PolicyDocument }))),
       changed(request, 'Description', 'MaxSessionDuration') &&
@@ -97,17 +101,22 @@ export const role: Provider<Properties> = {
     const iam = aws.client(IAMClient);
     return inStages(DELETE_PATIENCE, checkpoint, [
       ...policyStages(ROLES, iam, physicalId, properties, {}),
-      (refusals) => deleteRole(iam, physicalId, properties, refusals),
+      deleteUnlessHeld(
+        `Role ${physicalId}`,
+        () => iam.send(new DeleteRoleCommand({ RoleName: physicalId })),
+        () => foreignAttachments(iam, physicalId, properties),
+      ),
     ]);
   },
 
-  async read({ aws }, { physicalId: RoleName, properties }) {
+  async read({ aws }, request) {
+    const { physicalId: RoleName, properties } = request;
     const iam = aws.client(IAMClient);
     const live = await getRole(iam, RoleName);
     if (!live) return undefined;
     const [managed, inline] = await Promise.all([
       managedPolicies(iam, RoleName),
-      liveInlinePolicies(ROLES, iam, RoleName, properties),
+      liveInlinePolicies(ROLES, iam, request),
     ]);
     return {
       ...pick(madeOf(live), 'attributes', 'birthmark'),
@@ -132,30 +141,10 @@ function madeOf({ RoleName, Arn, RoleId }: Role): Made {
   return { physicalId: present(RoleName, 'role name'), attributes: toJson({ Arn, RoleId }), birthmark: RoleId };
 }
 
-/** A conflict with nothing foreign behind it is IAM lagging behind our own removals, and is left to pass. */
-async function deleteRole(iam: IAMClient, RoleName: string, ours: Policies, refusals: number): Promise<void> {
-  try {
-    await unlessMissing(iam.send(new DeleteRoleCommand({ RoleName })));
-  } catch (error) {
-    const lasts = isNamed(error, DELETE_CONFLICT) && refusals >= LAGGING_TRIES;
-    const foreign = lasts ? await foreignAttachments(iam, RoleName, ours) : [];
-    if (foreign.length === 0) throw error;
-    throw new CdkwaveError(
-      'RESOURCE_FAILED',
-      `Role ${RoleName} cannot be deleted, because it still has: ${foreign.join(', ')}. ` +
-        'These are not among its own properties. Take them off the role, then run again.',
-      { cause: error },
-    );
-  }
-}
-
 async function foreignAttachments(client: IAMClient, RoleName: string, ours: Policies): Promise<string[]> {
   const arns = (await managedPolicies(client, RoleName)).filter((arn) => !ours.ManagedPolicyArns?.includes(arn));
   const found = arns.map((arn) => `managed policy ${arn}`);
-  for await (const { PolicyNames = [] } of paginateListRolePolicies({ client }, { RoleName })) {
-    const names = PolicyNames.filter((name) => !ours.Policies?.some(({ PolicyName }) => PolicyName === name));
-    found.push(...names.map((name) => `inline policy ${name}`));
-  }
+  found.push(...(await undeclaredPolicyNames(ROLES, client, RoleName, ours)).map((name) => `inline policy ${name}`));
   for await (const { InstanceProfiles = [] } of paginateListInstanceProfilesForRole({ client }, { RoleName })) {
     found.push(...InstanceProfiles.map((profile) => `instance profile ${profile.InstanceProfileName}`));
   }

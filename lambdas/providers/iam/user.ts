@@ -8,6 +8,7 @@ import {
   GetLoginProfileCommand,
   GetUserCommand,
   IAMClient,
+  ListAccessKeysCommand,
   paginateListAttachedUserPolicies,
   paginateListGroupsForUser,
   PutUserPermissionsBoundaryCommand,
@@ -27,8 +28,16 @@ import { done, type Made, type Provider } from '../provider';
 import { pick } from '../resets';
 import { flag, tagList, text } from '../schema';
 import { inStages, type Stage } from '../stages';
-import { DELETE_PATIENCE, IAM_PATIENCE, unlessMissing } from './api';
-import { liveInlinePolicies, membershipStages, ownPolicies, policyStages, USERS } from './holders';
+import { DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
+import {
+  liveInlinePolicies,
+  membershipStages,
+  ownPolicies,
+  policyStages,
+  refuseTakenNames,
+  undeclaredPolicyNames,
+  USERS,
+} from './holders';
 
 const schema = ownPolicies
   .extend({
@@ -83,6 +92,7 @@ export const user: Provider<Properties> = {
     const { physicalId: UserName, previous, properties } = request;
     const { Path = '/', PermissionsBoundary } = properties;
     const step = await inStages(IAM_PATIENCE, request.checkpoint, [
+      refuseTakenNames(USERS, iam, UserName, previous, properties),
       changed(request, 'Path') && (() => iam.send(new UpdateUserCommand({ UserName, NewPath: Path }))),
       changed(request, 'PermissionsBoundary') &&
         (() =>
@@ -107,19 +117,20 @@ export const user: Provider<Properties> = {
     return inStages(DELETE_PATIENCE, checkpoint, [
       ...grants(iam, UserName, properties, {}),
       properties.LoginProfile !== undefined && (() => setLogin(iam, UserName, properties.LoginProfile, undefined)),
-      () => unlessMissing(iam.send(new DeleteUserCommand({ UserName }))),
+      deleteUnlessHeld(
+        `User ${UserName}`,
+        () => iam.send(new DeleteUserCommand({ UserName })),
+        () => foreignAttachments(iam, UserName, properties),
+      ),
     ]);
   },
 
-  async read({ aws }, { physicalId: UserName, properties }) {
+  async read({ aws }, request) {
+    const { physicalId: UserName, properties } = request;
     const client = aws.client(IAMClient);
     const live = await getUser(client, UserName);
     if (!live) return undefined;
-    const [groups, managed]: [string[], string[]] = [[], []];
-    for await (const { Groups = [] } of paginateListGroupsForUser({ client }, { UserName }))
-      groups.push(...Groups.flatMap(({ GroupName }) => GroupName ?? []));
-    for await (const { AttachedPolicies = [] } of paginateListAttachedUserPolicies({ client }, { UserName }))
-      managed.push(...AttachedPolicies.flatMap(({ PolicyArn }) => PolicyArn ?? []));
+    const { groups, managed } = await membershipsOf(client, UserName);
     const login = (await unlessMissing(client.send(new GetLoginProfileCommand({ UserName }))))?.LoginProfile;
     return {
       ...pick(madeOf(live), 'attributes', 'birthmark'),
@@ -129,7 +140,7 @@ export const user: Provider<Properties> = {
         PermissionsBoundary: live.PermissionsBoundary?.PermissionsBoundaryArn,
         Groups: inDeclaredOrder(groups, properties.Groups),
         ManagedPolicyArns: inDeclaredOrder(managed, properties.ManagedPolicyArns),
-        Policies: await liveInlinePolicies(USERS, client, UserName, properties),
+        Policies: await liveInlinePolicies(USERS, client, request),
         LoginProfile: login && { PasswordResetRequired: login.PasswordResetRequired ?? false },
         Tags: unlessEmpty(live.Tags ?? []),
       }),
@@ -143,6 +154,27 @@ async function getUser(iam: IAMClient, UserName: string): Promise<User | undefin
 
 function madeOf({ UserName, Arn, UserId }: User): Made {
   return { physicalId: present(UserName, 'user name'), attributes: toJson({ Arn }), birthmark: UserId };
+}
+
+async function membershipsOf(client: IAMClient, UserName: string): Promise<{ groups: string[]; managed: string[] }> {
+  const [groups, managed]: [string[], string[]] = [[], []];
+  for await (const { Groups = [] } of paginateListGroupsForUser({ client }, { UserName }))
+    groups.push(...Groups.flatMap(({ GroupName }) => GroupName ?? []));
+  for await (const { AttachedPolicies = [] } of paginateListAttachedUserPolicies({ client }, { UserName }))
+    managed.push(...AttachedPolicies.flatMap(({ PolicyArn }) => PolicyArn ?? []));
+  return { groups, managed };
+}
+
+/** The stack's own access keys depend on their user, and so are gone by now. */
+async function foreignAttachments(iam: IAMClient, UserName: string, ours: Properties): Promise<string[]> {
+  const { groups, managed } = await membershipsOf(iam, UserName);
+  const { AccessKeyMetadata: keys = [] } = await iam.send(new ListAccessKeysCommand({ UserName }));
+  return [
+    ...groups.filter((name) => !ours.Groups?.includes(name)).map((name) => `group ${name}`),
+    ...managed.filter((arn) => !ours.ManagedPolicyArns?.includes(arn)).map((arn) => `managed policy ${arn}`),
+    ...(await undeclaredPolicyNames(USERS, iam, UserName, ours)).map((name) => `inline policy ${name}`),
+    ...keys.map(({ AccessKeyId }) => `access key ${AccessKeyId}`),
+  ];
 }
 
 function grants(iam: IAMClient, UserName: string, from: Properties, to: Properties): Stage[] {

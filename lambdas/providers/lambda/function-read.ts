@@ -26,7 +26,12 @@ export async function liveProperties(lambda: LambdaClient, answer: GetFunctionRe
     TenancyConfig: live.TenancyConfig,
     Description: live.Description || undefined,
     KmsKeyArn: live.KMSKeyArn || undefined,
-    Code: isZip ? undefined : { ImageUri: answer.Code?.ImageUri },
+    Code: unlessEmpty(
+      toJson<JsonObject>({
+        ImageUri: isZip ? undefined : answer.Code?.ImageUri,
+        CodeSha256: live.CodeSha256 || undefined,
+      }),
+    ),
     ImageConfig: live.ImageConfigResponse?.ImageConfig,
     Layers: unlessEmpty((live.Layers ?? []).map(({ Arn }) => Arn)),
     Environment: unlessEmpty(environment?.Variables ?? {}) && { Variables: environment?.Variables },

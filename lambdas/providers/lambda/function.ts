@@ -1,3 +1,4 @@
+import { EC2Client } from '@aws-sdk/client-ec2';
 import {
   CreateFunctionCommand,
   DeleteFunctionCodeSigningConfigCommand,
@@ -14,9 +15,11 @@ import {
   UpdateFunctionCodeCommand,
   UpdateFunctionConfigurationCommand,
 } from '@aws-sdk/client-lambda';
+import type { Aws } from '../../aws/aws';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
+import { giveUpInterfaces } from '../ec2/lambda-interfaces';
 import { arnPattern, idLike, PLAIN } from '../ids';
 import { arnOf, changed, patiently, present, unlessEmpty } from '../mechanics';
 import { done, type Made, pending, type Pending, type Provider } from '../provider';
@@ -26,6 +29,7 @@ import { FUNCTION_BUSY, NOT_FOUND, retag, ROLE_NOT_READY, unlessMissing } from '
 import { liveProperties } from './function-read';
 import { configurationDefaults, type FunctionProperties, functionSchema } from './function-schema';
 import { zipInlineCode } from './inline-code';
+import { shortName } from './qualified';
 
 export const lambdaFunction: Provider<FunctionProperties> = {
   type: 'AWS::Lambda::Function',
@@ -92,13 +96,15 @@ export const lambdaFunction: Provider<FunctionProperties> = {
       newCode && (() => settled(lambda, FunctionName)),
       ...separateSettings(lambda, FunctionName, request),
       () => retag(lambda, arnOf(env, 'lambda', `function:${FunctionName}`), request),
+      changed(request, 'VpcConfig') && leavingVpc(aws, FunctionName, request.previous),
     ]);
     return step.status === 'done' ? done(madeOf(FunctionName, env, properties)) : step;
   },
 
-  delete: ({ aws }, { physicalId: FunctionName, checkpoint }) =>
+  delete: ({ aws }, { physicalId: FunctionName, properties, checkpoint }) =>
     inStages({ busy: [FUNCTION_BUSY] }, checkpoint, [
       () => unlessMissing(aws.client(LambdaClient).send(new DeleteFunctionCommand({ FunctionName }))),
+      leavingVpc(aws, FunctionName, properties),
     ]),
 
   async read({ aws, env }, { physicalId: FunctionName }) {
@@ -126,6 +132,10 @@ function madeOf(name: string, env: Environment, { SnapStart }: Pick<FunctionConf
       'SnapStartResponse.OptimizationStatus': OptimizationStatus,
     },
   };
+}
+
+function leavingVpc(aws: Aws, name: string, { VpcConfig }: FunctionProperties): Stage {
+  return Boolean(VpcConfig?.SubnetIds?.length) && (() => giveUpInterfaces(aws.client(EC2Client), shortName(name)));
 }
 
 function codeOf({ Code: { ZipFile, ...location }, Runtime }: FunctionProperties): FunctionCode {

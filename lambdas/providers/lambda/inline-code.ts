@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { zipSync } from 'fflate';
 import { CdkwaveError } from '../../contract/errors';
 import { mapValues } from '../../contract/json';
@@ -59,6 +60,12 @@ export function zipInlineCode(source: string, runtime = ''): Uint8Array {
     mapValues(filesOf(source, runtime), (content) => Buffer.from(content)),
     ENTRY,
   );
+}
+
+/** What Lambda calls the `CodeSha256` of this code. Undefined for a runtime that takes no inline code. */
+export function inlineCodeHash(source: string, runtime: string): string | undefined {
+  if (!/^(nodejs|python)/.test(runtime)) return undefined;
+  return createHash('sha256').update(zipInlineCode(source, runtime)).digest('base64');
 }
 
 function filesOf(source: string, runtime: string): Record<string, string> {

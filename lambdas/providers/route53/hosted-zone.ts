@@ -27,6 +27,7 @@ import {
   changed,
   fromTagList,
   ignoring,
+  keepingTrack,
   patiently,
   present,
   syncTags,
@@ -76,21 +77,24 @@ export const hostedZone: Provider<Properties> = {
   replaces: (previous, desired) => (isPrivate(previous.VPCs) === isPrivate(desired.VPCs) ? [] : ['VPCs']),
 
   create: ({ aws }, { properties, token: CallerReference, checkpoint }) =>
-    patiently(PATIENCE.passing, checkpoint, async () => {
-      const route53 = aws.client(Route53Client);
-      const { Name, DelegationSetId, VPCs: [VPC] = [] } = properties;
-      const HostedZoneConfig = { ...properties.HostedZoneConfig, PrivateZone: VPC !== undefined };
-      try {
-        const input = { Name, CallerReference, DelegationSetId, HostedZoneConfig, VPC };
-        return done(madeOf(await route53.send(new CreateHostedZoneCommand(input))));
-      } catch (error) {
-        // Route 53 refuses a reference that it has seen, and does not say which zone has it.
-        if (!isNamed(error, ALREADY_MADE, 'ConflictingDomainExists')) throw error;
-        const ours = (await zonesNamed(route53, Name)).find((zone) => zone.CallerReference === CallerReference);
-        if (!ours?.Id) throw error;
-        return done(madeOf(await route53.send(new GetHostedZoneCommand({ Id: bareId(ours.Id) }))));
-      }
-    }),
+    keepingTrack((exists) =>
+      patiently(PATIENCE.passing, checkpoint, async () => {
+        const route53 = aws.client(Route53Client);
+        const { Name, DelegationSetId, VPCs: [VPC] = [] } = properties;
+        const HostedZoneConfig = { ...properties.HostedZoneConfig, PrivateZone: VPC !== undefined };
+        try {
+          const input = { Name, CallerReference, DelegationSetId, HostedZoneConfig, VPC };
+          return done(madeOf(await route53.send(new CreateHostedZoneCommand(input))));
+        } catch (error) {
+          // Route 53 refuses a reference that it has seen, and does not say which zone has it.
+          if (!isNamed(error, ALREADY_MADE, 'ConflictingDomainExists')) throw error;
+          const ours = (await zonesNamed(route53, Name)).find((zone) => zone.CallerReference === CallerReference);
+          if (!ours?.Id) throw error;
+          exists(madeOf({ HostedZone: ours }));
+          return done(madeOf(await route53.send(new GetHostedZoneCommand({ Id: bareId(ours.Id) }))));
+        }
+      }),
+    ),
 
   complete({ aws }, request) {
     const { properties } = request;

@@ -7,6 +7,7 @@ import {
   Route53Client,
   type RRType,
 } from '@aws-sdk/client-route-53';
+import { isIPv6, SocketAddress } from 'node:net';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
@@ -94,6 +95,13 @@ export const recordSet: Provider<Properties> = {
       const zone = await zoneFor(route53, properties, physicalId);
       // A delete must repeat the record exactly as Route 53 has it.
       const live = await getRecord(route53, zone, properties);
+      if (live && !sharesAnAnswer(live, properties)) {
+        throw new CdkwaveError(
+          'RESOURCE_FAILED',
+          `The record ${properties.Name} has none of the values that this stack gave it, so it may be someone else's and was left alone. ` +
+            'Delete it by hand, or keep it with "cdkwave state orphan --resource".',
+        );
+      }
       if (live) await changeRecords(route53, zone, [{ Action: 'DELETE', ResourceRecordSet: live }]);
       return done();
     }),
@@ -127,6 +135,20 @@ export const recordSet: Provider<Properties> = {
 function slotOf({ HostedZoneId, HostedZoneName = '', Name, Type, SetIdentifier }: Properties): string {
   const zone = HostedZoneId === undefined ? canonicalName(HostedZoneName) : bareId(HostedZoneId);
   return `record:${[zone, canonicalName(Name), Type, SetIdentifier ?? []].flat().join('|')}`;
+}
+
+/** A record has no id, tags or creation time. Its values are all that tells it from a later one of the same name. */
+function sharesAnAnswer(live: ResourceRecordSet, { AliasTarget, ResourceRecords = [] }: Properties): boolean {
+  // Route 53 may put a prefix before a load balancer's name, and spells escapes and IPv6 addresses its own way.
+  const plain = (value = ''): string =>
+    isIPv6(value)
+      ? new SocketAddress({ address: value, family: 'ipv6' }).address
+      : canonicalName(value).replace(/^dualstack\.|[\s"\\]/g, '');
+  const ours = (AliasTarget ? [AliasTarget.DNSName] : ResourceRecords).map(plain);
+  const answers = live.AliasTarget
+    ? [live.AliasTarget.DNSName]
+    : (live.ResourceRecords ?? []).map(({ Value }) => Value);
+  return answers.some((value) => ours.includes(plain(value)));
 }
 
 function madeOf(zone: string, { Name, Type }: Properties): Made {

@@ -1,5 +1,6 @@
 import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
+import { unlessEmpty } from '../mechanics';
 import { flag, oneOf, text } from '../schema';
 import type { Target } from './api';
 import { setting } from './setting';
@@ -47,43 +48,70 @@ function fromTrigger({ Events = [], Filter }: Trigger, destination: object): obj
   return Events.map((Event) => ({ ...destination, Event, Filter: Rules && { S3Key: { Rules } } }));
 }
 
-function notify({ s3, at }: Target, NotificationConfiguration: sdk.NotificationConfiguration): Promise<unknown> {
+const notificationSettings = z
+  .strictObject({
+    EventBridgeConfiguration: z.strictObject({ EventBridgeEnabled: flag.optional() }),
+    LambdaConfigurations: z.array(trigger.extend({ Function: text })),
+    QueueConfigurations: z.array(trigger.extend({ Queue: text })),
+    TopicConfigurations: z.array(trigger.extend({ Topic: text })),
+  })
+  .partial();
+type Notifications = z.infer<typeof notificationSettings>;
+
+function toApi({ EventBridgeConfiguration: bridge, ...value }: Notifications): sdk.NotificationConfiguration {
+  return {
+    EventBridgeConfiguration: bridge && bridge.EventBridgeEnabled !== false ? {} : undefined,
+    LambdaFunctionConfigurations: value.LambdaConfigurations?.map((one) => ({
+      ...toTrigger(one),
+      LambdaFunctionArn: one.Function,
+    })),
+    QueueConfigurations: value.QueueConfigurations?.map((one) => ({ ...toTrigger(one), QueueArn: one.Queue })),
+    TopicConfigurations: value.TopicConfigurations?.map((one) => ({ ...toTrigger(one), TopicArn: one.Topic })),
+  };
+}
+
+/**
+ * S3 replaces the whole configuration, so what others added is sent back with ours. An entry is ours if the template
+ * sends, or used to send, one of its events to its destination.
+ */
+async function notify({ s3, at }: Target, value: Notifications, previous: Notifications = {}): Promise<unknown> {
+  const live = await s3.send(new sdk.GetBucketNotificationConfigurationCommand(at));
+  const [wanted, before] = [toApi(value), toApi(previous)];
+  const merged = <T extends Trigger>(
+    listIn: (all: sdk.NotificationConfiguration) => T[] | undefined,
+    destination: keyof T,
+  ): T[] | undefined => {
+    const ours = [...(listIn(wanted) ?? []), ...(listIn(before) ?? [])];
+    const isOurs = (entry: T): boolean =>
+      ours.some(
+        (one) => one[destination] === entry[destination] && one.Events?.some((event) => entry.Events?.includes(event)),
+      );
+    return unlessEmpty([...(listIn(wanted) ?? []), ...(listIn(live) ?? []).filter((entry) => !isOurs(entry))]);
+  };
+  const declaresBridge = (value.EventBridgeConfiguration ?? previous.EventBridgeConfiguration) !== undefined;
+  const NotificationConfiguration = {
+    EventBridgeConfiguration: (declaresBridge ? wanted : live).EventBridgeConfiguration,
+    LambdaFunctionConfigurations: merged<sdk.LambdaFunctionConfiguration>((all) => all.LambdaFunctionConfigurations, 'LambdaFunctionArn'),
+    QueueConfigurations: merged<sdk.QueueConfiguration>((all) => all.QueueConfigurations, 'QueueArn'),
+    TopicConfigurations: merged<sdk.TopicConfiguration>((all) => all.TopicConfigurations, 'TopicArn'),
+  };
   return s3.send(new sdk.PutBucketNotificationConfigurationCommand({ ...at, NotificationConfiguration }));
 }
 
-export const notifications = setting(
-  z
-    .strictObject({
-      EventBridgeConfiguration: z.strictObject({ EventBridgeEnabled: flag.optional() }),
-      LambdaConfigurations: z.array(trigger.extend({ Function: text })),
-      QueueConfigurations: z.array(trigger.extend({ Queue: text })),
-      TopicConfigurations: z.array(trigger.extend({ Topic: text })),
-    })
-    .partial(),
-  {
-    put: (target, { EventBridgeConfiguration: bridge, ...value }) =>
-      notify(target, {
-        EventBridgeConfiguration: bridge && bridge.EventBridgeEnabled !== false ? {} : undefined,
-        LambdaFunctionConfigurations: value.LambdaConfigurations?.map((one) => ({
-          ...toTrigger(one),
-          LambdaFunctionArn: one.Function,
-        })),
-        QueueConfigurations: value.QueueConfigurations?.map((one) => ({ ...toTrigger(one), QueueArn: one.Queue })),
-        TopicConfigurations: value.TopicConfigurations?.map((one) => ({ ...toTrigger(one), TopicArn: one.Topic })),
-      }),
-    reset: (target) => notify(target, {}),
-    async read({ s3, at }, declared) {
-      // Unless the bucket declares them, they belong to the CDK's notifications custom resource.
-      if (!declared) return undefined;
-      const live = await s3.send(new sdk.GetBucketNotificationConfigurationCommand(at));
-      return {
-        EventBridgeConfiguration: live.EventBridgeConfiguration && { EventBridgeEnabled: true },
-        LambdaConfigurations: live.LambdaFunctionConfigurations?.flatMap((one) =>
-          fromTrigger(one, { Function: one.LambdaFunctionArn }),
-        ),
-        QueueConfigurations: live.QueueConfigurations?.flatMap((one) => fromTrigger(one, { Queue: one.QueueArn })),
-        TopicConfigurations: live.TopicConfigurations?.flatMap((one) => fromTrigger(one, { Topic: one.TopicArn })),
-      };
-    },
+export const notifications = setting(notificationSettings, {
+  put: notify,
+  reset: (target, previous) => notify(target, {}, previous),
+  async read({ s3, at }, declared) {
+    // Unless the bucket declares them, they belong to the CDK's notifications custom resource.
+    if (!declared) return undefined;
+    const live = await s3.send(new sdk.GetBucketNotificationConfigurationCommand(at));
+    return {
+      EventBridgeConfiguration: live.EventBridgeConfiguration && { EventBridgeEnabled: true },
+      LambdaConfigurations: live.LambdaFunctionConfigurations?.flatMap((one) =>
+        fromTrigger(one, { Function: one.LambdaFunctionArn }),
+      ),
+      QueueConfigurations: live.QueueConfigurations?.flatMap((one) => fromTrigger(one, { Queue: one.QueueArn })),
+      TopicConfigurations: live.TopicConfigurations?.flatMap((one) => fromTrigger(one, { Topic: one.TopicArn })),
+    };
   },
-);
+});

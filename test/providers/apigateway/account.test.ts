@@ -9,7 +9,8 @@ const gateway = mockClient(APIGatewayClient);
 const iam = mockClient(IAMClient);
 
 const arn = (name: string) => `arn:aws:iam::000000000000:role/${name}`;
-const OURS = 'Shop-ApiCloudWatchRole73EC6FC4-A1B2C3D4E5F6';
+const OURS = 'Test-ApiCloudWatchRole73EC6FC4-A1B2C3D4E5F6';
+const EARLIER = 'Test-OldCloudWatchRole73EC6FC4-F6E5D4C3B2A1';
 const STOCK = 'Blog-ApiCloudWatchRole73EC6FC4-F6E5D4C3B2A1';
 const EXTENDED = 'Wiki-ApiCloudWatchRole73EC6FC4-F6E5D4C3B2A1';
 
@@ -28,7 +29,7 @@ const written = () => inputsOf(gateway, UpdateAccountCommand).map(({ patchOperat
 
 test.each([
   ['no role', undefined],
-  ["another stack's stock role", STOCK],
+  ["another of this stack's stock roles", EARLIER],
   ['a role that no longer exists', 'deleted'],
 ])('it takes the place of %s', async (_, role) => {
   await regionWith(role).create();
@@ -40,6 +41,12 @@ test.each([
   ['that someone gave more rights', EXTENDED],
 ])('it leaves a role %s, and says how to do without', async (_, role) => {
   await expect(regionWith(role).create()).rejects.toThrow('cloudWatchRole: false');
+  expect(written()).toEqual([]);
+});
+
+test("another stack's stock role stays: it stands in for a stock role, and refuses any other", async () => {
+  await regionWith(STOCK).create();
+  await expect(new Driven(account, { CloudWatchRoleArn: arn('gateway-logs') }).create()).rejects.toThrow('left alone');
   expect(written()).toEqual([]);
 });
 

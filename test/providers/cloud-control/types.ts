@@ -19,6 +19,8 @@ export const POOL = 'AWS::Cognito::UserPool';
 export const GROUP = 'AWS::AutoScaling::AutoScalingGroup';
 export const INSTANCE = 'AWS::EC2::Instance';
 export const MACHINE = 'AWS::StepFunctions::StateMachine';
+export const TEAM = 'AWS::IAM::Group';
+export const SCHEDULES = 'AWS::Scheduler::ScheduleGroup';
 export const VERSION = 'AWS::Lambda::LayerVersion';
 
 /** Cut down to what the tests need. */
@@ -110,6 +112,20 @@ const types: Record<string, FakeType> = {
   'AWS::S3::Bucket': {
     schema: { ...object({ BucketName: text, BucketNamePrefix: text }), primaryIdentifier: pointers('BucketName') },
     assign: ({ BucketNamePrefix }) => ({ BucketName: `${BucketNamePrefix}-000000000000-us-east-1-an` }),
+  },
+  [TEAM]: {
+    schema: {
+      ...object({ GroupName: text, Policies: list({ type: 'object' }), ManagedPolicyArns: list(text) }),
+      primaryIdentifier: pointers('GroupName'),
+    },
+  },
+  [SCHEDULES]: {
+    schema: {
+      ...object({ Name: text, CreationDate: text, Tags: tagList }),
+      primaryIdentifier: pointers('Name'),
+      readOnlyProperties: pointers('CreationDate'),
+    },
+    assign: (_, serial) => ({ CreationDate: new Date(serial * 1000).toISOString() }),
   },
   'AWS::Glue::Partition': { schema: { ...object({}), handlers: {} } },
 };

@@ -50,11 +50,16 @@ describe.each([
   const thing = () =>
     existing(provider, 'id-1', provider === subnet ? { VpcId: 'vpc-1' } : { GroupDescription: 'Test' });
 
-  test("outwaits Lambda's interfaces, and deletes only those that it has released", async () => {
+  test("outwaits Lambda's interfaces, and deletes one that it has released and its function gave up", async () => {
     ec2.on(Delete).callsFake(async () => (count(EC2.DeleteNetworkInterfaceCommand) > 0 ? {} : Promise.reject(blocked)));
     ec2.on(EC2.DescribeNetworkInterfacesCommand).callsFake(() => ({
       NetworkInterfaces: [
-        { NetworkInterfaceId: 'eni-1', InterfaceType: 'lambda', Status: count(Delete) < 100 ? 'in-use' : 'available' },
+        {
+          NetworkInterfaceId: 'eni-1',
+          InterfaceType: 'lambda',
+          Status: count(Delete) < 100 ? 'in-use' : 'available',
+          TagSet: [{ Key: 'cdkwave:given-up-by', Value: 'fn' }],
+        },
       ],
     }));
     await thing().delete();
@@ -63,14 +68,17 @@ describe.each([
     expect(inputsOf(ec2, EC2.DeleteNetworkInterfaceCommand)).toEqual([{ NetworkInterfaceId: 'eni-1' }]);
   });
 
-  test('fails with the name of any other interface that stays, and leaves it alone', async () => {
-    ec2.on(Delete).rejects(blocked);
-    ec2
-      .on(EC2.DescribeNetworkInterfacesCommand)
-      .resolves({ NetworkInterfaces: [{ NetworkInterfaceId: 'eni-2', Description: 'By hand', Status: 'available' }] });
-    await expect(thing().delete()).rejects.toThrow('It has dependencies. In the way: eni-2 (By hand).');
-    expect(count(EC2.DeleteNetworkInterfaceCommand)).toBe(0);
-  });
+  test.each(['By hand', 'AWS Lambda VPC ENI-theirs'])(
+    'fails with the name of an interface "%s" that stays, and leaves it alone',
+    async (Description) => {
+      ec2.on(Delete).rejects(blocked);
+      ec2
+        .on(EC2.DescribeNetworkInterfacesCommand)
+        .resolves({ NetworkInterfaces: [{ NetworkInterfaceId: 'eni-2', Description, Status: 'available' }] });
+      await expect(thing().delete()).rejects.toThrow(`It has dependencies. In the way: eni-2 (${Description}).`);
+      expect(count(EC2.DeleteNetworkInterfaceCommand)).toBe(0);
+    },
+  );
 });
 
 test('a VPC that cannot be deleted names its contents, but not its defaults', async () => {

@@ -57,7 +57,7 @@ test('a target that fails inside a successful answer fails the create, with the 
 test('an update frees room before it adds targets, and a target that was never added is no obstacle', async () => {
   events.on(RemoveTargetsCommand).resolves(failing('ResourceNotFoundException'));
   await (await make()).update({ Targets: [to('other')] });
-  expect(callsOf(events).slice(2)).toEqual(['RemoveTargets', 'PutTargets']);
+  expect(callsOf(events).slice(2)).toEqual(['ListTargetsByRule', 'RemoveTargets', 'PutTargets']);
 });
 
 test('a delete goes on until the targets are off and AWS knows it', async () => {

@@ -1,3 +1,4 @@
+import { EC2Client } from '@aws-sdk/client-ec2';
 import * as sdk from '@aws-sdk/client-lambda';
 import { mockClient } from 'aws-sdk-client-mock';
 import { eventSourceMapping } from '../../../lambdas/providers/lambda/event-source-mapping';
@@ -8,6 +9,7 @@ import { callsOf, refusal } from '../../support/mocked-calls';
 import { writesOf } from '../writes';
 
 const lambda = mockClient(sdk.LambdaClient);
+mockClient(EC2Client).resolves({});
 const calls = () => callsOf(lambda);
 const invalid = (message: string) => refusal('InvalidParameterValueException', message);
 const state = (Configuration: sdk.FunctionConfiguration) => ({ Configuration });

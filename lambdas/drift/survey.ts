@@ -1,13 +1,17 @@
 import type { Call } from '../apply/call';
 import type { WaveContext } from '../apply/context';
+import { hasSoundId } from '../apply/identity';
 import { logicalIdOf, NESTED_STACK, recordName, scopeOf } from '../contract/address';
 import type { DriftFinding } from '../contract/drift';
-import { isObject, type JsonObject, own, stringsIn, valueAt } from '../contract/json';
+import { isObject, type JsonObject, own, valueAt } from '../contract/json';
 import { masked } from '../contract/sealing';
 import { physicalIdOf, type ResourceRecord } from '../contract/state';
-import { usableId } from '../plan/attributes';
+import { unusableId } from '../plan/attributes';
+import { attachmentListsOf } from '../providers/iam/attachments';
 import { isCustomResource } from '../providers/registry';
-import { alike, covers, type Difference, differences } from './likeness';
+import { attachmentDifferences, withoutNewStrays, withoutOthersAttachments } from './attachments';
+import { isCodeHash, isHashOfDeclared, withNextHash, withoutUnknownHash } from './code';
+import { alike, covers, type Difference, differences, withValue } from './likeness';
 import { comparable, observe } from './observe';
 
 /** One resource as AWS has it, beside its record. Nothing in it is secret. */
@@ -18,6 +22,9 @@ export interface Sighting {
   birthmark?: string;
   differences: Difference[];
 }
+
+/** Plain `drift` has no plan, and the dry run of an import no run. */
+type SurveyContext = Pick<WaveContext, 'ledger' | 'ownership'> & { plan?: { stackId: string; runId?: string } };
 
 /** A nested stack's row stands for nothing in AWS but the resources inside it. */
 export function isSurveyed({ resourceType }: ResourceRecord): boolean {
@@ -32,7 +39,7 @@ export function baselineOf({ observedProperties, cdkwave }: ResourceRecord): Jso
 /** Reads one resource and compares it with its baseline, or if it has none, with its declared properties. Never throws. */
 export async function survey(
   call: Call,
-  context: Pick<WaveContext, 'ledger' | 'ownership'>,
+  context: SurveyContext,
   address: string,
   record: ResourceRecord,
   justMade = false,
@@ -56,22 +63,20 @@ export async function survey(
   if (isCustomResource(resourceType)) return sighting('unsupported', { reason: 'a custom resource cannot be read' });
   if (cdkwave?.pretended) return sighting('unsupported', { reason: 'the emulator only pretended to make it' });
   try {
-    usableId(address, record);
-    const declared = comparable(call, record.properties, cdkwave?.stackTags);
-    const seen = await observe(call, record, declared, justMade);
-    if (!seen) return sighting('deleted');
-    const live = withoutAttachments(seen.properties, record, state.resources.values());
+    if (!(await hasSoundId(call, stack, record))) throw unusableId(address);
+    // What is being imported has no history, and the resources that attach things to it are not in state yet.
+    const isNew = justMade || !state.resources.has(address);
+    const objection =
+      isNew || wasJustChanged(context, address) ? undefined : await context.ownership.objection(call, address, record);
+    if (objection) return sighting(objection.slots ? 'unreadable' : 'deleted', { reason: objection.reason });
 
-    const baseline = baselineOf(record);
-    const notCompared = Object.keys(declared).filter(
-      (key) => !alike(declared[key], undefined) && own(live, key) === undefined && own(baseline, key) === undefined,
+    const declared = comparable(call, record.properties, cdkwave?.stackTags);
+    const seen = await observe(call, record, declared, justMade, async (all) =>
+      isNew ? withoutNewStrays(all, record) : withoutOthersAttachments(all, record, context),
     );
-    // A baseline may have been read before a change had spread, so a value that is as declared is never drift.
-    const isAsDeclared = ({ path, after }: Difference): boolean =>
-      valueAt(declared, path) !== undefined && alike(after, valueAt(declared, path));
-    const found = baseline
-      ? differences(baseline, live, false).filter((each) => !isAsDeclared(each))
-      : differences(declared, live, true).filter(({ path: [key = ''] }) => !notCompared.includes(key));
+    if (!seen) return sighting('deleted');
+    const { properties: live } = seen;
+    const { found, notCompared } = compare(live, declared, record);
     const shown = found.map(({ path, before, after }) => ({
       name: path.join('.'),
       before: before && masked(before),
@@ -88,6 +93,42 @@ export async function survey(
   }
 }
 
+/** This run has checked whose it is, before it changed it. */
+function wasJustChanged({ ledger, plan }: SurveyContext, address: string): boolean {
+  return [...ledger.operations.values()].some(
+    ({ operation, status }) => status === 'done' && operation.runId === plan?.runId && operation.address === address,
+  );
+}
+
+function compare(
+  seen: JsonObject,
+  wanted: JsonObject,
+  record: ResourceRecord,
+): { found: Difference[]; notCompared: string[] } {
+  const observed = baselineOf(record);
+  const lists = attachmentListsOf(record.resourceType);
+  const butLists = (properties: JsonObject): JsonObject =>
+    lists.reduce((all, list) => withValue(all, [list], undefined), properties);
+  const [live, declared, baseline] = [
+    butLists(withoutUnknownHash(seen, observed)),
+    butLists(wanted),
+    observed && butLists(observed),
+  ];
+
+  const notCompared = Object.keys(declared).filter(
+    (key) => !alike(declared[key], undefined) && own(live, key) === undefined && own(baseline, key) === undefined,
+  );
+  // A baseline may have been read before a change had spread, so a value that is as declared is never drift.
+  const isAsDeclared = ({ path, after }: Difference): boolean =>
+    isCodeHash({ path })
+      ? isHashOfDeclared(after, record)
+      : valueAt(declared, path) !== undefined && alike(after, valueAt(declared, path));
+  const found = baseline
+    ? differences(baseline, live, false).filter((each) => !isAsDeclared(each))
+    : differences(declared, live, true).filter(({ path: [key = ''] }) => !notCompared.includes(key));
+  return { found: [...found, ...attachmentDifferences(seen, record, observed)], notCompared };
+}
+
 /** The baseline after a deploy. What the deploy did not touch keeps its old one, so that drift there is not adopted. */
 export function nextBaseline(
   live: JsonObject,
@@ -95,7 +136,8 @@ export function nextBaseline(
   before: ResourceRecord | undefined,
   tagProperty: string | undefined,
 ): JsonObject {
-  const untouched = Object.entries((before && baselineOf(before)) ?? {}).filter(([key]) => {
+  const baseline = before && baselineOf(before);
+  const untouched = Object.entries(baseline ?? {}).filter(([key]) => {
     const declared = own(record.properties, key);
     return (
       key !== tagProperty &&
@@ -104,26 +146,6 @@ export function nextBaseline(
       !covers(own(live, key), declared)
     );
   });
-  return { ...live, ...Object.fromEntries(untouched) };
-}
-
-/** A role or user also lists the managed policies that name it, which are those resources' business. */
-export function withoutAttachments(
-  live: JsonObject,
-  record: ResourceRecord,
-  others: Iterable<ResourceRecord>,
-): JsonObject {
-  if (!Array.isArray(live.ManagedPolicyArns)) return live;
-  const declared = stringsIn(record.properties.ManagedPolicyArns);
-  const attached = [...others]
-    .filter(({ properties: { Roles = [], Users = [] } }) =>
-      stringsIn([Roles, Users]).includes(physicalIdOf(record) ?? ''),
-    )
-    .map(physicalIdOf);
-  return {
-    ...live,
-    ManagedPolicyArns: stringsIn(live.ManagedPolicyArns).filter(
-      (arn) => declared.includes(arn) || !attached.includes(arn),
-    ),
-  };
+  const next = { ...withoutNewStrays(live, record, baseline), ...Object.fromEntries(untouched) };
+  return withNextHash(next, live, record, before && { record: before, baseline });
 }

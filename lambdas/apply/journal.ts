@@ -4,6 +4,7 @@ import type { Clock } from '../contract/clock';
 import { CdkwaveError } from '../contract/errors';
 import { type Entry, entry, type NewEntry } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
+import { inParallel } from '../contract/parallel';
 import { FORMAT } from '../contract/state';
 import { Conflict, urlOf } from '../store/objects';
 import type { StateBucket } from '../store/state-bucket';
@@ -13,8 +14,12 @@ const LEASE_MS = 3000;
 const CLOCK_SKEW_MS = 1000;
 const GATHERING_MS = 5;
 const GATHERING_ROUNDS = 8;
-/** Older entries move to pages that are written once, so that the bytes written grow no faster than the work. */
-const PAGE_BYTES = 64 * 1024;
+/**
+ * Older entries move to pages that are written once, so that the bytes written grow no faster than the work. Every write
+ * repeats the head, so a smaller page means fewer bytes, but more objects for each wave to read.
+ */
+const PAGE_BYTES = 16 * 1024;
+const PAGES_AT_ONCE = 50;
 
 const entries = z.array(entry);
 const head = z.object({
@@ -31,7 +36,11 @@ const head = z.object({
   entries,
 });
 type Head = z.infer<typeof head>;
-const file = z.looseObject({ cdkwave: head.optional() });
+const file = z.looseObject({
+  stackName: z.unknown().optional(),
+  region: z.unknown().optional(),
+  cdkwave: head.optional(),
+});
 
 /** Another wave has written the journal, so this one must do nothing more. */
 export class Fenced extends Error {
@@ -89,7 +98,7 @@ export class Journal {
       };
       return new Journal(home, stack, empty, null, []);
     }
-    const { cdkwave } = state.parse(key, stored.body, file);
+    const { cdkwave, stackName = stack.name, region = stack.region } = state.parse(key, stored.body, file);
     if (!cdkwave) {
       const remedy = `Run "cdkd rollback ${stack.name}" or a cdkd deploy to the end, or delete that file to give up its rollback.`;
       throw new CdkwaveError(
@@ -97,8 +106,16 @@ export class Journal {
         `cdkd left a rollback journal at ${urlOf(state.objects, key)}. ${remedy}`,
       );
     }
-    const pages = await Promise.all(
-      cdkwave.pages.map((page) => state.objects.get(state.keys.journalPage(stack, page))),
+    if (stackName !== stack.name || region !== stack.region) {
+      throw new CdkwaveError(
+        'STATE_DAMAGED',
+        `${urlOf(state.objects, key)} does not belong there: it is the journal of another stack or region. Delete that copy.`,
+      );
+    }
+    const pages = await inParallel(
+      cdkwave.pages,
+      (page) => state.objects.get(state.keys.journalPage(stack, page)),
+      PAGES_AT_ONCE,
     );
     if (pages.includes(undefined)) {
       if ((await state.objects.get(key))?.etag !== stored.etag) return Journal.read(home, stack);
@@ -155,7 +172,7 @@ export class Journal {
     } else if (this.etag !== null) {
       await this.fencing(objects.delete(keys.journal(this.stack), this.etag));
     }
-    await Promise.all(pages.map((page) => objects.delete(keys.journalPage(this.stack, page))));
+    await inParallel(pages, (page) => objects.delete(keys.journalPage(this.stack, page)), PAGES_AT_ONCE);
   }
 
   private async idle(): Promise<void> {
@@ -210,7 +227,7 @@ export class Journal {
     const { objects, keys } = this.home.state;
     const body = JSON.stringify(this.head.entries);
     if (body.length <= PAGE_BYTES) return undefined;
-    const page = `${this.writer}-${this.head.serial}`;
+    const page = `${this.writer.slice(0, 8)}-${this.head.serial}`;
     await this.fencing(objects.put(keys.journalPage(this.stack, page), body));
     return page;
   }

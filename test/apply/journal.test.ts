@@ -83,7 +83,8 @@ test.each([
   ['the next run', true],
 ])('%s waits out the call timeout before it acts on an open intent', async (_, abort) => {
   const times: number[] = [];
-  sim.faultAt = ({ name }) => name.startsWith('aws ') && times.push(sim.clock.now()) === 1 && { die: 'before', abort };
+  sim.faultAt = ({ name, task }) =>
+    task === 'wave' && name.startsWith('aws ') && times.push(sim.clock.now()) === 1 && { die: 'before', abort };
   const stack = { resources: { A: thing() } };
   await sim.deploy(stack);
   expect((await sim.deploy(stack)).exitCode).toBe(0);
@@ -107,3 +108,16 @@ test('a record is not written while its run is open, and then shows what the jou
     undefined,
   ]);
 });
+
+test.each(['rollback', 'destroy'] as const)(
+  "a journal copied to another stack's key is refused by %s",
+  async (command) => {
+    await sim.deploy(
+      { resources: { A: thing(), B: thing({ Needs: [ref('A')], Refuse: 'Configure' }) } },
+      { rollback: false },
+    );
+    sim.state.write('cdkd/Copy/us-east-1/rollback-journal.json', JSON.stringify(sim.journal()));
+    const { result } = await sim.run(command, { name: 'Copy' });
+    expect([result.failures, sim.cloud.called('Drop')]).toMatchObject([[{ code: 'STATE_DAMAGED' }], []]);
+  },
+);

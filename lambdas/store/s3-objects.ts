@@ -1,16 +1,25 @@
 import {
   DeleteObjectCommand,
+  DeleteObjectsCommand,
   GetObjectCommand,
+  ListObjectVersionsCommand,
+  type ObjectVersion as S3Version,
   paginateListObjectsV2,
   PutObjectCommand,
   type S3Client,
 } from '@aws-sdk/client-s3';
 import { errorFields, isNamed } from '../contract/errors';
-import { Conflict, type Expected, type Objects, type Stored } from './objects';
+import { Conflict, type Expected, type Objects, type ObjectVersion, type ObjectVersions, type Stored } from './objects';
 
 const RACE_TRIES = 5;
+const MOST_PER_DELETE = 1000;
 
 export class S3Objects implements Objects {
+  readonly versions: ObjectVersions = {
+    list: (prefix) => this.listVersions(prefix),
+    delete: (versions) => this.deleteVersions(versions),
+  };
+
   constructor(
     private readonly s3: S3Client,
     readonly bucket: string,
@@ -59,6 +68,26 @@ export class S3Objects implements Objects {
       keys.push(...(page.Contents ?? []).map(({ Key = '' }) => Key));
     }
     return keys;
+  }
+
+  private async listVersions(prefix: string): Promise<ObjectVersion[]> {
+    const page = await this.s3.send(new ListObjectVersionsCommand({ Bucket: this.bucket, Prefix: prefix }));
+    const of = (listed: S3Version[] | undefined, isMarker: boolean): ObjectVersion[] =>
+      (listed ?? []).map(({ Key = '', VersionId = 'null', IsLatest = true, LastModified }) => ({
+        key: Key,
+        id: VersionId,
+        isLatest: IsLatest,
+        isMarker,
+        modified: LastModified?.getTime() ?? 0,
+      }));
+    return [...of(page.Versions, false), ...of(page.DeleteMarkers, true)];
+  }
+
+  private async deleteVersions(versions: ObjectVersion[]): Promise<void> {
+    for (let start = 0; start < versions.length; start += MOST_PER_DELETE) {
+      const batch = versions.slice(start, start + MOST_PER_DELETE).map(({ key, id }) => ({ Key: key, VersionId: id }));
+      await this.s3.send(new DeleteObjectsCommand({ Bucket: this.bucket, Delete: { Objects: batch, Quiet: true } }));
+    }
   }
 }
 

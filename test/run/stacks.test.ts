@@ -202,10 +202,11 @@ describe('the CloudFormation fallback', () => {
         ? { Exports: [{ Name: 'shared', Value: 'from-cfn' }] }
         : { Exports: [{ Name: 'other', Value: 'x' }], NextToken: 'page-2' };
     };
-    sim.cloud.sdk.DescribeStacksCommand = (_, region) => (
-      asked.push(`DescribeStacks ${region}`),
-      { Stacks: [{ Outputs: [{ OutputKey: 'Shared', OutputValue: 'from-cfn' }] }] }
-    );
+    sim.cloud.sdk.DescribeStacksCommand = ({ StackName }, region) => {
+      if (StackName !== 'Producer') return { Stacks: [] };
+      asked.push(`DescribeStacks ${region}`);
+      return { Stacks: [{ Outputs: [{ OutputKey: 'Shared', OutputValue: 'from-cfn' }] }] };
+    };
   });
 
   test.each([
@@ -218,7 +219,9 @@ describe('the CloudFormation fallback', () => {
   });
 
   test('runs only when our state has no match', async () => {
-    await sim.deploy([producer('ours'), reading(imported()), reading(output('Shared'), 'Weak')]);
+    await sim.deploy([producer('ours'), reading(imported()), reading(output('Shared'), 'Weak')], {
+      ignoreCloudformationStack: true,
+    });
     expect([sim.live('B', 'Consumer')?.properties.Value, sim.live('B', 'Weak')?.properties.Value, asked]).toEqual([
       'ours',
       'ours',
@@ -250,7 +253,7 @@ describe('the CloudFormation fallback', () => {
 
   test('being off leaves reads of our own stacks working', async () => {
     const stacks = [producer('ours'), reading(imported()), reading(output('Shared'), 'Weak')];
-    expect((await sim.deploy(stacks, { cfnFallback: false })).exitCode).toBe(0);
+    expect((await sim.deploy(stacks, { cfnFallback: false, ignoreCloudformationStack: true })).exitCode).toBe(0);
     expect(['Consumer', 'Weak'].map((name) => sim.live('B', name)?.properties.Value)).toEqual(['ours', 'ours']);
   });
 

@@ -13,6 +13,7 @@ import type { Export } from '../store/recorded-exports';
 import type { StateBucket } from '../store/state-bucket';
 import type { Vault } from '../store/vault';
 import type { CrossStackValue, Lookups } from '../template/compiled';
+import { healedOutput } from './healing';
 
 export interface CrossStackSources {
   stack: StackRef;
@@ -97,8 +98,12 @@ export class CrossStack implements Pick<Lookups, 'importValue' | 'stackOutput'> 
   }
 
   private async ours(value: Json, { name, region }: StackRef): Promise<CrossStackValue> {
-    await this.sources.vault.load(value);
-    return { value, source: { stack: name, region } };
+    const { vault, state, account } = this.sources;
+    await vault.load(value);
+    return {
+      value: await healedOutput(value, state, { name: topLevelOf(name), region }, account),
+      source: { stack: name, region },
+    };
   }
 
   /** What comes from CloudFormation has no `source`, so it is not recorded and protects nothing. */

@@ -4,7 +4,7 @@ import { getAtt, isDeclared, knownText, ref } from './names';
 import { getAzs, getStackOutput, importValue, valueOf, valuesOfAll } from './reads';
 import { checkPiece, piecesOf } from './reference-syntax';
 import { attempt, report, warn, type Site } from './scope';
-import { opened } from './secret-text';
+import { IMPORTED, opened, readsAws } from './secret-text';
 import { LANGUAGE_EXTENSIONS, TRANSFORM } from './transforms';
 import { callIn, fail, FAILED, isScalar, leavesOf, mapMembers, Pending, show, type Optional } from './values';
 
@@ -103,7 +103,15 @@ function evaluateCall(site: Site, name: string, argument: Json, at: string): Opt
   const intrinsic = own(INTRINSICS, name);
   if (intrinsic) return intrinsic(site, argument, at);
   const args = argumentsOf(name, argument).map((node) => evaluate(site, node, at));
+  const [, text] = args;
+  // Another stack's value stands for the secret that it holds, which only the deploy can cut.
+  if (name === 'Fn::Split' && typeof text === 'string' && readsAws(text) && readsOtherStack(argument))
+    args[1] = new Pending(IMPORTED, text);
   return apply(name, args, site.scope.compilation.input.sealer);
+}
+
+function readsOtherStack(node: Json): boolean {
+  return /"Fn::(ImportValue|GetStackOutput)":/.test(JSON.stringify(node));
 }
 
 function withNames(

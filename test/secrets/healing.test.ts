@@ -109,6 +109,7 @@ test.each([
 });
 
 test.each([
+  ['before', [consumer(), producer()]],
   ['after', [producer(), consumer()]],
 ])('a reader is healed %s its producer', async (_, apps) => {
   await start('deployed');

@@ -217,6 +217,14 @@ describe('a function of an attribute that repeats a secret', () => {
     ]);
   });
 
+  test('gives the right item when another stack imports the attribute', async () => {
+    const Outputs = { O: { Value: getAtt('A', 'Value'), Export: { Name: 'list' } } };
+    const Value = { 'Fn::Select': [1, { 'Fn::Split': [',', { 'Fn::ImportValue': 'list' }] }] };
+    await sim.deploy({ name: 'Producer', resources: { A: thing({ Value: SECRET }) }, template: { Outputs } });
+    await sim.deploy({ resources: { B: gadget({ Value }) } });
+    expect(gadgets.live.get('B')?.Value).toBe('two-canary');
+  });
+
   test("is refused as a nested stack's list parameter", async () => {
     const { result } = await sim.deploy({
       resources: { A: thing({ Value: SECRET }), Child: child({ In: getAtt('A', 'Value') }) },

@@ -117,6 +117,14 @@ export function blockedByOthers(what: string, foreign: string[], cause?: unknown
   );
 }
 
+/** The error of a delete that finds other content where only content can show whose the thing is. */
+export function mayBeForeign(finding: string): CdkwaveError {
+  return new CdkwaveError(
+    'RESOURCE_FAILED',
+    `${finding}, so it may be someone else's and was left alone. Delete it by hand and run again, or keep it with "cdkwave state orphan --resource".`,
+  );
+}
+
 /**
  * For a create that goes on after something exists. Once `step` has reported that through `exists`, AWS's refusal of a
  * later call hands it to the engine to clean up. Any other error stays as it is, so that the create is sent again.

@@ -167,6 +167,18 @@ describe('a DNS record', () => {
 });
 
 test.each([
+  [{ NatGatewayId: 'nat-ours' }, 'deleted'],
+  [{ NetworkInterfaceId: 'eni-gone', State: 'blackhole' }, 'deleted'],
+  [{ NatGatewayId: 'nat-theirs' }, 'left alone'],
+])('a route that now has %j is %s', async (target: any, outcome) => {
+  const DestinationCidrBlock = '0.0.0.0/0';
+  ec2.on(EC2.DescribeRouteTablesCommand).resolves({ RouteTables: [{ Routes: [{ DestinationCidrBlock, ...target }] }] });
+  const route = ours('EC2::Route', 'id', { RouteTableId: 'rtb-1', DestinationCidrBlock, NatGatewayId: 'nat-ours' });
+  expect(await route.delete().then(() => 'deleted', String)).toContain(outcome);
+  expect(writesOf(ec2)).toHaveLength(outcome === 'deleted' ? 1 : 0);
+});
+
+test.each([
   ['sgr-ours', [], 1],
   ['sgr-restored', [{ Key: 'cdkwave:standalone' }], 1],
   ['sgr-theirs', [], 0],

@@ -235,7 +235,7 @@ describe('a secret', () => {
     const thing = await make(secret, { GenerateSecretString });
     const id = thing.made.physicalId;
     const first = await valueOf(id);
-    expect(thing.made).toEqual({ physicalId: expect.stringMatching(/^arn:/), attributes: { Id: id } });
+    expect(thing.made).toEqual({ physicalId: expect.stringMatching(/^arn:/), attributes: { Id: id }, birthmark: id });
     expect(JSON.parse(first)).toEqual({ user: 'admin', password: expect.stringMatching(/^.{20}$/) });
     expect(Object.keys((await thing.read())!.properties)).toEqual(['Name', 'Tags']);
 

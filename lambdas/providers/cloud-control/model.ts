@@ -1,5 +1,5 @@
 import { CloudControlClient, GetResourceCommand } from '@aws-sdk/client-cloudcontrol';
-import { isObject, type Json, type JsonObject, own, valueAt } from '../../contract/json';
+import { isObject, type Json, type JsonObject, own, parseJson, valueAt } from '../../contract/json';
 import { specOf } from '../../plan/spec';
 import { ignoring } from '../mechanics';
 import type { Context, Made } from '../provider';
@@ -20,7 +20,7 @@ export async function readModel(
 /** A parser's error would quote the text, which may hold a credential. */
 export function parseModel(text = '{}'): JsonObject {
   try {
-    const model: unknown = JSON.parse(text);
+    const model = parseJson(text);
     return isObject(model) ? model : {};
   } catch {
     return {};

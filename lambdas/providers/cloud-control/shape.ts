@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own, valueAt } from '../../contract/json';
+import { isObject, type Json, type JsonObject, own, parseJson, valueAt } from '../../contract/json';
 import type { TypeSchema } from './type-schema';
 
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
@@ -110,7 +110,7 @@ function fromText(text: string, shape: Shape): Json {
     return Number(text);
   if (!(wants('object') && /^\s*\{/.test(text)) && !(wants('array') && /^\s*\[/.test(text))) return text;
   try {
-    return coerce(JSON.parse(text) as Json, shape);
+    return coerce(parseJson(text), shape);
   } catch {
     return text;
   }

@@ -6,7 +6,7 @@ import {
   type Route,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { toJson } from '../mechanics';
+import { mayBeForeign, toJson } from '../mechanics';
 import { done } from '../provider';
 import { pick } from '../resets';
 import { text } from '../schema';
@@ -66,6 +66,9 @@ export const route = link<Properties>({
   },
 
   async remove(ec2, properties) {
+    if (leadsElsewhere(await get(ec2, properties), properties)) {
+      throw mayBeForeign(`The route to ${destinationOf(properties)} has another target than this stack gave it`);
+    }
     await unlessMissing(ec2.send(new DeleteRouteCommand(pick(properties, 'RouteTableId', ...DESTINATIONS))));
     return done();
   },
@@ -87,6 +90,14 @@ export const route = link<Properties>({
     };
   },
 });
+
+/** A route has no id or tags, so only its target tells it from a later one. One whose target is gone leads nowhere. */
+function leadsElsewhere(live: Route | undefined, declared: Properties): boolean {
+  const names = targets.keyof().options;
+  const ours = [declared.VpcEndpointId, ...names.map((name) => declared[name])];
+  const found = names.flatMap((name) => live?.[name] || []);
+  return live?.State !== 'blackhole' && found.length > 0 && !found.some((target) => ours.includes(target));
+}
 
 function destinationOf(each: Pick<Route, (typeof DESTINATIONS)[number]>): string {
   return each.DestinationCidrBlock ?? each.DestinationIpv6CidrBlock ?? each.DestinationPrefixListId ?? '';

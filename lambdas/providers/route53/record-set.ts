@@ -13,7 +13,7 @@ import { CdkwaveError } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
 import { inDeclaredOrder } from '../declared-order';
 import { idLike, PLAIN } from '../ids';
-import { patiently, toJson } from '../mechanics';
+import { mayBeForeign, patiently, toJson } from '../mechanics';
 import { type Context, done, type Made, pending, type Provider, type Step } from '../provider';
 import { pick } from '../resets';
 import { flag, number, oneOf, text } from '../schema';
@@ -96,11 +96,7 @@ export const recordSet: Provider<Properties> = {
       // A delete must repeat the record exactly as Route 53 has it.
       const live = await getRecord(route53, zone, properties);
       if (live && !sharesAnAnswer(live, properties)) {
-        throw new CdkwaveError(
-          'RESOURCE_FAILED',
-          `The record ${properties.Name} has none of the values that this stack gave it, so it may be someone else's and was left alone. ` +
-            'Delete it by hand, or keep it with "cdkwave state orphan --resource".',
-        );
+        throw mayBeForeign(`The record ${properties.Name} has none of the values that this stack gave it`);
       }
       if (live) await changeRecords(route53, zone, [{ Action: 'DELETE', ResourceRecordSet: live }]);
       return done();

@@ -27,7 +27,7 @@ describe('IAM', () => {
     expect(await thing.find()).toBeUndefined();
     await thing.create();
     const { Arn, RoleId } = (await iam.getRole({ RoleName })).Role!;
-    expect(thing.made).toEqual({ physicalId: RoleName, attributes: { Arn, RoleId } });
+    expect(thing.made).toEqual({ physicalId: RoleName, attributes: { Arn, RoleId }, birthmark: RoleId });
     expect(await (await thing.find())!.tags!()).toEqual({ team: 'a' });
     expect(await live(thing)).toEqual({ ...rich, RoleName });
 

@@ -65,6 +65,7 @@ describe('Lambda', () => {
     expect(await invoke(thing)).toBe('asset');
     expect(await live(thing)).toEqual({
       ...(await live(await new Driven(unhurried, plain).create())),
+      Code: { CodeSha256: (await new Lambda().getFunctionConfiguration({ FunctionName: thing.name })).CodeSha256 },
       FunctionName: thing.name,
       LoggingConfig: { LogFormat: 'Text', LogGroup: `/aws/lambda/${thing.name}` },
     });

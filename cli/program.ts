@@ -50,8 +50,8 @@ export function programFor(host: Host): Command {
     .exitOverride()
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
-      writeOut: (text) => host.out(text.trimEnd()),
-      writeErr: (text) => host.say(text.trimEnd()),
+      writeOut: (text) => host.out(...text.trimEnd().split('\n')),
+      writeErr: (text) => host.say(...text.trimEnd().split('\n')),
       outputError: () => undefined,
     })
     .hook('preAction', (_, command) => applyGlobals(command.optsWithGlobals(), host));
@@ -88,7 +88,7 @@ function report(error: unknown, host: Host): number {
   if (host.jsonMode) host.json({ error: failure });
   host.say(...failureLines(failure));
   if (error instanceof CdkwaveError) return 1;
-  if (host.verbose && error instanceof Error) host.debug(error.stack ?? '');
+  if (host.verbose && error instanceof Error) for (const line of (error.stack ?? '').split('\n')) host.debug(line);
   else if (!errorFields(error).$metadata) host.say('Run the command with --verbose to see where this happened.');
   return 1;
 }

@@ -1,4 +1,11 @@
-import { type Answer, LONGEST_REASON, oneLine, type Question, reasonFor } from '../../lambdas/contract/approval';
+import {
+  actionOf,
+  type Answer,
+  LONGEST_REASON,
+  oneLine,
+  type Question,
+  reasonFor,
+} from '../../lambdas/contract/approval';
 import { CdkwaveError, isNamed } from '../../lambdas/contract/errors';
 import { cast, questionsOf } from '../approvals';
 import { ControlPlane } from '../control-plane';
@@ -6,7 +13,6 @@ import type { Host } from '../host';
 import { checkRunId, listed } from '../names';
 import { type GlobalOptions, sameTarget, usage } from '../options';
 import { inParallel } from '../../lambdas/contract/parallel';
-import { changeLines } from '../render/changes';
 import { table } from '../render/format';
 import { howToAnswer, questionLines } from '../render/questions';
 import { bold } from '../text';
@@ -32,7 +38,7 @@ export async function approvals(runId: string | undefined, options: GlobalOption
     const cells = open.map((each) => [
       each.runId,
       `${each.stack} (${each.region})`,
-      each.command,
+      actionOf(each),
       `${each.level}${each.protected ? ', protected' : ''}`,
       each.requester.split(':').at(-1) ?? '',
       each.expiresAt,
@@ -42,8 +48,8 @@ export async function approvals(runId: string | undefined, options: GlobalOption
   }
   for (const each of open) {
     host.out(
-      bold(`Stack ${each.stack} (${each.region}): ${each.command}, requested by ${oneLine(each.requester)}`),
-      ...changeLines(each.stack, each.changes, { recursive: true }),
+      bold(`Stack ${each.stack} (${each.region}): ${actionOf(each)}, requested by ${oneLine(each.requester)}`),
+      ...questionLines(each),
       reasonFor(each),
       `Plan ${each.planHash}, open until ${each.expiresAt}.`,
       ...howToAnswer(each, plane.info, flags),
@@ -80,7 +86,7 @@ export async function decide(
   if (host.jsonMode) return host.json({ runId, stack, region, planHash, verdict });
   host.out(
     ...questionLines(asked),
-    `The ${asked.command} of ${stack} is ${verdict} (plan ${planHash.slice(0, 12)}).`,
+    `The ${actionOf(asked)} of ${stack} is ${verdict} (plan ${planHash.slice(0, 12)}).`,
     `To see the run: cdkwave attach ${runId}${sameTarget(options)}`,
   );
 }

@@ -11,7 +11,7 @@ import { ControlPlane } from '../control-plane';
 import { parseImportIds } from '../flag-values';
 import type { Host } from '../host';
 import { usage } from '../options';
-import { confirm } from '../run/confirm';
+import { confirming } from '../run/confirm';
 import { optionsOf, type RunFlags } from '../run/flags';
 import { checkOutputsFile } from '../run/outputs-file';
 import { launch, submit } from '../run/start';
@@ -25,7 +25,7 @@ export async function deploy(
 ): Promise<void> {
   const config = readConfig();
   const importIds = parseImportIds(flags.resource);
-  const options = optionsOf({ requireApproval: config.requireApproval, ...flags, importIds }, host.interactive);
+  let options = optionsOf({ requireApproval: config.requireApproval, ...flags, importIds }, host.interactive);
   const given = parseParameters(flags.parameters);
   const changing = command === 'deploy' && !options.dryRun;
   if (flags.detach && flags.outputsFile !== undefined) {
@@ -46,8 +46,7 @@ export async function deploy(
     const stacks = requestedStacks(app, chosen, { account: info.account, region: aws.region });
     await checkAnnotations(app, chosen, host);
     if (command === 'import' && stacks.length > 1) throw usage('An import takes one stack. Name it.');
-    if (options.migrateFromCloudformation)
-      await confirm('Import, and then retire the CloudFormation stack of', stacks, flags, host);
+    if (options.migrateFromCloudformation) options = await confirming(plane, { command, options, stacks }, host);
     const read = chosen.map((stack) => ({ ...stack, ...readTemplates(app, stack) }));
     const values = assignParameters(
       given,
@@ -71,5 +70,5 @@ export async function deploy(
     ]);
     return submitted;
   });
-  await launch(plane, runId, { ...flags, outputsFile }, host);
+  await launch(plane, runId, { ...flags, outputsFile, confirmations: options.confirm ? 1 : 0 }, host);
 }

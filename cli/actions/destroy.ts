@@ -4,12 +4,12 @@ import { requestedStacks } from '../app/requested';
 import { select } from '../app/select';
 import { ControlPlane } from '../control-plane';
 import type { Host } from '../host';
-import { confirm } from '../run/confirm';
+import { confirming } from '../run/confirm';
 import { optionsOf, type RunFlags } from '../run/flags';
 import { launch, submit } from '../run/start';
 
 export async function destroy(patterns: string[], flags: RunFlags, host: Host): Promise<void> {
-  const options = optionsOf(flags, host.interactive);
+  const given = optionsOf(flags, host.interactive);
   const config = readConfig();
   const plane = await ControlPlane.find(flags, host, { starting: true });
   const { aws, info } = plane;
@@ -18,6 +18,7 @@ export async function destroy(patterns: string[], flags: RunFlags, host: Host): 
     const chosen = select(app.stacks, { patterns, all: flags.all, byDefault: 'refuse', include });
     return requestedStacks(app, chosen, { account: info.account, region: aws.region });
   });
-  await confirm('Destroy', stacks, flags, host);
-  await launch(plane, await submit(plane, { command: 'destroy', options, stacks }), flags, host);
+  const options = await confirming(plane, { command: 'destroy', options: given, stacks }, host);
+  const runId = await submit(plane, { command: 'destroy', options, stacks });
+  await launch(plane, runId, { ...flags, confirmations: options.confirm ? stacks.length : 0 }, host);
 }

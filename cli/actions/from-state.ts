@@ -8,7 +8,7 @@ import { exists, findStack, HISTORY, inventory, JOURNAL } from '../inventory';
 import { checkTopLevel, listed } from '../names';
 import { usage } from '../options';
 import { inParallel } from '../../lambdas/contract/parallel';
-import { confirm } from '../run/confirm';
+import { confirming } from '../run/confirm';
 import { optionsOf, type RunFlags } from '../run/flags';
 import { launch, submit } from '../run/start';
 
@@ -25,15 +25,8 @@ export async function stateDestroy(names: string[], flags: RunFlags, host: Host)
     if (host.jsonMode) host.json({ command: 'destroy', exitCode: 0, stacks: [] });
     return host.say('There are no stacks to destroy.');
   }
-  await confirm('Destroy', stacks, flags, host);
   await run(plane, { command: 'destroy', options, stacks }, flags, host);
 }
-
-const DRIFT_QUESTIONS = {
-  accept: "Record AWS's values in the state of",
-  revert: 'Apply the recorded values again to the resources of',
-  refresh: 'Take what AWS has now as the baseline of',
-};
 
 /** `drift`, and `state refresh-observed`. With no name, it takes the bucket's only stack. */
 export async function drift(
@@ -54,8 +47,7 @@ export async function drift(
   if (names.length === 0 && !flags.all && stacks.length > 1) {
     throw usage(`Several stacks have state: ${listed(stacks.map(({ name }) => name))}. Name some, or pass --all.`);
   }
-  if (options.driftAction !== 'report') await confirm(DRIFT_QUESTIONS[options.driftAction], stacks, flags, host);
-  await run(plane, { command: 'drift', options, stacks }, flags, host);
+  await run(plane, { command: 'drift', options, stacks, asks: options.driftAction !== 'report' }, flags, host);
 }
 
 export async function rollback(name: string | undefined, flags: RunFlags, host: Host): Promise<void> {
@@ -63,7 +55,6 @@ export async function rollback(name: string | undefined, flags: RunFlags, host: 
   if (name !== undefined) checkTopLevel(name);
   const plane = await ControlPlane.find(flags, host, { starting: true });
   const stacks = name === undefined ? await onlyJournal(plane, flags) : await findStacks(plane, [name], flags);
-  await confirm('Roll back', stacks, flags, host);
   await run(plane, { command: 'rollback', options, stacks }, flags, host);
 }
 
@@ -82,8 +73,7 @@ export async function stateOrphan(
     return findStacks(plane, names, flags, (stack) => exists(stack) || stack.files.includes(HISTORY));
   });
   // Warnings print the form with --resource for pasting, in a pipeline too.
-  if (!flags.resource) await confirm('Forget, and leave in AWS, every resource of', stacks, flags, host);
-  await run(plane, { command: 'orphan', options, stacks }, flags, host);
+  await run(plane, { command: 'orphan', options, stacks, asks: !flags.resource }, flags, host);
 }
 
 async function everyStack({ state }: ControlPlane, { stackRegion }: RunFlags): Promise<StackRef[]> {
@@ -113,12 +103,14 @@ async function onlyJournal({ state }: ControlPlane, { stackRegion }: RunFlags): 
 
 async function run(
   plane: ControlPlane,
-  order: { command: Command; options: RunOptions; stacks: StackRef[] },
+  { asks = true, ...order }: { command: Command; options: RunOptions; stacks: StackRef[]; asks?: boolean },
   flags: RunFlags,
   host: Host,
 ): Promise<void> {
   if (order.stacks.length > MAX_STACKS_PER_RUN)
     throw usage(`One run takes at most ${MAX_STACKS_PER_RUN} stacks. Name fewer.`);
   const stacks = order.stacks.map((stack) => requestedStack.parse(stack));
-  await launch(plane, await submit(plane, { ...order, stacks }), flags, host);
+  const options = asks ? await confirming(plane, order, host) : order.options;
+  const runId = await submit(plane, { ...order, options, stacks });
+  await launch(plane, runId, { ...flags, confirmations: options.confirm ? stacks.length : 0 }, host);
 }

@@ -15,12 +15,13 @@ const MARKS = { create: green('[+]'), update: yellow('[~]'), delete: red('[-]'),
 
 /** One stack's plan. Its destructive changes are all listed, even when the rest of a nested stack's are not. */
 export function changeLines(stack: string, changes: Changes, { recursive }: { recursive: boolean }): Text[] {
-  const { resources, outputs, orphans } = changes;
+  const { resources, outputs, orphans, effects = [], warnings } = changes;
   const visible = resources.filter((change) => recursive || change.stack === stack);
   const hidden = resources.length - visible.length;
   const nested = [...new Set(visible.map((change) => change.stack))].filter((name) => name !== stack);
   const linesOf = (name: string): Text[] => visible.filter((change) => change.stack === name).flatMap(resourceLines);
   return [
+    ...effects.map((text): Text => ['  ', yellow('[!]'), ' ', oneLine(text)]),
     ...linesOf(stack),
     ...(outputs.length > 0 ? ['  Outputs:', ...outputs.flatMap((output) => valueLines(output))] : []),
     ...nested.flatMap((name) => [bold(`Nested stack ${name}`), ...linesOf(name)]),
@@ -30,6 +31,7 @@ export function changeLines(stack: string, changes: Changes, { recursive }: { re
         `  Retained by an earlier rollback: ${orphan.stack}: ${orphan.resourceType} ${orphan.logicalId} (${orphan.physicalId})`,
       ),
     ),
+    ...warningLines(warnings),
     ...hazardLines(changes),
     hasChanges(changes) ? countsLine(stack, visible) : `Stack ${stack}: no changes.`,
   ];
@@ -40,7 +42,7 @@ export function warningLines(warnings: string[] = []): Text[] {
 }
 
 /** The security tables, and the destructive changes. */
-export function hazardLines(changes: Changes): Text[] {
+function hazardLines(changes: Changes): Text[] {
   const destructive = destructiveLines(changes);
   return [
     ...(changes.security ?? []).flatMap(securityLines),
@@ -62,7 +64,7 @@ function securityLines({ stack, tables }: SecurityChanges): Text[] {
 }
 
 function resourceLines(change: ResourceChange): Text[] {
-  const { action, impact, provisionedBy, properties } = change;
+  const { action, impact, provisionedBy, properties, notes = [] } = change;
   return [
     [
       '  ',
@@ -72,6 +74,7 @@ function resourceLines(change: ResourceChange): Text[] {
       impact ? red(` (${impact})`) : '',
       provisionedBy === 'cc-api' ? dim(' via Cloud Control') : '',
     ],
+    ...notes.map((note) => `      ${oneLine(note)}`),
     ...(action === 'update' ? properties.flatMap((property) => valueLines(property)) : []),
   ];
 }

@@ -13,9 +13,10 @@ export function driftLines(stack: string, findings: DriftFinding[], action: RunO
   const read = findings.length - unread - unsupported;
   const drifted = count(isDrift);
   const resolved = count(({ resolution }) => resolution !== undefined);
+  const refreshed = count(({ status, left }) => (status === 'clean' || status === 'drifted') && !left);
   const verdict =
     action === 'refresh'
-      ? `refreshed the observed properties of ${read - count(({ status }) => status === 'deleted')} resource(s)`
+      ? `refreshed the observed properties of ${refreshed} resource(s)`
       : [
           drifted > 0 ? `${drifted} of ${read} resource(s) have drifted` : `no drift in ${read} resource(s)`,
           ...(resolved > 0 ? [`${resolved} ${action === 'revert' ? 'reverted' : 'accepted'}`] : []),
@@ -24,7 +25,8 @@ export function driftLines(stack: string, findings: DriftFinding[], action: RunO
     ...(unread > 0 ? [`${unread} could not be read`] : []),
     ...(unsupported > 0 ? [`${unsupported} cannot be checked`] : []),
   ];
-  const paint = unread > 0 || (drifted > 0 && action !== 'refresh') ? red : green;
+  const paint =
+    unread > 0 || count((each) => isDrift(each) && (action !== 'refresh' || each.left === true)) > 0 ? red : green;
   return [
     ...findings.flatMap((finding) => findingLines(stack, finding, action)),
     paint(`Stack ${stack}: ${[verdict, ...rest].join('; ')}.`),
@@ -32,15 +34,15 @@ export function driftLines(stack: string, findings: DriftFinding[], action: RunO
 }
 
 function findingLines(top: string, finding: DriftFinding, action: RunOptions['driftAction']): Text[] {
-  const { stack, resourceType, logicalId, status, differences, notCompared, reason, resolution } = finding;
+  const { stack, resourceType, logicalId, status, differences, notCompared, reason, resolution, left } = finding;
   const name = `${stack === top ? '' : `${stack}: `}${resourceType} ${logicalId}`;
   const partly = notCompared.length > 0 ? [dim(`  [ ] ${name}: AWS does not give back ${notCompared.join(', ')}`)] : [];
-  const resolved = resolution ? green(` (${resolution})`) : '';
+  const resolved = resolution ? green(` (${resolution})`) : left ? yellow(' (left as it is)') : '';
   if (status === 'clean') return partly;
   if (status === 'unsupported') return [dim(`  [ ] ${name} was not checked: ${reason}`)];
   if (status === 'unreadable') return [['  ', red('[?]'), ` ${name} could not be read: ${reason}`]];
   if (status === 'deleted') {
-    const next = action === 'accept' || action === 'revert' ? '. The next deploy creates it again.' : '';
+    const next = (action === 'accept' || action === 'revert') && !left ? '. The next deploy creates it again.' : '';
     return [['  ', red('[-]'), ` ${name} has been deleted`, resolved, next]];
   }
   return [['  ', yellow('[~]'), ` ${name}`, resolved], ...differences.flatMap((each) => valueLines(each)), ...partly];

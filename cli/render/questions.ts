@@ -1,12 +1,11 @@
 import type { Answer, Question } from '../../lambdas/contract/approval';
-import { countsLine } from '../../lambdas/contract/change-text';
 import { approveLink, type ControlPlaneInfo } from '../../lambdas/contract/control-plane';
 import type { Text } from '../text';
-import { hazardLines } from './changes';
+import { changeLines } from './changes';
 
 /** What stands before the question itself. */
 export function questionLines({ stack, changes }: Question): Text[] {
-  return [...hazardLines(changes), countsLine(stack, changes.resources)];
+  return changeLines(stack, changes, { recursive: true });
 }
 
 export function howToAnswer(asked: Question, info: ControlPlaneInfo, flags: string): Text[] {

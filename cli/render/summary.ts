@@ -53,7 +53,7 @@ export function closingLine({ runId, exitCode, failure, stacks, options, started
 }
 
 function rollbackLines(
-  { stack, region, rollback, status }: StackResult,
+  { stack, region, rollback, status, leftovers }: StackResult,
   { command, options }: RunResult,
   flags: string,
 ): Text[] {
@@ -70,11 +70,14 @@ function rollbackLines(
     ];
   }
   const next = command === 'deploy' && status === 'failed' ? ' Deploy again when you are ready.' : '';
-  return rollback === 'completed' && command !== 'rollback' ? [`The changes to ${stack} were rolled back.${next}`] : [];
+  const but = leftovers.some(({ kind }) => kind === 'skipped') ? ', but for what is listed as skipped' : '';
+  return rollback === 'completed' && command !== 'rollback'
+    ? [`The changes to ${stack} were rolled back${but}.${next}`]
+    : [];
 }
 
 function stackLines(result: StackResult, { command = 'deploy', options }: RunResult): Text[] {
-  const { stack, region, status, changes, durationMs, outputs, guesses, pretended, leftovers } = result;
+  const { stack, region, changes, durationMs, outputs, guesses, pretended, leftovers } = result;
   const title = bold(`Stack ${stack} (${region})`);
   const guessLines = Object.entries(guesses)
     .filter(([, count]) => count > 0)
@@ -116,8 +119,9 @@ function stackLines(result: StackResult, { command = 'deploy', options }: RunRes
 
 function outcomeOf({ status, rollback }: StackResult, command: Command): Text {
   if (status === 'failed') return red('failed');
-  if (command === 'rollback' && rollback !== 'completed')
-    return yellow(rollback === undefined ? 'left as it is' : 'not fully rolled back');
+  if (command === 'rollback' && rollback === undefined) return yellow('left as it is');
+  if (command === 'rollback' && (rollback !== 'completed' || status === 'partial'))
+    return yellow('not fully rolled back');
   return status === 'partial' ? yellow(`${DONE[command]} with leftovers`) : green(DONE[command]);
 }
 
@@ -148,14 +152,13 @@ function leftoverLines({ kind, stack, logicalId, path, resourceType, reason, mes
   ];
 }
 
-function banner({ stack, status, leftovers, rollback }: StackResult, command: Command, allowed: boolean): Text[] {
+function banner({ stack, status, leftovers }: StackResult, command: Command, allowed: boolean): Text[] {
   const { length } = leftovers.filter(({ kind }) => kind !== 'retained');
   if (status !== 'partial' || length === 0) return [];
   const closing = allowed
     ? 'The exit code ignores this, because of --allow-unaddressed.'
     : 'This counts as a partial failure (exit code 2).';
-  const done =
-    command === 'rollback' && rollback !== 'completed' ? 'not fully rolled back, and' : `${DONE[command]}, but`;
+  const done = command === 'rollback' ? 'not fully rolled back, and' : `${DONE[command]}, but`;
   return [
     yellow(
       bold(

@@ -83,7 +83,7 @@ export function firstCause({ result, stacks }: RunRecord): { failure: Failure; s
 /** What was planned, with the security tables that were worked out for its questions. */
 export function changesOf({ plan, result }: StackRecord): Changes | undefined {
   const { gates = [] } = plan ?? {};
-  // A rollback's changes are worked out only for its question.
+  // An earlier release worked a rollback's changes out only for its question.
   const changes = [result?.changes ?? plan?.changes, gates[0]?.changes].find((each) => each && hasChanges(each));
   if (!changes) return result?.changes ?? plan?.changes;
   return { ...changes, security: changes.security ?? gates.flatMap((gate) => gate.changes.security ?? []) };

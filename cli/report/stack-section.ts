@@ -20,7 +20,7 @@ export function stackSection(stack: StackRecord, timeline: Timeline | undefined,
   const { name, events, result, plan } = stack;
   const failures = failuresOf(stack);
   const approvals = approvalsIn(events);
-  const changes = run.command === 'drift' ? undefined : changesOf(stack);
+  const changes = changesOf(stack);
   const drift = result?.drift ? driftLines(name, result.drift, run.result?.options?.driftAction ?? 'report') : [];
   const outputs = Object.entries(result?.outputs ?? {});
   const notes = [
@@ -36,7 +36,7 @@ export function stackSection(stack: StackRecord, timeline: Timeline | undefined,
       approvals.length,
       approvals.map(({ asked, decision }) => approvalBox(asked, decision, run.state === 'running' && !result)),
     ),
-    changes && (hasChanges(changes) || run.command !== 'rollback') && planParts(name, changes),
+    changes && (hasChanges(changes) || !['rollback', 'drift'].includes(run.command ?? '')) && planParts(name, changes),
     part('Drift', drift.length, lines(drift)),
     part(
       'Outputs',
@@ -106,7 +106,7 @@ function approvalBox(asked: RunEvent, decision: Decision | undefined, open: bool
 }
 
 function planParts(top: string, changes: Changes): Content {
-  const { resources, outputs, orphans, security = [] } = changes;
+  const { resources, outputs, orphans, security = [], effects = [], warnings = [] } = changes;
   const destructive = destructiveLines(changes);
   const rows = resources.map((change) => changeRow(top, change));
   const kept = orphans.map((each) => `${each.stack}: ${each.resourceType} ${each.logicalId} (${each.physicalId})`);
@@ -119,19 +119,21 @@ function planParts(top: string, changes: Changes): Content {
     ),
     !hasChanges(changes) && markup`<h3>Plan</h3><p>No changes.</p>`,
     part('Plan', rows.length, table(['Action', 'Resource', 'Type'], rows)),
+    part('Planned changes to the stack', effects.length, list(effects)),
+    part('Warnings in the plan', warnings.length, list(warnings)),
     part('Planned changes to outputs', outputs.length, lines(outputs.flatMap((output) => valueLines(output)))),
     part('Retained by an earlier rollback', kept.length, list(kept)),
   ];
 }
 
 function changeRow(top: string, change: ResourceChange): Content[] {
-  const { stack, action, impact, path, logicalId, resourceType, properties, provisionedBy } = change;
+  const { stack, action, impact, path, logicalId, resourceType, properties, provisionedBy, notes = [] } = change;
   const values = action === 'update' && lines(properties.flatMap((property) => valueLines(property)));
   const name = shortPath(path) || logicalId;
   const aside = [stack !== top && `in ${stack}`, name !== logicalId && logicalId].filter(Boolean).join(' ');
   return [
     markup`<span class="whole">${ACTIONS[action]}</span>`,
-    markup`${name} <small>${aside}</small> ${impact && badge({ tone: 'warn', words: impact })}${values}`,
+    markup`${name} <small>${aside}</small> ${impact && badge({ tone: 'warn', words: impact })}${list(notes)}${values}`,
     markup`${resourceType} ${provisionedBy === 'cc-api' && markup`<small>via Cloud Control</small>`}`,
   ];
 }

@@ -1,20 +1,47 @@
+import { actionFor } from '../../lambdas/contract/approval';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { StackRef } from '../../lambdas/contract/keys';
+import type { Command, RunOptions } from '../../lambdas/contract/request';
+import type { ControlPlane } from '../control-plane';
 import type { Host } from '../host';
 import { listed } from '../names';
-import type { RunFlags } from './flags';
 
-/** Returns only if the user agrees to `action` (such as "Destroy") on these stacks, or a flag says so. */
-export async function confirm(action: string, stacks: StackRef[], flags: RunFlags, host: Host): Promise<void> {
-  if (flags.yes || flags.force || flags.dryRun) return;
+const PROMPTS = new Map([
+  ['destroy', 'Destroy'],
+  ['rollback', 'Roll back'],
+  ['state orphan', 'Forget, and leave in AWS, every resource of'],
+  ['state orphan --resource', 'Forget, and leave in AWS, these resources of'],
+  ['drift --accept', "Record AWS's values in the state of"],
+  ['drift --revert', 'Apply the recorded values again to the resources of'],
+  ['state refresh-observed', 'Take what AWS has now as the baseline of'],
+  ['import --migrate-from-cloudformation', 'Import, and then retire the CloudFormation stack of'],
+]);
+
+/** Such as "Destroy Shop (us-east-1)?". */
+export function promptFor(action: string, stacks: StackRef[], join = (names: string[]) => names.join(', ')): string {
   const names = stacks.map(({ name, region }) => `${name} (${region})`);
+  return `${PROMPTS.get(action) ?? `Go on with the ${action} of`} ${join(names)}?`;
+}
+
+/**
+ * The options for a command that needs a yes. Unless a flag gives it, they make the run itself ask, because only the
+ * run knows what it will do, and holds the stack's lock until it has done it.
+ */
+export async function confirming(
+  { info }: ControlPlane,
+  { command, options, stacks }: { command: Command; options: RunOptions; stacks: StackRef[] },
+  host: Host,
+): Promise<RunOptions> {
+  if (options.yes || options.dryRun) return options;
+  const action = actionFor(command, options);
   if (!host.interactive) {
     throw new CdkwaveError(
       'CONFIRMATION_REQUIRED',
-      `There is no terminal on which to ask "${action} ${listed(names)}?", so nothing was changed. Pass --yes to go ahead.`,
+      `There is no terminal on which to ask "${promptFor(action, stacks, listed)}", so nothing was changed. Pass --yes to go ahead.`,
     );
   }
-  if (!(await host.confirm(`${action} ${names.join(', ')}?`))) {
-    throw new CdkwaveError('CONFIRMATION_REQUIRED', 'The answer was not "y", so nothing was changed.');
-  }
+  if (info.confirms) return { ...options, confirm: true };
+  host.warn('This control plane is too old to show the plan before it asks. "cdkwave bootstrap" upgrades it.');
+  if (await host.confirm(promptFor(action, stacks))) return options;
+  throw new CdkwaveError('CONFIRMATION_REQUIRED', 'The answer was not "y", so nothing was changed.');
 }

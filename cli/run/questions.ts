@@ -1,4 +1,4 @@
-import { type Question, question, reasonFor } from '../../lambdas/contract/approval';
+import { actionOf, type Question, question, reasonFor } from '../../lambdas/contract/approval';
 import { messageOf } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
 import { approvalKeys } from '../../lambdas/contract/keys';
@@ -9,9 +9,15 @@ import type { ControlPlane } from '../control-plane';
 import type { Host } from '../host';
 import { howToAnswer, questionLines } from '../render/questions';
 import type { Text } from '../text';
+import { promptFor } from './confirm';
 
 /** Puts a run's questions to the person who is watching it, one at a time. Progress waits while a prompt is open. */
 export class Questions {
+  /** Whether a prompt here has been answered with yes. */
+  hasAgreed = false;
+  /** The stacks that have had an approval, or have ended. */
+  private readonly passed = new Set<string>();
+  private declined = false;
   /** Each is aborted once its question needs no answer from here. */
   private readonly wanted = new Map<string, AbortController>();
   private queue = Promise.resolve();
@@ -34,13 +40,20 @@ export class Questions {
   }
 
   take(events: RunEvent[]): void {
-    for (const { eventType, question: id } of events) {
+    for (const { eventType, question: id, decision, stackName, region } of events) {
+      if (decision && decision.verdict !== 'approved') this.declined = true;
+      if (decision || eventType === 'RUN_FINISHED') this.passed.add(`${stackName} ${region}`);
       if (id === undefined) continue;
       const wanted = this.wanted.get(id) ?? new AbortController();
       this.wanted.set(id, wanted);
       if (eventType === 'APPROVAL_DECIDED') wanted.abort();
       else this.queue = this.queue.then(() => this.put(id, wanted.signal));
     }
+  }
+
+  /** Whether this many stacks are past their confirmation, with none declined. */
+  havePassed(stacks: number): boolean {
+    return !this.declined && this.passed.size >= stacks;
   }
 
   /** Takes any prompt down. An answer that is on its way is not waited for. */
@@ -71,10 +84,12 @@ export class Questions {
     this.heldBack = [];
     host.live([]);
     host.say('', ...questionLines(asked));
-    const agreed = await host
-      .confirm(`${reasonFor(asked)} Do you wish to deploy these changes?`, signal)
-      .finally(() => this.resume());
+    const words = asked.confirmation
+      ? promptFor(actionOf(asked), [{ name: asked.stack, region: asked.region }])
+      : `${reasonFor(asked)} Do you wish to deploy these changes?`;
+    const agreed = await host.confirm(words, signal).finally(() => this.resume());
     if (signal.aborted) return;
+    this.hasAgreed ||= agreed;
     await cast(this.plane, 'self', asked, { decision: agreed ? 'approve' : 'reject', channel: 'terminal' });
   }
 

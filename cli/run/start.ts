@@ -6,7 +6,7 @@ import type { ControlPlane } from '../control-plane';
 import type { Host } from '../host';
 import { newRunId } from '../names';
 import { inParallel } from '../../lambdas/contract/parallel';
-import { watch, type WatchOptions, whileInterruptible } from './watch';
+import { showDetached, watch, type WatchOptions, whileInterruptible } from './watch';
 
 type Stamp = 'contract' | 'requester';
 export type Order = (Omit<RunRequest, Stamp> | Omit<ScrubRequest, Stamp>) & { uploads?: (StackUpload | undefined)[] };
@@ -29,16 +29,11 @@ export async function submit(plane: ControlPlane, { uploads = [], ...order }: Or
 }
 
 /** Starts a submitted run, and watches it unless told to detach. */
-export function launch(
-  plane: ControlPlane,
-  runId: string,
-  options: WatchOptions & { detach?: boolean },
-  host: Host,
-): Promise<void> {
+export function launch(plane: ControlPlane, runId: string, options: WatchOptions, host: Host): Promise<void> {
   // Ctrl-C waits for the start's answer, so that a run never begins unannounced.
   return whileInterruptible(async (signal) => {
     await plane.start(runId, options.machine);
-    if (options.detach) return host.jsonMode ? host.json({ runId }) : host.out(runId);
+    if (options.detach && !options.confirmations) return showDetached(runId, host);
     host.say(`Started run ${runId}`);
     await watch(plane, runId, { ...options, signal }, host);
   });

@@ -1,4 +1,5 @@
 import { CdkwaveError, messageOf } from '../../lambdas/contract/errors';
+import { runKeys } from '../../lambdas/contract/keys';
 import type { RunResult } from '../../lambdas/contract/results';
 import { explain } from '../aws-errors';
 import type { ControlPlane, Execution, Machine } from '../control-plane';
@@ -18,6 +19,15 @@ export interface WatchOptions extends GlobalOptions {
   outputsFile?: string;
   execution?: Execution;
   machine?: Machine;
+  /** How many stacks this terminal has asked the run to have confirmed. */
+  confirmations?: number;
+  /** Stop watching as soon as those are confirmed. */
+  detach?: boolean;
+}
+
+export function showDetached(runId: string, host: Host): void {
+  if (host.jsonMode) host.json({ runId });
+  else host.out(runId);
 }
 
 /** While `work` runs, the first Ctrl-C aborts its signal. A second one ends the process as usual. */
@@ -40,7 +50,8 @@ export async function watch(
   host: Host,
 ): Promise<void> {
   const flags = sameTarget(options);
-  const result = await showProgress(plane, runId, options, host).catch((error: unknown) => {
+  const questions = new Questions(plane, runId, flags, host);
+  const result = await showProgress(plane, runId, questions, options, host).catch((error: unknown) => {
     if (error instanceof CdkwaveError) throw error;
     const explained = explain(error);
     throw new CdkwaveError(
@@ -49,15 +60,22 @@ export async function watch(
       { cause: explained instanceof CdkwaveError ? explained.cause : error },
     );
   });
+  if (result === 'confirmed') return showDetached(runId, host);
   if (!result) {
+    host.exitCode = INTERRUPTED;
     if (host.jsonMode) host.json({ runId, interrupted: true });
+    if (options.confirmations && !questions.hasAgreed) {
+      // Ctrl-C at "are you sure?" means no, and the run must not go on holding its locks for an answer.
+      await plane.runs.put(runKeys.cancel(runId), '{}');
+      await plane.decide({ cancelled: runId });
+      return host.say('', `Run ${runId} was not confirmed, so it is cancelled.`);
+    }
     host.say(
       '',
       `Run ${runId} goes on without this terminal.`,
       `  To follow it:  cdkwave attach ${runId}${flags}`,
-      ...(options.machine === 'scrub' ? [] : [`  To stop it:    cdkwave cancel ${runId}${flags}`]),
+      `  To stop it:    cdkwave cancel ${runId}${flags}`,
     );
-    host.exitCode = INTERRUPTED;
     return;
   }
   host.out(...(result.scrub ? scrubLines(result) : summary(result, flags)));
@@ -71,11 +89,13 @@ export async function watch(
 async function showProgress(
   plane: ControlPlane,
   runId: string,
+  questions: Questions,
   options: WatchOptions & { signal: AbortSignal },
   host: Host,
-): Promise<RunResult | undefined> {
-  const { signal, execution } = options;
-  const questions = new Questions(plane, runId, sameTarget(options), host);
+): Promise<RunResult | 'confirmed' | undefined> {
+  const { execution, detach, confirmations = 0 } = options;
+  const confirmed = new AbortController();
+  const signal = AbortSignal.any([options.signal, confirmed.signal]);
   const live = host.liveRows > 0;
   const progress = new Progress({ showStarts: !live || host.verbose });
   const draw = (): void => {
@@ -88,13 +108,15 @@ async function showProgress(
     onEvents: (events) => {
       questions.say(events.flatMap((event) => progress.take(event)));
       questions.take(events);
+      if (detach && questions.havePassed(confirmations)) confirmed.abort();
     },
     onFault: (error) => host.warn(`Contact with the run was lost (${messageOf(error)}). Trying again.`),
   });
   // A poll that hangs must not hold Ctrl-C up.
   const interrupted = new Promise<undefined>((resolve) => signal.addEventListener('abort', () => resolve(undefined)));
   try {
-    return await Promise.race([following, interrupted]);
+    const result = await Promise.race([following, interrupted]);
+    return confirmed.signal.aborted ? 'confirmed' : result;
   } finally {
     clearInterval(timer);
     questions.close();

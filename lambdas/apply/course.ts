@@ -1,8 +1,12 @@
 import { CdkwaveError, toFailure } from '../contract/errors';
-import { confirmPhase, observePhase, reconcilePhase } from '../drift/phases';
+import { withSurvey } from '../drift/changes';
+import { confirmPhase, observePhase, previewPhase, reconcilePhase } from '../drift/phases';
 import { adopt } from '../import/adopt';
 import { retire } from '../import/retire';
 import { exportsIn } from '../plan/deploy';
+import { openGates } from '../plan/gates';
+import type { Plan } from '../plan/plan';
+import { isOrphaned } from '../plan/teardown';
 import type { ExportsIndex } from '../store/exports-index';
 import { cleanUpPhase, orphanPhase, reportUnreached } from './clean-up';
 import { commit } from './commit';
@@ -19,6 +23,9 @@ export interface Course extends WaveContext {
   checkCancel(): Promise<void>;
 }
 
+/** When to go on, or the scope whose question comes first, or a plan to go on with, or nothing if only closing is left. */
+export type Halt = number | { ask: string } | { amended: Plan } | undefined;
+
 const STILL_NEEDED = 'a resource that depends on it is still there';
 
 /**
@@ -31,16 +38,18 @@ const STILL_NEEDED = 'a resource that depends on it is still there';
  *     import     reserve → adopt → commit, if that was all of the stack → retire CloudFormation's stack
  *     drift      reconcile → confirm
  *
- * The top-level stack's gate stands before all of that, and a nested stack's inside `forward`.
- *
- * Returns when to go on, or the scope whose question comes first, or nothing when only the closing is left.
+ * The top-level stack's gates stand before all of that, and a nested stack's inside `forward`. A drift that asks first
+ * reads what it will ask about.
  */
-export async function followCourse(course: Course): Promise<number | { ask: string } | undefined> {
+export async function followCourse(course: Course): Promise<Halt> {
   const { plan, ledger, journal } = course;
   const failed = (): boolean => ledger.failures.length > 0;
   if (ledger.closing) return undefined;
-  if (plan.gates?.some(({ scope }) => scope === '') && !ledger.approved.get(''))
-    return failed() ? undefined : { ask: '' };
+  if (ledger.approved.get('') === false) return undefined;
+  if (openGates(plan, ledger.events).some(([, { scope }]) => scope === '')) {
+    if (failed()) return undefined;
+    return plan.command === 'drift' && !plan.survey ? preview(course) : { ask: '' };
+  }
   if (plan.command === 'orphan') return forget(course);
   if (plan.command === 'import') return bringIn(course);
   if (plan.command === 'drift') return reconcile(course);
@@ -111,6 +120,15 @@ async function rollBack(course: Course): Promise<number | undefined> {
 
 async function forget(course: Course): Promise<number | undefined> {
   const { plan, ledger, journal } = course;
+  const planned = new Set(plan.removals.map(({ address }) => address));
+  const unplanned = [...ledger.state.resources.keys()].filter(
+    (address) => isOrphaned(address, plan.options.orphan) && !planned.has(address),
+  );
+  if (unplanned.length > 0) {
+    const message = `${unplanned.join(', ')} came into state after the plan was made. Run the command again.`;
+    journal.append({ type: 'stopped', failure: { code: 'PLAN_EXCEEDED', message } });
+    return undefined;
+  }
   if (!ledger.reserving) journal.append({ type: 'reserving' });
   if (ledger.phase === 'forward' && plan.options.orphan.length === 0) await commit(course, course.index);
   const walked = await course.walk(orphanPhase(course));
@@ -124,6 +142,12 @@ async function bringIn(course: Course): Promise<number | undefined> {
   if (going() && ledger.operations.size === 0) await adopt(course);
   if (going() && ledger.phase === 'forward' && plan.adoption?.whole) await commit(course, course.index);
   return going() ? retire(course) : undefined;
+}
+
+/** Masking what AWS gives back takes the secrets themselves, which the plan Lambda may not read. */
+async function preview(course: Course): Promise<Halt> {
+  const walked = await course.walk(previewPhase(course));
+  return walked.status === 'paused' ? walked.resumeAt : { amended: withSurvey(course.plan, course.ledger.findings) };
 }
 
 async function reconcile(course: Course): Promise<number | undefined> {

@@ -166,7 +166,7 @@ function countsOf(plan: Plan, ledger: Ledger): Counts {
   const touched = new Set([...rows, ...begun.flatMap(({ operation }) => (operation.label ? [operation.address] : []))]);
   return {
     created: labelled('CREATE').length + (plan.command === 'deploy' ? newRows : 0),
-    updated: labelled('UPDATE', 'REPLACE').length + rows.length - newRows,
+    updated: labelled('UPDATE', 'REPLACE').filter(({ report }) => !report).length + rows.length - newRows,
     deleted: deleted.length,
     imported: plan.command === 'import' ? finished.length : undefined,
     unchanged: Object.entries(plan.steps).filter(

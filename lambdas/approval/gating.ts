@@ -3,7 +3,7 @@ import type { Gate } from '../contract/approval';
 import type { SecurityChanges } from '../contract/changes';
 import { CdkwaveError } from '../contract/errors';
 import { jsonObject } from '../contract/json';
-import { changesByScope, changesOfRollback, gateFor, protectionOf } from '../plan/gates';
+import { changesByScope, gateFor, protectionOf } from '../plan/gates';
 import type { Plan } from '../plan/plan';
 import { securityChanges } from '../plan/security';
 import type { Preparation, Prepared } from '../run/prepare-deploy';
@@ -14,7 +14,11 @@ export async function withGates(preparation: Preparation, prepared: Prepared, pl
   const { access, append } = preparation;
   const warn = (text: string): void => append({ type: 'message', key: text, level: 'WARNING', text });
   const gates = await gatesOf(preparation, prepared, plan);
-  if (gates.length === 0) return plan;
+  const confirmations: Gate[] =
+    plan.options.confirm && plan.command !== 'deploy'
+      ? [{ scope: '', level: 'any-change', protected: false, confirmation: true, changes: plan.changes }]
+      : [];
+  if (gates.length === 0) return confirmations.length > 0 ? { ...plan, gates: confirmations } : plan;
 
   const { yes, approvalVia } = plan.options;
   const wait = 'pass --approval-via slack or --approval-via console, and the run waits for an answer there';
@@ -31,20 +35,14 @@ export async function withGates(preparation: Preparation, prepared: Prepared, pl
       : `Pass --yes to go ahead; or ${wait}`;
     throw refuse(`${name} needs approval, and there is no terminal to ask on.`, remedy);
   }
-  return { ...plan, gates, pins: await pinAssets(plan, access.aws(), warn) };
+  return { ...plan, gates: [...confirmations, ...gates], pins: await pinAssets(plan, access.aws(), warn) };
 }
 
 async function gatesOf(preparation: Preparation, prepared: Prepared, plan: Plan): Promise<Gate[]> {
   const { stack, command, options } = plan;
   const protection = protectionOf(stack.name, preparation.services.settings.protect);
-  if (command !== 'deploy') {
-    const { undoables, discards } = preparation.ledger.holdings;
-    const changes =
-      command === 'rollback'
-        ? changesOfRollback(stack.name, [...undoables.values()], [...discards.values()], options.orphan)
-        : plan.changes;
-    return protection.slice(0, 1).map((level) => ({ scope: '', level, protected: true, changes }));
-  }
+  if (command !== 'deploy')
+    return protection.slice(0, 1).map((level) => ({ scope: '', level, protected: true, changes: plan.changes }));
 
   const requested = options.yes || options.requireApproval === 'never' ? [] : [options.requireApproval];
   const levels = [...protection, ...requested];
@@ -61,7 +59,7 @@ async function gatesOf(preparation: Preparation, prepared: Prepared, plan: Plan)
 export async function securityOf(
   { services: { state }, ledger }: Preparation,
   { templates }: Prepared,
-  { stack, scopes, changes }: Plan,
+  { stack, scopes, steps, changes }: Plan,
 ): Promise<SecurityChanges[]> {
   const names = new Set(changes.resources.map((change) => change.stack));
   const tables = [...names].map(async (name) => {
@@ -74,6 +72,8 @@ export async function securityOf(
       changes: changes.resources.filter((change) => change.stack === name),
       deployed: stored && state.parse(key, stored.body, jsonObject),
       template: templates.get(scopes[scope]?.facts?.cdkwave?.templateHash ?? ''),
+      scope,
+      steps,
       recordOf: (logicalId) => ledger.state.resources.get(addressIn(scope, logicalId)),
     });
   });

@@ -1,6 +1,14 @@
-import { type Answer, type Decision, describeDecision, oneLine, type Question, reasonFor } from '../contract/approval';
+import {
+  actionOf,
+  type Answer,
+  type Decision,
+  describeDecision,
+  oneLine,
+  type Question,
+  reasonFor,
+} from '../contract/approval';
 import { countsLine, destructiveLines, identify } from '../contract/change-text';
-import type { Changes } from '../contract/changes';
+import type { ResourceChange, ValueChange } from '../contract/changes';
 import { approveLink, type Settings } from '../contract/control-plane';
 import type { StackResult } from '../contract/results';
 import { listing, literal, section, type SlackMessage } from '../notices/blocks';
@@ -12,7 +20,8 @@ const MARKS = { create: '+', update: '~', delete: '-', import: '<' };
 
 /** With a decision or an ending, it has no buttons. */
 export function slackMessage(asked: Question, decided?: Decision, ending?: StackResult): SlackMessage {
-  const { stack, region, command, requester, runId, planHash, expiresAt, changes } = asked;
+  const { stack, region, requester, runId, planHash, expiresAt, changes } = asked;
+  const command = actionOf(asked);
   const open = !decided && !ending;
   const title = `${open ? 'Approval needed' : `Approval ${decided?.verdict ?? 'closed'}`}: ${command} of ${stack.slice(0, 200)} (${region})`;
   const button = (label: string, decision: Answer['decision'], style: string): object => ({
@@ -39,7 +48,7 @@ export function slackMessage(asked: Question, decided?: Decision, ending?: Stack
     text: title,
     blocks: [
       section(about.join('\n')),
-      ...listsOf(changes).map(([heading, lines]) => listing(heading, lines)),
+      ...listsOf(asked).map(([heading, lines]) => listing(heading, lines)),
       section(outcome.join('\n')),
       ...(open ? [{ type: 'actions', elements: buttons }] : []),
     ],
@@ -66,7 +75,8 @@ function endingText(command: string, { status, rollback, unchanged, failures: [c
 
 /** For an approver who may have nothing but the AWS console. */
 export function topicNotice(asked: Question, settings: Settings): Notice {
-  const { stack, region, command, requester, runId, question, planHash, expiresAt, changes } = asked;
+  const { stack, region, requester, runId, question, planHash, expiresAt, changes } = asked;
+  const command = actionOf(asked);
   const input = (decision: Answer['decision']): string => JSON.stringify({ runId, question, planHash, decision });
   const clip = (line: string): string => oneLine(line).slice(0, LONGEST_LINE);
   const lines = [
@@ -74,7 +84,7 @@ export function topicNotice(asked: Question, settings: Settings): Notice {
     reasonFor(asked),
     countsLine(stack, changes.resources),
     `Requested by ${clip(requester)} (as claimed).`,
-    ...listsOf(changes).flatMap(([heading, all]) => [
+    ...listsOf(asked).flatMap(([heading, all]) => [
       '',
       `${heading}:`,
       ...all.slice(0, MOST_LINES).map((line) => `  ${clip(line)}`),
@@ -94,17 +104,35 @@ export function topicNotice(asked: Question, settings: Settings): Notice {
   return { subject: `Approval needed: ${command} of ${stack}`, message: lines.join('\n') };
 }
 
-function listsOf(changes: Changes): [heading: string, lines: string[]][] {
+function listsOf({ command, changes }: Question): [heading: string, lines: string[]][] {
   const security = (changes.security ?? [])
     .flatMap(({ tables }) => tables.flatMap(({ rows }) => rows))
     .map(([sign, ...cells]) => `${sign} ${cells.filter(Boolean).join(' | ').replaceAll('\n', ', ')}`);
   const others = [
-    ...changes.resources.filter(({ impact }) => !impact).map((change) => `${MARKS[change.action]} ${identify(change)}`),
+    ...(changes.effects ?? []),
+    ...changes.resources.filter(({ impact, notes }) => !impact || notes).map(changeLine),
     ...changes.outputs.map(({ name }) => `~ Output ${name}`),
   ];
+  // A template's values can be read in its repository, but what AWS has can be seen only here.
+  const values = (command === 'drift' ? changes.resources : []).flatMap(({ logicalId, properties }) =>
+    properties.map((each) => `${logicalId} ${valueLine(each)}`),
+  );
   return Object.entries({
     'Destructive changes': destructiveLines(changes),
     'IAM and security group changes': security,
     Changes: others,
+    Values: values,
+    Warnings: changes.warnings ?? [],
   }).filter(([, lines]) => lines.length > 0);
+}
+
+function changeLine(change: ResourceChange): string {
+  const { action, properties, notes = [] } = change;
+  const names =
+    action === 'update' && properties.length > 0 ? ` (${properties.map(({ name }) => name).join(', ')})` : '';
+  return `${MARKS[action]} ${[identify(change), notes.join('; ')].join(' ').trimEnd()}${names}`;
+}
+
+function valueLine({ name, before, after }: ValueChange): string {
+  return `${name}: ${JSON.stringify(before) ?? '(none)'} -> ${JSON.stringify(after) ?? '(none)'}`;
 }

@@ -1,11 +1,19 @@
 import type { Journal } from '../apply/journal';
 import type { Ledger } from '../apply/ledger';
-import { type Decision, decision, describeDecision, type Question, questionId } from '../contract/approval';
+import {
+  actionFor,
+  type Decision,
+  decision,
+  describeDecision,
+  type Gate,
+  type Question,
+  questionId,
+} from '../contract/approval';
 import { DEFAULT_APPROVAL_TIMEOUT_SECONDS, LONGEST_APPROVAL_TIMEOUT_SECONDS } from '../contract/control-plane';
 import { CdkwaveError, type ErrorCode, toFailure } from '../contract/errors';
 import { approvalKeys } from '../contract/keys';
 import type { StackCursor } from '../contract/tasks';
-import { askerOf, hashOf } from '../plan/gates';
+import { askerOf, hashOf, openGates } from '../plan/gates';
 import type { Plan } from '../plan/plan';
 import type { Services } from '../run/services';
 import type { StackJob } from '../run/stack-job';
@@ -19,14 +27,22 @@ const CODES: Record<Exclude<Decision['verdict'], 'approved'>, ErrorCode> = {
   cancelled: 'RUN_CANCELLED',
 };
 
+/** A terminal that was closed at its prompt must not keep the stack locked for as long as an approver may take. */
+const CONFIRMATION_TIMEOUT_MS = 60 * 60_000;
+
 /** Writes the question of a held gate, unless it stands already, and sends the machine to wait on it. */
-export async function putQuestion(services: Services, job: StackJob, plan: Plan, scope: string): Promise<StackCursor> {
+export async function putQuestion(
+  services: Services,
+  job: StackJob,
+  { plan, ledger }: { plan: Plan; ledger: Ledger },
+  scope: string,
+): Promise<StackCursor> {
   const { runs, clock, settings, execution } = services;
-  const place = plan.gates?.findIndex((each) => each.scope === scope) ?? -1;
-  const gate = plan.gates?.[place];
+  const [place = 0, gate] = openGates(plan, ledger.events).find(([, each]) => each.scope === scope) ?? [];
   if (!gate) throw new Error('A gate held that the plan does not have.');
   const expiresAt = Math.min(
     clock.now() + (settings.approvalTimeoutSeconds ?? DEFAULT_APPROVAL_TIMEOUT_SECONDS) * 1000,
+    gate.confirmation ? clock.now() + CONFIRMATION_TIMEOUT_MS : Infinity,
     // However many questions a run asks, it must have time left to roll back.
     Date.parse(job.run.startedAt) + LONGEST_APPROVAL_TIMEOUT_SECONDS * 1000,
   );
@@ -36,8 +52,9 @@ export async function putQuestion(services: Services, job: StackJob, plan: Plan,
     stack: askerOf(plan, gate),
     region: plan.stack.region,
     command: plan.command,
+    action: actionFor(plan.command, plan.options),
     requester: job.run.requester,
-    via: plan.options.approvalVia,
+    via: gate.confirmation ? 'terminal' : plan.options.approvalVia,
     planHash: hashOf(plan),
     execution: execution.Id,
     askedAt: new Date(clock.now()).toISOString(),
@@ -54,23 +71,28 @@ export async function takeDecisions(
   job: StackJob,
   { plan, ledger, journal }: { plan: Plan; ledger: Ledger; journal: Journal },
 ): Promise<void> {
-  const open = [...(plan.gates ?? []).entries()].filter(([, { scope }]) => !ledger.approved.has(scope));
+  const open = openGates(plan, ledger.events);
   if (open.length === 0) return;
   const stored = await runs.list(approvalKeys.decisions(job.runId));
   for (const [place, gate] of open) {
     const key = approvalKeys.decision({ runId: job.runId, question: questionId(job.cursor.stack, place) });
     const found = stored.includes(key) ? await getJson(runs, key, decision) : undefined;
     if (!found) continue;
-    const error = stopFor(found, hashOf(plan), askerOf(plan, gate));
+    const error = stopFor(found, plan, gate);
     journal.append({ type: 'decided', scope: gate.scope, decision: found, passes: !error });
     if (error) journal.append({ type: 'stopped', failure: toFailure(error) });
   }
 }
 
-function stopFor(found: Decision, planHash: string, stack: string): CdkwaveError | undefined {
-  if (found.planHash !== planHash) {
-    return new CdkwaveError('WRONG_PLAN', `The decision on ${stack} is for another plan. Run the command again.`);
+function stopFor(found: Decision, plan: Plan, gate: Gate): CdkwaveError | undefined {
+  if (found.planHash !== hashOf(plan)) {
+    return new CdkwaveError(
+      'WRONG_PLAN',
+      `The decision on ${askerOf(plan, gate)} is for another plan. Run the command again.`,
+    );
   }
   if (found.verdict === 'approved') return undefined;
+  if (found.verdict === 'rejected' && gate.confirmation)
+    return new CdkwaveError('CONFIRMATION_REQUIRED', 'The answer was not "y".');
   return new CdkwaveError(CODES[found.verdict], describeDecision(found));
 }

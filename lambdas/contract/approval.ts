@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { changes } from './changes';
-import { approvalVia, command, level } from './request';
+import { approvalVia, type Command, command, level, type RunOptions } from './request';
 import { RUN_ID } from './tasks';
 
 export const LONGEST_REASON = 500;
@@ -22,6 +22,8 @@ export const gate = z.object({
   level,
   /** The level is the control plane's and not the requester's, so only an approver may decide. */
   protected: z.boolean(),
+  /** It is the command's own "are you sure?", which the requester answers before any approver is asked. */
+  confirmation: z.boolean().optional(),
   /** The scope's own changes, with those of any nested stack that it removes. */
   changes,
 });
@@ -35,6 +37,8 @@ export const question = z.object({
   stack: z.string(),
   region: z.string(),
   command,
+  /** The command with the flag that decides what it does, such as `drift --revert`. */
+  action: z.string().optional(),
   /** As the requester's CLI claims it. */
   requester: z.string(),
   via: approvalVia,
@@ -110,9 +114,30 @@ const WHAT = {
   broadening: 'security-sensitive updates',
 };
 
+const DRIFT_ACTIONS = {
+  report: 'drift',
+  accept: 'drift --accept',
+  revert: 'drift --revert',
+  refresh: 'state refresh-observed',
+};
+
+/** A command as its user wrote it, as far as that decides what it does. */
+export function actionFor(name: Command, options: RunOptions): string {
+  if (name === 'drift') return DRIFT_ACTIONS[options.driftAction];
+  if (name === 'orphan') return options.orphan.length > 0 ? 'state orphan --resource' : 'state orphan';
+  return options.migrateFromCloudformation ? `${name} --migrate-from-cloudformation` : name;
+}
+
+/** A question from an earlier release has only its command. */
+export function actionOf({ action, command }: Question): string {
+  return action ?? command;
+}
+
 /** Why it is asked, in a sentence. */
-export function reasonFor({ command, level, protected: guarded }: Question): string {
-  if (command !== 'deploy') return `Stack is protected, so this ${command} needs an approver's decision.`;
+export function reasonFor(asked: Question): string {
+  const { command, level, protected: guarded, confirmation } = asked;
+  if (confirmation) return `This ${actionOf(asked)} waits for its requester to confirm it.`;
+  if (command !== 'deploy') return `Stack is protected, so this ${actionOf(asked)} needs an approver's decision.`;
   return guarded
     ? `Stack includes ${WHAT[level]} and is protected at '${level}', so it needs an approver's decision.`
     : `Stack includes ${WHAT[level]} and "--require-approval" is set to '${level}'.`;

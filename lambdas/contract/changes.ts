@@ -29,6 +29,8 @@ export const resourceChange = z.object({
   impact: impact.optional(),
   provisionedBy: z.enum(['sdk', 'cc-api']).optional(),
   properties: z.array(valueChange),
+  /** What its action and properties do not tell, such as that it adopts an orphan. */
+  notes: z.array(z.string()).optional(),
 });
 export type ResourceChange = z.infer<typeof resourceChange>;
 
@@ -43,6 +45,10 @@ export type SecurityChanges = z.infer<typeof securityChanges>;
 export const changes = z.object({
   resources: z.array(resourceChange),
   outputs: z.array(valueChange),
+  /** Changes to the stack itself, such as to its termination protection. */
+  effects: z.array(z.string()).optional(),
+  /** What was guessed, and what will be skipped. */
+  warnings: z.array(z.string()).optional(),
   /** Worked out only for a question, and for `--fail-on broadening`. */
   security: z.array(securityChanges).optional(),
   /** Resources that an earlier rollback retained. They are in AWS and in the record, but not in the stack. */
@@ -52,8 +58,8 @@ export const changes = z.object({
 });
 export type Changes = z.infer<typeof changes>;
 
-export function hasChanges({ resources, outputs }: Changes): boolean {
-  return resources.length > 0 || outputs.length > 0;
+export function hasChanges({ resources, outputs, effects = [] }: Changes): boolean {
+  return resources.length + outputs.length + effects.length > 0;
 }
 
 export function isDestructive({ resources }: Changes): boolean {

@@ -47,6 +47,8 @@ export const runOptions = z.object({
   approvalVia: approvalVia.default('nowhere'),
   /** Ask nothing that the requester could answer. */
   yes: z.boolean().default(false),
+  /** Any command but `deploy`: show the requester each stack's plan, and go on only if they agree. */
+  confirm: z.boolean().optional(),
   /** `diff`: show the changes inside nested stacks. They are always planned, and always count for `failOn`. */
   recursive: z.boolean().default(false),
   /** `rollback --orphan` and `state orphan --resource`: forget these resources and leave them in AWS. */

@@ -8,6 +8,7 @@ import { MASK } from '../contract/sealing';
 import { annotated, type ResourceRecord } from '../contract/state';
 import { toTagList } from '../providers/mechanics';
 import type { Tags } from '../providers/provider';
+import { exceeds } from './changes';
 import { type Difference, withValue } from './likeness';
 import { holdsSecret } from './masking';
 import { baselineOf, isSurveyed, nextBaseline, type Sighting, survey } from './survey';
@@ -56,13 +57,34 @@ export function observePhase(context: WaveContext): Phase {
   );
 }
 
+/** Reads each resource for a question, and acts on nothing. */
+export function previewPhase(context: WaveContext): Phase {
+  const { ledger, journal } = context;
+  const unseen = [...ledger.state.resources.keys()].filter((address) => !ledger.findings.has(address));
+  return visiting(context, 'preview', unseen, async (call, address, record) => {
+    const { finding } = await survey(call, context, address, record);
+    journal.append({ type: 'surveyed', address, finding: { ...finding, preview: true } });
+    return undefined;
+  });
+}
+
 /** `drift --accept`, `--revert` and `state refresh-observed`: surveys each resource, and acts on what it finds. */
 export function reconcilePhase(context: WaveContext): Phase {
   const { plan, ledger, journal } = context;
-  const unseen = [...ledger.state.resources.keys()].filter((address) => !ledger.findings.has(address));
+  const unseen = [...ledger.state.resources.keys()].filter(
+    (address) => !ledger.findings.has(address) || ledger.findings.get(address)?.preview,
+  );
   return visiting(context, 'reconcile', unseen, async (call, address, record) => {
     const sighting = await survey(call, context, address, record);
     const { finding, live } = sighting;
+    if (exceeds(plan, address, finding)) {
+      journal.append({ type: 'surveyed', address, finding: { ...finding, left: true } });
+      if (isDrift(finding) || plan.options.driftAction === 'refresh') {
+        const text = `${finding.path} is no longer as the plan showed it, so it was left as it is. Run the command again.`;
+        journal.append({ type: 'message', key: `left ${address}`, level: 'WARNING', text });
+      }
+      return undefined;
+    }
     journal.append({ type: 'surveyed', address, finding });
     if (plan.options.driftAction === 'refresh') {
       if (live) journal.append({ type: 'observed', address, properties: live });
@@ -79,7 +101,7 @@ export function reconcilePhase(context: WaveContext): Phase {
 export function confirmPhase(context: WaveContext): Phase {
   const { plan, ledger, journal } = context;
   const resolution = plan.options.driftAction === 'revert' ? 'reverted' : 'accepted';
-  const open = [...ledger.findings].filter(([, finding]) => isDrift(finding));
+  const open = [...ledger.findings].filter(([, finding]) => isDrift(finding) && !finding.left);
   for (const [address, finding] of open) {
     if (!ledger.state.resources.has(address))
       journal.append({ type: 'surveyed', address, finding: { ...finding, resolution } });

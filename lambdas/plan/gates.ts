@@ -3,11 +3,9 @@ import { enclosing, NESTED_STACK, recordName } from '../contract/address';
 import type { Gate } from '../contract/approval';
 import { type Changes, meets, type ResourceChange, type ValueChange } from '../contract/changes';
 import type { Protection } from '../contract/control-plane';
-import type { Discard, Undoable } from '../contract/journal';
+import type { RunEvent } from '../contract/events';
 import type { Level } from '../contract/request';
 import type { Plan } from './plan';
-import { changeFor, policyOf, rollbackPolicyOf } from './removals';
-import { isOrphaned } from './teardown';
 
 /** The levels of every rule whose pattern fits a top-level stack's name. */
 export function protectionOf(stack: string, rules: Protection[] = []): Level[] {
@@ -38,7 +36,10 @@ export function changesByScope(
   outputs: Map<string, ValueChange[]>,
 ): Map<string, Changes> {
   const byScope = new Map<string, Changes>(
-    Object.keys(scopes).map((scope) => [scope, { resources: [], outputs: outputs.get(scope) ?? [], orphans: [] }]),
+    Object.keys(scopes).map((scope) => [
+      scope,
+      { ...(scope === '' ? changes : { orphans: [] }), resources: [], outputs: outputs.get(scope) ?? [] },
+    ]),
   );
   for (const change of changes.resources) {
     const scope = change.stack.slice(stack.name.length + 1);
@@ -61,32 +62,10 @@ function isNestedUpdate({ resourceType, action, impact, properties }: ResourceCh
   return resourceType === NESTED_STACK && action === 'update' && !impact && !ofPolicy;
 }
 
-/** What `cdkwave rollback` would do. It works from the journal, so its plan has no changes of its own. */
-export function changesOfRollback(
-  stack: string,
-  undoables: Undoable[],
-  discards: Discard[],
-  orphan: string[],
-): Changes {
-  const isLeft = (address: string): boolean => orphan.length > 0 && isOrphaned(address, orphan);
-  const undone = undoables.flatMap(({ operation }): ResourceChange[] => {
-    const { address, label, before, after, replaces } = operation;
-    const record = after ?? before;
-    if (!record || !label) return [];
-    const removal = changeFor(stack, {
-      address,
-      record,
-      policy: isLeft(address) ? 'Retain' : rollbackPolicyOf(record),
-    });
-    if (label === 'CREATE' || (label === 'REPLACE' && !replaces)) return [removal];
-    if (isLeft(address)) return [];
-    if (label === 'DELETE') return [{ ...removal, action: 'create', impact: undefined }];
-    return [{ ...removal, action: 'update', impact: replaces && 'will be replaced' }];
-  });
-  const dropped = discards
-    .filter(({ kind }) => kind === 'leftover')
-    .map((each) => changeFor(stack, { ...each, policy: isLeft(each.address) ? 'Retain' : policyOf(each) }));
-  return { resources: [...undone, ...dropped], outputs: [], orphans: [] };
+/** The gates that have no decision among a run's events, each with its place in the plan. */
+export function openGates({ gates = [] }: Plan, events: RunEvent[]): [place: number, gate: Gate][] {
+  const decided = new Set(events.map(({ decision }) => decision?.question.split('-')[1]));
+  return [...gates.entries()].filter(([place]) => !decided.has(`${place}`));
 }
 
 export function askerOf({ stack }: Pick<Plan, 'stack'>, { scope }: Gate): string {

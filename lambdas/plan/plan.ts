@@ -1,5 +1,6 @@
 import type { Gate } from '../contract/approval';
 import type { Changes } from '../contract/changes';
+import type { DriftFinding } from '../contract/drift';
 import type { Environment } from '../contract/environment';
 import type { Pin } from '../contract/journal';
 import type { JsonObject } from '../contract/json';
@@ -68,6 +69,8 @@ export interface Plan {
   };
   /** The scopes that ask before anything in them is done. */
   gates?: Gate[];
+  /** What a `drift` that asks has found, by address. Its first wave adds this, and the changes that follow from it. */
+  survey?: Record<string, DriftFinding>;
   /** By address. Only a plan that asks has them. */
   pins?: Record<string, Pin>;
   /** The top-level outputs and all exports as far as they are known, for previews of the stacks that read them. */

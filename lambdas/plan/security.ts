@@ -1,8 +1,13 @@
 import { stripVTControlCharacters } from 'node:util';
+import { addressIn } from '../contract/address';
 import { KNOWN_AFTER_DEPLOY, type ResourceChange, type SecurityChanges } from '../contract/changes';
 import { isObject, type Json, type JsonObject, mapStrings, own, parseJson, sameValue, valueAt } from '../contract/json';
 import { MASK, masked } from '../contract/sealing';
 import type { ResourceRecord } from '../contract/state';
+import { UNKNOWN } from '../template/compiled';
+import { referencesIn } from '../template/resolve';
+import { callIn } from '../template/values';
+import type { Step } from './plan';
 
 export interface SecurityInput {
   /** The scope's record name. */
@@ -13,6 +18,9 @@ export interface SecurityInput {
   deployed: JsonObject | undefined;
   /** Absent for a nested stack that is being removed. */
   template: JsonObject | undefined;
+  /** The template's place in its top-level stack, and that stack's steps. They say what an unknown value reads. */
+  scope?: string;
+  steps?: Record<string, Step>;
   recordOf(logicalId: string): ResourceRecord | undefined;
 }
 
@@ -96,6 +104,8 @@ function sidesOf(change: ResourceChange, input: SecurityInput): { before?: JsonO
     const Properties = was ?? record?.properties;
     return Properties ? { before: { Type: resourceType, Properties } } : {};
   }
+  const { scope = '', steps } = input;
+  const compiled = own(steps, addressIn(scope, logicalId))?.resource.properties;
   const hasText = will !== undefined && (was !== undefined || !record);
   const before = new Map(Object.entries((hasText ? was : record?.properties) ?? {}));
   const after = new Map(Object.entries((hasText ? will : record?.properties) ?? {}));
@@ -103,9 +113,12 @@ function sidesOf(change: ResourceChange, input: SecurityInput): { before?: JsonO
     const sameText = hasText && record !== undefined && sameValue(own(was, name), own(will, name));
     if (hasText && !sameText && !readsOutside(own(will, name), input.template)) continue;
     const value = mapStrings(next, (text, path) => {
+      if (!text.includes(KNOWN_AFTER_DEPLOY)) return text === MASK && sameValue(old, next) ? `${MASK} (changed)` : text;
+      const call = callAt(own(compiled, name), next, path);
+      const readsNew = referencesIn(call ?? null).some(({ address }) => own(steps, address)?.action === 'create');
       // The same reference to a resource that is being replaced grants nothing new.
-      if (sameText && text.includes(KNOWN_AFTER_DEPLOY)) return valueAt(old, path) ?? text;
-      return text === MASK && sameValue(old, next) ? `${MASK} (changed)` : text;
+      const same = sameText && !readsNew ? valueAt(old, path) : undefined;
+      return same ?? (call ? asWritten(call, scope) : text);
     });
     before.set(name, old);
     after.set(name, value);
@@ -115,6 +128,26 @@ function sidesOf(change: ResourceChange, input: SecurityInput): { before?: JsonO
     Properties: Object.fromEntries([...values].filter(([, value]) => value !== null)),
   });
   return { before: record && side(record.resourceType, before), after: side(resourceType, after) };
+}
+
+/** The function that gives the value at `path`, provided that the expression and its value have one shape up to there. */
+function callAt(
+  expression: Json | undefined,
+  value: Json | undefined,
+  path: (string | number)[],
+): JsonObject | undefined {
+  const [key, ...rest] = path;
+  if (isObject(expression) && callIn(expression)) return key === undefined ? expression : undefined;
+  if (key === undefined || (Array.isArray(expression) && expression.length !== (value as Json[]).length))
+    return undefined;
+  return callAt(valueAt(expression, [key]), valueAt(value, [key]), rest);
+}
+
+/** A compiled expression with its own template's resources under their logical ids again. */
+function asWritten(call: JsonObject, scope: string): Json {
+  return mapStrings(call, (text) =>
+    text.startsWith(`${scope}~`) ? text.slice(scope.length + 1) : text.replaceAll(UNKNOWN, KNOWN_AFTER_DEPLOY),
+  );
 }
 
 function readsOutside(expression: Json | undefined, template: JsonObject | undefined): boolean {

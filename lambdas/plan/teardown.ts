@@ -30,7 +30,13 @@ export function planOrphan(stack: string, state: StackState, discards: Discard[]
     .filter((address) => isOrphaned(address, addresses))
     .map((address): Removal => ({ address, policy: 'Retain' }));
   const forgotten = discards.filter(({ address }) => isOrphaned(address, addresses));
-  const losses = lossesOf(state, removals, forgotten).map((loss): Loss => ({ ...loss, policy: 'Retain' }));
+  const orphans = state.orphans
+    .filter(({ logicalId }) => isOrphaned(logicalId, addresses))
+    .map(({ logicalId, state: record }) => ({ address: logicalId, record }));
+  const losses = [...orphans, ...lossesOf(state, removals, forgotten)].map((loss): Loss => ({
+    ...loss,
+    policy: 'Retain',
+  }));
   return removing(stack, state, removals, losses);
 }
 

@@ -1,6 +1,7 @@
 import { Call } from '../apply/call';
 import { Journal } from '../apply/journal';
 import { Ownership } from '../apply/ownership';
+import { refuseMissingRecords } from '../apply/missing-records';
 import { emptyResult } from '../apply/report';
 import { secretSource } from '../aws/values';
 import { inParallel } from '../contract/parallel';
@@ -24,6 +25,7 @@ export async function reportDrift(services: ResourceServices, job: StackJob): Pr
   const journal = await Journal.read(services, stack);
   const { tree, ledger } = await loadStanding(services, stack, journal.entries);
   if (!tree.exists && ledger.state.resources.size === 0) throw noState(stack);
+  refuseMissingRecords(ledger);
   if (ledger.run) {
     const message = `Run ${ledger.run.runId} has not finished with ${stack.name}, so what it is changing may show as drift.`;
     await job.publish([job.event('open', 'WARNING', { message })]);

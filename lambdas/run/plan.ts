@@ -7,6 +7,7 @@ import type { NewEntry } from '../contract/journal';
 import { runKeys } from '../contract/keys';
 import { readsApp, stackUpload } from '../contract/request';
 import type { StackCursor } from '../contract/tasks';
+import { disclosed, withWarnings } from '../plan/disclose';
 import type { Plan } from '../plan/plan';
 import { prepareImport } from '../import/prepare';
 import { exportConflict, ExportsIndex } from '../store/exports-index';
@@ -16,7 +17,7 @@ import { type Preparation, type Prepared, prepareDeploy } from './prepare-deploy
 import { addressesNamed, type FromState, prepareWithoutApp } from './prepare-from-state';
 import type { ResourceServices } from './services';
 import type { StackJob } from './stack-job';
-import { accessTo, loadKeys, loadStanding, stackIdOf } from './standing';
+import { accessTo, catalogOf, loadKeys, loadStanding, stackIdOf } from './standing';
 import { readUpload } from './upload';
 
 /** The `plan` task: works out what the command comes to, and opens the journal if there is anything to do. */
@@ -60,7 +61,7 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
       return job.publish(ledger.events.slice(ownEvents));
     };
 
-    let prepared: Prepared & Pick<FromState, 'failure'>;
+    let prepared: FromState;
     try {
       prepared = upload
         ? await (run.command === 'import' ? prepareImport : prepareDeploy)(preparation, upload)
@@ -72,12 +73,16 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
     const { stackId = preparation.stackId } = prepared;
     const options = { ...run.options, orphan: addressesNamed(job) };
     let plan: Plan = { ...prepared.work, runId, command: run.command, options, stack, env: access.env, stackId };
+    const { undoables, discards } = ledger.holdings;
+    const holding = { state: ledger.state, discards: [...discards.values()], undoables: [...undoables.values()] };
+    plan.changes = disclosed(plan, { ...holding, catalog: catalogOf(access) });
     const refusal = run.command === 'diff' ? undefined : await refusalOf(preparation, prepared);
     const idle = prepared.idle && journal.entries.length === 0;
     if (run.command === 'diff' && options.failOn === 'broadening') {
       plan.changes.security = await securityOf(preparation, prepared, plan);
     }
     if (job.isPreview || refusal || idle) {
+      plan = withWarnings(plan, notes);
       await Promise.all([tell(), job.isPreview && run.stacks.length > 1 && store(services, job, plan)]);
       const result = {
         ...resultOf(plan, ledger, job.elapsedMs),
@@ -96,7 +101,8 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
       });
     }
 
-    if (!prepared.idle && !prepared.failure) plan = await withGates(preparation, prepared, plan);
+    if (!prepared.failure) plan = await withGates(preparation, prepared, plan);
+    plan = withWarnings(plan, notes, run.command === 'deploy' ? prepared.warnings : []);
     const { keys, objects } = services.state;
     await Promise.all([
       store(services, job, plan),

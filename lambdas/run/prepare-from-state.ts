@@ -1,3 +1,5 @@
+import { refuseMissingRecords, refuseToMakeAgain } from '../apply/missing-records';
+import { changesOfRollback } from '../apply/rehearsal';
 import { addressIn } from '../contract/address';
 import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
 import { noWork } from '../plan/plan';
@@ -14,12 +16,15 @@ export interface FromState extends Prepared {
 
 /** The work of the commands that need no app. `known` says whether the stack has a record or a journal. */
 export async function prepareWithoutApp(preparation: Preparation, known: boolean): Promise<FromState> {
-  const { job, ledger, access, append } = preparation;
+  const { services, job, ledger, access, append } = preparation;
   const { stack, run } = job;
   const { state, holdings } = ledger;
   const discards = [...holdings.discards.values()];
   const nothing = { work: noWork(), refusals: [], idle: false, templates: new Map() };
+  if (run.command !== 'orphan') refuseMissingRecords(ledger);
   if (run.command === 'destroy') {
+    // With its record lost, "nothing to destroy" would be untrue.
+    if (!known) await refuseToMakeAgain(services.state, ledger, ['']);
     if (job.requested.terminationProtection || state.facts.get('')?.cdkwave?.terminationProtection) {
       throw new CdkwaveError(
         'TERMINATION_PROTECTED',
@@ -66,7 +71,16 @@ export async function prepareWithoutApp(preparation: Preparation, known: boolean
       `The rollback has nothing to do with ${strangers.join(', ')}. --orphan takes one of: ${[...new Set(touched)].join(', ')}.`,
     );
   }
-  return nothing;
+  const changes = changesOfRollback({
+    stack: stack.name,
+    resources: state.resources,
+    undoables: [...holdings.undoables.values()],
+    discards: holdings.discards,
+    options: run.options,
+    catalog: catalogOf(access),
+    sealer: access.vault,
+  });
+  return { ...nothing, work: { ...nothing.work, changes } };
 }
 
 /** Whether the history says that the stack exists. If its record is lost, `state orphan` is the way to give it up. */

@@ -84,7 +84,9 @@ export function verdictOn(
     command === 'rollback'
       ? 'The rollback did not finish.'
       : `${left} resource(s) that should be gone may still exist in AWS.`,
-    command === 'deploy' || command === 'rollback' ? advice[command] : 'Follow the warning for each.',
+    command === 'deploy' || (command === 'rollback' && stacks.some(({ rollback }) => rollback === 'failed'))
+      ? advice[command]
+      : 'Follow the warning for each resource.',
     ...(cancelled > 0 ? [`${cancelled} stack(s) were cancelled.`] : []),
   ].join(' ');
   return { exitCode: 2, failure: { code: 'PartialFailureError', message } };

@@ -1,5 +1,5 @@
 import { type Closing, handedOn, writeState } from '../apply/close';
-import { followCourse } from '../apply/course';
+import { followCourse, type Halt } from '../apply/course';
 import { stackEvent } from '../apply/events';
 import { Fenced, Journal } from '../apply/journal';
 import type { Ledger } from '../apply/ledger';
@@ -8,21 +8,27 @@ import { changedNothing, resultOf, settledKey } from '../apply/report';
 import { putQuestion, takeDecisions } from '../approval/questions';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import type { NewEntry } from '../contract/journal';
+import { runKeys } from '../contract/keys';
 import type { StackCursor } from '../contract/tasks';
+import type { Plan } from '../plan/plan';
 import { ExportsIndex } from '../store/exports-index';
 import { recordRun } from '../store/history';
+import { update } from '../store/objects';
 import { reportDrift } from './drift';
 import { driverFor } from './driver';
 import { reportingTask } from './ending';
 import type { ResourceServices } from './services';
 import { cancellation, type StackJob } from './stack-job';
+import { stallsIn, unlessStalled } from './stalls';
 import { loadKeys, loadStanding } from './standing';
 
 /** The `wave` task: takes the journal's run as far as it can. A journal of another run is a dead one's, to be settled. */
 export function waveTask(services: ResourceServices, cursor: StackCursor): Promise<StackCursor> {
   return reportingTask(services, cursor, async (job) => {
     try {
-      return await (job.isPreview ? reportDrift(services, job) : runWave(services, job));
+      if (job.isPreview) return await reportDrift(services, job);
+      const [journal, plan] = await Promise.all([Journal.read(services, job.stack), job.plan()]);
+      return await unlessStalled(stallsIn(journal.entries, job.runId), () => runWave(services, job, journal, plan));
     } catch (error) {
       if (error instanceof Fenced) return job.next('wave', 1000);
       throw error;
@@ -30,10 +36,14 @@ export function waveTask(services: ResourceServices, cursor: StackCursor): Promi
   });
 }
 
-async function runWave(services: ResourceServices, job: StackJob): Promise<StackCursor> {
+async function runWave(
+  services: ResourceServices,
+  job: StackJob,
+  journal: Journal,
+  stored: Plan | undefined,
+): Promise<StackCursor> {
   const { clock } = services;
   const deadline = clock.now() + services.budgetMs;
-  const [journal, stored] = await Promise.all([Journal.read(services, job.stack), job.plan()]);
   const opened = journal.entries.find((entry) => entry.type === 'opened');
   // With no open journal, this wave ran before and its answer was lost. `plan` finds out how far it got.
   if (!opened) return job.next('plan');
@@ -82,7 +92,7 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
     look: checkCancel,
     publish: (events) => job.publish(settling ? [] : events),
   });
-  let halt: Awaited<ReturnType<typeof followCourse>>;
+  let halt: Halt;
   try {
     const driver = driverFor(services, job, { journal, ledger, deadline });
     halt = plan ? await followCourse({ ...driver.courseFor(plan), index, checkCancel }) : await driver.finishOpen();
@@ -97,7 +107,9 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
   if (plan && typeof halt === 'object') {
     await pulse.publish();
     await journal.signOff();
-    return putQuestion(services, job, plan, halt.ask);
+    if ('ask' in halt) return putQuestion(services, job, { plan, ledger }, halt.ask);
+    await amend(services, job, halt.amended);
+    return job.next('wave');
   }
   const resumeAt = typeof halt === 'number' ? halt : clock.now() < ledger.quietAt ? ledger.quietAt : undefined;
   if (resumeAt !== undefined) {
@@ -118,6 +130,13 @@ async function runWave(services: ResourceServices, job: StackJob): Promise<Stack
   const next = await job.end({ ...result, unchanged });
   await journal.replaceWith(handedOn(ledger));
   return next;
+}
+
+/** Stores a drift's plan with its survey. The first one stands, because a question may already name its hash. */
+function amend({ runs }: ResourceServices, job: StackJob, plan: Plan): Promise<void> {
+  return update(runs, runKeys.plan(job.runId, job.cursor.stack), (body = '{}') =>
+    (JSON.parse(body) as Plan).survey ? undefined : JSON.stringify(plan),
+  );
 }
 
 /** If the execution has been stopped, nobody will see this run's result, and the journal is about to go. */

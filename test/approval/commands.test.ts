@@ -83,8 +83,11 @@ describe('On a terminal', () => {
     return written.stderr;
   }
 
-  test('the destructive changes and the counts stand before the prompt', async () => {
+  test('every change, the destructive ones and the counts stand before the prompt', async () => {
     expect((await screenAfter('n\n')).trim().split('\n')).toEqual([
+      '[~] Test::Named::Thing A A',
+      '      Value: (none) -> "2"',
+      '  [-] Test::Named::Thing Table Table (will be orphaned)',
       'Destructive changes:',
       '  App: Test::Named::Thing Table Table will be orphaned',
       'Stack App: 0 to create, 1 to update, 1 to delete.',

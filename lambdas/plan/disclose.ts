@@ -1,0 +1,134 @@
+import { addressIn, logicalIdOf, NESTED_STACK, scopeOf } from '../contract/address';
+import type { Changes, ResourceChange } from '../contract/changes';
+import type { Discard, NewEntry, Undoable } from '../contract/journal';
+import { own, sameValue } from '../contract/json';
+import { physicalIdOf, type ResourceRecord, type StackState } from '../contract/state';
+import type { Catalog } from './catalog';
+import type { Plan, Step } from './plan';
+import { changeFor } from './removals';
+
+// What a run does that comparing its template with its records does not show. Diffs and questions get it from here.
+
+export interface Holding {
+  state: StackState;
+  discards: Discard[];
+  undoables: Undoable[];
+  catalog: Pick<Catalog, 'traits'>;
+}
+
+/** A plan's changes, with all that follows from earlier runs and from the command itself. */
+export function disclosed(plan: Plan, holding: Holding): Changes {
+  const unmatched = [...holding.discards];
+  // A plan lists what earlier runs left after the live resources, which may have the same address.
+  const resources = [...plan.changes.resources, ...reappliedIn(plan, holding)]
+    .toReversed()
+    .map((change) => {
+      const address = addressOf(plan, change);
+      const place = change.action === 'delete' ? unmatched.findLastIndex((each) => each.address === address) : -1;
+      const [discard] = place < 0 ? [] : unmatched.splice(place, 1);
+      const notes = [...(change.notes ?? []), ...notesOn(plan, holding, change, discard)];
+      return notes.length > 0 ? { ...change, notes } : change;
+    })
+    .toReversed();
+  const effects = effectsOf(plan, holding);
+  return { ...plan.changes, resources, ...(effects.length > 0 && { effects }) };
+}
+
+/** Puts what planning has guessed and warned of, and `more`, into the plan's changes and into each of its questions. */
+export function withWarnings(plan: Plan, entries: NewEntry[], more: string[] = []): Plan {
+  const said = entries.flatMap((entry) => {
+    if (entry.type === 'guess') return [`${entry.text} (${entry.key.replace(' ', ' reads ')})`];
+    return entry.type === 'message' && entry.level === 'WARNING' ? [entry.text] : [];
+  });
+  const all = [...new Set([...(plan.changes.warnings ?? []), ...said, ...more])];
+  const warnings = all.length > 0 ? all : undefined;
+  const gates = plan.gates?.map((gate) => ({ ...gate, changes: { ...gate.changes, warnings } }));
+  return { ...plan, changes: { ...plan.changes, warnings }, gates };
+}
+
+function addressOf({ stack }: Plan, change: ResourceChange): string {
+  return addressIn(change.stack.slice(stack.name.length + 1), change.logicalId);
+}
+
+function notesOn(plan: Plan, holding: Holding, change: ResourceChange, discard: Discard | undefined): string[] {
+  const address = addressOf(plan, change);
+  const record = discard?.record ?? holding.state.resources.get(address);
+  if (change.action === 'import') {
+    const id = own(plan.adoption?.ids, address);
+    return id === undefined ? [] : [`adopts ${id}`];
+  }
+  if (change.action === 'delete') {
+    const id = record && physicalIdOf(record);
+    const hasNoId = record && id === undefined && record.resourceType !== NESTED_STACK;
+    if (hasNoId) return change.impact === 'will be destroyed' ? ['is skipped: its record has no physical id'] : [];
+    const origin = discard?.kind === 'predecessor' ? 'an earlier run replaced' : 'a failed run left';
+    return discard ? [`is ${id}, which ${origin}`] : [];
+  }
+  const step = own(plan.steps, address);
+  if (!step) return [];
+  const { attempted, suspect } = record?.cdkwave ?? {};
+  const orphan = step.action === 'create' || step.replacement ? adoptedBy(step, address, holding) : undefined;
+  return [
+    ...(attempted ? ['is mended: an earlier update of it failed, and may be partly applied'] : []),
+    ...(suspect ? ['is applied again, and created again if it is gone'] : []),
+    ...(step.deleteFirst ? ['is deleted first, and then created again'] : []),
+    ...(orphan ? [`adopts ${physicalIdOf(orphan)}, which an earlier run left, if that still has its name`] : []),
+  ];
+}
+
+/** A create whose chosen name belongs to something that an earlier run left takes that over, and makes nothing. */
+function adoptedBy({ resource, route }: Step, address: string, holding: Holding): ResourceRecord | undefined {
+  const property = holding.catalog.traits(resource.type, route).naming?.property ?? '';
+  const name = own(resource.properties, property);
+  if (name === undefined) return undefined;
+  const left = [
+    ...holding.state.orphans.map(({ logicalId, state }) => ({ address: logicalId, record: state })),
+    ...holding.discards,
+  ].filter(({ record }) => record.resourceType === resource.type);
+  return left.find(({ address: at, record }) =>
+    typeof name === 'string'
+      ? sameValue(name, own(record.properties, property)) || name === physicalIdOf(record)
+      : at === address,
+  )?.record;
+}
+
+/** Deleting a resource first may take with it what depends on it, so that is sent again though it has not changed. */
+function reappliedIn(plan: Plan, { state }: Holding): ResourceChange[] {
+  const shown = new Set(plan.changes.resources.map((change) => addressOf(plan, change)));
+  return Object.entries(plan.steps).flatMap(([address, { action }]) => {
+    const record = state.resources.get(address);
+    const cause = record?.dependencies
+      ?.map((logicalId) => addressIn(scopeOf(address), logicalId))
+      .find((each) => own(plan.steps, each)?.deleteFirst);
+    if (!record || cause === undefined || action !== 'none' || shown.has(address)) return [];
+    const notes = [`is applied again, because ${logicalIdOf(cause)} is deleted first`];
+    return [
+      {
+        ...changeFor(plan.stack.name, { address, record, policy: 'Delete' }),
+        action: 'update',
+        impact: undefined,
+        notes,
+      },
+    ];
+  });
+}
+
+function effectsOf(
+  { command, options, scopes, adoption, stack }: Plan,
+  { state: { facts }, undoables }: Holding,
+): string[] {
+  if (command === 'destroy' || (command === 'orphan' && options.orphan.length === 0))
+    return facts.has('') ? [`The record of ${stack.name} is removed, with its outputs and exports.`] : [];
+  const [was, will] = [facts.get(''), scopes['']?.facts].map((each) => each?.cdkwave?.terminationProtection ?? false);
+  const unfinished = [...new Set(undoables.map(({ operation }) => operation.runId))];
+  const commits = Object.hasOwn(scopes, '') && adoption?.whole !== false;
+  return [
+    ...(commits && was !== will ? [`Termination protection is turned ${will ? 'on' : 'off'}.`] : []),
+    ...(commits && unfinished.length > 0
+      ? [`What run ${unfinished.join(', ')} left in place can no longer be rolled back.`]
+      : []),
+    ...(adoption?.retire ?? []).map(
+      (name) => `The CloudFormation stack ${name} is deleted, once it retains all of its resources.`,
+    ),
+  ];
+}

@@ -1,0 +1,33 @@
+import { CdkwaveError, isNamed, messageOf } from '../contract/errors';
+import type { Entry } from '../contract/journal';
+
+// The machine gives a task up after a few crashes in a row. But the wave after a crash only waits for the dead one's
+// calls to land, which counts as a success, so a fault that never goes away would hold the lock for a week.
+
+const MOST_STALLS = 12;
+/** A denial may pass, as while a policy is being replaced. */
+const MOST_DENIALS = 2;
+const REMEDY = 'The journal holds all that was done: run the command again, and it settles the stack first.';
+
+/** How many of a run's waves have died since the journal last showed progress. */
+export function stallsIn(entries: Entry[], runId: string): number {
+  const opened = entries.find((entry) => entry.type === 'opened');
+  const progress = entries.findLastIndex(({ type }) => type !== 'wave' && type !== 'interrupted');
+  return entries
+    .slice(progress + 1)
+    .filter((entry) => entry.type === 'interrupted' && entry.quietAt > 0 && (entry.by ?? opened?.runId) === runId)
+    .length;
+}
+
+/** Runs a wave. Once too many have died for nothing, it throws an error that ends the run. */
+export async function unlessStalled<T>(stalls: number, wave: () => Promise<T>): Promise<T> {
+  if (stalls >= MOST_STALLS)
+    throw new CdkwaveError('INTERNAL', `The control plane's "wave" task kept crashing; its log says why. ${REMEDY}`);
+  try {
+    return await wave();
+  } catch (error) {
+    if (stalls < MOST_DENIALS || !isNamed(error, 'AccessDenied', 'AccessDeniedException')) throw error;
+    const cause = `A call of the control plane itself was denied: ${messageOf(error).replace(/\.$/, '')}.`;
+    throw new CdkwaveError('ACCESS_DENIED', `${cause} Allow it. ${REMEDY}`, { cause: error });
+  }
+}

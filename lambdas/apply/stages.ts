@@ -1,6 +1,6 @@
 import { CdkwaveError } from '../contract/errors';
 import type { Operation, Progress, Resource } from '../contract/journal';
-import { type JsonObject, mapValues, own, sameValue } from '../contract/json';
+import { type JsonObject, mapStrings, mapValues, own, sameValue } from '../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { equivalent, replacingPaths } from '../plan/compare';
 import { isInDoubt } from '../plan/records';
@@ -25,7 +25,16 @@ export interface Attempt {
 export type Stage = (attempt: Attempt) => Promise<Step<Resource | undefined>>;
 
 /** The same operation always gives the same list, since the journal stores a place in it. */
-export function stagesOf({ kind, before, after, snapshot }: Operation): Stage[] {
+export function stagesOf(operation: Operation): Stage[] {
+  return stagesByKind(operation).map((stage) => (attempt) => {
+    // A checkpoint that repeated a secret was sealed on its way into the journal.
+    const { progress, call } = attempt;
+    const checkpoint = progress.checkpoint && mapStrings(progress.checkpoint, (text) => call.access.vault.open(text));
+    return stage({ ...attempt, progress: { ...progress, checkpoint } });
+  });
+}
+
+function stagesByKind({ kind, before, after, snapshot }: Operation): Stage[] {
   if (kind === 'delete' && before) return [...(snapshot ? [takeSnapshot(before)] : []), remove(before)];
   if (!after) return [];
   if (kind === 'create') return [create(after), complete(after)];

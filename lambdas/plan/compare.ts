@@ -2,6 +2,7 @@ import { isObject, type Json, type JsonObject, mapStrings, own, sameValue, strin
 import { masked, type Sealer } from '../contract/sealing';
 import type { ResourceRecord } from '../contract/state';
 import { apartFromSplices, sentProperties } from '../secrets/heal';
+import { secretsHeldBy } from '../secrets/positions';
 import { UNKNOWN } from '../template/compiled';
 import { opened as openedText } from '../template/secret-text';
 import type { Traits } from './catalog';
@@ -37,6 +38,7 @@ export function compare(record: ResourceRecord, desired: JsonObject, traits: Tra
     (name) => !equivalent(own(before, name), own(desired, name), sealer),
   );
   if (changed.length === 0) return { changed, replacing: [], perhapsReplacing: [] };
+  noticeResolved(before, desired, sealer);
 
   // A value that an earlier release spliced is sent again, and is never a reason for a new resource.
   const will = opened(desired, sealer);
@@ -49,6 +51,12 @@ export function compare(record: ResourceRecord, desired: JsonObject, traits: Tra
   const named = (paths: string[][]): string[] => changed.filter((name) => paths.some(([first]) => first === name));
   const replacing = named(causes.filter((path) => !isUnknown(valuesAt(will, path))));
   return { changed, replacing, perhapsReplacing: named(causes).filter((name) => !replacing.includes(name)) };
+}
+
+/** Where the template has a secret, cdkd's record may have its value. That must not be copied anywhere else. */
+export function noticeResolved(recorded: JsonObject, desired: JsonObject, sealer: Sealer): void {
+  const secrets = mapStrings(desired, (text) => (text.includes(UNKNOWN) ? '' : text));
+  for (const value of secretsHeldBy(recorded, secrets).values) sealer.notice?.(value);
 }
 
 /** The paths at which a change from `was` to `will` needs a new resource. */

@@ -4,6 +4,7 @@ import type { Problem } from '../contract/errors';
 import type { Discard } from '../contract/journal';
 import { type Json, type JsonObject, mapValues, own } from '../contract/json';
 import { type ExportIntentions, exportsOf, outputsOf, type StackFacts, type StackState } from '../contract/state';
+import { hasSecret } from '../secrets/withheld';
 import { referencesIn } from '../template/resolve';
 import { equivalent, isUnknown, storedAlike } from './compare';
 import { describeOutputs, describeStep } from './describe';
@@ -70,12 +71,16 @@ export async function planDeploy(input: DeployInput): Promise<DeployPlan> {
   for (const { address, step } of expectations)
     if (changedScopes.has(address) && step.action === 'none') step.action = 'update';
   const after = expected.get('');
+  const usesSecrets =
+    Object.values(compiled.resources).some(({ properties }) => hasSecret(properties)) ||
+    [...expected.values()].some(({ outputs }) => hasSecret(outputs));
+  const doubt = usesSecrets ? 'changed' : 'unexplained';
   const outputChanges = new Map(
-    [...expected].map(([scope, facts]) => [scope, describeOutputs(state.facts.get(scope), facts, sealer)]),
+    [...expected].map(([scope, facts]) => [scope, describeOutputs(state.facts.get(scope), facts, sealer, doubt)]),
   );
   const changes = {
     resources: [
-      ...expectations.flatMap((each) => describeStep(stack, each, sealer)),
+      ...expectations.flatMap((each) => describeStep(stack, each, sealer, doubt)),
       ...losses.map((loss) => changeFor(stack, loss)),
     ],
     outputs: outputChanges.get('') ?? [],

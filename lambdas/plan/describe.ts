@@ -2,20 +2,31 @@ import { logicalIdOf, recordName, scopeOf } from '../contract/address';
 import { KNOWN_AFTER_DEPLOY, type ResourceChange, type ValueChange } from '../contract/changes';
 import { type Json, type JsonObject, mapStrings, own } from '../contract/json';
 import { masked, type Sealer } from '../contract/sealing';
-import { exportsOf, FORMAT, outputsOf, type StackFacts } from '../contract/state';
-import { holdsSecret, maskByPosition } from '../drift/masking';
+import { exportsOf, FORMAT, isFromCdkd, outputsOf, type StackFacts } from '../contract/state';
 import { sentProperties } from '../secrets/heal';
+import { type Doubt, hasOurOutputs, hasSecret, withheld } from '../secrets/withheld';
 import { UNKNOWN } from '../template/compiled';
-import { equivalent, isUnknown } from './compare';
+import { equivalent, isUnknown, noticeResolved } from './compare';
 import type { Expectation } from './forecast';
 
-/** One resource's line in a plan, if it has one. */
-export function describeStep(stack: string, expectation: Expectation, sealer: Sealer): ResourceChange[] {
+/** One resource's line in a plan, if it has one. `inCdkds` says what to withhold of a record that cdkd wrote. */
+export function describeStep(
+  stack: string,
+  expectation: Expectation,
+  sealer: Sealer,
+  inCdkds: Doubt,
+): ResourceChange[] {
   const { address, step, record, properties, difference } = expectation;
   const { type, path, deletionPolicy = 'Delete', updateReplacePolicy = 'Delete' } = step.resource;
   const replacing = [...difference.replacing, ...difference.perhapsReplacing];
+  const doubtOf = (name: string): Doubt => {
+    if (record && isFromCdkd(record)) return inCdkds;
+    // A text that is partly unknown hides the secret in it, which may take the place of a literal one.
+    const gainsSecret = hasSecret(own(step.resource.properties, name)) && !hasSecret(own(record?.properties, name));
+    return gainsSecret && isUnknown(own(properties, name)) ? 'unexplained' : 'none';
+  };
   const values = difference.changed.map((name) => ({
-    ...valueChange(name, own(record && sentProperties(record), name), own(properties, name)),
+    ...valueChange(name, own(record && sentProperties(record), name), own(properties, name), doubtOf(name)),
     ...(replacing.includes(name) ? { requiresReplacement: true } : {}),
   }));
   const settings = record
@@ -55,6 +66,7 @@ export function describeOutputs(
   before: StackFacts | undefined,
   after: StackFacts | undefined,
   sealer: Sealer,
+  inCdkds: Doubt,
 ): ValueChange[] {
   const shown = (facts: StackFacts | undefined, other: StackFacts | undefined): JsonObject => {
     const exports = facts?.exportNames ? exportsOf(facts).filter(([name]) => !other?.exportNames?.includes(name)) : [];
@@ -63,8 +75,10 @@ export function describeOutputs(
       ...Object.fromEntries(exports.map(([name, value]) => [`Export ${name}`, value])),
     };
   };
-  const was = before && after && !before.cdkwave?.outputNames ? labelledLike(before, after) : before;
-  return valueChanges(shown(was, after), shown(after, was), sealer);
+  const isCdkds = before !== undefined && !hasOurOutputs(before);
+  const was = isCdkds && after ? labelledLike(before, after) : before;
+  noticeResolved(before?.outputs ?? {}, after?.outputs ?? {}, sealer);
+  return valueChanges(shown(was, after), shown(after, was), sealer, isCdkds ? inCdkds : 'none');
 }
 
 /** cdkd's records do not say in full which keys are outputs and which are export names. The template does. */
@@ -75,16 +89,19 @@ function labelledLike(before: StackFacts, after: StackFacts): StackFacts {
   return { ...before, exportNames, cdkwave: { format: FORMAT, outputNames } };
 }
 
-export function valueChanges(before: JsonObject, after: JsonObject, sealer: Sealer): ValueChange[] {
+export function valueChanges(
+  before: JsonObject,
+  after: JsonObject,
+  sealer: Sealer,
+  doubt: Doubt = 'none',
+): ValueChange[] {
   return [...new Set([...Object.keys(before), ...Object.keys(after)])]
     .filter((name) => !equivalent(own(before, name), own(after, name), sealer))
-    .map((name) => valueChange(name, own(before, name), own(after, name)));
+    .map((name) => valueChange(name, own(before, name), own(after, name), doubt));
 }
 
-function valueChange(name: string, before: Json | undefined, after: Json | undefined): ValueChange {
+function valueChange(name: string, before: Json | undefined, after: Json | undefined, doubt: Doubt): ValueChange {
   const shown = (value: Json | undefined): Json | undefined =>
     value === undefined ? value : mapStrings(masked(value), (text) => text.replaceAll(UNKNOWN, KNOWN_AFTER_DEPLOY));
-  // Where the template has a secret, an old record may have its value.
-  const safe = before === undefined || isUnknown(after) ? before : maskByPosition(before, after, after);
-  return { name, before: shown(holdsSecret(before) ? before : safe), after: shown(after) };
+  return { name, before: shown(before === undefined ? before : withheld(before, after, doubt)), after: shown(after) };
 }

@@ -9,9 +9,11 @@ import { type RequestedStack, runRequest } from '../contract/request';
 import { type StackResult, stackResult } from '../contract/results';
 import type { StackCursor } from '../contract/tasks';
 import type { Plan } from '../plan/plan';
+import { guarded } from '../secrets/boundary';
 import { publish } from '../store/feed';
 import { StackLock } from '../store/lock';
 import { getJson, putOnce } from '../store/objects';
+import type { Vault } from '../store/vault';
 import type { Services } from './services';
 
 /** A request as `order` accepted it. Later tasks read this copy, which a deployer cannot change. */
@@ -104,10 +106,12 @@ export class StackJob {
 
 /** Runs a task of the `stack` machine. A failure that a user can act on ends the stack; any other is the machine's to retry. */
 export async function stackTask(
-  services: Services,
+  services: Services & { vault?: Vault },
   cursor: StackCursor,
   task: (job: StackJob) => Promise<StackCursor>,
 ): Promise<StackCursor> {
+  // Only a task with a vault can hold a secret. Its own services are changed, so that it keeps no unguarded bucket.
+  if (services.vault) Object.assign(services, guarded(services, services.vault));
   const job = await StackJob.open(services, cursor);
   try {
     refuseRedrive(services);

@@ -67,7 +67,7 @@ export async function resolveSecrets<T extends Json>(
   // One read for all the keys of a secret, so that a rotation cannot part a user name from its password.
   const once = readingOnce(source);
 
-  const fetch = async (reference: string): Promise<string> => {
+  const read = async (reference: string): Promise<string> => {
     const parsed = parseReference(reference, (text) => sealer.open(text));
     if (parsed.kind === 'sealed') return sealer.open(reference);
     if (parsed.kind === 'wrapped') {
@@ -83,7 +83,7 @@ export async function resolveSecrets<T extends Json>(
     return parsed.kind === 'secretsmanager' && parsed.jsonKey ? memberOf(text, parsed.jsonKey, reference) : text;
   };
   const valueOf = memoised(async (reference: string): Promise<string> => {
-    const plaintext = await fetch(reference);
+    const plaintext = await read(reference);
     sealer.notice?.(plaintext);
     revealed.push({ plaintext, reference });
     return plaintext;

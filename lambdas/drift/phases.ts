@@ -9,6 +9,7 @@ import { annotated, type ResourceRecord } from '../contract/state';
 import { toTagList } from '../providers/mechanics';
 import type { Tags } from '../providers/provider';
 import { exceeds } from './changes';
+import { isCodeHash } from './code';
 import { type Difference, withValue } from './likeness';
 import { holdsSecret } from './masking';
 import { baselineOf, isSurveyed, nextBaseline, type Sighting, survey } from './survey';
@@ -131,12 +132,17 @@ function accepting(call: Call, record: ResourceRecord, { live, differences }: Si
   );
   const tags = call.provider.tagProperty;
   const properties = declared
-    .filter(({ path }) => path[0] !== tags)
+    .filter((each) => each.path[0] !== tags && !isCodeHash(each))
     .reduce((all, { path, after }) => withValue(all, path, after), record.properties);
+  // The hash of other code is no property. Like a failed update, it makes the next deploy send the template's code.
+  const code = declared.find(isCodeHash);
+  const attempted = code
+    ? { properties: withValue(properties, code.path, code.after), stackTags: record.cdkwave?.stackTags }
+    : record.cdkwave?.attempted;
   return {
     kind: 'record',
     before: record,
-    after: annotated({ ...record, properties, observedProperties }, { observed: true }),
+    after: annotated({ ...record, properties, observedProperties }, { observed: true, attempted }),
   };
 }
 

@@ -69,7 +69,7 @@ function notesOn(plan: Plan, holding: Holding, change: ResourceChange, discard: 
   const { attempted, suspect } = record?.cdkwave ?? {};
   const orphan = step.action === 'create' || step.replacement ? adoptedBy(step, address, holding) : undefined;
   return [
-    ...(attempted ? ['is mended: an earlier update of it failed, and may be partly applied'] : []),
+    ...(attempted ? ['is mended: AWS may hold values that its record does not show, as after a failed update'] : []),
     ...(suspect ? ['is applied again, and created again if it is gone'] : []),
     ...(step.deleteFirst ? ['is deleted first, and then created again'] : []),
     ...(orphan ? [`adopts ${physicalIdOf(orphan)}, which an earlier run left, if that still has its name`] : []),

@@ -6,6 +6,7 @@ import type { Ended, StackCursor } from '../contract/tasks';
 import { FeedReader } from '../store/feed';
 import { recordRun } from '../store/history';
 import type { Stored } from '../store/objects';
+import { expireOldVersions } from '../store/old-versions';
 import { resultAfter, subjectOf } from './ending';
 import type { ControlServices, Services } from './services';
 import { StackJob } from './stack-job';
@@ -27,6 +28,7 @@ export async function releaseTask(services: ControlServices, cursor: StackCursor
     stored ?? job.end(result),
     job.publish(last),
     etag && remember(services, job, result, [...earlier, ...last], history),
+    etag && expireOldVersions(services.state, job.stack),
   ]);
   if (etag) await job.lock.release(etag);
   await showEnding(services, job, result);

@@ -1,6 +1,16 @@
 import { createInterface } from 'node:readline';
 import picocolors from 'picocolors';
-import { clipper, dim, flatten, printable, type Text, UNPRINTABLE, yellow } from './text';
+import {
+  CI_COMMAND_MARK,
+  clipper,
+  dim,
+  flatten,
+  onOneLine,
+  type Text,
+  UNPRINTABLE,
+  withoutCiCommands,
+  yellow,
+} from './text';
 
 export interface Output {
   write(text: string): unknown;
@@ -18,7 +28,10 @@ export interface Streams {
 
 export const INTERRUPTED = 130;
 
-/** All output and every prompt passes through here. No string can reach the terminal with an escape in it. */
+/**
+ * All output and every prompt passes through here. No string can reach the terminal with an escape in it, start a line of
+ * its own, or give a CI service a command.
+ */
 export class Host {
   /** Set from `--verbose`. */
   verbose = false;
@@ -50,12 +63,18 @@ export class Host {
   /** The command's result as one JSON value, on stdout. */
   json(value: unknown): void {
     const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-    this.aboveBoard(this.streams.stdout, `${JSON.stringify(value, undefined, 2).replace(UNPRINTABLE, escape)}\n`);
+    const text = JSON.stringify(value, undefined, 2).replace(UNPRINTABLE, escape).replace(CI_COMMAND_MARK, escape);
+    this.aboveBoard(this.streams.stdout, `${text}\n`);
   }
 
   /** Lines of progress, on stderr. */
   say(...lines: Text[]): void {
     this.print(this.streams.stderr, lines);
+  }
+
+  /** What another program printed, line by line, on stderr. */
+  relay(output: string): void {
+    this.print(this.streams.stderr, output.trimEnd().split('\n'));
   }
 
   warn(text: Text): void {
@@ -75,7 +94,7 @@ export class Host {
   /** Reads one line from the terminal. Undefined means that the input ended, or that `signal` took the question back. */
   ask(question: string, signal?: AbortSignal): Promise<string | undefined> {
     const { stdin, stderr } = this.streams;
-    stderr.write(`${printable(question)} `);
+    stderr.write(`${withoutCiCommands(onOneLine(question))} `);
     const lines = createInterface({ input: stdin, terminal: false });
     return new Promise((resolve) => {
       const withdraw = (): void => {
@@ -99,7 +118,8 @@ export class Host {
   }
 
   private print(stream: Output, lines: Text[]): void {
-    if (lines.length > 0) this.aboveBoard(stream, lines.map((line) => `${this.render(stream, line)}\n`).join(''));
+    const text = lines.map((line) => `${withoutCiCommands(this.render(stream, line))}\n`).join('');
+    if (text) this.aboveBoard(stream, text);
   }
 
   private aboveBoard(stream: Output, text: string): void {
@@ -115,7 +135,7 @@ export class Host {
     if (board) stderr.write(board);
   }
 
-  private render(stream: Output, line: Text, leaf = printable): string {
+  private render(stream: Output, line: Text, leaf = onOneLine): string {
     const { env } = this.streams;
     const colors = picocolors.createColors(stream.isTTY === true && !env.NO_COLOR && env.TERM !== 'dumb');
     return flatten(line, (style, words) => colors[style](words), leaf);

@@ -62,7 +62,7 @@ export async function synthesize(synthesis: Synthesis, aws: Aws, host: Host): Pr
 
 function build(command: string, host: Host): void {
   const { status, stdout, stderr } = spawnSync(command, { shell: true, encoding: 'utf8', maxBuffer: Infinity });
-  host.say(...[stdout, stderr].filter(Boolean).map((output) => output.trimEnd()));
+  for (const output of [stdout, stderr]) if (output) host.relay(output);
   if (status !== 0) {
     throw new CdkwaveError(
       'APP_FAILED',
@@ -75,7 +75,7 @@ function ioHostFor(host: Host): IIoHost {
   return {
     async notify({ code = '', level, message }) {
       // The debug and trace levels quote the app's whole context and environment, so they are never shown.
-      if (APP_OUTPUT.includes(code)) host.say(message);
+      if (APP_OUTPUT.includes(code)) host.relay(message);
       else if (level === 'warn') host.warn(message);
       else if (level === 'info') host.debug(message);
     },

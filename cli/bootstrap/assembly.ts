@@ -77,7 +77,7 @@ function runApp(folder: string, { account, region }: Target, options: AppOptions
       const cause = /^(«\w+»|\w*Error\b).*$/m.exec(stderr)?.[0] ?? error.message.split('\n')[0];
       const remedy = 'Install cdkwave again, or run "npm run build" in its checkout.';
       reject(
-        new CdkwaveError('BOOTSTRAP_FAILED', `The control plane's template could not be made. ${remedy}\n${cause}`),
+        new CdkwaveError('BOOTSTRAP_FAILED', `The control plane's template could not be made. ${remedy} ${cause}`),
       );
     });
   });

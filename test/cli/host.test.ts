@@ -8,7 +8,7 @@ test.each([
   ['a link', '\x1b]8;;https://example.com\x07here\x1b]8;;\x07', 'here'],
   ['a carriage return and a backspace', 'bad\rgood\b', 'badgood'],
   ['a reordering mark', 'a\u202Eb', 'ab'],
-  ['nothing but text', 'grüß\t注文\nnext', 'grüß\t注文\nnext'],
+  ['nothing but text', 'grüß\t注文', 'grüß\t注文'],
 ])('Text that holds %s is printed as text', (_, text, expected) => {
   const { host, written } = testHost({ terminal: true });
   host.out(text);

@@ -1,5 +1,5 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { existsSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
 import type { AssetPublishing, IManifestEntry, IPublishProgressListener } from '@aws-cdk/cdk-assets-lib';
 import type { AssetManifestArtifact } from '@aws-cdk/cloud-assembly-api';
 import { CdkwaveError, messageOf, type Problem } from '../../lambdas/contract/errors';
@@ -9,14 +9,26 @@ import { inParallel } from '../../lambdas/contract/parallel';
 import type { AppStack } from './assembly';
 import { assetManifestsOf } from './templates';
 
+const EMPTY_ZIP_BYTES = 22;
+
 export interface Manifest {
   directory: string;
   contents: AssetManifestArtifact['contents'];
 }
 
+/** Of a file asset or an image, as its manifest has it. */
+interface Source {
+  path?: string;
+  packaging?: string;
+  directory?: string;
+  executable?: string[];
+}
+
 interface Asset {
   entry: IManifestEntry;
   publisher: AssetPublishing;
+  /** The folder that its paths start from. */
+  directory: string;
 }
 
 /** The manifests that have something to publish. Templates are left out: only their sealed copies may be uploaded. */
@@ -38,7 +50,7 @@ export async function publishAssets(manifests: Manifest[], aws: Aws, host: Host)
   const { SHELL_STDOUT, SHELL_STDERR } = library.EventType;
   const progressListener: IPublishProgressListener = {
     onPublishEvent: (type, { message }) =>
-      type === SHELL_STDOUT || type === SHELL_STDERR ? host.say(message.trimEnd()) : host.debug(message),
+      type === SHELL_STDOUT || type === SHELL_STDERR ? host.relay(message) : host.debug(message),
   };
   const options = {
     aws: new AssetClients(aws, host),
@@ -50,15 +62,19 @@ export async function publishAssets(manifests: Manifest[], aws: Aws, host: Host)
     const manifest = new library.AssetManifest(directory, contents);
     const publisher = new library.AssetPublishing(manifest, options);
     for (const entry of manifest.entries)
-      byDestination.set(JSON.stringify(entry.genericDestination), { entry, publisher });
+      byDestination.set(JSON.stringify(entry.genericDestination), { entry, publisher, directory });
   }
 
   const assets = [...byDestination.values()];
   const problems: Problem[] = [];
-  const publish = async ({ entry, publisher }: Asset): Promise<void> => {
+  const publish = async (asset: Asset): Promise<void> => {
+    const { entry, publisher } = asset;
     if (await publisher.isEntryPublished(entry)) return;
+    const missing = missingSource(asset);
+    if (missing) return void problems.push({ where: entry.displayName(false), message: missing });
+    dropEmptyZip(asset);
     host.say(`Publishing ${entry.displayName(false)}`);
-    const failure = (): Error | undefined => publisher.failures.find(({ asset }) => asset === entry)?.error;
+    const failure = (): Error | undefined => publisher.failures.find((each) => each.asset === entry)?.error;
     await publisher.buildEntry(entry);
     if (!failure()) await publisher.publishEntry(entry);
     if (failure()) problems.push({ where: entry.displayName(false), message: messageOf(explain(failure())) });
@@ -79,4 +95,23 @@ export async function publishAssets(manifests: Manifest[], aws: Aws, host: Host)
     'Assets could not be published, so no run was started. They go to the CDK\'s bootstrap bucket and repository, which "cdk bootstrap" makes in each region. Images need Docker.',
     { problems },
   );
+}
+
+/** Says what is wrong with an asset's source. The library would zip a folder that is not there, and publish nothing. */
+function missingSource({ entry, directory }: Asset): string | undefined {
+  const { path, packaging, directory: context, executable } = entry.genericSource as Source;
+  const named = path ?? context;
+  if (executable || named === undefined) return undefined;
+  const source = resolve(directory, named);
+  const kind = context !== undefined || packaging === 'zip' ? 'folder' : 'file';
+  const fault = !existsSync(source)
+    ? 'is missing'
+    : statSync(source).isDirectory() !== (kind === 'folder') && `is not a ${kind}`;
+  return fault ? `Its ${kind}, ${source}, ${fault}. Synthesize the app again.` : undefined;
+}
+
+/** The library keeps each zip that it makes, so one made while the folder was missing would be published in its place. */
+function dropEmptyZip({ entry, directory }: Asset): void {
+  const kept = resolve(directory, '.cache', basename(`${entry.id.assetId}.zip`));
+  if (existsSync(kept) && statSync(kept).size <= EMPTY_ZIP_BYTES) rmSync(kept);
 }

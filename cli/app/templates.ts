@@ -40,8 +40,16 @@ export function sectionOf(template: JsonObject | undefined, name: string): [stri
   return isObject(section) ? Object.entries(section) : [];
 }
 
-export function assetManifestsOf({ artifact }: AppStack): AssetManifestArtifact[] {
-  return artifact.dependencies.filter((other) => AssetManifestArtifact.isAssetManifestArtifact(other));
+export function assetManifestsOf({ artifact }: AppStack): Pick<AssetManifestArtifact, 'file' | 'contents'>[] {
+  const manifests = artifact.dependencies.filter((other) => AssetManifestArtifact.isAssetManifestArtifact(other));
+  return manifests.map((manifest) => {
+    try {
+      return { file: manifest.file, contents: manifest.contents };
+    } catch (cause) {
+      const message = `The asset manifest ${manifest.file} is missing or cannot be read. Synthesize the app again.`;
+      throw new CdkwaveError('ASSET_FAILED', message, { cause });
+    }
+  });
 }
 
 /** Reads a stack's template and those nested in it. */

@@ -8,6 +8,7 @@ import {
   UNKNOWN_REGION,
 } from '@aws-cdk/cloud-assembly-api';
 import { CdkwaveError, messageOf, type Problem } from '../../lambdas/contract/errors';
+import { isDeeperThan, type Json, MAX_FILE_DEPTH, TooDeep } from '../../lambdas/contract/json';
 import type { Aws } from '../aws';
 import type { Host } from '../host';
 import { type GlobalOptions, usage, variable } from '../options';
@@ -113,8 +114,24 @@ function toStack(artifact: CloudFormationStackArtifact): AppStack {
   };
 }
 
+/** A stack's annotations and logical ids, which may lie in a file of their own. */
+export function metadataOf({ id, artifact }: AppStack): CloudFormationStackArtifact['metadata'] {
+  try {
+    const { metadata } = artifact;
+    if (isDeeperThan(metadata as unknown as Json, MAX_FILE_DEPTH)) throw new TooDeep(MAX_FILE_DEPTH);
+    return metadata;
+  } catch (cause) {
+    const why = cause instanceof TooDeep ? cause.message : 'its file is missing, or is not valid JSON';
+    throw new CdkwaveError('APP_FAILED', `The metadata of ${id} cannot be read: ${why}. Synthesize the app again.`, {
+      cause,
+    });
+  }
+}
+
 /** Shows these stacks' annotations and validation findings, and throws if any is an error. */
 export async function checkAnnotations(app: App, stacks: AppStack[], host: Host): Promise<void> {
+  // The library reads it too, and does not check it.
+  for (const stack of stacks) metadataOf(stack);
   const reports = await loadUnifiedValidationReport(
     app,
     stacks.map(({ artifact }) => artifact),

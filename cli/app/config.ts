@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { type CdkwaveError, errorFields, messageOf } from '../../lambdas/contract/errors';
-import { isObject, type JsonObject, jsonObject, parseJson } from '../../lambdas/contract/json';
+import { isObject, type JsonObject, jsonObject, parseJson, TooDeep } from '../../lambdas/contract/json';
 import { level } from '../../lambdas/contract/request';
 import { usage } from '../options';
 
@@ -76,6 +76,7 @@ function readFile<T>(file: string, schema: z.ZodType<T>): T {
   try {
     value = parseJson(readFileSync(file, 'utf8'));
   } catch (error) {
+    if (error instanceof TooDeep) throw refuse(`cannot be used: ${error.message}`);
     // The parser's own message quotes the file, which may hold a secret.
     if (error instanceof SyntaxError) throw refuse('is not valid JSON');
     if (errorFields(error).code !== 'ENOENT') throw refuse(`cannot be read (${messageOf(error)})`);

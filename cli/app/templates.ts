@@ -13,7 +13,7 @@ import {
   TooDeep,
   valueAt,
 } from '../../lambdas/contract/json';
-import type { App, AppStack } from './assembly';
+import { type App, type AppStack, metadataOf } from './assembly';
 import { ConstructPaths } from './construct-paths';
 
 export const MAX_TEMPLATE_BYTES = 1024 * 1024;
@@ -55,7 +55,7 @@ export function assetManifestsOf({ artifact }: AppStack): Pick<AssetManifestArti
 /** Reads a stack's template and those nested in it. */
 export function readTemplates(app: App, stack: AppStack): TemplateTree {
   const root = realpathSync(app.directory);
-  const constructs = new ConstructPaths(stack.id, stack.artifact.metadata);
+  const constructs = new ConstructPaths(stack.id, metadataOf(stack));
   const templates = new Map<string, JsonObject>();
   const paths = new Map<string, string>();
   const files = new Set<string>();

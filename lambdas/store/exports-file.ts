@@ -72,8 +72,9 @@ export class ExportsFile {
       await edit(index);
       const known = new Set(linksIn(before));
       const gained = linksIn(index).some((link) => !known.has(link));
-      generation = Math.max(highest, index.cdkwave.generation ?? 0) + (gained ? 1 : 0);
-      if (generation > 0) index.cdkwave.generation = generation;
+      // It starts at 1, so that a version from before generations were counted is an earlier one too.
+      generation = Math.max(1, highest, index.cdkwave.generation ?? 0) + (gained ? 1 : 0);
+      index.cdkwave.generation = generation;
       return isDeepStrictEqual(index, before) ? undefined : JSON.stringify({ ...index, lastModified: Date.now() });
     });
     if (generation <= highest) return;

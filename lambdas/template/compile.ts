@@ -5,7 +5,7 @@ import { Budget, TooLarge } from './budget';
 import type { CompiledStack, CompileInput, Lookups } from './compiled';
 import { checkRules, evaluateConditions } from './conditions';
 import { expandLoops } from './for-each';
-import { bytesIn, countOf, exceededLimits, exceededTreeLimit, exceededTreeSize } from './limits';
+import { bytesIn, countOf, exceededLimits, exceededTreeLimit, exceededTreeSize, MAX_NESTED_STACKS } from './limits';
 import { LookupCache } from './lookup-cache';
 import { checkNestedOutputs } from './names';
 import { compileOutputs } from './outputs';
@@ -68,6 +68,8 @@ function checkLimits({ stackName, templates }: CompileInput): Problem[] {
   let unconditional = 0;
   for (const [scope, template] of Object.entries<unknown>({ '': undefined, ...templates })) {
     const where = recordName(stackName, scope);
+    if (scope.split('~').length > MAX_NESTED_STACKS)
+      return [{ where, message: `Stacks are nested more than ${MAX_NESTED_STACKS} deep. Flatten the tree.` }];
     const messages = isObject(template)
       ? exceededLimits(template)
       : ['The template is missing, or is not a JSON object. Synthesize the app again.'];

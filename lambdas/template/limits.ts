@@ -3,6 +3,8 @@ import { SEALED_REFERENCE } from '../contract/sealing';
 
 export const MAX_TEMPLATE_BYTES = 1024 * 1024;
 export const MAX_TREE_RESOURCES = 2500;
+/** Inside one another. */
+export const MAX_NESTED_STACKS = 20;
 export const MAX_NAME_LENGTH = 255;
 export const MAX_PARAMETER_BYTES = 4096;
 export const MAX_MAPPING_KEYS = 200;

@@ -50,6 +50,19 @@ describe('stacks that the release deployed', () => {
     expect([...sim.state.objects.keys()].filter((key) => key.endsWith('state.json'))).toEqual([]);
   });
 
+  test("keep their export's name when an index from before the upgrade is restored", async () => {
+    const key = 'cdkd/_index/us-east-1/exports.json';
+    const empty = { ...sim.state.json(key), exports: {}, cdkwave: { format: 1, stacks: {} } };
+    await sim.deploy(reader('two'));
+    sim.state.write(key, JSON.stringify(empty));
+    const rival = {
+      name: 'Rival',
+      resources: {},
+      template: { Outputs: { O: { Value: 'x', Export: { Name: 'chosen-id' } } } },
+    };
+    expect(outcome(await sim.deploy(rival))).toMatchObject([1, { code: 'EXPORT_CONFLICT' }]);
+  });
+
   test('are scrubbed from their kept templates, and are clean', async () => {
     const world = (sim = await load(new World(), 'deployed'));
     world.secrets.set('db', [SECRET]);

@@ -1,7 +1,7 @@
 import { readAssembly } from '../../cli/app/assembly';
 import { readTemplates } from '../../cli/app/templates';
 import { linksInTemplates } from '../../lambdas/plan/stack-order';
-import { assemblyOf, nestedStack, refusal } from '../cli/fixtures';
+import { assemblyOf, folderWith, nestedStack, refusal } from '../cli/fixtures';
 import { ref } from '../support/apps';
 import { child, type SimulatedStack, Simulation, thing } from '../support/simulation';
 
@@ -97,6 +97,7 @@ test.each<[string, SimulatedStack, string?]>([
       nested: { Child: { Resources: each(100, 'x').resources } },
     },
   ],
+  ['stacks inside stacks', { resources: {}, nested: { [`C${'~C'.repeat(20)}`]: {} } }, 'more than 20 deep'],
   ['warnings', each(1, { 'Fn::Sub': '${x}'.repeat(100_000) })],
   [
     'lookups',
@@ -145,6 +146,21 @@ describe('A value nested too deep', () => {
   ])('in %s is refused by the CLI', (_, template, files) => {
     const app = readAssembly(assemblyOf({ App: { template } }, files));
     expect(refusal(() => readTemplates(app, app.stacks[0]!))).toMatch(/^TEMPLATE_INVALID[^]*200 levels deep/);
+  });
+
+  test("in a construct's metadata is refused by the CLI", () => {
+    const properties = {
+      type: 'aws:cloudformation:stack',
+      environment: 'aws://1/r',
+      properties: { templateFile: 't.json' },
+    };
+    const folder = folderWith({
+      'manifest.json': { version: '48.0.0', artifacts: { App: { ...properties, additionalMetadataFile: 'm.json' } } },
+      't.json': {},
+      'm.json': `{"/App/A":[{"type":"aws:cdk:logicalId","data":${deep(5000)}}]}`,
+    });
+    const app = readAssembly(folder);
+    expect(refusal(() => readTemplates(app, app.stacks[0]!))).toMatch(/^APP_FAILED.*500 levels deep/);
   });
 
   test.each([300, 5000])('at %d levels in an upload stops its own stack alone', async (levels) => {

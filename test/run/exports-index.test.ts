@@ -178,21 +178,23 @@ test('a reader whose record is damaged still guards, and a damaged stranger stop
   expect([await destroy('Reader'), await destroy('Producer')]).toEqual(['succeeded', 'succeeded']);
 });
 
-test.each(Array.from({ length: 12 }, (_, step) => step * 40 - 240))(
-  'a stale stake does not let a reader and the destroy of its producer, %d ms apart, both succeed',
-  async (gap) => {
-    await sim.deploy([producer(), reader()]);
-    const restore = keep(INDEX);
-    await destroy('Reader');
-    restore();
-    const after = (ms: number, ...run: Parameters<Simulation['start']>) =>
-      sim.clock.sleep(ms).then(() => sim.start(...run).ending);
-    const endings = await sim.clock.until(
-      Promise.all([after(gap, 'deploy', reader()), after(-gap, 'destroy', { name: 'Producer' })]),
-    );
-    expect(endings.map(({ exitCode }) => exitCode)).toContain(1);
-  },
-);
+test('a reader that comes just after its stake was judged stale still stops the destroy of its producer', async () => {
+  await sim.deploy([producer(), reader()]);
+  const restore = keep(INDEX);
+  await destroy('Reader');
+  restore();
+  const destroying = sim.start('destroy', { name: 'Producer' });
+  // The wave reads that record among all the others, and then again to judge the stake.
+  let reads = 0;
+  sim.faultAt = ({ name, task, runId }) =>
+    runId === destroying.runId &&
+    task === 'wave' &&
+    name === `get ${keyOf('Reader')}` &&
+    ++reads === 2 && { stallMs: 60_000 };
+  await sim.clock.until(sim.clock.sleep(10_000));
+  expect(await said(sim.deploy(reader()))).toBe('succeeded');
+  expect(await said(sim.clock.until(destroying.ending))).toContain('imported by Reader');
+});
 
 describe('what a deploy reads', () => {
   const readsOf = (name: string) => sim.calls.filter((call) => call.name === `get ${keyOf(name)}`).length;

@@ -62,8 +62,9 @@ export class Roles extends Construct {
     });
     wave.addToPolicy(allow(['sts:AssumeRole'], [this.deploy.roleArn]));
 
-    // A custom resource's answer is not sealed yet, and many roles in an account can read every bucket.
-    this.keepTo([wave], READ, RESPONSES);
+    // A custom resource's answer is not sealed yet, and many roles in an account can read every bucket. Scrub, which
+    // can unseal it later anyway, looks for those that came too late.
+    this.keepTo([wave, scrub], READ, RESPONSES);
     const deciders = [control, decide, ...(slack ? [slack] : [])];
     this.keepTo(deciders, READ, TOKENS);
     this.keepTo(deciders, WRITE, DECISIONS);
@@ -160,16 +161,29 @@ export class Roles extends Construct {
     return [
       allowListing(state, runs),
       allow(['s3:ListBucketVersions'], [state.bucketArn], { StringLike: { 's3:prefix': `${statePrefix}/*` } }),
-      allowObjects([...READ, ...WRITE, 's3:DeleteObjectVersion'], state, [`${statePrefix}/*`]),
-      allowObjects(READ, runs, [`${UPLOADS}*`, `${RUNS}*`]),
+      allowObjects([...READ, ...WRITE, 's3:GetObjectVersion', 's3:DeleteObjectVersion'], state, [`${statePrefix}/*`]),
+      allowObjects(
+        READ,
+        runs,
+        [UPLOADS, RUNS, QUESTIONS, DECISIONS, RESPONSES].map((folder) => `${folder}*`),
+      ),
       allowObjects(['s3:PutObject'], runs, [`${RUNS}*`]),
+      // It can remove one of these that holds a plaintext, and forge none.
+      allowObjects(
+        ['s3:DeleteObject'],
+        runs,
+        [UPLOADS, QUESTIONS, RESPONSES].map((folder) => `${folder}*`),
+      ),
       allowSealing(key),
       allowUnsealing(key),
       allow(['secretsmanager:GetSecretValue', 'secretsmanager:ListSecretVersionIds'], ['*']),
       allow(['ssm:GetParameter', 'ssm:GetParameterHistory'], ['*']),
       allow(['kms:Decrypt'], ['*'], { StringLike: { 'kms:ViaService': ['secretsmanager.*', 'ssm.*'] } }),
       allow(['cloudformation:ListExports', 'cloudformation:DescribeStacks'], ['*']),
-      allow(['states:DescribeExecution'], [this.arns.executions('stack'), this.arns.executions('scrub')]),
+      allow(
+        ['states:DescribeExecution'],
+        (['run', 'stack', 'scrub'] as const).map((machine) => this.arns.executions(machine)),
+      ),
       // Anyone who may scrub could otherwise test guesses at it.
       ...(slackSecret ? [deny(['secretsmanager:*'], this.arns.secret(slackSecret))] : []),
     ];

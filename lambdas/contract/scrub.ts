@@ -92,7 +92,7 @@ export interface ScrubEnded {
  * - `dropped-output`, `kept-output`: an output key that no template declares.
  * - `key`, `read-name`: a key, or the name of a cross-stack read, holds a secret.
  * - `literal`: the template or a parameter spells a secret out.
- * - `journal`, `index`, `history`: the rollback journal, the exports index or earlier S3 versions hold one.
+ * - `journal`, `index`, `history`: the rollback journal, the exports index, or a kept file or S3 version holds one.
  * - `unresolved`: a reference could not be looked up.
  * - `unexamined`: something else kept scrub from seeing everything.
  */
@@ -115,6 +115,13 @@ export const findingKind = z.enum([
 ]);
 export type FindingKind = z.infer<typeof findingKind>;
 
+/**
+ * - `kept-file`, `earlier-versions`: the `history` is a file beside the records, or the S3 versions of one.
+ * - `splice`: what is `unidentified` is a reference that no template put there.
+ * - `orphan-name`: the `key` is the physical id of an orphan, which its attributes repeat.
+ */
+export type Variant = 'kept-file' | 'earlier-versions' | 'splice' | 'orphan-name';
+
 /** It holds no value, and a secret in `place` is masked. */
 export const finding = z.object({
   /** `Parent~Child` in a nested stack. */
@@ -122,6 +129,8 @@ export const finding = z.object({
   /** `resources.Db.properties.Password` */
   place: z.string(),
   kind: findingKind,
+  /** Narrows the kind: see `Variant`. A CLI must be able to read one that it does not know. */
+  variant: z.string().optional(),
   /** A real run puts it right. */
   repairable: z.boolean(),
   repaired: z.boolean(),
@@ -184,6 +193,8 @@ export const scrubResult = z.object({
   failure: failure.optional(),
   stacks: z.tuple([]),
   scrub: scrubReport,
+  /** The stacks whose upload was just what is deployed, so that a later scrub need not read it. */
+  asDeployed: z.array(z.string()).optional(),
   startedAt: z.string(),
   finishedAt: z.string(),
 });
@@ -194,6 +205,10 @@ export const scrubRunKeys = {
   plan: (runId: string): string => `runs/${runId}/scrub/plan.json`,
   survey: (runId: string): string => `runs/${runId}/scrub/survey.json`,
   batch: (runId: string, batch: number): string => `runs/${runId}/scrub/batches/${batch}.json`,
+  /** The files that are kept of a batch's stacks. */
+  catalog: (runId: string, batch: number): string => `runs/${runId}/scrub/catalogs/${batch}.json`,
+  /** Which runs of a stack have been found to hold none of its secrets. */
+  searched: ({ name, region }: StackRef): string => `runs/.searched/${name}/${region}.json`,
   /** What was repaired in one stack, so that a second attempt at its batch can still tell. */
   repairs: (runId: string, target: number): string => `runs/${runId}/scrub/repairs/${target}.json`,
   index: (runId: string): string => `runs/${runId}/scrub/index.json`,

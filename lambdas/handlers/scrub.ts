@@ -8,6 +8,7 @@ import { indexTask } from '../scrub/index-task';
 import { listTask } from '../scrub/list';
 import { reportTask } from '../scrub/report';
 import type { ScrubServices } from '../scrub/services';
+import { S3Objects } from '../store/s3-objects';
 import { S3Versions } from '../store/s3-versions';
 import { kmsDataKeys, Vault } from '../store/vault';
 import { handlerFor, OWN_CLIENT, type Task } from './entry';
@@ -18,12 +19,17 @@ const s3 = new S3Client(OWN_CLIENT);
 
 function scrubTask<I>(task: (services: ScrubServices, input: I) => Promise<object>, schema: z.ZodType<I>): Task {
   return async (services, input) => {
-    const { callTimeoutSeconds, keyArn, stateBucket } = services.settings;
+    const { callTimeoutSeconds, keyArn, stateBucket, runsBucket } = services.settings;
     const clients = new Clients({ callTimeoutMs: callTimeoutSeconds * 1000 });
     const vault = new Vault(kmsDataKeys(kms, keyArn));
     const versions = new S3Versions(s3, stateBucket);
+    // Not the one in `services`, which remembers files that only scrub ever changes.
+    const runs = new S3Objects(s3, runsBucket);
     try {
-      return await task({ ...services, statusOf: executions.statusOf, clients, vault, versions }, schema.parse(input));
+      return await task(
+        { ...services, runs, statusOf: executions.statusOf, clients, vault, versions },
+        schema.parse(input),
+      );
     } finally {
       clients.close();
     }

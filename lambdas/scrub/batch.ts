@@ -21,7 +21,7 @@ export async function batchTask(services: ScrubServices, input: ScrubBatchInput)
   if (!plan || !places || services.execution.RedriveCount) return { stacks: 0 };
 
   const giveUpAt = clock.now() + Math.min(plan.options.lockTimeoutMs, LONGEST_SCRUB_LOCK_WAIT_MS);
-  const examiner = new Examiner(servicesFor(services, plan), runId, plan);
+  const examiner = new Examiner(servicesFor(services, plan), runId, plan, input.batch);
   const cancellation = new Cancellation(runs, runId);
   const scrubs = places.flatMap((place) =>
     plan.targets[place] ? [new StackScrub(examiner, cancellation, place, plan.targets[place])] : [],

@@ -29,6 +29,7 @@ export interface Examination extends Ground {
   /** The scopes that could not be examined. */
   skipped: string[];
   remember?: string;
+  asDeployed?: boolean;
 }
 
 export interface Bench {
@@ -46,7 +47,7 @@ const QUOTABLE = /^The parameter "\w+" has no value\.|^It uses a macro/;
 export async function examine(bench: Bench, target: Target, files: Map<string, RecordFile>): Promise<Examination> {
   const { services, reader } = bench;
   const { vault } = services;
-  const known = new Known(vault);
+  const known = new Known(vault, environmentOf(services.settings.account, target.region), target.name);
   const notebook = new Notebook(known);
   const examination: Examination = {
     target,
@@ -60,15 +61,15 @@ export async function examine(bench: Bench, target: Target, files: Map<string, R
     refusals: [],
     skipped: [],
   };
-  if (files.size === 0) return examination;
+  if (files.size === 0) return learnFromApp(bench, examination);
   await Promise.all([vault.prepare(), vault.load([...files.values()].map(({ draft }) => draft))]);
-  const { main, extra, remember } = await sourcesOf(services, bench.runId, bench.plan, target, files);
+  const { main, extra, remember, asDeployed } = await sourcesOf(services, bench.runId, bench.plan, target, files);
   if (!main) return examination;
 
   const around = {
     stackName: target.name,
     stackId: files.get('')?.record.cdkwave?.stackId,
-    env: environmentOf(services.settings.account, target.region),
+    env: known.env,
     sealer: vault,
     hasJournal: target.journals.length > 0,
   };
@@ -98,7 +99,7 @@ export async function examine(bench: Bench, target: Target, files: Map<string, R
   const appLookups = { parameter: reader.parameter, ...bench.reads(() => undefined) };
   const views = [view, ...(extra ? [await viewOf(extra, { ...around, lookups: appLookups })] : [])];
   const sources = [...new Set(stringsIn([main.templates, main.parameters]))];
-  Object.assign(examination, { views, remember, sources });
+  Object.assign(examination, { views, remember, asDeployed, sources });
 
   await learn(examination, view, reader);
   reportGaps(examination, view);
@@ -115,6 +116,28 @@ export async function examine(bench: Bench, target: Target, files: Map<string, R
     examination.refusals.push(new CdkwaveError('SCRUB_NESTED_CHILD_UNRESOLVABLE', message));
   }
   return { ...examination, liveNeedles: rewriter.liveNeedles };
+}
+
+/** For a stack with no record, a template can only say which secrets to look for in what is left of it. */
+async function learnFromApp({ services, runId, plan, reader }: Bench, examination: Examination): Promise<Examination> {
+  const { target, files, known } = examination;
+  const { main } = target.malformedTree ? { main: undefined } : await sourcesOf(services, runId, plan, target, files);
+  if (!main) return examination;
+  await services.vault.prepare();
+  const unread = (): never => {
+    throw new CdkwaveError('REFERENCE_UNRESOLVED', 'Other stacks are not read for one that is not deployed.');
+  };
+  const view = await viewOf(main, {
+    stackName: target.name,
+    stackId: undefined,
+    env: known.env,
+    sealer: services.vault,
+    hasJournal: false,
+    lookups: { parameter: reader.parameter, importValue: async () => unread(), stackOutput: async () => unread() },
+  });
+  examination.views = [view];
+  await learn(examination, view, reader);
+  return { ...examination, liveNeedles: known.needlesBut('') };
 }
 
 /** A deploy skips an output whose read finds nothing, and so does scrub. */

@@ -9,11 +9,15 @@ import { factsOf } from '../store/stack-tree';
 import type { CrossStackValue, Lookups } from '../template/compiled';
 import { type Examination, examine } from './examine';
 import { type Entries, readEntries } from './exports';
+import { type Catalog, readCatalog } from './kept/catalog';
 import { idOf, scopeIn, type ScrubPlan, type Target } from './plan';
 import { readRecords, type RecordFile } from './records';
 import { SecretReader } from './secret-reader';
 import { nameOf, type ScrubServices } from './services';
 import { type Survey, surveyOf } from './survey';
+
+/** Of the Lambda's 15 minutes. The rest is for writing. */
+const SEARCH_MS = 600_000;
 
 interface FirstLook {
   files: Promise<Map<string, RecordFile>>;
@@ -30,6 +34,11 @@ export class Examiner {
   readonly survey: (nothing: void) => Promise<Survey> = remembering(() =>
     surveyOf(this.services, this.runId, this.plan.targets),
   );
+  readonly catalog: (nothing: void) => Promise<Catalog | undefined> = remembering(() =>
+    readCatalog(this.services.runs, this.runId, this.batch),
+  );
+  private readonly sharedFile = remembering((key: string) => this.services.runs.get(key));
+  private readonly startedAt: number;
   private readonly readers = new Map<string, SecretReader>();
   private readonly indexes = new Map<string, ExportsIndex>();
   private readonly looks = new Map<Target, FirstLook>();
@@ -38,7 +47,27 @@ export class Examiner {
     readonly services: ScrubServices,
     readonly runId: string,
     readonly plan: ScrubPlan,
-  ) {}
+    private readonly batch: number,
+  ) {
+    this.startedAt = services.clock.now();
+  }
+
+  get isOutOfTime(): boolean {
+    return this.services.clock.now() - this.startedAt > SEARCH_MS;
+  }
+
+  /** A file of the runs bucket. Those that several stacks search are read once. */
+  async runFile(key: string): Promise<string | undefined> {
+    const isShared = key.startsWith('responses/') || key.endsWith('/result.json');
+    return (await (isShared ? this.sharedFile(key) : this.services.runs.get(key)))?.body;
+  }
+
+  readerFor(region: string): SecretReader {
+    const { clients, vault } = this.services;
+    const reader = this.readers.get(region) ?? new SecretReader(clients.in(region), vault);
+    this.readers.set(region, reader);
+    return reader;
+  }
 
   /** The stack as it was when this batch first read it. */
   first(target: Target): Promise<Examination> {
@@ -63,9 +92,7 @@ export class Examiner {
 
   private examine(target: Target, files: Map<string, RecordFile>, awaited: Set<Target>): Promise<Examination> {
     const { services, runId, plan } = this;
-    const reader =
-      this.readers.get(target.region) ?? new SecretReader(services.clients.in(target.region), services.vault);
-    this.readers.set(target.region, reader);
+    const reader = this.readerFor(target.region);
     const reads = (unexamined: (producer: string) => void): Pick<Lookups, 'importValue' | 'stackOutput'> => {
       const read = async (
         likely: StackRef | undefined,
@@ -135,7 +162,7 @@ export class Examiner {
     if (isChanged && !producer.covered) {
       throw new CdkwaveError(
         'SCRUB_CROSS_STACK_PRODUCER_PLAINTEXT',
-        `${consumer.name} reads a value that ${from.name} still stores in plaintext. Scrub ${producer.name} first, or pass --all.`,
+        `${consumer.name} reads a value that ${from.name} still stores in plaintext, or with a spliced reference. Scrub ${producer.name} first, or pass --all.`,
       );
     }
     return { value: scrubbed, source };

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { json, own, sameValue, stringsIn, valueAt } from '../contract/json';
+import { type Json, json, own, sameValue, stringsIn, valueAt } from '../contract/json';
 import { MASK } from '../contract/sealing';
+import { secretReferencesIn } from '../secrets/splices';
 import type { StateBucket } from '../store/state-bucket';
 import { hasReference } from '../template/reference-syntax';
 import type { Examination } from './examine';
@@ -16,6 +17,10 @@ export async function readEntries(state: StateBucket, region: string): Promise<E
   const key = state.keys.exports(region);
   const stored = await state.objects.get(key);
   return stored ? state.parse(key, stored.body, indexFile).exports : {};
+}
+
+function referencesIn(value: Json): string[] {
+  return stringsIn(value).flatMap(secretReferencesIn);
 }
 
 /** Reports the entries that leak: this stack's, and those of stacks that are gone. The `index` task rewrites them. */
@@ -36,6 +41,8 @@ export function reportEntries(examination: Examination, entries: Entries, { targ
     const references = [...found.map(({ needle }) => needle.reference), ...stringsIn(output)];
     if (output !== undefined && (found.length > 0 || lagsBehind)) {
       notebook.add({ ...entry, repairable: true, references });
+    } else if (output !== undefined && referencesIn(value).some((each) => !referencesIn(output).includes(each))) {
+      notebook.add({ ...entry, variant: 'splice', repairable: true });
     } else if (found.length > 0) {
       const detail =
         'Its output is gone, and scrub never removes an entry. Deploy its stack, or delete the index, which is rebuilt.';

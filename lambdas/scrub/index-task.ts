@@ -24,7 +24,7 @@ export async function indexTask(given: ScrubServices, input: ScrubInput): Promis
     const region = plan.targets[outcome.target]?.region ?? '';
     const work = regions.get(region) ?? { producers: new Set(), isExamined: false };
     regions.set(region, work);
-    work.isExamined ||= outcome.state === 'examined';
+    work.isExamined ||= outcome.state === 'examined' || outcome.state === 'not-deployed';
     for (const { kind, stack } of wantsIndex(outcome) ? outcome.findings : [])
       if (kind === 'index') work.producers.add(stack);
   }

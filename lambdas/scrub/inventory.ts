@@ -1,10 +1,10 @@
 import { inParallel } from '../contract/parallel';
 import { topLevelOf } from '../contract/address';
 import { isObject, parseJson } from '../contract/json';
-import type { StackRef } from '../contract/keys';
+import type { StackRef, StateKeys } from '../contract/keys';
 import { regionName } from '../contract/request';
 import { REMEMBERED_FILE, scrubStateKeys } from '../contract/scrub';
-import { idOf, scopeIn, type Target } from './plan';
+import { idOf, isGone, scopeIn, type Target } from './plan';
 import type { ScrubServices } from './services';
 
 const RECORD = 'state.json';
@@ -14,6 +14,9 @@ const LISTS = new Map<string, 'scopes' | 'journals' | 'purges'>([
   ['rollback-journal.json', 'journals'],
   [PURGE, 'purges'],
 ]);
+
+/** The files that show a folder to be a stack's. */
+const OURS = /^(?:(?:state|state\.purge|rollback-journal|scrub-template)\.json$|(?:templates|journal|deployments)\/)/;
 
 export function emptyTarget({ name, region }: StackRef, legacy = false): Target {
   return { name, region, legacy, scopes: [], journals: [], purges: [], remembered: false, covered: false };
@@ -25,27 +28,49 @@ export async function listKeys({ state, versions }: ScrubServices): Promise<stri
   return pages.flat();
 }
 
-/** The stacks that these keys belong to. `regionOf` places a version 1 record that names no region. */
+/** The keys under a prefix that have any version, whether or not they have been deleted. */
+export async function listEveryKey({ versions }: ScrubServices, prefix: string): Promise<string[]> {
+  const keys = new Set<string>();
+  for await (const page of versions.under(prefix)) for (const { key } of page) keys.add(key);
+  return [...keys];
+}
+
+/** The record's name, its region and the rest, of a key in a stack's folder. A version 1 key has no region. */
+export function placeOf(
+  { prefix }: StateKeys,
+  key: string,
+): { name: string; region?: string; file: string } | undefined {
+  const [name = '', region = '', ...rest] = key.slice(prefix.length + 1).split('/');
+  if (name === '_index') return undefined;
+  if (rest.length > 0) return { name, region, file: rest.join('/') };
+  return region === RECORD || region === PURGE ? { name, file: region } : undefined;
+}
+
+/**
+ * The stacks that the current `keys` belong to, and those that only `deleted` keys are left of. `regionOf` places a
+ * version 1 record that names no region.
+ */
 export async function takeInventory(
   services: ScrubServices,
-  keys: string[],
+  { keys, deleted }: { keys: string[]; deleted: string[] },
   regionOf: (name: string) => string,
 ): Promise<Target[]> {
-  const root = `${services.state.keys.prefix}/`;
   const regional = new Map<string, Target>();
   const legacy = new Map<string, Target>();
-  for (const key of keys) {
-    const [name = '', ...rest] = key.slice(root.length).split('/');
-    const file = rest.at(-1) ?? '';
-    const list = LISTS.get(file);
-    const isLegacy = rest.length === 1 && (file === RECORD || file === PURGE);
-    if (name === '_index' || (!isLegacy && rest.length !== 2) || (!list && file !== REMEMBERED_FILE)) continue;
-    const stack = { name: topLevelOf(name), region: isLegacy ? regionOf(name) : (rest[0] ?? '') };
-    const home = isLegacy ? legacy : regional;
-    const target = home.get(idOf(stack)) ?? emptyTarget(stack, isLegacy);
+  const targetIn = (home: Map<string, Target>, name: string, region = regionOf(name)): Target => {
+    const stack = { name: topLevelOf(name), region };
+    const target = home.get(idOf(stack)) ?? emptyTarget(stack, home === legacy);
     home.set(idOf(stack), target);
+    return target;
+  };
+  const placesOf = (some: string[]): NonNullable<ReturnType<typeof placeOf>>[] =>
+    some.flatMap((key) => placeOf(services.state.keys, key) ?? []).filter(({ file }) => OURS.test(file));
+
+  for (const { name, region, file } of placesOf(keys)) {
+    const target = targetIn(region === undefined ? legacy : regional, name, region);
+    const list = LISTS.get(file);
     if (list) target[list].push(scopeIn(name));
-    else target.remembered = true;
+    target.remembered ||= file === REMEMBERED_FILE;
   }
   await inParallel(
     [...legacy.values()],
@@ -55,9 +80,13 @@ export async function takeInventory(
     },
     20,
   );
-  return [...regional.values(), ...legacy.values()].filter(
-    ({ scopes, purges, journals }) => scopes.length + purges.length + journals.length > 0,
-  );
+  const names = new Set([...regional.values(), ...legacy.values()].map(({ name }) => name));
+  for (const { name, region } of placesOf(deleted)) if (region ?? !names.has(name)) targetIn(regional, name, region);
+  const atLegacyKey = new Set([...legacy.values()].map(idOf));
+  return [
+    ...[...regional.values()].filter((each) => !isGone(each) || !atLegacyKey.has(idOf(each))),
+    ...legacy.values(),
+  ];
 }
 
 /** A record that cannot be read is refused by its own batch. */

@@ -1,17 +1,20 @@
 import { Journal } from '../apply/journal';
-import { SHORTEST_MATCH } from '../apply/redaction';
 import { recordName } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { isObject, type Json, json, stringsIn } from '../contract/json';
+import { SHORTEST_MATCH } from '../secrets/spellings';
 import type { Examination } from './examine';
+import { physicalIdsIn } from './kept/mask';
 import type { Target } from './plan';
 import type { ScrubServices } from './services';
 import { findIn, sealedIn } from './text';
 
 export interface JournalFile {
   stack: string;
-  /** A run has not settled it, so it is the authority and the records are not. */
-  isOpen: boolean;
+  /** The run that has not settled it. Until then the journal is the authority, and the records are not. */
+  openFor?: string;
+  /** The file as it is stored, which names its pages. */
+  head: string;
   /** cdkd wrote it. */
   isForeign: boolean;
   /** Undefined when it is damaged. */
@@ -25,15 +28,16 @@ export async function readJournals(services: ScrubServices, target: Target, scop
     const key = state.keys.journal(stack);
     const stored = await state.objects.get(key);
     if (!stored) return [];
+    const file = { stack: name, head: stored.body };
     try {
       const content = state.parse(key, stored.body, json);
-      if (!isObject(content) || !content.cdkwave) return [{ stack: name, isOpen: false, isForeign: true, content }];
+      if (!isObject(content) || !content.cdkwave) return [{ ...file, isForeign: true, content }];
       const { entries } = await Journal.read(services, stack);
-      const isOpen = entries.some(({ type }) => type === 'opened');
-      return [{ stack: name, isOpen, isForeign: false, content: entries as unknown as Json }];
+      const openFor = entries.find((entry) => entry.type === 'opened')?.runId;
+      return [{ ...file, openFor, isForeign: false, content: entries as unknown as Json }];
     } catch (error) {
       if (!(error instanceof CdkwaveError)) throw error;
-      return [{ stack: name, isOpen: false, isForeign: true }];
+      return [{ ...file, isForeign: true }];
     }
   };
   return (await Promise.all(scopes.map((scope) => read(recordName(target.name, scope))))).flat();
@@ -58,11 +62,4 @@ export function reportJournal(examination: Examination, { stack, isForeign, cont
     repairable: false,
     references: found.map(({ needle }) => needle.reference),
   });
-}
-
-function physicalIdsIn(node: Json | undefined): string[] {
-  if (typeof node !== 'object' || node === null) return [];
-  return Object.entries(node).flatMap(([key, value]) =>
-    key === 'physicalId' ? stringsIn(value) : physicalIdsIn(value),
-  );
 }

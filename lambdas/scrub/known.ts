@@ -1,6 +1,10 @@
-import { replaceAll, SHORTEST_MATCH, spellingsOf } from '../apply/redaction';
+import type { Environment } from '../contract/environment';
+import { isObject, parseJson } from '../contract/json';
+import { regionName } from '../contract/request';
 import type { FindingKind } from '../contract/scrub';
 import { encodeAs, MASK, SEALED_REFERENCE, type Sealer, unwrap, wrap } from '../contract/sealing';
+import { isAwsName, textsOf } from '../secrets/public';
+import { isDistinctive, replaceAll, SHORTEST_MATCH, spellingsOf } from '../secrets/spellings';
 import { hasReference, isSealed, mapReferences, piecesOf } from '../template/reference-syntax';
 import type { Reading, SecretReader } from './secret-reader';
 
@@ -10,15 +14,21 @@ export const HOLE = '\u0000';
 /** The keys with which AWS describes a database in its secret. Resources have these values in their own right. */
 const DESCRIPTIVE = /^(engine|host|port|dbname|username|db(Instance|Cluster)Identifier)$/;
 
+/** The names of fields that hold a credential, and not its name or its id. */
+const CREDENTIAL = /(pass(word|phrase)?|pwd|secret|token|key)$/i;
+const SHORTEST_TELLING = 12;
+
 /** A text to search for. */
 export interface Needle {
   text: string;
   /** The value that it spells. */
   plaintext: string;
   reference: string;
-  /** Only a `secret` may be replaced with its reference. The others are sealed. */
+  /** Only a `secret` is what its reference gives today. */
   kind: FindingKind;
   descriptive?: boolean;
+  /** Where a template spells it out, or a key holds it, that is no coincidence, as it would be for `postgres`. */
+  isTelling?: boolean;
 }
 
 /** The references to AWS in a text, those inside wrappers too. */
@@ -30,13 +40,35 @@ export function referencesInText(text: string): string[] {
   });
 }
 
+/** The password and the like in a secret that is JSON. Whoever is given the whole secret may repeat just those. */
+function credentialsIn(secret: string): string[] {
+  try {
+    const fields = parseJson(secret);
+    return Object.entries(isObject(fields) ? fields : {}).flatMap(([key, value]) =>
+      typeof value === 'string' && CREDENTIAL.test(key) ? [value] : [],
+    );
+  } catch {
+    return [];
+  }
+}
+
 /** The secrets of one stack. They live in memory alone. */
 export class Known {
   /** Longest first. */
   needles: Needle[] = [];
   readonly readings = new Map<string, Reading>();
 
-  constructor(readonly sealer: Sealer) {}
+  constructor(
+    readonly sealer: Sealer,
+    readonly env: Environment,
+    private readonly stackName: string,
+  ) {}
+
+  /** Text that is public although a secret holds it. It is never searched for, only replaced where a template says. */
+  isPublic(text: string): boolean {
+    const isOurs = [...textsOf(this.env), this.stackName].some((each) => each.includes(text));
+    return isOurs || isAwsName(text) || regionName.safeParse(text.replace(/(?<=\d)[a-z]$/, '')).success;
+  }
 
   /** Looks up every reference in `texts`. Where two have one value, the earlier is the one that replaces it. */
   async learn(texts: string[], reader: SecretReader): Promise<void> {
@@ -45,12 +77,18 @@ export class Known {
     for (const [reference, reading] of readings) this.readings.set(reference, reading);
 
     const found: Needle[] = [];
-    for (const [reference, { current, earlier, jsonKey = '' }] of readings) {
+    for (const [reference, { current, earlier, jsonKey = '' }] of this.readings) {
       const descriptive = DESCRIPTIVE.test(jsonKey);
-      for (const plaintext of [current ?? '', ...earlier].filter((each) => each.length >= SHORTEST_MATCH)) {
-        const verbatim = plaintext === current ? 'secret' : 'earlier-version';
-        for (const text of spellingsOf(plaintext))
-          found.push({ text, plaintext, reference, descriptive, kind: text === plaintext ? verbatim : 'encoded' });
+      const values = [current ?? '', ...earlier];
+      for (const plaintext of [...values, ...values.flatMap(credentialsIn)]) {
+        if (plaintext.length < SHORTEST_MATCH || this.isPublic(plaintext)) continue;
+        const verbatim = plaintext === current ? 'secret' : values.includes(plaintext) ? 'earlier-version' : 'encoded';
+        const isTelling =
+          plaintext.length >= SHORTEST_TELLING || (isDistinctive(plaintext) && CREDENTIAL.test(jsonKey || 'secret'));
+        for (const text of spellingsOf(plaintext)) {
+          const kind = text === plaintext ? verbatim : 'encoded';
+          found.push({ text, plaintext, reference, descriptive, isTelling, kind });
+        }
       }
     }
     const byText = new Map<string, Needle>();
@@ -60,6 +98,13 @@ export class Known {
       if (!byText.has(needle.text) && !isReference) byText.set(needle.text, needle);
     }
     this.needles = [...byText.values()].sort((a, b) => b.text.length - a.text.length);
+  }
+
+  /** What is searched for in live resources: a secret that is part of `names` has to stay wherever they are repeated. */
+  needlesBut(names: string): Needle[] {
+    return this.needles.filter(
+      ({ text, plaintext, descriptive }) => !descriptive && !names.includes(plaintext) && !names.includes(text),
+    );
   }
 
   get hasSecrets(): boolean {

@@ -1,4 +1,3 @@
-import { faultOf } from '../aws/faults';
 import { topLevelOf } from '../contract/address';
 import { CONTRACT_VERSION } from '../contract/control-plane';
 import { CdkwaveError, toFailure } from '../contract/errors';
@@ -15,12 +14,13 @@ import { dependenciesAmong, wavesOf } from '../plan/stack-order';
 import { refuseRedrive } from '../run/stack-job';
 import { readUpload } from '../run/upload';
 import { putOnce } from '../store/objects';
-import { emptyTarget, listKeys, takeInventory } from './inventory';
-import { idOf, readPlan, type ScrubPlan, type Target } from './plan';
+import { emptyTarget, takeInventory } from './inventory';
+import { writeCatalogs } from './kept/catalog';
+import { type BucketListings, cannotList, coversBucket, listBuckets } from './listings';
+import { idOf, isGone, readPlan, type ScrubPlan, type Target } from './plan';
 import { concludeEarly, concludeRepeat } from './report';
-import { nameOf, runIdOf, type ScrubServices } from './services';
+import { runIdOf, type ScrubServices } from './services';
 import { surveyOf } from './survey';
-import { probeKeys, servicesFor } from './unlisted';
 
 export const BATCH_SIZE = 25;
 /** A longer chain shares the last wave. That is safe, because a consumer works out its producers' scrubbed values. */
@@ -38,10 +38,14 @@ export async function listTask(services: ScrubServices, input: ScrubInput): Prom
       await concludeRepeat(services, runId, first);
       return { contract, runId, waves: [] };
     }
-    const plan = await planFor(services, runId, await requestOf(services, runId, input));
+    const request = await requestOf(services, runId, input);
+    const listings = await listBuckets(services, request);
+    const plan = await planFor(services, runId, request, listings);
     const isFirst = await putOnce(services.runs, scrubRunKeys.plan(runId), JSON.stringify(plan));
     const standing = isFirst ? plan : await readPlan(services.runs, runId);
-    return { contract, runId, waves: standing?.startedAt === plan.startedAt ? standing.waves : [] };
+    if (standing?.startedAt !== plan.startedAt) return { contract, runId, waves: [] };
+    await writeCatalogs(services, runId, standing, listings);
+    return { contract, runId, waves: standing.waves };
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
     await concludeEarly(services, input, error.code === 'SCRUB_STACKS_FAILED' ? 2 : 1, toFailure(error));
@@ -89,20 +93,18 @@ async function requestOf(services: ScrubServices, runId: string, input: ScrubInp
   return request;
 }
 
-async function planFor(services: ScrubServices, runId: string, request: ScrubRequest): Promise<ScrubPlan> {
+async function planFor(
+  services: ScrubServices,
+  runId: string,
+  request: ScrubRequest,
+  listings: BucketListings,
+): Promise<ScrubPlan> {
   const { requester, options, parameters, stacks } = request;
   const { region: home, account: ours } = services.settings;
   const regionOf = (name: string): string => stacks.find((stack) => stack.name === name)?.region ?? home;
-  const coversBucket = options.all && (options.fromState || stacks.length === 0);
-  let unlisted: string | undefined;
-  const keys = await listKeys(services).catch((error: unknown) => {
-    unlisted = nameOf(error);
-    const named = stacks.map(({ name, region = home }) => ({ name, region }));
-    if (!coversBucket) return probeKeys(servicesFor(services, { unlisted }), named);
-    throw faultOf(error) === 'refused' ? cannotList(unlisted) : error;
-  });
-  const targets = await takeInventory(services, keys, regionOf);
-  if (coversBucket) for (const target of targets) target.covered = true;
+  const { state: keys, deleted, unlisted } = listings;
+  const targets = await takeInventory(services, { keys, deleted }, regionOf);
+  if (coversBucket(request)) for (const target of targets) target.covered = true;
 
   const matches = stacks.map(({ name, region, account = ours, uploaded, selected, malformedTree }, place) => {
     if (account !== ours) return [];
@@ -122,7 +124,7 @@ async function planFor(services: ScrubServices, runId: string, request: ScrubReq
     return found;
   });
   const covered = targets.filter((target) => target.covered);
-  if (covered.length > MAX_SCRUB_STACKS) {
+  if (covered.filter((target) => !isGone(target)).length > MAX_SCRUB_STACKS) {
     throw new CdkwaveError('REQUEST_INVALID', `One scrub covers at most ${MAX_SCRUB_STACKS} stacks. Name fewer.`);
   }
 
@@ -140,13 +142,6 @@ async function planFor(services: ScrubServices, runId: string, request: ScrubReq
   }
   const { StartTime: startedAt } = services.execution;
   return { requester, options, parameters, startedAt, unlisted, targets, ...inBatches(targets, producers) };
-}
-
-function cannotList(cause: string): CdkwaveError {
-  return new CdkwaveError(
-    'SCRUB_STACKS_FAILED',
-    `The state bucket could not be listed (${cause}), so the stacks to scrub could not be found. Let the scrub role list it, or scrub with the app.`,
-  );
 }
 
 function inBatches(targets: Target[], producers: Map<Target, string[]>): Pick<ScrubPlan, 'batches' | 'waves'> {

@@ -1,11 +1,12 @@
 import type { JsonPath } from '../contract/json';
-import type { Finding, FindingKind } from '../contract/scrub';
+import type { Finding, FindingKind, Variant } from '../contract/scrub';
 import { type Known, referencesInText } from './known';
 
 export interface Entry {
   stack: string;
   at: JsonPath;
   kind: FindingKind;
+  variant?: Variant;
   repairable: boolean;
   references?: string[];
   detail?: string;
@@ -35,19 +36,33 @@ export class Notebook {
     return [...new Set(this.remarks.map((text) => this.known.shown(text)))];
   }
 
-  get findings(): Finding[] {
-    const shown = (text: string): string => this.known.shown(text);
-    return distinct(
-      this.entries.map(({ stack, at, kind, repairable, references = [], detail }) => ({
-        stack,
-        place: shown(at.join('.')),
-        kind,
-        repairable,
-        repaired: false,
-        rotate: [...new Set(references.flatMap(referencesInText).map(shown))],
-        ...(detail === undefined ? {} : { detail: shown(detail) }),
-      })),
+  hasFound(kind: FindingKind, reference: string): boolean {
+    return this.entries.some((each) => each.kind === kind && each.references?.includes(reference));
+  }
+
+  /** Whether a plaintext was found, or what may be one. */
+  get hasExposed(): boolean {
+    return this.entries.some(
+      ({ variant, repairable, references = [] }) => variant !== 'splice' && (repairable || references.length > 0),
     );
+  }
+
+  get findings(): Finding[] {
+    return distinct(this.entries.map((entry) => this.findingOf(entry)));
+  }
+
+  findingOf({ stack, at, kind, variant, repairable, references = [], detail }: Entry): Finding {
+    const shown = (text: string): string => this.known.shown(text);
+    return {
+      stack,
+      place: shown(at.join('.')),
+      kind,
+      ...(variant && { variant }),
+      repairable,
+      repaired: false,
+      rotate: [...new Set(references.flatMap(referencesInText).map(shown))],
+      ...(detail === undefined ? {} : { detail: shown(detail) }),
+    };
   }
 }
 

@@ -46,6 +46,8 @@ export const outcome = z.object({
   /** For `--verbose`. */
   notes: z.array(z.string()),
   purged: z.number(),
+  /** Its upload was just what is deployed. */
+  asDeployed: z.boolean().optional(),
 });
 export type Outcome = z.infer<typeof outcome>;
 export const outcomes = z.array(outcome);
@@ -64,6 +66,11 @@ export function readPlan(runs: Objects, runId: string): Promise<ScrubPlan | unde
 /** The same for a top-level stack and for those nested in it. */
 export function idOf({ name, region }: StackRef): string {
   return `${topLevelOf(name)} ${region}`;
+}
+
+/** Only templates, history or earlier S3 versions can be left of it. */
+export function isGone({ scopes, journals, purges }: Target): boolean {
+  return scopes.length + journals.length + purges.length === 0;
 }
 
 export function scopeIn(recordName: string): string {

@@ -34,25 +34,31 @@ export async function owePurge({ state, versions }: ScrubServices, key: string, 
 }
 
 /** Deletes a file's earlier versions, or only those up to `through`, and says how many. */
-export async function purge({ state, versions }: ScrubServices, key: string, through?: string): Promise<number> {
-  const survives = (cause: string): CdkwaveError =>
-    new CdkwaveError(
-      'SCRUB_HISTORY_SURVIVES',
-      `Earlier versions of ${urlOf(state.objects, key)} could not be deleted (${cause}). Check the bucket's policy, Object Lock and MFA delete, then scrub again.`,
-    );
-  try {
-    const all = await versions.of(key);
-    const from = through === undefined ? 0 : all.findIndex(({ id }) => id === through);
-    const ids = from < 0 ? [] : all.slice(from).flatMap(({ id, isLatest }) => (isLatest ? [] : [id]));
-    // The newest goes last, because a second attempt finds the others by it.
-    for (const group of [ids.slice(1), ids.slice(0, 1)]) {
-      const refused = group.length > 0 ? await versions.delete(key, group) : [];
-      if (refused.length > 0) throw survives(`S3 refused ${refused.length}`);
-    }
-    return ids.length;
-  } catch (error) {
-    throw error instanceof CdkwaveError ? error : survives(nameOf(error));
-  }
+export async function purge(services: ScrubServices, key: string, through?: string): Promise<number> {
+  const all = await services.versions.of(key).catch((error: unknown) => {
+    throw survives(services, key, error);
+  });
+  const from = through === undefined ? 0 : all.findIndex(({ id }) => id === through);
+  const ids = from < 0 ? [] : all.slice(from).flatMap(({ id, isLatest }) => (isLatest ? [] : [id]));
+  // The newest goes last, because a second attempt finds the others by it.
+  for (const group of [ids.slice(1), ids.slice(0, 1)]) await deleteVersions(services, key, group);
+  return ids.length;
+}
+
+export async function deleteVersions(services: ScrubServices, key: string, ids: string[]): Promise<number> {
+  if (ids.length === 0) return 0;
+  const refused = await services.versions.delete(key, ids).catch((error: unknown) => {
+    throw survives(services, key, error);
+  });
+  if (refused.length > 0) throw survives(services, key, `S3 refused ${refused.length}`);
+  return ids.length;
+}
+
+export function survives({ state }: ScrubServices, key: string, cause: unknown): CdkwaveError {
+  return new CdkwaveError(
+    'SCRUB_HISTORY_SURVIVES',
+    `Earlier versions of ${urlOf(state.objects, key)} could not be deleted (${typeof cause === 'string' ? cause : nameOf(cause)}). Check the bucket's policy, Object Lock and MFA delete, then scrub again.`,
+  );
 }
 
 export async function forgetPurge({ state }: ScrubServices, { key, etag }: Purge): Promise<void> {

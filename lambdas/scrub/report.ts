@@ -16,7 +16,7 @@ import {
 import { getJson, putOnce } from '../store/objects';
 import { CANCELLED, isCancelled } from './cancellation';
 import { gather, wantsIndex } from './gather';
-import { type IndexOutcome, indexOutcome, type Outcome, readPlan, type ScrubPlan } from './plan';
+import { idOf, type IndexOutcome, indexOutcome, isGone, type Outcome, readPlan, type ScrubPlan } from './plan';
 import { runIdOf, type ScrubServices } from './services';
 import { isGap, linesFor, summaryOf } from './wording';
 
@@ -42,17 +42,29 @@ export async function reportTask(services: ScrubServices, input: ScrubInput): Pr
     gather(runs, runId, plan),
     options.dryRun ? {} : getJson(runs, scrubRunKeys.index(runId), indexOutcome),
   ]);
-  const stacks = outcomes.map((outcome) => stackOf(plan, outcome, indexes));
+  const stacks = outcomes
+    .filter((outcome) => !isUnremarkable(plan, outcome))
+    .map((outcome) => stackOf(plan, outcome, indexes));
+  const asDeployed = outcomes.flatMap(({ target, asDeployed }) =>
+    asDeployed && plan.targets[target] ? idOf(plan.targets[target]) : [],
+  );
   const rotate = [...new Set(stacks.flatMap(({ findings }) => findings.flatMap((each) => each.rotate)))].sort();
   const regions = Object.values<IndexOutcome[string]>(indexes ?? {});
   const indexFailure = indexes ? regions.find(({ failure }) => failure)?.failure : INDEX_CRASHED;
   const purged = regions.reduce((sum, each) => sum + each.purged, 0);
   const summary = [
     ...(purged > 0 ? [`Deleted ${purged} earlier S3 version(s) of the exports index.`] : []),
-    ...summaryOf(stacks, rotate),
+    ...summaryOf(stacks, rotate, options),
   ];
   const scrub = { options, sweep: input.sweep !== undefined, stacks, rotate, summary };
-  return conclude(services, runId, { ...verdictOn(stacks, options, indexFailure), scrub });
+  return conclude(services, runId, { ...verdictOn(stacks, options, indexFailure), scrub, asDeployed });
+}
+
+/** A stack that was destroyed, that nobody asked about, and in whose remains nothing was found or deleted. */
+function isUnremarkable({ targets, options }: ScrubPlan, outcome: Outcome): boolean {
+  const target = targets[outcome.target];
+  const isUnasked = options.all && target !== undefined && isGone(target) && target.upload === undefined;
+  return isUnasked && outcome.state === 'not-deployed' && outcome.findings.length + outcome.purged === 0;
 }
 
 /** Ends a scrub that examined nothing. */
@@ -76,7 +88,7 @@ export function concludeRepeat(services: ScrubServices, runId: string, first: st
 async function conclude(
   { runs, clock, execution }: ScrubServices,
   runId: string,
-  outcome: Verdict & Pick<ScrubResult, 'scrub'>,
+  outcome: Verdict & Pick<ScrubResult, 'scrub' | 'asDeployed'>,
 ): Promise<ScrubEnded> {
   const times = { startedAt: execution.StartTime, finishedAt: new Date(clock.now()).toISOString() };
   const result: ScrubResult = { runId, ...outcome, stacks: [], ...times };

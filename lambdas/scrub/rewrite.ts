@@ -1,4 +1,3 @@
-import { SHORTEST_MATCH } from '../apply/redaction';
 import { addressIn, logicalIdOf, NESTED_STACK, scopeOf } from '../contract/address';
 import {
   isObject,
@@ -14,11 +13,14 @@ import {
 import { MASK } from '../contract/sealing';
 import { FORMAT, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { outputAttributes } from '../plan/evaluate';
+import { SHORTEST_MATCH } from '../secrets/spellings';
 import { reveal } from '../store/masking';
 import { sealLiterals } from '../template/secret-text';
 import { expectationOf, outputExpressions } from './expectation';
 import type { Needle } from './known';
+import { markOutdated } from './outdated';
 import type { RecordFile } from './records';
+import { Splices } from './splices';
 import { byValue, findIn, sealedIn } from './text';
 import type { View } from './view';
 import { type Ground, type Rules, Walk } from './walk';
@@ -27,9 +29,9 @@ const READ_NAMES = ['exportName', 'outputName', 'sourceStack'];
 
 /** Scrubs the drafts of a stack's records. It makes no call. */
 export class Rewriter {
-  /** What is searched for in live resources: a secret that names one has to stay wherever that name is repeated. */
   readonly liveNeedles: Needle[];
   private readonly rows = new Map<string, ResourceRecord | undefined>();
+  private readonly splices: Splices;
 
   constructor(
     private readonly ground: Ground,
@@ -38,9 +40,8 @@ export class Rewriter {
   ) {
     const rows = [...files.values()].flatMap(({ record }) => Object.values(record.resources));
     const names = rows.map((row) => `${physicalIdOf(row)}\n${row.cdkwave?.ref}`).join('\n');
-    this.liveNeedles = ground.known.needles.filter(
-      ({ text, plaintext, descriptive }) => !descriptive && !names.includes(plaintext) && !names.includes(text),
-    );
+    this.liveNeedles = ground.known.needlesBut(names);
+    this.splices = new Splices(ground, [...files.values()]);
   }
 
   rewrite(file: RecordFile): void {
@@ -90,7 +91,13 @@ export class Rewriter {
     { expected, outputs, ...rules }: Rules & { expected?: Json; outputs?: Json },
   ): void {
     const walk = new Walk(this.ground, file.name, row, at);
-    if (row.properties) row.properties = walk.scrub(row.properties, expected, ['properties'], rules);
+    const isLive = at[0] === 'resources';
+    if (row.properties) {
+      const healed = isLive ? this.splices.healCopies(walk, row.properties, expected, ['properties']) : row.properties;
+      row.properties = walk.scrub(healed, expected, ['properties'], rules);
+    }
+    const mayBeEdited = isLive && !outputs && this.view.source.origin !== 'deployed';
+    if (mayBeEdited) markOutdated(walk, row, this.ground.known.sealer);
     const attempted = valueAt(row, ['cdkwave', 'attempted']);
     if (isObject(attempted) && attempted.properties) {
       const path = ['cdkwave', 'attempted', 'properties'];
@@ -104,13 +111,17 @@ export class Rewriter {
       ...walk.hits.map((hit): Needle => ({ ...hit, plaintext: hit.text })),
       ...stringsIn(properties).flatMap((text) => sealedIn(text, this.ground.known)),
     ];
-    const needles = [...rules.needles, ...echoes.filter(({ text }) => text.length >= SHORTEST_MATCH)]
+    const isPrivate = ({ text }: Needle): boolean => text.length >= SHORTEST_MATCH && !this.ground.known.isPublic(text);
+    const needles = [...rules.needles, ...echoes.filter(isPrivate)]
       .filter(({ plaintext }) => !name.includes(plaintext))
       .sort((a, b) => b.text.length - a.text.length);
+    if (!outputs) this.splices.healReturned(walk, row, isLive);
+    else if (row.attributes) row.attributes = this.splices.healCopies(walk, row.attributes, outputs, ['attributes']);
+    if (at[0] === 'orphans') this.reportName(walk, row, name);
     if (row.attributes) {
       const returned: Rules = outputs
         ? { ...rules, unknown: this.view.outputs }
-        : { ...rules, needles, unknown: 'leave', name };
+        : { ...rules, needles, unknown: 'leave', name, keepsPublic: true };
       row.attributes = walk.scrub(row.attributes, outputs ?? properties, ['attributes'], returned);
     }
     if (row.observedProperties) {
@@ -119,19 +130,32 @@ export class Rewriter {
     }
   }
 
+  /** The id has to stay, and a reference in the attributes that repeat it would name another resource after a rotation. */
+  private reportName(walk: Walk, { attributes }: JsonObject, name: string): void {
+    const inName = this.ground.known.needles.filter((each) => each.isTelling && name.includes(each.plaintext));
+    mapStrings(attributes ?? null, (text, path) => {
+      const references = findIn(text, inName).map(({ needle }) => needle.reference);
+      const at = ['attributes', ...path];
+      if (references.length > 0) walk.note({ at, kind: 'key', variant: 'orphan-name', repairable: false, references });
+      return text;
+    });
+  }
+
   private outputs({ scope, draft }: RecordFile, walk: Walk): void {
     if (!isObject(draft.outputs)) return;
     const compiled = own(this.view.compiled.scopes, scope);
     const declared = outputExpressions(compiled);
-    draft.outputs = mapValues(draft.outputs, (value, key) => {
+    draft.outputs = mapValues(draft.outputs, (stored, key) => {
       const expression = compiled ? own(declared, key) : null;
+      const expected = expression === undefined ? undefined : this.expected(expression);
+      const value = this.splices.healCopies(walk, stored, expected, ['outputs', key]);
       return expression === undefined
         ? walk.scrub(value, undefined, ['outputs', key], {
             needles: this.ground.known.needles,
             unknown: 'leave',
             thorough: true,
           })
-        : walk.scrub(value, this.expected(expression), ['outputs', key], {
+        : walk.scrub(value, expected, ['outputs', key], {
             needles: this.liveNeedles,
             unknown: this.view.outputs,
           });
@@ -165,7 +189,7 @@ export class Rewriter {
           const found = findIn(text, known.needles).map(({ needle }) => needle);
           if (found.length === 0) continue;
           const repairable = found.every(({ kind }) => kind === 'secret');
-          if (repairable) read[field] = byValue(text, known.needles, known).text;
+          if (repairable) read[field] = byValue(text, known.needles, known, true).text;
           const references = found.map(({ reference }) => reference);
           notebook.add({ stack, at: [section, index, field], kind: 'read-name', repairable, references });
         }

@@ -9,9 +9,10 @@ import type { Examination } from './examine';
 import type { Examiner } from './examiner';
 import { reportEntries } from './exports';
 import { type JournalFile, readJournals, reportJournal } from './journals';
+import { KeptFiles } from './kept/kept-files';
 import { settleLeftovers } from './leftovers';
 import { distinct } from './notebook';
-import type { Outcome, Target } from './plan';
+import { isGone, type Outcome, type Target } from './plan';
 import { forgetPurge, owedPurge, owePurge, purge, type Purge } from './purge';
 import { formattedLike, isChanged, keyOf, readRecord, type RecordFile } from './records';
 import { nameOf, safeFailure, type ScrubServices } from './services';
@@ -22,7 +23,10 @@ export class StackScrub {
   /** It waits for a lock, so trying again may help. */
   isWaiting = false;
   private readonly services: ScrubServices;
+  private readonly kept: KeptFiles;
   private repairs: Finding[] = [];
+  private needsLock = false;
+  private fault: Outcome['failure'];
 
   constructor(
     private readonly examiner: Examiner,
@@ -31,22 +35,23 @@ export class StackScrub {
     private readonly target: Target,
   ) {
     this.services = examiner.services;
+    this.kept = new KeptFiles(examiner, target);
     this.outcome = { target: place, state: 'refused', findings: [], notes: [], purged: 0 };
   }
 
   start(): Promise<void> {
     return this.guarded(async () => {
       const { target, examiner, services } = this;
-      const { dryRun, purgeHistory } = examiner.plan.options;
+      const { dryRun } = examiner.plan.options;
       if (this.cancellation.isSeen) return this.cancel();
       const [examination, journals] = await Promise.all([
         examiner.first(target),
         readJournals(services, target, target.journals),
       ]);
+      await this.kept.search(examination, journals);
       await this.complete(examination, journals);
-      const purgesHistory = purgeHistory && this.outcome.state === 'examined';
       if (dryRun) {
-        if (purgesHistory) this.outcome.notes.push('A real run deletes the earlier S3 versions of its records.');
+        if (this.purgesHistory) this.outcome.notes.push('A real run deletes the earlier S3 versions of its files.');
         for (const scope of target.purges) this.outcome.findings.push(this.history(scope));
         return;
       }
@@ -59,13 +64,43 @@ export class StackScrub {
         getJson(services.runs, this.repairsKey, finding.array()),
       ]);
       this.repairs = earlier ?? [];
-      if (owed.size > 0 || earlier || purgesHistory || [...examination.files.values()].some(isChanged))
-        await this.write();
+      const isOwed = owed.size > 0 || this.repairs.some(({ kind }) => kind !== 'history');
+      this.needsLock = isOwed || this.kept.needsLock || [...examination.files.values()].some(isChanged);
+      if (this.needsLock || this.kept.needsCleaning || this.purgesHistory) await this.repair();
     });
   }
 
   retry(): Promise<void> {
-    return this.guarded(() => this.write());
+    return this.guarded(() => this.repair());
+  }
+
+  /** Earlier versions are for recovery until the current ones are known to be sound. */
+  private get purgesHistory(): boolean {
+    return this.examiner.plan.options.purgeHistory && ['examined', 'not-deployed'].includes(this.outcome.state);
+  }
+
+  /** Only what a run could be using needs the lock, so a deploy that waits holds up nothing else. */
+  private async repair(): Promise<void> {
+    if (await this.cancellation.check()) return this.cancel();
+    if (this.kept.needsCleaning) {
+      // A fault here must not keep the records from being repaired.
+      await this.kept.clean().then(
+        (count) => (this.outcome.purged += count),
+        (error: unknown) => (this.fault = safeFailure(error)),
+      );
+      await this.noteRepairs();
+    }
+    if (this.needsLock) await this.write();
+    if (this.purgesHistory) {
+      const count = await this.kept.purgeHistory();
+      this.outcome.purged += count;
+    }
+    if (this.fault) this.outcome = { ...this.outcome, state: 'refused', failure: this.refusal ?? this.fault };
+  }
+
+  private async noteRepairs(): Promise<void> {
+    const repairs = distinct([...this.repairs, ...this.kept.findings.filter(({ repaired }) => repaired)]);
+    await this.services.runs.put(this.repairsKey, JSON.stringify(repairs));
   }
 
   private get repairsKey(): string {
@@ -89,7 +124,7 @@ export class StackScrub {
       if (error instanceof Conflict) this.busy('Its record changed while it was being scrubbed. Scrub again.');
       else this.outcome = { ...this.outcome, state: 'refused', failure: this.refusal ?? safeFailure(error) };
     }
-    this.outcome.findings = distinct([...this.outcome.findings, ...this.repairs]);
+    this.outcome.findings = distinct([...this.outcome.findings, ...this.repairs, ...this.kept.findings]);
   }
 
   private busy(message: string): void {
@@ -100,31 +135,27 @@ export class StackScrub {
   private async complete(examination: Examination, journals: JournalFile[]): Promise<void> {
     const { examiner, target } = this;
     const { files, views, notebook, refusals, skipped } = examination;
-    if (views.length > 0) {
+    const isExamined = files.size > 0 ? views.length > 0 : views.length > 0 || !journals.some((each) => each.isForeign);
+    if (isExamined) {
       for (const file of files.values())
         if (!skipped.includes(file.scope)) await settleLeftovers(examiner, examination, file);
       for (const journal of journals) reportJournal(examination, journal);
       try {
-        reportEntries(examination, await examiner.entriesIn(target.region), examiner.plan);
+        const hasEntries = files.size > 0 || (isGone(target) && examination.known.hasSecrets);
+        if (hasEntries) reportEntries(examination, await examiner.entriesIn(target.region), examiner.plan);
       } catch (error) {
         const message = `The exports index of ${target.region} could not be read (${nameOf(error)}). Repair it, or delete it so that it is rebuilt.`;
         refusals.push(new CdkwaveError('SCRUB_EXPORT_INDEX_INCOMPLETE', message));
       }
     }
-    const { unlisted } = examiner.plan;
-    if (unlisted) {
-      const detail = `The state bucket could not be listed (${unlisted}), so only the records were examined. Let the scrub role list it.`;
-      notebook.gap(target.name, 'kept files', detail);
-    }
-    const isEmpty = files.size === 0 && !journals.some(({ isForeign }) => isForeign);
-    const state = refusals[0] ? 'refused' : views.length > 0 ? 'examined' : isEmpty ? 'not-deployed' : 'not-examined';
+    const state = refusals[0] ? 'refused' : !isExamined ? 'not-examined' : files.size > 0 ? 'examined' : 'not-deployed';
     const { findings, notes } = notebook;
+    this.outcome.asDeployed = examination.asDeployed;
     this.outcome = { ...this.outcome, state, failure: refusals[0] && safeFailure(refusals[0]), findings, notes };
   }
 
   private async write(): Promise<void> {
     const { services, target, examiner } = this;
-    if (await this.cancellation.check()) return this.cancel();
     const lock = new StackLock(services.state, target, services.execution.Id);
     const claimant = { runId: examiner.runId, requester: examiner.plan.requester, operation: 'scrub' };
     const holder = await lock.take(claimant, services.clock.now(), (execution) => services.statusOf(execution));
@@ -134,7 +165,7 @@ export class StackScrub {
     }
     try {
       const journals = await readJournals(services, target, [...new Set(['', ...target.journals])]);
-      if (journals.some(({ isOpen }) => isOpen)) {
+      if (journals.some(({ openFor }) => openFor !== undefined)) {
         return this.busy(
           'A run left its journal open. Deploy or roll back the stack, which settles it, then scrub again.',
         );
@@ -142,6 +173,7 @@ export class StackScrub {
       const examination = await examiner.again({ ...target, journals: journals.length > 0 ? [''] : [] });
       await this.complete(examination, journals);
       await this.commit(examination);
+      if (this.purgesHistory) await this.kept.deleteUnused(examination, journals);
     } finally {
       const etag = await lock.held();
       if (etag) await lock.release(etag);
@@ -149,9 +181,8 @@ export class StackScrub {
   }
 
   private async commit(examination: Examination): Promise<void> {
-    const { services, examiner, target } = this;
+    const { services, target } = this;
     const owed = await this.owed(examination);
-    const isWhole = this.outcome.state === 'examined';
     const repaired = (findings: Finding[]): Finding[] =>
       findings.map((each) => ({ ...each, repaired: isRewrite(each) }));
     const changed = [...examination.files.values()].filter(isChanged);
@@ -164,11 +195,13 @@ export class StackScrub {
         (each) => target.legacy || (each.stack === file.name && isRewrite(each)),
       );
       const findings = distinct([...(owed.get(file.scope)?.findings ?? []), ...own]);
-      owed.set(file.scope, await owePurge(services, file.key, findings));
+      // Versions that hold nothing worse than a splice stay.
+      if (findings.some(({ variant }) => variant !== 'splice') || findings.length === 0 || target.legacy)
+        owed.set(file.scope, await owePurge(services, file.key, findings));
       await this.store(file);
       this.repairs.push(...repaired(findings));
     }
-    if (owed.size > 0) await services.runs.put(this.repairsKey, JSON.stringify(distinct(this.repairs)));
+    if (owed.size > 0) await this.noteRepairs();
 
     const faults: unknown[] = [];
     for (const [scope, each] of owed) {
@@ -181,11 +214,6 @@ export class StackScrub {
       }
     }
     if (faults.length > 0) throw faults[0];
-    for (const { key, name } of examiner.plan.options.purgeHistory && isWhole ? examination.files.values() : []) {
-      const journal = services.state.keys.journal({ name, region: target.region });
-      const legacy = name === target.name && !target.legacy ? [services.state.keys.legacyState(name)] : [];
-      for (const each of [key, journal, ...legacy]) this.outcome.purged += await purge(services, each);
-    }
   }
 
   /** A version 1 record moves to its region's key, unless a record of other resources is there. */

@@ -5,7 +5,7 @@ import { type JsonObject, jsonObject, own, valueAt } from '../contract/json';
 import { runKeys } from '../contract/keys';
 import { stackUpload } from '../contract/request';
 import { scrubStateKeys } from '../contract/scrub';
-import { isNoEcho } from '../contract/sealing';
+import { isMasked, isNoEcho } from '../contract/sealing';
 import { FORMAT } from '../contract/state';
 import { readUpload } from '../run/upload';
 import { factsOf } from '../store/stack-tree';
@@ -33,6 +33,8 @@ export interface Sources {
   extra?: Source;
   /** The body to keep for later sweeps, when it is new. */
   remember?: string;
+  /** The app has nothing that the deployed templates and parameters do not. */
+  asDeployed?: boolean;
 }
 
 const remembered = stackUpload.pick({ templates: true, parameters: true }).extend({
@@ -75,8 +77,11 @@ export async function sourcesOf(
     }
     const differs =
       app && Object.entries(app.templates).some(([scope, each]) => own(deployed.templates, scope) !== each);
+    const isKept = ([name, value]: [string, string]): boolean =>
+      isMasked(value) || own(deployed.parameters, name) === value;
     return {
       main: deployed,
+      asDeployed: differs === false && Object.entries(app?.parameters ?? {}).every(isKept),
       extra: differs ? { ...app, parameters: { ...deployed.parameters, ...app.parameters } } : undefined,
     };
   }

@@ -1,5 +1,6 @@
 import type { FindingKind } from '../contract/scrub';
 import { isMasked, MASK } from '../contract/sealing';
+import { occursPrivately } from '../secrets/public';
 import { hasReference, isSealed, type Piece, piecesOf } from '../template/reference-syntax';
 import { readsAws, sealLiterals } from '../template/secret-text';
 import { HOLE, type Known, type Needle } from './known';
@@ -15,6 +16,8 @@ export interface Hit {
   reference: string;
   /** The stored text that gave it away. */
   text: string;
+  /** It became a reference that gives another value today. */
+  isOutdated?: boolean;
 }
 
 export interface Scrubbed {
@@ -25,9 +28,9 @@ export interface Scrubbed {
 
 const BASE64 = /^[A-Za-z0-9+/]{8,}={0,2}$/;
 
-/** Where needles occur, without overlaps. One that lies inside a complete reference, or cuts into one, is no match. */
+/** Where needles occur, without overlaps. A match inside a complete reference or in an ARN's fixed fields is none. */
 export function findIn(text: string, needles: Needle[]): { at: number; needle: Needle }[] {
-  const present = needles.filter((needle) => text.includes(needle.text));
+  const present = needles.filter((needle) => occursPrivately(text, needle.text, []));
   if (present.length === 0) {
     const decoded = BASE64.test(text) ? Buffer.from(text, 'base64').toString() : '';
     const needle = needles.find((each) => decoded.includes(each.text));
@@ -52,12 +55,16 @@ export function findIn(text: string, needles: Needle[]): { at: number; needle: N
   return found.sort((a, b) => a.at - b.at);
 }
 
-/** Scrubs a text of which no template says anything. */
-export function byValue(stored: string, needles: Needle[], { sealer }: Known): Scrubbed {
+/**
+ * Scrubs a text of which no template says anything. A match is sealed, because a reference there would mean something
+ * else after a rotation. `asReference` is for what no deploy reads again.
+ */
+export function byValue(stored: string, needles: Needle[], { sealer }: Known, asReference = false): Scrubbed {
   const result: Scrubbed = { text: '', hits: [] };
   let from = 0;
   for (const { at, needle } of findIn(stored, needles)) {
-    result.text += stored.slice(from, at) + (needle.kind === 'secret' ? needle.reference : sealer.seal(needle.text));
+    result.text +=
+      stored.slice(from, at) + (asReference && needle.kind === 'secret' ? needle.reference : sealer.seal(needle.text));
     result.hits.push(needle);
     from = at + needle.text.length;
   }
@@ -85,7 +92,10 @@ export function byPosition(
     if (reference === HOLE) return byValue(text, needles, known);
     const age = known.valuesOf(reference).indexOf(text);
     const isNoEcho = !readsAws(reference);
-    const replaced = (kind: FindingKind): Scrubbed => ({ text: reference, hits: [{ kind, reference, text }] });
+    const replaced = (kind: FindingKind): Scrubbed => ({
+      text: reference,
+      hits: [{ kind, reference, text, isOutdated: age > 0 }],
+    });
     if (age >= 0)
       return replaced(isNoEcho ? 'no-echo' : age > 0 ? 'earlier-version' : isMasked(reference) ? 'encoded' : 'secret');
 
@@ -128,7 +138,11 @@ function align(stored: string, pieces: Piece[], known: Known): string[] | undefi
     if (part === undefined) {
       if (!piece.isReference || next?.isReference) return undefined;
       const isLast = index + 2 === pieces.length;
-      const end = !next ? stored.length : isLast ? stored.lastIndexOf(next.text) : stored.indexOf(next.text, at);
+      const end = !next
+        ? stored.length
+        : isLast
+          ? stored.lastIndexOf(next.text)
+          : separatorAt(stored, at, next.text, pieces[index + 2], known);
       if (end < at) return undefined;
       part = stored.slice(at, end);
       // The cut fell inside a reference.
@@ -138,6 +152,13 @@ function align(stored: string, pieces: Piece[], known: Known): string[] | undefi
     at += part.length;
   }
   return at === stored.length ? parts : undefined;
+}
+
+/** An unknown value may hold the separator that ends it. The one that a known value follows is the real one. */
+function separatorAt(stored: string, from: number, separator: string, after: Piece | undefined, known: Known): number {
+  const values = after && after.text !== HOLE ? [after.text, ...known.valuesOf(after.text)] : [];
+  const places = values.map((value) => stored.indexOf(separator + value, from));
+  return places.find((at) => at >= 0) ?? stored.indexOf(separator, from);
 }
 
 /** The values that are sealed in a text. */

@@ -13,11 +13,8 @@ import type { SealedLeaves } from '../contract/state';
 import { hasReference } from '../template/reference-syntax';
 import { readsAws } from '../template/secret-text';
 import type { Known, Needle } from './known';
-import type { Notebook } from './notebook';
+import type { Entry, Notebook } from './notebook';
 import { byPosition, byValue, findIn, type Hit, type Unknown } from './text';
-
-/** A shorter value that a template spells out, or that a key holds, is taken for a coincidence, such as `postgres`. */
-export const SHORTEST_TELLING = 12;
 
 /** What all the walks over one stack share. */
 export interface Ground {
@@ -36,13 +33,20 @@ export interface Rules {
   unordered?: boolean;
   /** A value that is part of this stays, even where a reference is expected. */
   name?: string;
-  /** For what no deploy compares: only a text that the template spells out in this very place is spared. */
+  /** Public text stays, even where a reference is expected. */
+  keepsPublic?: boolean;
+  /**
+   * For what no deploy compares: only a text that the template spells out in this very place is spared, and a match
+   * becomes its reference.
+   */
   thorough?: boolean;
 }
 
 /** Scrubs the parts of one object that has a `cdkwave.sealed` of its own: a resource's record, or a whole state file. */
 export class Walk {
   readonly hits: Hit[] = [];
+  /** The texts that became a reference which gives another value today. */
+  readonly outdated: { at: JsonPath; text: string }[] = [];
 
   constructor(
     private readonly ground: Ground,
@@ -68,7 +72,7 @@ export class Walk {
     }
     return mapValues(stored, (item, key) => {
       const partner = isObject(expected) ? own(expected, key) : inherited;
-      const inKey = findIn(key, rules.needles).filter(({ needle }) => needle.plaintext.length >= SHORTEST_TELLING);
+      const inKey = findIn(key, rules.needles).filter(({ needle }) => needle.isTelling);
       if (inKey.length > 0)
         this.report(
           [...at, key],
@@ -77,6 +81,11 @@ export class Walk {
         );
       return this.scrub(item, partner, [...at, key], rules);
     });
+  }
+
+  /** Adds a finding at a place within the holder. */
+  note(entry: Omit<Entry, 'stack'>): void {
+    this.ground.notebook.add({ ...entry, stack: this.stack, at: [...this.base, ...entry.at] });
   }
 
   /** Stores a text that may hold sealed values as deploys do. */
@@ -90,9 +99,10 @@ export class Walk {
   }
 
   private leaf(stored: string | number | boolean, expected: Json | undefined, at: JsonPath, rules: Rules): Json {
-    const { known, literals, notebook, sources } = this.ground;
+    const { known, literals, sources } = this.ground;
     const text = String(stored);
     if (text === MASK || text === '' || rules.name?.includes(text)) return stored;
+    if (rules.keepsPublic && known.isPublic(text)) return stored;
     const frame = typeof expected === 'string' && hasReference(expected) ? expected : undefined;
     if (frame === undefined) {
       if (typeof stored !== 'string') return stored;
@@ -100,10 +110,7 @@ export class Walk {
         literals.add(stored);
         const spelled = findIn(stored, rules.needles)
           .map(({ needle }) => needle)
-          .filter(
-            (needle) =>
-              needle.plaintext.length >= SHORTEST_TELLING && sources.some((each) => each.includes(needle.text)),
-          );
+          .filter((needle) => needle.isTelling && sources.some((each) => each.includes(needle.text)));
         if (spelled.length > 0) this.report(at, 'literal', spelled);
         return stored;
       }
@@ -111,13 +118,14 @@ export class Walk {
     }
     const scrubbed =
       frame === undefined
-        ? byValue(text, rules.needles, known)
+        ? byValue(text, rules.needles, known, rules.thorough)
         : byPosition(text, frame, rules.unknown, rules.needles, known);
     if (scrubbed.hits.length === 0) return stored;
     this.hits.push(...scrubbed.hits);
+    if (scrubbed.hits.some(({ isOutdated }) => isOutdated)) this.outdated.push({ at, text });
     for (const { kind, reference } of scrubbed.hits) {
       const references = kind === 'no-echo' ? [] : [reference];
-      notebook.add({ stack: this.stack, at: [...this.base, ...at], kind, repairable: true, references });
+      this.note({ at, kind, repairable: true, references });
     }
     return this.conceal(scrubbed.text, at);
   }
@@ -125,7 +133,7 @@ export class Walk {
   private report(at: JsonPath, kind: 'key' | 'literal', needles: Needle[]): void {
     const references = needles.map(({ reference }) => reference);
     const masked = at.map((part) => needles.reduce((text, needle) => text.replaceAll(needle.text, MASK), String(part)));
-    this.ground.notebook.add({ stack: this.stack, at: [...this.base, ...masked], kind, repairable: false, references });
+    this.note({ at: masked, kind, repairable: false, references });
   }
 }
 

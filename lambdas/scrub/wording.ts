@@ -1,4 +1,5 @@
-import type { Finding, FindingKind, ScrubbedStack, ScrubOptions, ScrubStatus } from '../contract/scrub';
+import { own } from '../contract/json';
+import type { Finding, FindingKind, ScrubbedStack, ScrubOptions, ScrubStatus, Variant } from '../contract/scrub';
 
 const WHAT: Record<FindingKind, string> = {
   secret: "a secret's value",
@@ -18,6 +19,13 @@ const WHAT: Record<FindingKind, string> = {
   unexamined: 'not examined',
 };
 
+const VARIANTS: Record<Variant, string> = {
+  'kept-file': 'this kept file holds a plaintext',
+  'earlier-versions': 'earlier S3 versions hold a plaintext',
+  splice: "a secret's reference stands where no template put it, and would mean something else after a rotation",
+  'orphan-name': "the orphan's id holds a secret, and this repeats it. Delete the resource, and deploy or orphan it",
+};
+
 export function isGap({ kind }: Finding): boolean {
   return kind === 'unresolved' || kind === 'unexamined';
 }
@@ -27,11 +35,11 @@ export function linesFor(stack: Omit<ScrubbedStack, 'lines'>, notes: string[], o
   const keysOf = (kind: FindingKind, sentence: (name: string, keys: string[], done: boolean) => string): string[] => {
     const all = findings.filter((each) => each.kind === kind);
     return [...new Set(all.map((each) => each.stack))].map((name) => {
-      const own = all.filter((each) => each.stack === name);
+      const its = all.filter((each) => each.stack === name);
       return sentence(
         name,
-        own.map(({ place }) => place.slice('outputs.'.length)),
-        own.every(({ repaired }) => repaired),
+        its.map(({ place }) => place.slice('outputs.'.length)),
+        its.every(({ repaired }) => repaired),
       );
     });
   };
@@ -55,7 +63,7 @@ export function linesFor(stack: Omit<ScrubbedStack, 'lines'>, notes: string[], o
   ];
 }
 
-function headline({ stack, region, status, failure, findings }: Omit<ScrubbedStack, 'lines'>): string {
+function headline({ stack, region, status, failure, findings, purged }: Omit<ScrubbedStack, 'lines'>): string {
   const count = (has: (each: Finding) => boolean): number => findings.filter(has).length;
   const lines: Record<ScrubStatus, string> = {
     clean: `No plaintext secrets found in ${stack} (scrub checks only values the template names through a {{resolve:...}} reference)`,
@@ -66,7 +74,7 @@ function headline({ stack, region, status, failure, findings }: Omit<ScrubbedSta
     'not-examined': failure
       ? `${stack} (${region}) was not scrubbed. ${failure.message}`
       : `${stack} (${region}) was not examined: no template is kept for it. Scrub it once with its app, and without --dry-run.`,
-    'not-deployed': `${stack} (${region}) has no state, so there is nothing to scrub.`,
+    'not-deployed': `${stack} (${region}) has no state${purged > 0 ? '' : ', so there is nothing to scrub'}.`,
     busy: `${stack} (${region}) is busy, and was not scrubbed. ${failure?.message}`,
     refused: `${stack} (${region}) was refused: ${failure?.code}: ${failure?.message}`,
   };
@@ -74,16 +82,19 @@ function headline({ stack, region, status, failure, findings }: Omit<ScrubbedSta
 }
 
 function describe(
-  { stack, place, kind, repairable, repaired, rotate, detail }: Finding,
+  { stack, place, kind, variant = '', repairable, repaired, rotate, detail }: Finding,
   top: string,
   { dryRun }: ScrubOptions,
 ): string {
   const fate = repaired ? 'repaired' : repairable && dryRun ? 'would repair' : 'remains';
   const advice = [detail, rotate.length > 0 ? `Rotate ${rotate.join(', ')}` : undefined].flatMap((each) => each ?? []);
-  return [`[${fate}] ${stack === top ? '' : `${stack} `}${place}: ${WHAT[kind]}.`, ...advice].join(' ');
+  return [
+    `[${fate}] ${stack === top ? '' : `${stack} `}${place}: ${own(VARIANTS, variant) ?? WHAT[kind]}.`,
+    ...advice,
+  ].join(' ');
 }
 
-export function summaryOf(stacks: ScrubbedStack[], rotate: string[]): string[] {
+export function summaryOf(stacks: ScrubbedStack[], rotate: string[], { purgeHistory, dryRun }: ScrubOptions): string[] {
   const counts = new Map<ScrubStatus, number>();
   for (const { status } of stacks) counts.set(status, (counts.get(status) ?? 0) + 1);
   const label = (status: ScrubStatus): string =>
@@ -94,6 +105,9 @@ export function summaryOf(stacks: ScrubbedStack[], rotate: string[]): string[] {
         : status.replaceAll('-', ' ');
   const tally = [...counts].map(([status, count]) => `${count} ${label(status)}`).join(', ');
   return [
+    ...(stacks.length > 0 && (dryRun || !purgeHistory)
+      ? ['Earlier S3 versions were read only where a finding led to them. A real run with --purge-history deletes all.']
+      : []),
     stacks.length === 0 ? 'There are no stacks to scrub.' : `${stacks.length} stack(s): ${tally}.`,
     ...(rotate.length > 0
       ? ['These secrets were stored in plaintext. Rotate them:', ...rotate.map((each) => `  ${each}`)]

@@ -1,10 +1,12 @@
 import {
   DeleteObjectsCommand,
+  GetObjectCommand,
   ListObjectVersionsCommand,
   paginateListObjectsV2,
   type S3Client,
 } from '@aws-sdk/client-s3';
-import type { Version, Versions } from './versions';
+import { isNamed } from '../contract/errors';
+import type { KeyedVersion, Version, Versions } from './versions';
 
 const MOST_PER_DELETE = 1000;
 
@@ -38,6 +40,34 @@ export class S3Versions implements Versions {
       from = goesOn ? { KeyMarker: key, VersionIdMarker: page.NextVersionIdMarker } : undefined;
     }
     return versions;
+  }
+
+  async *under(Prefix: string): AsyncIterable<KeyedVersion[]> {
+    let from: { KeyMarker?: string; VersionIdMarker?: string } | undefined = {};
+    while (from) {
+      const command: ListObjectVersionsCommand = new ListObjectVersionsCommand({
+        Bucket: this.bucket,
+        Prefix,
+        ...from,
+      });
+      const { Versions = [], IsTruncated, NextKeyMarker, NextVersionIdMarker } = await this.s3.send(command);
+      yield Versions.map(({ Key = '', VersionId = 'null', IsLatest = false }) => ({
+        key: Key,
+        id: VersionId,
+        isLatest: IsLatest,
+      }));
+      from = IsTruncated ? { KeyMarker: NextKeyMarker, VersionIdMarker: NextVersionIdMarker } : undefined;
+    }
+  }
+
+  async read(Key: string, VersionId: string): Promise<string | undefined> {
+    try {
+      const { Body } = await this.s3.send(new GetObjectCommand({ Bucket: this.bucket, Key, VersionId }));
+      return await Body?.transformToString();
+    } catch (error) {
+      if (isNamed(error, 'NoSuchVersion', 'NoSuchKey')) return undefined;
+      throw error;
+    }
   }
 
   async delete(key: string, ids: string[]): Promise<string[]> {

@@ -145,6 +145,18 @@ test('Without the app, scrub uses the template that it remembered, and --paramet
   await s3.deleteObject(at('Built'));
 });
 
+test('A literal password that became a reference is reported, and then removed from both buckets, after a destroy too', async () => {
+  const withValue = (Value: string) => stackOf('Moved', { Db: parameter('/moved/db', Value) });
+  for (const Value of [SECRET, REF]) await cli(['deploy', '--app', withValue(Value)]);
+  const dry = await cli(['scrub', 'Moved', '--dry-run', '--fail']);
+  expect(dry).toMatchObject({ code: 1, stdout: expect.stringMatching(/templates\/[^]*uploads\//) });
+
+  await cli(['destroy', '--force', '--app', withValue(REF)]);
+  const real = await cli(['scrub', 'Moved', '--purge-history', '--fail']);
+  expect(real).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Scrubbed Moved/) });
+  expect(leaksIn(await everyObject(plane), [SECRET])).toEqual([]);
+});
+
 test.each([
   [['Legacy~Child'], 'Name Legacy instead'],
   [[], 'name the stacks to scrub, or pass --all'],

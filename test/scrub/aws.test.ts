@@ -32,6 +32,13 @@ describe('on the emulator', () => {
 
     await client.send(new s3.DeleteObjectCommand({ Bucket, Key: 'p/a' }));
     expect(await versions.of('p/a')).toEqual([{ id: three, isLatest: false }]);
+    const all = [];
+    for await (const page of versions.under('p/')) all.push(...page);
+    expect(all).toEqual([
+      { key: 'p/a', id: three, isLatest: false },
+      { key: 'p/ab', id: other, isLatest: true },
+    ]);
+    expect([await versions.read('p/a', three), await versions.read('p/a', one)]).toEqual(['3', undefined]);
     const pages = [];
     for await (const page of versions.keys('p/')) pages.push(page);
     expect(pages).toEqual([['p/ab']]);

@@ -295,10 +295,10 @@ describe('size', () => {
     world.calls.length = 0;
   }
 
-  test('a dry run of 50 stacks, each with a secret of its own, makes at most 220 calls', async () => {
+  test('a dry run of 50 stacks, each with a secret of its own, makes at most 235 calls', async () => {
     await fill(50);
     expect((await world.sweep(true)).text).toContain('50 stack(s): 50 clean.');
-    expect(world.calls.length).toBeLessThanOrEqual(220);
+    expect(world.calls.length).toBeLessThanOrEqual(235);
   });
 
   test("a sweep of 1,000 stacks in one chain stays far inside Step Functions' limits", async () => {

@@ -83,10 +83,10 @@ test('a deploy leaves nothing to scrub; a scrub leaves no secret, and a second o
   );
 });
 
-test('a deploy after a scrub plans no change', async () => {
+test('a deploy after a scrub plans no change, unless a secret was rotated and no template says what was deployed', async () => {
   await fc.assert(
     fc.asyncProperty(scenario, async (each) => {
-      const { world, app } = await leaked(each);
+      const { world, app } = await leaked({ ...each, rotated: each.rotated && !each.byCdkd });
       const { result } = await world.run('diff', app);
       expect(result.changes).toMatchObject({ resources: [], outputs: [] });
       const calls = world.cloud.changes.length;

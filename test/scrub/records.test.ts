@@ -150,7 +150,7 @@ describe('which values count as secrets', () => {
       'secret resources.A.observedProperties.__proto__',
       'key resources.A.observedProperties.x-***',
     ]);
-    expect(Object.entries(stored().observedProperties)[0]).toEqual(['__proto__', REF]);
+    expect(Object.entries(stored().observedProperties)[0]).toEqual(['__proto__', '***']);
   });
 });
 

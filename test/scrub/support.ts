@@ -45,6 +45,7 @@ export class MemoryVersions {
 
   over(wire: Wire): Versions {
     const { objects } = this.bucket;
+    const versions = () => this.all();
     return {
       async *keys(prefix) {
         const keys = [...objects.keys()].filter((key) => key.startsWith(prefix)).sort();
@@ -57,6 +58,16 @@ export class MemoryVersions {
             .reverse()
             .map(({ id }, age) => ({ id, isLatest: age === 0 && objects.has(key) })),
         ),
+      async *under(prefix) {
+        yield await wire('GetVersions', () => {
+          const all = versions().filter(({ key }) => key.startsWith(prefix));
+          const newest = new Map(all.map(({ key, id }) => [key, id]));
+          return all
+            .reverse()
+            .map(({ key, id }) => ({ key, id, isLatest: newest.get(key) === id && objects.has(key) }));
+        });
+      },
+      read: (key, id) => wire('GetVersions', () => this.all(key).find((each) => each.id === id)?.body),
       delete: (_, ids) =>
         wire('DeleteVersions', () => {
           for (const id of ids) if (!this.protectedIds.has(id)) this.deleted.add(id);
@@ -143,7 +154,7 @@ export class World extends Simulation {
 
   /** The keys, in either bucket, with a surviving version that holds a text. */
   holders(text = SECRET) {
-    const all = [...this.versions.all(), ...this.runs.written];
+    const all = [...this.versions.all(), ...[...this.runs.objects].map(([key, { body }]) => ({ key, body }))];
     return [
       ...new Set(all.filter(({ body }) => body.includes(JSON.stringify(text).slice(1, -1))).map(({ key }) => key)),
     ];

@@ -37,6 +37,7 @@ export class MemoryBucket {
 
   versionsOver(wire: Wire = direct): Versions {
     const { objects } = this;
+    const versions = () => this.versions();
     return {
       async *keys(prefix) {
         yield await wire(`list ${prefix}`, () => [...objects.keys()].filter((key) => key.startsWith(prefix)).sort());
@@ -48,6 +49,16 @@ export class MemoryBucket {
             .reverse()
             .map(({ id }, age) => ({ id, isLatest: age === 0 && objects.has(key) })),
         ),
+      async *under(prefix) {
+        yield await wire(`list versions ${prefix}`, () => {
+          const all = versions().filter(({ key }) => key.startsWith(prefix));
+          const newest = new Map(all.map(({ key, id }) => [key, id]));
+          return all
+            .reverse()
+            .map(({ key, id }) => ({ key, id, isLatest: newest.get(key) === id && objects.has(key) }));
+        });
+      },
+      read: (key, id) => wire(`get version ${key}`, () => versions().find((each) => each.id === id)?.body),
       delete: (key, ids) => wire(`delete versions ${key}`, () => (ids.forEach((id) => this.purged.add(id)), [])),
     };
   }

@@ -402,7 +402,11 @@ export class Simulation {
         vault: new Vault(dataKeys(wire)),
         budgetMs: this.budgetMs,
         statusOf: (id: string) =>
-          wire('describe execution', () => (this.running.has(id) ? ('running' as const) : ('ended' as const))),
+          wire('describe execution', () =>
+            this.running.has(id) || this.running.has(id.replace(/.*:cdkwave-run:/, ''))
+              ? ('running' as const)
+              : ('ended' as const),
+          ),
       };
       void body(services)
         .then(

@@ -1,0 +1,161 @@
+import { inParallel } from '../../contract/parallel';
+import type { Finding } from '../../contract/scrub';
+import { update } from '../../store/objects';
+import type { Examination } from '../examine';
+import type { Examiner } from '../examiner';
+import { placeOf } from '../inventory';
+import type { JournalFile } from '../journals';
+import type { Needle } from '../known';
+import { Notebook } from '../notebook';
+import { idOf, type Target } from '../plan';
+import { deleteVersions, survives } from '../purge';
+import type { ScrubServices } from '../services';
+import type { Leak } from './leak';
+import { maskFile } from './mask';
+import { KeptSearch } from './search';
+import { earlierVersions, FILES_AT_ONCE, isInUse } from './state-files';
+
+/** The plaintexts in what is kept of one stack besides its current records, and their removal. */
+export class KeptFiles {
+  private readonly services: ScrubServices;
+  private readonly removed = new Set<Leak>();
+  private leaks: Leak[] = [];
+  private needles: Needle[] = [];
+  private notebook?: Notebook;
+
+  constructor(
+    private readonly examiner: Examiner,
+    private readonly target: Target,
+  ) {
+    this.services = examiner.services;
+  }
+
+  async search(examination: Examination, journals: JournalFile[]): Promise<void> {
+    const { examiner, target } = this;
+    const notebook = (this.notebook = new Notebook(examination.known));
+    const { unlisted } = examiner.plan;
+    const catalog = unlisted ? undefined : await examiner.catalog();
+    if (!catalog) {
+      const detail = unlisted
+        ? `The state bucket could not be listed (${unlisted}), so only the records were examined. Let the scrub role list it.`
+        : 'They were not listed for this run. Scrub again.';
+      return notebook.gap(target.name, 'kept files', detail);
+    }
+    if (this.isSecondRecord) return;
+    const search = new KeptSearch(examiner, catalog, examination, journals, notebook);
+    this.leaks = await search.run();
+    this.needles = search.needles;
+  }
+
+  get findings(): Finding[] {
+    const { notebook } = this;
+    return notebook ? [...notebook.findings, ...this.leaks.map((leak) => this.findingOf(leak, notebook))] : [];
+  }
+
+  /** Whether `clean` has something to do. */
+  get needsCleaning(): boolean {
+    return this.disposable.length > 0;
+  }
+
+  /** Whether `deleteUnused` has something to do. */
+  get needsLock(): boolean {
+    return this.unused.length > 0;
+  }
+
+  /** Masks or deletes what serves no restore. Earlier versions go first, because the others are what leads to them. */
+  async clean(): Promise<number> {
+    const leaks = this.disposable;
+    let purged = 0;
+    for (const group of [leaks.filter(({ versions }) => versions), leaks.filter(({ versions }) => !versions)]) {
+      await inParallel(
+        group,
+        async (leak) => {
+          const count = await (leak.bucket === 'state' ? this.cleanState(leak) : this.cleanRun(leak));
+          purged += count;
+          this.removed.add(leak);
+        },
+        FILES_AT_ONCE,
+      );
+    }
+    return purged;
+  }
+
+  /**
+   * Deletes the templates and journal pages that hold a plaintext. A template is never edited, so that deploying a kept
+   * one again gives what was deployed. The caller holds the lock, and then calls `purgeHistory`.
+   */
+  async deleteUnused(examination: Examination, journals: JournalFile[]): Promise<void> {
+    const isNeeded = isInUse(this.services, examination, journals);
+    for (const leak of this.unused) {
+      if (isNeeded(leak.key)) Object.assign(leak, { remedy: 'wait', why: 'A deploy has just used it again.' });
+      else await this.services.state.objects.delete(leak.key);
+    }
+  }
+
+  /** Deletes every earlier version of the stack's files, and says how many. */
+  async purgeHistory(): Promise<number> {
+    const { services, target } = this;
+    const { keys } = services.state;
+    const earlier = await earlierVersions(services, target).catch((error: unknown) => {
+      throw survives(services, keys.folder(target), error);
+    });
+    const byKey = new Map<string, string[]>();
+    for (const { key, id } of earlier) {
+      if (!this.isSecondRecord || key === keys.legacyState(target.name))
+        byKey.set(key, [...(byKey.get(key) ?? []), id]);
+    }
+    const counts = await inParallel([...byKey], ([key, ids]) => deleteVersions(services, key, ids), FILES_AT_ONCE);
+    for (const leak of this.leaks) if (leak.remedy === 'purge') this.removed.add(leak);
+    return counts.reduce((sum, count) => sum + count, 0);
+  }
+
+  /** A version 1 record beside a newer one, whose scrub takes care of the stack's folder. */
+  private get isSecondRecord(): boolean {
+    const { target, examiner } = this;
+    return target.legacy && examiner.plan.targets.some((each) => !each.legacy && idOf(each) === idOf(target));
+  }
+
+  private get disposable(): Leak[] {
+    return this.leaks.filter((leak) => (leak.remedy === 'mask' || leak.remedy === 'delete') && !this.removed.has(leak));
+  }
+
+  private get unused(): Leak[] {
+    if (!this.examiner.plan.options.purgeHistory) return [];
+    return this.leaks.filter(({ remedy, versions }) => remedy === 'purge' && !versions);
+  }
+
+  private async cleanState({ key, versions }: Leak): Promise<number> {
+    const { services } = this;
+    if (versions) return deleteVersions(services, key, versions);
+    const stored = await services.state.objects.get(key);
+    if (!stored) return 0;
+    // The other order would, after a crash, leave the plaintext in an earlier version that nothing leads to.
+    const ids = (await services.versions.of(key)).map(({ id }) => id);
+    const count = await deleteVersions(services, key, ids);
+    await services.state.objects.put(key, maskFile(stored.body, this.needles, this.target).body);
+    return count;
+  }
+
+  private async cleanRun({ key, remedy }: Leak): Promise<number> {
+    const { runs } = this.services;
+    if (remedy === 'delete') await runs.delete(key);
+    else await update(runs, key, (body) => body && maskFile(body, this.needles, this.target).body);
+    return 0;
+  }
+
+  private findingOf(leak: Leak, notebook: Notebook): Finding {
+    const { bucket, key, versions, found, remedy, why } = leak;
+    const place = bucket === 'state' ? placeOf(this.services.state.keys, key) : undefined;
+    const needsFlag = remedy === 'purge' && !this.examiner.plan.options.purgeHistory;
+    const finding = notebook.findingOf({
+      stack: place?.name ?? this.target.name,
+      at: [place?.file ?? key],
+      kind: 'history',
+      variant: versions ? 'earlier-versions' : 'kept-file',
+      repairable: remedy !== 'wait' && !needsFlag,
+      references: found.map(({ reference }) => reference),
+      detail: needsFlag ? 'Scrub with --purge-history, which deletes it for good.' : why,
+    });
+    return { ...finding, repaired: this.removed.has(leak) };
+  }
+}

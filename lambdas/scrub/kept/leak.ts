@@ -1,0 +1,28 @@
+import type { Needle } from '../known';
+
+/** A plaintext in a file that is kept beside a stack's records. */
+export interface Leak {
+  bucket: 'state' | 'runs';
+  key: string;
+  /** The earlier S3 versions that hold it. Absent when the current one does. */
+  versions?: string[];
+  found: Needle[];
+  /**
+   * - `mask`, `delete`: any real run does that. Nothing is ever restored or deployed from such a file.
+   * - `purge`: it is history that someone may want back, so only `--purge-history` deletes it.
+   * - `wait`: scrub must leave it, and `why` says until when.
+   */
+  remedy: 'mask' | 'delete' | 'purge' | 'wait';
+  why?: string;
+}
+
+/** The batch has to end before its Lambda does. */
+export class OutOfTime extends Error {
+  override readonly name = 'OutOfTime';
+}
+
+/** What the searches of one stack's kept files share. */
+export interface Search {
+  /** The secrets that a file holds. Throws `OutOfTime`. */
+  find(body: string | undefined): Needle[];
+}

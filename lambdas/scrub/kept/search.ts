@@ -1,0 +1,202 @@
+import { type Json, stringsIn } from '../../contract/json';
+import { inParallel } from '../../contract/parallel';
+import { scrubStateKeys } from '../../contract/scrub';
+import { isDistinctive } from '../../secrets/spellings';
+import type { Examination } from '../examine';
+import type { Examiner } from '../examiner';
+import type { JournalFile } from '../journals';
+import { type Needle, referencesInText } from '../known';
+import type { Notebook } from '../notebook';
+import { idOf } from '../plan';
+import { isChanged, keyOf } from '../records';
+import { nameOf, type ScrubServices } from '../services';
+import { findIn, sealedIn } from '../text';
+import type { Catalog, StackRun } from './catalog';
+import { type Leak, OutOfTime, type Search } from './leak';
+import { maskFile, parsed, physicalIdsIn } from './mask';
+import { cleanRuns, noteCleanRuns, searchResponses, searchRun } from './run-files';
+import * as stateFiles from './state-files';
+
+/** A scrub of more stacks passes over the files that can hold nothing new, until it finds a plaintext elsewhere. */
+export const MOST_STACKS_READ_WHOLE = 10;
+/** With fewer runs, remembering which are clean saves no calls. */
+const RUNS_WORTH_NOTING = 5;
+/** How many of a deleted record's last versions are read for the references in them. */
+const LAST_VERSIONS = 3;
+const RUNS_AT_ONCE = 4;
+
+/** Searches all that is kept of one stack, besides its current records, for the secrets that it is known to use. */
+export class KeptSearch implements Search {
+  /** What is searched for. */
+  needles: Needle[] = [];
+  private readonly services: ScrubServices;
+  private readonly kept: Catalog['stacks'][string];
+  private readonly leaks: Leak[] = [];
+  private versions?: Promise<stateFiles.EarlierVersion[]>;
+
+  constructor(
+    private readonly examiner: Examiner,
+    private readonly catalog: Catalog,
+    private readonly examination: Examination,
+    private readonly journals: JournalFile[],
+    private readonly notebook: Notebook,
+  ) {
+    this.services = examiner.services;
+    this.kept = catalog.stacks[idOf(examination.target)] ?? { state: [], runs: [] };
+  }
+
+  find(body: string | undefined): Needle[] {
+    if (this.examiner.isOutOfTime) throw new OutOfTime();
+    return body === undefined ? [] : maskFile(body, this.needles, this.examination.target).found;
+  }
+
+  /** What it cannot read is noted as a gap, and stops nothing else. */
+  async run(): Promise<Leak[]> {
+    const { examiner, examination, catalog, notebook } = this;
+    const { target, files } = examination;
+    const gap = (detail: string): void => notebook.gap(target.name, 'kept files', detail);
+    if (catalog.unlisted) gap(`The runs bucket could not be listed (${catalog.unlisted}). Let the scrub role list it.`);
+    // Its record was there when the bucket was listed, and has moved or been destroyed since.
+    if (files.size === 0 && target.scopes.length + target.purges.length > 0) return [];
+    try {
+      this.chooseNeedles(files.size === 0 ? await this.learnFromThePast() : []);
+      this.leaks.push(...(await searchResponses(examiner, this, target, catalog, this.journals)));
+      if (this.needles.length > 0) await this.searchAll();
+    } catch (error) {
+      if (error instanceof OutOfTime) gap('There were too many to read in one run. Scrub this stack by itself.');
+      else gap(`One of them could not be read (${nameOf(error)}). Remove the cause, then scrub again.`);
+    }
+    return this.leaks;
+  }
+
+  /** A stack with no record has only its past to say which secrets it used. Returns what was read. */
+  private async learnFromThePast(): Promise<Json[]> {
+    const { services, examination } = this;
+    const counts = new Map<string, number>();
+    const last = (await this.earlier()).filter(({ key, file }) => {
+      counts.set(key, (counts.get(key) ?? 0) + 1);
+      return file === 'state.json' && (counts.get(key) ?? 0) <= LAST_VERSIONS;
+    });
+    const templates = this.kept.state.filter((key) => key.includes('/templates/'));
+    const bodies = await Promise.all([
+      inParallel(last, ({ key, id }) => services.versions.read(key, id)),
+      inParallel(templates, async (key) => (await services.state.objects.get(key))?.body),
+    ]);
+    const past = [
+      ...bodies.flat().map((body) => parsed(body ?? '') ?? null),
+      ...this.journals.map(({ content = null }) => content),
+    ];
+    const references = [...new Set(stringsIn(past).flatMap(referencesInText))];
+    if (references.length === 0) return past;
+    await Promise.all([services.vault.prepare(), services.vault.load(references)]);
+    await examination.known.learn(references, this.examiner.readerFor(examination.target.region));
+    const names = physicalIdsIn(past).join('\n');
+    examination.liveNeedles = examination.known.needlesBut(names);
+    return past;
+  }
+
+  /**
+   * A secret that the template in use spells out is either a coincidence, or reported there. Its copies are hunted
+   * once the template has lost it.
+   */
+  private chooseNeedles(past: Json[]): void {
+    const { target, views, files, notebook } = this.examination;
+    const liveNeedles = [...this.examination.liveNeedles, ...noEchoValues(this.examination)];
+    const spelledIn = (value: Json): Set<string> =>
+      new Set(stringsIn(value).flatMap((text) => findIn(text, liveNeedles).map(({ needle }) => needle.plaintext)));
+    const [main = new Set(), app = new Set()] = views.map(({ source }) =>
+      spelledIn([source.templates, source.parameters]),
+    );
+    const isReported = (reference: string): boolean => notebook.hasFound('literal', reference);
+    for (const { plaintext, reference, isTelling } of liveNeedles) {
+      if (!isTelling || isReported(reference) || !(main.has(plaintext) || app.has(plaintext))) continue;
+      const at = [main.has(plaintext) ? 'template' : "the app's template"];
+      this.notebook.add({ stack: target.name, at, kind: 'literal', repairable: false, references: [reference] });
+    }
+    const isBesideItsReference = ({ plaintext, reference }: Needle): boolean =>
+      past.some((each) => stringsIn(each).some((text) => text.includes(reference)) && spelledIn(each).has(plaintext));
+    this.needles = liveNeedles.filter((needle) =>
+      needle.isTelling
+        ? files.size === 0 || !main.has(needle.plaintext)
+        : !main.has(needle.plaintext) && !isBesideItsReference(needle),
+    );
+  }
+
+  private async searchAll(): Promise<void> {
+    const { services, examination, examiner, kept, leaks } = this;
+    const { target, files } = examination;
+    const { options, targets } = examiner.plan;
+    const isRecordLeaking = examination.notebook.hasExposed;
+    const readsWhole =
+      options.purgeHistory ||
+      isRecordLeaking ||
+      targets.filter(({ covered }) => covered).length <= MOST_STACKS_READ_WHOLE;
+
+    const isInUse = stateFiles.isInUse(services, examination, this.journals);
+    const remembered = target.remembered ? [scrubStateKeys.remembered(services.state.keys, target)] : [];
+    const keys = [...kept.state, ...remembered].filter((key) => !isInUse(key));
+    const worthNoting = !readsWhole && kept.runs.filter((run) => !run.addsNothing).length >= RUNS_WORTH_NOTING;
+    const clean = new Set(worthNoting ? await cleanRuns(services, target, this.needles) : []);
+    const spared = new Set(readsWhole ? [] : kept.runs.filter((run) => run.addsNothing || clean.has(run.runId)));
+    const sparedLogs = new Set([...spared].map(({ runId }) => services.state.keys.events(target, runId)));
+
+    try {
+      const logsAndTemplates = keys.filter((key) => !sparedLogs.has(key));
+      leaks.push(...(await stateFiles.searchStateFiles(services, this, logsAndTemplates)));
+      const runs = kept.runs.filter((run) => !spared.has(run));
+      await this.searchRuns(runs, readsWhole, clean);
+    } finally {
+      // Also when time ran out, so that the next scrub gets further.
+      const runIds = kept.runs.map(({ runId }) => runId).filter((runId) => clean.has(runId));
+      if (worthNoting && leaks.length === 0) await noteCleanRuns(services, target, this.needles, runIds);
+    }
+    const isKeptLeaking = leaks.length > 0;
+    if (isKeptLeaking) {
+      const logs = keys.filter((key) => sparedLogs.has(key));
+      leaks.push(...(await stateFiles.searchStateFiles(services, this, logs)));
+      await this.searchRuns([...spared], true, clean);
+    }
+    if (!readsWhole && !isKeptLeaking && files.size > 0) return;
+
+    // Writing a record purges its versions. Those of any other record that exists are looked at only for a reason.
+    const purged = [
+      ...[...files.values()].filter((file) => isChanged(file) && isRecordLeaking).map(({ key }) => key),
+      ...targets
+        .filter((each) => idOf(each) === idOf(target))
+        .flatMap((each) => each.purges.map((scope) => keyOf(services.state, each, scope))),
+    ];
+    const suspects = (await this.earlier()).filter((version) => {
+      if (purged.includes(version.key)) return false;
+      if (isKeptLeaking || files.size === 0) return true;
+      return stateFiles.isHistory(version) ? version.isDeleted && version.key.includes('~') : isRecordLeaking;
+    });
+    leaks.push(...(await stateFiles.searchVersions(services, this, suspects)));
+  }
+
+  private async searchRuns(runs: StackRun[], withCopies: boolean, clean: Set<string>): Promise<void> {
+    const { examiner, catalog, journals } = this;
+    await inParallel(
+      runs,
+      async (files) => {
+        const run = catalog.runs[files.runId];
+        const leaks = run ? await searchRun(examiner, this, files, run, { journals, withCopies }) : [];
+        this.leaks.push(...leaks);
+        if (run?.hasResult && leaks.length === 0) clean.add(files.runId);
+      },
+      RUNS_AT_ONCE,
+    );
+  }
+
+  private earlier(): Promise<stateFiles.EarlierVersion[]> {
+    return (this.versions ??= stateFiles.earlierVersions(this.services, this.examination.target));
+  }
+}
+
+/** A parameter may have been given in the clear before the app made it `NoEcho`. */
+function noEchoValues({ views, files, known }: Examination): Needle[] {
+  const names = physicalIdsIn([...files.values()].map(({ draft }) => draft)).join('\n');
+  return views
+    .flatMap(({ source }) => stringsIn([source.parameters, source.templates['']?.Parameters ?? null]))
+    .flatMap((text) => sealedIn(text, known))
+    .filter(({ text }) => isDistinctive(text) && !known.isPublic(text) && !names.includes(text));
+}

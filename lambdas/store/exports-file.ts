@@ -68,7 +68,7 @@ export class ExportsFile {
     let generation = 0;
     await update(this.bucket.objects, this.key, async (body) => {
       const before = this.parse(body);
-      const index = await this.mended(structuredClone(before), highest);
+      const index = await this.mended(this.parse(body), highest);
       await edit(index);
       const known = new Set(linksIn(before));
       const gained = linksIn(index).some((link) => !known.has(link));

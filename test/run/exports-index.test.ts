@@ -184,13 +184,12 @@ test('a reader that comes just after its stake was judged stale still stops the 
   await destroy('Reader');
   restore();
   const destroying = sim.start('destroy', { name: 'Producer' });
-  // The wave reads that record among all the others, and then again to judge the stake.
   let reads = 0;
   sim.faultAt = ({ name, task, runId }) =>
     runId === destroying.runId &&
     task === 'wave' &&
     name === `get ${keyOf('Reader')}` &&
-    ++reads === 2 && { stallMs: 60_000 };
+    ++reads === 1 && { stallMs: 60_000 };
   await sim.clock.until(sim.clock.sleep(10_000));
   expect(await said(sim.deploy(reader()))).toBe('succeeded');
   expect(await said(sim.clock.until(destroying.ending))).toContain('imported by Reader');

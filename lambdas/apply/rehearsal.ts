@@ -4,7 +4,7 @@ import type { Discard, Undoable } from '../contract/journal';
 import type { JsonObject } from '../contract/json';
 import type { RunOptions } from '../contract/request';
 import type { Sealer } from '../contract/sealing';
-import { physicalIdOf, type Policy, type ResourceRecord, routeOf } from '../contract/state';
+import { isFromCdkd, physicalIdOf, type Policy, type ResourceRecord, routeOf } from '../contract/state';
 import type { Catalog } from '../plan/catalog';
 import { valueChanges } from '../plan/describe';
 import { changeFor, keeps, policyOf, rollbackPolicyOf } from '../plan/removals';
@@ -96,7 +96,7 @@ class Rehearsal {
     const applied = current.cdkwave?.attempted?.properties ?? current.properties;
     // Described forwards and then turned round, because only the earlier side is searched for a secret's value.
     const properties = [
-      ...valueChanges(earlier.properties, applied, this.input.sealer),
+      ...valueChanges(earlier.properties, applied, this.input.sealer, isFromCdkd(earlier) ? 'unexplained' : 'none'),
       ...valueChanges(settings(earlier), settings(current), this.input.sealer),
     ].map(({ name, before, after }): ValueChange => ({ name, before: after, after: before }));
     return this.change(address, current, { action: 'update', properties });

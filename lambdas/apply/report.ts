@@ -3,11 +3,10 @@ import type { DriftFinding } from '../contract/drift';
 import type { Entry, Operation } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
 import type { Counts, StackResult } from '../contract/results';
-import { masked } from '../contract/sealing';
-import { outputsOf } from '../contract/state';
 import type { Plan } from '../plan/plan';
 import { stackEvent } from './events';
 import { leftoverKey } from './holdings';
+import { shownOutputs } from '../secrets/withheld';
 import type { Ledger } from './ledger';
 
 /** A stack's result before anything is known of it. */
@@ -58,7 +57,7 @@ export function resultOf(plan: Plan, ledger: Ledger, durationMs: number): StackR
     pretended: [...state.resources]
       .filter(([, record]) => record.cdkwave?.pretended)
       .map(([address, record]) => record.cdkwave?.path ?? address),
-    outputs: facts ? masked(outputsOf(facts)) : {},
+    outputs: facts ? shownOutputs(facts, plan.expected.outputs) : {},
     drift: plan.command === 'drift' ? findingsOf(ledger) : undefined,
     durationMs,
   });

@@ -3,7 +3,8 @@ import { addressIn } from '../contract/address';
 import { KNOWN_AFTER_DEPLOY, type ResourceChange, type SecurityChanges } from '../contract/changes';
 import { isObject, type Json, type JsonObject, mapStrings, own, parseJson, sameValue, valueAt } from '../contract/json';
 import { MASK, masked } from '../contract/sealing';
-import type { ResourceRecord } from '../contract/state';
+import { isFromCdkd, type ResourceRecord } from '../contract/state';
+import { withheld } from '../secrets/withheld';
 import { UNKNOWN } from '../template/compiled';
 import { referencesIn } from '../template/resolve';
 import { callIn } from '../template/values';
@@ -101,7 +102,8 @@ function sidesOf(change: ResourceChange, input: SecurityInput): { before?: JsonO
     return isObject(written) ? (isObject(written.Properties) ? written.Properties : {}) : undefined;
   });
   if (action === 'delete') {
-    const Properties = was ?? record?.properties;
+    const Properties =
+      was ?? (record && withheld(record.properties, undefined, isFromCdkd(record) ? 'unexplained' : 'none'));
     return Properties ? { before: { Type: resourceType, Properties } } : {};
   }
   const { scope = '', steps } = input;

@@ -61,6 +61,27 @@ test('On a terminal, parallel stacks ask one at a time, and only the one that ge
   expect(text).toMatch(/APPROVAL_REJECTED.*Rejected in the terminal by arn:/);
 });
 
+test('A protected drift --revert shows the requester and then an approver what it will revert', async () => {
+  const approve = async (runId: string) => {
+    await eventually(async () => (await cli(['approvals', runId])).stdout.includes("approver's decision"));
+    return (await cli(['approve', runId])).stdout;
+  };
+  const app = stackOf('ProdDrift', { P: parameter('/drifting', 'ours') });
+  const deployId = (await cli(['deploy', '--app', app, '--approval-via', 'console', '--detach'])).stdout.trim();
+  await approve(deployId);
+  await cli(['attach', deployId]);
+  await new SSM().putParameter({ Name: '/drifting', Value: 'theirs', Type: 'String', Overwrite: true });
+
+  const terminal = onTerminal(['drift', 'ProdDrift', '--revert']);
+  await terminal.shown(/Value: "theirs" -> "ours"[^]*\(y\/n\) $/);
+  terminal.type('y\n');
+  await terminal.shown(/To approve:/);
+  const [{ runId }] = JSON.parse((await cli(['approvals', '--json'])).stdout);
+  expect(await approve(runId)).toMatch(/Value: "theirs" -> "ours"[^]*The drift --revert of ProdDrift is approved/);
+  expect((await terminal.finished).code).toBe(0);
+  expect((await new SSM().getParameter({ Name: '/drifting' })).Parameter!.Value).toBe('ours');
+});
+
 test("In the console, the notice's input approves a protected stack, and the code that was planned is what runs", async () => {
   const [sqs, sfn, s3] = [new SQS({ useQueueUrlAsEndpoint: false }), new SFN(), new S3({ forcePathStyle: true })];
   const { QueueUrl } = await sqs.createQueue({ QueueName: 'inbox' });

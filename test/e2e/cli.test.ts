@@ -147,7 +147,7 @@ describe('One stack, from its first diff to its destroy', () => {
     );
     const answering = async (answer: string) => {
       const terminal = onTerminal(['destroy', '-a', second]);
-      await terminal.shown(/Destroy Life \(us-east-1\)\? \(y\/n\)/);
+      await terminal.shown(/Greeting will be destroyed\n.*\nDestroy Life \(us-east-1\)\? \(y\/n\)/);
       terminal.type(answer);
       return [(await terminal.finished).code, await valueOf('/life/greeting')];
     };

@@ -28,6 +28,7 @@ const app = (properties: object, Outputs?: object, more?: object) => ({
   template: { Outputs },
 });
 const NEW = { B: thing() };
+const exported = (Value: unknown) => ({ Value, Export: { Name: 'shared' } });
 
 test.each<[string, object, object, object]>([
   ['a property that is now a reference', { Value: WORD }, {}, app({ Value: REFERENCE })],
@@ -47,6 +48,23 @@ test.each<[string, object, object, object]>([
   expect([exitCode, JSON.stringify(result.changes), writtenWith(sim, WORD)]).toEqual([
     0,
     expect.stringContaining('***'),
+    [],
+  ]);
+});
+
+test.each<[string, object, object]>([
+  ['is now a reference', { O: WORD }, app({}, { O: { Value: REFERENCE } })],
+  ['is removed', { O: WORD }, app({})],
+  ['is not known yet', { O: WORD }, app({}, { O: { Value: getAtt('B', 'Arn') } }, NEW)],
+  ['is exported', { O: WORD, shared: WORD }, app({}, { O: exported(REFERENCE) })],
+])('a diff and a dry run withhold an output of cdkd that %s', async (_, outputs, next) => {
+  plant({}, outputs);
+  const reader = { name: 'Reader', resources: { R: thing({ Value: 'x' }) }, dependencies: [0] };
+  const { stacks } = await sim.run('diff', [next, reader]);
+  await sim.deploy(next, { dryRun: true });
+  expect([stacks[0]?.changes?.outputs[0]?.before, stacks[0]?.outputs.O, writtenWith(sim, WORD)]).toEqual([
+    '***',
+    '***',
     [],
   ]);
 });

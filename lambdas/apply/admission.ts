@@ -35,7 +35,7 @@ export async function admit(
   if (!after || (kind === 'update' && !call.provider.slots)) return { ...draft, ...found };
 
   const claims = await ownership.claims.of(call, after);
-  await ownership.claims.takeToMake(call, after, claims);
+  await ownership.claims.takeToMake(call, after, claims, kind === 'update' ? before : undefined);
   const digests = claims.length > 0 ? claims.map(({ digest }) => digest) : undefined;
   return { ...draft, ...found, after: annotated(after, { claims: digests }) };
 }

@@ -75,9 +75,13 @@ export class Claims {
     return rival?.holds || rival?.openRun ? rival.stack : undefined;
   }
 
-  /** Takes the claims of what is about to be made. It takes one from another stack only if AWS has nothing there. */
-  async takeToMake(call: Call, record: ResourceRecord, claims: Claim[]): Promise<void> {
+  /**
+   * Takes the claims of what is about to be written. It takes one from another stack only if AWS has nothing there, so
+   * one that the record had `before`, and that is in use, is safe as it is.
+   */
+  async takeToMake(call: Call, record: ResourceRecord, claims: Claim[], before?: ResourceRecord): Promise<void> {
     for (const claim of claims) {
+      if (before?.cdkwave?.claims?.includes(claim.digest) && (await isInUse(call, record, claim))) continue;
       await this.take(claim, async (rival) => {
         if (rival.openRun !== undefined || (await isInUse(call, record, claim))) throw takenBy(rival, claim.slot);
       });

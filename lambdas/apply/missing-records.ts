@@ -43,8 +43,7 @@ export async function refuseToMakeAgain(bucket: StateBucket, ledger: Ledger, sco
 }
 
 async function wasDeployed(bucket: StateBucket, { stack }: Ledger): Promise<boolean> {
-  const last = (await bucket.history(stack)).find(
-    ({ command, committed }) => committed === true || command === 'destroy' || command === 'orphan',
-  );
-  return last?.command === 'deploy' || last?.command === 'import';
+  // cdkd's runs do not say whether they committed. Its destroy counts, but its deploy may since have been orphaned.
+  const last = (await bucket.history(stack)).find(({ committed, result }) => committed ?? result === 'SUCCEEDED');
+  return last?.committed === true && (last.command === 'deploy' || last.command === 'import');
 }

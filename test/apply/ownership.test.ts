@@ -165,6 +165,14 @@ describe('a policy', () => {
     expect(sidOn('role')).toBe(stacks.find(({ status }) => status === 'succeeded')!.stack);
   });
 
+  test('does not write its claim again each time that it is updated', async () => {
+    for (const Sid of ['one', 'two', 'three']) await sim.deploy({ resources: { P: policy(['role'], Sid) } });
+    expect([sidOn('role'), sim.state.written.filter(({ key }) => key.includes('/claims/')).length]).toEqual([
+      'three',
+      1,
+    ]);
+  });
+
   test('that a stopped run was about to put is not taken until that run is settled', async () => {
     stopAt('aws PutPolicy');
     await sim.deploy(on('A', 'role'));

@@ -18,8 +18,8 @@ import {
   OPERATION_TAG,
   type Provider,
 } from '../providers/provider';
-import { tagsIn } from '../providers/mechanics';
 import type { Providers } from '../providers/registry';
+import { tagsIn } from '../providers/shared/tags';
 import { secretsHeldBy } from '../secrets/positions';
 import { isDistinctive } from '../secrets/spellings';
 import type { Vault } from '../store/vault';

@@ -3,8 +3,8 @@ import { own, sameValue } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { identityOf } from '../plan/compare';
-import { tagsIn } from '../providers/mechanics';
 import type { Identity, Provider } from '../providers/provider';
+import { tagsIn } from '../providers/shared/tags';
 import { hasReference } from '../template/dynamic-references';
 import type { Call } from './call';
 

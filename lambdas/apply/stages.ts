@@ -4,9 +4,9 @@ import { type JsonObject, mapStrings, mapValues, own, sameValue } from '../contr
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { equivalent, replacingPaths } from '../plan/compare';
 import { isInDoubt } from '../plan/records';
-import { tagsIn } from '../providers/mechanics';
 import { done, type Made, type Step, type UpdateRequest } from '../providers/provider';
 import { isCustomResource } from '../providers/registry';
+import { tagsIn } from '../providers/shared/tags';
 import { apartFromSplices, sentProperties, spliceNoteOf } from '../secrets/heal';
 import type { Call } from './call';
 import { overlaid, previousAsSeen, type Side } from './previous';

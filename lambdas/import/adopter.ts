@@ -13,9 +13,9 @@ import { isUnknown } from '../plan/compare';
 import { evaluate, evaluateOutputs, type Evaluator, outputAttributes } from '../plan/evaluate';
 import type { Plan, Step } from '../plan/plan';
 import { desiredRecord } from '../plan/records';
-import { tagsIn } from '../providers/mechanics';
 import { type Live, OPERATION_TAG } from '../providers/provider';
 import { isCustomResource } from '../providers/registry';
+import { tagsIn } from '../providers/shared/tags';
 import { UNKNOWN } from '../template/compiled';
 import { identify } from './ids';
 

@@ -1,5 +1,5 @@
 import { pending } from '../../lambdas/providers/provider';
-import { inStages } from '../../lambdas/providers/stages';
+import { inStages } from '../../lambdas/providers/shared/steps';
 import { finish } from '../support/provider';
 import { refusal } from '../support/mocked-calls';
 

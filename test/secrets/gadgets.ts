@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { changed, toJson } from '../../lambdas/providers/mechanics';
 import { done, type Provider } from '../../lambdas/providers/provider';
 import { Providers } from '../../lambdas/providers/registry';
-import { number, text } from '../../lambdas/providers/schema';
+import { changed, toJson } from '../../lambdas/providers/shared/properties';
+import { number, text } from '../../lambdas/providers/shared/schema';
 import { resource } from '../support/apps';
 import type { Simulation } from '../support/simulation';
 

@@ -2,8 +2,8 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { Clients } from '../../lambdas/aws/clients';
 import { environmentOf } from '../../lambdas/contract/environment';
 import type { JsonObject } from '../../lambdas/contract/json';
-import { fromTagList } from '../../lambdas/providers/mechanics';
 import type { Context, Made, Provider, Step } from '../../lambdas/providers/provider';
+import { fromTagList } from '../../lambdas/providers/shared/tags';
 
 export const env = environmentOf('000000000000', 'us-east-1');
 

@@ -16,13 +16,14 @@ import {
 } from '@aws-sdk/client-acm';
 import * as z from 'zod';
 import { isNamed } from '../../contract/errors';
-import { arnPattern, idLike } from '../ids';
-import { changed, fromTagList, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { done, type Made, OPERATION_TAG, type Provider, type Tags } from '../provider';
-import { pick } from '../resets';
 import { nameAs, sameName, ZONE_BUSY } from '../route53/api';
-import { oneOf, tagList, text } from '../schema';
-import { inStages } from '../stages';
+import { ignoring, present } from '../shared/errors';
+import { arnPattern, idLike } from '../shared/ids';
+import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
+import { oneOf, tagList, text } from '../shared/schema';
+import { inStages } from '../shared/steps';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { waitForUsers } from './in-use';
 import { issued, writeValidationRecords } from './validation';
 

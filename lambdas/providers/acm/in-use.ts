@@ -1,8 +1,8 @@
 import { CloudFrontClient, GetDistributionConfigCommand } from '@aws-sdk/client-cloudfront';
 import { CdkwaveError } from '../../contract/errors';
 import type { Json } from '../../contract/json';
-import { ignoring } from '../mechanics';
 import { type Context, pending, type Pending } from '../provider';
+import { ignoring } from '../shared/errors';
 
 const DELAY_MS = 3000;
 /** How often to try again, by what is known of the certificate's users. The last is about a quarter of an hour. */

@@ -2,9 +2,9 @@ import { APIGatewayClient, GetAccountCommand, UpdateAccountCommand } from '@aws-
 import { IAMClient, ListAttachedRolePoliciesCommand, ListRolePoliciesCommand } from '@aws-sdk/client-iam';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
-import { ignoring } from '../mechanics';
 import type { Context, Live, Provider } from '../provider';
-import { text } from '../schema';
+import { ignoring } from '../shared/errors';
+import { text } from '../shared/schema';
 import { inTurn, making } from './api';
 
 const schema = z.strictObject({ CloudWatchRoleArn: text.optional() });

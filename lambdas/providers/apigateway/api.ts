@@ -1,10 +1,9 @@
 import { CdkwaveError } from '../../contract/errors';
 import type { Environment } from '../../contract/environment';
 import type { Json } from '../../contract/json';
-import { ignoring } from '../mechanics';
-import { oneCall } from '../one-call';
 import { OPERATION_TAG, type Step, type Tags } from '../provider';
-import { inStages, type Stage } from '../stages';
+import { ignoring } from '../shared/errors';
+import { inStages, oneCall, type Stage } from '../shared/steps';
 
 // What both versions of API Gateway have in common.
 

@@ -9,10 +9,11 @@ import {
   UpdateAuthorizerCommand,
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
-import { idLike, PLAIN } from '../ids';
-import { keepingTrack, present } from '../mechanics';
 import type { Context, Made, Provider } from '../provider';
-import { number, oneOf, text } from '../schema';
+import { present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { number, oneOf, text } from '../shared/schema';
+import { keepingTrack } from '../shared/steps';
 import { inTurn, making, PAGE_SIZE, refuseHandover, search, unlessMissing } from './api';
 import * as patch from './patch';
 import { asDeclared, camel, pascal } from './shapes';

@@ -10,10 +10,11 @@ import {
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
-import { idLike, PLAIN } from '../ids';
-import { changed, isRefusal, present } from '../mechanics';
 import { type Made, pending, type Pending, type Provider } from '../provider';
-import { text } from '../schema';
+import { isRefusal, present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { changed } from '../shared/properties';
+import { text } from '../shared/schema';
 import { inTurn, making, PAGE_SIZE, search, unlessMissing } from './api';
 import { hasMark, MARK, marked, unmarked } from './marks';
 import { asDeclared } from './shapes';

@@ -7,8 +7,8 @@ import type {
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import type { JsonObject } from '../../contract/json';
-import { pick } from '../resets';
-import { flag, number, oneOf, text } from '../schema';
+import { pick } from '../shared/properties';
+import { flag, number, oneOf, text } from '../shared/schema';
 import { asDeclared, inOrderOf, pascal } from './shapes';
 
 const texts = z.record(z.string(), text).optional();

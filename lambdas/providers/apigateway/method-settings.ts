@@ -1,7 +1,7 @@
 import type { MethodSetting, PatchOperation } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import { sameValue } from '../../contract/json';
-import { flag, number, text } from '../schema';
+import { flag, number, text } from '../shared/schema';
 import { asDeclared, type Defaults, inOrderOf, pascal } from './shapes';
 
 export const methodSetting = z

@@ -9,9 +9,9 @@ import {
   PutMethodResponseCommand,
 } from '@aws-sdk/client-api-gateway';
 import { sameValue } from '../../contract/json';
-import { isRefusal, toJson } from '../mechanics';
 import type { Context, Existing, Provider, Step } from '../provider';
-import { pick } from '../resets';
+import { isRefusal } from '../shared/errors';
+import { pick, toJson } from '../shared/properties';
 import { ALREADY_THERE, inTurn, making, unlessMissing } from './api';
 import { type MethodProperties, methodProperties, methodSchema } from './method-schema';
 import { camel } from './shapes';

@@ -7,10 +7,11 @@ import {
   type Resource,
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
-import { idLike, PLAIN } from '../ids';
-import { changed, isRefusal, present, toJson, updateNotSupported } from '../mechanics';
 import { type Context, done, type Provider } from '../provider';
-import { text } from '../schema';
+import { isRefusal, present, updateNotSupported } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { changed, toJson } from '../shared/properties';
+import { text } from '../shared/schema';
 import { ALREADY_THERE, inTurn, making, PAGE_SIZE, search, unlessMissing } from './api';
 import { camel, pascal } from './shapes';
 

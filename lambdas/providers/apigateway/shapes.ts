@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, own, sameValue } from '../../contract/json';
-import { changed, toJson } from '../mechanics';
+import { changed, toJson } from '../shared/properties';
 
 type Camel<T> = { [K in keyof T & string as Uncapitalize<K>]: T[K] };
 type Pascal<T> = { [K in keyof T & string as Capitalize<K>]: T[K] };

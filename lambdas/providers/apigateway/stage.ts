@@ -9,10 +9,11 @@ import {
   UpdateStageCommand,
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
-import { bornAt, toTagList, unlessEmpty } from '../mechanics';
 import { type Context, type Made, pending, type Pending, type Provider } from '../provider';
-import { pick } from '../resets';
-import { flag, number, oneOf, tagList, text } from '../schema';
+import { bornAt } from '../shared/ids';
+import { pick, unlessEmpty } from '../shared/properties';
+import { flag, number, oneOf, tagList, text } from '../shared/schema';
+import { toTagList } from '../shared/tags';
 import { gatewayArn, inTurn, isFrom, making, stageTaken, unlessMissing } from './api';
 import { methodSetting, settingsOf, settingsPatch } from './method-settings';
 import * as patch from './patch';

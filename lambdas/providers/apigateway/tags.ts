@@ -1,6 +1,6 @@
 import { type APIGatewayClient, TagResourceCommand, UntagResourceCommand } from '@aws-sdk/client-api-gateway';
-import { syncTags } from '../mechanics';
 import type { Tags } from '../provider';
+import { syncTags } from '../shared/tags';
 
 export function retag(
   gateway: APIGatewayClient,

@@ -15,11 +15,11 @@ import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
 import { gatewayArn, inTurn, isFrom, making, unlessMissing } from '../apigateway/api';
 import { asDeclared } from '../apigateway/shapes';
-import { idLike, PLAIN } from '../ids';
-import { arnOf, changed, present, unlessEmpty } from '../mechanics';
 import type { Made, Provider } from '../provider';
-import { pick } from '../resets';
-import { flag, number, oneOf, text } from '../schema';
+import { present } from '../shared/errors';
+import { arnOf, idLike, PLAIN } from '../shared/ids';
+import { changed, pick, unlessEmpty } from '../shared/properties';
+import { flag, number, oneOf, text } from '../shared/schema';
 import { differences, firstOf, retag, tagsOf, texts } from './calls';
 
 const list = z.array(text);

@@ -8,8 +8,8 @@ import {
   UpdateAuthorizerCommand,
 } from '@aws-sdk/client-apigatewayv2';
 import * as z from 'zod';
-import { unlessEmpty } from '../mechanics';
-import { flag, number, oneOf, text } from '../schema';
+import { unlessEmpty } from '../shared/properties';
+import { flag, number, oneOf, text } from '../shared/schema';
 import { differences } from './calls';
 import { keyed } from './keyed';
 

@@ -7,9 +7,9 @@ import {
 import * as z from 'zod';
 import { type Json, mapValues, sameValue } from '../../contract/json';
 import { search } from '../apigateway/api';
-import { syncTags } from '../mechanics';
 import type { Tags } from '../provider';
-import { text } from '../schema';
+import { text } from '../shared/schema';
+import { syncTags } from '../shared/tags';
 
 export const texts = z.record(z.string(), text);
 

@@ -18,11 +18,11 @@ import { mapValues } from '../../contract/json';
 import { inTurn, making, unlessMissing } from '../apigateway/api';
 import { hasMark, MARK, marked, unmarked } from '../apigateway/marks';
 import { asDeclared } from '../apigateway/shapes';
-import { idLike, PLAIN } from '../ids';
-import { changed, present } from '../mechanics';
 import type { Made, Provider, UpdateRequest } from '../provider';
-import { pick } from '../resets';
-import { number, oneOf, text } from '../schema';
+import { present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { changed, pick } from '../shared/properties';
+import { number, oneOf, text } from '../shared/schema';
 import { blanking, differences, firstOf, texts } from './calls';
 
 const mappings = z.array(z.strictObject({ Destination: text, Source: text }));

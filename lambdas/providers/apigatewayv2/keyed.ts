@@ -2,9 +2,10 @@ import { ApiGatewayV2Client } from '@aws-sdk/client-apigatewayv2';
 import type * as z from 'zod';
 import { inTurn, making, refuseHandover, unlessMissing } from '../apigateway/api';
 import { asDeclared, type Defaults } from '../apigateway/shapes';
-import { idLike, PLAIN } from '../ids';
-import { keepingTrack, present } from '../mechanics';
 import type { Made, Provider } from '../provider';
+import { present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { keepingTrack } from '../shared/steps';
 import { firstOf } from './calls';
 
 /** A part of an API that has a generated id, and a key that is unique within the API. */

@@ -10,8 +10,8 @@ import {
 } from '@aws-sdk/client-apigatewayv2';
 import * as z from 'zod';
 import { own } from '../../contract/json';
-import { unlessEmpty } from '../mechanics';
-import { flag, oneOf, text } from '../schema';
+import { unlessEmpty } from '../shared/properties';
+import { flag, oneOf, text } from '../shared/schema';
 import { differences, texts } from './calls';
 import { keyed } from './keyed';
 

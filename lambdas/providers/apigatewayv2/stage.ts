@@ -16,10 +16,10 @@ import { own } from '../../contract/json';
 import { gatewayArn, inTurn, isFrom, making, stageTaken, unlessMissing } from '../apigateway/api';
 import { LIMIT_DEFAULTS } from '../apigateway/method-settings';
 import { asDeclared } from '../apigateway/shapes';
-import { bornAt, changed, unlessEmpty } from '../mechanics';
 import type { Context, Made, Provider, UpdateRequest } from '../provider';
-import { pick } from '../resets';
-import { flag, number, oneOf, text } from '../schema';
+import { bornAt } from '../shared/ids';
+import { changed, pick, unlessEmpty } from '../shared/properties';
+import { flag, number, oneOf, text } from '../shared/schema';
 import { blanking, differences, retag, tagsOf, texts } from './calls';
 
 const routeSettings = z

@@ -1,8 +1,8 @@
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
 import { specOf } from '../../plan/spec';
-import { arnOf } from '../mechanics';
 import { type Context, done, type Made, type Provider } from '../provider';
+import { arnOf } from '../shared/ids';
 import { withName } from './create';
 import { remove } from './delete';
 import { described, identifierIn, readModel } from './model';

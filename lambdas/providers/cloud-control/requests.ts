@@ -2,8 +2,8 @@ import { CloudControlClient, GetResourceRequestStatusCommand, type ProgressEvent
 import * as z from 'zod';
 import { CdkwaveError, type ErrorCode, isNamed, messageOf } from '../../contract/errors';
 import type { Json } from '../../contract/json';
-import { toJson } from '../mechanics';
 import { type Context, type Pending, pending } from '../provider';
+import { toJson } from '../shared/properties';
 
 const place = z.object({
   /** How many requests have ended without effect. The next one's client token follows from it. */

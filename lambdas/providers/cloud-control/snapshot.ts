@@ -9,8 +9,8 @@ import {
 import { OutcomeUnknown } from '../../aws/aws';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type JsonObject, own } from '../../contract/json';
-import { ignoring, present } from '../mechanics';
 import { type Context, done, type Existing, OPERATION_TAG, pending, type Step } from '../provider';
+import { ignoring, present } from '../shared/errors';
 
 type Snapshot = (context: Context, request: Existing<JsonObject>) => Promise<Step<string>>;
 

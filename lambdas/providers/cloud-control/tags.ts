@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, own, sameValue } from '../../contract/json';
 import { specOf } from '../../plan/spec';
-import { fromTagList } from '../mechanics';
 import type { Tags } from '../provider';
+import { fromTagList } from '../shared/tags';
 import { declares } from './shape';
 import type { TypeSchema } from './type-schema';
 

@@ -9,8 +9,8 @@ import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type Json, type JsonObject, own, sameValue } from '../../contract/json';
 import { specOf } from '../../plan/spec';
 import { attachmentListsOf, itemsBesides, itemsOf } from '../iam/attachments';
-import { updateNotSupported } from '../mechanics';
 import { type Context, done, type Made, type Step, type UpdateRequest } from '../provider';
+import { updateNotSupported } from '../shared/errors';
 import { readModel } from './model';
 import { fixedChanges, patchFor, type Versions } from './patch';
 import {

@@ -1,6 +1,6 @@
 import type { DistributionConfig } from '@aws-sdk/client-cloudfront';
 import { isObject, type Json, type JsonObject, own, sameValue } from '../../contract/json';
-import { toJson } from '../mechanics';
+import { toJson } from '../shared/properties';
 import { apiConfigOf } from './distribution-config';
 import type { Config } from './distribution-schema';
 

@@ -1,6 +1,6 @@
 import type * as Sdk from '@aws-sdk/client-cloudfront';
 import * as z from 'zod';
-import { flag, number, oneOf, tagList, text } from '../schema';
+import { flag, number, oneOf, tagList, text } from '../shared/schema';
 
 const texts = z.array(text);
 const methods = z.array(oneOf<Sdk.Method>());

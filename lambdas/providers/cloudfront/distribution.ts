@@ -13,20 +13,12 @@ import {
 } from '@aws-sdk/client-cloudfront';
 import type { Environment } from '../../contract/environment';
 import { isNamed } from '../../contract/errors';
-import { idLike, PLAIN } from '../ids';
-import {
-  changed,
-  fromTagList,
-  ignoring,
-  patiently,
-  present,
-  syncTags,
-  toJson,
-  toTagList,
-  unlessEmpty,
-} from '../mechanics';
 import { done, type Made, pending, type Pending, type Provider } from '../provider';
-import { inStages } from '../stages';
+import { ignoring, present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { changed, toJson, unlessEmpty } from '../shared/properties';
+import { inStages, patiently } from '../shared/steps';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { apiConfigOf } from './distribution-config';
 import { templateConfigOf } from './distribution-read';
 import { type DistributionProperties, distributionSchema } from './distribution-schema';

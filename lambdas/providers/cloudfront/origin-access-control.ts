@@ -11,10 +11,12 @@ import {
   UpdateOriginAccessControlCommand,
 } from '@aws-sdk/client-cloudfront';
 import * as z from 'zod';
-import { idLike, PLAIN } from '../ids';
-import { ignoring, patiently, present, toJson } from '../mechanics';
 import { done, type Made, type Provider } from '../provider';
-import { oneOf, text } from '../schema';
+import { ignoring, present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { toJson } from '../shared/properties';
+import { oneOf, text } from '../shared/schema';
+import { patiently } from '../shared/steps';
 
 const schema = z.strictObject({
   OriginAccessControlConfig: z.strictObject({

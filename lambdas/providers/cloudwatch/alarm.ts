@@ -9,11 +9,11 @@ import {
   UntagResourceCommand,
 } from '@aws-sdk/client-cloudwatch';
 import type { Environment } from '../../contract/environment';
-import { inDeclaredOrder } from '../declared-order';
-import { idLike } from '../ids';
-import { arnOf, changed, fromTagList, ignoring, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { done, type Made, type Provider, type Tags } from '../provider';
-import { pick } from '../resets';
+import { ignoring } from '../shared/errors';
+import { arnOf, idLike } from '../shared/ids';
+import { changed, inDeclaredOrder, pick, toJson, unlessEmpty } from '../shared/properties';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { type AlarmProperties, alarmSchema, alarmSettings } from './alarm-schema';
 
 const SETTINGS = alarmSettings.keyof().options;

@@ -1,5 +1,5 @@
-import { ignoring } from '../mechanics';
-import type { Patience } from '../stages';
+import { ignoring } from '../shared/errors';
+import type { Patience } from '../shared/steps';
 
 /** Cognito tries out the roles for text messages, mail and analytics during the call, and may not see a new one yet. */
 export const COGNITO_PATIENCE = {

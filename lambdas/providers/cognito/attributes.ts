@@ -1,8 +1,8 @@
 import type { SchemaAttributeType as Attribute } from '@aws-sdk/client-cognito-identity-provider';
 import { sameValue } from '../../contract/json';
 import { asDeclared } from '../apigateway/shapes';
-import { toJson, updateNotSupported } from '../mechanics';
-import { pick } from '../resets';
+import { updateNotSupported } from '../shared/errors';
+import { pick, toJson } from '../shared/properties';
 
 // A pool has every standard attribute from the start, and shows its own under a prefix. None can change or go.
 

@@ -2,7 +2,7 @@ import type {
   GetUserPoolMfaConfigResponse,
   SetUserPoolMfaConfigRequest,
 } from '@aws-sdk/client-cognito-identity-provider';
-import { pick } from '../resets';
+import { pick } from '../shared/properties';
 import { MFA, type PoolProperties } from './user-pool-schema';
 
 type Factors = NonNullable<PoolProperties['EnabledMfas']>;

@@ -15,12 +15,12 @@ import {
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { asDeclared } from '../apigateway/shapes';
-import { idLike, PLAIN } from '../ids';
-import { patiently, present, toJson } from '../mechanics';
 import { done, type Made, type Provider } from '../provider';
-import { changesOf, pick } from '../resets';
-import { flag, number, oneOf, text } from '../schema';
-import { inStages } from '../stages';
+import { present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { changesOf, pick, toJson } from '../shared/properties';
+import { flag, number, oneOf, text } from '../shared/schema';
+import { inStages, patiently } from '../shared/steps';
 import { COGNITO_PATIENCE, PAGE_SIZE, unlessMissing } from './api';
 
 const list = z.array(text);

@@ -1,7 +1,7 @@
 import type * as sdk from '@aws-sdk/client-cognito-identity-provider';
 import * as z from 'zod';
 import type { Defaults } from '../apigateway/shapes';
-import { flag, number, oneOf, text } from '../schema';
+import { flag, number, oneOf, text } from '../shared/schema';
 
 function group<Shape extends z.ZodRawShape>(
   shape: Shape,

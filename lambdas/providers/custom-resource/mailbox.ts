@@ -5,7 +5,7 @@ import type { Settings } from '../../contract/control-plane';
 import { runKeys } from '../../contract/keys';
 import { putOnce } from '../../store/objects';
 import { S3Objects } from '../../store/s3-objects';
-import { ignoring } from '../mechanics';
+import { ignoring } from '../shared/errors';
 
 /** `text` is absent for an object that is too large to be worth reading. */
 export interface Letter {

@@ -1,9 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../../contract/json';
-import { toJson, unlessEmpty } from '../mechanics';
-import { partlyHandled } from '../partly-handled';
-import { pick } from '../resets';
-import { number, text } from '../schema';
+import { pick, toJson, unlessEmpty } from '../shared/properties';
+import { number, partlyHandled, text } from '../shared/schema';
 import { type Capacity, globalIndex, indexNamed, type TableProperties, tableSchema } from './table-schema';
 
 // A global table with one replica is an ordinary table, with its settings split between the table and the replica.

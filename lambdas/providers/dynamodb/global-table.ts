@@ -1,8 +1,10 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, own } from '../../contract/json';
-import { arnOf, fromTagList, toJson, unlessEmpty } from '../mechanics';
 import { type Context, done, type Provider, type Request } from '../provider';
+import { arnOf } from '../shared/ids';
+import { toJson, unlessEmpty } from '../shared/properties';
+import { fromTagList } from '../shared/tags';
 import { fromTable, type GlobalTableProperties, globalTableSchema, toTable } from './global-table-schema';
 import { LiveTable } from './live-table';
 import { isTableId, table } from './table';

@@ -1,7 +1,7 @@
 import { DescribeTableCommand, type DynamoDBClient, type TableDescription } from '@aws-sdk/client-dynamodb';
 import { CdkwaveError } from '../../contract/errors';
-import { ignoring, present } from '../mechanics';
 import { pending, type Pending } from '../provider';
+import { ignoring, present } from '../shared/errors';
 
 export const NOT_FOUND = 'ResourceNotFoundException';
 

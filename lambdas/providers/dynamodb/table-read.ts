@@ -8,9 +8,10 @@ import {
   type TableDescription,
 } from '@aws-sdk/client-dynamodb';
 import { type JsonObject, parseJson } from '../../contract/json';
-import { fromTagList, ignoring, toJson, toTagList, unlessEmpty } from '../mechanics';
 import type { Tags } from '../provider';
-import { pick } from '../resets';
+import { ignoring } from '../shared/errors';
+import { pick, toJson, unlessEmpty } from '../shared/properties';
+import { fromTagList, toTagList } from '../shared/tags';
 import type { LiveTable } from './live-table';
 import { isActive, liveExpiry } from './table-settings';
 import { billingModeOf } from './table-updates';

@@ -1,6 +1,6 @@
 import type * as sdk from '@aws-sdk/client-dynamodb';
 import * as z from 'zod';
-import { document, flag, number, oneOf, tagList, text } from '../schema';
+import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
 
 const keySchema = z.array(z.strictObject({ AttributeName: text, KeyType: oneOf<sdk.KeyType>() }));
 const resourcePolicy = z.strictObject({ PolicyDocument: document });

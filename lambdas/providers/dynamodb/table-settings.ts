@@ -13,9 +13,10 @@ import {
   UpdateTimeToLiveCommand,
 } from '@aws-sdk/client-dynamodb';
 import { CdkwaveError } from '../../contract/errors';
-import { changed, ignoring, updateNotSupported } from '../mechanics';
 import { pending } from '../provider';
-import type { Stage } from '../stages';
+import { ignoring, updateNotSupported } from '../shared/errors';
+import { changed } from '../shared/properties';
+import type { Stage } from '../shared/steps';
 import type { LiveTable } from './live-table';
 import { type Capacity, indexNamed, type TableChange, type TableProperties } from './table-schema';
 

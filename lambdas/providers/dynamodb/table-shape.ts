@@ -1,6 +1,6 @@
 import type { AttributeDefinition, LocalSecondaryIndexDescription, TableDescription } from '@aws-sdk/client-dynamodb';
 import { type JsonObject, sameValue } from '../../contract/json';
-import { updateNotSupported } from '../mechanics';
+import { updateNotSupported } from '../shared/errors';
 import { indexNamed, type TableProperties, tableSchema } from './table-schema';
 
 // The parts of a table and of an index that are fixed when it is made.

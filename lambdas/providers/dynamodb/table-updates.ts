@@ -1,7 +1,13 @@
 import type { TableDescription, UpdateGlobalSecondaryIndexAction, UpdateTableInput } from '@aws-sdk/client-dynamodb';
-import { changed } from '../mechanics';
-import { type Capacity, type GlobalIndex, indexNamed, type TableChange } from './table-schema';
-import { toApiEncryption, toApiIndex } from './table-schema';
+import { changed } from '../shared/properties';
+import {
+  type Capacity,
+  type GlobalIndex,
+  indexNamed,
+  type TableChange,
+  toApiEncryption,
+  toApiIndex,
+} from './table-schema';
 
 /** What to send to UpdateTable, given the table as it is now. Undefined when that is already so. */
 export type TableUpdate = (live: TableDescription) => Omit<UpdateTableInput, 'TableName'> | undefined;

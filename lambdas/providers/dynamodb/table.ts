@@ -9,12 +9,12 @@ import {
   UpdateTableCommand,
 } from '@aws-sdk/client-dynamodb';
 import { CdkwaveError } from '../../contract/errors';
-import { arnPattern, idLike, PLAIN } from '../ids';
-import { arnOf, ignoring, isRefusal, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
-import { oneCall } from '../one-call';
 import { type CreateRequest, done, type Made, pending, type Provider } from '../provider';
-import { pick } from '../resets';
-import { inStages, type Stage } from '../stages';
+import { ignoring, isRefusal, present } from '../shared/errors';
+import { arnOf, arnPattern, idLike, PLAIN } from '../shared/ids';
+import { pick, toJson, unlessEmpty } from '../shared/properties';
+import { inStages, oneCall, type Stage } from '../shared/steps';
+import { syncTags, toTagList } from '../shared/tags';
 import { LiveTable, NOT_FOUND } from './live-table';
 import { liveProperties, liveTags } from './table-read';
 import { type TableProperties, tableSchema, toApiEncryption, toApiIndex } from './table-schema';

@@ -1,5 +1,5 @@
 import type { Filter } from '@aws-sdk/client-ec2';
-import { ignoring, type PassingRefusal } from '../mechanics';
+import { ignoring, type PassingRefusal } from '../shared/errors';
 
 const NOT_SHOWN = 'NotShownYet';
 

@@ -13,11 +13,11 @@ import {
 import * as z from 'zod';
 import { isNamed, messageOf } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
-import { idLike } from '../ids';
-import { changed, present, toJson } from '../mechanics';
 import { done, type Made } from '../provider';
-import { pick } from '../resets';
-import { oneOf, tagList, text } from '../schema';
+import { present } from '../shared/errors';
+import { idLike } from '../shared/ids';
+import { changed, pick, toJson } from '../shared/properties';
+import { oneOf, tagList, text } from '../shared/schema';
 import { unlessMissing } from './api';
 import { type Obstacle, waitFor } from './obstacles';
 import { tagged } from './tagged';

@@ -7,9 +7,10 @@ import {
   type EC2Client,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { ignoring, toJson } from '../mechanics';
 import { done, pending } from '../provider';
-import { text } from '../schema';
+import { ignoring } from '../shared/errors';
+import { toJson } from '../shared/properties';
+import { text } from '../shared/schema';
 import { POLL_MS, shown, unlessMissing } from './api';
 import { describeGateways } from './internet-gateway';
 import { link } from './link';

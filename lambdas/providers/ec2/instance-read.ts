@@ -7,9 +7,7 @@ import {
   type InstanceAttribute,
   type InstanceAttributeName,
 } from '@aws-sdk/client-ec2';
-import { inDeclaredOrder } from '../declared-order';
-import { unlessEmpty } from '../mechanics';
-import { pick } from '../resets';
+import { inDeclaredOrder, pick, unlessEmpty } from '../shared/properties';
 import type { InstanceProperties } from './instance-schema';
 import { isBurstable, isProfile } from './instance-update';
 

@@ -9,7 +9,7 @@ import type {
   VolumeType,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { flag, number, oneOf, tagList, text } from '../schema';
+import { flag, number, oneOf, tagList, text } from '../shared/schema';
 
 const ipv6Addresses = z.array(z.strictObject({ Ipv6Address: text }));
 

@@ -18,9 +18,9 @@ import {
   UnmonitorInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import { CdkwaveError } from '../../contract/errors';
-import { changed, present } from '../mechanics';
-import { changesOf } from '../resets';
-import type { Stage } from '../stages';
+import { present } from '../shared/errors';
+import { changed, changesOf } from '../shared/properties';
+import type { Stage } from '../shared/steps';
 import { where } from './api';
 import type { InstanceProperties } from './instance-schema';
 import { getInstance, running, start, stopped } from './instance-state';

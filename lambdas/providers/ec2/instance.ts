@@ -6,11 +6,11 @@ import {
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import { isObject, type Json, sameValue } from '../../contract/json';
-import { idLike, prefixed } from '../ids';
-import { changed, present, toJson, unlessEmpty } from '../mechanics';
 import { type Made, OPERATION_TAG, pending } from '../provider';
-import { pick } from '../resets';
-import { inStages } from '../stages';
+import { present } from '../shared/errors';
+import { idLike, prefixed } from '../shared/ids';
+import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
+import { inStages } from '../shared/steps';
 import { unlessMissing } from './api';
 import { readInstance } from './instance-read';
 import { type InstanceProperties, instanceSchema } from './instance-schema';

@@ -5,7 +5,8 @@ import {
   type EC2Client,
   type NetworkInterface,
 } from '@aws-sdk/client-ec2';
-import { fromTagList, ignoring } from '../mechanics';
+import { ignoring } from '../shared/errors';
+import { fromTagList } from '../shared/tags';
 import { unlessMissing, where } from './api';
 
 // A function's network interfaces outlive it. Lambda deletes them with the function's role, which is usually gone by

@@ -1,8 +1,8 @@
 import { EC2Client } from '@aws-sdk/client-ec2';
 import type { Json, JsonObject } from '../../contract/json';
-import { type PassingRefusal, patiently } from '../mechanics';
 import { done, type Live, type Made, type Provider, type Step } from '../provider';
-import { inStages, type Stage } from '../stages';
+import type { PassingRefusal } from '../shared/errors';
+import { inStages, patiently, type Stage } from '../shared/steps';
 import { LAGGING } from './api';
 
 /** Something that exists only as a setting on other resources: a route, an association, an attachment or a rule. */

@@ -11,12 +11,12 @@ import {
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
-import { idLike, prefixed } from '../ids';
-import { present, toJson } from '../mechanics';
 import { type Made, pending, type Pending } from '../provider';
-import { pick } from '../resets';
-import { oneOf, tagList, text } from '../schema';
-import { inStages } from '../stages';
+import { present } from '../shared/errors';
+import { idLike, prefixed } from '../shared/ids';
+import { pick, toJson } from '../shared/properties';
+import { oneOf, tagList, text } from '../shared/schema';
+import { inStages } from '../shared/steps';
 import { shown, unlessMissing } from './api';
 import { tagged } from './tagged';
 

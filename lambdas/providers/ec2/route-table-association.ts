@@ -6,9 +6,10 @@ import {
   type RouteTableAssociation,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { present, toJson } from '../mechanics';
 import { done } from '../provider';
-import { text } from '../schema';
+import { present } from '../shared/errors';
+import { toJson } from '../shared/properties';
+import { text } from '../shared/schema';
 import { unlessMissing, where } from './api';
 import { link } from './link';
 import { describeTables } from './route-table';

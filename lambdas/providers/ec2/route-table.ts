@@ -7,10 +7,10 @@ import {
   type RouteTable,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { idLike, prefixed } from '../ids';
-import { present } from '../mechanics';
 import type { Made } from '../provider';
-import { tagList, text } from '../schema';
+import { present } from '../shared/errors';
+import { idLike, prefixed } from '../shared/ids';
+import { tagList, text } from '../shared/schema';
 import { onceFree } from './obstacles';
 import { tagged } from './tagged';
 

@@ -6,10 +6,10 @@ import {
   type Route,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { mayBeForeign, toJson } from '../mechanics';
 import { done } from '../provider';
-import { pick } from '../resets';
-import { text } from '../schema';
+import { mayBeForeign } from '../shared/errors';
+import { pick, toJson } from '../shared/properties';
+import { text } from '../shared/schema';
 import { unlessMissing } from './api';
 import { canonicalRange } from './cidr';
 import { link } from './link';

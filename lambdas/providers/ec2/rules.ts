@@ -13,8 +13,8 @@ import {
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
 import { own } from '../../contract/json';
-import type { PassingRefusal } from '../mechanics';
-import { number, text } from '../schema';
+import type { PassingRefusal } from '../shared/errors';
+import { number, text } from '../shared/schema';
 import { unlessMissing, where } from './api';
 import { canonicalRange } from './cidr';
 import { tagSpecifications } from './tagged';

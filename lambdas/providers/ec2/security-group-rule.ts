@@ -1,8 +1,9 @@
 import type { EC2Client, SecurityGroupRule } from '@aws-sdk/client-ec2';
 import type * as z from 'zod';
-import { present, toJson } from '../mechanics';
 import { done, type Provider } from '../provider';
-import { text } from '../schema';
+import { present } from '../shared/errors';
+import { toJson } from '../shared/properties';
+import { text } from '../shared/schema';
 import { shown } from './api';
 import { link } from './link';
 import {
@@ -15,8 +16,9 @@ import {
   matching,
   NOT_LISTED_YET,
   ONE_PEER,
+  type Rule,
+  Rules,
 } from './rules';
-import { type Rule, Rules } from './rules';
 
 type Properties = Rule & { GroupId: string };
 

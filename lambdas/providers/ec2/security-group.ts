@@ -9,14 +9,28 @@ import {
   type SecurityGroupRule,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { idLike, prefixed } from '../ids';
-import { changed, fromTagList, present, toJson, unlessEmpty } from '../mechanics';
 import type { Made, Provider } from '../provider';
-import { tagList, text } from '../schema';
+import { present } from '../shared/errors';
+import { idLike, prefixed } from '../shared/ids';
+import { changed, toJson, unlessEmpty } from '../shared/properties';
+import { tagList, text } from '../shared/schema';
+import { fromTagList } from '../shared/tags';
 import { shown, unlessMissing, where } from './api';
 import { interfacesInTheWay, LAMBDA_RELEASE_MS, type Obstacle, onceFree } from './obstacles';
-import { ALL_TRAFFIC, asLive, egressRule, holdersOf, ingressRule, isDefault, matching, ONE_PEER } from './rules';
-import { NOT_LISTED_YET, type Rule, ruleOf, Rules } from './rules';
+import {
+  ALL_TRAFFIC,
+  asLive,
+  egressRule,
+  holdersOf,
+  ingressRule,
+  isDefault,
+  matching,
+  NOT_LISTED_YET,
+  ONE_PEER,
+  type Rule,
+  ruleOf,
+  Rules,
+} from './rules';
 import { type Change, tagged } from './tagged';
 
 const schema = z.strictObject({

@@ -13,12 +13,12 @@ import {
   type Subnet,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { idLike, prefixed } from '../ids';
-import { present, toJson } from '../mechanics';
 import { type Made, pending, type Pending } from '../provider';
-import { pick } from '../resets';
-import { flag, number, oneOf, tagList, text } from '../schema';
-import type { Stage } from '../stages';
+import { present } from '../shared/errors';
+import { idLike, prefixed } from '../shared/ids';
+import { pick, toJson } from '../shared/properties';
+import { flag, number, oneOf, tagList, text } from '../shared/schema';
+import type { Stage } from '../shared/steps';
 import { POLL_MS, shown, where } from './api';
 import { rangeAs } from './cidr';
 import { interfacesInTheWay, LAMBDA_RELEASE_MS, onceFree } from './obstacles';

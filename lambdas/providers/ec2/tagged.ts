@@ -8,11 +8,21 @@ import {
   type TagSpecification,
 } from '@aws-sdk/client-ec2';
 import type { Json, JsonObject } from '../../contract/json';
-import { fromTagList, type PassingRefusal, patiently, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
-import { afterStages } from '../one-call';
-import { done, type Made, OPERATION_TAG, type Provider, type Step, type Tags } from '../provider';
-import type { Context, CreateRequest, DeleteRequest } from '../provider';
-import type { Stage } from '../stages';
+import {
+  type Context,
+  type CreateRequest,
+  type DeleteRequest,
+  done,
+  type Made,
+  OPERATION_TAG,
+  type Provider,
+  type Step,
+  type Tags,
+} from '../provider';
+import type { PassingRefusal } from '../shared/errors';
+import { toJson, unlessEmpty } from '../shared/properties';
+import { afterStages, patiently, type Stage } from '../shared/steps';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { LAGGING, shown, unlessMissing, where } from './api';
 
 /** From one set of properties to another. Just after a create, `previous` is empty. */

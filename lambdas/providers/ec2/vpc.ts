@@ -17,12 +17,12 @@ import {
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
 import { sameValue } from '../../contract/json';
-import { idLike, prefixed } from '../ids';
-import { present, toJson } from '../mechanics';
 import { type Made, pending } from '../provider';
-import { pick } from '../resets';
-import { flag, number, oneOf, tagList, text } from '../schema';
-import type { Stage } from '../stages';
+import { present } from '../shared/errors';
+import { idLike, prefixed } from '../shared/ids';
+import { pick, toJson } from '../shared/properties';
+import { flag, number, oneOf, tagList, text } from '../shared/schema';
+import type { Stage } from '../shared/steps';
 import { POLL_MS, shown, where } from './api';
 import { rangeAs } from './cidr';
 import { type Obstacle, onceFree } from './obstacles';

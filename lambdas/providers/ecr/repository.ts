@@ -23,23 +23,13 @@ import {
 import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import { parseJson, sameValue } from '../../contract/json';
-import { idLike, PLAIN } from '../ids';
-import {
-  arnOf,
-  bornAt,
-  changed,
-  fromTagList,
-  ignoring,
-  present,
-  syncTags,
-  toJson,
-  toTagList,
-  unlessEmpty,
-} from '../mechanics';
 import { done, type Made, type Provider, type Tags } from '../provider';
-import { pick } from '../resets';
-import { document, flag, oneOf, tagList, text } from '../schema';
-import { inStages, type Stage } from '../stages';
+import { ignoring, present } from '../shared/errors';
+import { arnOf, bornAt, idLike, PLAIN } from '../shared/ids';
+import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
+import { document, flag, oneOf, tagList, text } from '../shared/schema';
+import { inStages, type Stage } from '../shared/steps';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 
 const schema = z
   .strictObject({

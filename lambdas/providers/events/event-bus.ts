@@ -13,13 +13,13 @@ import {
 import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { type Json, type JsonObject, parseJson, valueAt } from '../../contract/json';
-import { arnPattern, idLike, PLAIN } from '../ids';
-import { arnOf, bornAt, changed, ignoring, toJson, toTagList, unlessEmpty } from '../mechanics';
-import { oneCall } from '../one-call';
 import { done, type Made, type Provider } from '../provider';
-import { changesOf } from '../resets';
-import { document, oneOf, tagList, text } from '../schema';
-import { inStages } from '../stages';
+import { ignoring } from '../shared/errors';
+import { arnOf, arnPattern, bornAt, idLike, PLAIN } from '../shared/ids';
+import { changed, changesOf, toJson, unlessEmpty } from '../shared/properties';
+import { document, oneOf, tagList, text } from '../shared/schema';
+import { inStages, oneCall } from '../shared/steps';
+import { toTagList } from '../shared/tags';
 import { retag, tagsOf } from './tags';
 
 const schema = z

@@ -13,8 +13,6 @@ import {
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
-import { arnPattern, idLike } from '../ids';
-import { blockedByOthers, changed, ignoring, patiently, present, toJson, toTagList, unlessEmpty } from '../mechanics';
 import {
   type Context,
   done,
@@ -25,7 +23,12 @@ import {
   type Step,
   type Tags,
 } from '../provider';
-import { document, oneOf, tagList, text } from '../schema';
+import { blockedByOthers, ignoring, present } from '../shared/errors';
+import { arnPattern, idLike } from '../shared/ids';
+import { changed, toJson, unlessEmpty } from '../shared/properties';
+import { document, oneOf, tagList, text } from '../shared/schema';
+import { patiently } from '../shared/steps';
+import { toTagList } from '../shared/tags';
 import { retag, tagsOf } from './tags';
 import { fromApi, type Target, target, toApi } from './target';
 

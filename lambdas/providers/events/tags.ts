@@ -4,8 +4,8 @@ import {
   TagResourceCommand,
   UntagResourceCommand,
 } from '@aws-sdk/client-eventbridge';
-import { fromTagList, syncTags, toTagList } from '../mechanics';
 import type { Tags } from '../provider';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 
 export async function tagsOf(events: EventBridgeClient, ResourceARN: string): Promise<Tags> {
   return fromTagList((await events.send(new ListTagsForResourceCommand({ ResourceARN }))).Tags);

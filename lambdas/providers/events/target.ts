@@ -1,8 +1,8 @@
 import type { Target as ApiTarget } from '@aws-sdk/client-eventbridge';
 import * as z from 'zod';
 import { isObject, type Json, type JsonObject, own } from '../../contract/json';
-import { toJson } from '../mechanics';
-import { flag, number, tagList, text } from '../schema';
+import { toJson } from '../shared/properties';
+import { flag, number, tagList, text } from '../shared/schema';
 
 const texts = z.array(text);
 const textMap = z.record(z.string(), text);

@@ -7,12 +7,12 @@ import {
   UpdateAccessKeyCommand,
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
-import { idLike, PLAIN } from '../ids';
-import { present, toJson } from '../mechanics';
-import { oneCall } from '../one-call';
 import { type Context, done, type Existing, type Provider, type Step } from '../provider';
-import { number, oneOf, text } from '../schema';
-import { inStages } from '../stages';
+import { present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { toJson } from '../shared/properties';
+import { number, oneOf, text } from '../shared/schema';
+import { inStages, oneCall } from '../shared/steps';
 import { IAM_PATIENCE, unlessMissing } from './api';
 
 /** `Serial` is never sent: changing it replaces the key. */

@@ -1,7 +1,7 @@
 import { isNamed } from '../../contract/errors';
 import { type Json, parseJson } from '../../contract/json';
-import { blockedByOthers, ignoring } from '../mechanics';
-import type { Patience, Stage } from '../stages';
+import { blockedByOthers, ignoring } from '../shared/errors';
+import type { Patience, Stage } from '../shared/steps';
 
 const NO_SUCH_ENTITY = 'NoSuchEntityException';
 

@@ -22,10 +22,10 @@ import {
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { sameValue } from '../../contract/json';
-import { unlessEmpty } from '../mechanics';
 import type { ReadRequest } from '../provider';
-import { document, text } from '../schema';
-import type { Stage } from '../stages';
+import { unlessEmpty } from '../shared/properties';
+import { document, text } from '../shared/schema';
+import type { Stage } from '../shared/steps';
 import { decodeDocument, unlessMissing } from './api';
 
 /** Roles, users and groups hold policies alike, each through calls of its own. */

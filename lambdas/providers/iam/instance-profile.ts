@@ -9,13 +9,12 @@ import {
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
 import { isNamed } from '../../contract/errors';
-import { idLike, PLAIN } from '../ids';
-import { present, toJson } from '../mechanics';
-import { oneCall } from '../one-call';
 import type { Made, Provider } from '../provider';
-import { pick } from '../resets';
-import { text } from '../schema';
-import { inStages, type Stage } from '../stages';
+import { present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { pick, toJson } from '../shared/properties';
+import { text } from '../shared/schema';
+import { inStages, oneCall, type Stage } from '../shared/steps';
 import { DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
 import { membershipStages } from './holders';
 

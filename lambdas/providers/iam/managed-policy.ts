@@ -11,13 +11,12 @@ import {
   type Policy,
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
-import { arnPattern, idLike } from '../ids';
-import { changed, present, toJson, unlessEmpty } from '../mechanics';
-import { afterStages, oneCall } from '../one-call';
 import { done, type Existing, type Made, type Provider, type Step } from '../provider';
-import { pick } from '../resets';
-import { document, text } from '../schema';
-import { inStages, type Stage } from '../stages';
+import { present } from '../shared/errors';
+import { arnPattern, idLike } from '../shared/ids';
+import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
+import { document, text } from '../shared/schema';
+import { afterStages, inStages, oneCall, type Stage } from '../shared/steps';
 import { decodeDocument, DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
 import { KINDS, membershipStages } from './holders';
 

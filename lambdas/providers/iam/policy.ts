@@ -2,10 +2,10 @@ import { IAMClient } from '@aws-sdk/client-iam';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type Json, type JsonObject, sameValue } from '../../contract/json';
-import { patiently, toJson, unlessEmpty } from '../mechanics';
 import { type Context, done, type Provider } from '../provider';
-import { document, text } from '../schema';
-import { inStages, type Stage } from '../stages';
+import { toJson, unlessEmpty } from '../shared/properties';
+import { document, text } from '../shared/schema';
+import { inStages, patiently, type Stage } from '../shared/steps';
 import { decodeDocument, IAM_PATIENCE, unlessMissing } from './api';
 import { type HolderKind, KINDS } from './holders';
 

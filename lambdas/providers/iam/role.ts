@@ -14,13 +14,13 @@ import {
   UpdateRoleCommand,
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
-import { inDeclaredOrder } from '../declared-order';
-import { idLike, PLAIN } from '../ids';
-import { changed, fromTagList, patiently, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { done, type Made, type Provider } from '../provider';
-import { pick } from '../resets';
-import { document, number, tagList, text } from '../schema';
-import { inStages } from '../stages';
+import { present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { changed, inDeclaredOrder, pick, toJson, unlessEmpty } from '../shared/properties';
+import { document, number, tagList, text } from '../shared/schema';
+import { inStages, patiently } from '../shared/steps';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { decodeDocument, DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
 import {
   liveInlinePolicies,

@@ -20,14 +20,13 @@ import {
   type User,
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
-import { inDeclaredOrder } from '../declared-order';
-import { idLike, PLAIN } from '../ids';
-import { changed, fromTagList, ignoring, present, syncTags, toJson, toTagList, unlessEmpty } from '../mechanics';
-import { oneCall } from '../one-call';
 import { done, type Made, type Provider } from '../provider';
-import { pick } from '../resets';
-import { flag, tagList, text } from '../schema';
-import { inStages, type Stage } from '../stages';
+import { ignoring, present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { changed, inDeclaredOrder, pick, toJson, unlessEmpty } from '../shared/properties';
+import { flag, tagList, text } from '../shared/schema';
+import { inStages, oneCall, type Stage } from '../shared/steps';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
 import {
   liveInlinePolicies,

@@ -7,12 +7,12 @@ import {
   UpdateAliasCommand,
 } from '@aws-sdk/client-kms';
 import * as z from 'zod';
-import { idFrom } from '../ids';
-import { bornAt, ignoring, toJson } from '../mechanics';
-import { oneCall } from '../one-call';
 import { done, type Provider } from '../provider';
-import { text } from '../schema';
-import { inStages } from '../stages';
+import { ignoring } from '../shared/errors';
+import { bornAt, idFrom } from '../shared/ids';
+import { toJson } from '../shared/properties';
+import { text } from '../shared/schema';
+import { inStages, oneCall } from '../shared/steps';
 import { NOT_FOUND } from './api';
 
 const schema = z.strictObject({ AliasName: text, TargetKeyId: text });

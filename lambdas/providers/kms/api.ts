@@ -6,8 +6,8 @@ import {
   paginateListResourceTags,
   type Tag,
 } from '@aws-sdk/client-kms';
-import { ignoring } from '../mechanics';
 import { OPERATION_TAG, type Tags } from '../provider';
+import { ignoring } from '../shared/errors';
 
 export const NOT_FOUND = 'NotFoundException';
 

@@ -21,23 +21,13 @@ import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { isNamed } from '../../contract/errors';
 import { type JsonObject, parseJson } from '../../contract/json';
-import { arnPattern, idLike } from '../ids';
-import {
-  arnOf,
-  changed,
-  ignoring,
-  present,
-  syncTags,
-  toJson,
-  toTagList,
-  unlessEmpty,
-  updateNotSupported,
-} from '../mechanics';
-import { oneCall } from '../one-call';
 import { done, type Made, OPERATION_TAG, type Provider } from '../provider';
-import { pick } from '../resets';
-import { document, flag, number, oneOf, tagList, text } from '../schema';
-import { inStages, type Stage } from '../stages';
+import { ignoring, present, updateNotSupported } from '../shared/errors';
+import { arnOf, arnPattern, idLike } from '../shared/ids';
+import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
+import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
+import { inStages, oneCall, type Stage } from '../shared/steps';
+import { syncTags, toTagList } from '../shared/tags';
 import { keyTagged, NOT_FOUND, tagsOf, toApiTags, usableKey } from './api';
 
 const schema = z

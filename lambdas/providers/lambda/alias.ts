@@ -6,10 +6,10 @@ import {
   UpdateAliasCommand,
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { inDeclaredOrder } from '../declared-order';
-import { present, toJson } from '../mechanics';
-import { number, text } from '../schema';
-import { singleSlot } from '../single-slot';
+import { present } from '../shared/errors';
+import { inDeclaredOrder, toJson } from '../shared/properties';
+import { number, text } from '../shared/schema';
+import { singleSlot } from '../shared/single-slot';
 import { FUNCTION_BUSY, unlessMissing } from './api';
 import {
   createOrUpdate,

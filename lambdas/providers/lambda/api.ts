@@ -1,7 +1,9 @@
 import { type LambdaClient, TagResourceCommand, UntagResourceCommand } from '@aws-sdk/client-lambda';
 import { sameValue } from '../../contract/json';
-import { ignoring, type PassingRefusal, syncTags, toJson, updateNotSupported } from '../mechanics';
 import { done, type Provider, type Tags } from '../provider';
+import { ignoring, type PassingRefusal, updateNotSupported } from '../shared/errors';
+import { toJson } from '../shared/properties';
+import { syncTags } from '../shared/tags';
 
 export const NOT_FOUND = 'ResourceNotFoundException';
 

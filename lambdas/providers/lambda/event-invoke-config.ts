@@ -5,10 +5,9 @@ import {
   PutFunctionEventInvokeConfigCommand,
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { toJson, unlessEmpty } from '../mechanics';
-import { pick } from '../resets';
-import { number, text } from '../schema';
-import { singleSlot } from '../single-slot';
+import { pick, toJson, unlessEmpty } from '../shared/properties';
+import { number, text } from '../shared/schema';
+import { singleSlot } from '../shared/single-slot';
 import { FUNCTION_BUSY, ROLE_NOT_READY, unlessMissing } from './api';
 import { shortName } from './qualified';
 

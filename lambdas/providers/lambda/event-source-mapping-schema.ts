@@ -1,6 +1,6 @@
 import type * as sdk from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { flag, number, oneOf, tagList, text } from '../schema';
+import { flag, number, oneOf, tagList, text } from '../shared/schema';
 
 const texts = z.array(text);
 

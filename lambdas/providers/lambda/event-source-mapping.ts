@@ -10,12 +10,24 @@ import {
 } from '@aws-sdk/client-lambda';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError } from '../../contract/errors';
-import { idLike, PLAIN } from '../ids';
-import { arnOf, changed, patiently, present, toJson, toTagList, unlessEmpty, updateNotSupported } from '../mechanics';
-import { done, type Found, type Made, OPERATION_TAG, pending, type Pending } from '../provider';
-import type { Context, CreateRequest, Provider, Tags, UpdateRequest } from '../provider';
-import { changesOf, pick } from '../resets';
-import { inStages } from '../stages';
+import {
+  type Context,
+  type CreateRequest,
+  done,
+  type Found,
+  type Made,
+  OPERATION_TAG,
+  pending,
+  type Pending,
+  type Provider,
+  type Tags,
+  type UpdateRequest,
+} from '../provider';
+import { present, updateNotSupported } from '../shared/errors';
+import { arnOf, idLike, PLAIN } from '../shared/ids';
+import { changed, changesOf, pick, toJson, unlessEmpty } from '../shared/properties';
+import { inStages, patiently } from '../shared/steps';
+import { toTagList } from '../shared/tags';
 import { NOT_FOUND, retag, ROLE_NOT_READY, unlessMissing } from './api';
 import { mappingDefaults, type MappingProperties, mappingSchema, SETTINGS } from './event-source-mapping-schema';
 

@@ -6,8 +6,9 @@ import {
   type LambdaClient,
 } from '@aws-sdk/client-lambda';
 import type { JsonObject } from '../../contract/json';
-import { present, toJson, toTagList, unlessEmpty } from '../mechanics';
-import { pick } from '../resets';
+import { present } from '../shared/errors';
+import { pick, toJson, unlessEmpty } from '../shared/properties';
+import { toTagList } from '../shared/tags';
 import { unlessMissing } from './api';
 
 export async function liveProperties(lambda: LambdaClient, answer: GetFunctionResponse): Promise<JsonObject> {

@@ -8,10 +8,11 @@ import {
   type S3ObjectStorageMode,
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { arnPattern, idLike } from '../ids';
-import { present, toJson, unlessEmpty } from '../mechanics';
 import { done, type Provider } from '../provider';
-import { oneOf, text } from '../schema';
+import { present } from '../shared/errors';
+import { arnPattern, idLike } from '../shared/ids';
+import { toJson, unlessEmpty } from '../shared/properties';
+import { oneOf, text } from '../shared/schema';
 import { immutable, unlessMissing } from './api';
 
 const schema = z.strictObject({

@@ -7,11 +7,12 @@ import {
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { type Json, parseJson, stringsIn, valueAt } from '../../contract/json';
-import { idLike } from '../ids';
-import { isRefusal, toJson } from '../mechanics';
 import { type Context, done, type Made, type Provider } from '../provider';
-import { flag, oneOf, text } from '../schema';
-import { inStages } from '../stages';
+import { isRefusal } from '../shared/errors';
+import { idLike } from '../shared/ids';
+import { toJson } from '../shared/properties';
+import { flag, oneOf, text } from '../shared/schema';
+import { inStages } from '../shared/steps';
 import { FUNCTION_BUSY, immutable, unlessMissing } from './api';
 
 const schema = z.strictObject({

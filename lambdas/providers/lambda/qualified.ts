@@ -7,10 +7,10 @@ import {
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
-import { ignoring } from '../mechanics';
 import { type Context, pending } from '../provider';
-import { number } from '../schema';
-import type { Stage } from '../stages';
+import { ignoring } from '../shared/errors';
+import { number } from '../shared/schema';
+import type { Stage } from '../shared/steps';
 import { NOT_FOUND } from './api';
 
 /** A version or an alias of a function. */

@@ -8,10 +8,10 @@ import {
   UpdateFunctionUrlConfigCommand,
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { present, toJson, unlessEmpty } from '../mechanics';
-import { pick } from '../resets';
-import { flag, number, oneOf, text } from '../schema';
-import { singleSlot } from '../single-slot';
+import { present } from '../shared/errors';
+import { pick, toJson, unlessEmpty } from '../shared/properties';
+import { flag, number, oneOf, text } from '../shared/schema';
+import { singleSlot } from '../shared/single-slot';
 import { FUNCTION_BUSY, unlessMissing } from './api';
 import { createOrUpdate, shortName } from './qualified';
 

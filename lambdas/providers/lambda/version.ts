@@ -8,13 +8,12 @@ import {
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
-import { arnPattern, idLike } from '../ids';
-import { present, toJson } from '../mechanics';
-import { oneCall } from '../one-call';
 import type { Provider } from '../provider';
-import { pick } from '../resets';
-import { text } from '../schema';
-import { inStages } from '../stages';
+import { present } from '../shared/errors';
+import { arnPattern, idLike } from '../shared/ids';
+import { pick, toJson } from '../shared/properties';
+import { text } from '../shared/schema';
+import { inStages, oneCall } from '../shared/steps';
 import { FUNCTION_BUSY, immutable, NOT_FOUND, unlessMissing } from './api';
 import { settled } from './function';
 import { liveProvisioning, provisioning, provisioningStages, type Qualified } from './qualified';

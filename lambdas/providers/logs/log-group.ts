@@ -10,20 +10,12 @@ import {
 } from '@aws-sdk/client-cloudwatch-logs';
 import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
-import { idLike, PLAIN } from '../ids';
-import {
-  arnOf,
-  bornAt,
-  changed,
-  ignoring,
-  patiently,
-  syncTags,
-  toJson,
-  toTagList,
-  unlessEmpty,
-  updateNotSupported,
-} from '../mechanics';
 import { type Context, done, type Provider, type Tags } from '../provider';
+import { ignoring, updateNotSupported } from '../shared/errors';
+import { arnOf, bornAt, idLike, PLAIN } from '../shared/ids';
+import { changed, toJson, unlessEmpty } from '../shared/properties';
+import { patiently } from '../shared/steps';
+import { syncTags, toTagList } from '../shared/tags';
 import { applySettings, type Group, NOT_FOUND, type Properties, readPolicies, schema } from './settings';
 
 /** Another change to the group is under way, or a new key's policy has not spread yet. */

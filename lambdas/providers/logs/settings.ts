@@ -20,8 +20,9 @@ import {
 } from '@aws-sdk/client-cloudwatch-logs';
 import * as z from 'zod';
 import { type JsonObject, sameValue } from '../../contract/json';
-import { ignoring, toJson } from '../mechanics';
-import { document, flag, number, oneOf, tagList, text } from '../schema';
+import { ignoring } from '../shared/errors';
+import { toJson } from '../shared/properties';
+import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
 
 export const schema = z
   .strictObject({

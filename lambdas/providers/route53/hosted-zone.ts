@@ -21,23 +21,13 @@ import {
 import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
-import { inDeclaredOrder } from '../declared-order';
-import { idLike, PLAIN } from '../ids';
-import {
-  changed,
-  fromTagList,
-  ignoring,
-  keepingTrack,
-  patiently,
-  present,
-  syncTags,
-  toJson,
-  toTagList,
-  unlessEmpty,
-} from '../mechanics';
 import { done, type Made, type Provider, type Tags } from '../provider';
-import { oneOf, tagList, text } from '../schema';
-import { inStages, type Stage } from '../stages';
+import { ignoring, present } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { changed, inDeclaredOrder, toJson, unlessEmpty } from '../shared/properties';
+import { oneOf, tagList, text } from '../shared/schema';
+import { inStages, keepingTrack, patiently, type Stage } from '../shared/steps';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { bareId, changeRecords, nameAs, NO_ZONE, sameName, ZONE_BUSY, zonesNamed } from './api';
 
 const schema = z.strictObject({

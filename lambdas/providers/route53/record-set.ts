@@ -11,12 +11,12 @@ import { isIPv6, SocketAddress } from 'node:net';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
-import { inDeclaredOrder } from '../declared-order';
-import { idLike, PLAIN } from '../ids';
-import { mayBeForeign, patiently, toJson } from '../mechanics';
 import { type Context, done, type Made, pending, type Provider, type Step } from '../provider';
-import { pick } from '../resets';
-import { flag, number, oneOf, text } from '../schema';
+import { mayBeForeign } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { inDeclaredOrder, pick, toJson } from '../shared/properties';
+import { flag, number, oneOf, text } from '../shared/schema';
+import { patiently } from '../shared/steps';
 import { bareId, canonicalName, changeRecords, getRecord, nameAs, ZONE_BUSY, zonesNamed } from './api';
 
 const schema = z

@@ -1,6 +1,6 @@
 import { S3Client } from '@aws-sdk/client-s3';
-import type { PassingRefusal } from '../mechanics';
 import type { Context } from '../provider';
+import type { PassingRefusal } from '../shared/errors';
 
 /** A bucket to call. Names are global, so every call also says whose bucket it must be. */
 export interface Target {

@@ -1,7 +1,7 @@
 import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
-import { unlessEmpty } from '../mechanics';
-import { flag, oneOf, text } from '../schema';
+import { unlessEmpty } from '../shared/properties';
+import { flag, oneOf, text } from '../shared/schema';
 import type { Target } from './api';
 import { setting } from './setting';
 
@@ -91,7 +91,10 @@ async function notify({ s3, at }: Target, value: Notifications, previous: Notifi
   const declaresBridge = (value.EventBridgeConfiguration ?? previous.EventBridgeConfiguration) !== undefined;
   const NotificationConfiguration = {
     EventBridgeConfiguration: (declaresBridge ? wanted : live).EventBridgeConfiguration,
-    LambdaFunctionConfigurations: merged<sdk.LambdaFunctionConfiguration>((all) => all.LambdaFunctionConfigurations, 'LambdaFunctionArn'),
+    LambdaFunctionConfigurations: merged<sdk.LambdaFunctionConfiguration>(
+      (all) => all.LambdaFunctionConfigurations,
+      'LambdaFunctionArn',
+    ),
     QueueConfigurations: merged<sdk.QueueConfiguration>((all) => all.QueueConfigurations, 'QueueArn'),
     TopicConfigurations: merged<sdk.TopicConfiguration>((all) => all.TopicConfigurations, 'TopicArn'),
   };

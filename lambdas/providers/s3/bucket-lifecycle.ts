@@ -1,8 +1,9 @@
 import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
-import { ignoring, unlessEmpty } from '../mechanics';
-import { flag, number, oneOf, text } from '../schema';
+import { ignoring } from '../shared/errors';
+import { unlessEmpty } from '../shared/properties';
+import { flag, number, oneOf, text } from '../shared/schema';
 import { fromFilter, setting, tagFilters, toFilter } from './setting';
 
 const storageClass = oneOf<sdk.TransitionStorageClass>();

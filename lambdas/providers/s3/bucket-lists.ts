@@ -1,8 +1,9 @@
 import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { sameValue } from '../../contract/json';
-import { ignoring, toJson, unlessEmpty } from '../mechanics';
-import { flag, number, oneOf, text } from '../schema';
+import { ignoring } from '../shared/errors';
+import { toJson, unlessEmpty } from '../shared/properties';
+import { flag, number, oneOf, text } from '../shared/schema';
 import type { Target } from './api';
 import { fromFilter, type Setting, setting, tagFilters, toFilter } from './setting';
 

@@ -1,10 +1,11 @@
 import { DeleteBucketPolicyCommand, GetBucketPolicyCommand, PutBucketPolicyCommand } from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { parseJson } from '../../contract/json';
-import { idFrom, PLAIN } from '../ids';
-import { ignoring, patiently } from '../mechanics';
 import { type Context, done, type Made, type Provider, type Request, type Step } from '../provider';
-import { document, text } from '../schema';
+import { ignoring } from '../shared/errors';
+import { idFrom, PLAIN } from '../shared/ids';
+import { document, text } from '../shared/schema';
+import { patiently } from '../shared/steps';
 import { ABORTED, NO_SUCH_BUCKET, STILL_BLOCKED, targetOf } from './api';
 
 const schema = z.strictObject({ Bucket: text, PolicyDocument: document });

@@ -1,7 +1,7 @@
 import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
-import { ignoring } from '../mechanics';
-import { number, oneOf, text } from '../schema';
+import { ignoring } from '../shared/errors';
+import { number, oneOf, text } from '../shared/schema';
 import type { Target } from './api';
 import { setting, tagFilter, tagFilters, toFilter } from './setting';
 

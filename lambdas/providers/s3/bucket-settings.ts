@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { type Json, type JsonObject, mapValues, sameValue } from '../../contract/json';
-import { toJson } from '../mechanics';
-import type { Stage } from '../stages';
+import { toJson } from '../shared/properties';
+import type { Stage } from '../shared/steps';
 import type { Target } from './api';
 import { accessControl, encryption, ownership, publicAccess } from './bucket-access';
 import { logging, notifications } from './bucket-events';

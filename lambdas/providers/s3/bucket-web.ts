@@ -1,7 +1,8 @@
 import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
-import { ignoring, unlessEmpty } from '../mechanics';
-import { number, oneOf, text } from '../schema';
+import { ignoring } from '../shared/errors';
+import { unlessEmpty } from '../shared/properties';
+import { number, oneOf, text } from '../shared/schema';
 import type { Target } from './api';
 import { setting } from './setting';
 

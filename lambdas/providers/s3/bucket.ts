@@ -11,11 +11,13 @@ import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError, errorFields, isNamed } from '../../contract/errors';
 import { type JsonObject, own, sameValue } from '../../contract/json';
-import { idLike, PLAIN } from '../ids';
-import { fromTagList, ignoring, patiently, toJson, toTagList, unlessEmpty } from '../mechanics';
 import { type Context, done, type Found, OPERATION_TAG, type Provider, type Tags } from '../provider';
-import { flag, tagList, text } from '../schema';
-import { inStages } from '../stages';
+import { ignoring } from '../shared/errors';
+import { idLike, PLAIN } from '../shared/ids';
+import { toJson, unlessEmpty } from '../shared/properties';
+import { flag, tagList, text } from '../shared/schema';
+import { inStages, patiently } from '../shared/steps';
+import { fromTagList, toTagList } from '../shared/tags';
 import { ABORTED, NO_SUCH_BUCKET, STILL_BLOCKED, type Target, targetOf } from './api';
 import { liveSettings, settingSchemas, settingStages } from './bucket-settings';
 

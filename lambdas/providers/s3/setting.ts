@@ -1,7 +1,7 @@
 import type { Tag } from '@aws-sdk/client-s3';
 import * as z from 'zod';
-import { unlessEmpty } from '../mechanics';
-import { text } from '../schema';
+import { unlessEmpty } from '../shared/properties';
+import { text } from '../shared/schema';
 import type { Target } from './api';
 
 /** One property of a bucket, with the calls that S3 has for it. */

@@ -12,13 +12,12 @@ import {
 import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { sameValue } from '../../contract/json';
-import { idLike } from '../ids';
-import { arnOf, bornAt, ignoring, toJson } from '../mechanics';
-import { oneCall } from '../one-call';
 import type { Context, Existing, Made, Provider } from '../provider';
-import { pick } from '../resets';
-import { number, oneOf, text } from '../schema';
-import { inStages } from '../stages';
+import { ignoring } from '../shared/errors';
+import { arnOf, bornAt, idLike } from '../shared/ids';
+import { pick, toJson } from '../shared/properties';
+import { number, oneOf, text } from '../shared/schema';
+import { inStages, oneCall } from '../shared/steps';
 import { fromApi, target, toApi } from './target';
 
 const date = text.refine((value) => !Number.isNaN(Date.parse(value)), 'expected a date such as 2030-01-31T12:00:00Z');

@@ -2,8 +2,8 @@ import type { Target as ApiTarget } from '@aws-sdk/client-scheduler';
 import * as z from 'zod';
 import { isObject, type JsonObject } from '../../contract/json';
 import { fields, rename } from '../events/target';
-import { toJson } from '../mechanics';
-import { flag, number, text } from '../schema';
+import { toJson } from '../shared/properties';
+import { flag, number, text } from '../shared/schema';
 
 const textMap = z.record(z.string(), text);
 

@@ -8,9 +8,9 @@ import {
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type Json, sameValue } from '../../contract/json';
-import { ignoring } from '../mechanics';
 import { type Context, done, pending, type Step } from '../provider';
-import { text } from '../schema';
+import { ignoring } from '../shared/errors';
+import { text } from '../shared/schema';
 
 export const replicaList = z.array(z.strictObject({ Region: text, KmsKeyId: text.optional() }));
 type Replicas = z.infer<typeof replicaList>;

@@ -9,22 +9,14 @@ import {
 } from '@aws-sdk/client-secrets-manager';
 import * as z from 'zod';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
-import { arnPattern, idLike, orNameIn } from '../ids';
-import {
-  changed,
-  fromTagList,
-  ignoring,
-  patiently,
-  present,
-  syncTags,
-  toJson,
-  toTagList,
-  unlessEmpty,
-  updateNotSupported,
-} from '../mechanics';
 import { done, type Made, pending, type Provider, type UpdateRequest } from '../provider';
-import { tagList, text } from '../schema';
-import { changedAttributes } from '../string-attributes';
+import { ignoring, present, updateNotSupported } from '../shared/errors';
+import { arnPattern, idLike, orNameIn } from '../shared/ids';
+import { changed, toJson, unlessEmpty } from '../shared/properties';
+import { tagList, text } from '../shared/schema';
+import { patiently } from '../shared/steps';
+import { changedAttributes } from '../shared/string-attributes';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { describe, NOT_FOUND, POLL_MS, regionsOf, removeReplicas, replicaList, syncReplicas } from './replicas';
 import { recipe, withValue } from './value';
 

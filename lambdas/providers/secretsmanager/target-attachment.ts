@@ -3,10 +3,10 @@ import { GetSecretValueCommand, PutSecretValueCommand, SecretsManagerClient } fr
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
-import { present, toJson } from '../mechanics';
-import { partlyHandled } from '../partly-handled';
 import { type Context, done, type Made, pending, type Provider, type Request, type Step } from '../provider';
-import { document, text } from '../schema';
+import { present } from '../shared/errors';
+import { toJson } from '../shared/properties';
+import { document, partlyHandled, text } from '../shared/schema';
 import { describe } from './replicas';
 
 /** DocumentDB answers to the RDS API. */

@@ -1,8 +1,8 @@
 import { GetRandomPasswordCommand, type SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import * as z from 'zod';
 import { CdkwaveError, errorFields } from '../../contract/errors';
-import { present } from '../mechanics';
-import { document, flag, number, text } from '../schema';
+import { present } from '../shared/errors';
+import { document, flag, number, text } from '../shared/schema';
 
 export const recipe = z
   .strictObject({

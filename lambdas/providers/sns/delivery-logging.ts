@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, own } from '../../contract/json';
-import { text } from '../schema';
-import { type Attributes, changedAttributes, type Resets } from '../string-attributes';
+import { text } from '../shared/schema';
+import { type Attributes, changedAttributes, type Resets } from '../shared/string-attributes';
 
 // A topic's DeliveryStatusLogging is a list in the template, and three attributes for each protocol in SNS.
 

@@ -6,8 +6,8 @@ import {
   UnsubscribeCommand,
 } from '@aws-sdk/client-sns';
 import { isNamed, messageOf } from '../../contract/errors';
-import { ignoring } from '../mechanics';
 import type { Context } from '../provider';
+import { ignoring } from '../shared/errors';
 
 export const NOT_FOUND = ['NotFoundException'];
 

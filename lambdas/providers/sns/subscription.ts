@@ -6,11 +6,13 @@ import {
 } from '@aws-sdk/client-sns';
 import * as z from 'zod';
 import { isNamed, messageOf } from '../../contract/errors';
-import { arnPattern, idLike, PLAIN } from '../ids';
-import { ignoring, patiently, present, unlessEmpty, updateNotSupported } from '../mechanics';
 import { type Context, done, type Existing, type Provider, type Step } from '../provider';
-import { document, flag, text } from '../schema';
-import { changedAttributes, declaredAttributes, propertiesFrom } from '../string-attributes';
+import { ignoring, present, updateNotSupported } from '../shared/errors';
+import { arnPattern, idLike, PLAIN } from '../shared/ids';
+import { unlessEmpty } from '../shared/properties';
+import { document, flag, text } from '../shared/schema';
+import { patiently } from '../shared/steps';
+import { changedAttributes, declaredAttributes, propertiesFrom } from '../shared/string-attributes';
 import { confirmedArn, isArn, NOT_FOUND, regionOf, sameEndpoint, snsFor, unsubscribe } from './endpoints';
 
 const schema = z.strictObject({

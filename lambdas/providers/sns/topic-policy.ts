@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { type JsonObject, sameValue, valueAt } from '../../contract/json';
-import { attachedPolicy } from '../attached-policy';
-import { ignoring } from '../mechanics';
 import type { Context } from '../provider';
-import { document, text } from '../schema';
+import { attachedPolicy } from '../shared/attached-policy';
+import { ignoring } from '../shared/errors';
+import { document, text } from '../shared/schema';
 import { NOT_FOUND, snsFor } from './endpoints';
 import { setAttributes, topicAttributes } from './topic';
 

@@ -14,21 +14,14 @@ import {
 import * as z from 'zod';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
-import { arnPattern, idLike } from '../ids';
-import {
-  arnOf,
-  changed,
-  fromTagList,
-  ignoring,
-  patiently,
-  present,
-  syncTags,
-  toTagList,
-  unlessEmpty,
-} from '../mechanics';
 import { done, type Made, type Provider, type Tags } from '../provider';
-import { document, flag, number, tagList, text } from '../schema';
-import { type Attributes, changedAttributes, propertiesFrom } from '../string-attributes';
+import { ignoring, present } from '../shared/errors';
+import { arnOf, arnPattern, idLike } from '../shared/ids';
+import { changed, unlessEmpty } from '../shared/properties';
+import { document, flag, number, tagList, text } from '../shared/schema';
+import { patiently } from '../shared/steps';
+import { type Attributes, changedAttributes, propertiesFrom } from '../shared/string-attributes';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { deliveryLogging, loggingChanges, loggingFrom } from './delivery-logging';
 import { confirmedArn, NOT_FOUND, sameEndpoint, subscriptionsOf, unsubscribe } from './endpoints';
 

@@ -1,9 +1,9 @@
 import { GetQueueAttributesCommand, SetQueueAttributesCommand, SQSClient } from '@aws-sdk/client-sqs';
 import * as z from 'zod';
-import { attachedPolicy } from '../attached-policy';
-import { ignoring } from '../mechanics';
 import type { Context } from '../provider';
-import { document, text } from '../schema';
+import { attachedPolicy } from '../shared/attached-policy';
+import { ignoring } from '../shared/errors';
+import { document, text } from '../shared/schema';
 import { NO_QUEUE } from './queue';
 
 export const queuePolicy = attachedPolicy({

@@ -12,11 +12,14 @@ import {
 import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
-import { idLike, orNameIn } from '../ids';
-import { arnOf, changed, ignoring, patiently, present, syncTags, toTagList, unlessEmpty } from '../mechanics';
 import { done, type Identity, type Made, type Provider, type Tags, type UpdateRequest } from '../provider';
-import { document, flag, number, tagList, text } from '../schema';
-import { type Attributes, changedAttributes, declaredAttributes, propertiesFrom } from '../string-attributes';
+import { ignoring, present } from '../shared/errors';
+import { arnOf, idLike, orNameIn } from '../shared/ids';
+import { changed, unlessEmpty } from '../shared/properties';
+import { document, flag, number, tagList, text } from '../shared/schema';
+import { patiently } from '../shared/steps';
+import { type Attributes, changedAttributes, declaredAttributes, propertiesFrom } from '../shared/string-attributes';
+import { syncTags, toTagList } from '../shared/tags';
 
 const schema = z
   .strictObject({

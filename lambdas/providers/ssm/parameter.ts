@@ -16,20 +16,6 @@ import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
-import { idLike, PLAIN } from '../ids';
-import {
-  arnOf,
-  bornAt,
-  changed,
-  fromTagList,
-  ignoring,
-  syncTags,
-  toJson,
-  toTagList,
-  unlessEmpty,
-  updateNotSupported,
-} from '../mechanics';
-import { batched } from '../batched';
 import {
   type Context,
   done,
@@ -41,8 +27,13 @@ import {
   type Tags,
   type UpdateRequest,
 } from '../provider';
-import { oneOf, text } from '../schema';
-import { changedAttributes } from '../string-attributes';
+import { batched } from '../shared/batched';
+import { ignoring, updateNotSupported } from '../shared/errors';
+import { arnOf, bornAt, idLike, PLAIN } from '../shared/ids';
+import { changed, toJson, unlessEmpty } from '../shared/properties';
+import { oneOf, text } from '../shared/schema';
+import { changedAttributes } from '../shared/string-attributes';
+import { fromTagList, syncTags, toTagList } from '../shared/tags';
 
 const schema = z.strictObject({
   Name: text.optional(),

@@ -7,8 +7,8 @@ import type {
 } from '@aws-sdk/client-sfn';
 import * as z from 'zod';
 import { type JsonObject, own, parseJson } from '../../contract/json';
-import { toJson } from '../mechanics';
-import { document, flag, number, oneOf, tagList, text } from '../schema';
+import { toJson } from '../shared/properties';
+import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
 
 /** `DefinitionS3Location` is left to Cloud Control, which reads YAML as well. */
 export const schema = z

@@ -13,19 +13,12 @@ import {
 } from '@aws-sdk/client-sfn';
 import type { Aws } from '../../aws/aws';
 import type { JsonObject } from '../../contract/json';
-import { arnPattern, idLike } from '../ids';
-import {
-  arnOf,
-  bornAt,
-  ignoring,
-  type PassingRefusal,
-  patiently,
-  present,
-  syncTags,
-  toTagList,
-  unlessEmpty,
-} from '../mechanics';
 import { done, type Found, pending, type Provider, type Tags } from '../provider';
+import { ignoring, type PassingRefusal, present } from '../shared/errors';
+import { arnOf, arnPattern, bornAt, idLike } from '../shared/ids';
+import { unlessEmpty } from '../shared/properties';
+import { patiently } from '../shared/steps';
+import { syncTags, toTagList } from '../shared/tags';
 import { type Properties, propertiesOf, schema, settingsOf } from './settings';
 
 const NOT_FOUND = ['StateMachineDoesNotExist'];

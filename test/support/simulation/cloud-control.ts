@@ -1,5 +1,5 @@
 import { applyPatch } from 'fast-json-patch';
-import { fromTagList, toTagList } from '../../../lambdas/providers/mechanics';
+import { fromTagList, toTagList } from '../../../lambdas/providers/shared/tags';
 import type { Cloud, Thing } from './cloud';
 import { refusal } from './refusal';
 

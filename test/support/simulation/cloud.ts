@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Clock } from '../../../lambdas/contract/clock';
 import { OPERATION_TAG } from '../../../lambdas/providers/provider';
-import { number, tagList, text } from '../../../lambdas/providers/schema';
+import { number, tagList, text } from '../../../lambdas/providers/shared/schema';
 import type { MemoryBucket, Wire } from './bucket';
 import { CloudControl } from './cloud-control';
 import { Handler } from './handler';

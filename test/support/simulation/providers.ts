@@ -1,11 +1,9 @@
 import * as z from 'zod';
 import type { Clock } from '../../../lambdas/contract/clock';
 import type { Settings } from '../../../lambdas/contract/control-plane';
-import { attachedPolicy } from '../../../lambdas/providers/attached-policy';
 import { cloudControl } from '../../../lambdas/providers/cloud-control';
 import { customResources } from '../../../lambdas/providers/custom-resource';
 import type { Mailbox } from '../../../lambdas/providers/custom-resource/mailbox';
-import { toTagList, updateNotSupported } from '../../../lambdas/providers/mechanics';
 import {
   type Context,
   done,
@@ -15,7 +13,10 @@ import {
   type Recovery,
 } from '../../../lambdas/providers/provider';
 import { type Family, Providers } from '../../../lambdas/providers/registry';
-import { document, text } from '../../../lambdas/providers/schema';
+import { attachedPolicy } from '../../../lambdas/providers/shared/attached-policy';
+import { updateNotSupported } from '../../../lambdas/providers/shared/errors';
+import { document, text } from '../../../lambdas/providers/shared/schema';
+import { toTagList } from '../../../lambdas/providers/shared/tags';
 import {
   BARE,
   BLIND,

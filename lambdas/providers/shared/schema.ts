@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isObject, type Json, type JsonObject, parseJson } from '../contract/json';
+import { isObject, type Json, type JsonObject, parseJson } from '../../contract/json';
 
 // CloudFormation's scalars are loosely typed, so each of these takes every spelling of its value.
 
@@ -34,4 +34,16 @@ function fromJsonText(value: unknown): unknown {
   } catch {
     return value;
   }
+}
+
+/**
+ * A property of which a provider handles only some values. `unhandled` names what it cannot do of the raw value, and
+ * that counts as an unknown key does: the resource goes to Cloud Control.
+ */
+export function partlyHandled<T>(schema: z.ZodType<T>, unhandled: (value: unknown) => string[]): z.ZodType<T> {
+  return z.preprocess((value, context) => {
+    const keys = unhandled(value);
+    if (keys.length > 0) context.addIssue({ code: 'unrecognized_keys', keys, input: {} });
+    return value;
+  }, schema);
 }

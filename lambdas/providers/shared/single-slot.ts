@@ -1,6 +1,5 @@
-import { oneCall } from './one-call';
-import { type Context, done, type Live, type Made, type Provider } from './provider';
-import { inStages, type Patience, type Stage } from './stages';
+import { type Context, done, type Live, type Made, type Provider } from '../provider';
+import { inStages, oneCall, type Patience, type Stage } from './steps';
 
 /** A type that is one setting of another resource, such as a function's URL. */
 export interface SingleSlot<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attributesOf'> {

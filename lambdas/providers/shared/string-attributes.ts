@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { type Json, type JsonObject, own, sameValue } from '../contract/json';
+import { type Json, type JsonObject, own, sameValue } from '../../contract/json';
 
 // SQS and SNS keep a resource's settings in one map of strings, under the names that the template uses.
 

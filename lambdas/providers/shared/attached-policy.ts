@@ -1,7 +1,8 @@
 import type * as z from 'zod';
-import { type JsonObject, sameValue } from '../contract/json';
-import { keepingTrack, type PassingRefusal, patiently, present } from './mechanics';
-import { type Context, done, type Provider } from './provider';
+import { type JsonObject, sameValue } from '../../contract/json';
+import { type Context, done, type Provider } from '../provider';
+import { type PassingRefusal, present } from './errors';
+import { keepingTrack, patiently } from './steps';
 
 /** A type that puts one policy on each of a list of queues or topics, which are its holders. */
 export interface AttachedPolicy<K extends string> {

@@ -1,5 +1,6 @@
-import { type JsonObject, own } from '../contract/json';
-import { hasReference } from '../template/dynamic-references';
+import type { Environment } from '../../contract/environment';
+import { type JsonObject, own } from '../../contract/json';
+import { hasReference } from '../../template/dynamic-references';
 
 // AWS answers "not found" to most ids that are merely wrong, and a delete would take that for success.
 
@@ -44,4 +45,13 @@ function agrees(physicalId: string, recorded: unknown): boolean {
   const id = physicalId.replace(/^.*\|(?=.)/, '').toLowerCase();
   const value = recorded.toLowerCase();
   return value.includes(id.replace(/^\//, '')) || id.endsWith(value);
+}
+
+export function arnOf(env: Environment, service: string, resource: string): string {
+  return `arn:${env.partition}:${service}:${env.region}:${env.account}:${resource}`;
+}
+
+/** A creation time as a birthmark. */
+export function bornAt(time: Date | number | undefined): string | undefined {
+  return time === undefined ? undefined : new Date(time).toISOString();
 }

@@ -1,7 +1,7 @@
 import type { WaveContext } from '../apply/context';
 import { type JsonObject, own } from '../contract/json';
 import type { ResourceRecord } from '../contract/state';
-import { attachedBy, attachmentListsOf, itemsBesides, itemsOf } from '../providers/iam/attachments';
+import { attachedBy, attachmentListsOf, itemsBesides, itemsOf } from '../providers/shared/iam-attachments';
 import { alike, type Difference, withValue } from './likeness';
 
 // The policies and groups of a role, user or group. Each is declared by the holder itself, belongs to another resource

@@ -4,7 +4,7 @@ import { type JsonObject, own, stringsIn } from '../contract/json';
 import type { Route } from '../contract/state';
 import { specOf } from '../plan/spec';
 import type { Context, Existing, Made, Provider } from '../providers/provider';
-import { bareId, zonesNamed } from '../providers/route53/api';
+import { bareId, zonesNamed } from '../providers/shared/dns';
 
 type Identity = Pick<Made, 'physicalId' | 'ref'>;
 type Request = Existing<JsonObject>;

@@ -145,9 +145,9 @@ describe('nothing goes round the boundary:', () => {
     [
       'writes an object',
       /\b(PutObject|CopyObject|UploadPart)Command\(|lib-storage/,
-      ['import/retire.ts', 'providers/custom-resource/mailbox.ts', 'store/s3-objects.ts'],
+      ['import/retire.ts', 'providers/custom-resource/response-store.ts', 'store/s3-objects.ts'],
     ],
-    ['opens a bucket', /new S3Objects\(/, ['handlers/entry.ts', 'providers/custom-resource/mailbox.ts']],
+    ['opens a bucket', /new S3Objects\(/, ['handlers/entry.ts', 'providers/custom-resource/response-store.ts']],
     ['makes a vault', /new Vault\(/, ['handlers/resource-task.ts', 'handlers/scrub.ts']],
     [
       'reads a secret',
@@ -158,7 +158,7 @@ describe('nothing goes round the boundary:', () => {
     [
       'publishes',
       /new (Publish|SendMessage|PutEvents)Command\(/,
-      ['notices/topic.ts', 'providers/custom-resource/exchange.ts'],
+      ['notices/topic.ts', 'providers/custom-resource/call-handler.ts'],
     ],
     ['posts', /typeof fetch\b|\bfetch\(|from 'node:https?'/, ['notices/slack.ts']],
     ['makes a channel', /\bchannelsOf\(/, ['handlers/control.ts', 'handlers/slack.ts', 'notices/channels.ts']],

@@ -17,12 +17,12 @@ import {
 import * as z from 'zod';
 import { isNamed } from '../../contract/errors';
 import { done, type Made, OPERATION_TAG, type Provider, type Tags } from '../provider';
-import { nameAs, sameName, ZONE_BUSY } from '../route53/api';
+import { nameAs, sameName, ZONE_BUSY } from '../shared/dns';
 import { ignoring, present } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { oneOf, tagList, text } from '../shared/schema';
-import { inStages } from '../shared/steps';
+import { runSubsteps } from '../shared/steps';
 import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { waitForUsers } from './in-use';
 import { issued, writeValidationRecords } from './validation';
@@ -94,7 +94,7 @@ export const certificate: Provider<Properties> = {
   complete(context, { physicalId, properties, checkpoint }) {
     const acm = context.aws.client(ACMClient);
     const { ValidationMethod, DomainValidationOptions = [] } = properties;
-    return inStages({ passing: [{ name: NOT_FOUND }], busy: [ZONE_BUSY] }, checkpoint, [
+    return runSubsteps({ transient: [{ name: NOT_FOUND }], busy: [ZONE_BUSY] }, checkpoint, [
       ValidationMethod === 'DNS' &&
         (async () => writeValidationRecords(context, await get(acm, physicalId), DomainValidationOptions)),
       context.wait !== 'none' && (async () => issued(await get(acm, physicalId))),

@@ -18,15 +18,15 @@ export async function waitForUsers(
   users: string[],
   checkpoint: Json | undefined,
 ): Promise<Pending> {
-  const standings = await Promise.all(users.map((user) => standingOf(context, arn, user)));
-  const most = users.length > 0 ? Math.min(...standings.map((standing) => TRIES[standing])) : TRIES.unknown;
+  const usages = await Promise.all(users.map((user) => usageOf(context, arn, user)));
+  const most = users.length > 0 ? Math.min(...usages.map((usage) => TRIES[usage])) : TRIES.unknown;
   const tries = typeof checkpoint === 'number' ? checkpoint : 0;
   const reason = `The certificate is still in use (InUseBy: ${users.join(', ') || 'not shown'})`;
   if (tries < most) return pending(reason, DELAY_MS, tries + 1);
   throw new CdkwaveError('RESOURCE_FAILED', `${reason}. It can be deleted once InUseBy is empty.`);
 }
 
-async function standingOf({ aws, env }: Context, arn: string, user: string): Promise<keyof typeof TRIES> {
+async function usageOf({ aws, env }: Context, arn: string, user: string): Promise<keyof typeof TRIES> {
   const prefix = `arn:${env.partition}:cloudfront::${env.account}:distribution/`;
   if (!user.startsWith(prefix)) return 'unknown';
   const command = new GetDistributionConfigCommand({ Id: user.slice(prefix.length) });

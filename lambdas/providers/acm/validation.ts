@@ -2,7 +2,7 @@ import type { CertificateDetail } from '@aws-sdk/client-acm';
 import { Route53Client } from '@aws-sdk/client-route-53';
 import { CdkwaveError } from '../../contract/errors';
 import { type Context, pending, type Pending } from '../provider';
-import { bareId, canonicalName, changeRecords, getRecord, sameName } from '../route53/api';
+import { bareId, canonicalName, changeRecords, getRecord, sameName } from '../shared/dns';
 
 const POLL_MS = 3000;
 const ISSUE_POLL_MS = 5000;

@@ -3,9 +3,9 @@ import { IAMClient, ListAttachedRolePoliciesCommand, ListRolePoliciesCommand } f
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import type { Context, Live, Provider } from '../provider';
+import { gatewayCall, gatewaySubsteps } from '../shared/api-gateway';
 import { ignoring } from '../shared/errors';
 import { text } from '../shared/schema';
-import { inTurn, making } from './api';
 
 const schema = z.strictObject({ CloudWatchRoleArn: text.optional() });
 type Properties = z.infer<typeof schema>;
@@ -27,16 +27,16 @@ export const account: Provider<Properties> = {
   attributesOf: () => ({ Id }),
 
   create: (context, { stackId, properties, checkpoint }) =>
-    making(checkpoint, async () => {
+    gatewayCall(checkpoint, async () => {
       await move(context, stackId, undefined, properties.CloudWatchRoleArn);
       return { physicalId: Id, attributes: { Id } };
     }),
 
   update: (context, { stackId, previous, properties, checkpoint }) =>
-    inTurn(checkpoint, () => move(context, stackId, previous.CloudWatchRoleArn, properties.CloudWatchRoleArn)),
+    gatewaySubsteps(checkpoint, () => move(context, stackId, previous.CloudWatchRoleArn, properties.CloudWatchRoleArn)),
 
   delete: (context, { stackId, properties, checkpoint }) =>
-    inTurn(checkpoint, () => move(context, stackId, properties.CloudWatchRoleArn, undefined)),
+    gatewaySubsteps(checkpoint, () => move(context, stackId, properties.CloudWatchRoleArn, undefined)),
 
   async read(context, { properties: { CloudWatchRoleArn: declared } }): Promise<Live | undefined> {
     if (!declared) return { properties: {}, attributes: { Id } };

@@ -10,13 +10,21 @@ import {
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import type { Context, Made, Provider } from '../provider';
+import {
+  findInPages,
+  gatewayCall,
+  gatewaySubsteps,
+  PAGE_SIZE,
+  refuseKeySwap,
+  unlessMissing,
+} from '../shared/api-gateway';
+import { asDeclared } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { number, oneOf, text } from '../shared/schema';
-import { keepingTrack } from '../shared/steps';
-import { inTurn, making, PAGE_SIZE, refuseHandover, search, unlessMissing } from './api';
+import { withCleanup } from '../shared/steps';
 import * as patch from './patch';
-import { asDeclared, camel, pascal } from './shapes';
+import { camel, pascal } from './shapes';
 
 const schema = z.strictObject({
   RestApiId: text,
@@ -42,33 +50,33 @@ export const authorizer: Provider<Properties> = {
   isId: idLike(PLAIN, 'AuthorizerId'),
   attributesOf: (AuthorizerId) => ({ AuthorizerId }),
   slots: (properties) => [slotOf(properties)],
-  occupied: async (context, properties) => ((await holder(context, properties)) ? [slotOf(properties)] : []),
+  occupied: async (context, properties) => ((await findByKey(context, properties)) ? [slotOf(properties)] : []),
 
   create: (context, { properties, checkpoint }) =>
-    keepingTrack((exists) =>
-      making(checkpoint, async () => {
+    withCleanup((exists) =>
+      gatewayCall(checkpoint, async () => {
         // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
-        const earlier = await holder(context, properties);
+        const earlier = await findByKey(context, properties);
         if (!earlier)
           return madeOf(
             await context.aws.client(APIGatewayClient).send(new CreateAuthorizerCommand(camel(properties))),
           );
         exists(madeOf(earlier));
-        await bringRound(context, earlier, properties);
+        await applyProperties(context, earlier, properties);
         return madeOf(earlier);
       }),
     ),
 
   update: (context, { physicalId, previous, properties, keep, checkpoint }) =>
-    inTurn(checkpoint, async () => {
-      if (previous.Name !== properties.Name) refuseHandover(`the name ${previous.Name}`, slotOf(previous), keep);
-      await bringRound(context, await get(context, properties, physicalId), properties);
+    gatewaySubsteps(checkpoint, async () => {
+      if (previous.Name !== properties.Name) refuseKeySwap(`the name ${previous.Name}`, slotOf(previous), keep);
+      await applyProperties(context, await get(context, properties, physicalId), properties);
     }),
 
   delete({ aws }, { physicalId: authorizerId, properties, keep, checkpoint }) {
     const command = new DeleteAuthorizerCommand({ restApiId: properties.RestApiId, authorizerId });
     const remove = (): Promise<unknown> => unlessMissing(aws.client(APIGatewayClient).send(command));
-    return inTurn(checkpoint, !keep.has(slotOf(properties)) && remove);
+    return gatewaySubsteps(checkpoint, !keep.has(slotOf(properties)) && remove);
   },
 
   async read(context, { physicalId, properties }) {
@@ -100,9 +108,9 @@ function get({ aws }: Context, { RestApiId: restApiId }: Properties, authorizerI
   return aws.client(APIGatewayClient).send(new GetAuthorizerCommand({ restApiId, authorizerId }));
 }
 
-function holder({ aws }: Context, { RestApiId: restApiId, Name }: Properties): Promise<Authorizer | undefined> {
+function findByKey({ aws }: Context, { RestApiId: restApiId, Name }: Properties): Promise<Authorizer | undefined> {
   const gateway = aws.client(APIGatewayClient);
-  return search(
+  return findInPages(
     (position) => gateway.send(new GetAuthorizersCommand({ restApiId, position, limit: PAGE_SIZE })),
     ({ name }) => name === Name,
   );
@@ -115,7 +123,7 @@ function propertiesOf(live: Authorizer): Partial<Properties> {
   };
 }
 
-async function bringRound({ aws }: Context, live: Authorizer, to: Properties): Promise<void> {
+async function applyProperties({ aws }: Context, live: Authorizer, to: Properties): Promise<void> {
   const from = propertiesOf(live);
   const patchOperations = [
     ...patch.values(from, to, {

@@ -11,13 +11,22 @@ import {
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type Made, pending, type Pending, type Provider } from '../provider';
-import { isRefusal, present } from '../shared/errors';
+import {
+  findInPages,
+  gatewayCall,
+  gatewaySubsteps,
+  hasMark,
+  MARK,
+  marked,
+  PAGE_SIZE,
+  unlessMissing,
+  unmarked,
+} from '../shared/api-gateway';
+import { asDeclared } from '../shared/as-declared';
+import { matchesError, present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { changed } from '../shared/properties';
 import { text } from '../shared/schema';
-import { inTurn, making, PAGE_SIZE, search, unlessMissing } from './api';
-import { hasMark, MARK, marked, unmarked } from './marks';
-import { asDeclared } from './shapes';
 
 const schema = z.strictObject({ RestApiId: text, Description: text.optional() });
 type Properties = z.infer<typeof schema>;
@@ -34,7 +43,7 @@ export const deployment: Provider<Properties> = {
 
   async find({ aws }, { name, properties: { RestApiId: restApiId } }) {
     const gateway = aws.client(APIGatewayClient);
-    const live = await search(
+    const live = await findInPages(
       (position) => gateway.send(new GetDeploymentsCommand({ restApiId, position, limit: PAGE_SIZE })),
       ({ description }) => hasMark(description, name),
     );
@@ -42,7 +51,7 @@ export const deployment: Provider<Properties> = {
   },
 
   create: ({ aws }, { name, properties: { RestApiId: restApiId, Description }, checkpoint }) =>
-    making(checkpoint, async () => {
+    gatewayCall(checkpoint, async () => {
       const command = new CreateDeploymentCommand({ restApiId, description: marked(Description, name) });
       return madeOf(await aws.client(APIGatewayClient).send(command));
     }),
@@ -54,14 +63,14 @@ export const deployment: Provider<Properties> = {
       patchOperations: [{ op: 'replace', path: '/description', value: request.properties.Description ?? '' }],
     });
     const describe = (): Promise<unknown> => aws.client(APIGatewayClient).send(command);
-    return inTurn(request.checkpoint, changed(request, 'Description') && describe);
+    return gatewaySubsteps(request.checkpoint, changed(request, 'Description') && describe);
   },
 
   delete({ aws }, { physicalId: deploymentId, properties: { RestApiId: restApiId }, checkpoint }) {
     const gateway = aws.client(APIGatewayClient);
-    return inTurn(checkpoint, () =>
+    return gatewaySubsteps(checkpoint, () =>
       unlessMissing(gateway.send(new DeleteDeploymentCommand({ restApiId, deploymentId }))).catch((error: unknown) => {
-        if (!isRefusal(error, [IN_USE])) throw error;
+        if (!matchesError(error, [IN_USE])) throw error;
         return whileInUse(gateway, restApiId, deploymentId);
       }),
     );

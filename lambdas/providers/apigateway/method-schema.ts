@@ -7,9 +7,10 @@ import type {
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import type { JsonObject } from '../../contract/json';
+import { asDeclared } from '../shared/as-declared';
 import { pick } from '../shared/properties';
 import { flag, number, oneOf, text } from '../shared/schema';
-import { asDeclared, inOrderOf, pascal } from './shapes';
+import { inOrderOf, pascal } from './shapes';
 
 const texts = z.record(z.string(), text).optional();
 const flags = z.record(z.string(), flag).optional();

@@ -1,8 +1,10 @@
 import type { MethodSetting, PatchOperation } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import { sameValue } from '../../contract/json';
+import { LIMIT_DEFAULTS } from '../shared/api-gateway';
+import { asDeclared, type Defaults } from '../shared/as-declared';
 import { flag, number, text } from '../shared/schema';
-import { asDeclared, type Defaults, inOrderOf, pascal } from './shapes';
+import { inOrderOf, pascal } from './shapes';
 
 export const methodSetting = z
   .strictObject({
@@ -32,11 +34,6 @@ const PATHS = {
 };
 const FIELDS = Object.keys(PATHS) as (keyof typeof PATHS)[];
 
-/** A limit that was never set shows as -1, or as the region's quota. */
-export const LIMIT_DEFAULTS: Defaults = {
-  ThrottlingBurstLimit: [-1, 1250, 5000],
-  ThrottlingRateLimit: [-1, 2500, 10_000],
-};
 const DEFAULTS: Defaults = {
   ...LIMIT_DEFAULTS,
   CacheDataEncrypted: [false],

@@ -10,9 +10,9 @@ import {
 } from '@aws-sdk/client-api-gateway';
 import { sameValue } from '../../contract/json';
 import type { Context, Existing, Provider, Step } from '../provider';
-import { isRefusal } from '../shared/errors';
+import { ALREADY_EXISTS, gatewayCall, gatewaySubsteps, unlessMissing } from '../shared/api-gateway';
+import { matchesError } from '../shared/errors';
 import { pick, toJson } from '../shared/properties';
-import { ALREADY_THERE, inTurn, making, unlessMissing } from './api';
 import { type MethodProperties, methodProperties, methodSchema } from './method-schema';
 import { camel } from './shapes';
 
@@ -24,9 +24,9 @@ export const method: Provider<MethodProperties> = {
   occupied: async (context, properties) => ((await get(context, properties)) ? [slotOf(properties)] : []),
 
   create: (context, { properties, checkpoint }) =>
-    making(checkpoint, async () => {
+    gatewayCall(checkpoint, async () => {
       // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
-      await put(context, properties).catch(unlessThere);
+      await put(context, properties).catch(ignoreAlreadyExists);
       return { physicalId: idOf(properties), attributes: {} };
     }),
 
@@ -34,7 +34,7 @@ export const method: Provider<MethodProperties> = {
   update: write,
 
   delete: (context, { properties, keep, checkpoint }) =>
-    inTurn(checkpoint, !keep.has(slotOf(properties)) && (() => remove(context, properties))),
+    gatewaySubsteps(checkpoint, !keep.has(slotOf(properties)) && (() => remove(context, properties))),
 
   async read(context, { properties }) {
     const live = await get(context, properties);
@@ -51,7 +51,7 @@ function write(context: Context, { properties, checkpoint }: Existing<MethodProp
   const { Integration, MethodResponses = [], ...bare } = properties;
   const { IntegrationResponses = [], ...integration } = Integration ?? { Type: undefined };
   const key = keyOf(properties);
-  return inTurn(
+  return gatewaySubsteps(
     checkpoint,
     async () => {
       const live = await get(context, bare);
@@ -60,7 +60,8 @@ function write(context: Context, { properties, checkpoint }: Existing<MethodProp
       await put(context, bare);
     },
     ...MethodResponses.map(
-      (response) => () => gateway.send(new PutMethodResponseCommand({ ...key, ...camel(response) })).catch(unlessThere),
+      (response) => () =>
+        gateway.send(new PutMethodResponseCommand({ ...key, ...camel(response) })).catch(ignoreAlreadyExists),
     ),
     Integration !== undefined && (() => gateway.send(new PutIntegrationCommand({ ...key, ...camel(integration) }))),
     ...IntegrationResponses.map(
@@ -81,8 +82,8 @@ function keyOf(properties: MethodProperties): Record<'restApiId' | 'resourceId' 
   return camel(pick(properties, 'RestApiId', 'ResourceId', 'HttpMethod'));
 }
 
-function unlessThere(error: unknown): void {
-  if (!isRefusal(error, [ALREADY_THERE])) throw error;
+function ignoreAlreadyExists(error: unknown): void {
+  if (!matchesError(error, [ALREADY_EXISTS])) throw error;
 }
 
 function get({ aws }: Context, properties: MethodProperties): Promise<Method | undefined> {

@@ -8,11 +8,18 @@ import {
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import { type Context, done, type Provider } from '../provider';
-import { isRefusal, present, updateNotSupported } from '../shared/errors';
+import {
+  ALREADY_EXISTS,
+  findInPages,
+  gatewayCall,
+  gatewaySubsteps,
+  PAGE_SIZE,
+  unlessMissing,
+} from '../shared/api-gateway';
+import { matchesError, present, updateNotSupported } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { changed, toJson } from '../shared/properties';
 import { text } from '../shared/schema';
-import { ALREADY_THERE, inTurn, making, PAGE_SIZE, search, unlessMissing } from './api';
 import { camel, pascal } from './shapes';
 
 const schema = z.strictObject({ RestApiId: text, ParentId: text, PathPart: text });
@@ -25,16 +32,16 @@ export const resource: Provider<Properties> = {
   isId: idLike(PLAIN, 'ResourceId'),
   attributesOf: (ResourceId) => ({ ResourceId }),
   slots: (properties) => [slotOf(properties)],
-  occupied: async (context, properties) => ((await holder(context, properties)) ? [slotOf(properties)] : []),
+  occupied: async (context, properties) => ((await findByKey(context, properties)) ? [slotOf(properties)] : []),
 
   create: (context, { properties, checkpoint }) =>
-    making(checkpoint, async () => {
+    gatewayCall(checkpoint, async () => {
       const made = await context.aws
         .client(APIGatewayClient)
         .send(new CreateResourceCommand(camel(properties)))
         .catch(async (error: unknown) => {
           // The slot was free or the stack's own, so this comes from an earlier try or from another logical id.
-          const earlier = isRefusal(error, [ALREADY_THERE]) && (await holder(context, properties));
+          const earlier = matchesError(error, [ALREADY_EXISTS]) && (await findByKey(context, properties));
           if (!earlier) throw error;
           return earlier;
         });
@@ -50,7 +57,7 @@ export const resource: Provider<Properties> = {
   delete({ aws }, { physicalId: resourceId, properties, keep, checkpoint }) {
     const command = new DeleteResourceCommand({ restApiId: properties.RestApiId, resourceId });
     const remove = (): Promise<unknown> => unlessMissing(aws.client(APIGatewayClient).send(command));
-    return inTurn(checkpoint, !keep.has(slotOf(properties)) && remove);
+    return gatewaySubsteps(checkpoint, !keep.has(slotOf(properties)) && remove);
   },
 
   async read({ aws }, { physicalId: resourceId, properties: { RestApiId } }) {
@@ -69,9 +76,9 @@ function slotOf({ RestApiId, ParentId, PathPart }: Properties): string {
   return `api-resource:${RestApiId}/${ParentId}/${PathPart}`;
 }
 
-function holder({ aws }: Context, { RestApiId, ParentId, PathPart }: Properties): Promise<Resource | undefined> {
+function findByKey({ aws }: Context, { RestApiId, ParentId, PathPart }: Properties): Promise<Resource | undefined> {
   const gateway = aws.client(APIGatewayClient);
-  return search(
+  return findInPages(
     (position) => gateway.send(new GetResourcesCommand({ restApiId: RestApiId, position, limit: PAGE_SIZE })),
     ({ parentId, pathPart }) => parentId === ParentId && pathPart === PathPart,
   );

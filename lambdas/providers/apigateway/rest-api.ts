@@ -17,14 +17,15 @@ import type { Environment } from '../../contract/environment';
 import { isNamed } from '../../contract/errors';
 import { type JsonObject, mapStrings, parseJson, sameValue } from '../../contract/json';
 import { type Made, pending, type Provider } from '../provider';
+import { findInPages, gatewayArn, gatewayCall, gatewaySubsteps, PAGE_SIZE, unlessMissing } from '../shared/api-gateway';
+import { asDeclared } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { arnOf, idLike, PLAIN } from '../shared/ids';
 import { pick, unlessEmpty } from '../shared/properties';
 import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
-import { toTagList } from '../shared/tags';
-import { gatewayArn, inTurn, isFrom, making, PAGE_SIZE, search, unlessMissing } from './api';
+import { hasOperationTag, toTagList } from '../shared/tags';
 import * as patch from './patch';
-import { asDeclared, camel, outdated, pascal } from './shapes';
+import { camel, outdated, pascal } from './shapes';
 import { retag } from './tags';
 
 const schema = z
@@ -63,15 +64,15 @@ export const restApi: Provider<Properties> = {
 
   async find({ aws }, request) {
     const gateway = aws.client(APIGatewayClient);
-    const live = await search(
+    const live = await findInPages(
       (position) => gateway.send(new GetRestApisCommand({ position, limit: PAGE_SIZE })),
-      ({ tags }) => isFrom(request, tags),
+      ({ tags }) => hasOperationTag(request, tags),
     );
     return live && madeOf(live);
   },
 
   create: ({ aws }, { name, properties, tags, checkpoint }) =>
-    making(checkpoint, async () => {
+    gatewayCall(checkpoint, async () => {
       const { EndpointConfiguration: endpoint, Policy } = properties;
       const command = new CreateRestApiCommand({
         ...camel(pick(properties, 'Description', 'DisableExecuteApiEndpoint', 'MinimumCompressionSize')),
@@ -88,7 +89,7 @@ export const restApi: Provider<Properties> = {
   update({ aws, env }, request) {
     const gateway = aws.client(APIGatewayClient);
     const restApiId = request.physicalId;
-    return inTurn(
+    return gatewaySubsteps(
       request.checkpoint,
       async () => {
         const live = await gateway.send(new GetRestApiCommand({ restApiId }));
@@ -100,7 +101,7 @@ export const restApi: Provider<Properties> = {
   },
 
   delete: ({ aws }, { physicalId: restApiId, checkpoint }) =>
-    inTurn(checkpoint, () =>
+    gatewaySubsteps(checkpoint, () =>
       unlessMissing(aws.client(APIGatewayClient).send(new DeleteRestApiCommand({ restApiId }))).catch(
         (error: unknown) => {
           if (!isNamed(error, 'TooManyRequestsException')) throw error;

@@ -10,14 +10,15 @@ import {
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
 import { type Context, type Made, pending, type Pending, type Provider } from '../provider';
-import { bornAt } from '../shared/ids';
+import { gatewayArn, gatewayCall, gatewaySubsteps, stageTaken, unlessMissing } from '../shared/api-gateway';
+import { asDeclared } from '../shared/as-declared';
+import { isoTime } from '../shared/ids';
 import { pick, unlessEmpty } from '../shared/properties';
 import { flag, number, oneOf, tagList, text } from '../shared/schema';
-import { toTagList } from '../shared/tags';
-import { gatewayArn, inTurn, isFrom, making, stageTaken, unlessMissing } from './api';
+import { hasOperationTag, toTagList } from '../shared/tags';
 import { methodSetting, settingsOf, settingsPatch } from './method-settings';
 import * as patch from './patch';
-import { asDeclared, camel, outdated, pascal } from './shapes';
+import { camel, outdated, pascal } from './shapes';
 import { retag } from './tags';
 
 const variables = z.record(z.string(), text);
@@ -64,16 +65,16 @@ export const stage: Provider<Properties> = {
 
   async find(context, request) {
     const live = await unlessMissing(get(context, request.properties));
-    return live && isFrom(request, live.tags) ? madeOf(request.properties, live) : undefined;
+    return live && hasOperationTag(request, live.tags) ? madeOf(request.properties, live) : undefined;
   },
 
   async identify(context, { properties }) {
     const live = await unlessMissing(get(context, properties));
-    return live && { birthmark: bornAt(live.createdDate), tags: async () => live.tags ?? {} };
+    return live && { birthmark: isoTime(live.createdDate), tags: async () => live.tags ?? {} };
   },
 
   create: (context, { properties, tags, checkpoint }) =>
-    making(checkpoint, async () => {
+    gatewayCall(checkpoint, async () => {
       const { RestApiId, StageName, CanarySetting } = properties;
       if (await unlessMissing(get(context, properties))) throw stageTaken(StageName, RestApiId);
       const command = new CreateStageCommand({
@@ -87,7 +88,7 @@ export const stage: Provider<Properties> = {
 
   complete(context, { properties, checkpoint }) {
     const later = pick(properties, 'AccessLogSetting', 'ClientCertificateId', 'MethodSettings');
-    return inTurn(
+    return gatewaySubsteps(
       checkpoint,
       () => send(context, properties, patchOf({}, later)),
       () => cacheReady(context, properties),
@@ -97,7 +98,7 @@ export const stage: Provider<Properties> = {
   update(context, request) {
     const { properties } = request;
     const arn = gatewayArn(context.env, `/restapis/${properties.RestApiId}/stages/${properties.StageName}`);
-    return inTurn(
+    return gatewaySubsteps(
       request.checkpoint,
       async () => {
         const live = propertiesOf(await get(context, properties), properties);
@@ -109,7 +110,7 @@ export const stage: Provider<Properties> = {
   },
 
   delete: ({ aws }, { properties, checkpoint }) =>
-    inTurn(checkpoint, () =>
+    gatewaySubsteps(checkpoint, () =>
       unlessMissing(aws.client(APIGatewayClient).send(new DeleteStageCommand(keyOf(properties)))),
     ),
 
@@ -119,14 +120,14 @@ export const stage: Provider<Properties> = {
       live && {
         properties: asDeclared(propertiesOf(live, properties), properties, DEFAULTS),
         attributes: {},
-        birthmark: bornAt(live.createdDate),
+        birthmark: isoTime(live.createdDate),
       }
     );
   },
 };
 
 function madeOf({ StageName }: Properties, live: Stage): Made {
-  return { physicalId: StageName, attributes: {}, birthmark: bornAt(live.createdDate) };
+  return { physicalId: StageName, attributes: {}, birthmark: isoTime(live.createdDate) };
 }
 
 function keyOf({ RestApiId, StageName }: Properties): { restApiId: string; stageName: string } {

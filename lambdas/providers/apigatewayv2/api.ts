@@ -13,14 +13,15 @@ import {
 import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
-import { gatewayArn, inTurn, isFrom, making, unlessMissing } from '../apigateway/api';
-import { asDeclared } from '../apigateway/shapes';
 import type { Made, Provider } from '../provider';
+import { gatewayArn, gatewayCall, gatewaySubsteps, unlessMissing } from '../shared/api-gateway';
+import { asDeclared } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { arnOf, idLike, PLAIN } from '../shared/ids';
 import { changed, pick, unlessEmpty } from '../shared/properties';
 import { flag, number, oneOf, text } from '../shared/schema';
-import { differences, firstOf, retag, tagsOf, texts } from './calls';
+import { hasOperationTag } from '../shared/tags';
+import { differences, findInV2Pages, retag, tagsOf, texts } from './calls';
 
 const list = z.array(text);
 const schema = z.strictObject({
@@ -79,15 +80,15 @@ export const api: Provider<Properties> = {
 
   async find({ aws, env }, request) {
     const gateway = aws.client(ApiGatewayV2Client);
-    const live = await firstOf(
+    const live = await findInV2Pages(
       (NextToken) => gateway.send(new GetApisCommand({ NextToken })),
-      ({ Tags }) => isFrom(request, Tags),
+      ({ Tags }) => hasOperationTag(request, Tags),
     );
     return live && madeOf(live, env);
   },
 
   create: ({ aws, env }, { properties, tags, checkpoint }) =>
-    making(checkpoint, async () => {
+    gatewayCall(checkpoint, async () => {
       const command = new CreateApiCommand({ ...properties, Tags: unlessEmpty(tags) });
       return madeOf(await aws.client(ApiGatewayV2Client).send(command), env);
     }),
@@ -97,7 +98,7 @@ export const api: Provider<Properties> = {
     const { physicalId: ApiId, previous, properties } = request;
     const changes = unlessEmpty(differences(previous, properties, RESETS));
     const dropsCors = changed(request, 'CorsConfiguration') && !unlessEmpty(properties.CorsConfiguration ?? {});
-    return inTurn(
+    return gatewaySubsteps(
       request.checkpoint,
       changes !== undefined && (() => gateway.send(new UpdateApiCommand({ ApiId, ...changes }))),
       dropsCors && (() => unlessMissing(gateway.send(new DeleteCorsConfigurationCommand({ ApiId })))),
@@ -106,7 +107,9 @@ export const api: Provider<Properties> = {
   },
 
   delete: ({ aws }, { physicalId: ApiId, checkpoint }) =>
-    inTurn(checkpoint, () => unlessMissing(aws.client(ApiGatewayV2Client).send(new DeleteApiCommand({ ApiId })))),
+    gatewaySubsteps(checkpoint, () =>
+      unlessMissing(aws.client(ApiGatewayV2Client).send(new DeleteApiCommand({ ApiId }))),
+    ),
 
   async read({ aws, env }, { physicalId: ApiId, properties }) {
     const gateway = aws.client(ApiGatewayV2Client);

@@ -6,18 +6,18 @@ import {
 } from '@aws-sdk/client-apigatewayv2';
 import * as z from 'zod';
 import { type Json, mapValues, sameValue } from '../../contract/json';
-import { search } from '../apigateway/api';
 import type { Tags } from '../provider';
+import { findInPages } from '../shared/api-gateway';
 import { text } from '../shared/schema';
 import { syncTags } from '../shared/tags';
 
 export const texts = z.record(z.string(), text);
 
-export function firstOf<T>(
+export function findInV2Pages<T>(
   list: (NextToken: string | undefined) => Promise<{ Items?: T[]; NextToken?: string }>,
   fits: (item: T) => boolean,
 ): Promise<T | undefined> {
-  return search(async (position) => {
+  return findInPages(async (position) => {
     const { Items, NextToken } = await list(position);
     return { items: Items, position: NextToken };
   }, fits);
@@ -40,7 +40,11 @@ export function differences<P, K extends keyof P>(
 }
 
 /** For a map that AWS merges into the one it has: an entry goes by being sent blank. */
-export function blanking<T>(from: Record<string, T> = {}, to: Record<string, T> = {}, blank: T): Record<string, T> {
+export function withRemovedBlank<T>(
+  from: Record<string, T> = {},
+  to: Record<string, T> = {},
+  blank: T,
+): Record<string, T> {
   return { ...mapValues(from, () => blank), ...to };
 }
 

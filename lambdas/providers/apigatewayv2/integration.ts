@@ -15,15 +15,14 @@ import {
 } from '@aws-sdk/client-apigatewayv2';
 import * as z from 'zod';
 import { mapValues } from '../../contract/json';
-import { inTurn, making, unlessMissing } from '../apigateway/api';
-import { hasMark, MARK, marked, unmarked } from '../apigateway/marks';
-import { asDeclared } from '../apigateway/shapes';
 import type { Made, Provider, UpdateRequest } from '../provider';
+import { gatewayCall, gatewaySubsteps, hasMark, MARK, marked, unlessMissing, unmarked } from '../shared/api-gateway';
+import { asDeclared } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { changed, pick } from '../shared/properties';
 import { number, oneOf, text } from '../shared/schema';
-import { blanking, differences, firstOf, texts } from './calls';
+import { differences, findInV2Pages, texts, withRemovedBlank } from './calls';
 
 const mappings = z.array(z.strictObject({ Destination: text, Source: text }));
 const schema = z.strictObject({
@@ -67,7 +66,7 @@ export const integration: Provider<Properties> = {
 
   async find({ aws }, { name, properties: { ApiId } }) {
     const gateway = aws.client(ApiGatewayV2Client);
-    const live = await firstOf(
+    const live = await findInV2Pages(
       (NextToken) => gateway.send(new GetIntegrationsCommand({ ApiId, NextToken })),
       ({ Description }) => hasMark(Description, name),
     );
@@ -75,7 +74,7 @@ export const integration: Provider<Properties> = {
   },
 
   create: ({ aws }, { name, properties, checkpoint }) =>
-    making(checkpoint, async () => {
+    gatewayCall(checkpoint, async () => {
       const command = new CreateIntegrationCommand({
         ...properties,
         Description: marked(properties.Description, name),
@@ -87,7 +86,7 @@ export const integration: Provider<Properties> = {
   update({ aws }, request) {
     const gateway = aws.client(ApiGatewayV2Client);
     const { ApiId } = request.properties;
-    return inTurn(request.checkpoint, async () => {
+    return gatewaySubsteps(request.checkpoint, async () => {
       const { ProtocolType = 'HTTP' } = await gateway.send(new GetApiCommand({ ApiId }));
       await gateway.send(new UpdateIntegrationCommand(changesOf(request, TIMEOUTS[ProtocolType])));
     });
@@ -95,7 +94,7 @@ export const integration: Provider<Properties> = {
 
   delete({ aws }, { physicalId: IntegrationId, properties: { ApiId }, checkpoint }) {
     const command = new DeleteIntegrationCommand({ ApiId, IntegrationId });
-    return inTurn(checkpoint, () => unlessMissing(aws.client(ApiGatewayV2Client).send(command)));
+    return gatewaySubsteps(checkpoint, () => unlessMissing(aws.client(ApiGatewayV2Client).send(command)));
   },
 
   async read({ aws }, { physicalId: IntegrationId, properties }) {
@@ -154,10 +153,10 @@ function changesOf(request: UpdateRequest<Properties>, defaultTimeout: number): 
       TlsConfig: {},
     }),
     ...((IntegrationSubtype !== undefined || changed(request, 'RequestParameters')) && {
-      RequestParameters: blanking(previous.RequestParameters, RequestParameters, ''),
+      RequestParameters: withRemovedBlank(previous.RequestParameters, RequestParameters, ''),
     }),
     ...(changed(request, 'ResponseParameters') && {
-      ResponseParameters: blanking(responseParametersOf(previous), responseParametersOf(properties), {}),
+      ResponseParameters: withRemovedBlank(responseParametersOf(previous), responseParametersOf(properties), {}),
     }),
   };
 }

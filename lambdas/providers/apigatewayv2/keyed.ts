@@ -1,12 +1,12 @@
 import { ApiGatewayV2Client } from '@aws-sdk/client-apigatewayv2';
 import type * as z from 'zod';
-import { inTurn, making, refuseHandover, unlessMissing } from '../apigateway/api';
-import { asDeclared, type Defaults } from '../apigateway/shapes';
 import type { Made, Provider } from '../provider';
+import { gatewayCall, gatewaySubsteps, refuseKeySwap, unlessMissing } from '../shared/api-gateway';
+import { asDeclared, type Defaults } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
-import { keepingTrack } from '../shared/steps';
-import { firstOf } from './calls';
+import { withCleanup } from '../shared/steps';
+import { findInV2Pages } from './calls';
 
 /** A part of an API that has a generated id, and a key that is unique within the API. */
 export interface Keyed<P, Id extends string, Live> {
@@ -33,8 +33,8 @@ export function keyed<P extends { ApiId: string }, Id extends string, Live exten
     const physicalId = present<string>(live[kind.id], kind.id);
     return { physicalId, attributes: { [kind.id]: physicalId } };
   };
-  const holder = (gateway: ApiGatewayV2Client, properties: P): Promise<Live | undefined> =>
-    firstOf(
+  const findByKey = (gateway: ApiGatewayV2Client, properties: P): Promise<Live | undefined> =>
+    findInV2Pages(
       (NextToken) => kind.list(gateway, properties.ApiId, NextToken),
       (live) => kind.keyOf(live) === kind.keyOf(properties),
     );
@@ -47,14 +47,14 @@ export function keyed<P extends { ApiId: string }, Id extends string, Live exten
     attributesOf: (id) => ({ [kind.id]: id }),
     slots: (properties) => [slotOf(properties)],
     occupied: async ({ aws }, properties) =>
-      (await holder(aws.client(ApiGatewayV2Client), properties)) ? [slotOf(properties)] : [],
+      (await findByKey(aws.client(ApiGatewayV2Client), properties)) ? [slotOf(properties)] : [],
 
     create: ({ aws }, { properties, checkpoint }) =>
-      keepingTrack((exists) =>
-        making(checkpoint, async () => {
+      withCleanup((exists) =>
+        gatewayCall(checkpoint, async () => {
           const gateway = aws.client(ApiGatewayV2Client);
           // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
-          const earlier = await holder(gateway, properties);
+          const earlier = await findByKey(gateway, properties);
           if (!earlier) return madeOf(await kind.create(gateway, properties));
           exists(madeOf(earlier));
           await kind.update(gateway, earlier, properties);
@@ -63,15 +63,14 @@ export function keyed<P extends { ApiId: string }, Id extends string, Live exten
       ),
 
     update: ({ aws }, { physicalId, previous, properties, keep, checkpoint }) =>
-      inTurn(checkpoint, async () => {
+      gatewaySubsteps(checkpoint, async () => {
         const gateway = aws.client(ApiGatewayV2Client);
-        if (slotOf(previous) !== slotOf(properties))
-          refuseHandover(`"${kind.keyOf(previous)}"`, slotOf(previous), keep);
+        if (slotOf(previous) !== slotOf(properties)) refuseKeySwap(`"${kind.keyOf(previous)}"`, slotOf(previous), keep);
         await kind.update(gateway, await kind.get(gateway, properties.ApiId, physicalId), properties);
       }),
 
     delete: ({ aws }, { physicalId, properties, keep, checkpoint }) =>
-      inTurn(
+      gatewaySubsteps(
         checkpoint,
         !keep.has(slotOf(properties)) &&
           (() => unlessMissing(kind.delete(aws.client(ApiGatewayV2Client), properties.ApiId, physicalId))),

@@ -13,14 +13,21 @@ import {
 } from '@aws-sdk/client-apigatewayv2';
 import * as z from 'zod';
 import { own } from '../../contract/json';
-import { gatewayArn, inTurn, isFrom, making, stageTaken, unlessMissing } from '../apigateway/api';
-import { LIMIT_DEFAULTS } from '../apigateway/method-settings';
-import { asDeclared } from '../apigateway/shapes';
 import type { Context, Made, Provider, UpdateRequest } from '../provider';
-import { bornAt } from '../shared/ids';
+import {
+  gatewayArn,
+  gatewayCall,
+  gatewaySubsteps,
+  LIMIT_DEFAULTS,
+  stageTaken,
+  unlessMissing,
+} from '../shared/api-gateway';
+import { asDeclared } from '../shared/as-declared';
+import { isoTime } from '../shared/ids';
 import { changed, pick, unlessEmpty } from '../shared/properties';
 import { flag, number, oneOf, text } from '../shared/schema';
-import { blanking, differences, retag, tagsOf, texts } from './calls';
+import { hasOperationTag } from '../shared/tags';
+import { differences, retag, tagsOf, texts, withRemovedBlank } from './calls';
 
 const routeSettings = z
   .strictObject({
@@ -62,16 +69,16 @@ export const stage: Provider<Properties> = {
 
   async find(context, request) {
     const live = await get(context, request.properties);
-    return live && isFrom(request, live.Tags) ? madeOf(request.properties, live) : undefined;
+    return live && hasOperationTag(request, live.Tags) ? madeOf(request.properties, live) : undefined;
   },
 
   async identify(context, { properties }) {
     const live = await get(context, properties);
-    return live && { birthmark: bornAt(live.CreatedDate), tags: async () => live.Tags ?? {} };
+    return live && { birthmark: isoTime(live.CreatedDate), tags: async () => live.Tags ?? {} };
   },
 
   create: (context, { properties, tags, checkpoint }) =>
-    making(checkpoint, async () => {
+    gatewayCall(checkpoint, async () => {
       if (await get(context, properties)) throw stageTaken(properties.StageName, properties.ApiId);
       const command = new CreateStageCommand({ ...properties, Tags: unlessEmpty(tags) });
       return madeOf(properties, await context.aws.client(ApiGatewayV2Client).send(command));
@@ -86,7 +93,7 @@ export const stage: Provider<Properties> = {
     const shrinking = Object.entries(previous.RouteSettings ?? {}).filter(
       ([route, settings]) => dropped(settings, own(properties.RouteSettings, route)).length > 0,
     );
-    return inTurn(
+    return gatewaySubsteps(
       request.checkpoint,
       ...shrinking.map(
         ([RouteKey]) =>
@@ -100,7 +107,7 @@ export const stage: Provider<Properties> = {
   },
 
   delete: ({ aws }, { properties, checkpoint }) =>
-    inTurn(checkpoint, () =>
+    gatewaySubsteps(checkpoint, () =>
       unlessMissing(aws.client(ApiGatewayV2Client).send(new DeleteStageCommand(keyOf(properties)))),
     ),
 
@@ -113,12 +120,16 @@ export const stage: Provider<Properties> = {
       DeploymentId: properties.DeploymentId && live.DeploymentId,
       Tags: await tagsOf(context.aws.client(ApiGatewayV2Client), stageArn(context, properties)),
     };
-    return { properties: asDeclared(found, properties, DEFAULTS), attributes: {}, birthmark: bornAt(live.CreatedDate) };
+    return {
+      properties: asDeclared(found, properties, DEFAULTS),
+      attributes: {},
+      birthmark: isoTime(live.CreatedDate),
+    };
   },
 };
 
 function madeOf({ StageName }: Properties, live: Pick<GetStageResponse, 'CreatedDate'>): Made {
-  return { physicalId: StageName, attributes: {}, birthmark: bornAt(live.CreatedDate) };
+  return { physicalId: StageName, attributes: {}, birthmark: isoTime(live.CreatedDate) };
 }
 
 function keyOf(properties: Properties): Pick<Properties, 'ApiId' | 'StageName'> {
@@ -149,7 +160,7 @@ async function reconfigure(context: Context, request: UpdateRequest<Properties>)
       RouteSettings: undefined,
     }),
     ...(changed(request, 'StageVariables') && {
-      StageVariables: blanking(previous.StageVariables, properties.StageVariables, ''),
+      StageVariables: withRemovedBlank(previous.StageVariables, properties.StageVariables, ''),
     }),
     ...(changed(request, 'DefaultRouteSettings') && { DefaultRouteSettings: await defaultSettings(context, request) }),
   };

@@ -13,16 +13,16 @@ import {
   type Pending,
   type Step,
 } from '../provider';
-import { described, identifierIn, readModel } from './model';
+import { fromModel, identifierIn, readModel } from './model';
 import {
   causeOf,
   clientToken,
   explanationOf,
   failureOf,
   hasEnded,
-  mayPass,
-  type Place,
-  placeOf,
+  isRetryable,
+  type Progress,
+  progressOf,
   statusOf,
   tryAgain,
   UNCLEAR_CODES,
@@ -48,20 +48,20 @@ export async function create(
   context: Context,
   request: CreateRequest<JsonObject>,
 ): Promise<Step<Made>> {
-  const at = placeOf(request.checkpoint);
-  const event = await (at.requestToken === undefined
-    ? send(type, context, request, at)
-    : follow(context, at.requestToken));
+  const progress = progressOf(request.checkpoint);
+  const event = await (progress.requestToken === undefined
+    ? send(type, context, request, progress)
+    : follow(context, progress.requestToken));
   if ('status' in event) return event;
-  if (!hasEnded(event)) return waitFor(event, at);
+  if (!hasEnded(event)) return waitFor(event, progress);
   const { Identifier, ErrorCode } = event;
   if (event.OperationStatus === 'SUCCESS') {
     if (!Identifier) throw outcomeUnknown('Cloud Control made it, but gave no identifier', causeOf(event));
     return done(await type.made(context, Identifier, withName(request), event.ResourceModel));
   }
   if (ErrorCode === 'AlreadyExists') throw failureOf(event, 'NAME_TAKEN', TAKEN_REMEDY);
-  await throwIfAnythingIsLeft(context, request, at, event);
-  if (mayPass(event, at)) return tryAgain(explanationOf(event), at);
+  await throwIfAnythingIsLeft(context, request, progress, event);
+  if (isRetryable(event, progress)) return tryAgain(explanationOf(event), progress);
   throw new NothingMade('RESOURCE_FAILED', explanationOf(event), { cause: causeOf(event) });
 }
 
@@ -69,14 +69,14 @@ async function send(
   type: ResourceType,
   context: Context,
   request: CreateRequest<JsonObject>,
-  at: Place,
+  progress: Progress,
 ): Promise<ProgressEvent | Pending> {
   const command = new CreateResourceCommand({
     TypeName: type.name,
     DesiredState: JSON.stringify(await type.desiredState(context, withName(request), request.tags)),
-    ClientToken: clientToken(request.token, at),
+    ClientToken: clientToken(request.token, progress),
   });
-  at.contested ??= await mayBeTaken(context, request);
+  progress.contested ??= await mayBeTaken(context, request);
   try {
     return (await context.aws.client(CloudControlClient).send(command)).ProgressEvent ?? {};
   } catch (cause) {
@@ -84,7 +84,7 @@ async function send(
       throw new CdkwaveError('NAME_TAKEN', `${messageOf(cause)} ${TAKEN_REMEDY}`, { cause });
     if (isNamed(cause, 'ClientTokenConflictException'))
       throw outcomeUnknown('Its create was sent before with other values, as when a secret has changed since', cause);
-    return waitIfBusy(cause, at);
+    return waitIfBusy(cause, progress);
   }
 }
 
@@ -104,14 +104,14 @@ async function mayBeTaken(context: Context, { type, properties }: CreateRequest<
   const property = namingOf(type)?.property;
   if (property !== undefined)
     return (Object.hasOwn(properties, property) || namesItself(type, properties)) && identifier === undefined;
-  return identifier !== undefined && (await glance(context, type, identifier)) !== undefined;
+  return identifier !== undefined && (await tryReadModel(context, type, identifier)) !== undefined;
 }
 
 /** Many handlers report the identifier that they aim at before they make anything, so it proves nothing by itself. */
 async function throwIfAnythingIsLeft(
   context: Context,
   { type, token }: CreateRequest<JsonObject>,
-  at: Place,
+  progress: Progress,
   event: ProgressEvent,
 ): Promise<void> {
   const { Identifier, ErrorCode, StatusMessage = '' } = event;
@@ -120,17 +120,17 @@ async function throwIfAnythingIsLeft(
     if (began || UNCLEAR_CODES.includes(ErrorCode)) throw failureOf(event, 'OUTCOME_UNKNOWN', UNKNOWN_REMEDY);
     return;
   }
-  const model = await glance(context, type, Identifier);
+  const model = await tryReadModel(context, type, Identifier);
   if (!model && !began) return;
-  const doubtful = at.contested === true || /already exists?/i.test(StatusMessage);
+  const doubtful = progress.contested === true || /already exists?/i.test(StatusMessage);
   if (doubtful && tagsOf(type, model ?? {})[OPERATION_TAG] !== token)
     throw failureOf(event, 'OUTCOME_UNKNOWN', `${Identifier} was left alone. ${UNKNOWN_REMEDY}`);
-  const failure = new FailedAfterMaking(explanationOf(event), described(type, Identifier, {}));
+  const failure = new FailedAfterMaking(explanationOf(event), fromModel(type, Identifier, {}));
   throw Object.assign(failure, { cause: causeOf(event) });
 }
 
 /** Undefined only when AWS says that it is not there. */
-function glance(context: Context, type: string, identifier: string): Promise<JsonObject | undefined> {
+function tryReadModel(context: Context, type: string, identifier: string): Promise<JsonObject | undefined> {
   return readModel(context, type, identifier).catch(() => ({}));
 }
 

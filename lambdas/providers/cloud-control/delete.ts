@@ -7,8 +7,8 @@ import {
   explanationOf,
   failureOf,
   hasEnded,
-  mayPass,
-  placeOf,
+  isRetryable,
+  progressOf,
   statusOf,
   tryAgain,
   waitFor,
@@ -16,24 +16,26 @@ import {
 } from './requests';
 
 export async function remove(context: Context, request: Existing<JsonObject>): Promise<Step<undefined>> {
-  const at = placeOf(request.checkpoint);
+  const progress = progressOf(request.checkpoint);
   const command = new DeleteResourceCommand({
     TypeName: request.type,
     Identifier: request.physicalId,
-    ClientToken: clientToken(request.token, at),
+    ClientToken: clientToken(request.token, progress),
   });
   let event: ProgressEvent;
   try {
     event =
-      at.requestToken === undefined
+      progress.requestToken === undefined
         ? ((await context.aws.client(CloudControlClient).send(command)).ProgressEvent ?? {})
-        : await statusOf(context, at.requestToken);
+        : await statusOf(context, progress.requestToken);
   } catch (error) {
     if (isNamed(error, 'ResourceNotFoundException')) return done();
-    return isNamed(error, 'RequestTokenNotFoundException') ? tryAgain(messageOf(error), at) : waitIfBusy(error, at);
+    return isNamed(error, 'RequestTokenNotFoundException')
+      ? tryAgain(messageOf(error), progress)
+      : waitIfBusy(error, progress);
   }
-  if (!hasEnded(event)) return waitFor(event, at);
+  if (!hasEnded(event)) return waitFor(event, progress);
   if (event.OperationStatus === 'SUCCESS' || event.ErrorCode === 'NotFound') return done();
-  if (mayPass(event, at)) return tryAgain(explanationOf(event), at);
+  if (isRetryable(event, progress)) return tryAgain(explanationOf(event), progress);
   throw failureOf(event);
 }

@@ -5,7 +5,7 @@ import { type Context, done, type Made, type Provider } from '../provider';
 import { arnOf } from '../shared/ids';
 import { withName } from './create';
 import { remove } from './delete';
-import { described, identifierIn, readModel } from './model';
+import { fromModel, identifierIn, readModel } from './model';
 import type { ResourceType } from './resource-type';
 
 /** A physical id may not stand in for an ARN or a URL, so nothing that reads one could be deployed without these. */
@@ -43,7 +43,7 @@ export function pretending(type: ResourceType, real: Provider<JsonObject>): Prov
         if (!(error instanceof CdkwaveError) || error.code !== 'NAME_TAKEN') throw error;
         const model = await readModel(context, type.name, Id);
         if (!model || !sameValue(model, await type.desiredState(context, withName(filed), filed.tags))) throw error;
-        return done(described(type.name, Id, model));
+        return done(fromModel(type.name, Id, model));
       });
       return step.status === 'done' ? done(pretended(context, step.value)) : step;
     },

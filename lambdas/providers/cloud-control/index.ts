@@ -8,7 +8,7 @@ import { create, withName } from './create';
 import { remove } from './delete';
 import { databaseRemovalOf } from './delete-database';
 import { pretending } from './emulator';
-import { attributesOfId, birthmarkIn, described, identifierIn, readModel } from './model';
+import { attributesOfId, birthmarkIn, fromModel, identifierIn, readModel } from './model';
 import { without } from './patch';
 import { noSuchType, ResourceType } from './resource-type';
 import { unknownProperties } from './shape';
@@ -81,7 +81,7 @@ function providerOf(type: ResourceType): Provider<JsonObject> {
       const physicalId = identifierIn(name, withName(request));
       const model = physicalId === undefined ? undefined : await readModel(context, name, physicalId);
       if (physicalId === undefined || !model) return undefined;
-      return { ...described(name, physicalId, model), ...(await type.identityOf(context, model)) };
+      return { ...fromModel(name, physicalId, model), ...(await type.identityOf(context, model)) };
     },
 
     async identify(context, { physicalId }) {
@@ -92,7 +92,7 @@ function providerOf(type: ResourceType): Provider<JsonObject> {
     async read(context, { physicalId }) {
       const [model, schema] = await Promise.all([readModel(context, name, physicalId), type.schema(context)]);
       if (!model) return undefined;
-      const { attributes, secretAttributes = [] } = described(name, physicalId, model, schema);
+      const { attributes, secretAttributes = [] } = fromModel(name, physicalId, model, schema);
       const hidden = [...schema.readOnly, ...schema.writeOnly, ...secretAttributes.map((each) => each.split('.'))];
       return { properties: without(model, hidden), attributes, secretAttributes, birthmark: birthmarkIn(name, model) };
     },

@@ -63,13 +63,13 @@ export function birthmarkIn(type: string, model: JsonObject | undefined): string
 }
 
 export function attributesOfId(type: string, physicalId: string): JsonObject {
-  const { attributes, ref, secretAttributes = [] } = described(type, physicalId, {});
+  const { attributes, ref, secretAttributes = [] } = fromModel(type, physicalId, {});
   const open = Object.entries(attributes).filter(([name]) => !secretAttributes.includes(name));
   return { ...Object.fromEntries(open), ...(ref === undefined ? {} : { Ref: ref }) };
 }
 
 /** The schema names the attributes of a type that is newer than our spec, or a third party's. */
-export function described(type: string, physicalId: string, model: JsonObject, schema?: TypeSchema): Made {
+export function fromModel(type: string, physicalId: string, model: JsonObject, schema?: TypeSchema): Made {
   const names = specOf(type)?.attributes ?? schema?.readOnly.map((path) => path.join('.')) ?? [];
   const parts = partsOf(type, physicalId);
   const attributes = Object.fromEntries(

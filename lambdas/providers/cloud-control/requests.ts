@@ -5,7 +5,7 @@ import type { Json } from '../../contract/json';
 import { type Context, type Pending, pending } from '../provider';
 import { toJson } from '../shared/properties';
 
-const place = z.object({
+const progressSchema = z.object({
   /** How many requests have ended without effect. The next one's client token follows from it. */
   tries: z.number().default(0),
   requestToken: z.string().optional(),
@@ -14,7 +14,7 @@ const place = z.object({
   contested: z.boolean().optional(),
 });
 /** Where an operation stands: its checkpoint. One that is lost is reached again, because the tokens repeat. */
-export type Place = z.infer<typeof place>;
+export type Progress = z.infer<typeof progressSchema>;
 
 const MOST_TRIES = 10;
 const FIRST_POLL_MS = 250;
@@ -23,16 +23,16 @@ const LONGEST_BACK_OFF_MS = 15_000;
 
 /** The handler could not tell what became of its own call. */
 export const UNCLEAR_CODES = ['NetworkFailure', 'ServiceInternalError', 'ServiceTimeout'];
-const PASSING_CODES = ['Throttling', 'ResourceConflict', ...UNCLEAR_CODES];
+const TRANSIENT_CODES = ['Throttling', 'ResourceConflict', ...UNCLEAR_CODES];
 /** How services say that IAM has not told them of a new role yet. */
 const NEW_ROLE =
   /(cannot|can't|could not|unable to|not authorized to|failed to) (be )?assume|sts:AssumeRole|invalid principal|invalid iam instance profile|role.{0,80}(trust|does not have permission)/i;
 
-export function placeOf(checkpoint: Json | undefined): Place {
-  return place.parse(checkpoint ?? {});
+export function progressOf(checkpoint: Json | undefined): Progress {
+  return progressSchema.parse(checkpoint ?? {});
 }
 
-export function clientToken(token: string, { tries }: Place): string {
+export function clientToken(token: string, { tries }: Progress): string {
   return tries === 0 ? token : `${token}-${tries}`;
 }
 
@@ -45,28 +45,28 @@ export function hasEnded({ OperationStatus }: ProgressEvent): boolean {
   return OperationStatus === 'SUCCESS' || OperationStatus === 'FAILED' || OperationStatus === 'CANCEL_COMPLETE';
 }
 
-export function waitFor(event: ProgressEvent, at: Place): Pending {
-  const requestToken = event.RequestToken ?? at.requestToken;
-  const ownDelay = Math.min(LONGEST_POLL_MS, FIRST_POLL_MS * 1.5 ** at.polls);
+export function waitFor(event: ProgressEvent, progress: Progress): Pending {
+  const requestToken = event.RequestToken ?? progress.requestToken;
+  const ownDelay = Math.min(LONGEST_POLL_MS, FIRST_POLL_MS * 1.5 ** progress.polls);
   return pending(
     `Cloud Control has not finished request ${requestToken}${event.StatusMessage ? ` (${event.StatusMessage})` : ''}`,
     Math.max(ownDelay, (event.RetryAfter?.getTime() ?? 0) - Date.now()),
-    toJson({ ...at, requestToken, polls: at.polls + 1 }),
+    toJson({ ...progress, requestToken, polls: progress.polls + 1 }),
   );
 }
 
 /** Cloud Control takes one request for a resource at a time. One that it turned away has not used its token. */
-export function waitIfBusy(error: unknown, at: Place): Pending {
+export function waitIfBusy(error: unknown, progress: Progress): Pending {
   if (!isNamed(error, 'ConcurrentOperationException', 'ResourceConflictException')) throw error;
-  return pending(messageOf(error), LONGEST_POLL_MS, toJson(at));
+  return pending(messageOf(error), LONGEST_POLL_MS, toJson(progress));
 }
 
-export function mayPass({ ErrorCode, StatusMessage = '' }: ProgressEvent, at: Place): boolean {
-  const passing = PASSING_CODES.includes(ErrorCode ?? '') || /rate exceeded/i.test(StatusMessage);
-  return at.tries + 1 < MOST_TRIES && (passing || NEW_ROLE.test(StatusMessage));
+export function isRetryable({ ErrorCode, StatusMessage = '' }: ProgressEvent, progress: Progress): boolean {
+  const transient = TRANSIENT_CODES.includes(ErrorCode ?? '') || /rate exceeded/i.test(StatusMessage);
+  return progress.tries + 1 < MOST_TRIES && (transient || NEW_ROLE.test(StatusMessage));
 }
 
-export function tryAgain(reason: string, { tries, contested }: Place): Pending {
+export function tryAgain(reason: string, { tries, contested }: Progress): Pending {
   return pending(reason, Math.min(LONGEST_BACK_OFF_MS, 1000 * 2 ** tries), toJson({ tries: tries + 1, contested }));
 }
 

@@ -2,7 +2,7 @@ import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
 import { specOf } from '../../plan/spec';
 import type { Context, Identity, Made, Tags } from '../provider';
-import { birthmarkIn, described, parseModel, readModel } from './model';
+import { birthmarkIn, fromModel, parseModel, readModel } from './model';
 import { coerced, declares } from './shape';
 import { tagsOf, withTags } from './tags';
 import type { SchemaSource, TypeSchema } from './type-schema';
@@ -47,7 +47,7 @@ export class ResourceType {
       specOf(this.name) ? undefined : this.schema(context).catch(() => undefined),
     ]);
     const known = { ...parseModel(reportedModel), ...model };
-    const { ref } = described(this.name, physicalId, { ...properties, ...known });
-    return { ...described(this.name, physicalId, known, schema), ref, birthmark: birthmarkIn(this.name, model) };
+    const { ref } = fromModel(this.name, physicalId, { ...properties, ...known });
+    return { ...fromModel(this.name, physicalId, known, schema), ref, birthmark: birthmarkIn(this.name, model) };
   }
 }

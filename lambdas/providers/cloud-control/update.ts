@@ -8,9 +8,9 @@ import {
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type Json, type JsonObject, own, sameValue } from '../../contract/json';
 import { specOf } from '../../plan/spec';
-import { attachmentListsOf, itemsBesides, itemsOf } from '../iam/attachments';
 import { type Context, done, type Made, type Step, type UpdateRequest } from '../provider';
 import { updateNotSupported } from '../shared/errors';
+import { attachmentListsOf, itemsBesides, itemsOf } from '../shared/iam-attachments';
 import { readModel } from './model';
 import { fixedChanges, patchFor, type Versions } from './patch';
 import {
@@ -19,9 +19,9 @@ import {
   explanationOf,
   failureOf,
   hasEnded,
-  mayPass,
-  type Place,
-  placeOf,
+  isRetryable,
+  type Progress,
+  progressOf,
   statusOf,
   tryAgain,
   waitFor,
@@ -36,25 +36,25 @@ export async function update(
   context: Context,
   request: UpdateRequest<JsonObject>,
 ): Promise<Step<Made | undefined>> {
-  const at = placeOf(request.checkpoint);
+  const progress = progressOf(request.checkpoint);
   let event: ProgressEvent | undefined;
   try {
-    event = await (at.requestToken === undefined
-      ? send(type, context, request, at)
-      : statusOf(context, at.requestToken));
+    event = await (progress.requestToken === undefined
+      ? send(type, context, request, progress)
+      : statusOf(context, progress.requestToken));
   } catch (cause) {
     if (isNamed(cause, 'RequestTokenNotFoundException', 'ClientTokenConflictException'))
-      return tryAgain(messageOf(cause), at);
+      return tryAgain(messageOf(cause), progress);
     if (isNamed(cause, 'NotUpdatableException', 'UnsupportedActionException'))
       throw notUpdatable(messageOf(cause), cause);
-    return waitIfBusy(cause, at);
+    return waitIfBusy(cause, progress);
   }
   if (!event) return done();
-  if (!hasEnded(event)) return waitFor(event, at);
+  if (!hasEnded(event)) return waitFor(event, progress);
   if (event.OperationStatus === 'SUCCESS')
     return done(await type.made(context, request.physicalId, request.properties, event.ResourceModel));
   if (event.ErrorCode === 'NotUpdatable') throw notUpdatable(explanationOf(event), causeOf(event));
-  if (mayPass(event, at)) return tryAgain(explanationOf(event), at);
+  if (isRetryable(event, progress)) return tryAgain(explanationOf(event), progress);
   throw failureOf(event);
 }
 
@@ -63,7 +63,7 @@ async function send(
   type: ResourceType,
   context: Context,
   request: UpdateRequest<JsonObject>,
-  at: Place,
+  progress: Progress,
 ): Promise<ProgressEvent | undefined> {
   const { physicalId: Identifier } = request;
   const schema = await type.schema(context);
@@ -91,7 +91,7 @@ async function send(
     TypeName: type.name,
     Identifier,
     PatchDocument: JSON.stringify(patch),
-    ClientToken: clientToken(request.token, at),
+    ClientToken: clientToken(request.token, progress),
   });
   try {
     return (await context.aws.client(CloudControlClient).send(command)).ProgressEvent ?? {};

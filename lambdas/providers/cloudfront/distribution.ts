@@ -17,7 +17,7 @@ import { done, type Made, pending, type Pending, type Provider } from '../provid
 import { ignoring, present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
-import { inStages, patiently } from '../shared/steps';
+import { retrying, runSubsteps } from '../shared/steps';
 import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { apiConfigOf } from './distribution-config';
 import { templateConfigOf } from './distribution-read';
@@ -33,7 +33,7 @@ const NOT_FOUND = 'NoSuchDistribution';
 const ALREADY_MADE = 'DistributionAlreadyExists';
 const POLL_MS = 10_000;
 
-const PASSING = [
+const TRANSIENT = [
   // Someone else changed it between our read and our write.
   { name: 'PreconditionFailed' },
   // Things that are too new for CloudFront to see.
@@ -51,7 +51,7 @@ export const distribution: Provider<DistributionProperties> = {
   attributesOf: (Id) => ({ Id }),
 
   create: ({ aws }, { properties, tags, token, checkpoint }) =>
-    patiently(PASSING, checkpoint, async () => {
+    retrying(TRANSIENT, checkpoint, async () => {
       const cloudFront = aws.client(CloudFrontClient);
       const DistributionConfig = apiConfigOf(properties.DistributionConfig, token);
       const DistributionConfigWithTags = { DistributionConfig, Tags: { Items: toTagList(tags) } };
@@ -61,14 +61,15 @@ export const distribution: Provider<DistributionProperties> = {
       } catch (error) {
         // A repeated create collides with the first, by its reference or by its aliases.
         const ours =
-          isNamed(error, ALREADY_MADE, 'CNAMEAlreadyExists') && (await madeFrom(cloudFront, DistributionConfig));
+          isNamed(error, ALREADY_MADE, 'CNAMEAlreadyExists') &&
+          (await findByCallerReference(cloudFront, DistributionConfig));
         if (!ours) throw error;
         return done(madeOf(ours));
       }
     }),
 
   complete: ({ aws, wait }, { physicalId, checkpoint }) =>
-    inStages({ passing: [{ name: NOT_FOUND }] }, checkpoint, [
+    runSubsteps({ transient: [{ name: NOT_FOUND }] }, checkpoint, [
       wait === 'full' && (() => deployed(aws.client(CloudFrontClient), physicalId)),
     ]),
 
@@ -81,7 +82,7 @@ export const distribution: Provider<DistributionProperties> = {
       const DistributionConfig = { ...config, ...apiConfigOf(properties.DistributionConfig, config.CallerReference) };
       await cloudFront.send(new UpdateDistributionCommand({ Id, IfMatch, DistributionConfig }));
     };
-    return inStages({ passing: PASSING }, request.checkpoint, [
+    return runSubsteps({ transient: TRANSIENT }, request.checkpoint, [
       changed(request, 'DistributionConfig') && reconfigure,
       () =>
         syncTags(request, {
@@ -104,7 +105,7 @@ export const distribution: Provider<DistributionProperties> = {
       if (live.Status !== 'Deployed') return pending('The distribution is being disabled', POLL_MS);
       return cloudFront.send(new DeleteDistributionCommand({ Id, IfMatch }));
     };
-    return inStages({ passing: [...PASSING, { name: 'DistributionNotDisabled' }] }, checkpoint, [
+    return runSubsteps({ transient: [...TRANSIENT, { name: 'DistributionNotDisabled' }] }, checkpoint, [
       () => ignoring([NOT_FOUND], disable()),
       () => ignoring([NOT_FOUND], remove()),
     ]);
@@ -144,7 +145,10 @@ async function deployed(cloudFront: CloudFrontClient, Id: string): Promise<Pendi
 }
 
 /** A list does not show caller references, so each distribution with the same comment is read. */
-async function madeFrom(client: CloudFrontClient, sent: DistributionConfig): Promise<Distribution | undefined> {
+async function findByCallerReference(
+  client: CloudFrontClient,
+  sent: DistributionConfig,
+): Promise<Distribution | undefined> {
   for await (const { DistributionList } of paginateListDistributions({ client }, {})) {
     for (const { Id = '', Comment = '' } of DistributionList?.Items ?? []) {
       const found = Comment === sent.Comment ? await ignoring([NOT_FOUND], get(client, Id)) : undefined;

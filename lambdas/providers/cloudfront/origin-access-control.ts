@@ -16,7 +16,7 @@ import { ignoring, present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { toJson } from '../shared/properties';
 import { oneOf, text } from '../shared/schema';
-import { patiently } from '../shared/steps';
+import { retrying } from '../shared/steps';
 
 const schema = z.strictObject({
   OriginAccessControlConfig: z.strictObject({
@@ -62,7 +62,7 @@ export const originAccessControl: Provider<z.infer<typeof schema>> = {
   },
 
   update: ({ aws }, { physicalId: Id, properties, checkpoint }) =>
-    patiently([STALE_ETAG], checkpoint, async () => {
+    retrying([STALE_ETAG], checkpoint, async () => {
       const cloudFront = aws.client(CloudFrontClient);
       const OriginAccessControlConfig = { Description: '', ...properties.OriginAccessControlConfig };
       const { ETag: IfMatch } = await get(cloudFront, Id);
@@ -72,7 +72,7 @@ export const originAccessControl: Provider<z.infer<typeof schema>> = {
 
   // A distribution that has just dropped it counts as a user until that change has spread.
   delete: ({ aws }, { physicalId: Id, checkpoint }) =>
-    patiently([STALE_ETAG, { name: 'OriginAccessControlInUse' }], checkpoint, async () => {
+    retrying([STALE_ETAG, { name: 'OriginAccessControlInUse' }], checkpoint, async () => {
       const cloudFront = aws.client(CloudFrontClient);
       const live = await ignoring(NOT_FOUND, get(cloudFront, Id));
       if (live)

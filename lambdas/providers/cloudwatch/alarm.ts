@@ -10,9 +10,10 @@ import {
 } from '@aws-sdk/client-cloudwatch';
 import type { Environment } from '../../contract/environment';
 import { done, type Made, type Provider, type Tags } from '../provider';
+import { inDeclaredOrder } from '../shared/as-declared';
 import { ignoring } from '../shared/errors';
 import { arnOf, idLike } from '../shared/ids';
-import { changed, inDeclaredOrder, pick, toJson, unlessEmpty } from '../shared/properties';
+import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { type AlarmProperties, alarmSchema, alarmSettings } from './alarm-schema';
 

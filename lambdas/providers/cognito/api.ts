@@ -1,16 +1,16 @@
 import { ignoring } from '../shared/errors';
-import type { Patience } from '../shared/steps';
+import type { RetryRules } from '../shared/steps';
 
 /** Cognito tries out the roles for text messages, mail and analytics during the call, and may not see a new one yet. */
-export const COGNITO_PATIENCE = {
-  passing: [
+export const COGNITO_RETRY = {
+  transient: [
     { name: 'InvalidSmsRoleTrustRelationshipException' },
     { name: 'InvalidSmsRoleAccessPolicyException' },
     { name: 'InvalidEmailRoleAccessPolicyException' },
     { name: 'InvalidParameterException', message: /assume.*role|role.*assume/i },
     { name: 'ConcurrentModificationException' },
   ],
-} satisfies Patience;
+} satisfies RetryRules;
 
 export const PAGE_SIZE = 60;
 

@@ -14,14 +14,14 @@ import {
 } from '@aws-sdk/client-cognito-identity-provider';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
-import { asDeclared } from '../apigateway/shapes';
 import { done, type Made, type Provider } from '../provider';
+import { asDeclared } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { changesOf, pick, toJson } from '../shared/properties';
 import { flag, number, oneOf, text } from '../shared/schema';
-import { inStages, patiently } from '../shared/steps';
-import { COGNITO_PATIENCE, PAGE_SIZE, unlessMissing } from './api';
+import { retrying, runSubsteps } from '../shared/steps';
+import { COGNITO_RETRY, PAGE_SIZE, unlessMissing } from './api';
 
 const list = z.array(text);
 const unit = oneOf<TimeUnitsType>();
@@ -95,13 +95,13 @@ export const userPoolClient: Provider<Properties> = {
   },
 
   create: ({ aws }, { name, properties, checkpoint }) =>
-    patiently(COGNITO_PATIENCE.passing, checkpoint, async () => {
+    retrying(COGNITO_RETRY.transient, checkpoint, async () => {
       const command = new CreateUserPoolClientCommand({ ...properties, ClientName: properties.ClientName ?? name });
       return done(madeOf(present((await aws.client(CognitoClient).send(command)).UserPoolClient, 'client')));
     }),
 
   update: ({ aws }, request) =>
-    patiently(COGNITO_PATIENCE.passing, request.checkpoint, async () => {
+    retrying(COGNITO_RETRY.transient, request.checkpoint, async () => {
       const cognito = aws.client(CognitoClient);
       const { physicalId: ClientId, properties } = request;
       const { UserPoolId, EnableTokenRevocation = true } = properties;
@@ -118,7 +118,7 @@ export const userPoolClient: Provider<Properties> = {
     }),
 
   delete: ({ aws }, { physicalId: ClientId, properties: { UserPoolId }, checkpoint }) =>
-    inStages(COGNITO_PATIENCE, checkpoint, [
+    runSubsteps(COGNITO_RETRY, checkpoint, [
       () => unlessMissing(aws.client(CognitoClient).send(new DeleteUserPoolClientCommand({ UserPoolId, ClientId }))),
     ]),
 

@@ -1,6 +1,6 @@
 import type * as sdk from '@aws-sdk/client-cognito-identity-provider';
 import * as z from 'zod';
-import type { Defaults } from '../apigateway/shapes';
+import type { Defaults } from '../shared/as-declared';
 import { flag, number, oneOf, text } from '../shared/schema';
 
 function group<Shape extends z.ZodRawShape>(

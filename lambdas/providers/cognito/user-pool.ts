@@ -14,15 +14,14 @@ import {
 } from '@aws-sdk/client-cognito-identity-provider';
 import type { Environment } from '../../contract/environment';
 import { type JsonObject, sameValue } from '../../contract/json';
-import { isFrom } from '../apigateway/api';
-import { asDeclared } from '../apigateway/shapes';
 import { done, type Made, type Provider, type UpdateRequest } from '../provider';
+import { asDeclared } from '../shared/as-declared';
 import { present, updateNotSupported } from '../shared/errors';
 import { arnOf, idLike } from '../shared/ids';
 import { changed, changesOf, pick, toJson, unlessEmpty } from '../shared/properties';
-import { inStages, patiently } from '../shared/steps';
-import { syncTags } from '../shared/tags';
-import { COGNITO_PATIENCE, PAGE_SIZE, unlessMissing } from './api';
+import { retrying, runSubsteps } from '../shared/steps';
+import { hasOperationTag, syncTags } from '../shared/tags';
+import { COGNITO_RETRY, PAGE_SIZE, unlessMissing } from './api';
 import { attributesToAdd, schemaOf } from './attributes';
 import { factorsInput, mfaGoesFirst, mfaProperties, passkeysInput, usesMfa } from './mfa';
 import { MFA, POOL_DEFAULTS, type PoolProperties, poolSchema, SETTINGS, SIGN_IN } from './user-pool-schema';
@@ -44,14 +43,14 @@ export const userPool: Provider<PoolProperties> = {
     const name = request.properties.UserPoolName ?? request.name;
     for await (const { UserPools = [] } of paginateListUserPools({ client }, { MaxResults: PAGE_SIZE })) {
       for (const { Id = '' } of UserPools.filter(({ Name }) => Name === name)) {
-        if (isFrom(request, (await unlessMissing(describe(client, Id)))?.UserPoolTags)) return madeOf(Id, env);
+        if (hasOperationTag(request, (await unlessMissing(describe(client, Id)))?.UserPoolTags)) return madeOf(Id, env);
       }
     }
     return undefined;
   },
 
   create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
-    patiently(COGNITO_PATIENCE.passing, checkpoint, async () => {
+    retrying(COGNITO_RETRY.transient, checkpoint, async () => {
       const command = new CreateUserPoolCommand({
         ...pick(properties, ...SETTINGS, ...SIGN_IN),
         PoolName: properties.UserPoolName ?? name,
@@ -63,7 +62,7 @@ export const userPool: Provider<PoolProperties> = {
 
   // CreateUserPool knows only MFA by text message.
   complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    inStages(COGNITO_PATIENCE, checkpoint, [
+    runSubsteps(COGNITO_RETRY, checkpoint, [
       usesMfa(properties) && (() => setMfa(aws.client(CognitoClient), physicalId, properties, properties)),
     ]),
 
@@ -73,8 +72,9 @@ export const userPool: Provider<PoolProperties> = {
     const ResourceArn = arnOf(env, 'cognito-idp', `userpool/${id}`);
     const reconfigured = changed(request, 'UserPoolName', ...SETTINGS);
     const needsMfa = (reconfigured || changed(request, ...MFA)) && (usesMfa(previous) || usesMfa(properties));
-    return inStages(COGNITO_PATIENCE, request.checkpoint, [
-      changed(request, 'Schema', ...SIGN_IN) && (async () => refuseTheImpossible(await describe(cognito, id), request)),
+    return runSubsteps(COGNITO_RETRY, request.checkpoint, [
+      changed(request, 'Schema', ...SIGN_IN) &&
+        (async () => refuseUnsupportedChanges(await describe(cognito, id), request)),
       mfaGoesFirst(previous, properties) && (() => setMfa(cognito, id, properties, previous)),
       reconfigured && (() => reconfigure(cognito, request)),
       needsMfa && (() => setMfa(cognito, id, properties, properties)),
@@ -89,7 +89,7 @@ export const userPool: Provider<PoolProperties> = {
   },
 
   delete: ({ aws }, { physicalId: UserPoolId, checkpoint }) =>
-    inStages(COGNITO_PATIENCE, checkpoint, [
+    runSubsteps(COGNITO_RETRY, checkpoint, [
       () => unlessMissing(aws.client(CognitoClient).send(new DeleteUserPoolCommand({ UserPoolId }))),
     ]),
 
@@ -144,7 +144,7 @@ function setMfa(
 }
 
 /** It goes by what the pool has, so that the update that reverts a refused one is not refused in its turn. */
-function refuseTheImpossible(live: UserPoolType, request: UpdateRequest<PoolProperties>): void {
+function refuseUnsupportedChanges(live: UserPoolType, request: UpdateRequest<PoolProperties>): void {
   const wanted = pick(request.properties, ...SIGN_IN);
   const found = asDeclared(pick(live, ...SIGN_IN), wanted, { CaseSensitive: [true] });
   const fixed = SIGN_IN.filter(

@@ -6,15 +6,15 @@ import { type Context, done, FailedAfterMaking, type Provider, type Request, typ
 import type { Family } from '../registry';
 import { updateNotSupported } from '../shared/errors';
 import { changed } from '../shared/properties';
-import { exchange, type Question } from './exchange';
-import { type Mailbox, S3Mailbox } from './mailbox';
+import { callHandler, type RequestDetails } from './call-handler';
 import { LONGEST_TIMEOUT_SECONDS, refusalsOf, schema, stringified } from './properties';
-import type { Answer } from './response';
+import type { HandlerResult } from './response';
+import { type ResponseStore, S3ResponseStore } from './response-store';
 
-export function customResources(settings: Settings, clock: Clock = systemClock, mailbox?: Mailbox): Family {
-  const box = (): Mailbox => (mailbox ??= new S3Mailbox(settings));
-  const ask = ({ aws }: Context, request: Request<JsonObject>, question: Question): Promise<Step<Answer>> =>
-    exchange({ aws, clock, mailbox: box() }, request, question);
+export function customResources(settings: Settings, clock: Clock = systemClock, responses?: ResponseStore): Family {
+  const store = (): ResponseStore => (responses ??= new S3ResponseStore(settings));
+  const ask = ({ aws }: Context, request: Request<JsonObject>, details: RequestDetails): Promise<Step<HandlerResult>> =>
+    callHandler({ aws, clock, responses: store() }, request, details);
 
   const provider: Omit<Provider<JsonObject>, 'type'> = {
     schema,
@@ -60,7 +60,7 @@ export function customResources(settings: Settings, clock: Clock = systemClock, 
       throw new CdkwaveError('RESOURCE_FAILED', step.value.failure);
     },
 
-    acknowledge: (token) => box().clear(token),
+    acknowledge: (token) => store().clear(token),
 
     /** The protocol has no request that reads. */
     read: (_, { attributes }) => Promise.resolve({ properties: {}, attributes }),

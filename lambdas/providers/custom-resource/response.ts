@@ -1,16 +1,16 @@
 import { isObject, type JsonObject, MAX_INPUT_DEPTH, parseJson } from '../../contract/json';
 import type { Made } from '../provider';
-import type { Letter } from './mailbox';
 import { stringified } from './properties';
+import type { UploadedResponse } from './response-store';
 
 const MOST_BYTES = 4096;
 const LONGEST_ID_BYTES = 1024;
 
 /** A failure has `physicalId` when the handler named a resource, and is `unclear` unless it said FAILED. */
-export type Answer = { made: Made } | { failure: string; physicalId?: string; unclear: boolean };
+export type HandlerResult = { made: Made } | { failure: string; physicalId?: string; unclear: boolean };
 
 /** Reads what a handler uploaded. No message quotes any of it but `Reason`, since it may hold secrets. */
-export function answerIn({ bytes, text }: Letter, requestId: string): Answer {
+export function parseResponse({ bytes, text }: UploadedResponse, requestId: string): HandlerResult {
   const tooLong = `is ${bytes} bytes long, and the limit is ${MOST_BYTES}`;
   const response = text === undefined ? undefined : objectIn(text);
   if (!response)
@@ -35,7 +35,7 @@ export function answerIn({ bytes, text }: Letter, requestId: string): Answer {
   return { made: { physicalId, attributes, secretAttributes: isSecret ? Object.keys(attributes) : [] } };
 }
 
-function invalid(fault: string, physicalId?: string): Answer {
+function invalid(fault: string, physicalId?: string): HandlerResult {
   return { failure: `Its handler's response ${fault}. Correct the handler.`, physicalId, unclear: true };
 }
 

@@ -6,8 +6,8 @@ import { arnOf } from '../shared/ids';
 import { toJson, unlessEmpty } from '../shared/properties';
 import { fromTagList } from '../shared/tags';
 import { fromTable, type GlobalTableProperties, globalTableSchema, toTable } from './global-table-schema';
-import { LiveTable } from './live-table';
 import { isTableId, table } from './table';
+import { TableHandle } from './table-handle';
 import { indexNamed, type TableProperties } from './table-schema';
 
 export const globalTable: Provider<GlobalTableProperties> = {
@@ -74,7 +74,7 @@ function asTable<R extends Request<GlobalTableProperties>>(
 }
 
 async function idOf({ aws }: Context, name: string): Promise<JsonObject> {
-  const { TableId } = await new LiveTable(aws.client(DynamoDBClient), name).describe();
+  const { TableId } = await new TableHandle(aws.client(DynamoDBClient), name).describe();
   return toJson({ TableId });
 }
 

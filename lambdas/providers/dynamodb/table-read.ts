@@ -12,11 +12,11 @@ import type { Tags } from '../provider';
 import { ignoring } from '../shared/errors';
 import { pick, toJson, unlessEmpty } from '../shared/properties';
 import { fromTagList, toTagList } from '../shared/tags';
-import type { LiveTable } from './live-table';
+import type { TableHandle } from './table-handle';
 import { isActive, liveExpiry } from './table-settings';
 import { billingModeOf } from './table-updates';
 
-export async function liveProperties(table: LiveTable): Promise<JsonObject> {
+export async function liveProperties(table: TableHandle): Promise<JsonObject> {
   const live = await table.describe();
   const target = { TableName: table.name };
   const stream = live.StreamSpecification?.StreamEnabled ? live.StreamSpecification : undefined;
@@ -63,7 +63,7 @@ export async function liveProperties(table: LiveTable): Promise<JsonObject> {
   });
 }
 
-export async function liveTags(table: LiveTable): Promise<Tags> {
+export async function liveTags(table: TableHandle): Promise<Tags> {
   const ResourceArn = (await table.describe()).TableArn;
   let tags: Tags = {};
   let NextToken: string | undefined;
@@ -76,7 +76,7 @@ export async function liveTags(table: LiveTable): Promise<Tags> {
 }
 
 async function capacityOf(
-  { client, name }: LiveTable,
+  { client, name }: TableHandle,
   live: TableDescription | GlobalSecondaryIndexDescription,
 ): Promise<object> {
   const IndexName = 'IndexName' in live ? live.IndexName : undefined;
@@ -93,7 +93,7 @@ async function capacityOf(
   };
 }
 
-async function policyOf({ client }: LiveTable, ResourceArn: string | undefined): Promise<JsonObject | undefined> {
+async function policyOf({ client }: TableHandle, ResourceArn: string | undefined): Promise<JsonObject | undefined> {
   const answer = await ignoring(
     ['PolicyNotFoundException'],
     client.send(new GetResourcePolicyCommand({ ResourceArn })),

@@ -16,14 +16,14 @@ import { CdkwaveError } from '../../contract/errors';
 import { pending } from '../provider';
 import { ignoring, updateNotSupported } from '../shared/errors';
 import { changed } from '../shared/properties';
-import type { Stage } from '../shared/steps';
-import type { LiveTable } from './live-table';
+import type { Substep } from '../shared/steps';
+import type { TableHandle } from './table-handle';
 import { type Capacity, indexNamed, type TableChange, type TableProperties } from './table-schema';
 
 const POLL_MS = 2000;
 
 /** The settings that have calls of their own. Time to live is last, because it cannot be undone for an hour. */
-export function settingStages(table: LiveTable, change: TableChange): Stage[] {
+export function settingSubsteps(table: TableHandle, change: TableChange): Substep[] {
   const { previous, properties } = change;
   const streamPolicy = properties.StreamSpecification?.ResourcePolicy;
   return [
@@ -33,18 +33,18 @@ export function settingStages(table: LiveTable, change: TableChange): Stage[] {
       properties.StreamSpecification !== undefined &&
       (streamPolicy ?? previous.StreamSpecification?.ResourcePolicy) !== undefined &&
       (async () => setPolicy(table, (await table.describe()).LatestStreamArn, streamPolicy)),
-    recoveryStage(table, change),
-    ...insightsStages(table, undefined, previous, properties),
+    recoverySubstep(table, change),
+    ...insightsSubsteps(table, undefined, previous, properties),
     ...(properties.GlobalSecondaryIndexes ?? []).flatMap((index) =>
-      insightsStages(table, index.IndexName, indexNamed(previous, index.IndexName) ?? {}, index),
+      insightsSubsteps(table, index.IndexName, indexNamed(previous, index.IndexName) ?? {}, index),
     ),
-    ...(changed(change, 'KinesisStreamSpecification') ? kinesisStages(table, change) : []),
+    ...(changed(change, 'KinesisStreamSpecification') ? kinesisSubsteps(table, change) : []),
     expiryOf(previous) !== expiryOf(properties) && (() => setExpiry(table, expiryOf(properties))),
   ];
 }
 
 function setPolicy(
-  { client }: LiveTable,
+  { client }: TableHandle,
   ResourceArn: string | undefined,
   policy: TableProperties['ResourcePolicy'],
 ): Promise<unknown> {
@@ -53,7 +53,7 @@ function setPolicy(
     : ignoring(['PolicyNotFoundException'], client.send(new DeleteResourcePolicyCommand({ ResourceArn })));
 }
 
-function recoveryStage({ client, name }: LiveTable, { previous, properties }: TableChange): Stage {
+function recoverySubstep({ client, name }: TableHandle, { previous, properties }: TableChange): Substep {
   const [before, days] = [previous, properties].map(({ PointInTimeRecoverySpecification: recovery }) =>
     recovery?.PointInTimeRecoveryEnabled ? (recovery.RecoveryPeriodInDays ?? 35) : undefined,
   );
@@ -64,12 +64,12 @@ function recoveryStage({ client, name }: LiveTable, { previous, properties }: Ta
   return before !== days && (() => client.send(new UpdateContinuousBackupsCommand(input)));
 }
 
-function insightsStages(
-  table: LiveTable,
+function insightsSubsteps(
+  table: TableHandle,
   IndexName: string | undefined,
   previous: Capacity,
   wanted: Capacity,
-): Stage[] {
+): Substep[] {
   const [before, mode] = [previous, wanted].map(({ ContributorInsightsSpecification: insights }) =>
     insights?.Enabled ? (insights.Mode ?? 'ACCESSED_AND_THROTTLED_KEYS') : undefined,
   );
@@ -94,12 +94,12 @@ function insightsStages(
 }
 
 /** A table streams to one destination at a time, so the old one is closed before the new one is opened. */
-function kinesisStages({ client, name: TableName }: LiveTable, { previous, properties }: TableChange): Stage[] {
+function kinesisSubsteps({ client, name: TableName }: TableHandle, { previous, properties }: TableChange): Substep[] {
   const oldArn = previous.KinesisStreamSpecification?.StreamArn;
   const { StreamArn, ApproximateCreationDateTimePrecision: precision = 'MILLISECOND' } =
     properties.KinesisStreamSpecification ?? {};
   const whenSteady =
-    (arn: string, act: (live: KinesisDataStreamDestination | undefined) => unknown): Stage =>
+    (arn: string, act: (live: KinesisDataStreamDestination | undefined) => unknown): Substep =>
     async () => {
       const answer = await client.send(new DescribeKinesisStreamingDestinationCommand({ TableName }));
       const all = answer.KinesisDataStreamDestinations ?? [];
@@ -108,7 +108,7 @@ function kinesisStages({ client, name: TableName }: LiveTable, { previous, prope
       const entries = all.filter((destination) => destination.StreamArn === arn);
       return act(entries.find(isActive) ?? entries[0]);
     };
-  const close = (arn: string): Stage[] => [
+  const close = (arn: string): Substep[] => [
     whenSteady(
       arn,
       (live) =>
@@ -116,7 +116,7 @@ function kinesisStages({ client, name: TableName }: LiveTable, { previous, prope
     ),
     whenSteady(arn, (live) => isActive(live) && pending('The Kinesis destination is still active', POLL_MS)),
   ];
-  const open = (arn: string): Stage[] => [
+  const open = (arn: string): Substep[] => [
     whenSteady(arn, (live) => {
       const target = { TableName, StreamArn: arn };
       const settings = { ApproximateCreationDateTimePrecision: precision };
@@ -148,12 +148,12 @@ function expiryOf({ TimeToLiveSpecification: ttl }: Partial<TableProperties>): s
   return ttl?.Enabled ? (ttl.AttributeName ?? '') : undefined;
 }
 
-export async function liveExpiry({ client, name }: LiveTable): Promise<string | undefined> {
+export async function liveExpiry({ client, name }: TableHandle): Promise<string | undefined> {
   const { TimeToLiveDescription: live } = await client.send(new DescribeTimeToLiveCommand({ TableName: name }));
   return live?.TimeToLiveStatus?.startsWith('ENABL') ? live.AttributeName : undefined;
 }
 
-export async function refuseMovedExpiry(table: LiveTable, { previous, properties }: TableChange): Promise<void> {
+export async function refuseMovedExpiry(table: TableHandle, { previous, properties }: TableChange): Promise<void> {
   const wanted = expiryOf(properties);
   if (wanted === undefined || wanted === expiryOf(previous) || ((await liveExpiry(table)) ?? wanted) === wanted) return;
   throw updateNotSupported(
@@ -162,7 +162,7 @@ export async function refuseMovedExpiry(table: LiveTable, { previous, properties
   );
 }
 
-async function setExpiry(table: LiveTable, wanted: string | undefined): Promise<void> {
+async function setExpiry(table: TableHandle, wanted: string | undefined): Promise<void> {
   const live = await liveExpiry(table);
   if (live === wanted) return;
   const TimeToLiveSpecification = { Enabled: wanted !== undefined, AttributeName: wanted ?? live };

@@ -10,22 +10,22 @@ import {
 } from '@aws-sdk/client-dynamodb';
 import { CdkwaveError } from '../../contract/errors';
 import { type CreateRequest, done, type Made, pending, type Provider } from '../provider';
-import { ignoring, isRefusal, present } from '../shared/errors';
+import { ignoring, matchesError, present } from '../shared/errors';
 import { arnOf, arnPattern, idLike, PLAIN } from '../shared/ids';
 import { pick, toJson, unlessEmpty } from '../shared/properties';
-import { inStages, oneCall, type Stage } from '../shared/steps';
+import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
 import { syncTags, toTagList } from '../shared/tags';
-import { LiveTable, NOT_FOUND } from './live-table';
+import { NOT_FOUND, TableHandle } from './table-handle';
 import { liveProperties, liveTags } from './table-read';
 import { type TableProperties, tableSchema, toApiEncryption, toApiIndex } from './table-schema';
-import { refuseMovedExpiry, settingStages } from './table-settings';
+import { refuseMovedExpiry, settingSubsteps } from './table-settings';
 import { refuseReshapedIndexes, replaces } from './table-shape';
 import { type TableUpdate, tableUpdates } from './table-updates';
 
 const NEW_PRINCIPAL = { name: 'ValidationException', message: /invalid principal/i };
 const TOO_MANY_AT_ONCE = { name: 'LimitExceededException', message: /simultaneous|concurrent/i };
-const PATIENCE = {
-  passing: [NEW_PRINCIPAL, { name: 'ContinuousBackupsUnavailableException' }],
+const RETRY = {
+  transient: [NEW_PRINCIPAL, { name: 'ContinuousBackupsUnavailableException' }],
   busy: [TOO_MANY_AT_ONCE, { name: 'ResourceInUseException' }],
 };
 const SAME_KEY = { name: 'ValidationException', message: /already encrypted/i };
@@ -49,55 +49,55 @@ export const table: Provider<TableProperties> & Steps = {
   attributesOf: (name, env) => ({ Arn: arnOf(env, 'dynamodb', `table/${name}`), TableName: name }),
 
   async find({ aws }, { name }) {
-    const live = new LiveTable(aws.client(DynamoDBClient), name);
+    const live = new TableHandle(aws.client(DynamoDBClient), name);
     const description = await live.find();
     return description && { ...madeOf(description), tags: () => liveTags(live) };
   },
 
   create: ({ aws }, request) =>
-    oneCall({ busy: [TOO_MANY_AT_ONCE] }, request.checkpoint, async () => {
+    runSubstep({ busy: [TOO_MANY_AT_ONCE] }, request.checkpoint, async () => {
       const answer = await aws.client(DynamoDBClient).send(new CreateTableCommand(createInput(request)));
       return madeOf(present(answer.TableDescription, 'table description'));
     }),
 
   async complete({ aws }, { physicalId, properties, checkpoint }) {
-    const live = new LiveTable(aws.client(DynamoDBClient), physicalId);
-    const step = await inStages({ ...PATIENCE, passing: [...PATIENCE.passing, { name: NOT_FOUND }] }, checkpoint, [
+    const live = new TableHandle(aws.client(DynamoDBClient), physicalId);
+    const step = await runSubsteps({ ...RETRY, transient: [...RETRY.transient, { name: NOT_FOUND }] }, checkpoint, [
       () => live.whenIdle(),
-      ...settingStages(live, { previous: {}, properties }),
+      ...settingSubsteps(live, { previous: {}, properties }),
     ]);
     return step.status === 'done' ? done(madeOf(await live.describe()).attributes) : step;
   },
 
   async update({ aws, env }, request) {
     const client = aws.client(DynamoDBClient);
-    const live = new LiveTable(client, request.physicalId);
+    const live = new TableHandle(client, request.physicalId);
     const ResourceArn = arnOf(env, 'dynamodb', `table/${live.name}`);
-    const step = await inStages(PATIENCE, request.checkpoint, [
+    const step = await runSubsteps(RETRY, request.checkpoint, [
       () => live.whenIdle((description) => refuseReshapedIndexes(description, request.properties)),
       () => refuseMovedExpiry(live, request),
-      ...tableUpdates(request).map((update) => updateStage(live, update)),
+      ...tableUpdates(request).map((update) => updateSubstep(live, update)),
       () => live.whenIdle(),
       () =>
         syncTags(request, {
           add: (tags) => client.send(new TagResourceCommand({ ResourceArn, Tags: toTagList(tags) })),
           remove: (TagKeys) => client.send(new UntagResourceCommand({ ResourceArn, TagKeys })),
         }),
-      ...settingStages(live, request),
+      ...settingSubsteps(live, request),
     ]);
     return step.status === 'done' ? done(madeOf(await live.describe())) : step;
   },
 
   delete({ aws }, { physicalId, checkpoint }) {
-    const live = new LiveTable(aws.client(DynamoDBClient), physicalId);
-    return inStages(PATIENCE, checkpoint, [
+    const live = new TableHandle(aws.client(DynamoDBClient), physicalId);
+    return runSubsteps(RETRY, checkpoint, [
       () => deleteTable(live),
       async () => (await live.find()) && pending('The table is being deleted', 1000),
     ]);
   },
 
   async read({ aws }, { physicalId }) {
-    const live = new LiveTable(aws.client(DynamoDBClient), physicalId);
+    const live = new TableHandle(aws.client(DynamoDBClient), physicalId);
     const description = await live.find();
     return (
       description && { ...pick(madeOf(description), 'attributes', 'birthmark'), properties: await liveProperties(live) }
@@ -129,7 +129,7 @@ function createInput({ name, properties, tags }: CreateRequest<TableProperties>)
   };
 }
 
-function updateStage(live: LiveTable, update: TableUpdate): Stage {
+function updateSubstep(live: TableHandle, update: TableUpdate): Substep {
   return () =>
     live.whenIdle(async (description) => {
       const input = update(description);
@@ -137,16 +137,16 @@ function updateStage(live: LiveTable, update: TableUpdate): Stage {
       live.forget();
       await live.client.send(new UpdateTableCommand({ TableName: live.name, ...input })).catch((error: unknown) => {
         // A key that is named by its alias cannot be compared with the description's ARN beforehand.
-        if (!isRefusal(error, [SAME_KEY])) throw error;
+        if (!matchesError(error, [SAME_KEY])) throw error;
       });
     });
 }
 
-async function deleteTable({ client, name }: LiveTable): Promise<void> {
+async function deleteTable({ client, name }: TableHandle): Promise<void> {
   try {
     await ignoring([NOT_FOUND], client.send(new DeleteTableCommand({ TableName: name })));
   } catch (error) {
-    if (!isRefusal(error, [PROTECTED])) throw error;
+    if (!matchesError(error, [PROTECTED])) throw error;
     throw new CdkwaveError(
       'RESOURCE_FAILED',
       `Table ${name} has deletion protection. To delete it, turn that off with ` +

@@ -1,5 +1,5 @@
 import type { Filter } from '@aws-sdk/client-ec2';
-import { ignoring, type PassingRefusal } from '../shared/errors';
+import { type ErrorMatch, ignoring } from '../shared/errors';
 
 const NOT_SHOWN = 'NotShownYet';
 
@@ -25,7 +25,7 @@ const MISSING = [
 ];
 
 /** For some seconds after a create, any EC2 call may deny that the new resource exists. */
-export const LAGGING: PassingRefusal[] = [...MISSING, NOT_SHOWN].map((name) => ({ name }));
+export const NOT_VISIBLE_YET: ErrorMatch[] = [...MISSING, NOT_SHOWN].map((name) => ({ name }));
 
 export const POLL_MS = 2000;
 
@@ -33,8 +33,8 @@ export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
   return ignoring(MISSING, call);
 }
 
-/** Something that must exist. Its absence is one of the `LAGGING` refusals. */
-export function shown<T>(value: T | undefined, what: string): T {
+/** Something that must exist. Its absence is one of the `NOT_VISIBLE_YET` refusals. */
+export function mustExist<T>(value: T | undefined, what: string): T {
   if (value !== undefined) return value;
   throw Object.assign(new Error(`EC2 does not show ${what}. Check that it has not been deleted.`), { name: NOT_SHOWN });
 }

@@ -19,7 +19,7 @@ import { idLike } from '../shared/ids';
 import { changed, pick, toJson } from '../shared/properties';
 import { oneOf, tagList, text } from '../shared/schema';
 import { unlessMissing } from './api';
-import { type Obstacle, waitFor } from './obstacles';
+import { type Blocker, waitForBlockers } from './blockers';
 import { tagged } from './tagged';
 
 const schema = z
@@ -37,7 +37,7 @@ export const eip = tagged<z.infer<typeof schema>, Address>({
   schema,
   resourceType: 'elastic-ip',
   isId: idLike(/^([\d.]+\|)?eipalloc-\w+$/, 'AllocationId'),
-  passing: [{ name: 'IncorrectInstanceState' }, { name: 'InvalidInstanceID', message: /not in a valid state/i }],
+  transient: [{ name: 'IncorrectInstanceState' }, { name: 'InvalidInstanceID', message: /not in a valid state/i }],
   idIn: (physicalId) => physicalId.slice(physicalId.indexOf('|') + 1),
   describe,
   madeOf,
@@ -53,7 +53,7 @@ export const eip = tagged<z.infer<typeof schema>, Address>({
     return madeOf(await ec2.send(new AllocateAddressCommand(input)));
   },
 
-  settle: (ec2, { id: AllocationId, previous, properties: { InstanceId } }) => [
+  configure: (ec2, { id: AllocationId, previous, properties: { InstanceId } }) => [
     previous.InstanceId !== InstanceId &&
       (async () =>
         InstanceId
@@ -66,7 +66,7 @@ export const eip = tagged<z.infer<typeof schema>, Address>({
     if (!live) return done();
     // In a default VPC, a release would take the address from whatever has it.
     if (live.AssociationId && !(await takeFrom(ec2, live, properties.InstanceId))) {
-      return waitFor([await holderOf(ec2, live)], `The address ${live.PublicIp} is in use`, checkpoint);
+      return waitForBlockers([await userOf(ec2, live)], `The address ${live.PublicIp} is in use`, checkpoint);
     }
     try {
       const { NetworkBorderGroup } = live;
@@ -75,7 +75,7 @@ export const eip = tagged<z.infer<typeof schema>, Address>({
     } catch (error) {
       // The second is what EC2 says of an address that a NAT gateway has only just let go.
       if (!isNamed(error, 'InvalidIPAddress.InUse', 'AuthFailure')) throw error;
-      return waitFor([], messageOf(error), checkpoint);
+      return waitForBlockers([], messageOf(error), checkpoint);
     }
   },
 
@@ -108,7 +108,7 @@ async function takeFrom(ec2: EC2Client, live: Address | undefined, instance: str
   return true;
 }
 
-async function holderOf(ec2: EC2Client, { AllocationId, InstanceId, NetworkInterfaceId }: Address): Promise<Obstacle> {
+async function userOf(ec2: EC2Client, { AllocationId, InstanceId, NetworkInterfaceId }: Address): Promise<Blocker> {
   if (InstanceId) return { name: InstanceId };
   const command = new DescribeNatGatewaysCommand({
     Filter: [{ Name: 'state', Values: ['pending', 'available', 'deleting'] }],

@@ -11,10 +11,10 @@ import { done, pending } from '../provider';
 import { ignoring } from '../shared/errors';
 import { toJson } from '../shared/properties';
 import { text } from '../shared/schema';
-import { POLL_MS, shown, unlessMissing } from './api';
+import { mustExist, POLL_MS, unlessMissing } from './api';
+import { type Blocker, deleteOrWait, interfacesWhere, nameOfInterface } from './blockers';
 import { describeGateways } from './internet-gateway';
 import { link } from './link';
-import { interfacesWhere, nameOfInterface, type Obstacle, onceFree } from './obstacles';
 
 const schema = z
   .strictObject({ VpcId: text, InternetGatewayId: text.optional(), VpnGatewayId: text.optional() })
@@ -27,7 +27,7 @@ type Properties = z.infer<typeof schema>;
 export const gatewayAttachment = link<Properties>({
   type: 'AWS::EC2::VPCGatewayAttachment',
   schema,
-  passing: [{ name: 'Resource.AlreadyAssociated' }],
+  transient: [{ name: 'Resource.AlreadyAssociated' }],
   attributesOf: (id) => ({ AttachmentType: typeOf(id), Ref: refOf(id) }),
   slot: (properties) => `gateway-attachment:${idOf(properties)}`,
 
@@ -41,15 +41,15 @@ export const gatewayAttachment = link<Properties>({
     return { physicalId, ref: refOf(physicalId), attributes: { AttachmentType: typeOf(physicalId) } };
   },
 
-  settle: async (ec2, properties) =>
-    shown(await stateOf(ec2, properties), 'the attachment') === 'attaching' &&
+  configure: async (ec2, properties) =>
+    mustExist(await stateOf(ec2, properties), 'the attachment') === 'attaching' &&
     pending('The gateway is being attached', POLL_MS),
 
   async remove(ec2, properties, checkpoint) {
     const { VpcId, InternetGatewayId, VpnGatewayId } = properties;
     if (!VpnGatewayId) {
       const detach = ec2.send(new DetachInternetGatewayCommand({ VpcId, InternetGatewayId }));
-      return onceFree(checkpoint, ignoring(['Gateway.NotAttached'], detach), () => mappedAddresses(ec2, VpcId));
+      return deleteOrWait(checkpoint, ignoring(['Gateway.NotAttached'], detach), () => mappedAddresses(ec2, VpcId));
     }
     const state = await stateOf(ec2, properties);
     if (state === undefined) return done();
@@ -91,7 +91,7 @@ async function stateOf(ec2: EC2Client, properties: Properties): Promise<string |
   return attachments?.find((each) => each.VpcId === VpcId && each.State !== 'detached')?.State;
 }
 
-async function mappedAddresses(ec2: EC2Client, VpcId: string): Promise<Obstacle[]> {
+async function mappedAddresses(ec2: EC2Client, VpcId: string): Promise<Blocker[]> {
   return (await interfacesWhere(ec2, { 'vpc-id': VpcId }))
     .filter((each) => each.Association?.PublicIp)
     .map((each) => ({

@@ -7,7 +7,8 @@ import {
   type InstanceAttribute,
   type InstanceAttributeName,
 } from '@aws-sdk/client-ec2';
-import { inDeclaredOrder, pick, unlessEmpty } from '../shared/properties';
+import { inDeclaredOrder } from '../shared/as-declared';
+import { pick, unlessEmpty } from '../shared/properties';
 import type { InstanceProperties } from './instance-schema';
 import { isBurstable, isProfile } from './instance-update';
 

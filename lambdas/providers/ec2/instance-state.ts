@@ -8,7 +8,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { CdkwaveError } from '../../contract/errors';
 import { pending, type Pending } from '../provider';
-import { shown } from './api';
+import { mustExist } from './api';
 
 export const STATE_POLL_MS = 3000;
 
@@ -22,7 +22,7 @@ export async function describeInstances(
 }
 
 export async function getInstance(ec2: EC2Client, id: string): Promise<Instance> {
-  return shown((await describeInstances(ec2, [id]))[0], id);
+  return mustExist((await describeInstances(ec2, [id]))[0], id);
 }
 
 export function isEnding({ State }: Instance): boolean {

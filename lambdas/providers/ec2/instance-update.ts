@@ -20,7 +20,7 @@ import {
 import { CdkwaveError } from '../../contract/errors';
 import { present } from '../shared/errors';
 import { changed, changesOf } from '../shared/properties';
-import type { Stage } from '../shared/steps';
+import type { Substep } from '../shared/steps';
 import { where } from './api';
 import type { InstanceProperties } from './instance-schema';
 import { getInstance, running, start, stopped } from './instance-state';
@@ -33,9 +33,9 @@ type Metadata = NonNullable<InstanceProperties['MetadataOptions']>;
  * An instance that had to be stopped is always started afterwards. Whether it ran before cannot be known to a step
  * that is repeated, nor to the revert of a failed update, and leaving it stopped would be an outage.
  */
-export function updateStages(ec2: EC2Client, change: InstanceChange): Stage[] {
+export function updateSubsteps(ec2: EC2Client, change: InstanceChange): Substep[] {
   const { id, properties, wait } = change;
-  const when = (name: keyof InstanceProperties, stage: Stage): Stage => changed(change, name) && stage;
+  const when = (name: keyof InstanceProperties, substep: Substep): Substep => changed(change, name) && substep;
   const modify = (input: Partial<ModifyInstanceAttributeRequest>): Promise<unknown> =>
     ec2.send(new ModifyInstanceAttributeCommand({ ...input, InstanceId: id }));
   const { DisableApiTermination = false, EbsOptimized = false, SourceDestCheck = true, UserData = '' } = properties;

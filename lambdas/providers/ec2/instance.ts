@@ -10,12 +10,12 @@ import { type Made, OPERATION_TAG, pending } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
-import { inStages } from '../shared/steps';
+import { runSubsteps } from '../shared/steps';
 import { unlessMissing } from './api';
 import { readInstance } from './instance-read';
 import { type InstanceProperties, instanceSchema } from './instance-schema';
 import { describeInstances, isEnding, running, STATE_POLL_MS } from './instance-state';
-import { profileOf, updateStages } from './instance-update';
+import { profileOf, updateSubsteps } from './instance-update';
 import { tagged, tagSpecifications } from './tagged';
 
 export const instance = tagged<InstanceProperties, Instance>({
@@ -23,7 +23,7 @@ export const instance = tagged<InstanceProperties, Instance>({
   schema: instanceSchema,
   resourceType: 'instance',
   isId: idLike(prefixed('i'), 'InstanceId'),
-  passing: [
+  transient: [
     { name: 'InvalidParameterValue', message: /iam instance profile|has no associated iam roles/i },
     { name: 'IncorrectInstanceState' },
   ],
@@ -52,9 +52,9 @@ export const instance = tagged<InstanceProperties, Instance>({
     return madeOf(present((await ec2.send(command)).Instances?.[0], 'instance'));
   },
 
-  settle(ec2, change) {
+  configure(ec2, change) {
     const { id: InstanceId, isNew, properties, wait } = change;
-    if (!isNew) return updateStages(ec2, change);
+    if (!isNew) return updateSubsteps(ec2, change);
     return [
       wait !== 'none' && (() => running(ec2, InstanceId)),
       properties.SourceDestCheck === false &&
@@ -63,7 +63,7 @@ export const instance = tagged<InstanceProperties, Instance>({
   },
 
   delete: (ec2, id, { checkpoint }) =>
-    inStages({}, checkpoint, [
+    runSubsteps({}, checkpoint, [
       () => unlessMissing(ec2.send(new TerminateInstancesCommand({ InstanceIds: [id] }))),
       async () => {
         const [live] = (await unlessMissing(describeInstances(ec2, [id]))) ?? [];

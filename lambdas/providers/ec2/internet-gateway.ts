@@ -11,7 +11,7 @@ import type { Made } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { tagList } from '../shared/schema';
-import { onceFree } from './obstacles';
+import { deleteOrWait } from './blockers';
 import { tagged } from './tagged';
 
 const schema = z.strictObject({ Tags: tagList.optional() });
@@ -31,7 +31,7 @@ export const internetGateway = tagged<z.infer<typeof schema>, InternetGateway>({
   },
 
   delete: (ec2, InternetGatewayId, { checkpoint }) =>
-    onceFree(checkpoint, ec2.send(new DeleteInternetGatewayCommand({ InternetGatewayId })), async () => {
+    deleteOrWait(checkpoint, ec2.send(new DeleteInternetGatewayCommand({ InternetGatewayId })), async () => {
       const [gateway] = (await describeGateways(ec2, [InternetGatewayId])) ?? [];
       return (gateway?.Attachments ?? []).map(({ VpcId }) => ({ name: `its attachment to ${VpcId}` }));
     }),

@@ -1,21 +1,21 @@
 import { EC2Client } from '@aws-sdk/client-ec2';
 import type { Json, JsonObject } from '../../contract/json';
 import { done, type Live, type Made, type Provider, type Step } from '../provider';
-import type { PassingRefusal } from '../shared/errors';
-import { inStages, patiently, type Stage } from '../shared/steps';
-import { LAGGING } from './api';
+import type { ErrorMatch } from '../shared/errors';
+import { retrying, runSubsteps, type Substep } from '../shared/steps';
+import { NOT_VISIBLE_YET } from './api';
 
 /** Something that exists only as a setting on other resources: a route, an association, an attachment or a rule. */
 export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attributesOf'> {
   /** Besides those of eventual consistency. */
-  passing?: PassingRefusal[];
+  transient?: ErrorMatch[];
   slot(properties: P): string;
   /** Whether anything is in its slot. By default, whether it can be read. */
   isTaken?(ec2: EC2Client, properties: P): Promise<boolean>;
   /** Makes it so, whatever the slot holds. The engine has checked that the slot is free, or the stack's own. */
   put(ec2: EC2Client, properties: P): Promise<Made>;
   /** What must follow a `put`. */
-  settle?(ec2: EC2Client, properties: P): Promise<unknown>;
+  configure?(ec2: EC2Client, properties: P): Promise<unknown>;
   /** `attributes` are those that were recorded. */
   remove(ec2: EC2Client, properties: P, checkpoint: Json | undefined, attributes: JsonObject): Promise<Step<undefined>>;
   read(ec2: EC2Client, properties: P): Promise<Live | undefined>;
@@ -24,11 +24,11 @@ export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attribut
 /** It is always found by its properties: restoring one that a neighbour overwrote may give it a new id. */
 export function link<P>(kind: Link<P>): Provider<P> {
   const { type, schema, attributesOf } = kind;
-  const passing = [...LAGGING, ...(kind.passing ?? [])];
-  const settling =
-    (ec2: EC2Client, properties: P): Stage =>
+  const transient = [...NOT_VISIBLE_YET, ...(kind.transient ?? [])];
+  const configuring =
+    (ec2: EC2Client, properties: P): Substep =>
     async () =>
-      kind.settle?.(ec2, properties);
+      kind.configure?.(ec2, properties);
 
   return {
     type,
@@ -45,20 +45,20 @@ export function link<P>(kind: Link<P>): Provider<P> {
     },
 
     create: ({ aws }, { properties, checkpoint }) =>
-      patiently(passing, checkpoint, async () => done(await kind.put(aws.client(EC2Client), properties))),
+      retrying(transient, checkpoint, async () => done(await kind.put(aws.client(EC2Client), properties))),
 
     complete: ({ aws }, { properties, checkpoint }) =>
-      inStages({ passing }, checkpoint, [settling(aws.client(EC2Client), properties)]),
+      runSubsteps({ transient }, checkpoint, [configuring(aws.client(EC2Client), properties)]),
 
     async update({ aws }, { previous, properties, attributes, keep, checkpoint }) {
       const ec2 = aws.client(EC2Client);
       const vacated = kind.slot(previous) !== kind.slot(properties) && !keep.has(kind.slot(previous));
       let made: Made | undefined;
-      const step = await inStages({ passing }, checkpoint, [
+      const step = await runSubsteps({ transient }, checkpoint, [
         vacated && ((tries) => kind.remove(ec2, previous, tries, attributes)),
         async () => {
           made = await kind.put(ec2, properties);
-          return kind.settle?.(ec2, properties);
+          return kind.configure?.(ec2, properties);
         },
       ]);
       return step.status === 'done' ? done(made) : step;

@@ -16,8 +16,8 @@ import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
 import { oneOf, tagList, text } from '../shared/schema';
-import { inStages } from '../shared/steps';
-import { shown, unlessMissing } from './api';
+import { runSubsteps } from '../shared/steps';
+import { mustExist, unlessMissing } from './api';
 import { tagged } from './tagged';
 
 const schema = z
@@ -49,10 +49,10 @@ export const natGateway = tagged<z.infer<typeof schema>, NatGateway>({
     return madeOf(present((await ec2.send(command)).NatGateway, 'NAT gateway'));
   },
 
-  settle: (ec2, { id, isNew, wait }) => [isNew && wait !== 'none' && (() => available(ec2, id))],
+  configure: (ec2, { id, isNew, wait }) => [isNew && wait !== 'none' && (() => available(ec2, id))],
 
   delete: (ec2, NatGatewayId, { checkpoint }) =>
-    inStages({}, checkpoint, [
+    runSubsteps({}, checkpoint, [
       () => unlessMissing(ec2.send(new DeleteNatGatewayCommand({ NatGatewayId }))),
       async () => {
         const [live] = (await unlessMissing(describe(ec2, [NatGatewayId]))) ?? [];
@@ -93,7 +93,7 @@ function madeOf(live: NatGateway): Made {
 }
 
 async function available(ec2: EC2Client, id: string): Promise<Pending | undefined> {
-  const { State, FailureMessage = 'no reason was given' } = shown((await describe(ec2, [id]))?.[0], id);
+  const { State, FailureMessage = 'no reason was given' } = mustExist((await describe(ec2, [id]))?.[0], id);
   if (State === 'available') return undefined;
   if (State === 'pending') return pending('The NAT gateway is pending', POLL_MS);
   throw new CdkwaveError('RESOURCE_FAILED', `The NAT gateway ${id} is ${State}: ${FailureMessage}`);

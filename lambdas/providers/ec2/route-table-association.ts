@@ -20,7 +20,7 @@ type Properties = z.infer<typeof schema>;
 export const routeTableAssociation = link<Properties>({
   type: 'AWS::EC2::SubnetRouteTableAssociation',
   schema,
-  passing: [{ name: 'Resource.AlreadyAssociated' }],
+  transient: [{ name: 'Resource.AlreadyAssociated' }],
   attributesOf: (Id) => ({ Id }),
   slot: ({ SubnetId }) => `route-table-association:${SubnetId}`,
 

@@ -11,7 +11,7 @@ import type { Made } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { tagList, text } from '../shared/schema';
-import { onceFree } from './obstacles';
+import { deleteOrWait } from './blockers';
 import { tagged } from './tagged';
 
 const schema = z.strictObject({ VpcId: text, Tags: tagList.optional() });
@@ -31,7 +31,7 @@ export const routeTable = tagged<z.infer<typeof schema>, RouteTable>({
   },
 
   delete: (ec2, RouteTableId, { checkpoint }) =>
-    onceFree(checkpoint, ec2.send(new DeleteRouteTableCommand({ RouteTableId })), async () => {
+    deleteOrWait(checkpoint, ec2.send(new DeleteRouteTableCommand({ RouteTableId })), async () => {
       const [table] = (await describeTables(ec2, [RouteTableId])) ?? [];
       return (table?.Associations ?? []).map(({ SubnetId, GatewayId }) => ({
         name: `its association with ${SubnetId ?? GatewayId ?? 'the VPC, as the main table'}`,

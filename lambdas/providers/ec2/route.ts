@@ -50,7 +50,7 @@ export const route = link<Properties>({
   type: 'AWS::EC2::Route',
   schema,
   // A route that EC2 did not show a moment ago, and targets that are still starting.
-  passing: [
+  transient: [
     { name: 'RouteAlreadyExists' },
     { name: 'IncorrectInstanceState' },
     { name: 'InvalidInstanceID', message: /not in a valid state/i },

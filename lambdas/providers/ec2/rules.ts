@@ -13,7 +13,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
 import { own } from '../../contract/json';
-import type { PassingRefusal } from '../shared/errors';
+import type { ErrorMatch } from '../shared/errors';
 import { number, text } from '../shared/schema';
 import { unlessMissing, where } from './api';
 import { canonicalRange } from './cidr';
@@ -53,11 +53,11 @@ export const ONE_PEER = z.refine<Rule>(
  * A template declares a rule inside its group or as a resource, and while it moves from one to the other it has both.
  * Each puts its tag on the rule, and the rule is revoked when the last of them lets go.
  */
-export type Holder = 'cdkwave:inline' | 'cdkwave:standalone';
-const HOLDERS: Holder[] = ['cdkwave:inline', 'cdkwave:standalone'];
+export type RuleOwner = 'cdkwave:inline' | 'cdkwave:standalone';
+const OWNERS: RuleOwner[] = ['cdkwave:inline', 'cdkwave:standalone'];
 
 /** A rule that EC2 did not list a moment ago. */
-export const NOT_LISTED_YET: PassingRefusal = { name: 'InvalidPermission.Duplicate' };
+export const NOT_LISTED_YET: ErrorMatch = { name: 'InvalidPermission.Duplicate' };
 
 export const ALL_TRAFFIC: Rule = { IpProtocol: '-1', CidrIp: '0.0.0.0/0' };
 const DEFAULT_EGRESS = [ALL_TRAFFIC, { IpProtocol: '-1', CidrIpv6: '::/0' }];
@@ -81,19 +81,19 @@ export class Rules {
   }
 
   /** Makes these rules so, given those that are `live`, and returns the ones that it had to add. */
-  async hold(holder: Holder, wanted: Rule[], live: SecurityGroupRule[]): Promise<SecurityGroupRule[]> {
+  async ensure(owner: RuleOwner, wanted: Rule[], live: SecurityGroupRule[]): Promise<SecurityGroupRule[]> {
     const missing: Rule[] = [];
     for (const rule of new Map(wanted.map((each) => [keyOf(each), each])).values()) {
       const existing = matching(rule, live);
-      if (existing) await this.adopt(holder, existing, rule.Description ?? '');
+      if (existing) await this.adopt(owner, existing, rule.Description ?? '');
       else missing.push(rule);
     }
-    return this.authorize(missing, holder);
+    return this.authorize(missing, owner);
   }
 
-  async authorize(rules: Rule[], holder?: Holder): Promise<SecurityGroupRule[]> {
+  async authorize(rules: Rule[], owner?: RuleOwner): Promise<SecurityGroupRule[]> {
     if (rules.length === 0) return [];
-    const TagSpecifications = holder && tagSpecifications('security-group-rule', { [holder]: 'true' });
+    const TagSpecifications = owner && tagSpecifications('security-group-rule', { [owner]: 'true' });
     const input = { GroupId: this.GroupId, IpPermissions: rules.map(permissionOf), TagSpecifications };
     const answer = this.isEgress
       ? await this.ec2.send(new AuthorizeSecurityGroupEgressCommand(input))
@@ -101,10 +101,10 @@ export class Rules {
     return answer.SecurityGroupRules ?? [];
   }
 
-  async release(holder: Holder, rules: SecurityGroupRule[]): Promise<void> {
-    const shared = rules.filter((rule) => holdersOf(rule).some((each) => each !== holder));
+  async release(owner: RuleOwner, rules: SecurityGroupRule[]): Promise<void> {
+    const shared = rules.filter((rule) => ownersOf(rule).some((each) => each !== owner));
     if (shared.length > 0)
-      await this.ec2.send(new DeleteTagsCommand({ Resources: idsOf(shared), Tags: [{ Key: holder }] }));
+      await this.ec2.send(new DeleteTagsCommand({ Resources: idsOf(shared), Tags: [{ Key: owner }] }));
     await this.revoke(rules.filter((rule) => !shared.includes(rule)));
   }
 
@@ -117,9 +117,9 @@ export class Rules {
     }
   }
 
-  private async adopt(holder: Holder, live: SecurityGroupRule, Description: string): Promise<void> {
-    if (!holdersOf(live).includes(holder))
-      await this.ec2.send(new CreateTagsCommand({ Resources: idsOf([live]), Tags: [{ Key: holder, Value: 'true' }] }));
+  private async adopt(owner: RuleOwner, live: SecurityGroupRule, Description: string): Promise<void> {
+    if (!ownersOf(live).includes(owner))
+      await this.ec2.send(new CreateTagsCommand({ Resources: idsOf([live]), Tags: [{ Key: owner, Value: 'true' }] }));
     if ((live.Description ?? '') === Description) return;
     const { SecurityGroupRuleId, IpProtocol, FromPort, ToPort, CidrIpv4, CidrIpv6, PrefixListId } = live;
     const peer = { CidrIpv4, CidrIpv6, PrefixListId, ReferencedGroupId: live.ReferencedGroupInfo?.GroupId };
@@ -143,13 +143,13 @@ export function matching(rule: Rule, live: SecurityGroupRule[]): SecurityGroupRu
   return live.find((each) => keyOf(ruleOf(each)) === keyOf(rule));
 }
 
-export function holdersOf({ Tags = [] }: SecurityGroupRule): Holder[] {
-  return HOLDERS.filter((holder) => Tags.some(({ Key }) => Key === holder));
+export function ownersOf({ Tags = [] }: SecurityGroupRule): RuleOwner[] {
+  return OWNERS.filter((owner) => Tags.some(({ Key }) => Key === owner));
 }
 
 /** A rule that EC2 gave the group, which lets everything out. As in CloudFormation, any declared egress ends it. */
 export function isDefault(live: SecurityGroupRule): boolean {
-  const isBare = live.IsEgress === true && !live.Description && holdersOf(live).length === 0;
+  const isBare = live.IsEgress === true && !live.Description && ownersOf(live).length === 0;
   return isBare && DEFAULT_EGRESS.some((rule) => matching(rule, [live]));
 }
 

@@ -4,25 +4,25 @@ import { done, type Provider } from '../provider';
 import { present } from '../shared/errors';
 import { toJson } from '../shared/properties';
 import { text } from '../shared/schema';
-import { shown } from './api';
+import { mustExist } from './api';
 import { link } from './link';
 import {
   asLive,
   egressRule,
-  holdersOf,
   ingressRule,
   isDefault,
   keyOf,
   matching,
   NOT_LISTED_YET,
   ONE_PEER,
+  ownersOf,
   type Rule,
   Rules,
 } from './rules';
 
 type Properties = Rule & { GroupId: string };
 
-const HOLDER = 'cdkwave:standalone';
+const OWNER = 'cdkwave:standalone';
 
 function standalone(direction: 'Ingress' | 'Egress', schema: z.ZodType<Properties>): Provider<Properties> {
   const isEgress = direction === 'Egress';
@@ -33,7 +33,7 @@ function standalone(direction: 'Ingress' | 'Egress', schema: z.ZodType<Propertie
   return link<Properties>({
     type: `AWS::EC2::SecurityGroup${direction}`,
     schema,
-    passing: [NOT_LISTED_YET],
+    transient: [NOT_LISTED_YET],
     attributesOf: (Id) => toJson(Id.includes('|') ? {} : { Id }),
     slot: (properties) => `${direction.toLowerCase()}-rule:${properties.GroupId}|${keyOf(properties)}`,
 
@@ -45,18 +45,18 @@ function standalone(direction: 'Ingress' | 'Egress', schema: z.ZodType<Propertie
     async put(ec2, properties) {
       const rules = rulesOf(ec2, properties);
       const live = await rules.list();
-      const [added] = await rules.hold(HOLDER, [properties], live);
+      const [added] = await rules.ensure(OWNER, [properties], live);
       const Id = present((added ?? matching(properties, live))?.SecurityGroupRuleId, 'rule id');
       const { GroupId, IpProtocol, FromPort = -1, ToPort = -1 } = properties;
       if (isEgress) return { physicalId: Id, attributes: { Id } };
       return { physicalId: [GroupId, IpProtocol, FromPort, ToPort].join('|'), ref: Id, attributes: { Id } };
     },
 
-    async settle(ec2, properties) {
+    async configure(ec2, properties) {
       if (!isEgress) return;
       const rules = rulesOf(ec2, properties);
       const live = await rules.list();
-      const ours = shown(matching(properties, live), 'the rule');
+      const ours = mustExist(matching(properties, live), 'the rule');
       await rules.revoke(live.filter((each) => each !== ours && isDefault(each)));
     },
 
@@ -68,8 +68,8 @@ function standalone(direction: 'Ingress' | 'Egress', schema: z.ZodType<Propertie
         typeof Id === 'string' &&
         Id.startsWith('sgr-') &&
         Id !== live.SecurityGroupRuleId &&
-        holdersOf(live).length === 0;
-      if (live && !isForeign) await rulesOf(ec2, properties).release(HOLDER, [live]);
+        ownersOf(live).length === 0;
+      if (live && !isForeign) await rulesOf(ec2, properties).release(OWNER, [live]);
       return done();
     },
 

@@ -15,18 +15,18 @@ import { idLike, prefixed } from '../shared/ids';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
 import { tagList, text } from '../shared/schema';
 import { fromTagList } from '../shared/tags';
-import { shown, unlessMissing, where } from './api';
-import { interfacesInTheWay, LAMBDA_RELEASE_MS, type Obstacle, onceFree } from './obstacles';
+import { mustExist, unlessMissing, where } from './api';
+import { type Blocker, blockingInterfaces, deleteOrWait, LAMBDA_RELEASE_MS } from './blockers';
 import {
   ALL_TRAFFIC,
   asLive,
   egressRule,
-  holdersOf,
   ingressRule,
   isDefault,
   matching,
   NOT_LISTED_YET,
   ONE_PEER,
+  ownersOf,
   type Rule,
   ruleOf,
   Rules,
@@ -44,7 +44,7 @@ const schema = z.strictObject({
 type Properties = z.infer<typeof schema>;
 
 const LISTS = ['SecurityGroupIngress', 'SecurityGroupEgress'] as const;
-const HOLDER = 'cdkwave:inline';
+const OWNER = 'cdkwave:inline';
 
 export const securityGroup: Provider<Properties> = {
   ...tagged<Properties, SecurityGroup>({
@@ -53,7 +53,7 @@ export const securityGroup: Provider<Properties> = {
     resourceType: 'security-group',
     isId: idLike(prefixed('sg'), 'GroupId'),
     timeoutMs: LAMBDA_RELEASE_MS,
-    passing: [NOT_LISTED_YET],
+    transient: [NOT_LISTED_YET],
     attributesOf: (GroupId) => ({ GroupId, Id: GroupId }),
     describe,
     madeOf,
@@ -63,11 +63,11 @@ export const securityGroup: Provider<Properties> = {
       return madeOf({ GroupId: (await ec2.send(command)).GroupId, VpcId });
     },
 
-    settle: (ec2, change) =>
+    configure: (ec2, change) =>
       LISTS.map((list) => changed<Partial<Properties>>(change, list) && (() => setRules(ec2, change, list))),
 
     delete: (ec2, GroupId, { checkpoint }) =>
-      onceFree(checkpoint, ec2.send(new DeleteSecurityGroupCommand({ GroupId })), () => usersOf(ec2, GroupId)),
+      deleteOrWait(checkpoint, ec2.send(new DeleteSecurityGroupCommand({ GroupId })), () => usersOf(ec2, GroupId)),
 
     async read(ec2, { GroupId = '', GroupName, Description, VpcId }, declared) {
       const [ingress, egress] = await Promise.all([
@@ -75,12 +75,12 @@ export const securityGroup: Provider<Properties> = {
         new Rules(ec2, GroupId, true).list(),
       ]);
       // In a group that was imported, a rule that is a resource of its own cannot be told from one added by hand.
-      const isMarked = [...ingress, ...egress].some((rule) => holdersOf(rule).length > 0);
+      const isMarked = [...ingress, ...egress].some((rule) => ownersOf(rule).length > 0);
       const inline = (rules: Rule[] | undefined, live: SecurityGroupRule[]): Rule[] | undefined => {
         const matches = (rules ?? []).map((rule) => ({ rule, match: matching(rule, live) }));
         const added = live
           .filter((each) => !matches.some(({ match }) => match === each))
-          .filter((each) => isMarked && !holdersOf(each).includes('cdkwave:standalone'))
+          .filter((each) => isMarked && !ownersOf(each).includes('cdkwave:standalone'))
           .filter((each) => !isDefault(each) || matches.length > 0);
         const all = [...matches.flatMap(({ rule, match }) => (match ? asLive(rule, match) : [])), ...added.map(ruleOf)];
         return rules ? all : unlessEmpty(all);
@@ -137,27 +137,27 @@ async function setRules(ec2: EC2Client, change: Change<Properties>, list: (typeo
   const rules = new Rules(ec2, change.id, isEgress);
   const [before, wanted]: [Rule[], Rule[]] = [change.previous[list] ?? [], change.properties[list] ?? []];
   const live = await rules.list();
-  if (isEgress && change.isNew) shown(live[0], "the new group's default rule");
-  await rules.hold(HOLDER, wanted, live);
+  if (isEgress && change.isNew) mustExist(live[0], "the new group's default rule");
+  await rules.ensure(OWNER, wanted, live);
 
   const unwanted = live.filter((each) => !wanted.some((rule) => matching(rule, [each])));
   const dropped = unwanted.filter((each) => before.some((rule) => matching(rule, [each])));
-  await rules.release(HOLDER, dropped);
+  await rules.release(OWNER, dropped);
   if (wanted.length > 0) return rules.revoke(unwanted.filter((each) => isDefault(each) && !dropped.includes(each)));
   // The default comes back only to a group with no egress left. Any other rule was meant as a limit.
   const isLeft = (each: SecurityGroupRule): boolean =>
-    !dropped.includes(each) || holdersOf(each).includes('cdkwave:standalone');
+    !dropped.includes(each) || ownersOf(each).includes('cdkwave:standalone');
   if (isEgress && before.length > 0 && !live.some(isLeft)) await rules.authorize([ALL_TRAFFIC]);
 }
 
-async function usersOf(ec2: EC2Client, GroupId: string): Promise<Obstacle[]> {
+async function usersOf(ec2: EC2Client, GroupId: string): Promise<Blocker[]> {
   const referring = ['ip-permission.group-id', 'egress.ip-permission.group-id'].map(
     async (name) => (await describe(ec2, undefined, where({ [name]: GroupId }).Filters)) ?? [],
   );
   const groups = new Set((await Promise.all(referring)).flat().map((each) => each.GroupId));
   groups.delete(GroupId);
   return [
-    ...(await interfacesInTheWay(ec2, { 'group-id': GroupId })),
+    ...(await blockingInterfaces(ec2, { 'group-id': GroupId })),
     ...[...groups].map((id) => ({ name: `a rule of ${id}` })),
   ];
 }

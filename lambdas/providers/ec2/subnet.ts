@@ -18,10 +18,10 @@ import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
 import { flag, number, oneOf, tagList, text } from '../shared/schema';
-import type { Stage } from '../shared/steps';
-import { POLL_MS, shown, where } from './api';
+import type { Substep } from '../shared/steps';
+import { mustExist, POLL_MS, where } from './api';
+import { blockingInterfaces, deleteOrWait, LAMBDA_RELEASE_MS } from './blockers';
 import { rangeAs } from './cidr';
-import { interfacesInTheWay, LAMBDA_RELEASE_MS, onceFree } from './obstacles';
 import { type Change, setting, tagged } from './tagged';
 
 const schema = z
@@ -65,7 +65,7 @@ export const subnet = tagged<Properties, Subnet>({
   madeOf,
   unrecorded: (live) => ({ Ipv6CidrBlocks: ipv6RangesOf(live) }),
 
-  async lookUp(ec2, { SubnetId, VpcId }) {
+  async extraAttributes(ec2, { SubnetId, VpcId }) {
     const filter = where({ 'vpc-id': VpcId, 'association.subnet-id': SubnetId });
     const { NetworkAcls = [] } = await ec2.send(new DescribeNetworkAclsCommand(filter));
     const link = NetworkAcls.flatMap((acl) => acl.Associations ?? []).find((each) => each.SubnetId === SubnetId);
@@ -77,7 +77,7 @@ export const subnet = tagged<Properties, Subnet>({
     return madeOf(present((await ec2.send(new CreateSubnetCommand(input))).Subnet, 'subnet'));
   },
 
-  settle(ec2, change) {
+  configure(ec2, change) {
     const { id, isNew, previous, properties } = change;
     const renumbered = !isNew && previous.Ipv6CidrBlock !== properties.Ipv6CidrBlock;
     if (!renumbered) return [isNew && (() => available(ec2, id)), ...settings(ec2, change)];
@@ -98,8 +98,8 @@ export const subnet = tagged<Properties, Subnet>({
   },
 
   delete: (ec2, SubnetId, { checkpoint }) =>
-    onceFree(checkpoint, ec2.send(new DeleteSubnetCommand({ SubnetId })), () =>
-      interfacesInTheWay(ec2, { 'subnet-id': SubnetId }),
+    deleteOrWait(checkpoint, ec2.send(new DeleteSubnetCommand({ SubnetId })), () =>
+      blockingInterfaces(ec2, { 'subnet-id': SubnetId }),
     ),
 
   read(_ec2, live, declared) {
@@ -134,7 +134,7 @@ function ipv6RangesOf({ Ipv6CidrBlockAssociationSet: all = [] }: Subnet): string
 }
 
 async function available(ec2: EC2Client, id: string): Promise<Pending | false> {
-  const live = shown((await describe(ec2, [id]))?.[0], id);
+  const live = mustExist((await describe(ec2, [id]))?.[0], id);
   const associating = live.Ipv6CidrBlockAssociationSet?.some(
     (each) => each.Ipv6CidrBlockState?.State === 'associating',
   );
@@ -142,10 +142,10 @@ async function available(ec2: EC2Client, id: string): Promise<Pending | false> {
 }
 
 /** ModifySubnetAttribute takes one setting a call. */
-function settings(ec2: EC2Client, change: Change<Properties>): Stage[] {
+function settings(ec2: EC2Client, change: Change<Properties>): Substep[] {
   const modify = (input: Partial<ModifySubnetAttributeRequest>): Promise<unknown> =>
     ec2.send(new ModifySubnetAttributeCommand({ ...input, SubnetId: change.id }));
-  const toggle = (name: string, valueIn: (each: Partial<Properties>) => boolean | undefined): Stage =>
+  const toggle = (name: string, valueIn: (each: Partial<Properties>) => boolean | undefined): Substep =>
     setting(change, valueIn, false, (Value) => modify({ [name]: { Value } }));
   return [
     ...(['MapPublicIpOnLaunch', 'AssignIpv6AddressOnCreation', 'EnableDns64'] as const).map((name) =>
@@ -165,7 +165,7 @@ function settings(ec2: EC2Client, change: Change<Properties>): Stage[] {
 
 /** Takes one step towards the wanted IPv6 range. A subnet has one at most, so the old one goes first. */
 async function renumber(ec2: EC2Client, { id, previous, properties }: Change<Properties>): Promise<Pending | false> {
-  const { Ipv6CidrBlockAssociationSet: all = [] } = shown((await describe(ec2, [id]))?.[0], id);
+  const { Ipv6CidrBlockAssociationSet: all = [] } = mustExist((await describe(ec2, [id]))?.[0], id);
   const waiting = pending("The subnet's IPv6 range is changing", POLL_MS);
   if (all.some((each) => each.Ipv6CidrBlockState?.State?.endsWith('associating'))) return waiting;
   const holding = (range: string | undefined): string | undefined =>

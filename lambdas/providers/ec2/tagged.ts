@@ -19,11 +19,11 @@ import {
   type Step,
   type Tags,
 } from '../provider';
-import type { PassingRefusal } from '../shared/errors';
+import type { ErrorMatch } from '../shared/errors';
 import { toJson, unlessEmpty } from '../shared/properties';
-import { afterStages, patiently, type Stage } from '../shared/steps';
+import { retrying, runSubstepsThen, type Substep } from '../shared/steps';
 import { fromTagList, syncTags, toTagList } from '../shared/tags';
-import { LAGGING, shown, unlessMissing, where } from './api';
+import { mustExist, NOT_VISIBLE_YET, unlessMissing, where } from './api';
 
 /** From one set of properties to another. Just after a create, `previous` is empty. */
 export interface Change<P> {
@@ -40,7 +40,7 @@ type Traits<P> = Pick<Provider<P>, 'type' | 'schema' | 'isId' | 'attributesOf' |
 export interface Tagged<P, L> extends Traits<P> {
   resourceType: ResourceType;
   /** Besides those of eventual consistency. */
-  passing?: PassingRefusal[];
+  transient?: ErrorMatch[];
   /** The id that EC2 knows, where the physical id is composite. */
   idIn?(physicalId: string): string;
   describe(ec2: EC2Client, ids: string[] | undefined, Filters?: Filter[]): Promise<L[] | undefined>;
@@ -48,12 +48,12 @@ export interface Tagged<P, L> extends Traits<P> {
   isGone?(live: L): boolean;
   madeOf(live: L): Made;
   /** Attributes that take further calls. */
-  lookUp?(ec2: EC2Client, live: L): Promise<object>;
+  extraAttributes?(ec2: EC2Client, live: L): Promise<object>;
   /** Attributes that other resources change later. They are never recorded, so a reference reads them afresh. */
   unrecorded?(live: L): object;
   create(ec2: EC2Client, request: CreateRequest<P>, tags: TagSpecification[] | undefined): Promise<Made>;
   /** Applies what the create call does not take, and what an update changes. */
-  settle?(ec2: EC2Client, change: Change<P>): Stage[];
+  configure?(ec2: EC2Client, change: Change<P>): Substep[];
   delete(ec2: EC2Client, id: string, request: DeleteRequest<P>): Promise<Step<undefined>>;
   /** Its properties but for the tags. */
   read(ec2: EC2Client, live: L, declared: P): Promise<object> | object;
@@ -62,22 +62,22 @@ export interface Tagged<P, L> extends Traits<P> {
 /** Its create carries the operation's tag, so that a lost answer can be made good by a search for that tag. */
 export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provider<P> {
   const { type, schema, isId, attributesOf, replaces, volatile, timeoutMs } = kind;
-  const passing = [...LAGGING, ...(kind.passing ?? [])];
+  const transient = [...NOT_VISIBLE_YET, ...(kind.transient ?? [])];
   const idIn = (physicalId: string): string => kind.idIn?.(physicalId) ?? physicalId;
   const get = async (ec2: EC2Client, id: string): Promise<L | undefined> =>
     (await unlessMissing(kind.describe(ec2, [id])))?.[0];
   const attributesFrom = async (ec2: EC2Client, live: L): Promise<JsonObject> =>
-    toJson({ ...kind.madeOf(live).attributes, ...(await kind.lookUp?.(ec2, live)) });
+    toJson({ ...kind.madeOf(live).attributes, ...(await kind.extraAttributes?.(ec2, live)) });
 
-  function settle(
+  function configure(
     ec2: EC2Client,
     change: Change<P>,
     request: { checkpoint?: Json },
-    first: Stage,
+    first: Substep,
   ): Promise<Step<JsonObject>> {
-    const stages = [first, ...(kind.settle?.(ec2, change) ?? [])];
-    return afterStages({ passing }, request.checkpoint, stages, async () =>
-      attributesFrom(ec2, shown(await get(ec2, change.id), change.id)),
+    const substeps = [first, ...(kind.configure?.(ec2, change) ?? [])];
+    return runSubstepsThen({ transient }, request.checkpoint, substeps, async () =>
+      attributesFrom(ec2, mustExist(await get(ec2, change.id), change.id)),
     );
   }
 
@@ -104,20 +104,20 @@ export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provi
     },
 
     create: ({ aws }, request) =>
-      patiently(passing, request.checkpoint, async () =>
+      retrying(transient, request.checkpoint, async () =>
         done(await kind.create(aws.client(EC2Client), request, tagSpecifications(kind.resourceType, request.tags))),
       ),
 
     complete({ aws, wait }, request) {
       const change = { id: idIn(request.physicalId), previous: {}, properties: request.properties, isNew: true, wait };
-      return settle(aws.client(EC2Client), change, request, false);
+      return configure(aws.client(EC2Client), change, request, false);
     },
 
     async update({ aws, wait }, request) {
       const ec2 = aws.client(EC2Client);
       const { physicalId, previous, properties } = request;
       const change = { id: idIn(physicalId), previous, properties, isNew: false, wait };
-      const step = await settle(ec2, change, request, () => retag(ec2, change.id, request));
+      const step = await configure(ec2, change, request, () => retag(ec2, change.id, request));
       return step.status === 'done' ? done({ attributes: step.value }) : step;
     },
 
@@ -154,7 +154,7 @@ export function setting<P, V>(
   valueIn: (properties: Partial<P>) => V | undefined,
   fallback: V,
   write: (value: V) => Promise<unknown>,
-): Stage {
+): Substep {
   const value = valueIn(properties) ?? fallback;
   return value !== (valueIn(previous) ?? fallback) && (() => write(value));
 }

@@ -22,10 +22,10 @@ import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
 import { flag, number, oneOf, tagList, text } from '../shared/schema';
-import type { Stage } from '../shared/steps';
-import { POLL_MS, shown, where } from './api';
+import type { Substep } from '../shared/steps';
+import { mustExist, POLL_MS, where } from './api';
+import { type Blocker, deleteOrWait } from './blockers';
 import { rangeAs } from './cidr';
-import { type Obstacle, onceFree } from './obstacles';
 import { setting, tagged } from './tagged';
 
 const schema = z
@@ -54,7 +54,7 @@ export const vpc = tagged<z.infer<typeof schema>, Vpc>({
   replaces: ({ InstanceTenancy: was = 'default' }, { InstanceTenancy: wanted = 'default' }) =>
     wanted === 'default' || sameValue(was, wanted) ? [] : ['InstanceTenancy'],
 
-  async lookUp(ec2, { VpcId }) {
+  async extraAttributes(ec2, { VpcId }) {
     const [{ SecurityGroups = [] }, { NetworkAcls = [] }] = await Promise.all([
       ec2.send(new DescribeSecurityGroupsCommand(where({ 'vpc-id': VpcId, 'group-name': 'default' }))),
       ec2.send(new DescribeNetworkAclsCommand(where({ 'vpc-id': VpcId, default: 'true' }))),
@@ -76,9 +76,9 @@ export const vpc = tagged<z.infer<typeof schema>, Vpc>({
     return madeOf(present((await ec2.send(new CreateVpcCommand({ ...input, TagSpecifications }))).Vpc, 'VPC'));
   },
 
-  settle(ec2, change) {
+  configure(ec2, change) {
     const { id: VpcId, isNew, previous, properties } = change;
-    const toggle = (name: 'EnableDnsSupport' | 'EnableDnsHostnames', fallback: boolean): Stage =>
+    const toggle = (name: 'EnableDnsSupport' | 'EnableDnsHostnames', fallback: boolean): Substep =>
       setting(
         change,
         (each) => each[name],
@@ -88,7 +88,7 @@ export const vpc = tagged<z.infer<typeof schema>, Vpc>({
     return [
       isNew &&
         (async () =>
-          shown((await describe(ec2, [VpcId]))?.[0], VpcId).State === 'pending' &&
+          mustExist((await describe(ec2, [VpcId]))?.[0], VpcId).State === 'pending' &&
           pending('The VPC is pending', POLL_MS)),
       toggle('EnableDnsSupport', true),
       toggle('EnableDnsHostnames', false),
@@ -99,7 +99,7 @@ export const vpc = tagged<z.infer<typeof schema>, Vpc>({
   },
 
   delete: (ec2, VpcId, { checkpoint }) =>
-    onceFree(checkpoint, ec2.send(new DeleteVpcCommand({ VpcId })), () => contentsOf(ec2, VpcId)),
+    deleteOrWait(checkpoint, ec2.send(new DeleteVpcCommand({ VpcId })), () => contentsOf(ec2, VpcId)),
 
   async read(ec2, { VpcId, CidrBlock, InstanceTenancy }, declared) {
     const [support, hostnames] = await Promise.all([
@@ -126,7 +126,7 @@ function madeOf({ VpcId, CidrBlock }: Vpc): Made {
 }
 
 /** What is in a VPC besides what goes with it: its default security group and ACL, and its main route table. */
-async function contentsOf(ec2: EC2Client, VpcId: string): Promise<Obstacle[]> {
+async function contentsOf(ec2: EC2Client, VpcId: string): Promise<Blocker[]> {
   const inside = where({ 'vpc-id': VpcId });
   const [{ Subnets = [] }, { SecurityGroups = [] }, { RouteTables = [] }, { NetworkAcls = [] }, gateways] =
     await Promise.all([

@@ -25,10 +25,10 @@ import { CdkwaveError, isNamed } from '../../contract/errors';
 import { parseJson, sameValue } from '../../contract/json';
 import { done, type Made, type Provider, type Tags } from '../provider';
 import { ignoring, present } from '../shared/errors';
-import { arnOf, bornAt, idLike, PLAIN } from '../shared/ids';
+import { arnOf, idLike, isoTime, PLAIN } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { document, flag, oneOf, tagList, text } from '../shared/schema';
-import { inStages, type Stage } from '../shared/steps';
+import { runSubsteps, type Substep } from '../shared/steps';
 import { fromTagList, syncTags, toTagList } from '../shared/tags';
 
 const schema = z
@@ -54,8 +54,8 @@ type Properties = z.infer<typeof schema>;
 const NOT_FOUND = 'RepositoryNotFoundException';
 const NO_POLICY = ['RepositoryPolicyNotFoundException', 'LifecyclePolicyNotFoundException'];
 /** ECR says this of a policy that names a role it does not know yet. */
-const PATIENCE = {
-  passing: [{ name: 'InvalidParameterException', message: /invalid repository policy|principal not found/i }],
+const RETRY = {
+  transient: [{ name: 'InvalidParameterException', message: /invalid repository policy|principal not found/i }],
 };
 
 export const repository: Provider<Properties> = {
@@ -85,13 +85,13 @@ export const repository: Provider<Properties> = {
   },
 
   complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    inStages(PATIENCE, checkpoint, policyStages(aws.client(ECRClient), physicalId, { previous: {}, properties })),
+    runSubsteps(RETRY, checkpoint, policySubsteps(aws.client(ECRClient), physicalId, { previous: {}, properties })),
 
   update({ aws, env }, request) {
     const ecr = aws.client(ECRClient);
     const { physicalId: repositoryName, properties } = request;
     const resourceArn = arnOf(env, 'ecr', `repository/${repositoryName}`);
-    return inStages(PATIENCE, request.checkpoint, [
+    return runSubsteps(RETRY, request.checkpoint, [
       changed(request, 'ImageTagMutability', 'ImageTagMutabilityExclusionFilters') &&
         (() => ecr.send(new PutImageTagMutabilityCommand(mutability(repositoryName, properties)))),
       changed(request, 'ImageScanningConfiguration') &&
@@ -102,7 +102,7 @@ export const repository: Provider<Properties> = {
               imageScanningConfiguration: scanning(properties),
             }),
           )),
-      ...policyStages(ecr, repositoryName, request),
+      ...policySubsteps(ecr, repositoryName, request),
       () =>
         syncTags(request, {
           add: (tags) => ecr.send(new TagResourceCommand({ resourceArn, tags: toTagList(tags) })),
@@ -173,7 +173,7 @@ function madeOf({ repositoryName, repositoryArn: Arn, repositoryUri: RepositoryU
   return {
     physicalId: present(repositoryName, 'repository name'),
     attributes: toJson({ Arn, RepositoryUri }),
-    birthmark: bornAt(createdAt),
+    birthmark: isoTime(createdAt),
   };
 }
 
@@ -190,11 +190,11 @@ function mutability(repositoryName: string, properties: Properties): PutImageTag
   return { repositoryName, imageTagMutability, imageTagMutabilityExclusionFilters: unlessEmpty(filters) };
 }
 
-function policyStages(
+function policySubsteps(
   ecr: ECRClient,
   repositoryName: string,
   change: { previous: Properties; properties: Properties },
-): Stage[] {
+): Substep[] {
   const { RepositoryPolicyText: policy, LifecyclePolicy } = change.properties;
   const { LifecyclePolicyText: lifecyclePolicyText, RegistryId: registryId } = LifecyclePolicy ?? {};
   return [

@@ -15,10 +15,10 @@ import type { Environment } from '../../contract/environment';
 import { type Json, type JsonObject, parseJson, valueAt } from '../../contract/json';
 import { done, type Made, type Provider } from '../provider';
 import { ignoring } from '../shared/errors';
-import { arnOf, arnPattern, bornAt, idLike, PLAIN } from '../shared/ids';
+import { arnOf, arnPattern, idLike, isoTime, PLAIN } from '../shared/ids';
 import { changed, changesOf, toJson, unlessEmpty } from '../shared/properties';
 import { document, oneOf, tagList, text } from '../shared/schema';
-import { inStages, oneCall } from '../shared/steps';
+import { runSubstep, runSubsteps } from '../shared/steps';
 import { toTagList } from '../shared/tags';
 import { retag, tagsOf } from './tags';
 
@@ -37,8 +37,8 @@ const schema = z
 type Properties = z.infer<typeof schema>;
 
 const NOT_FOUND = ['ResourceNotFoundException'];
-const PATIENCE = {
-  passing: [{ name: 'ValidationException', message: /invalid principal/i }],
+const RETRY = {
+  transient: [{ name: 'ValidationException', message: /invalid principal/i }],
   busy: [{ name: 'ConcurrentModificationException' }],
 };
 const DEFAULTS = { Description: '', DeadLetterConfig: {}, LogConfig: { IncludeDetail: 'NONE', Level: 'OFF' } } as const;
@@ -59,14 +59,14 @@ export const eventBus: Provider<Properties> = {
     return (
       live && {
         ...madeOf(env, name),
-        birthmark: bornAt(live.CreationTime),
+        birthmark: isoTime(live.CreationTime),
         tags: () => tagsOf(events, busArn(env, name)),
       }
     );
   },
 
   create: ({ aws, env }, { properties, tags, checkpoint }) =>
-    oneCall(PATIENCE, checkpoint, async () => {
+    runSubstep(RETRY, checkpoint, async () => {
       const { Policy: _, ...settings } = properties;
       const command = new CreateEventBusCommand({ ...settings, Tags: unlessEmpty(toTagList(tags)) });
       await aws.client(EventBridgeClient).send(command);
@@ -74,7 +74,7 @@ export const eventBus: Provider<Properties> = {
     }),
 
   async complete({ aws, env }, { physicalId, properties: { Policy }, checkpoint }) {
-    const step = await inStages(PATIENCE, checkpoint, [
+    const step = await runSubsteps(RETRY, checkpoint, [
       Policy !== undefined && (() => setPolicy(aws.client(EventBridgeClient), physicalId, undefined, Policy)),
     ]);
     return step.status === 'done' ? done(madeOf(env, physicalId, Policy).attributes) : step;
@@ -93,7 +93,7 @@ export const eventBus: Provider<Properties> = {
       LogConfig,
       ...changesOf(request, DEFAULTS),
     };
-    const step = await inStages(PATIENCE, request.checkpoint, [
+    const step = await runSubsteps(RETRY, request.checkpoint, [
       changed(request, 'Description', 'KmsKeyIdentifier', 'DeadLetterConfig', 'LogConfig') &&
         (() => events.send(new UpdateEventBusCommand(settings))),
       changed(request, 'Policy') && (() => setPolicy(events, Name, previous.Policy, Policy)),
@@ -103,7 +103,7 @@ export const eventBus: Provider<Properties> = {
   },
 
   delete: ({ aws }, { physicalId: Name, checkpoint }) =>
-    inStages(PATIENCE, checkpoint, [
+    runSubsteps(RETRY, checkpoint, [
       () => ignoring(NOT_FOUND, aws.client(EventBridgeClient).send(new DeleteEventBusCommand({ Name }))),
     ]),
 
@@ -115,7 +115,7 @@ export const eventBus: Provider<Properties> = {
     const Policy = properties.Policy && live.Policy ? (parseJson(live.Policy) as JsonObject) : undefined;
     return {
       attributes: madeOf(env, Name, Policy).attributes,
-      birthmark: bornAt(live.CreationTime),
+      birthmark: isoTime(live.CreationTime),
       properties: toJson({
         Name,
         Policy,

@@ -27,7 +27,7 @@ import { blockedByOthers, ignoring, present } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
 import { document, oneOf, tagList, text } from '../shared/schema';
-import { patiently } from '../shared/steps';
+import { retrying } from '../shared/steps';
 import { toTagList } from '../shared/tags';
 import { retag, tagsOf } from './tags';
 import { fromApi, type Target, target, toApi } from './target';
@@ -54,11 +54,11 @@ interface Rule {
 }
 
 const NOT_FOUND = ['ResourceNotFoundException'];
-const PASSING = [
+const TRANSIENT = [
   { name: 'ConcurrentModificationException' },
   { name: 'ValidationException', message: /cannot be assumed|since it has targets/i },
 ];
-const PASSING_ENTRY = /^(ConcurrentModification|Throttling|Internal)/;
+const TRANSIENT_ENTRY = /^(ConcurrentModification|Throttling|Internal)/;
 
 export const rule: Provider<Properties> = {
   type: 'AWS::Events::Rule',
@@ -67,12 +67,12 @@ export const rule: Provider<Properties> = {
   naming: { property: 'Name', maxLength: 64 },
   tagProperty: 'Tags',
   isId: idLike(arnPattern('events', 'rule/.+'), 'Arn'),
-  attributesOf: (arn) => ({ ...made(arn).attributes, Ref: refOf(arn) }),
+  attributesOf: (arn) => ({ ...madeOf(arn).attributes, Ref: refOf(arn) }),
 
   async find({ aws }, { name: Name, properties: { EventBusName } }) {
     const events = aws.client(EventBridgeClient);
     const arn = (await ignoring(NOT_FOUND, events.send(new DescribeRuleCommand({ Name, EventBusName }))))?.Arn;
-    return arn === undefined ? undefined : { ...made(arn), tags: () => tagsOf(events, arn) };
+    return arn === undefined ? undefined : { ...madeOf(arn), tags: () => tagsOf(events, arn) };
   },
 
   async identify(context, request) {
@@ -82,18 +82,18 @@ export const rule: Provider<Properties> = {
   },
 
   create: ({ aws }, { name: Name, properties, tags, checkpoint }) =>
-    patiently(PASSING, checkpoint, async () => {
+    retrying(TRANSIENT, checkpoint, async () => {
       const events = aws.client(EventBridgeClient);
-      return done(made(await put({ events, Name, EventBusName: properties.EventBusName }, properties, tags)));
+      return done(madeOf(await put({ events, Name, EventBusName: properties.EventBusName }, properties, tags)));
     }),
 
   complete: (context, request) =>
-    patiently([...PASSING, { name: 'ResourceNotFoundException' }], request.checkpoint, () =>
+    retrying([...TRANSIENT, { name: 'ResourceNotFoundException' }], request.checkpoint, () =>
       syncTargets(ruleOf(context, request), [], request.properties.Targets),
     ),
 
   update: (context, request) =>
-    patiently(PASSING, request.checkpoint, async () => {
+    retrying(TRANSIENT, request.checkpoint, async () => {
       const at = ruleOf(context, request);
       const { physicalId, previous, properties } = request;
       await refuseTakenIds(at, previous.Targets, properties.Targets);
@@ -105,7 +105,7 @@ export const rule: Provider<Properties> = {
     }),
 
   delete: (context, request) =>
-    patiently(PASSING, request.checkpoint, async () => {
+    retrying(TRANSIENT, request.checkpoint, async () => {
       const at = ruleOf(context, request);
       const { events, Name, EventBusName } = at;
       const removal = await ignoring(NOT_FOUND, removeOwnTargets(at, request.properties.Targets));
@@ -134,7 +134,7 @@ export const rule: Provider<Properties> = {
       Targets: targets.map(fromApi),
       Tags: toTagList(await tagsOf(events, request.physicalId)),
     });
-    return { properties, attributes: made(request.physicalId).attributes };
+    return { properties, attributes: madeOf(request.physicalId).attributes };
   },
 };
 
@@ -209,7 +209,7 @@ function outcome(
   if (failed.length === 0) return done();
   const list = failed.map(({ TargetId, ErrorCode, ErrorMessage }) => `${TargetId} (${ErrorCode}: ${ErrorMessage})`);
   const message = `EventBridge did not ${verb} the target ${list.join(', ')}.`;
-  const lasting = failed.find(({ ErrorCode = '' }) => !PASSING_ENTRY.test(ErrorCode));
+  const lasting = failed.find(({ ErrorCode = '' }) => !TRANSIENT_ENTRY.test(ErrorCode));
   if (!lasting) return pending(message, 1000);
   throw new CdkwaveError('RESOURCE_FAILED', `${message} Put that right, and run this again.`, {
     cause: { name: lasting.ErrorCode, $metadata },
@@ -232,7 +232,7 @@ function refOf(arn: string): string {
   return bus && bus !== 'default' ? `${bus}|${name}` : name;
 }
 
-function made(arn: string): Made {
+function madeOf(arn: string): Made {
   return { physicalId: arn, ref: refOf(arn), attributes: { Arn: arn, RuleName: partsOf(arn).name } };
 }
 

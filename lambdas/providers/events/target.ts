@@ -1,16 +1,11 @@
 import type { Target as ApiTarget } from '@aws-sdk/client-eventbridge';
 import * as z from 'zod';
-import { isObject, type Json, type JsonObject, own } from '../../contract/json';
-import { toJson } from '../shared/properties';
-import { flag, number, tagList, text } from '../shared/schema';
+import type { JsonObject } from '../../contract/json';
+import { renameKeys, toJson } from '../shared/properties';
+import { fields, flag, number, tagList, text } from '../shared/schema';
 
 const texts = z.array(text);
 const textMap = z.record(z.string(), text);
-
-/** EventBridge says which fields it needs, and better than a copy of its rules could. */
-export function fields<S extends z.ZodRawShape>(shape: S): z.ZodType<JsonObject> {
-  return z.strictObject(shape).partial() as z.ZodType as z.ZodType<JsonObject>;
-}
 
 const ecsParameters = fields({
   CapacityProviderStrategy: z.array(fields({ Base: number, CapacityProvider: text, Weight: number })),
@@ -90,11 +85,5 @@ export function fromApi(live: ApiTarget): JsonObject {
 
 function translate(source: Target | ApiTarget, names: Record<string, string>): JsonObject {
   const copy = toJson<JsonObject>(source);
-  return copy.EcsParameters ? { ...copy, EcsParameters: rename(copy.EcsParameters, names) } : copy;
-}
-
-export function rename(value: Json, names: Record<string, string>): Json {
-  if (Array.isArray(value)) return value.map((item) => rename(item, names));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [own(names, key) ?? key, rename(item, names)]));
+  return copy.EcsParameters ? { ...copy, EcsParameters: renameKeys(copy.EcsParameters, names) } : copy;
 }

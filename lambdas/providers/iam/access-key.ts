@@ -12,8 +12,8 @@ import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { toJson } from '../shared/properties';
 import { number, oneOf, text } from '../shared/schema';
-import { inStages, oneCall } from '../shared/steps';
-import { IAM_PATIENCE, unlessMissing } from './api';
+import { runSubstep, runSubsteps } from '../shared/steps';
+import { IAM_RETRY, unlessMissing } from './api';
 
 /** `Serial` is never sent: changing it replaces the key. */
 const schema = z.strictObject({ UserName: text, Serial: number.optional(), Status: oneOf<StatusType>().optional() });
@@ -28,7 +28,7 @@ export const accessKey: Provider<Properties> = {
   attributesOf: (Id) => ({ Id }),
 
   create: ({ aws }, { properties: { UserName }, checkpoint }) =>
-    oneCall(IAM_PATIENCE, checkpoint, async () => {
+    runSubstep(IAM_RETRY, checkpoint, async () => {
       const { AccessKey } = await aws.client(IAMClient).send(new CreateAccessKeyCommand({ UserName }));
       const Id = present(AccessKey?.AccessKeyId, 'access key id');
       const SecretAccessKey = present(AccessKey?.SecretAccessKey, 'secret access key');
@@ -41,7 +41,7 @@ export const accessKey: Provider<Properties> = {
   update: setStatus,
 
   delete: ({ aws }, { physicalId: AccessKeyId, properties: { UserName }, checkpoint }) =>
-    inStages(IAM_PATIENCE, checkpoint, [
+    runSubsteps(IAM_RETRY, checkpoint, [
       () => unlessMissing(aws.client(IAMClient).send(new DeleteAccessKeyCommand({ UserName, AccessKeyId }))),
     ]),
 
@@ -58,7 +58,7 @@ function setStatus(
   { physicalId, properties, checkpoint }: Existing<Properties>,
 ): Promise<Step<undefined>> {
   const { UserName, Status = 'Active' } = properties;
-  return inStages(IAM_PATIENCE, checkpoint, [
+  return runSubsteps(IAM_RETRY, checkpoint, [
     () => aws.client(IAMClient).send(new UpdateAccessKeyCommand({ UserName, AccessKeyId: physicalId, Status })),
   ]);
 }

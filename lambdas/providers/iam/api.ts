@@ -1,24 +1,24 @@
 import { isNamed } from '../../contract/errors';
 import { type Json, parseJson } from '../../contract/json';
 import { blockedByOthers, ignoring } from '../shared/errors';
-import type { Patience, Stage } from '../shared/steps';
+import type { RetryRules, Substep } from '../shared/steps';
 
 const NO_SUCH_ENTITY = 'NoSuchEntityException';
 
 /** IAM is eventually consistent, so it may not yet know a role or a principal that was made a moment ago. */
-export const IAM_PATIENCE = {
-  passing: [
+export const IAM_RETRY = {
+  transient: [
     { name: NO_SUCH_ENTITY },
     { name: 'ConcurrentModificationException' },
     { name: 'EntityTemporarilyUnmodifiableException' },
     { name: 'MalformedPolicyDocumentException', message: /invalid principal/i },
   ],
-} satisfies Patience;
+} satisfies RetryRules;
 
 const DELETE_CONFLICT = 'DeleteConflictException';
 
 /** IAM may still count an attachment that was removed a moment ago. */
-export const DELETE_PATIENCE: Patience = { passing: [...IAM_PATIENCE.passing, { name: DELETE_CONFLICT }] };
+export const DELETE_RETRY: RetryRules = { transient: [...IAM_RETRY.transient, { name: DELETE_CONFLICT }] };
 
 export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
   return ignoring([NO_SUCH_ENTITY], call);
@@ -34,11 +34,11 @@ export function decodeDocument(document: string | undefined): Json | undefined {
 const LAGGING_TRIES = 3;
 
 /** The last stage of a delete. A conflict with nothing foreign behind it is IAM lagging, and is left to pass. */
-export function deleteUnlessHeld(
+export function deleteUnlessInUse(
   what: string,
   call: () => Promise<unknown>,
   listForeign: () => Promise<string[]>,
-): Stage {
+): Substep {
   return async (refusals) => {
     try {
       await unlessMissing(call());

@@ -25,7 +25,7 @@ import { sameValue } from '../../contract/json';
 import type { ReadRequest } from '../provider';
 import { unlessEmpty } from '../shared/properties';
 import { document, text } from '../shared/schema';
-import type { Stage } from '../shared/steps';
+import type { Substep } from '../shared/steps';
 import { decodeDocument, unlessMissing } from './api';
 
 /** Roles, users and groups hold policies alike, each through calls of its own. */
@@ -85,28 +85,34 @@ export const ownPolicies = z
 export type Policies = z.infer<typeof ownPolicies>;
 
 /** From one list of names to another. Removals come first, to stay inside IAM's quotas. */
-export function membershipStages(
+export function membershipSubsteps(
   from: string[] | undefined,
   to: string[] | undefined,
   calls: { add(name: string): Promise<unknown>; remove(name: string): Promise<unknown> },
-): Stage[] {
+): Substep[] {
   return [
-    ...(from ?? []).map((name): Stage => !to?.includes(name) && (() => unlessMissing(calls.remove(name)))),
-    ...(to ?? []).map((name): Stage => !from?.includes(name) && (() => calls.add(name))),
+    ...(from ?? []).map((name): Substep => !to?.includes(name) && (() => unlessMissing(calls.remove(name)))),
+    ...(to ?? []).map((name): Substep => !from?.includes(name) && (() => calls.add(name))),
   ];
 }
 
 /** Inline policies too are removed first, because IAM ignores case in their names. */
-export function policyStages(kind: HolderKind, iam: IAMClient, holder: string, from: Policies, to: Policies): Stage[] {
+export function policySubsteps(
+  kind: HolderKind,
+  iam: IAMClient,
+  holder: string,
+  from: Policies,
+  to: Policies,
+): Substep[] {
   const [before, after] = [from.Policies ?? [], to.Policies ?? []];
-  const remove = ({ PolicyName }: (typeof after)[number]): Stage =>
+  const remove = ({ PolicyName }: (typeof after)[number]): Substep =>
     !after.some((policy) => policy.PolicyName === PolicyName) &&
     (() => unlessMissing(kind.remove(iam, holder, PolicyName)));
-  const put = (policy: (typeof after)[number]): Stage => {
+  const put = (policy: (typeof after)[number]): Substep => {
     const input = { PolicyName: policy.PolicyName, PolicyDocument: JSON.stringify(policy.PolicyDocument) };
     return !before.some((old) => sameValue(old, policy)) && (() => kind.put(iam, holder, input));
   };
-  const attachments = membershipStages(from.ManagedPolicyArns, to.ManagedPolicyArns, {
+  const attachments = membershipSubsteps(from.ManagedPolicyArns, to.ManagedPolicyArns, {
     add: (arn) => kind.attach(iam, holder, arn),
     remove: (arn) => kind.detach(iam, holder, arn),
   });
@@ -120,7 +126,7 @@ export function refuseTakenNames(
   holder: string,
   from: Policies,
   to: Policies,
-): Stage {
+): Substep {
   const added = (to.Policies ?? []).filter(({ PolicyName }) => !declares(from, PolicyName));
   return async () => {
     for (const { PolicyName, PolicyDocument } of added) {

@@ -14,9 +14,9 @@ import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
 import { text } from '../shared/schema';
-import { inStages, oneCall, type Stage } from '../shared/steps';
-import { DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
-import { membershipStages } from './holders';
+import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
+import { DELETE_RETRY, deleteUnlessInUse, IAM_RETRY, unlessMissing } from './api';
+import { membershipSubsteps } from './holders';
 
 const schema = z.strictObject({
   InstanceProfileName: text.optional(),
@@ -27,7 +27,7 @@ type Properties = z.infer<typeof schema>;
 
 /** The profile has a role: this one, from an earlier try, or the one that was removed a moment ago. */
 const FULL = ['LimitExceededException', 'EntityAlreadyExistsException'];
-const PATIENCE = { passing: [...IAM_PATIENCE.passing, ...FULL.map((name) => ({ name }))] };
+const RETRY = { transient: [...IAM_RETRY.transient, ...FULL.map((name) => ({ name }))] };
 
 export const instanceProfile: Provider<Properties> = {
   type: 'AWS::IAM::InstanceProfile',
@@ -42,22 +42,22 @@ export const instanceProfile: Provider<Properties> = {
   },
 
   create: ({ aws }, { name, properties: { Path }, checkpoint }) =>
-    oneCall(IAM_PATIENCE, checkpoint, async () => {
+    runSubstep(IAM_RETRY, checkpoint, async () => {
       const command = new CreateInstanceProfileCommand({ InstanceProfileName: name, Path });
       return madeOf(present((await aws.client(IAMClient).send(command)).InstanceProfile, 'instance profile'));
     }),
 
   complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    inStages(PATIENCE, checkpoint, roleStages(aws.client(IAMClient), physicalId, [], properties.Roles)),
+    runSubsteps(RETRY, checkpoint, roleSubsteps(aws.client(IAMClient), physicalId, [], properties.Roles)),
 
   update: ({ aws }, { physicalId, previous, properties, checkpoint }) =>
-    inStages(PATIENCE, checkpoint, roleStages(aws.client(IAMClient), physicalId, previous.Roles, properties.Roles)),
+    runSubsteps(RETRY, checkpoint, roleSubsteps(aws.client(IAMClient), physicalId, previous.Roles, properties.Roles)),
 
   delete({ aws }, { physicalId: InstanceProfileName, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
-    return inStages(DELETE_PATIENCE, checkpoint, [
-      ...roleStages(iam, InstanceProfileName, properties.Roles, []),
-      deleteUnlessHeld(
+    return runSubsteps(DELETE_RETRY, checkpoint, [
+      ...roleSubsteps(iam, InstanceProfileName, properties.Roles, []),
+      deleteUnlessInUse(
         `Instance profile ${InstanceProfileName}`,
         () => iam.send(new DeleteInstanceProfileCommand({ InstanceProfileName })),
         async () =>
@@ -95,8 +95,8 @@ function rolesOf(live: InstanceProfile | undefined): string[] {
   return live?.Roles?.flatMap(({ RoleName }) => RoleName ?? []) ?? [];
 }
 
-function roleStages(iam: IAMClient, InstanceProfileName: string, from: string[], to: string[]): Stage[] {
-  return membershipStages(from, to, {
+function roleSubsteps(iam: IAMClient, InstanceProfileName: string, from: string[], to: string[]): Substep[] {
+  return membershipSubsteps(from, to, {
     remove: (RoleName) => iam.send(new RemoveRoleFromInstanceProfileCommand({ InstanceProfileName, RoleName })),
     add: (RoleName) =>
       iam.send(new AddRoleToInstanceProfileCommand({ InstanceProfileName, RoleName })).catch(async (error: unknown) => {

@@ -16,9 +16,9 @@ import { present } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { document, text } from '../shared/schema';
-import { afterStages, inStages, oneCall, type Stage } from '../shared/steps';
-import { decodeDocument, DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
-import { KINDS, membershipStages } from './holders';
+import { runSubstep, runSubsteps, runSubstepsThen, type Substep } from '../shared/steps';
+import { decodeDocument, DELETE_RETRY, deleteUnlessInUse, IAM_RETRY, unlessMissing } from './api';
+import { KINDS, membershipSubsteps } from './holders';
 
 const names = z.array(text);
 const schema = z
@@ -30,7 +30,7 @@ type Holders = Pick<Properties, 'Roles' | 'Users' | 'Groups'>;
 
 const MOST_VERSIONS = 5;
 /** A version that was just deleted may still count. */
-const PATIENCE = { passing: [...IAM_PATIENCE.passing, { name: 'LimitExceededException', message: /versions/i }] };
+const RETRY = { transient: [...IAM_RETRY.transient, { name: 'LimitExceededException', message: /versions/i }] };
 
 export const managedPolicy: Provider<Properties> = {
   type: 'AWS::IAM::ManagedPolicy',
@@ -53,7 +53,7 @@ export const managedPolicy: Provider<Properties> = {
   },
 
   create: ({ aws }, { name, properties, checkpoint }) =>
-    oneCall(IAM_PATIENCE, checkpoint, async () => {
+    runSubstep(IAM_RETRY, checkpoint, async () => {
       const command = new CreatePolicyCommand({
         PolicyName: name,
         Path: properties.Path,
@@ -93,9 +93,9 @@ export const managedPolicy: Provider<Properties> = {
 
   delete({ aws }, { physicalId: PolicyArn, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
-    return inStages(DELETE_PATIENCE, checkpoint, [
+    return runSubsteps(DELETE_RETRY, checkpoint, [
       ...attachments(iam, PolicyArn, properties, {}),
-      deleteUnlessHeld(
+      deleteUnlessInUse(
         `Policy ${PolicyArn}`,
         () => dropOldVersions(iam, PolicyArn, 1).then(() => iam.send(new DeletePolicyCommand({ PolicyArn }))),
         () => foreignHolders(iam, PolicyArn, properties),
@@ -144,15 +144,15 @@ function madeOf(live: Policy): Made {
 }
 
 /** Runs the stages, and gives the policy as they leave it. */
-function applied(iam: IAMClient, request: Existing<Properties>, stages: Stage[]): Promise<Step<Made>> {
-  return afterStages(PATIENCE, request.checkpoint, stages, async () =>
+function applied(iam: IAMClient, request: Existing<Properties>, substeps: Substep[]): Promise<Step<Made>> {
+  return runSubstepsThen(RETRY, request.checkpoint, substeps, async () =>
     madeOf(await getPolicy(iam, request.physicalId)),
   );
 }
 
-function attachments(iam: IAMClient, arn: string, from: Holders, to: Holders): Stage[] {
+function attachments(iam: IAMClient, arn: string, from: Holders, to: Holders): Substep[] {
   return KINDS.flatMap((kind) =>
-    membershipStages(from[kind.property], to[kind.property], {
+    membershipSubsteps(from[kind.property], to[kind.property], {
       add: (holder) => kind.attach(iam, holder, arn),
       remove: (holder) => kind.detach(iam, holder, arn),
     }),

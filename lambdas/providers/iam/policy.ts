@@ -5,8 +5,8 @@ import { type Json, type JsonObject, sameValue } from '../../contract/json';
 import { type Context, done, type Provider } from '../provider';
 import { toJson, unlessEmpty } from '../shared/properties';
 import { document, text } from '../shared/schema';
-import { inStages, patiently, type Stage } from '../shared/steps';
-import { decodeDocument, IAM_PATIENCE, unlessMissing } from './api';
+import { retrying, runSubsteps, type Substep } from '../shared/steps';
+import { decodeDocument, IAM_RETRY, unlessMissing } from './api';
 import { type HolderKind, KINDS } from './holders';
 
 const schema = z.strictObject({
@@ -47,7 +47,7 @@ function writes({ aws }: Context, properties: Properties): (() => Promise<unknow
   return copies.map((copy) => () => copy.kind.put(aws.client(IAMClient), copy.holder, input));
 }
 
-function removals({ aws }: Context, copies: Copy[]): Stage[] {
+function removals({ aws }: Context, copies: Copy[]): Substep[] {
   return copies.map((copy) => () => unlessMissing(copy.kind.remove(aws.client(IAMClient), copy.holder, copy.name)));
 }
 
@@ -75,13 +75,13 @@ export const policy: Provider<Properties> = {
 
   // Only the first copy is written here, so that the policy is on record by the time a later one can fail.
   create: (context, { properties, checkpoint }) =>
-    patiently(IAM_PATIENCE.passing, checkpoint, async () => {
+    retrying(IAM_RETRY.transient, checkpoint, async () => {
       await writes(context, properties)[0]?.();
       return done({ physicalId: properties.PolicyName, attributes: attributesOf(properties.PolicyName, properties) });
     }),
 
   complete: (context, { properties, checkpoint }) =>
-    inStages(IAM_PATIENCE, checkpoint, writes(context, properties).slice(1)),
+    runSubsteps(IAM_RETRY, checkpoint, writes(context, properties).slice(1)),
 
   async update(context, { physicalId, previous, properties, keep, checkpoint }) {
     const wanted = copiesOf(properties).map(({ slot }) => slot);
@@ -89,7 +89,7 @@ export const policy: Provider<Properties> = {
     // IAM ignores case in names, so removing such a copy last would remove its successor.
     const recased = stale.filter((copy) => wanted.some((slot) => slot.toLowerCase() === copy.slot.toLowerCase()));
     const retired = stale.filter((copy) => !recased.includes(copy));
-    const step = await inStages(IAM_PATIENCE, checkpoint, [
+    const step = await runSubsteps(IAM_RETRY, checkpoint, [
       ...removals(context, recased),
       ...writes(context, properties),
       ...removals(context, retired),
@@ -99,7 +99,7 @@ export const policy: Provider<Properties> = {
 
   delete(context, { properties, keep, checkpoint }) {
     const copies = copiesOf(properties).filter(({ slot }) => !keep.has(slot));
-    return inStages(IAM_PATIENCE, checkpoint, removals(context, copies));
+    return runSubsteps(IAM_RETRY, checkpoint, removals(context, copies));
   },
 
   async read(context, { physicalId, properties }) {

@@ -15,18 +15,19 @@ import {
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
 import { done, type Made, type Provider } from '../provider';
+import { inDeclaredOrder } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
-import { changed, inDeclaredOrder, pick, toJson, unlessEmpty } from '../shared/properties';
+import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { document, number, tagList, text } from '../shared/schema';
-import { inStages, patiently } from '../shared/steps';
+import { retrying, runSubsteps } from '../shared/steps';
 import { fromTagList, syncTags, toTagList } from '../shared/tags';
-import { decodeDocument, DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
+import { decodeDocument, DELETE_RETRY, deleteUnlessInUse, IAM_RETRY, unlessMissing } from './api';
 import {
   liveInlinePolicies,
   ownPolicies,
   type Policies,
-  policyStages,
+  policySubsteps,
   refuseTakenNames,
   ROLES,
   undeclaredPolicyNames,
@@ -58,7 +59,7 @@ export const role: Provider<Properties> = {
   },
 
   create: ({ aws }, { name, properties, tags, checkpoint }) =>
-    patiently(IAM_PATIENCE.passing, checkpoint, async () => {
+    retrying(IAM_RETRY.transient, checkpoint, async () => {
       const command = new CreateRoleCommand({
         ...pick(properties, 'Path', 'Description', 'MaxSessionDuration'),
         RoleName: name,
@@ -70,14 +71,14 @@ export const role: Provider<Properties> = {
     }),
 
   complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    inStages(IAM_PATIENCE, checkpoint, policyStages(ROLES, aws.client(IAMClient), physicalId, {}, properties)),
+    runSubsteps(IAM_RETRY, checkpoint, policySubsteps(ROLES, aws.client(IAMClient), physicalId, {}, properties)),
 
   update({ aws }, request) {
     const iam = aws.client(IAMClient);
     const { physicalId: RoleName, previous, properties } = request;
     const { PermissionsBoundary, Description = '', MaxSessionDuration = 3600 } = properties;
     const PolicyDocument = JSON.stringify(properties.AssumeRolePolicyDocument);
-    return inStages(IAM_PATIENCE, request.checkpoint, [
+    return runSubsteps(IAM_RETRY, request.checkpoint, [
       refuseTakenNames(ROLES, iam, RoleName, previous, properties),
       changed(request, 'AssumeRolePolicyDocument') &&
         (() => iam.send(new UpdateAssumeRolePolicyCommand({ RoleName, PolicyDocument }))),
@@ -88,7 +89,7 @@ export const role: Provider<Properties> = {
           PermissionsBoundary
             ? iam.send(new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary }))
             : unlessMissing(iam.send(new DeleteRolePermissionsBoundaryCommand({ RoleName })))),
-      ...policyStages(ROLES, iam, RoleName, previous, properties),
+      ...policySubsteps(ROLES, iam, RoleName, previous, properties),
       () =>
         syncTags(request, {
           add: (tags) => iam.send(new TagRoleCommand({ RoleName, Tags: toTagList(tags) })),
@@ -99,9 +100,9 @@ export const role: Provider<Properties> = {
 
   delete({ aws }, { physicalId, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
-    return inStages(DELETE_PATIENCE, checkpoint, [
-      ...policyStages(ROLES, iam, physicalId, properties, {}),
-      deleteUnlessHeld(
+    return runSubsteps(DELETE_RETRY, checkpoint, [
+      ...policySubsteps(ROLES, iam, physicalId, properties, {}),
+      deleteUnlessInUse(
         `Role ${physicalId}`,
         () => iam.send(new DeleteRoleCommand({ RoleName: physicalId })),
         () => foreignAttachments(iam, physicalId, properties),

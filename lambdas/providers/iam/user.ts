@@ -21,18 +21,19 @@ import {
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
 import { done, type Made, type Provider } from '../provider';
+import { inDeclaredOrder } from '../shared/as-declared';
 import { ignoring, present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
-import { changed, inDeclaredOrder, pick, toJson, unlessEmpty } from '../shared/properties';
+import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { flag, tagList, text } from '../shared/schema';
-import { inStages, oneCall, type Stage } from '../shared/steps';
+import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
 import { fromTagList, syncTags, toTagList } from '../shared/tags';
-import { DELETE_PATIENCE, deleteUnlessHeld, IAM_PATIENCE, unlessMissing } from './api';
+import { DELETE_RETRY, deleteUnlessInUse, IAM_RETRY, unlessMissing } from './api';
 import {
   liveInlinePolicies,
-  membershipStages,
+  membershipSubsteps,
   ownPolicies,
-  policyStages,
+  policySubsteps,
   refuseTakenNames,
   undeclaredPolicyNames,
   USERS,
@@ -67,7 +68,7 @@ export const user: Provider<Properties> = {
   },
 
   create: ({ aws }, { name, properties, tags, checkpoint }) =>
-    oneCall(IAM_PATIENCE, checkpoint, async () => {
+    runSubstep(IAM_RETRY, checkpoint, async () => {
       const command = new CreateUserCommand({
         UserName: name,
         Path: properties.Path,
@@ -80,7 +81,7 @@ export const user: Provider<Properties> = {
   complete({ aws }, { physicalId, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
     const login = properties.LoginProfile;
-    return inStages(IAM_PATIENCE, checkpoint, [
+    return runSubsteps(IAM_RETRY, checkpoint, [
       ...grants(iam, physicalId, {}, properties),
       login !== undefined && (() => setLogin(iam, physicalId, login, login)),
     ]);
@@ -90,7 +91,7 @@ export const user: Provider<Properties> = {
     const iam = aws.client(IAMClient);
     const { physicalId: UserName, previous, properties } = request;
     const { Path = '/', PermissionsBoundary } = properties;
-    const step = await inStages(IAM_PATIENCE, request.checkpoint, [
+    const step = await runSubsteps(IAM_RETRY, request.checkpoint, [
       refuseTakenNames(USERS, iam, UserName, previous, properties),
       changed(request, 'Path') && (() => iam.send(new UpdateUserCommand({ UserName, NewPath: Path }))),
       changed(request, 'PermissionsBoundary') &&
@@ -113,10 +114,10 @@ export const user: Provider<Properties> = {
 
   delete({ aws }, { physicalId: UserName, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
-    return inStages(DELETE_PATIENCE, checkpoint, [
+    return runSubsteps(DELETE_RETRY, checkpoint, [
       ...grants(iam, UserName, properties, {}),
       properties.LoginProfile !== undefined && (() => setLogin(iam, UserName, properties.LoginProfile, undefined)),
-      deleteUnlessHeld(
+      deleteUnlessInUse(
         `User ${UserName}`,
         () => iam.send(new DeleteUserCommand({ UserName })),
         () => foreignAttachments(iam, UserName, properties),
@@ -176,12 +177,12 @@ async function foreignAttachments(iam: IAMClient, UserName: string, ours: Proper
   ];
 }
 
-function grants(iam: IAMClient, UserName: string, from: Properties, to: Properties): Stage[] {
-  const groups = membershipStages(from.Groups, to.Groups, {
+function grants(iam: IAMClient, UserName: string, from: Properties, to: Properties): Substep[] {
+  const groups = membershipSubsteps(from.Groups, to.Groups, {
     add: (GroupName) => iam.send(new AddUserToGroupCommand({ UserName, GroupName })),
     remove: (GroupName) => iam.send(new RemoveUserFromGroupCommand({ UserName, GroupName })),
   });
-  return [...groups, ...policyStages(USERS, iam, UserName, from, to)];
+  return [...groups, ...policySubsteps(USERS, iam, UserName, from, to)];
 }
 
 /** An unchanged password is not sent again: the user may have chosen another since, or reuse may be forbidden. */

@@ -9,16 +9,16 @@ import {
 import * as z from 'zod';
 import { done, type Provider } from '../provider';
 import { ignoring } from '../shared/errors';
-import { bornAt, idFrom } from '../shared/ids';
+import { idFrom, isoTime } from '../shared/ids';
 import { toJson } from '../shared/properties';
 import { text } from '../shared/schema';
-import { inStages, oneCall } from '../shared/steps';
+import { runSubstep, runSubsteps } from '../shared/steps';
 import { NOT_FOUND } from './api';
 
 const schema = z.strictObject({ AliasName: text, TargetKeyId: text });
 
 /** A new key may not be known everywhere yet. */
-const PATIENCE = { passing: [{ name: NOT_FOUND }] };
+const RETRY = { transient: [{ name: NOT_FOUND }] };
 
 export const alias: Provider<z.infer<typeof schema>> = {
   type: 'AWS::KMS::Alias',
@@ -29,17 +29,17 @@ export const alias: Provider<z.infer<typeof schema>> = {
 
   async find({ aws }, { name }) {
     const live = await liveAlias(aws.client(KMSClient), name);
-    return live && { physicalId: name, attributes: {}, birthmark: bornAt(live.CreationDate) };
+    return live && { physicalId: name, attributes: {}, birthmark: isoTime(live.CreationDate) };
   },
 
   create: ({ aws }, { properties, checkpoint }) =>
-    oneCall(PATIENCE, checkpoint, async () => {
+    runSubstep(RETRY, checkpoint, async () => {
       await aws.client(KMSClient).send(new CreateAliasCommand(properties));
       return { physicalId: properties.AliasName, attributes: {} };
     }),
 
   update: ({ aws }, { properties, checkpoint }) =>
-    inStages(PATIENCE, checkpoint, [() => aws.client(KMSClient).send(new UpdateAliasCommand(properties))]),
+    runSubsteps(RETRY, checkpoint, [() => aws.client(KMSClient).send(new UpdateAliasCommand(properties))]),
 
   async delete({ aws }, { physicalId: AliasName }) {
     await ignoring([NOT_FOUND], aws.client(KMSClient).send(new DeleteAliasCommand({ AliasName })));
@@ -50,7 +50,7 @@ export const alias: Provider<z.infer<typeof schema>> = {
     const live = await liveAlias(aws.client(KMSClient), AliasName);
     if (!live) return undefined;
     const TargetKeyId = declared.endsWith(`:key/${live.TargetKeyId}`) ? declared : live.TargetKeyId;
-    return { properties: toJson({ AliasName, TargetKeyId }), attributes: {}, birthmark: bornAt(live.CreationDate) };
+    return { properties: toJson({ AliasName, TargetKeyId }), attributes: {}, birthmark: isoTime(live.CreationDate) };
   },
 };
 

@@ -26,7 +26,7 @@ import { ignoring, present, updateNotSupported } from '../shared/errors';
 import { arnOf, arnPattern, idLike } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
-import { inStages, oneCall, type Stage } from '../shared/steps';
+import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
 import { syncTags, toTagList } from '../shared/tags';
 import { keyTagged, NOT_FOUND, tagsOf, toApiTags, usableKey } from './api';
 
@@ -54,7 +54,7 @@ const FIXED = { KeySpec: 'SYMMETRIC_DEFAULT', KeyUsage: 'ENCRYPT_DECRYPT', Origi
 
 const NEW_PRINCIPAL = { name: 'MalformedPolicyDocumentException', message: /invalid principal/i };
 /** KMS is eventually consistent, about a new key and about one that was just enabled. */
-const PATIENCE = { passing: [NEW_PRINCIPAL, { name: NOT_FOUND }, { name: 'DisabledException' }] };
+const RETRY = { transient: [NEW_PRINCIPAL, { name: NOT_FOUND }, { name: 'DisabledException' }] };
 
 export const key: Provider<Properties> = {
   type: 'AWS::KMS::Key',
@@ -70,7 +70,7 @@ export const key: Provider<Properties> = {
   },
 
   create: ({ aws }, { properties, tags, checkpoint }) =>
-    oneCall({ passing: [NEW_PRINCIPAL] }, checkpoint, async () => {
+    runSubstep({ transient: [NEW_PRINCIPAL] }, checkpoint, async () => {
       const command = new CreateKeyCommand({
         ...pick(
           properties,
@@ -90,7 +90,7 @@ export const key: Provider<Properties> = {
   complete({ aws }, { physicalId, properties, checkpoint }) {
     // A key that waits for its material is not enabled, and cannot be disabled.
     const previous = { Enabled: properties.Origin === 'EXTERNAL' ? properties.Enabled : undefined };
-    return inStages(PATIENCE, checkpoint, stateStages(aws.client(KMSClient), physicalId, previous, properties));
+    return runSubsteps(RETRY, checkpoint, stateSubsteps(aws.client(KMSClient), physicalId, previous, properties));
   },
 
   update({ aws, env }, request) {
@@ -98,11 +98,11 @@ export const key: Provider<Properties> = {
     const { physicalId: KeyId, previous, properties } = request;
     const { Description = '', KeyPolicy = defaultPolicy(env), BypassPolicyLockoutSafetyCheck } = properties;
     const policy = { KeyId, PolicyName: 'default', Policy: JSON.stringify(KeyPolicy), BypassPolicyLockoutSafetyCheck };
-    return inStages(PATIENCE, request.checkpoint, [
+    return runSubsteps(RETRY, request.checkpoint, [
       changed(request, 'KeySpec', 'KeyUsage', 'Origin', 'MultiRegion') &&
-        (() => refuseReshaping(kms, KeyId, properties)),
+        (() => refuseFixedChanges(kms, KeyId, properties)),
       changed(request, 'Description') && (() => kms.send(new UpdateKeyDescriptionCommand({ KeyId, Description }))),
-      ...stateStages(kms, KeyId, previous, properties),
+      ...stateSubsteps(kms, KeyId, previous, properties),
       () =>
         syncTags(request, {
           add: (tags) => kms.send(new TagResourceCommand({ KeyId, Tags: toApiTags(tags) })),
@@ -150,7 +150,7 @@ function madeOf({ KeyId, Arn }: KeyMetadata): Made {
 }
 
 /** Rotation can be changed only while the key is enabled. */
-function stateStages(kms: KMSClient, KeyId: string, from: Properties, to: Properties): Stage[] {
+function stateSubsteps(kms: KMSClient, KeyId: string, from: Properties, to: Properties): Substep[] {
   const [was, enabled] = [from.Enabled ?? true, to.Enabled ?? true];
   const [before, days] = [from, to].map((each) =>
     each.EnableKeyRotation ? (each.RotationPeriodInDays ?? 365) : undefined,
@@ -167,7 +167,7 @@ function stateStages(kms: KMSClient, KeyId: string, from: Properties, to: Proper
 }
 
 /** KMS is asked, because the previous properties may be the very change that was refused here. */
-async function refuseReshaping(kms: KMSClient, KeyId: string, properties: Properties): Promise<void> {
+async function refuseFixedChanges(kms: KMSClient, KeyId: string, properties: Properties): Promise<void> {
   const live = await usableKey(kms, KeyId);
   const names = (Object.keys(FIXED) as (keyof typeof FIXED)[]).filter(
     (name) => (live?.[name] ?? FIXED[name]) !== (properties[name] ?? FIXED[name]),

@@ -6,8 +6,9 @@ import {
   UpdateAliasCommand,
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
+import { inDeclaredOrder } from '../shared/as-declared';
 import { present } from '../shared/errors';
-import { inDeclaredOrder, toJson } from '../shared/properties';
+import { toJson } from '../shared/properties';
 import { number, text } from '../shared/schema';
 import { singleSlot } from '../shared/single-slot';
 import { FUNCTION_BUSY, unlessMissing } from './api';
@@ -15,7 +16,7 @@ import {
   createOrUpdate,
   liveProvisioning,
   provisioning,
-  provisioningStages,
+  provisioningSubsteps,
   releaseProvisioning,
   shortName,
 } from './qualified';
@@ -33,7 +34,7 @@ const schema = z.strictObject({
 export const alias = singleSlot<z.infer<typeof schema>>({
   type: 'AWS::Lambda::Alias',
   schema,
-  patience: { busy: [FUNCTION_BUSY] },
+  retry: { busy: [FUNCTION_BUSY] },
   attributesOf: (AliasArn) => ({ AliasArn }),
   slot: ({ FunctionName, Name }) => `function-alias:${shortName(FunctionName, Name)}`,
 
@@ -75,7 +76,7 @@ export const alias = singleSlot<z.infer<typeof schema>>({
   },
 
   finish: (context, { FunctionName, Name, ProvisionedConcurrencyConfig }) =>
-    provisioningStages(context, { FunctionName, Qualifier: Name }, ProvisionedConcurrencyConfig),
+    provisioningSubsteps(context, { FunctionName, Qualifier: Name }, ProvisionedConcurrencyConfig),
 
   clear: ({ aws }, { FunctionName, Name }) =>
     unlessMissing(aws.client(LambdaClient).send(new DeleteAliasCommand({ FunctionName, Name }))),

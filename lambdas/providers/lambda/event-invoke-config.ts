@@ -23,7 +23,7 @@ const schema = z.strictObject({
 export const eventInvokeConfig = singleSlot<z.infer<typeof schema>>({
   type: 'AWS::Lambda::EventInvokeConfig',
   schema,
-  patience: { passing: [ROLE_NOT_READY], busy: [FUNCTION_BUSY] },
+  retry: { transient: [ROLE_NOT_READY], busy: [FUNCTION_BUSY] },
   slot: ({ FunctionName, Qualifier }) => `event-invoke-config:${shortName(FunctionName, Qualifier)}`,
 
   async get({ aws }, { FunctionName, Qualifier }) {

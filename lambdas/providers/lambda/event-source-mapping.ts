@@ -26,7 +26,7 @@ import {
 import { present, updateNotSupported } from '../shared/errors';
 import { arnOf, idLike, PLAIN } from '../shared/ids';
 import { changed, changesOf, pick, toJson, unlessEmpty } from '../shared/properties';
-import { inStages, patiently } from '../shared/steps';
+import { retrying, runSubsteps } from '../shared/steps';
 import { toTagList } from '../shared/tags';
 import { NOT_FOUND, retag, ROLE_NOT_READY, unlessMissing } from './api';
 import { mappingDefaults, type MappingProperties, mappingSchema, SETTINGS } from './event-source-mapping-schema';
@@ -48,7 +48,7 @@ export const eventSourceMapping: Provider<MappingProperties> = {
   find: (context, request) => unlessMissing(findByTag(context, request)),
 
   create: ({ aws, env }, { properties, tags, checkpoint }) =>
-    patiently([ROLE_NOT_READY], checkpoint, async () => {
+    retrying([ROLE_NOT_READY], checkpoint, async () => {
       const { KmsKeyArn, StartingPositionTimestamp: seconds, SelfManagedEventSource: source, ...rest } = properties;
       const command = new CreateEventSourceMappingCommand({
         ...rest,
@@ -63,8 +63,8 @@ export const eventSourceMapping: Provider<MappingProperties> = {
     }),
 
   complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    inStages({ passing: [{ name: NOT_FOUND }] }, checkpoint, [
-      () => settled(aws.client(LambdaClient), physicalId, properties.Enabled ?? true),
+    runSubsteps({ transient: [{ name: NOT_FOUND }] }, checkpoint, [
+      () => waitUntilReady(aws.client(LambdaClient), physicalId, properties.Enabled ?? true),
     ]),
 
   update({ aws, env }, request) {
@@ -72,16 +72,16 @@ export const eventSourceMapping: Provider<MappingProperties> = {
     const { physicalId, properties } = request;
     const reconfigured = changed(request, 'FunctionName', 'Enabled', 'KmsKeyArn', ...SETTINGS);
     const enabling = changed(request, 'Enabled') && (properties.Enabled ?? true);
-    return inStages({ passing: [ROLE_NOT_READY], busy: [IN_USE] }, request.checkpoint, [
+    return runSubsteps({ transient: [ROLE_NOT_READY], busy: [IN_USE] }, request.checkpoint, [
       reconfigured && (() => reconfigure(lambda, request)),
-      reconfigured && (() => settled(lambda, physicalId, enabling)),
+      reconfigured && (() => waitUntilReady(lambda, physicalId, enabling)),
       () => retag(lambda, mappingArn(physicalId, env), request),
     ]);
   },
 
   delete({ aws }, { physicalId: UUID, checkpoint }) {
     const lambda = aws.client(LambdaClient);
-    return inStages({ busy: [IN_USE] }, checkpoint, [
+    return runSubsteps({ busy: [IN_USE] }, checkpoint, [
       () => unlessMissing(lambda.send(new DeleteEventSourceMappingCommand({ UUID }))),
       async () => (await unlessMissing(get(lambda, UUID))) && pending('The mapping is being deleted', POLL_MS),
     ]);
@@ -159,7 +159,11 @@ async function reconfigure(lambda: LambdaClient, request: UpdateRequest<MappingP
   await lambda.send(new UpdateEventSourceMappingCommand({ UUID, KMSKeyArn, ...settings }));
 }
 
-async function settled(lambda: LambdaClient, UUID: string, mustBeEnabled: boolean): Promise<Pending | undefined> {
+async function waitUntilReady(
+  lambda: LambdaClient,
+  UUID: string,
+  mustBeEnabled: boolean,
+): Promise<Pending | undefined> {
   const { State = '', StateTransitionReason: reason = '', LastProcessingResult } = await get(lambda, UUID);
   if (State === 'Enabled' || (State === 'Disabled' && !mustBeEnabled)) return undefined;
   // Disabled by a user is the state from before our own change, which Lambda has yet to show.

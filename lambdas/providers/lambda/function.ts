@@ -19,12 +19,12 @@ import type { Aws } from '../../aws/aws';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
-import { giveUpInterfaces } from '../ec2/lambda-interfaces';
 import { done, type Made, pending, type Pending, type Provider } from '../provider';
 import { present } from '../shared/errors';
 import { arnOf, arnPattern, idLike, PLAIN } from '../shared/ids';
+import { giveUpInterfaces } from '../shared/lambda-interfaces';
 import { changed, changesOf, unlessEmpty } from '../shared/properties';
-import { inStages, patiently, type Stage } from '../shared/steps';
+import { retrying, runSubsteps, type Substep } from '../shared/steps';
 import { FUNCTION_BUSY, NOT_FOUND, retag, ROLE_NOT_READY, unlessMissing } from './api';
 import { liveProperties } from './function-read';
 import { configurationDefaults, type FunctionProperties, functionSchema } from './function-schema';
@@ -50,7 +50,7 @@ export const lambdaFunction: Provider<FunctionProperties> = {
   },
 
   create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
-    patiently([ROLE_NOT_READY], checkpoint, async () => {
+    retrying([ROLE_NOT_READY], checkpoint, async () => {
       const { KmsKeyArn, ReservedConcurrentExecutions: _a, RecursiveLoop: _b, ...others } = properties;
       const { RuntimeManagementConfig: _c, ...settings } = others;
       const command = new CreateFunctionCommand({
@@ -65,10 +65,11 @@ export const lambdaFunction: Provider<FunctionProperties> = {
 
   complete({ aws }, { physicalId, properties, checkpoint }) {
     const lambda = aws.client(LambdaClient);
-    return inStages({ passing: [{ name: NOT_FOUND, message: /not found: arn:/ }], busy: [FUNCTION_BUSY] }, checkpoint, [
-      () => settled(lambda, physicalId),
-      ...separateSettings(lambda, physicalId, { previous: {}, properties }),
-    ]);
+    return runSubsteps(
+      { transient: [{ name: NOT_FOUND, message: /not found: arn:/ }], busy: [FUNCTION_BUSY] },
+      checkpoint,
+      [() => waitUntilReady(lambda, physicalId), ...separateSettings(lambda, physicalId, { previous: {}, properties })],
+    );
   },
 
   async update({ aws, env }, request) {
@@ -82,7 +83,7 @@ export const lambdaFunction: Provider<FunctionProperties> = {
     const newCode =
       changed(request, 'Code', 'Architectures') ||
       (properties.Code.ZipFile !== undefined && changed(request, 'Runtime'));
-    const step = await inStages({ passing: [ROLE_NOT_READY], busy: [FUNCTION_BUSY] }, request.checkpoint, [
+    const step = await runSubsteps({ transient: [ROLE_NOT_READY], busy: [FUNCTION_BUSY] }, request.checkpoint, [
       changed(request, 'CodeSigningConfigArn') &&
         (() =>
           CodeSigningConfigArn
@@ -90,10 +91,10 @@ export const lambdaFunction: Provider<FunctionProperties> = {
             : unlessMissing(lambda.send(new DeleteFunctionCodeSigningConfigCommand({ FunctionName })))),
       newConfiguration &&
         (() => lambda.send(new UpdateFunctionConfigurationCommand({ FunctionName, KMSKeyArn, ...settings }))),
-      newConfiguration && (() => settled(lambda, FunctionName)),
+      newConfiguration && (() => waitUntilReady(lambda, FunctionName)),
       newCode &&
         (() => lambda.send(new UpdateFunctionCodeCommand({ FunctionName, Architectures, ...codeOf(properties) }))),
-      newCode && (() => settled(lambda, FunctionName)),
+      newCode && (() => waitUntilReady(lambda, FunctionName)),
       ...separateSettings(lambda, FunctionName, request),
       () => retag(lambda, arnOf(env, 'lambda', `function:${FunctionName}`), request),
       changed(request, 'VpcConfig') && leavingVpc(aws, FunctionName, request.previous),
@@ -102,7 +103,7 @@ export const lambdaFunction: Provider<FunctionProperties> = {
   },
 
   delete: ({ aws }, { physicalId: FunctionName, properties, checkpoint }) =>
-    inStages({ busy: [FUNCTION_BUSY] }, checkpoint, [
+    runSubsteps({ busy: [FUNCTION_BUSY] }, checkpoint, [
       () => unlessMissing(aws.client(LambdaClient).send(new DeleteFunctionCommand({ FunctionName }))),
       leavingVpc(aws, FunctionName, properties),
     ]),
@@ -134,7 +135,7 @@ function madeOf(name: string, env: Environment, { SnapStart }: Pick<FunctionConf
   };
 }
 
-function leavingVpc(aws: Aws, name: string, { VpcConfig }: FunctionProperties): Stage {
+function leavingVpc(aws: Aws, name: string, { VpcConfig }: FunctionProperties): Substep {
   return Boolean(VpcConfig?.SubnetIds?.length) && (() => giveUpInterfaces(aws.client(EC2Client), shortName(name)));
 }
 
@@ -143,7 +144,7 @@ function codeOf({ Code: { ZipFile, ...location }, Runtime }: FunctionProperties)
 }
 
 /** GetFunction has a far higher rate limit than GetFunctionConfiguration. */
-export async function settled(lambda: LambdaClient, FunctionName: string): Promise<Pending | undefined> {
+export async function waitUntilReady(lambda: LambdaClient, FunctionName: string): Promise<Pending | undefined> {
   const answer = await lambda.send(new GetFunctionCommand({ FunctionName }));
   const live = present(answer.Configuration, 'function configuration');
   if (live.State === 'Pending' || live.LastUpdateStatus === 'InProgress') {
@@ -166,7 +167,7 @@ function separateSettings(
   lambda: LambdaClient,
   FunctionName: string,
   request: { previous: Partial<FunctionProperties>; properties: Partial<FunctionProperties> },
-): Stage[] {
+): Substep[] {
   const { ReservedConcurrentExecutions, RecursiveLoop = 'Terminate' } = request.properties;
   const { RuntimeManagementConfig: runtime = { UpdateRuntimeOn: 'Auto' } } = request.properties;
   return [

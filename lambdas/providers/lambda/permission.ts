@@ -8,11 +8,11 @@ import {
 import * as z from 'zod';
 import { type Json, parseJson, stringsIn, valueAt } from '../../contract/json';
 import { type Context, done, type Made, type Provider } from '../provider';
-import { isRefusal } from '../shared/errors';
+import { matchesError } from '../shared/errors';
 import { idLike } from '../shared/ids';
 import { toJson } from '../shared/properties';
 import { flag, oneOf, text } from '../shared/schema';
-import { inStages } from '../shared/steps';
+import { runSubsteps } from '../shared/steps';
 import { FUNCTION_BUSY, immutable, unlessMissing } from './api';
 
 const schema = z.strictObject({
@@ -28,8 +28,8 @@ const schema = z.strictObject({
 });
 type Properties = z.infer<typeof schema>;
 
-const PATIENCE = {
-  passing: [{ name: 'InvalidParameterValueException', message: /provided principal was invalid/i }],
+const RETRY = {
+  transient: [{ name: 'InvalidParameterValueException', message: /provided principal was invalid/i }],
   busy: [FUNCTION_BUSY],
 };
 const ALREADY_ADDED = { name: 'ResourceConflictException', message: /already exists/i };
@@ -52,9 +52,9 @@ export const permission: Provider<Properties> = {
         .send(new AddPermissionCommand({ ...properties, StatementId: name }))
         .catch((error: unknown) => {
           // The id is generated, so a statement that has it comes from an earlier try of this create.
-          if (!isRefusal(error, [ALREADY_ADDED])) throw error;
+          if (!matchesError(error, [ALREADY_ADDED])) throw error;
         });
-    const step = await inStages(PATIENCE, checkpoint, [add]);
+    const step = await runSubsteps(RETRY, checkpoint, [add]);
     return step.status === 'done' ? done(madeOf(name)) : step;
   },
 
@@ -63,7 +63,7 @@ export const permission: Provider<Properties> = {
   delete({ aws }, { physicalId, properties: { FunctionName }, checkpoint }) {
     const StatementId = statementIdOf(physicalId);
     const lambda = aws.client(LambdaClient);
-    return inStages(PATIENCE, checkpoint, [
+    return runSubsteps(RETRY, checkpoint, [
       () => unlessMissing(lambda.send(new RemovePermissionCommand({ FunctionName, StatementId }))),
     ]);
   },

@@ -10,7 +10,7 @@ import { CdkwaveError, isNamed } from '../../contract/errors';
 import { type Context, pending } from '../provider';
 import { ignoring } from '../shared/errors';
 import { number } from '../shared/schema';
-import type { Stage } from '../shared/steps';
+import type { Substep } from '../shared/steps';
 import { NOT_FOUND } from './api';
 
 /** A version or an alias of a function. */
@@ -58,11 +58,11 @@ export async function releaseProvisioning(lambda: LambdaClient, target: Qualifie
   if (await liveProvisioning(lambda, target)) await lambda.send(new DeleteProvisionedConcurrencyConfigCommand(target));
 }
 
-export function provisioningStages(
+export function provisioningSubsteps(
   { aws, wait }: Context,
   target: Qualified,
   wanted: Provisioning | undefined,
-): Stage[] {
+): Substep[] {
   if (!wanted) return [];
   const lambda = aws.client(LambdaClient);
   const request = async (): Promise<void> => {

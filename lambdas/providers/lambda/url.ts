@@ -37,7 +37,7 @@ const schema = z.strictObject({
 export const url = singleSlot<z.infer<typeof schema>>({
   type: 'AWS::Lambda::Url',
   schema,
-  patience: { busy: [FUNCTION_BUSY] },
+  retry: { busy: [FUNCTION_BUSY] },
   attributesOf: (FunctionArn) => ({ FunctionArn }),
   slot: ({ TargetFunctionArn, Qualifier }) => `function-url:${shortName(TargetFunctionArn, Qualifier)}`,
 

@@ -13,10 +13,10 @@ import { present } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
 import { text } from '../shared/schema';
-import { inStages, oneCall } from '../shared/steps';
+import { runSubstep, runSubsteps } from '../shared/steps';
 import { FUNCTION_BUSY, immutable, NOT_FOUND, unlessMissing } from './api';
-import { settled } from './function';
-import { liveProvisioning, provisioning, provisioningStages, type Qualified } from './qualified';
+import { waitUntilReady } from './function';
+import { liveProvisioning, provisioning, provisioningSubsteps, type Qualified } from './qualified';
 
 const schema = z.strictObject({
   FunctionName: text,
@@ -34,7 +34,7 @@ export const version: Provider<z.infer<typeof schema>> = {
   attributesOf,
 
   create: ({ aws }, { properties, checkpoint }) =>
-    oneCall({ busy: [FUNCTION_BUSY] }, checkpoint, async () => {
+    runSubstep({ busy: [FUNCTION_BUSY] }, checkpoint, async () => {
       const client = aws.client(LambdaClient);
       const existing = new Set<string | undefined>();
       for await (const { Versions = [] } of paginateListVersionsByFunction(
@@ -54,16 +54,16 @@ export const version: Provider<z.infer<typeof schema>> = {
 
   complete(context, { physicalId, properties, checkpoint }) {
     const target = targetOf(physicalId);
-    return inStages({ passing: [{ name: NOT_FOUND }], busy: [FUNCTION_BUSY] }, checkpoint, [
-      () => settled(context.aws.client(LambdaClient), physicalId),
-      ...provisioningStages(context, target, properties.ProvisionedConcurrencyConfig),
+    return runSubsteps({ transient: [{ name: NOT_FOUND }], busy: [FUNCTION_BUSY] }, checkpoint, [
+      () => waitUntilReady(context.aws.client(LambdaClient), physicalId),
+      ...provisioningSubsteps(context, target, properties.ProvisionedConcurrencyConfig),
     ]);
   },
 
   update: immutable('A Lambda version'),
 
   delete: ({ aws }, { physicalId, checkpoint }) =>
-    inStages({ busy: [FUNCTION_BUSY] }, checkpoint, [
+    runSubsteps({ busy: [FUNCTION_BUSY] }, checkpoint, [
       async () => unlessMissing(aws.client(LambdaClient).send(new DeleteFunctionCommand(targetOf(physicalId)))),
     ]),
 

@@ -12,14 +12,14 @@ import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
 import { type Context, done, type Provider, type Tags } from '../provider';
 import { ignoring, updateNotSupported } from '../shared/errors';
-import { arnOf, bornAt, idLike, PLAIN } from '../shared/ids';
+import { arnOf, idLike, isoTime, PLAIN } from '../shared/ids';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
-import { patiently } from '../shared/steps';
+import { retrying } from '../shared/steps';
 import { syncTags, toTagList } from '../shared/tags';
 import { applySettings, type Group, NOT_FOUND, type Properties, readPolicies, schema } from './settings';
 
 /** Another change to the group is under way, or a new key's policy has not spread yet. */
-const PASSING = [
+const TRANSIENT = [
   { name: 'OperationAbortedException' },
   { name: 'AccessDeniedException', message: /specified KMS key/i },
   { name: 'InvalidParameterException', message: /specified KMS key/i },
@@ -38,11 +38,11 @@ export const logGroup: Provider<Properties> = {
     const group = groupOf(context, name);
     const attributes = attributesOf(name, context.env);
     const live = await describe(group);
-    return live && { physicalId: name, attributes, birthmark: bornAt(live.creationTime), tags: () => tagsOf(group) };
+    return live && { physicalId: name, attributes, birthmark: isoTime(live.creationTime), tags: () => tagsOf(group) };
   },
 
   create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
-    patiently(PASSING, checkpoint, async () => {
+    retrying(TRANSIENT, checkpoint, async () => {
       const command = new CreateLogGroupCommand({
         logGroupName: name,
         logGroupClass: properties.LogGroupClass,
@@ -55,14 +55,14 @@ export const logGroup: Provider<Properties> = {
     }),
 
   complete: (context, { physicalId, properties, checkpoint }) =>
-    patiently([...PASSING, { name: 'ResourceNotFoundException' }], checkpoint, async () => {
+    retrying([...TRANSIENT, { name: 'ResourceNotFoundException' }], checkpoint, async () => {
       const { KmsKeyId, DeletionProtectionEnabled } = properties;
       await applySettings(groupOf(context, physicalId), { KmsKeyId, DeletionProtectionEnabled }, properties);
       return done();
     }),
 
   update: (context, request) =>
-    patiently(PASSING, request.checkpoint, async () => {
+    retrying(TRANSIENT, request.checkpoint, async () => {
       const group = groupOf(context, request.physicalId);
       // AWS is asked because `previous` may be the very change that was refused here.
       if (
@@ -80,7 +80,7 @@ export const logGroup: Provider<Properties> = {
     }),
 
   delete: ({ aws }, { physicalId: logGroupName, checkpoint }) =>
-    patiently(PASSING, checkpoint, async () => {
+    retrying(TRANSIENT, checkpoint, async () => {
       await ignoring(NOT_FOUND, aws.client(CloudWatchLogsClient).send(new DeleteLogGroupCommand({ logGroupName })));
       return done();
     }),
@@ -101,7 +101,7 @@ export const logGroup: Provider<Properties> = {
           Tags: toTagList(await tagsOf(group)),
         }),
         attributes: attributesOf(physicalId, context.env),
-        birthmark: bornAt(live.creationTime),
+        birthmark: isoTime(live.creationTime),
       }
     );
   },

@@ -22,13 +22,14 @@ import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
 import { done, type Made, type Provider, type Tags } from '../provider';
+import { inDeclaredOrder } from '../shared/as-declared';
+import { bareId, changeRecords, nameAs, NO_ZONE, sameName, ZONE_BUSY, zonesNamed } from '../shared/dns';
 import { ignoring, present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
-import { changed, inDeclaredOrder, toJson, unlessEmpty } from '../shared/properties';
+import { changed, toJson, unlessEmpty } from '../shared/properties';
 import { oneOf, tagList, text } from '../shared/schema';
-import { inStages, keepingTrack, patiently, type Stage } from '../shared/steps';
+import { retrying, runSubsteps, type Substep, withCleanup } from '../shared/steps';
 import { fromTagList, syncTags, toTagList } from '../shared/tags';
-import { bareId, changeRecords, nameAs, NO_ZONE, sameName, ZONE_BUSY, zonesNamed } from './api';
 
 const schema = z.strictObject({
   Name: text,
@@ -51,9 +52,9 @@ interface Change {
 const ALREADY_MADE = 'HostedZoneAlreadyExists';
 const TAGS_A_CALL = 10;
 
-const PATIENCE = {
+const RETRY = {
   // A zone, a VPC or a log group's policy that is too new to be seen.
-  passing: [ALREADY_MADE, 'InvalidVPCId', 'InsufficientCloudWatchLogsResourcePolicy'].map((name) => ({ name })),
+  transient: [ALREADY_MADE, 'InvalidVPCId', 'InsufficientCloudWatchLogsResourcePolicy'].map((name) => ({ name })),
   busy: [ZONE_BUSY],
 };
 
@@ -67,8 +68,8 @@ export const hostedZone: Provider<Properties> = {
   replaces: (previous, desired) => (isPrivate(previous.VPCs) === isPrivate(desired.VPCs) ? [] : ['VPCs']),
 
   create: ({ aws }, { properties, token: CallerReference, checkpoint }) =>
-    keepingTrack((exists) =>
-      patiently(PATIENCE.passing, checkpoint, async () => {
+    withCleanup((exists) =>
+      retrying(RETRY.transient, checkpoint, async () => {
         const route53 = aws.client(Route53Client);
         const { Name, DelegationSetId, VPCs: [VPC] = [] } = properties;
         const HostedZoneConfig = { ...properties.HostedZoneConfig, PrivateZone: VPC !== undefined };
@@ -89,11 +90,11 @@ export const hostedZone: Provider<Properties> = {
   complete({ aws }, request) {
     const { properties } = request;
     const previous = { ...properties, VPCs: properties.VPCs?.slice(0, 1), QueryLoggingConfig: undefined };
-    const stages = settings(aws.client(Route53Client), { ...request, previous, previousTags: {} });
-    return inStages(PATIENCE, request.checkpoint, stages);
+    const substeps = settings(aws.client(Route53Client), { ...request, previous, previousTags: {} });
+    return runSubsteps(RETRY, request.checkpoint, substeps);
   },
 
-  update: ({ aws }, request) => inStages(PATIENCE, request.checkpoint, settings(aws.client(Route53Client), request)),
+  update: ({ aws }, request) => runSubsteps(RETRY, request.checkpoint, settings(aws.client(Route53Client), request)),
 
   delete({ aws }, { physicalId: Id, properties, checkpoint }) {
     const route53 = aws.client(Route53Client);
@@ -103,7 +104,7 @@ export const hostedZone: Provider<Properties> = {
       await clearValidationRecords(route53, Id, properties.Name);
       await route53.send(new DeleteHostedZoneCommand({ Id }));
     };
-    return inStages(PATIENCE, checkpoint, [() => ignoring(NO_ZONE, remove())]);
+    return runSubsteps(RETRY, checkpoint, [() => ignoring(NO_ZONE, remove())]);
   },
 
   async read({ aws }, { physicalId: Id, properties: declared }) {
@@ -146,7 +147,7 @@ function madeOf({ HostedZone, DelegationSet }: Pick<GetHostedZoneResponse, 'Host
   return { physicalId: Id, attributes: toJson<JsonObject>({ Id, NameServers: DelegationSet?.NameServers }) };
 }
 
-function settings(route53: Route53Client, change: Change): Stage[] {
+function settings(route53: Route53Client, change: Change): Substep[] {
   const { physicalId: Id, properties } = change;
   const Comment = properties.HostedZoneConfig?.Comment ?? '';
   const tag = async <T>(items: T[], input: (some: T[]) => object): Promise<void> => {

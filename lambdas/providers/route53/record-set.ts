@@ -12,12 +12,13 @@ import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
 import { type Context, done, type Made, pending, type Provider, type Step } from '../provider';
+import { inDeclaredOrder } from '../shared/as-declared';
+import { bareId, canonicalName, changeRecords, getRecord, nameAs, ZONE_BUSY, zonesNamed } from '../shared/dns';
 import { mayBeForeign } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
-import { inDeclaredOrder, pick, toJson } from '../shared/properties';
+import { pick, toJson } from '../shared/properties';
 import { flag, number, oneOf, text } from '../shared/schema';
-import { patiently } from '../shared/steps';
-import { bareId, canonicalName, changeRecords, getRecord, nameAs, ZONE_BUSY, zonesNamed } from './api';
+import { retrying } from '../shared/steps';
 
 const schema = z
   .strictObject({
@@ -64,7 +65,7 @@ export const recordSet: Provider<Properties> = {
   },
 
   create: ({ aws }, { properties, checkpoint }) =>
-    patiently([ZONE_BUSY], checkpoint, async () => {
+    retrying([ZONE_BUSY], checkpoint, async () => {
       const route53 = aws.client(Route53Client);
       const zone = await zoneFor(route53, properties);
       await write(route53, zone, properties);
@@ -89,7 +90,7 @@ export const recordSet: Provider<Properties> = {
   },
 
   delete: ({ aws }, { physicalId, properties, keep, checkpoint }) =>
-    patiently([ZONE_BUSY], checkpoint, async () => {
+    retrying([ZONE_BUSY], checkpoint, async () => {
       if (keep.has(slotOf(properties))) return done();
       const route53 = aws.client(Route53Client);
       const zone = await zoneFor(route53, properties, physicalId);
@@ -201,7 +202,7 @@ async function applied(
   send: (route53: Route53Client) => Promise<string>,
 ): Promise<Step<undefined>> {
   const route53 = aws.client(Route53Client);
-  return patiently([ZONE_BUSY], checkpoint, async () => {
+  return retrying([ZONE_BUSY], checkpoint, async () => {
     const Id = typeof checkpoint === 'string' ? checkpoint : await send(route53);
     if (wait !== 'full') return done();
     const { ChangeInfo } = await route53.send(new GetChangeCommand({ Id }));

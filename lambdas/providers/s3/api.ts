@@ -1,6 +1,6 @@
 import { S3Client } from '@aws-sdk/client-s3';
 import type { Context } from '../provider';
-import type { PassingRefusal } from '../shared/errors';
+import type { ErrorMatch } from '../shared/errors';
 
 /** A bucket to call. Names are global, so every call also says whose bucket it must be. */
 export interface Target {
@@ -15,7 +15,7 @@ export function targetOf({ aws, env }: Context, Bucket: string): Target {
 export const NO_SUCH_BUCKET = 'NoSuchBucket';
 
 /** Another change to the same bucket is under way. */
-export const ABORTED: PassingRefusal = { name: 'OperationAborted' };
+export const ABORTED: ErrorMatch = { name: 'OperationAborted' };
 
 /** A public access block goes on refusing for a moment after it is lifted. */
-export const STILL_BLOCKED: PassingRefusal = { name: 'AccessDenied', message: /BlockPublic/ };
+export const STILL_BLOCKED: ErrorMatch = { name: 'AccessDenied', message: /BlockPublic/ };

@@ -5,14 +5,14 @@ import { type Context, done, type Made, type Provider, type Request, type Step }
 import { ignoring } from '../shared/errors';
 import { idFrom, PLAIN } from '../shared/ids';
 import { document, text } from '../shared/schema';
-import { patiently } from '../shared/steps';
+import { retrying } from '../shared/steps';
 import { ABORTED, NO_SUCH_BUCKET, STILL_BLOCKED, targetOf } from './api';
 
 const schema = z.strictObject({ Bucket: text, PolicyDocument: document });
 type Properties = z.infer<typeof schema>;
 
 const MISSING = [NO_SUCH_BUCKET, 'NoSuchBucketPolicy'];
-const PASSING = [
+const TRANSIENT = [
   ABORTED,
   STILL_BLOCKED,
   { name: NO_SUCH_BUCKET },
@@ -30,7 +30,7 @@ export const bucketPolicy: Provider<Properties> = {
   update: put,
 
   delete: (context, { physicalId, keep, checkpoint }) =>
-    patiently([ABORTED], checkpoint, async () => {
+    retrying([ABORTED], checkpoint, async () => {
       const { s3, at } = targetOf(context, physicalId);
       if (!keep.has(slotOf(physicalId))) await ignoring(MISSING, s3.send(new DeleteBucketPolicyCommand(at)));
       return done();
@@ -50,7 +50,7 @@ function slotOf(bucket: string): string {
 
 function put(context: Context, { properties, checkpoint }: Request<Properties>): Promise<Step<Made>> {
   const { s3, at } = targetOf(context, properties.Bucket);
-  return patiently(PASSING, checkpoint, async () => {
+  return retrying(TRANSIENT, checkpoint, async () => {
     await s3.send(new PutBucketPolicyCommand({ ...at, Policy: JSON.stringify(properties.PolicyDocument) }));
     return done({ physicalId: properties.Bucket, attributes: {} });
   });

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { type Json, type JsonObject, mapValues, sameValue } from '../../contract/json';
 import { toJson } from '../shared/properties';
-import type { Stage } from '../shared/steps';
+import type { Substep } from '../shared/steps';
 import type { Target } from './api';
 import { accessControl, encryption, ownership, publicAccess } from './bucket-access';
 import { logging, notifications } from './bucket-events';
@@ -37,9 +37,9 @@ type Values = Record<string, unknown>;
 export const settingSchemas: Record<string, z.ZodType> = mapValues(SETTINGS, ({ schema }) => schema.optional());
 
 /** A stage for each setting that changed, one at a time because S3 aborts changes that overlap. */
-export function settingStages(target: Target, previous: Values, properties: Values): Stage[] {
-  const resets: Stage[] = [];
-  const puts: Stage[] = [];
+export function settingSubsteps(target: Target, previous: Values, properties: Values): Substep[] {
+  const resets: Substep[] = [];
+  const puts: Substep[] = [];
   for (const [name, setting] of Object.entries(SETTINGS)) {
     const [before, value] = [previous[name], properties[name]].map((one) =>
       one !== undefined && setting.isDefault?.(one) ? undefined : one,

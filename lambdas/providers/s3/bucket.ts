@@ -16,10 +16,10 @@ import { ignoring } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { toJson, unlessEmpty } from '../shared/properties';
 import { flag, tagList, text } from '../shared/schema';
-import { inStages, patiently } from '../shared/steps';
+import { retrying, runSubsteps } from '../shared/steps';
 import { fromTagList, toTagList } from '../shared/tags';
 import { ABORTED, NO_SUCH_BUCKET, STILL_BLOCKED, type Target, targetOf } from './api';
-import { liveSettings, settingSchemas, settingStages } from './bucket-settings';
+import { liveSettings, settingSchemas, settingSubsteps } from './bucket-settings';
 
 const schema = z.strictObject({
   ...settingSchemas,
@@ -30,7 +30,7 @@ const schema = z.strictObject({
 type Properties = z.infer<typeof schema>;
 
 /** S3 checks a setting against others, and against other resources' policies, before it has seen their latest change. */
-const PASSING = [
+const TRANSIENT = [
   ABORTED,
   STILL_BLOCKED,
   { name: 'InvalidArgument', message: /unable to validate the following destination/i },
@@ -62,7 +62,7 @@ export const bucket: Provider<Properties> = {
   },
 
   create: (context, { name, properties, tags, checkpoint }) =>
-    patiently([ABORTED], checkpoint, async () => {
+    retrying([ABORTED], checkpoint, async () => {
       const { region } = context.env;
       const made = done({ physicalId: name, attributes: attributesOf(name, context.env) });
       const isDefaultRegion = region === 'us-east-1';
@@ -81,22 +81,22 @@ export const bucket: Provider<Properties> = {
     }),
 
   complete: (context, { physicalId, properties, checkpoint }) =>
-    inStages(
-      { passing: [...PASSING, { name: NO_SUCH_BUCKET }] },
+    runSubsteps(
+      { transient: [...TRANSIENT, { name: NO_SUCH_BUCKET }] },
       checkpoint,
-      settingStages(targetOf(context, physicalId), {}, properties),
+      settingSubsteps(targetOf(context, physicalId), {}, properties),
     ),
 
   update(context, { physicalId, previous, properties, previousTags, tags, checkpoint }) {
     const target = targetOf(context, physicalId);
-    return inStages({ passing: PASSING }, checkpoint, [
-      ...settingStages(target, previous, properties),
+    return runSubsteps({ transient: TRANSIENT }, checkpoint, [
+      ...settingSubsteps(target, previous, properties),
       !sameValue(previousTags, tags) && (() => retag(target, previousTags, tags)),
     ]);
   },
 
   delete: (context, { physicalId, checkpoint }) =>
-    inStages({ passing: [ABORTED] }, checkpoint, [() => deleteBucket(targetOf(context, physicalId))]),
+    runSubsteps({ transient: [ABORTED] }, checkpoint, [() => deleteBucket(targetOf(context, physicalId))]),
 
   async read(context, { physicalId, properties }) {
     const target = targetOf(context, physicalId);

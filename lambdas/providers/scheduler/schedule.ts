@@ -14,10 +14,10 @@ import type { Environment } from '../../contract/environment';
 import { sameValue } from '../../contract/json';
 import type { Context, Existing, Made, Provider } from '../provider';
 import { ignoring } from '../shared/errors';
-import { arnOf, bornAt, idLike } from '../shared/ids';
+import { arnOf, idLike, isoTime } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
 import { number, oneOf, text } from '../shared/schema';
-import { inStages, oneCall } from '../shared/steps';
+import { runSubstep, runSubsteps } from '../shared/steps';
 import { fromApi, target, toApi } from './target';
 
 const date = text.refine((value) => !Number.isNaN(Date.parse(value)), 'expected a date such as 2030-01-31T12:00:00Z');
@@ -43,15 +43,15 @@ const schema = z
   });
 type Properties = z.infer<typeof schema>;
 
-interface Place {
+interface ScheduleKey {
   Name: string;
   GroupName: string;
 }
 
 const DEFAULT_GROUP = 'default';
 const NOT_FOUND = ['ResourceNotFoundException'];
-const PATIENCE = {
-  passing: [
+const RETRY = {
+  transient: [
     { name: 'ValidationException', message: /assume the role/i },
     { name: 'ConflictException', message: /concurrent|in progress/i },
   ],
@@ -69,45 +69,45 @@ export const schedule: Provider<Properties> = {
   attributesOf: (id) => ({ Ref: id.slice(id.indexOf('|') + 1) }),
 
   async find(context, { name, properties }) {
-    const place = placeOf({ physicalId: name, properties });
-    const live = await get(context, place);
-    return live && { ...madeOf(context.env, place), birthmark: bornAt(live.CreationDate) };
+    const key = keyOf({ physicalId: name, properties });
+    const live = await get(context, key);
+    return live && { ...madeOf(context.env, key), birthmark: isoTime(live.CreationDate) };
   },
 
   async identify(context, request) {
-    const live = await get(context, placeOf(request));
-    return live && { birthmark: bornAt(live.CreationDate) };
+    const live = await get(context, keyOf(request));
+    return live && { birthmark: isoTime(live.CreationDate) };
   },
 
   create: ({ aws, env }, { name, properties, checkpoint }) =>
-    oneCall(PATIENCE, checkpoint, async () => {
-      const place = placeOf({ physicalId: name, properties });
-      await aws.client(SchedulerClient).send(new CreateScheduleCommand(inputOf(place, properties)));
-      return madeOf(env, place);
+    runSubstep(RETRY, checkpoint, async () => {
+      const key = keyOf({ physicalId: name, properties });
+      await aws.client(SchedulerClient).send(new CreateScheduleCommand(inputOf(key, properties)));
+      return madeOf(env, key);
     }),
 
   // UpdateSchedule replaces the whole schedule, so what it leaves out is reset.
   update: ({ aws }, request) =>
-    inStages(PATIENCE, request.checkpoint, [
-      () => aws.client(SchedulerClient).send(new UpdateScheduleCommand(inputOf(placeOf(request), request.properties))),
+    runSubsteps(RETRY, request.checkpoint, [
+      () => aws.client(SchedulerClient).send(new UpdateScheduleCommand(inputOf(keyOf(request), request.properties))),
     ]),
 
   delete: ({ aws }, request) =>
-    inStages(PATIENCE, request.checkpoint, [
-      () => ignoring(NOT_FOUND, aws.client(SchedulerClient).send(new DeleteScheduleCommand(placeOf(request)))),
+    runSubsteps(RETRY, request.checkpoint, [
+      () => ignoring(NOT_FOUND, aws.client(SchedulerClient).send(new DeleteScheduleCommand(keyOf(request)))),
     ]),
 
   async read(context, request) {
-    const place = placeOf(request);
-    const live = await get(context, place);
+    const key = keyOf(request);
+    const live = await get(context, key);
     if (!live) return undefined;
     const dateOf = (name: 'StartDate' | 'EndDate'): Date | string | undefined =>
       live[name]?.getTime() === Date.parse(request.properties[name] ?? '') ? request.properties[name] : live[name];
     return {
-      attributes: madeOf(context.env, place).attributes,
-      birthmark: bornAt(live.CreationDate),
+      attributes: madeOf(context.env, key).attributes,
+      birthmark: isoTime(live.CreationDate),
       properties: toJson({
-        ...place,
+        ...key,
         ...pick(live, 'ScheduleExpression', 'ScheduleExpressionTimezone', 'FlexibleTimeWindow', 'State', 'KmsKeyArn'),
         Description: live.Description || undefined,
         StartDate: dateOf('StartDate'),
@@ -118,25 +118,25 @@ export const schedule: Provider<Properties> = {
   },
 };
 
-function placeOf({ physicalId, properties }: Pick<Existing<Properties>, 'physicalId' | 'properties'>): Place {
+function keyOf({ physicalId, properties }: Pick<Existing<Properties>, 'physicalId' | 'properties'>): ScheduleKey {
   const [Name = '', GroupName = properties.GroupName ?? DEFAULT_GROUP] = physicalId.split('|').reverse();
   return { Name, GroupName };
 }
 
-function madeOf(env: Environment, { Name, GroupName }: Place): Made {
+function madeOf(env: Environment, { Name, GroupName }: ScheduleKey): Made {
   const attributes = { Arn: arnOf(env, 'scheduler', `schedule/${GroupName}/${Name}`) };
   if (GroupName === DEFAULT_GROUP) return { physicalId: Name, attributes };
   return { physicalId: `${GroupName}|${Name}`, ref: Name, attributes };
 }
 
-function get({ aws }: Context, place: Place): Promise<GetScheduleOutput | undefined> {
-  return ignoring(NOT_FOUND, aws.client(SchedulerClient).send(new GetScheduleCommand(place)));
+function get({ aws }: Context, key: ScheduleKey): Promise<GetScheduleOutput | undefined> {
+  return ignoring(NOT_FOUND, aws.client(SchedulerClient).send(new GetScheduleCommand(key)));
 }
 
 function inputOf(
-  place: Place,
+  key: ScheduleKey,
   { StartDate, EndDate, Target, State = 'ENABLED', ...rest }: Properties,
 ): CreateScheduleInput {
   const [start, end] = [StartDate, EndDate].map((value) => (value === undefined ? undefined : new Date(value)));
-  return { ...rest, ...place, State, StartDate: start, EndDate: end, Target: toApi(Target) };
+  return { ...rest, ...key, State, StartDate: start, EndDate: end, Target: toApi(Target) };
 }

@@ -1,9 +1,8 @@
 import type { Target as ApiTarget } from '@aws-sdk/client-scheduler';
 import * as z from 'zod';
 import { isObject, type JsonObject } from '../../contract/json';
-import { fields, rename } from '../events/target';
-import { toJson } from '../shared/properties';
-import { flag, number, text } from '../shared/schema';
+import { renameKeys, toJson } from '../shared/properties';
+import { fields, flag, number, text } from '../shared/schema';
 
 const textMap = z.record(z.string(), text);
 
@@ -58,5 +57,5 @@ function translate(source: Target | ApiTarget, names: Record<string, string>): J
   const copy = toJson<JsonObject>(source);
   if (!isObject(copy.EcsParameters)) return copy;
   const { Tags, ...rest } = copy.EcsParameters;
-  return toJson({ ...copy, EcsParameters: { ...(rename(rest, names) as JsonObject), Tags } });
+  return toJson({ ...copy, EcsParameters: { ...(renameKeys(rest, names) as JsonObject), Tags } });
 }

@@ -14,11 +14,11 @@ import { ignoring, present, updateNotSupported } from '../shared/errors';
 import { arnPattern, idLike, orNameIn } from '../shared/ids';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
 import { tagList, text } from '../shared/schema';
-import { patiently } from '../shared/steps';
+import { retrying } from '../shared/steps';
 import { changedAttributes } from '../shared/string-attributes';
 import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { describe, NOT_FOUND, POLL_MS, regionsOf, removeReplicas, replicaList, syncReplicas } from './replicas';
-import { recipe, withValue } from './value';
+import { generateSecretString, withValue } from './value';
 
 const schema = z
   .strictObject({
@@ -27,7 +27,7 @@ const schema = z
     KmsKeyId: text,
     Type: text,
     SecretString: text,
-    GenerateSecretString: recipe,
+    GenerateSecretString: generateSecretString,
     ReplicaRegions: replicaList,
     Tags: tagList,
   })
@@ -55,7 +55,7 @@ export const secret: Provider<Properties> = {
 
   async find({ aws }, { name }) {
     const live = await describeUsable(aws.client(SecretsManagerClient), name);
-    return live && { ...made(live.ARN), tags: () => Promise.resolve(fromTagList(live.Tags)) };
+    return live && { ...madeOf(live.ARN), tags: () => Promise.resolve(fromTagList(live.Tags)) };
   },
 
   // Its ARN has a random end, so no later secret has it.
@@ -65,7 +65,7 @@ export const secret: Provider<Properties> = {
   },
 
   create: ({ aws }, { name, properties, tags, token, checkpoint }) =>
-    patiently([BEING_DELETED], checkpoint, async () => {
+    retrying([BEING_DELETED], checkpoint, async () => {
       const secrets = aws.client(SecretsManagerClient);
       const { Description, KmsKeyId, Type } = properties;
       const input = {
@@ -79,7 +79,7 @@ export const secret: Provider<Properties> = {
       const { ARN } = await withValue(secrets, properties, (SecretString) =>
         secrets.send(new CreateSecretCommand({ ...input, SecretString })),
       );
-      return done(made(ARN));
+      return done(madeOf(ARN));
     }).catch((error: unknown) => {
       if (!isNamed(error, BEING_DELETED.name) || !BEING_DELETED.message.test(messageOf(error))) throw error;
       throw new CdkwaveError(
@@ -169,7 +169,7 @@ async function describeUsable(secrets: SecretsManagerClient, id: string): Promis
   return live?.DeletedDate ? undefined : live;
 }
 
-function made(arn: string | undefined): Made {
+function madeOf(arn: string | undefined): Made {
   const Id = present(arn, 'secret ARN');
   return { physicalId: Id, attributes: { Id }, birthmark: Id };
 }

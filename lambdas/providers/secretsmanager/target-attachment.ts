@@ -79,7 +79,7 @@ async function contentOf(
 ): Promise<{ arn: string; value?: JsonObject } | undefined> {
   const live = await describe(secrets, SecretId);
   if (!live || live.DeletedDate) return undefined;
-  const isSet = Object.values(live.VersionIdsToStages ?? {}).some((stages) => stages.includes('AWSCURRENT'));
+  const isSet = Object.values(live.VersionIdsToStages ?? {}).some((substeps) => substeps.includes('AWSCURRENT'));
   const current = isSet ? await secrets.send(new GetSecretValueCommand({ SecretId })) : undefined;
   return { arn: present(live.ARN, 'secret ARN'), value: document.safeParse(current?.SecretString).data };
 }

@@ -4,7 +4,7 @@ import { CdkwaveError, errorFields } from '../../contract/errors';
 import { present } from '../shared/errors';
 import { document, flag, number, text } from '../shared/schema';
 
-export const recipe = z
+export const generateSecretString = z
   .strictObject({
     ExcludeCharacters: text,
     ExcludeLowercase: flag,
@@ -26,7 +26,7 @@ export const recipe = z
 
 export interface ValueSource {
   SecretString?: string;
-  GenerateSecretString?: z.infer<typeof recipe>;
+  GenerateSecretString?: z.infer<typeof generateSecretString>;
 }
 
 /** Hands the secret's value to `write`. Only this function knows a generated one, so it keeps it out of errors. */

@@ -1,8 +1,8 @@
 import type * as z from 'zod';
 import { type JsonObject, sameValue } from '../../contract/json';
 import { type Context, done, type Provider } from '../provider';
-import { type PassingRefusal, present } from './errors';
-import { keepingTrack, patiently } from './steps';
+import { type ErrorMatch, present } from './errors';
+import { retrying, withCleanup } from './steps';
 
 /** A type that puts one policy on each of a list of queues or topics, which are its holders. */
 export interface AttachedPolicy<K extends string> {
@@ -11,7 +11,7 @@ export interface AttachedPolicy<K extends string> {
   /** The property that lists the holders. */
   holders: K;
   slotKind: string;
-  passingRefusals: PassingRefusal[];
+  transient: ErrorMatch[];
   /** Undefined when the holder is gone or has only what AWS gave it. */
   get(context: Context, holder: string): Promise<JsonObject | undefined>;
   put(context: Context, holder: string, policy: string): Promise<unknown>;
@@ -51,8 +51,8 @@ export function attachedPolicy<K extends string>(kind: AttachedPolicy<K>): Provi
     async create(context, { properties, checkpoint }) {
       const physicalId = present(holdersOf(properties)[0], kind.holders);
       const made = { physicalId, attributes: { Id: physicalId } };
-      return keepingTrack((exists) =>
-        patiently(kind.passingRefusals, checkpoint, async () => {
+      return withCleanup((exists) =>
+        retrying(kind.transient, checkpoint, async () => {
           for (const holder of holdersOf(properties)) {
             await kind.put(context, holder, JSON.stringify(properties.PolicyDocument));
             exists(made);
@@ -63,7 +63,7 @@ export function attachedPolicy<K extends string>(kind: AttachedPolicy<K>): Provi
     },
 
     update: (context, { properties, previous, keep, checkpoint }) =>
-      patiently(kind.passingRefusals, checkpoint, async () => {
+      retrying(kind.transient, checkpoint, async () => {
         const holders = holdersOf(properties);
         for (const holder of holders) await kind.put(context, holder, JSON.stringify(properties.PolicyDocument));
         const dropped = holdersOf(previous).filter((holder) => !holders.includes(holder));

@@ -11,12 +11,12 @@ export async function ignoring<T>(errorNames: string[], call: Promise<T>): Promi
 }
 
 /** A refusal that passes by itself, such as a new role that a service cannot assume yet. */
-export interface PassingRefusal {
+export interface ErrorMatch {
   name: string;
   message?: RegExp;
 }
 
-export function isRefusal(error: unknown, refusals: PassingRefusal[]): boolean {
+export function matchesError(error: unknown, refusals: ErrorMatch[]): boolean {
   const { name, message = '' } = errorFields(error);
   return refusals.some((refusal) => refusal.name === name && (refusal.message?.test(message) ?? true));
 }

@@ -52,6 +52,6 @@ export function arnOf(env: Environment, service: string, resource: string): stri
 }
 
 /** A creation time as a birthmark. */
-export function bornAt(time: Date | number | undefined): string | undefined {
+export function isoTime(time: Date | number | undefined): string | undefined {
   return time === undefined ? undefined : new Date(time).toISOString();
 }

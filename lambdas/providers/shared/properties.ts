@@ -1,4 +1,4 @@
-import { isObject, type Json, sameValue } from '../../contract/json';
+import { isObject, type Json, own, sameValue } from '../../contract/json';
 
 /** Whether any of these properties differs. */
 export function changed<P>(request: { previous: P; properties: P }, ...names: (keyof P)[]): boolean {
@@ -36,13 +36,10 @@ export function toJson<T extends Json>(value: object): T {
   return JSON.parse(JSON.stringify(value)) as T;
 }
 
-/** A list that AWS keeps as a set, in the template's order and with anything else at its end. Undefined when empty. */
-export function inDeclaredOrder<T extends object | string>(live: T[] = [], declared: T[] = []): T[] | undefined {
-  const plain = toJson<Json[]>(declared);
-  const rank = (item: T): number => {
-    const [value] = toJson<Json[]>([item]);
-    const index = plain.findIndex((each) => sameValue(each, value));
-    return index < 0 ? plain.length : index;
-  };
-  return unlessEmpty(live.toSorted((a, b) => rank(a) - rank(b)));
+export function renameKeys(value: Json, names: Record<string, string>): Json {
+  if (Array.isArray(value)) return value.map((item) => renameKeys(item, names));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [own(names, key) ?? key, renameKeys(item, names)]),
+  );
 }

@@ -47,3 +47,8 @@ export function partlyHandled<T>(schema: z.ZodType<T>, unhandled: (value: unknow
     return value;
   }, schema);
 }
+
+/** EventBridge says which fields it needs, and better than a copy of its rules could. */
+export function fields<S extends z.ZodRawShape>(shape: S): z.ZodType<JsonObject> {
+  return z.strictObject(shape).partial() as z.ZodType as z.ZodType<JsonObject>;
+}

@@ -1,23 +1,23 @@
 import { type Context, done, type Live, type Made, type Provider } from '../provider';
-import { inStages, oneCall, type Patience, type Stage } from './steps';
+import { type RetryRules, runSubstep, runSubsteps, type Substep } from './steps';
 
 /** A type that is one setting of another resource, such as a function's URL. */
 export interface SingleSlot<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attributesOf'> {
-  patience: Patience;
+  retry: RetryRules;
   slot(properties: P): string;
   /** Undefined when the slot is empty, or its holder is gone. */
   get(context: Context, properties: P): Promise<Live | undefined>;
   /** Writes every property, and resets the absent ones: the slot may hold what a predecessor left. */
   put(context: Context, properties: P): Promise<Made>;
   /** What follows each `put`. */
-  finish?(context: Context, properties: P): Stage[];
+  finish?(context: Context, properties: P): Substep[];
   /** Succeeds when the slot is empty, or its holder is gone. */
   clear(context: Context, properties: P): Promise<unknown>;
 }
 
 /** `put` overwrites, which is safe because the engine has first seen that the slot is free or this stack's. */
 export function singleSlot<P>(kind: SingleSlot<P>): Provider<P> {
-  const { type, schema, patience } = kind;
+  const { type, schema, retry } = kind;
   return {
     type,
     schema,
@@ -26,14 +26,14 @@ export function singleSlot<P>(kind: SingleSlot<P>): Provider<P> {
     slots: (properties) => [kind.slot(properties)],
     occupied: async (context, properties) => ((await kind.get(context, properties)) ? [kind.slot(properties)] : []),
 
-    create: (context, { properties, checkpoint }) => oneCall(patience, checkpoint, () => kind.put(context, properties)),
+    create: (context, { properties, checkpoint }) => runSubstep(retry, checkpoint, () => kind.put(context, properties)),
 
     complete: (context, { properties, checkpoint }) =>
-      inStages(patience, checkpoint, kind.finish?.(context, properties) ?? []),
+      runSubsteps(retry, checkpoint, kind.finish?.(context, properties) ?? []),
 
     async update(context, { properties, checkpoint }) {
       let made: Made | undefined;
-      const step = await inStages(patience, checkpoint, [
+      const step = await runSubsteps(retry, checkpoint, [
         async () => (made = await kind.put(context, properties)),
         ...(kind.finish?.(context, properties) ?? []),
       ]);
@@ -44,7 +44,7 @@ export function singleSlot<P>(kind: SingleSlot<P>): Provider<P> {
     delete: async (context, { properties, keep, checkpoint }) =>
       keep.has(kind.slot(properties))
         ? done()
-        : inStages(patience, checkpoint, [() => kind.clear(context, properties)]),
+        : runSubsteps(retry, checkpoint, [() => kind.clear(context, properties)]),
 
     read: (context, { properties }) => kind.get(context, properties),
   };

@@ -1,5 +1,5 @@
 import { isObject, type Json, mapValues, own } from '../../contract/json';
-import type { Tags } from '../provider';
+import { OPERATION_TAG, type Tags } from '../provider';
 
 /** Brings tags from one set to another, and leaves alone any that someone else added. */
 export async function syncTags(
@@ -26,4 +26,9 @@ export function tagsIn(value: Json | undefined): Tags {
   if (Array.isArray(value))
     return Object.fromEntries(value.filter(isObject).map(({ Key, Value }) => [text(Key), text(Value)]));
   return isObject(value) ? mapValues(value, text) : {};
+}
+
+/** Whether these are the tags of what this create made. */
+export function hasOperationTag(request: { tags: Tags }, tags: Tags | undefined): boolean {
+  return request.tags[OPERATION_TAG] !== undefined && tags?.[OPERATION_TAG] === request.tags[OPERATION_TAG];
 }

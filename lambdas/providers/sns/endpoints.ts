@@ -12,7 +12,7 @@ import { ignoring } from '../shared/errors';
 export const NOT_FOUND = ['NotFoundException'];
 
 /** What SNS tells one subscription from another by. */
-export interface Route {
+export interface SubscriptionKey {
   TopicArn: string;
   Protocol: string;
   Endpoint?: string;
@@ -47,8 +47,8 @@ export function sameEndpoint(a: Omit<Subscription, 'TopicArn'>, b: Omit<Subscrip
 }
 
 /** The ARN of the confirmed subscription on this route. */
-export async function confirmedArn(sns: SNSClient, route: Route): Promise<string | undefined> {
-  const matches = (await subscriptionsOf(sns, route.TopicArn)).filter((each) => sameEndpoint(each, route));
+export async function confirmedArn(sns: SNSClient, key: SubscriptionKey): Promise<string | undefined> {
+  const matches = (await subscriptionsOf(sns, key.TopicArn)).filter((each) => sameEndpoint(each, key));
   return matches.map(({ SubscriptionArn }) => SubscriptionArn).find(isArn);
 }
 

@@ -11,7 +11,7 @@ import { ignoring, present, updateNotSupported } from '../shared/errors';
 import { arnPattern, idLike, PLAIN } from '../shared/ids';
 import { unlessEmpty } from '../shared/properties';
 import { document, flag, text } from '../shared/schema';
-import { patiently } from '../shared/steps';
+import { retrying } from '../shared/steps';
 import { changedAttributes, declaredAttributes, propertiesFrom } from '../shared/string-attributes';
 import { confirmedArn, isArn, NOT_FOUND, regionOf, sameEndpoint, snsFor, unsubscribe } from './endpoints';
 
@@ -59,7 +59,7 @@ export const subscription: Provider<Properties> = {
     (await confirmedArn(snsFor(context, properties.TopicArn), properties)) ? [slotOf(properties)] : [],
 
   create: ({ aws }, { properties, checkpoint }) =>
-    patiently([NEW_ROLE], checkpoint, async () => {
+    retrying([NEW_ROLE], checkpoint, async () => {
       const sns = aws.client(SNSClient, properties.Region ?? regionOf(properties.TopicArn));
       const Arn = present(await subscribe(sns, properties), 'subscription ARN');
       return done({ physicalId: Arn, attributes: { Arn } });
@@ -67,14 +67,16 @@ export const subscription: Provider<Properties> = {
 
   // Subscribe may have handed back the subscription of a resource that this one succeeds, with its attributes.
   complete: (context, request) =>
-    patiently([NEW_ROLE, NOT_VISIBLE_YET], request.checkpoint, () => converge(context, request, request.properties)),
+    retrying([NEW_ROLE, NOT_VISIBLE_YET], request.checkpoint, () =>
+      syncAttributes(context, request, request.properties),
+    ),
 
   async update(context, request) {
     const { Region, TopicArn } = request.properties;
     if (Region !== undefined && Region !== regionOf(TopicArn)) {
       throw updateNotSupported("A subscription's Region", "Set it to the topic's region, or remove it.");
     }
-    return patiently([NEW_ROLE], request.checkpoint, () => converge(context, request, request.previous));
+    return retrying([NEW_ROLE], request.checkpoint, () => syncAttributes(context, request, request.previous));
   },
 
   async delete(context, request) {
@@ -122,7 +124,7 @@ async function arnFor(sns: SNSClient, { physicalId, properties }: Existing<Prope
 }
 
 /** Writes what differs from SNS's answer, and also what differs from `previous`, since that answer may be stale. */
-async function converge(
+async function syncAttributes(
   context: Context,
   request: Existing<Properties>,
   previous: Properties,

@@ -24,7 +24,7 @@ export const topicPolicy = attachedPolicy({
   holders: 'Topics',
   slotKind: 'topic-policy',
   // A new role that the policy names is unknown to SNS at first.
-  passingRefusals: [{ name: 'InvalidParameterException', message: /PrincipalNotFound|Policy Error: null/ }],
+  transient: [{ name: 'InvalidParameterException', message: /PrincipalNotFound|Policy Error: null/ }],
   put,
   // A topic always has a policy.
   clear: (context, arn) => ignoring(NOT_FOUND, put(context, arn, JSON.stringify(defaultPolicy(arn)))),

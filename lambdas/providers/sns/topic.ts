@@ -19,7 +19,7 @@ import { ignoring, present } from '../shared/errors';
 import { arnOf, arnPattern, idLike } from '../shared/ids';
 import { changed, unlessEmpty } from '../shared/properties';
 import { document, flag, number, tagList, text } from '../shared/schema';
-import { patiently } from '../shared/steps';
+import { retrying } from '../shared/steps';
 import { type Attributes, changedAttributes, propertiesFrom } from '../shared/string-attributes';
 import { fromTagList, syncTags, toTagList } from '../shared/tags';
 import { deliveryLogging, loggingChanges, loggingFrom } from './delivery-logging';
@@ -76,7 +76,7 @@ export const topic: Provider<Properties> = {
   async find({ aws, env }, { name }) {
     const sns = aws.client(SNSClient);
     const arn = arnOf(env, 'sns', name);
-    return (await topicAttributes(sns, arn)) && { ...made(arn), tags: () => tagsOf(sns, arn) };
+    return (await topicAttributes(sns, arn)) && { ...madeOf(arn), tags: () => tagsOf(sns, arn) };
   },
 
   async identify({ aws }, { physicalId: arn }) {
@@ -85,7 +85,7 @@ export const topic: Provider<Properties> = {
   },
 
   create: ({ aws }, { name, properties, tags, checkpoint }) =>
-    patiently(BUSY, checkpoint, async () => {
+    retrying(BUSY, checkpoint, async () => {
       const { FifoTopic, DataProtectionPolicy } = properties;
       const command = new CreateTopicCommand({
         Name: name,
@@ -93,17 +93,17 @@ export const topic: Provider<Properties> = {
         DataProtectionPolicy: DataProtectionPolicy && JSON.stringify(DataProtectionPolicy),
         Tags: unlessEmpty(toTagList(tags)),
       });
-      return done(made(present((await aws.client(SNSClient).send(command)).TopicArn, 'topic ARN')));
+      return done(madeOf(present((await aws.client(SNSClient).send(command)).TopicArn, 'topic ARN')));
     }),
 
   complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    patiently([NEW_ROLE, { name: 'NotFoundException' }], checkpoint, async () => {
+    retrying([NEW_ROLE, { name: 'NotFoundException' }], checkpoint, async () => {
       await configure(aws.client(SNSClient), physicalId, {}, properties);
       return done();
     }),
 
   update: ({ aws }, request) =>
-    patiently([NEW_ROLE, ...BUSY], request.checkpoint, async () => {
+    retrying([NEW_ROLE, ...BUSY], request.checkpoint, async () => {
       const sns = aws.client(SNSClient);
       const { physicalId: ResourceArn, previous, properties } = request;
       await setAttributes(sns, ResourceArn, changesOf(previous, properties));
@@ -122,7 +122,7 @@ export const topic: Provider<Properties> = {
     }),
 
   delete: ({ aws }, { physicalId: TopicArn, checkpoint }) =>
-    patiently(BUSY, checkpoint, async () => {
+    retrying(BUSY, checkpoint, async () => {
       await ignoring(NOT_FOUND, aws.client(SNSClient).send(new DeleteTopicCommand({ TopicArn }))).catch(explainArchive);
       return done();
     }),
@@ -197,7 +197,7 @@ function attributesOf(arn: string): JsonObject {
   return { TopicArn: arn, TopicName: nameOf(arn) };
 }
 
-function made(arn: string): Made {
+function madeOf(arn: string): Made {
   return { physicalId: arn, attributes: attributesOf(arn) };
 }
 

@@ -12,7 +12,7 @@ export const queuePolicy = attachedPolicy({
   holders: 'Queues',
   slotKind: 'queue-policy',
   // A new queue, or a new role that the policy names, is unknown to SQS at first.
-  passingRefusals: [...NO_QUEUE.map((name) => ({ name })), { name: 'InvalidAttributeValue', message: /Policy/ }],
+  transient: [...NO_QUEUE.map((name) => ({ name })), { name: 'InvalidAttributeValue', message: /Policy/ }],
   put,
   clear: (context, url) => ignoring(NO_QUEUE, put(context, url, '')),
 

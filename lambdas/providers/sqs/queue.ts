@@ -17,7 +17,7 @@ import { ignoring, present } from '../shared/errors';
 import { arnOf, idLike, orNameIn } from '../shared/ids';
 import { changed, unlessEmpty } from '../shared/properties';
 import { document, flag, number, tagList, text } from '../shared/schema';
-import { patiently } from '../shared/steps';
+import { retrying } from '../shared/steps';
 import { type Attributes, changedAttributes, declaredAttributes, propertiesFrom } from '../shared/string-attributes';
 import { syncTags, toTagList } from '../shared/tags';
 
@@ -61,7 +61,7 @@ const RESETS = {
 
 export const NO_QUEUE = ['QueueDoesNotExist', 'AWS.SimpleQueueService.NonExistentQueue'];
 
-const PASSING = [
+const TRANSIENT = [
   { name: 'QueueDeletedRecently' },
   ...['InvalidParameterValue', 'InvalidParameterValueException', 'InvalidAttributeValue'].map((name) => ({
     name,
@@ -86,13 +86,13 @@ export const queue: Provider<Properties> = {
     const sqs = aws.client(SQSClient);
     const url = (await ignoring(NO_QUEUE, sqs.send(new GetQueueUrlCommand({ QueueName: name }))))?.QueueUrl;
     if (url === undefined) return undefined;
-    return { ...made(url, env), tags: () => tagsOf(sqs, url), ...(await identityOf(sqs, url)) };
+    return { ...madeOf(url, env), tags: () => tagsOf(sqs, url), ...(await identityOf(sqs, url)) };
   },
 
   identify: ({ aws }, { physicalId }) => identityOf(aws.client(SQSClient), physicalId),
 
   create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
-    patiently(PASSING, checkpoint, async () => {
+    retrying(TRANSIENT, checkpoint, async () => {
       // SQS refuses `FifoQueue: false`.
       const attributes = {
         ...declaredAttributes(RESETS, properties),
@@ -100,11 +100,11 @@ export const queue: Provider<Properties> = {
       };
       const input = { QueueName: name, Attributes: unlessEmpty(attributes), tags: unlessEmpty(tags) };
       const { QueueUrl } = await aws.client(SQSClient).send(new CreateQueueCommand(input));
-      return done(made(present(QueueUrl, 'queue URL'), env));
+      return done(madeOf(present(QueueUrl, 'queue URL'), env));
     }),
 
   update: ({ aws }, request) =>
-    patiently(PASSING, request.checkpoint, async () => {
+    retrying(TRANSIENT, request.checkpoint, async () => {
       const sqs = aws.client(SQSClient);
       const QueueUrl = request.physicalId;
       const attributes = unlessEmpty(changesOf(request));
@@ -160,7 +160,7 @@ function attributesOf(url: string, env: Environment): JsonObject {
   return { Arn: arnOf(env, 'sqs', nameOf(url)), QueueUrl: url, QueueName: nameOf(url) };
 }
 
-function made(url: string, env: Environment): Made {
+function madeOf(url: string, env: Environment): Made {
   return { physicalId: url, attributes: attributesOf(url, env) };
 }
 

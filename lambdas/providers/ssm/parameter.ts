@@ -29,7 +29,7 @@ import {
 } from '../provider';
 import { batched } from '../shared/batched';
 import { ignoring, updateNotSupported } from '../shared/errors';
-import { arnOf, bornAt, idLike, PLAIN } from '../shared/ids';
+import { arnOf, idLike, isoTime, PLAIN } from '../shared/ids';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
 import { oneOf, text } from '../shared/schema';
 import { changedAttributes } from '../shared/string-attributes';
@@ -70,13 +70,13 @@ export const parameter: Provider<Properties> = {
   async find({ aws, env }, { name, properties }) {
     const ssm = aws.client(SSMClient);
     const live = await get(ssm, name);
-    return live && { ...made(name, properties, env), birthmark: birthmarkOf(live), tags: () => tagsOf(ssm, name) };
+    return live && { ...madeOf(name, properties, env), birthmark: birthmarkOf(live), tags: () => tagsOf(ssm, name) };
   },
 
   async create({ aws, env }, { name, properties, tags }) {
     const input = { ...properties, Name: name, Tags: unlessEmpty(toTagList(tags)) };
     await aws.client(SSMClient).send(new PutParameterCommand(input));
-    return done(made(name, properties, env));
+    return done(madeOf(name, properties, env));
   },
 
   complete: imageAccepted,
@@ -84,7 +84,7 @@ export const parameter: Provider<Properties> = {
   async update(context, request) {
     if (request.checkpoint === undefined) await write(context.aws.client(SSMClient), request);
     const step = await imageAccepted(context, request);
-    return step.status === 'done' ? done(made(request.physicalId, request.properties, context.env)) : step;
+    return step.status === 'done' ? done(madeOf(request.physicalId, request.properties, context.env)) : step;
   },
 
   async delete({ aws }, { physicalId }) {
@@ -155,10 +155,10 @@ function attributesOf(name: string, env: Environment): JsonObject {
  * A parameter that has been overwritten has no birthmark, which leaves the question to its tag.
  */
 function birthmarkOf({ Version, LastModifiedDate }: Parameter): string | undefined {
-  return Version === 1 ? bornAt(LastModifiedDate) : undefined;
+  return Version === 1 ? isoTime(LastModifiedDate) : undefined;
 }
 
-function made(name: string, { Type, Value }: Properties, env: Environment): Made {
+function madeOf(name: string, { Type, Value }: Properties, env: Environment): Made {
   return { physicalId: name, attributes: { Type, Value, ...attributesOf(name, env) } };
 }
 

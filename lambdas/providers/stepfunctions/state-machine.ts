@@ -14,17 +14,17 @@ import {
 import type { Aws } from '../../aws/aws';
 import type { JsonObject } from '../../contract/json';
 import { done, type Found, pending, type Provider, type Tags } from '../provider';
-import { ignoring, type PassingRefusal, present } from '../shared/errors';
-import { arnOf, arnPattern, bornAt, idLike } from '../shared/ids';
+import { type ErrorMatch, ignoring, present } from '../shared/errors';
+import { arnOf, arnPattern, idLike, isoTime } from '../shared/ids';
 import { unlessEmpty } from '../shared/properties';
-import { patiently } from '../shared/steps';
+import { retrying } from '../shared/steps';
 import { syncTags, toTagList } from '../shared/tags';
 import { type Properties, propertiesOf, schema, settingsOf } from './settings';
 
 const NOT_FOUND = ['StateMachineDoesNotExist'];
 
 /** Step Functions tries out the role during the call, and may not see a new role or policy yet. */
-const PASSING: PassingRefusal[] = [
+const TRANSIENT: ErrorMatch[] = [
   { name: 'AccessDeniedException', message: /assume the provided role|Log Destination|managed-rule/i },
   { name: 'StateMachineDeleting' },
   { name: 'ConflictException' },
@@ -45,7 +45,7 @@ export const stateMachine: Provider<Properties> = {
   identify: ({ aws }, { physicalId }) => lookUp(aws, physicalId),
 
   create: ({ aws }, { name, properties, tags, checkpoint }) =>
-    patiently(PASSING, checkpoint, async () => {
+    retrying(TRANSIENT, checkpoint, async () => {
       const input = {
         ...settingsOf(properties),
         name,
@@ -54,11 +54,11 @@ export const stateMachine: Provider<Properties> = {
       };
       const { stateMachineArn, creationDate } = await aws.client(SFNClient).send(new CreateStateMachineCommand(input));
       const arn = present(stateMachineArn, 'stateMachineArn');
-      return done({ physicalId: arn, attributes: attributesOf(arn), birthmark: bornAt(creationDate) });
+      return done({ physicalId: arn, attributes: attributesOf(arn), birthmark: isoTime(creationDate) });
     }),
 
   update: ({ aws }, request) =>
-    patiently(PASSING, request.checkpoint, async () => {
+    retrying(TRANSIENT, request.checkpoint, async () => {
       const sfn = aws.client(SFNClient);
       const { physicalId: arn } = request;
       await syncTags(request, {
@@ -87,7 +87,7 @@ export const stateMachine: Provider<Properties> = {
     return {
       properties: { ...propertiesOf(live, properties, hasDefinition), Tags: toTagList(await tagsOf(aws, physicalId)) },
       attributes: attributesOf(physicalId, live.revisionId),
-      birthmark: bornAt(live.creationDate),
+      birthmark: isoTime(live.creationDate),
     };
   },
 };
@@ -98,7 +98,7 @@ async function lookUp(aws: Aws, arn: string): Promise<Found | undefined> {
   return {
     physicalId: arn,
     attributes: attributesOf(arn, live.revisionId),
-    birthmark: bornAt(live.creationDate),
+    birthmark: isoTime(live.creationDate),
     tags: () => tagsOf(aws, arn),
   };
 }

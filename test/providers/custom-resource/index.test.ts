@@ -5,7 +5,7 @@ import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import { mockClient } from 'aws-sdk-client-mock';
 import type { Settings } from '../../../lambdas/contract/control-plane';
 import { customResources } from '../../../lambdas/providers/custom-resource';
-import { S3Mailbox } from '../../../lambdas/providers/custom-resource/mailbox';
+import { S3ResponseStore } from '../../../lambdas/providers/custom-resource/response-store';
 import { FailedAfterMaking } from '../../../lambdas/providers/provider';
 import { UNKNOWN } from '../../../lambdas/template/compiled';
 import { useEmulator } from '../../support/emulator';
@@ -77,7 +77,7 @@ test('a topic gets the request as its message', async () => {
 test('the URL outlasts the wait, and binds neither a content type nor a checksum', async () => {
   await createStep(thingWith());
   expect(Number(new URL(events()[0].ResponseURL).searchParams.get('X-Amz-Expires'))).toBeGreaterThan(3600);
-  const { search, searchParams } = new URL(await new S3Mailbox(settings).url(randomUUID(), 60));
+  const { search, searchParams } = new URL(await new S3ResponseStore(settings).url(randomUUID(), 60));
   expect(searchParams.get('X-Amz-SignedHeaders')).toBe('host');
   expect(search).not.toMatch(/checksum/i);
 });

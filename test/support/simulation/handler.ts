@@ -1,6 +1,6 @@
 import type { Clock } from '../../../lambdas/contract/clock';
 import { runKeys } from '../../../lambdas/contract/keys';
-import type { Mailbox } from '../../../lambdas/providers/custom-resource/mailbox';
+import type { ResponseStore } from '../../../lambdas/providers/custom-resource/response-store';
 import { putOnce } from '../../../lambdas/store/objects';
 import type { MemoryBucket, Wire } from './bucket';
 import type { Cloud, Thing } from './cloud';
@@ -107,14 +107,14 @@ export const passwordOf = (id: string) => `generated-canary-${id}`;
 const AWAITED = '"awaited"';
 
 /** As the real one, but its `ResponseURL` is a key of the runs bucket. */
-export function mailboxIn(runs: MemoryBucket, wire: Wire): Mailbox {
+export function responseStoreIn(runs: MemoryBucket, wire: Wire): ResponseStore {
   const objects = runs.over(wire);
   return {
     url: async (requestId) => runKeys.response(requestId),
     markAwaited: async (requestId) => {
       await putOnce(objects, runKeys.response(requestId), AWAITED);
     },
-    async look(requestId) {
+    async read(requestId) {
       const text = (await objects.get(runKeys.response(requestId)))?.body;
       return text === undefined ? 'empty' : text === AWAITED ? 'awaited' : { bytes: Buffer.byteLength(text), text };
     },

@@ -31,7 +31,7 @@ import { direct, MemoryBucket, type Wire } from './bucket';
 import { VirtualClock } from './clock';
 import { BARE, BLIND, Cloud, MARKED, NAMED, POLICY, refusal, STRICT, TAGGED, TOKENED } from './cloud';
 import { APPLICATION, LOG_GROUP, WORK_GROUP } from './cloud-control';
-import { CUSTOM, HANDLER, mailboxIn } from './handler';
+import { CUSTOM, HANDLER, responseStoreIn } from './handler';
 import { simulatedProviders } from './providers';
 
 export const thing = resource(NAMED);
@@ -397,7 +397,7 @@ export class Simulation {
         clients,
         state: new StateBucket(this.state.over(wire), 'cdkd'),
         runs: this.runs.over(wire),
-        providers: simulatedProviders(this.settings, clock, mailboxIn(this.runs, wire)),
+        providers: simulatedProviders(this.settings, clock, responseStoreIn(this.runs, wire)),
         versions: this.state.versionsOver(wire),
         vault: new Vault(dataKeys(wire)),
         budgetMs: this.budgetMs,

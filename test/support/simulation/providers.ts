@@ -3,7 +3,7 @@ import type { Clock } from '../../../lambdas/contract/clock';
 import type { Settings } from '../../../lambdas/contract/control-plane';
 import { cloudControl } from '../../../lambdas/providers/cloud-control';
 import { customResources } from '../../../lambdas/providers/custom-resource';
-import type { Mailbox } from '../../../lambdas/providers/custom-resource/mailbox';
+import type { ResponseStore } from '../../../lambdas/providers/custom-resource/response-store';
 import {
   type Context,
   done,
@@ -152,7 +152,7 @@ const policy = attachedPolicy({
   schema: z.strictObject({ On: z.array(text), PolicyDocument: document }),
   holders: 'On',
   slotKind: 'policy',
-  passingRefusals: [],
+  transient: [],
   get: (context, id) =>
     send(context, 'GetPolicy', id, ({ policies }) => (policies.has(id) ? JSON.parse(policies.get(id)!) : undefined)),
   put: (context, id, body) => send(context, 'PutPolicy', id, (cloud) => cloud.putPolicy(id, body)),
@@ -160,7 +160,7 @@ const policy = attachedPolicy({
 });
 
 /** For one invocation. Custom resources, and the types that the cloud's Cloud Control knows, have the real providers. */
-export function simulatedProviders(settings: Settings, clock: Clock, mailbox: Mailbox) {
+export function simulatedProviders(settings: Settings, clock: Clock, responses: ResponseStore) {
   const none: Family = {
     providerFor: (type) => ({ ...thingProvider(type, 'none', clock), schema: z.any() }),
     refusals: async () => ['Cloud Control does not support it either.'],
@@ -186,7 +186,7 @@ export function simulatedProviders(settings: Settings, clock: Clock, mailbox: Ma
     cloudControl: either((type) => type in CLOUD_CONTROL_TYPES, cloudControl(settings), none),
     customResources: either(
       (type) => !['Custom::C', 'Custom::Data'].includes(type),
-      customResources(settings, clock, mailbox),
+      customResources(settings, clock, responses),
       { ...none, refusals: async () => [] },
     ),
   });

@@ -2,11 +2,11 @@ import { DescribeNetworkInterfacesCommand, type EC2Client, type NetworkInterface
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import type { Json } from '../../contract/json';
 import { done, pending, type Pending, type Step } from '../provider';
+import { deleteIfGivenUp, isLambdaInterface } from '../shared/lambda-interfaces';
 import { unlessMissing, where } from './api';
-import { deleteIfGivenUp, isLambdaInterface } from './lambda-interfaces';
 
 /** Something that keeps a resource from being deleted. */
-export interface Obstacle {
+export interface Blocker {
   name: string;
   /** It is known to go by itself, so only the operation's timeout ends the wait for it. */
   leaving?: boolean;
@@ -20,27 +20,27 @@ const TRIES = 36;
 const DELAY_MS = 5000;
 
 /** Waits for obstacles to go, and fails with their names if they last. It counts its tries in the checkpoint. */
-export function waitFor(obstacles: Obstacle[], refusal: string, checkpoint: Json | undefined): Pending {
-  const names = obstacles.map(({ name }) => name).join(', ');
+export function waitForBlockers(blockers: Blocker[], refusal: string, checkpoint: Json | undefined): Pending {
+  const names = blockers.map(({ name }) => name).join(', ');
   const reason = `${refusal.replace(/\.$/, '')}${names && `. In the way: ${names}`}`;
   const tries = typeof checkpoint === 'number' ? checkpoint : 0;
-  if (obstacles.length > 0 && obstacles.every(({ leaving }) => leaving)) return pending(reason, DELAY_MS, tries);
+  if (blockers.length > 0 && blockers.every(({ leaving }) => leaving)) return pending(reason, DELAY_MS, tries);
   if (tries < TRIES) return pending(reason, DELAY_MS, tries + 1);
   throw new CdkwaveError('RESOURCE_FAILED', `${reason}. Remove what still uses it, and run again.`);
 }
 
 /** Sends a delete or a detach, and looks for obstacles only once EC2 has refused it. */
-export async function onceFree(
+export async function deleteOrWait(
   checkpoint: Json | undefined,
   call: Promise<unknown>,
-  obstacles: () => Promise<Obstacle[]>,
+  blockers: () => Promise<Blocker[]>,
 ): Promise<Step<undefined>> {
   try {
     await unlessMissing(call);
     return done();
   } catch (error) {
     if (!isNamed(error, 'DependencyViolation')) throw error;
-    return waitFor(await obstacles(), messageOf(error), checkpoint);
+    return waitForBlockers(await blockers(), messageOf(error), checkpoint);
   }
 }
 
@@ -54,11 +54,11 @@ export function nameOfInterface({ NetworkInterfaceId, Description, Attachment }:
 }
 
 /** The interfaces in a subnet or a security group. One that Lambda has released is deleted here, if it was given up. */
-export async function interfacesInTheWay(ec2: EC2Client, filter: Record<string, string>): Promise<Obstacle[]> {
-  const obstacles: Obstacle[] = [];
+export async function blockingInterfaces(ec2: EC2Client, filter: Record<string, string>): Promise<Blocker[]> {
+  const blockers: Blocker[] = [];
   for (const each of await interfacesWhere(ec2, filter)) {
     const leaving = isLambdaInterface(each) && (each.Status !== 'available' || (await deleteIfGivenUp(ec2, each)));
-    obstacles.push({ name: nameOfInterface(each), leaving });
+    blockers.push({ name: nameOfInterface(each), leaving });
   }
-  return obstacles;
+  return blockers;
 }

@@ -1,14 +1,15 @@
 import { CdkwaveError } from '../../contract/errors';
 import type { Environment } from '../../contract/environment';
 import type { Json } from '../../contract/json';
-import { OPERATION_TAG, type Step, type Tags } from '../provider';
-import { ignoring } from '../shared/errors';
-import { inStages, oneCall, type Stage } from '../shared/steps';
+import type { Naming, Step } from '../provider';
+import type { Defaults } from './as-declared';
+import { ignoring } from './errors';
+import { runSubstep, runSubsteps, type Substep } from './steps';
 
 // What both versions of API Gateway have in common.
 
-const PATIENCE = {
-  passing: [
+const RETRY = {
+  transient: [
     // A role that was made a moment ago, or the account's role for logs, which takes as long to be noticed.
     { name: 'BadRequestException', message: /assume the provided role|role ARN (does not have|must be set)/i },
     // A deployment takes in every method, and one may be half made by an operation that it does not depend on.
@@ -19,15 +20,15 @@ const PATIENCE = {
   busy: [{ name: 'ConflictException', message: /concurrent|in progress|try again/i }],
 };
 
-export const ALREADY_THERE = { name: 'ConflictException', message: /already (exists|has this name)/i };
+export const ALREADY_EXISTS = { name: 'ConflictException', message: /already (exists|has this name)/i };
 
-export function inTurn(checkpoint: Json | undefined, ...stages: Stage[]): Promise<Step<undefined>> {
-  return inStages(PATIENCE, checkpoint, stages);
+export function gatewaySubsteps(checkpoint: Json | undefined, ...substeps: Substep[]): Promise<Step<undefined>> {
+  return runSubsteps(RETRY, checkpoint, substeps);
 }
 
-/** `inTurn` for one stage whose result is wanted. */
-export function making<T>(checkpoint: Json | undefined, make: () => Promise<T>): Promise<Step<T>> {
-  return oneCall(PATIENCE, checkpoint, make);
+/** `gatewaySubsteps` for one stage whose result is wanted. */
+export function gatewayCall<T>(checkpoint: Json | undefined, make: () => Promise<T>): Promise<Step<T>> {
+  return runSubstep(RETRY, checkpoint, make);
 }
 
 export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
@@ -46,7 +47,7 @@ export interface Page<T> {
 export const PAGE_SIZE = 500;
 
 /** The first item that fits. There is none when the API that would hold it is gone. */
-export async function search<T>(
+export async function findInPages<T>(
   list: (position: string | undefined) => Promise<Page<T>>,
   fits: (item: T) => boolean,
 ): Promise<T | undefined> {
@@ -68,7 +69,7 @@ export function stageTaken(name: string, apiId: string): CdkwaveError {
 }
 
 /** Whoever takes over a key takes over the thing that has it, so that thing cannot also move to a new key. */
-export function refuseHandover(what: string, oldSlot: string, keep: ReadonlySet<string>): void {
+export function refuseKeySwap(what: string, oldSlot: string, keep: ReadonlySet<string>): void {
   if (!keep.has(oldSlot)) return;
   throw new CdkwaveError(
     'RESOURCE_FAILED',
@@ -76,7 +77,25 @@ export function refuseHandover(what: string, oldSlot: string, keep: ReadonlySet<
   );
 }
 
-/** Whether these are the tags of what this create made. */
-export function isFrom(request: { tags: Tags }, tags: Tags | undefined): boolean {
-  return request.tags[OPERATION_TAG] !== undefined && tags?.[OPERATION_TAG] === request.tags[OPERATION_TAG];
+/** A limit that was never set shows as -1, or as the region's quota. */
+export const LIMIT_DEFAULTS: Defaults = {
+  ThrottlingBurstLimit: [-1, 1250, 5000],
+  ThrottlingRateLimit: [-1, 2500, 10_000],
+};
+
+// Deployments and integrations have no name, tags or client token. A generated name at the end of the description
+// is the only thing by which one can be found when the answer to its create is lost.
+
+export const MARK: Naming<unknown> = { maxLength: 24 };
+
+export function marked(description: string | undefined, name: string): string {
+  return [description, `[cdkwave:${name}]`].filter(Boolean).join(' ');
+}
+
+export function hasMark(description: string | undefined, name: string): boolean {
+  return description?.endsWith(marked(undefined, name)) ?? false;
+}
+
+export function unmarked(description: string | undefined): string | undefined {
+  return description?.replace(/ ?\[cdkwave:[\w-]+\]$/, '');
 }

@@ -5,21 +5,21 @@ import type { Clock } from '../../contract/clock';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type JsonObject, valueAt } from '../../contract/json';
 import { done, type Pending, pending, type Request, type Step } from '../provider';
-import type { PassingRefusal } from '../shared/errors';
-import { patiently } from '../shared/steps';
-import type { Mailbox } from './mailbox';
+import type { ErrorMatch } from '../shared/errors';
+import { retrying } from '../shared/steps';
 import { type Handler, handlerOf, LONGEST_TIMEOUT_SECONDS, stringified, timeoutSecondsOf } from './properties';
-import { type Answer, answerIn } from './response';
+import { type HandlerResult, parseResponse } from './response';
+import type { ResponseStore } from './response-store';
 
 /** The fields of a request that depend on its type. */
-export type Question =
+export type RequestDetails =
   | { RequestType: 'Create' }
   | { RequestType: 'Update'; PhysicalResourceId: string; OldResourceProperties: JsonObject }
   | { RequestType: 'Delete'; PhysicalResourceId: string };
 
-export interface Channel {
+export interface Dependencies {
   aws: Aws;
-  mailbox: Mailbox;
+  responses: ResponseStore;
   clock: Clock;
 }
 
@@ -27,7 +27,7 @@ const POLL_MS = 200;
 /** The URL is signed before the request is sent, which throttling may hold up. */
 const URL_SLACK_SECONDS = 300;
 
-const NOT_READY: PassingRefusal[] = [
+const NOT_READY: ErrorMatch[] = [
   { name: 'ResourceNotReadyException' },
   { name: 'ResourceConflictException' },
   { name: 'AccessDeniedException', message: /cannot be assumed/ },
@@ -35,11 +35,11 @@ const NOT_READY: PassingRefusal[] = [
 ];
 
 /** Asks the handler, at least once, and is done when it has answered or its time is up. */
-export async function exchange(
-  { aws, mailbox, clock }: Channel,
+export async function callHandler(
+  { aws, responses, clock }: Dependencies,
   request: Request<JsonObject>,
-  question: Question,
-): Promise<Step<Answer>> {
+  details: RequestDetails,
+): Promise<Step<HandlerResult>> {
   const { token, properties, checkpoint } = request;
   const handler = handlerOf(properties);
   if (!handler) {
@@ -51,11 +51,11 @@ export async function exchange(
   const seconds = timeoutSecondsOf(properties) ?? LONGEST_TIMEOUT_SECONDS;
   const waiting = (askedAt: number): Pending => pending(`${handler.arn} has not answered`, POLL_MS, { askedAt });
 
-  const found = await mailbox.look(token).catch(inDoubt);
+  const found = await responses.read(token).catch(throwOutcomeUnknown);
   if (found === 'empty') {
-    const ResponseURL = await mailbox.url(token, seconds + URL_SLACK_SECONDS);
-    return patiently(NOT_READY, checkpoint, async () => {
-      await send(aws, handler, question, {
+    const ResponseURL = await responses.url(token, seconds + URL_SLACK_SECONDS);
+    return retrying(NOT_READY, checkpoint, async () => {
+      await send(aws, handler, details, {
         ServiceToken: handler.arn,
         ResponseURL,
         StackId: request.stackId,
@@ -64,7 +64,7 @@ export async function exchange(
         ResourceType: request.type,
         ResourceProperties: stringified(properties),
       });
-      await mailbox.markAwaited(token).catch(inDoubt);
+      await responses.markAwaited(token).catch(throwOutcomeUnknown);
       return waiting(clock.now());
     });
   }
@@ -73,19 +73,24 @@ export async function exchange(
     const askedAt = typeof recorded === 'number' ? recorded : clock.now();
     if (clock.now() - askedAt < seconds * 1000) return waiting(askedAt);
   }
-  if (found !== 'awaited') return done(answerIn(found, token));
+  if (found !== 'awaited') return done(parseResponse(found, token));
   const failure = `${handler.arn} did not answer within the ServiceTimeout of ${seconds} s. Check its logs: it must upload a response to the ResponseURL, even when it fails.`;
-  if (question.RequestType === 'Create') return done({ failure, unclear: true });
+  if (details.RequestType === 'Create') return done({ failure, unclear: true });
   throw new CdkwaveError('RESOURCE_TIMEOUT', failure);
 }
 
 /** However plainly S3 refuses, the handler may be at work, so the step must not read as one that made nothing. */
-function inDoubt(cause: unknown): never {
+function throwOutcomeUnknown(cause: unknown): never {
   throw new OutcomeUnknown(`Its response could not be fetched from the runs bucket: ${messageOf(cause)}`, { cause });
 }
 
-async function send(aws: Aws, { kind, arn, region }: Handler, question: Question, common: JsonObject): Promise<void> {
-  const event = JSON.stringify({ ...question, ...common });
+async function send(
+  aws: Aws,
+  { kind, arn, region }: Handler,
+  details: RequestDetails,
+  common: JsonObject,
+): Promise<void> {
+  const event = JSON.stringify({ ...details, ...common });
   try {
     if (kind === 'function') {
       const input = { FunctionName: arn, InvocationType: 'Event', Payload: event } as const;
@@ -97,7 +102,7 @@ async function send(aws: Aws, { kind, arn, region }: Handler, question: Question
   } catch (cause) {
     if (!isNamed(cause, 'ResourceNotFoundException', 'NotFoundException')) throw cause;
     const remedy =
-      question.RequestType === 'Delete'
+      details.RequestType === 'Delete'
         ? `Make a ${kind} of that name again and repeat the run, or drop the stack's record with "cdkwave state orphan" and delete what is left by hand.`
         : `Make a ${kind} of that name, or give the resource a new logical id and a ServiceToken that exists.`;
     throw new CdkwaveError('RESOURCE_FAILED', `Its ${kind} ${arn} does not exist. ${remedy}`, { cause });

@@ -9,7 +9,7 @@ import {
   type ResourceRecordSet,
   type Route53Client,
 } from '@aws-sdk/client-route-53';
-import { ignoring, present } from '../shared/errors';
+import { ignoring, present } from './errors';
 
 export const NO_ZONE = ['NoSuchHostedZone'];
 export const ZONE_BUSY = { name: 'ConcurrentModification' };

@@ -8,18 +8,18 @@ import { S3Objects } from '../../store/s3-objects';
 import { ignoring } from '../shared/errors';
 
 /** `text` is absent for an object that is too large to be worth reading. */
-export interface Letter {
+export interface UploadedResponse {
   bytes: number;
   text?: string;
 }
 
 /** Where handlers leave their responses. */
-export interface Mailbox {
+export interface ResponseStore {
   /** The `ResponseURL` of a request. */
   url(requestId: string, expiresIn: number): Promise<string>;
   /** Notes that the handler has been asked. Leaves a response that is already there. */
   markAwaited(requestId: string): Promise<void>;
-  look(requestId: string): Promise<Letter | 'awaited' | 'empty'>;
+  read(requestId: string): Promise<UploadedResponse | 'awaited' | 'empty'>;
   clear(requestId: string): Promise<void>;
 }
 
@@ -33,7 +33,7 @@ const AWAITED = '"cdkwave awaits a response"';
  *
  * It uses the function's own credentials, because the deploy role is denied that bucket.
  */
-export class S3Mailbox implements Mailbox {
+export class S3ResponseStore implements ResponseStore {
   private readonly s3: S3Client;
   private readonly signer: S3Client;
   private readonly objects: S3Objects;
@@ -51,15 +51,15 @@ export class S3Mailbox implements Mailbox {
   }
 
   url(requestId: string, expiresIn: number): Promise<string> {
-    return getSignedUrl(this.signer, new PutObjectCommand(this.placeOf(requestId)), { expiresIn });
+    return getSignedUrl(this.signer, new PutObjectCommand(this.objectOf(requestId)), { expiresIn });
   }
 
   async markAwaited(requestId: string): Promise<void> {
     await putOnce(this.objects, runKeys.response(requestId), AWAITED);
   }
 
-  async look(requestId: string): Promise<Letter | 'awaited' | 'empty'> {
-    const found = await ignoring(['NoSuchKey'], this.s3.send(new GetObjectCommand(this.placeOf(requestId))));
+  async read(requestId: string): Promise<UploadedResponse | 'awaited' | 'empty'> {
+    const found = await ignoring(['NoSuchKey'], this.s3.send(new GetObjectCommand(this.objectOf(requestId))));
     if (!found) return 'empty';
     const { ContentLength: bytes = 0, Body } = found;
     if (bytes > MOST_BYTES_READ) {
@@ -74,7 +74,7 @@ export class S3Mailbox implements Mailbox {
     return this.objects.delete(runKeys.response(requestId));
   }
 
-  private placeOf(requestId: string): { Bucket: string; Key: string } {
+  private objectOf(requestId: string): { Bucket: string; Key: string } {
     return { Bucket: this.objects.bucket, Key: runKeys.response(requestId) };
   }
 }

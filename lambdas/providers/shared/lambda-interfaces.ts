@@ -5,9 +5,8 @@ import {
   type EC2Client,
   type NetworkInterface,
 } from '@aws-sdk/client-ec2';
-import { ignoring } from '../shared/errors';
-import { fromTagList } from '../shared/tags';
-import { unlessMissing, where } from './api';
+import { ignoring } from './errors';
+import { fromTagList } from './tags';
 
 // A function's network interfaces outlive it. Lambda deletes them with the function's role, which is usually gone by
 // then, so they would block their subnet and security group for good. The function's provider therefore marks its own
@@ -15,6 +14,7 @@ import { unlessMissing, where } from './api';
 
 const DESCRIPTION = 'AWS Lambda VPC ENI';
 const GIVEN_UP_TAG = 'cdkwave:given-up-by';
+const NOT_FOUND = 'InvalidNetworkInterfaceID.NotFound';
 const UUID_AT_END = /-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 export function isLambdaInterface({ InterfaceType, Description }: NetworkInterface): boolean {
@@ -24,13 +24,13 @@ export function isLambdaInterface({ InterfaceType, Description }: NetworkInterfa
 /** Marks the interfaces that Lambda made for this function. One that stays unmarked is named by the delete that it blocks. */
 export async function giveUpInterfaces(ec2: EC2Client, functionName: string): Promise<void> {
   const ours = `${DESCRIPTION}-${functionName}`;
-  const command = new DescribeNetworkInterfacesCommand(where({ description: `${ours}*` }));
+  const command = new DescribeNetworkInterfacesCommand({ Filters: [{ Name: 'description', Values: [`${ours}*`] }] });
   const { NetworkInterfaces = [] } = (await ignoring(['UnauthorizedOperation'], ec2.send(command))) ?? {};
   for (const { NetworkInterfaceId = '', Description = '' } of NetworkInterfaces) {
     if (Description !== ours && Description.replace(UUID_AT_END, '') !== ours) continue;
     const Tags = [{ Key: GIVEN_UP_TAG, Value: functionName }];
     const marking = ec2.send(new CreateTagsCommand({ Resources: [NetworkInterfaceId], Tags }));
-    await ignoring(['UnauthorizedOperation'], unlessMissing(marking));
+    await ignoring(['UnauthorizedOperation', NOT_FOUND], marking);
   }
 }
 
@@ -41,6 +41,6 @@ export async function deleteIfGivenUp(
 ): Promise<boolean> {
   if (fromTagList(TagSet)[GIVEN_UP_TAG] === undefined) return false;
   const command = new DeleteNetworkInterfaceCommand({ NetworkInterfaceId });
-  await ignoring(['InvalidNetworkInterface.InUse', 'InvalidParameterValue'], unlessMissing(ec2.send(command)));
+  await ignoring(['InvalidNetworkInterface.InUse', 'InvalidParameterValue', NOT_FOUND], ec2.send(command));
   return true;
 }

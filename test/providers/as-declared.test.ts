@@ -1,4 +1,4 @@
-import { asDeclared } from '../../../lambdas/providers/apigateway/shapes';
+import { asDeclared } from '../../lambdas/providers/shared/as-declared';
 
 test.each([
   ['a list of names keeps its declared order', { A: ['y', 'x'] }, { A: ['x', 'y'] }, { A: ['x', 'y'] }],

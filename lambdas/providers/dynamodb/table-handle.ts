@@ -9,7 +9,7 @@ const TABLE_POLL_MS = 1000;
 const INDEX_POLL_MS = 10_000;
 
 /** A table as one step sees it. It is described again only after a change. */
-export class LiveTable {
+export class TableHandle {
   private description: TableDescription | undefined;
 
   constructor(

@@ -1,6 +1,7 @@
 import type { Environment } from '../contract/environment';
 import { isObject, type Json, type JsonObject, type JsonPath, stringsIn, valueAt } from '../contract/json';
 import { isMasked, MASK } from '../contract/sealing';
+import { alike } from '../drift/likeness';
 import { holdsSecret } from '../drift/masking';
 import { isAwsName, occursPrivately, textsOf } from '../secrets/public';
 import {
@@ -60,12 +61,15 @@ export function withoutSecrets(value: JsonObject, evidence: Evidence, seal: (tex
   const inKeys = secrets.filter(isDistinctive).flatMap(spellingsOf);
   const repeats = (text: string, among: string[]): boolean => among.some((each) => occursPrivately(text, each, open));
   const hasSecrets = holdsSecret(declared);
+  const declaredText = JSON.stringify(declared);
 
   const isSecret = (text: string, path: JsonPath): boolean => {
     if (text === MASK || written.has(text) || isMasked(text)) return false;
     const decoded = /^[A-Za-z0-9+/]{8,}={0,2}$/.test(text) ? Buffer.from(text, 'base64').toString() : '';
     if (repeats(text, spellings) || repeats(decoded, secrets)) return true;
-    if (isHarmless(text, path) || open.includes(text) || physicalId.includes(text)) return false;
+    // AWS may give a declared number back as text, and a document as text or the other way round.
+    const isAsDeclared = declaredText.includes(text) || alike(text, valueAt(declared, path));
+    if (isHarmless(text, path) || isAsDeclared || open.some((each) => each.includes(text))) return false;
     // What repeated a secret before may still repeat that value, though the secret has been rotated since.
     return holdsUnknown || (hasSecrets && holdsSecret(valueAt(earlier, path)));
   };

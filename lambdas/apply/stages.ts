@@ -158,11 +158,10 @@ async function previousFor(
 /** Only its handler knows a custom resource's attributes, so one that an answer leaves out keeps its earlier value. */
 function withEarlierData({ operation, note }: Attempt, earlier: Resource, answered: Resource): Resource {
   const missing = Object.keys(earlier.attributes).filter((name) => !Object.hasOwn(answered.attributes, name));
-  // With a new id it is another resource, of which the earlier answer says nothing.
-  if (missing.length === 0 || answered.physicalId !== earlier.physicalId) return answered;
+  if (missing.length === 0) return answered;
   note(
     `${operation.id} data`,
-    `The handler of ${operation.path} answered an Update without ${missing.join(', ')} in its Data, so the earlier answer's value is kept. CloudFormation would not keep it: return the same keys from every Update.`,
+    `The handler of ${operation.path} answered an Update without ${missing.join(', ')} in its Data, so the earlier answer's value is kept, and may be out of date. Return the same keys from every Update.`,
     'WARNING',
   );
   return { ...answered, attributes: { ...earlier.attributes, ...answered.attributes } };

@@ -72,6 +72,13 @@ describe('a secret that AWS repeats', () => {
     expect(await drift()).toEqual([{ name: 'Other', before: 'small', after: 'large' }]);
   });
 
+  test('is not suspected in a declared number that comes back as text', async () => {
+    const resources = { A: gadget({ Password: SECRET, Size: 86400 }) };
+    await sim.deploy({ resources }, { captureObservedState: false });
+    Object.assign(gadgets.live.get('A')!, { Size: '86400' });
+    expect(await drift()).toEqual([]);
+  });
+
   test('is sealed in an attribute that a plan reads, though the plan reads no secret', async () => {
     const A = gadget({ Value: SECRET });
     await sim.deploy({ resources: { A } });

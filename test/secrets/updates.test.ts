@@ -81,13 +81,15 @@ test('a secret that the run has changed is read again by a later reader', async 
 
 test.each([
   ['no Data', 'no-data' as const, 'Arn, Value'],
+  ['a new id and no Data', { PhysicalResourceId: 'new', Data: undefined }, 'Arn, Value'],
   ['only some of its Data', { Data: { Value: 'two' } }, 'Arn'],
 ])("a handler's Update that returns %s keeps the earlier values, with a warning", async (_, answer, missing) => {
   const app = (Value: string) => ({ resources: { A: custom({ Value }), B: thing({ Value: getAtt('A', 'Arn') }) } });
   await sim.deploy(app('one'));
-  sim.cloud.handler.script = () => answer;
+  const arn = `arn:${sim.live('A')!.id}`;
+  sim.cloud.handler.script = ({ RequestType }) => RequestType === 'Update' && answer;
   const { exitCode, events, result } = await sim.deploy(app('two'));
-  expect([exitCode, result.guesses, sim.live('B')?.properties.Value]).toEqual([0, {}, `arn:${sim.live('A')!.id}`]);
+  expect([exitCode, result.guesses, sim.live('B')?.properties.Value]).toEqual([0, {}, arn]);
   expect(events.filter(({ eventType }) => eventType === 'WARNING')).toMatchObject([
     { message: expect.stringContaining(`without ${missing} in its Data`) },
   ]);

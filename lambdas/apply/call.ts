@@ -215,10 +215,7 @@ export class Call {
   }
 
   private learn(secrets: string[]): void {
-    for (const secret of secrets) {
-      this.secrets.add(secret);
-      this.access.vault.notice(secret);
-    }
+    for (const secret of secrets) this.secrets.add(secret);
   }
 
   private mayRepeatSecrets(declared: JsonObject): boolean {

@@ -84,7 +84,8 @@ export async function resolveSecrets<T extends Json>(
   };
   const valueOf = memoised(async (reference: string): Promise<string> => {
     const plaintext = await read(reference);
-    sealer.notice?.(plaintext);
+    // The secrets inside are noticed on their own. The rest of an encoded text may be public, and be stored as such.
+    if (unwrap(reference)?.wrapper !== 'base64') sealer.notice?.(plaintext);
     revealed.push({ plaintext, reference });
     return plaintext;
   });

@@ -147,7 +147,11 @@ describe('nothing goes round the boundary:', () => {
       /\b(PutObject|CopyObject|UploadPart)Command\(|lib-storage/,
       ['import/retire.ts', 'providers/custom-resource/mailbox.ts', 'store/s3-objects.ts'],
     ],
-    ['opens a bucket', /new S3Objects\(/, ['handlers/entry.ts', 'providers/custom-resource/mailbox.ts']],
+    [
+      'opens a bucket',
+      /new S3Objects\(/,
+      ['handlers/entry.ts', 'handlers/scrub.ts', 'providers/custom-resource/mailbox.ts'],
+    ],
     ['makes a vault', /new Vault\(/, ['handlers/resource-task.ts', 'handlers/scrub.ts']],
     [
       'reads a secret',

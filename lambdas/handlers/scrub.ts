@@ -8,6 +8,7 @@ import { indexTask } from '../scrub/index-task';
 import { listTask } from '../scrub/list';
 import { reportTask } from '../scrub/report';
 import type { ScrubServices } from '../scrub/services';
+import { guardedRuns } from '../secrets/boundary';
 import { S3Objects } from '../store/s3-objects';
 import { S3Versions } from '../store/s3-versions';
 import { kmsDataKeys, Vault } from '../store/vault';
@@ -24,7 +25,9 @@ function scrubTask<I>(task: (services: ScrubServices, input: I) => Promise<objec
     const vault = new Vault(kmsDataKeys(kms, keyArn));
     const versions = new S3Versions(s3, stateBucket);
     // Not the one in `services`, which remembers files that only scrub ever changes.
-    const runs = new S3Objects(s3, runsBucket);
+    const plain = new S3Objects(s3, runsBucket);
+    // The boundary takes what is read through it for public, and scrub reads files because they may hold a secret.
+    const runs = { ...guardedRuns(plain, vault), get: (key: string) => plain.get(key) };
     try {
       return await task(
         { ...services, runs, statusOf: executions.statusOf, clients, vault, versions },

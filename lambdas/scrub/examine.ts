@@ -37,8 +37,8 @@ export interface Bench {
   runId: string;
   plan: ScrubPlan;
   reader: SecretReader;
-  /** `unexamined` is told of a producer whose value may be a plaintext for all that scrub knows. */
-  reads(unexamined: (producer: string) => void): Pick<Lookups, 'importValue' | 'stackOutput'>;
+  /** `doubt` is told why a producer's value may be a plaintext, or spliced, for all that scrub knows. */
+  reads(doubt: (why: string) => void): Pick<Lookups, 'importValue' | 'stackOutput'>;
 }
 
 /** Compile messages that quote names alone. Any other might quote a value that came from another stack. */
@@ -81,13 +81,7 @@ export async function examine(bench: Bench, target: Target, files: Map<string, R
         if (error instanceof CdkwaveError) refusals.push(error);
         throw error;
       });
-  const reads = bench.reads((producer) =>
-    notebook.gap(
-      target.name,
-      'imports',
-      `It reads from ${producer}, which could not be examined. Scrub that stack with its app.`,
-    ),
-  );
+  const reads = bench.reads((why) => notebook.gap(target.name, 'imports', why));
   const lookups = {
     parameter: reader.parameter,
     importValue: noting(reads.importValue),

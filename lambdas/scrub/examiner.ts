@@ -1,9 +1,10 @@
 import { remembering } from '../aws/values';
 import { CdkwaveError } from '../contract/errors';
-import { type Json, own, sameValue, valueAt } from '../contract/json';
+import { type Json, own, sameValue, stringsIn, valueAt } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import { stateRecord } from '../contract/state';
 import { CrossStack } from '../run/cross-stack';
+import { secretReferencesIn } from '../secrets/splices';
 import { ExportsIndex } from '../store/exports-index';
 import { factsOf } from '../store/stack-tree';
 import type { CrossStackValue, Lookups } from '../template/compiled';
@@ -93,14 +94,14 @@ export class Examiner {
   private examine(target: Target, files: Map<string, RecordFile>, awaited: Set<Target>): Promise<Examination> {
     const { services, runId, plan } = this;
     const reader = this.readerFor(target.region);
-    const reads = (unexamined: (producer: string) => void): Pick<Lookups, 'importValue' | 'stackOutput'> => {
+    const reads = (doubt: (why: string) => void): Pick<Lookups, 'importValue' | 'stackOutput'> => {
       const read = async (
         likely: StackRef | undefined,
         key: string,
         search: (reads: CrossStack) => Promise<CrossStackValue>,
       ): Promise<CrossStackValue> => {
         const from = (producer: StackRef): Promise<CrossStackValue | undefined> =>
-          this.valueFrom(producer, key, target, awaited, unexamined);
+          this.valueFrom(producer, key, target, awaited, doubt);
         const direct = likely && (await from(likely));
         if (direct) return direct;
         const found = await search(this.crossStack(target)).catch((error: unknown) => {
@@ -135,7 +136,7 @@ export class Examiner {
     key: string,
     consumer: Target,
     awaited: Set<Target>,
-    unexamined: (producer: string) => void,
+    doubt: (why: string) => void,
   ): Promise<CrossStackValue | undefined> {
     const holders = this.plan.targets.filter((each) => idOf(each) === idOf(from) && each.scopes.length > 0);
     const [producer] = holders;
@@ -154,7 +155,7 @@ export class Examiner {
     awaited.add(producer);
     const examination = await look.examination.catch(() => undefined);
     if (!examination?.views.length || examination.skipped.includes(file.scope)) {
-      unexamined(from.name);
+      doubt(`It reads from ${from.name}, which could not be examined. Scrub that stack with its app.`);
       return { value: stored, source };
     }
     const scrubbed: Json = own(factsOf(stateRecord.parse(file.draft)).outputs, key) ?? stored;
@@ -165,6 +166,8 @@ export class Examiner {
         `${consumer.name} reads a value that ${from.name} still stores in plaintext, or with a spliced reference. Scrub ${producer.name} first, or pass --all.`,
       );
     }
+    if (examination.notebook.leavesSplices && stringsIn(scrubbed).flatMap(secretReferencesIn).length > 0)
+      doubt(`What it reads from ${from.name} may hold a spliced reference. Deploy that stack, and then this one.`);
     return { value: scrubbed, source };
   }
 

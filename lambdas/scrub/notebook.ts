@@ -40,6 +40,10 @@ export class Notebook {
     return this.entries.some((each) => each.kind === kind && each.references?.includes(reference));
   }
 
+  get leavesSplices(): boolean {
+    return this.entries.some(({ variant, repairable }) => variant === 'splice' && !repairable);
+  }
+
   /** Whether a plaintext was found, or what may be one. */
   get hasExposed(): boolean {
     return this.entries.some(

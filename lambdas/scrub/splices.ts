@@ -32,7 +32,7 @@ export class Splices {
   healReturned(walk: Walk, row: JsonObject, isLive: boolean): void {
     const record = reveal(row as ResourceRecord);
     const isAmiss = (reference: string, text: string): boolean =>
-      (isLive && !isFromCdkd(record)) || this.publicFill(reference, text) !== undefined;
+      (isLive && !isFromCdkd(record)) || this.standsForPublicText(reference, text);
     const heal = (text: string, references: string[], at: JsonPath): string => {
       const amiss = references.filter((reference) => isAmiss(reference, text));
       const fills = amiss.map((reference) => [reference, this.provenFill(reference, text)] as const);
@@ -96,21 +96,20 @@ export class Splices {
     return filled(copied, new Map(byPlace));
   }
 
-  /** As it may be stored. */
+  /** What a reference stood for, as it may be stored. Of several versions, only its place in an ARN can tell which. */
   private provenFill(reference: string, text: string): string | undefined {
-    const [value = ''] = this.ground.known.valuesOf(reference);
-    if (!this.neverChanged(reference)) return this.publicFill(reference, text);
-    return this.isPublic(value) ? value : this.ground.known.sealer.seal(value);
+    const { known } = this.ground;
+    const values = known.valuesOf(reference);
+    const [value = ''] = values;
+    if (this.neverChanged(reference)) return this.isPublic(value) ? value : known.sealer.seal(value);
+    return values.find((each) => each === fillsByPlace(text, known.env).get(reference));
   }
 
-  /** The one version of a secret that is this stack's own region, account or name of a resource. */
-  private publicFill(reference: string, text: string): string | undefined {
-    const values = [...new Set(this.ground.known.valuesOf(reference))];
-    const byPlace = fillsByPlace(text, this.ground.known.env).get(reference);
-    if (values.length === 0) return byPlace;
-    if (byPlace !== undefined && values.includes(byPlace)) return byPlace;
-    const open = values.filter((value) => this.isPublic(value));
-    return open.length === 1 ? open[0] : undefined;
+  private standsForPublicText(reference: string, text: string): boolean {
+    const { known } = this.ground;
+    return (
+      fillsByPlace(text, known.env).has(reference) || known.valuesOf(reference).some((each) => this.isPublic(each))
+    );
   }
 
   private isPublic(value: string): boolean {

@@ -130,6 +130,12 @@ describe('other files', () => {
     expect([(await world.sweep()).statuses, world.holders()]).toEqual([{ App: 'scrubbed' }, []]);
   });
 
+  test('a literal is found inside the base64 that a plan keeps of it and a reference', async () => {
+    await world.deploy(app({ Value: { 'Fn::Base64': `${SECRET} ${REF}` } }));
+    await world.deploy(app());
+    expect((await world.sweep(true)).found).toContain(`history ${runKeys.plan('run-1', 0)}`);
+  });
+
   test('a late NoEcho response is deleted, whatever it holds', async () => {
     await world.deploy(app({}));
     const { stackId: StackId } = world.record().cdkwave;

@@ -104,12 +104,14 @@ describe('a reference that an earlier release spliced', () => {
   });
 
   test('is left for a deploy, and reported, when a reader may have been sent the rotated value', async () => {
-    await spliced(withReader);
+    await spliced(withReader, consumer);
     fieldWas('us-east-1', 'eu-west-1');
     const before = world.record();
-    const { exitCode, text } = await world.sweep();
-    expect([exitCode, world.record()]).toEqual([1, before]);
+    const { statuses, text } = await world.sweep();
+    expect([statuses, world.record()]).toEqual([{ App: 'findings', Consumer: 'not-fully-examined' }, before]);
     expect(text).toMatch(/\[remains\] resources\.A\.attributes\.Arn: .*Deploy the stack/);
+    for (const stack of [withReader, consumer]) await world.deploy(stack);
+    expect((await world.sweep()).statuses).toEqual({ App: 'clean', Consumer: 'clean' });
   });
 
   test("is reported in another stack's properties after a rotation, and stays, so that its deploy sees a change", async () => {

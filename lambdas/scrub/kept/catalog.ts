@@ -8,7 +8,7 @@ import { runOutline } from '../../contract/stored-run';
 import { getJson, type Objects } from '../../store/objects';
 import { placeOf } from '../inventory';
 import { idOf, type ScrubPlan } from '../plan';
-import type { ScrubServices } from '../services';
+import { nameOf, type ScrubServices } from '../services';
 
 // Which files of the two buckets belong to which stack. `list` works that out once, and gives each batch its share.
 
@@ -34,8 +34,8 @@ const catalog = z.object({
   runs: z.record(z.string(), run),
   /** Custom resources' responses. */
   responses: z.array(z.string()),
-  /** Why the runs bucket could not be listed. */
-  unlisted: z.string().optional(),
+  /** Why the runs bucket could not be listed, or one of its runs not be read. */
+  fault: z.string().optional(),
 });
 export type Catalog = z.infer<typeof catalog>;
 
@@ -76,11 +76,15 @@ export async function writeCatalogs(
     const [, runId = ownRun] = OF_A_RUN.exec(key) ?? [];
     if (runId !== ownRun) (keysByRun.get(runId) ?? keysByRun.set(runId, []).get(runId))?.push(key);
   }
+  let fault = listings.runsUnlisted;
   const described = new Map<string, Run>();
   await inParallel(
     [...keysByRun],
     async ([runId, keys]) => {
-      const found = await describe(runs, runId, keys, (id) => stacks.has(id));
+      const found = await describe(runs, runId, keys, (id) => stacks.has(id)).catch((error: unknown) => {
+        fault = nameOf(error);
+      });
+      if (!found) return;
       described.set(runId, found.run);
       for (const [id, files] of found.stacks) stacks.get(id)?.runs.push(files);
     },
@@ -89,7 +93,7 @@ export async function writeCatalogs(
 
   const responses = listings.runs.filter((key) => key.startsWith('responses/'));
   await inParallel(batches, (places, batch) => {
-    const share: Catalog = { stacks: {}, runs: {}, responses, unlisted: listings.runsUnlisted };
+    const share: Catalog = { stacks: {}, runs: {}, responses, fault };
     for (const id of places.flatMap((place) => (targets[place] ? idOf(targets[place]) : []))) {
       share.stacks[id] = stacks.get(id) ?? { state: [], runs: [] };
       for (const { runId } of share.stacks[id].runs) {

@@ -1,8 +1,9 @@
 import { topLevelOf } from '../../contract/address';
 import { isObject, type Json, parseJson, stringsIn } from '../../contract/json';
 import type { StackRef } from '../../contract/keys';
-import { MASK } from '../../contract/sealing';
+import { MASK, unwrap } from '../../contract/sealing';
 import { isDistinctive } from '../../secrets/spellings';
+import { mapReferences } from '../../template/reference-syntax';
 import type { Needle } from '../known';
 import { findIn } from '../text';
 
@@ -28,7 +29,12 @@ export function maskFile(body: string, needles: Needle[], stack: StackRef): Mask
   const distinctive = all.filter(({ plaintext }) => isDistinctive(plaintext));
   const found: Needle[] = [];
 
-  const masked = (text: string, among: Needle[]): string => {
+  const masked = (stored: string, among: Needle[]): string => {
+    // A wrapper holds the literal text around a reference in base64, which hides it from nobody.
+    const text = mapReferences(stored, (reference) => {
+      const inner = unwrap(reference)?.text;
+      return inner === undefined || masked(inner, among) === inner ? reference : MASK;
+    });
     let result = '';
     let from = 0;
     for (const { at, needle } of findIn(text, among)) {

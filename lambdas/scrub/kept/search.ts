@@ -55,7 +55,7 @@ export class KeptSearch implements Search {
     const { examiner, examination, catalog, notebook } = this;
     const { target, files } = examination;
     const gap = (detail: string): void => notebook.gap(target.name, 'kept files', detail);
-    if (catalog.unlisted) gap(`The runs bucket could not be listed (${catalog.unlisted}). Let the scrub role list it.`);
+    if (catalog.fault) gap(`The runs bucket could not be read (${catalog.fault}). Remove the cause, then scrub again.`);
     // Its record was there when the bucket was listed, and has moved or been destroyed since.
     if (files.size === 0 && target.scopes.length + target.purges.length > 0) return [];
     try {

@@ -14,6 +14,7 @@ export class MemoryBucket {
   readonly written: { key: string; body: string }[] = [];
   /** The ids of the versions that were deleted for good. An id is a place in `written`. */
   private readonly purged = new Set<string>();
+  onWrite: (key: string, body: string) => void = () => undefined;
 
   constructor(readonly name: string) {}
 
@@ -27,6 +28,7 @@ export class MemoryBucket {
     const etag = createHash('md5').update(body).digest('hex');
     this.objects.set(key, { body, etag });
     this.written.push({ key, body });
+    this.onWrite(key, body);
     return etag;
   }
 

@@ -8,9 +8,12 @@ export const WORK_GROUP = 'AWS::Athena::WorkGroup';
 export const APPLICATION = 'AWS::AppConfig::Application';
 
 /** The types that it knows: the property that is the identifier, one that holds any text, and the read-only ones. */
-export const CLOUD_CONTROL_TYPES: Record<string, { id: string; text: string; readOnly: (thing: Thing) => object }> = {
+export const CLOUD_CONTROL_TYPES: Record<
+  string,
+  { id: string; text: string; readOnly: (thing: Thing, arn: string) => object }
+> = {
   /** The user chooses its name, or cdkwave draws one. */
-  [LOG_GROUP]: { id: 'LogGroupName', text: 'KmsKeyId', readOnly: ({ id }) => ({ Arn: `arn:${id}` }) },
+  [LOG_GROUP]: { id: 'LogGroupName', text: 'KmsKeyId', readOnly: (_, Arn) => ({ Arn }) },
   /** The user must choose its name. */
   [WORK_GROUP]: { id: 'Name', text: 'Description', readOnly: ({ birth }) => ({ CreationTime: `${birth}` }) },
   /** The service assigns its id. */
@@ -65,7 +68,7 @@ export class CloudControl {
     const { Name, Value } = thing.properties;
     const Tags = Object.keys(thing.tags).length > 0 ? toTagList(thing.tags) : undefined;
     const name = type === APPLICATION ? { Name } : { [identifier]: id };
-    return JSON.parse(JSON.stringify({ ...name, [text]: Value, Tags, ...readOnly(thing) }));
+    return JSON.parse(JSON.stringify({ ...name, [text]: Value, Tags, ...readOnly(thing, this.cloud.arnOf(id)) }));
   }
 
   private start(Operation: string, input: any, work: () => object) {
@@ -118,7 +121,7 @@ const failure = (ErrorCode: string, StatusMessage: string) => ({ OperationStatus
 
 function schemaOf(type: string) {
   const { id, text, readOnly } = CLOUD_CONTROL_TYPES[type]!;
-  const assigned = Object.keys(readOnly({} as Thing));
+  const assigned = Object.keys(readOnly({} as Thing, ''));
   const strings = [id, text, ...assigned, ...(type === APPLICATION ? ['Name'] : [])];
   const pointers = (names: string[]) => names.map((name) => `/properties/${name}`);
   return {

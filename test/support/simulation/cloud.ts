@@ -81,6 +81,7 @@ export class Cloud {
   readonly handler: Handler;
   /** Told of each effect, just before a change and just after a make. */
   watch: (effect: Effect) => void = () => undefined;
+  arnOf = (id: string) => `arn:${id}`;
   private caller?: Caller;
   private births = 0;
   readonly snapshots: string[] = [];

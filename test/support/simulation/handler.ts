@@ -74,7 +74,7 @@ export class Handler {
       return failed(error.message);
     }
     if (behaviour === 'fail-late') return failed('It failed half way', id);
-    const Data = { Arn: `arn:${id}`, Value, ...(NoEcho && { Password: passwordOf(id) }) };
+    const Data = { Arn: this.cloud.arnOf(id), Value, ...(NoEcho && { Password: passwordOf(id) }) };
     return { Status: 'SUCCESS', PhysicalResourceId: id, ...(behaviour !== 'no-data' && { Data, NoEcho }) };
   }
 

@@ -397,7 +397,7 @@ export class Simulation {
         clients,
         state: new StateBucket(this.state.over(wire), 'cdkd'),
         runs: this.runs.over(wire),
-        providers: simulatedProviders(this.settings, clock, mailboxIn(this.runs, wire)),
+        providers: simulatedProviders(this.settings, clock, mailboxIn(this.runs, wire), this.cloud.arnOf),
         versions: this.state.versionsOver(wire),
         vault: new Vault(dataKeys(wire)),
         budgetMs: this.budgetMs,

@@ -43,12 +43,12 @@ function send<T>({ aws }: Context, action: string, id: string, effect: (cloud: C
   return aws.client(CloudClient).send({ schema: [0, '', action], id, effect } as never) as Promise<T>;
 }
 
-function thingProvider(type: string, recovery: Recovery, clock: Clock): Provider<Properties> {
+function thingProvider(type: string, recovery: Recovery, clock: Clock, arnOf: Cloud['arnOf']): Provider<Properties> {
   const hasTags = type !== MARKED && type !== BARE;
   const birthmarkOf = ({ birth }: Thing) => (type === STRICT || type === MARKED ? { birthmark: `born-${birth}` } : {});
   const made = (thing: Thing) => ({
     physicalId: thing.id,
-    attributes: { Arn: `arn:${thing.id}` },
+    attributes: { Arn: arnOf(thing.id) },
     ...birthmarkOf(thing),
   });
   const configure = (context: Context, id: string, { Extra, Refuse }: Properties) =>
@@ -159,9 +159,9 @@ const policy = attachedPolicy({
 });
 
 /** For one invocation. Custom resources, and the types that the cloud's Cloud Control knows, have the real providers. */
-export function simulatedProviders(settings: Settings, clock: Clock, mailbox: Mailbox) {
+export function simulatedProviders(settings: Settings, clock: Clock, mailbox: Mailbox, arnOf: Cloud['arnOf']) {
   const none: Family = {
-    providerFor: (type) => ({ ...thingProvider(type, 'none', clock), schema: z.any() }),
+    providerFor: (type) => ({ ...thingProvider(type, 'none', clock, arnOf), schema: z.any() }),
     refusals: async () => ['Cloud Control does not support it either.'],
   };
   const kinds = [
@@ -178,17 +178,20 @@ export function simulatedProviders(settings: Settings, clock: Clock, mailbox: Ma
     'AWS::IAM::Role': { ManagedPolicyArns: z.array(text), Policies: z.array(z.any()) },
     'AWS::Lambda::Function': { Code: z.any() },
   }).map(([type, shape]) => ({
-    ...thingProvider(type, 'repeat', clock),
+    ...thingProvider(type, 'repeat', clock, arnOf),
     schema: schema.extend(z.object(shape).partial().shape),
   }));
-  return new Providers([...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock)), ...real, policy], {
-    cloudControl: either((type) => type in CLOUD_CONTROL_TYPES, cloudControl(settings), none),
-    customResources: either(
-      (type) => !['Custom::C', 'Custom::Data'].includes(type),
-      customResources(settings, clock, mailbox),
-      { ...none, refusals: async () => [] },
-    ),
-  });
+  return new Providers(
+    [...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock, arnOf)), ...real, policy],
+    {
+      cloudControl: either((type) => type in CLOUD_CONTROL_TYPES, cloudControl(settings), none),
+      customResources: either(
+        (type) => !['Custom::C', 'Custom::Data'].includes(type),
+        customResources(settings, clock, mailbox),
+        { ...none, refusals: async () => [] },
+      ),
+    },
+  );
 }
 
 function either(isFirst: (type: string) => boolean, first: Family, second: Family): Family {

@@ -1,0 +1,128 @@
+import type { RunOptions } from '../../lambdas/contract/request';
+import type { StackResult } from '../../lambdas/contract/results';
+import type { Ending, SimulatedStack } from '../support/simulation';
+import type { Declarations } from './design';
+import { KINDS } from './kinds';
+import { faultsOf, latencies } from './mishaps';
+import { NO_ECHO } from './secrets';
+import { addressOf, type Command, type Stack } from './steps';
+
+import { isExporting, synthesize } from './templates';
+import type { Deed, Snapshot, World } from './world';
+
+/** One stack's part in a run: what it was asked, what it really did, and what it said. */
+export interface Turn {
+  command: Command;
+  stack: Stack;
+  runId: string;
+  declarations: Declarations;
+  exporting: boolean;
+  before: Snapshot;
+  after: Snapshot;
+  deeds: Deed[];
+  /** Absent when the run was stopped before it could tell. */
+  result?: StackResult;
+  ending: Ending;
+  /** The dry run that came first. */
+  rehearsal?: { result?: StackResult; deeds: Deed[]; after: Snapshot };
+  /** The id that `import` was given. */
+  importId?: string;
+  /** How many writes the state bucket had seen before. */
+  writes: number;
+}
+
+/** Of one run. An ordinary one makes a hundred or two. */
+const MOST_CALLS = 5000;
+
+const DRIFT_ACTIONS = { drift: 'report', accept: 'accept', revert: 'revert', refresh: 'refresh' } as const;
+
+function requestOf(world: World, command: Command, importId: string | undefined) {
+  const { do: verb, at, noRollback, recreate, stack } = command;
+  const options: Partial<RunOptions> = { approvalVia: 'slack', yes: true, forceStatefulRecreation: true };
+  if (verb === 'deploy') options.rollback = !noRollback;
+  if (verb === 'deploy' && recreate && world.stacks[stack].books.rows().has(addressOf(recreate)))
+    options.recreateViaSdkProvider = [addressOf(recreate)];
+  if (verb === 'rollback') options.revertFailed = true;
+  if (verb === 'orphan') options.orphan = at ? [addressOf(at)] : [];
+  if (verb === 'import') options.importIds = { [addressOf(at!)]: importId! };
+  if (!(verb in DRIFT_ACTIONS)) return { name: verb as Parameters<World['run']>[0], options };
+  const driftAction = DRIFT_ACTIONS[verb as keyof typeof DRIFT_ACTIONS];
+  return { name: 'drift' as const, options: { ...options, driftAction } };
+}
+
+/** An id of the right type: the one that `from` has at that place, or else the resource's name, or else nobody's. */
+function importIdOf(world: World, { stack, at, from }: Command) {
+  const declared = at && world.stacks[stack].design.declarations().get(at);
+  if (!declared || ['policy', 'custom'].includes(KINDS[declared.kind].family)) return undefined;
+  const theirs = from && world.stacks[from].books.rows().get(addressOf(at));
+  const isAlike = theirs?.resourceType === KINDS[declared.kind].type;
+  return declared.id ?? (isAlike ? theirs.physicalId : 'nothing');
+}
+
+/** Runs a command to its end, as its user and as the approver. */
+export async function perform(world: World, command: Command, whileAsking: () => Promise<void>): Promise<Turn[]> {
+  const importId = command.do === 'import' ? importIdOf(world, command) : undefined;
+  if (command.do === 'import' && importId === undefined) return [];
+  const takesSeveral = ['deploy', 'diff', 'destroy'].includes(command.do) && !command.meanwhile && !command.recreate;
+  const names = [...new Set([command.stack, (takesSeveral && command.and) || command.stack])];
+  const sealed = await world.seal(NO_ECHO);
+  const parts = names.map((stack) => {
+    const { design } = world.stacks[stack];
+    const synthesis = { declarations: design.declarations(), exports: design.exports, sealed };
+    const app = synthesize(stack, { ...synthesis, failing: command.failing && stack === command.stack });
+    const { declarations } = synthesis;
+    return { stack, app, declarations, exporting: isExporting(synthesis), before: world.snapshotOf(stack) };
+  });
+  const app = parts.map((part) => part.app);
+  const { name, options } = requestOf(world, command, importId);
+  const outcomeOf = ({ runId, ending }: { runId: string; ending: Ending }, stack: Stack) => ({
+    result: ending.stacks?.find((each) => each.stack === stack),
+    deeds: world.deeds.filter((deed) => deed.runId === runId && deed.stack === stack),
+    after: world.snapshotOf(stack),
+  });
+
+  const isRehearsed = command.rehearsed && ['deploy', 'import'].includes(name) && names.length === 1;
+  const rehearsal = isRehearsed
+    ? outcomeOf(await attend(world, [name, app, { ...options, dryRun: true }]), command.stack)
+    : undefined;
+  const writes = world.state.written.length;
+
+  const run = await attend(world, [name, app, options], command, whileAsking);
+  return parts.map((part) => ({
+    ...part,
+    ...run,
+    ...outcomeOf(run, part.stack),
+    command,
+    rehearsal,
+    importId,
+    writes,
+  }));
+}
+
+/** Starts a run, answers each of its questions, and waits for every Lambda and handler to end. */
+async function attend(
+  world: World,
+  [name, app, options]: [name: Parameters<World['run']>[0], app: SimulatedStack[], options: Partial<RunOptions>],
+  { mishap, rejected, jitter }: Partial<Command> = {},
+  whileAsking?: () => Promise<void>,
+) {
+  const { clock } = world;
+  const { runId, ending } = world.start(name, app, options);
+  const faultAt = mishap && faultsOf(world, mishap);
+  let calls = 0;
+  world.faults.set(runId, (call) => (++calls > MOST_CALLS ? { die: 'before', abort: true } : faultAt?.(call)));
+  world.latencyMs = jitter === undefined ? () => 10 : latencies(jitter);
+
+  for (let answered = 0; ; answered++) {
+    const question = await clock.until(Promise.race([world.question(runId, answered), ending.then(() => undefined)]));
+    if (!question) break;
+    await world.pass(1000);
+    if (answered === 0) await whileAsking?.();
+    if (!rejected) world.approved.push(question);
+    await world.answer(question, rejected ? 'reject' : 'approve', 'approver');
+  }
+  await world.quiesce();
+  await world.pass(1000);
+  if (calls > MOST_CALLS) throw new Error(`It was stopped after ${MOST_CALLS} calls.`);
+  return { runId, ending: await ending };
+}

@@ -1,0 +1,35 @@
+import type { ScrubResult } from '../../../lambdas/contract/scrub';
+import { keyOf } from '../books';
+import { EXPOSED, EXPOSED_REFERENCE, REGION_REFERENCE } from '../secrets';
+import { type Scrub, STACKS } from '../steps';
+import type { World } from '../world';
+
+/** Promise 5 for scrub: after `--fail` exits 0, nothing that is kept for a stack that refers to a secret spells it out. */
+export function* scrubbed(world: World, { purge }: Scrub, result: ScrubResult | undefined) {
+  const internal = result?.scrub.stacks.find(({ failure }) => failure?.code === 'INTERNAL');
+  if (!result || internal) yield `internal error: scrub ended with ${JSON.stringify(internal ?? world.crashes)}`;
+  const isExposed = world.runs.written.some(({ body }) => body.includes(EXPOSED) || body.includes(REGION_REFERENCE));
+  const isQuiet = Object.values(world.stacks).every(({ books, disturbed }) => !disturbed && books.journal() !== 'open');
+  const alarm = result?.scrub.stacks.find(({ status }) => status !== 'clean' && status !== 'not-deployed');
+  if (alarm && !isExposed && isQuiet && !world.indexTampered) yield `scrub cried wolf: ${alarm.lines.join(' ')}`;
+  if (result?.exitCode !== 0) return;
+  const current = (bucket: World['state']) => [...bucket.objects].map(([key, { body }]) => ({ key, body }));
+  for (const stack of STACKS) {
+    const { books, planted, misled } = world.stacks[stack];
+    const refers = books.records().some((key) => world.state.objects.get(key)!.body.includes(EXPOSED_REFERENCE));
+    if (misled || !(refers || planted)) continue;
+    const isRecord = (key: string) => key === keyOf(stack) || key === keyOf(`${stack}~Child`);
+    const isOfItsRuns = (key: string) => {
+      const [, runId, place] = /^\w+\/(run-\d+)\/(?:stacks|plans|results)\/(\d+)/.exec(key) ?? [];
+      return runId !== undefined && world.runs.json(`uploads/${runId}/request.json`)?.stacks[place!].name === stack;
+    };
+    const kept = purge
+      ? [
+          ...world.state.versions().filter(({ key }) => isRecord(key) || (refers && key.startsWith(keyOf(stack, '')))),
+          ...current(world.runs).filter(({ key }) => refers && isOfItsRuns(key)),
+        ]
+      : current(world.state).filter(({ key }) => refers && isRecord(key));
+    const holder = kept.find(({ body }) => body.includes(EXPOSED));
+    if (holder) yield `scrub missed it: it exits 0, and the password is still in ${holder.key}`;
+  }
+}

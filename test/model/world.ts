@@ -1,0 +1,204 @@
+import type { Question } from '../../lambdas/contract/approval';
+import { Office } from '../approval/support';
+import { type Effect, refusal, type Thing } from '../support/simulation/cloud';
+import { APPROVER, CHANNEL } from '../support/slack';
+import { Books } from './books';
+import { Design } from './design';
+import { EXPOSED, secretAt } from './secrets';
+import { type Stack, STACKS } from './steps';
+import { SHARED } from './templates';
+
+export type Owner = Stack | 'a stranger';
+
+/** The truth about a thing. It comes from what was done, and never from what the product recorded. */
+export interface Life {
+  thing: Thing;
+  /** Who made it, or was last told to import it. */
+  owner: Owner;
+  /** Who put the policy that it has now. */
+  policyOwner?: Owner;
+  endedBy?: Owner;
+  /** The newest version of the secret when it was made. */
+  secretVersion: number;
+  imported?: boolean;
+  /** A run has said that it is left in AWS. */
+  reported?: boolean;
+  /**
+   * Its value is not its stack's doing. Once `acknowledged`, drift may have taken it as the baseline. Once `accepted`, the
+   * next deploy must apply the template again.
+   */
+  stray?: 'unnoticed' | 'acknowledged' | 'accepted';
+  /** What a stranger has done to its row in state. */
+  row?: 'garbled' | 'deleted with its record' | 'rewound';
+}
+
+/** A mutating call, with who owned what it hit at that moment. */
+export interface Deed extends Effect {
+  stack: Stack;
+  runId: string;
+  owner: Owner;
+  policyOwner?: Owner;
+  /** The run had no plan yet, so it was finishing what a stopped run had begun. */
+  settling: boolean;
+  /** The questions that had been approved by then, in any run. */
+  approvals: number;
+}
+
+/** The truth about a stack. */
+export class StackTruth {
+  /** A stranger has put an older record, or another stack's, in its place. Its runs are misled from then on. */
+  misled = false;
+  /** A stranger has changed its things or its state. */
+  disturbed = false;
+  /** One of its policies was cleared by a stranger, or reported as left behind. */
+  loosePolicies = false;
+  /** A stranger has written the exposed password into its record. */
+  planted = false;
+  /** The stacks whose exports it is known to import, and whether it is known to export. */
+  imports: string[] = [];
+  exporting = false;
+  /** What `rollback` has to bring back, where that is known. */
+  baseline?: Snapshot;
+
+  constructor(
+    readonly design: Design,
+    readonly books: Books,
+  ) {}
+}
+
+/** A stack at one moment. */
+export interface Snapshot {
+  /** The things that it owns, and the policies that it has put. */
+  things: Map<Thing, Thing['properties']>;
+  policies: Map<Thing, string>;
+  rows: ReturnType<Books['rows']>;
+  records: string[];
+  journal: ReturnType<Books['journal']>;
+}
+
+/** The simulation, and the truth about all that is in it. */
+export class World extends Office {
+  readonly lives = new Map<Thing, Life>();
+  readonly deeds: Deed[] = [];
+  readonly approved: Question[] = [];
+  readonly stacks = Object.fromEntries(
+    STACKS.map((name) => [name, new StackTruth(new Design(name), new Books(this.state, name))]),
+  ) as Record<Stack, StackTruth>;
+  /** Things whose handler has answered an update without `Data`. */
+  readonly unanswered = new Set<string>();
+  /** By run. */
+  readonly faults = new Map<string, World['faultAt']>();
+  secretVersion = 1;
+  indexTampered = false;
+  private readonly onQuestion: (() => void)[] = [];
+
+  constructor() {
+    super();
+    const { cloud } = this;
+    this.settings.protect = [{ pattern: 'P', level: 'any-change' }];
+    this.settings.slack = { secret: 'slack', channel: CHANNEL, approvers: [APPROVER] };
+    cloud.arnOf = (id) => `arn:aws:test:us-east-1:111111111111:${id}`;
+    cloud.secrets
+      .set('db', JSON.stringify(secretAt(0)))
+      .set('db', JSON.stringify(secretAt(1)))
+      .set('exposed', EXPOSED);
+    this.faultAt = (call) => this.faults.get(call.runId)?.(call);
+    cloud.watch = (effect) => this.witness(effect);
+    cloud.handler.script = ({
+      RequestType,
+      PhysicalResourceId,
+      ResourceProperties: now,
+      OldResourceProperties: old,
+    }) => {
+      const isTerse = RequestType === 'Update' && now.Terse && now.Name === old.Name && now.Shape === old.Shape;
+      if (isTerse) this.unanswered.add(PhysicalResourceId);
+      return isTerse && 'no-data';
+    };
+    this.runs.onWrite = (key) => {
+      if (key.startsWith('questions/')) for (const look of this.onQuestion) look();
+    };
+    this.addStrangers(SHARED);
+    this.addRulesOfAws();
+  }
+
+  addStrangers(id: string, type?: string) {
+    this.cloud.addForeign(id, type);
+    const thing = this.cloud.things.get(id)!;
+    this.lives.set(thing, { thing, owner: 'a stranger', secretVersion: this.secretVersion });
+  }
+
+  /** Resolves once a run has asked its nth question. */
+  question(runId: string, nth: number) {
+    const asked = () => this.runs.written.filter(({ key }) => key.startsWith(`questions/${runId}/`))[nth];
+    return new Promise<Question>((resolve) => {
+      const look = () => {
+        const write = asked();
+        if (write) resolve(JSON.parse(write.body));
+      };
+      this.onQuestion.push(look);
+      look();
+    });
+  }
+
+  living(owner?: Owner) {
+    return [...this.lives.values()].filter((life) => !life.endedBy && life.owner === (owner ?? life.owner));
+  }
+
+  /** What has this id now. */
+  lifeOf(id: string | undefined) {
+    return this.lives.get(this.cloud.things.get(id!)!);
+  }
+
+  snapshotOf(stack: Stack): Snapshot {
+    const { books } = this.stacks[stack];
+    const holders = this.living().filter(({ policyOwner }) => policyOwner === stack);
+    return {
+      things: new Map(this.living(stack).map(({ thing }) => [thing, thing.properties])),
+      policies: new Map(holders.map(({ thing }) => [thing, this.cloud.policies.get(thing.id)!])),
+      rows: books.rows(),
+      records: books.records(),
+      journal: books.journal(),
+    };
+  }
+
+  private witness(effect: Effect) {
+    const { action, thing, caller } = effect;
+    const { runId, stack } = caller as { runId: string; stack: Stack };
+    if (action === 'make') this.lives.set(thing, { thing, owner: stack, secretVersion: this.secretVersion });
+    if (action === 'make') repeatValue(thing);
+    const life = this.lives.get(thing)!;
+    const place = this.runs.json(`uploads/${runId}/request.json`).stacks.findIndex(({ name }: any) => name === stack);
+    const settling = !this.runs.objects.has(`runs/${runId}/plans/${place}.json`);
+    const { owner, policyOwner } = life;
+    this.deeds.push({ ...effect, stack, runId, owner, policyOwner, settling, approvals: this.approved.length });
+    if (action === 'drop') life.endedBy = stack;
+    if (action === 'put policy') life.policyOwner = stack;
+    if (action === 'clear policy') life.policyOwner = undefined;
+  }
+
+  /** A policy needs its holder, and a thing can use a grant only while that stands. */
+  private addRulesOfAws() {
+    const { cloud } = this;
+    const [putPolicy, change] = [cloud.putPolicy.bind(cloud), cloud.change.bind(cloud)];
+    cloud.putPolicy = (id, body) => {
+      if (!cloud.things.has(id)) throw refusal('NotFound', `${id} does not exist`);
+      putPolicy(id, body);
+    };
+    cloud.change = (id, properties, tags) => {
+      const grantor = cloud.things.get(properties.Needs?.[0] ?? '');
+      if (properties.Value === 'granted' && grantor && grantor.properties.Value !== 'grant')
+        throw refusal('AccessDenied', NOT_GRANTED);
+      change(id, properties, tags);
+      if (!('Value' in properties)) return;
+      this.lifeOf(id)!.stray = undefined;
+      repeatValue(cloud.things.get(id)!);
+    };
+  }
+}
+
+/** AWS gives a value back inside a property that no template sets, as it does a state machine's substitutions. */
+function repeatValue(thing: Thing) {
+  thing.properties = { ...thing.properties, Summary: `It uses ${thing.properties.Value}.` } as Thing['properties'];
+}
+
+export const NOT_GRANTED = 'It lacks the grant';

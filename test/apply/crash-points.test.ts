@@ -1,8 +1,10 @@
 import type { Command } from '../../lambdas/contract/request';
 import { getAtt, ref } from '../support/apps';
 import {
+  application,
   blind,
   child,
+  custom,
   type Fault,
   policy,
   type SimulatedStack,
@@ -52,8 +54,18 @@ const second: SimulatedStack = {
 const last = { DependsOn: ['Tagged', 'Tokened', 'NewPolicy'] };
 const plus = (resources: object) => ({ ...second, resources: { ...second.resources, ...resources } });
 
+/** From one word to another, each family has a create and a delete. */
+const delegated = (word: string): SimulatedStack => ({
+  resources: {
+    [`Custom${word}`]: custom(),
+    [`Application${word}`]: application(),
+  },
+});
+
 interface Scenario {
   command: Command;
+  /** What is deployed beforehand, if not `first`. */
+  from?: SimulatedStack;
   stack?: SimulatedStack;
   exitCode: number;
   /** What the stack is afterwards. */
@@ -77,13 +89,24 @@ const scenarios: Record<string, Scenario> = {
     policy: 'old',
     count: 4,
   },
+  'a deploy of custom and Cloud Control resources': {
+    command: 'deploy',
+    from: delegated('one'),
+    stack: delegated('two'),
+    exitCode: 0,
+    count: 2,
+  },
   'a destroy': { command: 'destroy', exitCode: 0, count: 0 },
 };
 
-async function runWith({ command, stack }: Pick<Scenario, 'command' | 'stack'>, at: number, fault: Fault | undefined) {
+async function runWith(
+  { command, stack, from = first }: Pick<Scenario, 'command' | 'from' | 'stack'>,
+  at: number,
+  fault: Fault | undefined,
+) {
   const sim = new Simulation();
   const foreign = sim.cloud.addForeign('foreign');
-  await sim.deploy(first);
+  await sim.deploy(from);
   const before = sim.calls.length;
   sim.faultAt = () => sim.calls.length - before === at + 1 && fault;
   const ending = await sim.run(command, stack);
@@ -93,7 +116,7 @@ async function runWith({ command, stack }: Pick<Scenario, 'command' | 'stack'>, 
 
 /** Runs a scenario once for each of its outside calls, with the fault at that call. */
 async function atEveryCall(
-  scenario: Pick<Scenario, 'command' | 'stack'>,
+  scenario: Pick<Scenario, 'command' | 'from' | 'stack'>,
   fault: Fault,
   check: (run: Awaited<ReturnType<typeof runWith>>) => Promise<void> | void,
 ) {

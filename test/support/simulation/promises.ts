@@ -24,7 +24,7 @@ export function expectNothingLost(sim: Simulation, endings: Ending[]) {
     );
   leftovers.push(...history.filter(({ eventType }) => eventType === 'RESOURCE_LEFT'));
   const named = [
-    ...things,
+    ...rows.filter(({ resourceType }) => resourceType !== POLICY),
     ...records.flatMap(({ orphans = [] }) => orphans.map((orphan: any) => orphan.state)),
     ...entries.flatMap((entry: any) => entry.discard?.record ?? []),
     ...leftovers,

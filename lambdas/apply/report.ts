@@ -5,7 +5,6 @@ import type { StackRef } from '../contract/keys';
 import type { Counts, StackResult } from '../contract/results';
 import type { Plan } from '../plan/plan';
 import { stackEvent } from './events';
-import { leftoverKey } from './holdings';
 import { shownOutputs } from '../secrets/withheld';
 import type { Ledger } from './ledger';
 
@@ -150,11 +149,12 @@ function countsOf(plan: Plan, ledger: Ledger): Counts {
 
   // The delete that is one half of a replacement, or of undoing one, is counted with it as an update.
   const replaced = new Set(labelled('REPLACE').map(({ address }) => address));
-  const restored = new Set(finished.map(({ kind, undoes = '' }) => kind === 'restore' && leftoverKey(undoes)));
+  const replacements = [plan.runId, ...finished.flatMap(({ kind, undoes = [] }) => (kind === 'restore' ? undoes : []))];
+  // A discard's key begins with the id of the operation that made it, and that with the id of its run.
   const isHalf = ({ address, deleteFirst, discard }: Operation): boolean =>
     discard === undefined
       ? deleteFirst === true && replaced.has(address)
-      : discard.startsWith(`${plan.runId} `) || restored.has(discard);
+      : replacements.some((id) => discard.startsWith(`${id} `));
   const deleted = labelled('DELETE').filter((each) => !each.report && each.kind !== 'retain' && !isHalf(each));
 
   // A nested stack's row is written last, so a run that ended inside one has no operation for it.

@@ -1,5 +1,4 @@
 import { Journal } from '../apply/journal';
-import { Ledger } from '../apply/ledger';
 import { changedNothing, emptyResult, resultOf } from '../apply/report';
 import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
 import { runKeys, type StackRef } from '../contract/keys';
@@ -58,6 +57,8 @@ export async function resultAfter(services: Services, subject: Subject, failure:
     (tree) => tree.state(),
     (): StackState => ({ resources: new Map(), orphans: [], facts: new Map() }),
   );
+  // It loads the table of resource types, which the control function does not otherwise need to start.
+  const { Ledger } = await import('../apply/ledger');
   const ledger = new Ledger(stack, state, entries);
   const result = resultOf(JSON.parse(stored.body) as Plan, ledger, elapsedMs);
   const unsettled = `The run could not close its journal, so the records of ${stack.name} may not show what it did. The next command that changes the stack settles that first.`;

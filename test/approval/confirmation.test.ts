@@ -72,6 +72,14 @@ test("--detach stays for the confirmation, and then prints the run's id alone", 
   expect([code, stdout, ids()]).toEqual([0, expect.stringMatching(/^[\w-]+\n$/), ['b']]);
 });
 
+test('Each of several stacks asks for itself', async () => {
+  await sim.deploy({ name: 'Other', resources: { C: thing({ Name: 'c' }) } });
+  const answers = ['y', 'n'];
+  const { code, stderr } = await onTerminal(['state', 'destroy', '--all'], () => answers.shift());
+  const [first, ...rest] = [...stderr.matchAll(/Destroy (\w+) /g)].map(([, name]) => name);
+  expect([code, rest.length, ids()]).toEqual([1, 1, first === 'App' ? ['b', 'c'] : ['a', 'b']]);
+});
+
 test('Ctrl-C at the prompt cancels the run, and frees the lock', async () => {
   const { code } = await onTerminal(['state', 'destroy', 'App'], () => void process.emit('SIGINT'));
   expect([code, ids(), isLocked()]).toEqual([130, ['a', 'b'], false]);

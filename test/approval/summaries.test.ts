@@ -135,6 +135,11 @@ describe('A rollback', () => {
     expect([ending.exitCode, told(ending)]).toEqual([2, expect.stringMatching(/not fully rolled back[^]*Updated: 0/)]);
   });
 
+  test('counts the undoing of a replacement as one update', async () => {
+    await sim.deploy(app('one', { B: thing({ Name: 'c' }), ...failing('B') }), { rollback: false });
+    expect((await sim.run('rollback')).result.counts).toMatchObject({ updated: 1, deleted: 0 });
+  });
+
   test('counts the delete of what a failed create made', async () => {
     await sim.deploy(app('one', { Half: thing({ Refuse: 'Configure' }) }), { rollback: false });
     expect((await sim.run('rollback')).result.counts).toMatchObject({ deleted: 1 });

@@ -279,7 +279,7 @@ test('A damaged record gets one message, and does not break the list', async () 
   await new S3().putObject({ ...place, Body: '{"version": 9, "stackN' });
   const [shown, list] = await Promise.all([exits(1, ['state', 'show', 'Damaged']), exits(0, ['state', 'list'])]);
   await new S3().deleteObject(place);
-  expect(shown.stderr).toMatch(/^Error \[STATE_DAMAGED\]: s3:.*restore an earlier version.*\n$/);
+  expect(shown.stderr).toMatch(/^Error \[STATE_DAMAGED\]: s3:.*restore its newest undamaged version.*\n$/);
   expect(list.stdout).toMatch(/^Damaged +us-east-1 +- +STATE_DAMAGED$[^]*^Piped +us-east-1 +1$/m);
 });
 

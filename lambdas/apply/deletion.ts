@@ -59,6 +59,10 @@ export async function draftDeletion(
   const doomed = (at: string): boolean =>
     ledger.phase === 'committed' &&
     context.plan.removals.some((removal) => removal.address === at && !keeps(removal.policy));
+  // A handler that answers with the id of an earlier resource at this address has taken that one over.
+  const live = key === undefined ? undefined : ledger.state.resources.get(address);
+  const isTakenOver = live?.resourceType === record.resourceType && physicalIdOf(live) === physicalId;
+  if (sharedIds && !slots && isTakenOver && !doomed(address)) return { ...base, kind: 'record' };
   const fromEarlierRun = target.kind === 'leftover' && (target.since ?? target.runId) !== ledger.run?.runId;
   if (physicalId !== undefined && !slots && !sharedIds) {
     // No record names an earlier run's leftover, so another stack may have imported it since.

@@ -9,7 +9,8 @@ import { inParallel } from '../contract/parallel';
 import { isMasked, unwrap } from '../contract/sealing';
 import { physicalIdOf, type ResourceRecord, routeOf, type StackState } from '../contract/state';
 import type { Catalog } from '../plan/catalog';
-import { Corrections, splicedAttributes } from '../secrets/heal';
+import { isCustomResource } from '../providers/registry';
+import { Corrections, splicedAttributes, spliceNoteOf } from '../secrets/heal';
 import { filled, fillsBetween, fillsByPlace, secretReferencesIn } from '../secrets/splices';
 import { StackTree } from '../store/stack-tree';
 import type { StateBucket } from '../store/state-bucket';
@@ -91,6 +92,16 @@ export async function healedOutput(
   if (suspectsIn(value, env).size === 0) return value;
   const { corrections } = await producerOf(producer, { state, env }, []);
   return corrections.healed(value);
+}
+
+/** A custom resource cannot be read again, so what its healed attributes hold is not proven. */
+export function guessesInHealing({ resources }: StackState): string[] {
+  return [...resources]
+    .filter(([, record]) => isCustomResource(record.resourceType) && spliceNoteOf(record))
+    .map(
+      ([address, record]) =>
+        `An earlier release put a secret's reference into the record of ${record.cdkwave?.path ?? address}. It was taken to stand for what it did elsewhere in the stack, or for the stack's own region or account. If that is wrong, change one of its properties, so that its handler answers again.`,
+    );
 }
 
 export function rowsOf({ resources, orphans }: StackState): Row[] {

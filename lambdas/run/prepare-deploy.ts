@@ -22,6 +22,7 @@ import { compileStack } from '../template/compile';
 import { type CompiledStack, type Lookups, UNKNOWN } from '../template/compiled';
 import { needsMacroExpansion } from '../template/transforms';
 import { CrossStack } from './cross-stack';
+import { guessesInHealing } from './healing';
 import { passedDown } from './macro-stand-ins';
 import { expandMacros } from './macros';
 import type { ResourceServices } from './services';
@@ -60,6 +61,7 @@ export async function prepareDeploy(preparation: Preparation, upload: StackUploa
   const { stack, run } = job;
   refuseMissingRecords(ledger);
   const warn = (text: string): void => preparation.append({ type: 'message', key: text, level: 'WARNING', text });
+  guessesInHealing(ledger.state).forEach(warn);
   const seals = JSON.stringify(upload.templates).includes('"NoEcho"');
   const { parameters: deployed = {}, givenParameters = [] } = ledger.state.facts.get('')?.cdkwave ?? {};
   const previousParameters = Object.fromEntries(

@@ -124,7 +124,7 @@ async function runWave(
   const closing = { ledger, journal, tree, index, now: clock.now() };
   if (!plan) return settle(services, job, closing);
   await Promise.all([writeState(closing), pulse.publish()]);
-  await Promise.all([pulse.publish(), keepLeftovers(services, job, ledger)]);
+  await Promise.all([pulse.publish(), recordEarly(services, job, ledger)]);
   const result = resultOf(plan, ledger, job.elapsedMs);
   const unchanged = result.status === 'failed' ? changedNothing(plan, journal.entries) : undefined;
   const next = await job.end({ ...result, unchanged });
@@ -139,9 +139,13 @@ function amend({ runs }: ResourceServices, job: StackJob, plan: Plan): Promise<v
   );
 }
 
-/** If the execution has been stopped, nobody will see this run's result, and the journal is about to go. */
-async function keepLeftovers({ state, clock }: ResourceServices, job: StackJob, ledger: Ledger): Promise<void> {
-  if (ledger.leftovers.size === 0) return;
+/**
+ * `release` writes a run's history, but never runs if the execution is stopped, and the journal is about to go. So two
+ * things are written now: what the run left in AWS, and that a record is gone on purpose.
+ */
+async function recordEarly({ state, clock }: ResourceServices, job: StackJob, ledger: Ledger): Promise<void> {
+  const isEmptied = ledger.phase === 'committed' && ledger.state.resources.size === 0;
+  if (ledger.leftovers.size === 0 && !isEmptied) return;
   const events = [...ledger.leftovers].map(([key, { stack, logicalId, path, resourceType, physicalId, message }]) =>
     job.event(key, 'RESOURCE_LEFT', { stackName: stack, logicalId, path, resourceType, physicalId, message }),
   );

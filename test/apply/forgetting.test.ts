@@ -50,6 +50,21 @@ describe('a custom resource', () => {
     expect([requests(), result.leftovers, result.rollback]).toEqual([['Create', 'Delete'], [], 'completed']);
   });
 
+  test('that is made again under the same id gets no Delete for it', async () => {
+    await sim.deploy({ resources: { C: custom({ Name: 'c' }) } });
+    const { exitCode } = await sim.deploy(
+      { resources: { C: custom({ Name: 'c' }) } },
+      { recreateViaSdkProvider: ['C'] },
+    );
+    expect([exitCode, requests(), sim.cloud.things.has('c')]).toEqual([0, ['Create', 'Create'], true]);
+  });
+
+  test('that takes over what its failed Create left gets no Delete for that', async () => {
+    await sim.deploy({ resources: { C: custom({ Name: 'c', OnCreate: 'fail-late' }) } }, { rollback: false });
+    const { exitCode } = await sim.deploy({ resources: { C: custom({ Name: 'c' }) } });
+    expect([exitCode, sim.cloud.things.has('c'), sim.journal()]).toEqual([0, true, undefined]);
+  });
+
   test.each([resource('Custom::Other')({ ServiceToken: HANDLER, Name: 'c' }), thing({ Name: 'd' })])(
     'cannot change its type (%#)',
     async (C) => {
@@ -98,6 +113,13 @@ describe('a record that is missing', () => {
     lose('Plain');
     expect([(await sim.deploy(plain)).result.failures[0].code, sim.cloud.makes.length]).toEqual(['STATE_DAMAGED', 3]);
     expect([(await sim.run('orphan', plain)).exitCode, (await sim.deploy(plain)).exitCode]).toEqual([0, 0]);
+  });
+
+  test('is no fault after a destroy that was stopped before it could write its history', async () => {
+    sim.faultAt = ({ task }) => task === 'release' && { die: 'before', abort: true };
+    await sim.run('destroy');
+    sim.faultAt = () => undefined;
+    expect([sim.record(), (await sim.deploy(app)).exitCode]).toEqual([undefined, 0]);
   });
 
   test("a nested stack's row that is missing refuses a deploy too", async () => {

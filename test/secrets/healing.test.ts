@@ -66,6 +66,13 @@ describe.each([
     expect(sim.state.written.slice(writes).filter(({ key }) => key.endsWith('state.json'))).toEqual([]);
   });
 
+  test('are said to be a guess where a custom resource cannot be read again', async () => {
+    await start(fixture);
+    const { events } = await sim.run('diff', producer(more));
+    const warnings = events.filter(({ eventType }) => eventType === 'WARNING').map(({ message }) => message);
+    expect(warnings).toContainEqual(expect.stringMatching(/the record of Asked\. It was taken to stand for/));
+  });
+
   test('show no replacement in a diff', async () => {
     await start(fixture);
     const { stacks } = await sim.run('diff', [producer(more), consumer()], { recursive: true });

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Journal } from '../apply/journal';
 import { NESTED_STACK } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { type JsonObject, jsonObject, valueAt } from '../contract/json';
@@ -38,6 +39,25 @@ export async function attemptedOf(
   if (!top || top.record.cdkwave?.templateHash || ![...files.values()].every(isWrittenByUs)) return undefined;
   const attempted = (await lastPlanned(services, target)) ?? (await bestFitting(services, target, files));
   return attempted.templates[''] && attempted;
+}
+
+/**
+ * The properties that failed runs applied and left in place, by address. They come from another template than the one
+ * that the record names.
+ */
+export async function keptChangesOf(services: ScrubServices, target: Target): Promise<Map<string, JsonObject>> {
+  if (target.journals.length === 0) return new Map();
+  try {
+    const { entries } = await Journal.read(services, target);
+    const kept = entries.flatMap((entry) =>
+      entry.type === 'undoable' && !entry.undoable.failed ? [entry.undoable.operation] : [],
+    );
+    return new Map(kept.flatMap(({ address, after }) => (after ? [[address, after.properties] as const] : [])));
+  } catch (error) {
+    // A journal that cannot be read is reported when it is searched.
+    if (!(error instanceof CdkwaveError)) throw error;
+    return new Map();
+  }
 }
 
 /** Only the plan has the parameters. The runs bucket keeps it for 30 days. */

@@ -4,7 +4,7 @@ import { CdkwaveError } from '../contract/errors';
 import { type Json, own, stringsIn, valueAt } from '../contract/json';
 import { reveal } from '../store/masking';
 import { type Lookups, UNKNOWN } from '../template/compiled';
-import { isWrittenByUs } from './attempted';
+import { isWrittenByUs, keptChangesOf } from './attempted';
 import { expectationOf, outputExpressions, type RowAt } from './expectation';
 import { Known, type Needle, referencesInText } from './known';
 import { Notebook } from './notebook';
@@ -99,7 +99,8 @@ export async function examine(bench: Bench, target: Target, files: Map<string, R
   reportGaps(examination, view);
   // A failed deploy can leave a nested stack that the deployed template does not have. Its own references serve.
   const canExamine = (file: RecordFile): boolean => isWorkedOut(view, file.scope) || isWrittenByUs(file);
-  const rewriter = new Rewriter(examination, new Map([...files].filter(([, file]) => canExamine(file))), view);
+  const examinable = new Map([...files].filter(([, file]) => canExamine(file)));
+  const rewriter = new Rewriter(examination, examinable, view, await keptChangesOf(services, target));
   for (const file of files.values()) {
     if (canExamine(file)) {
       rewriter.rewrite(file);

@@ -7,6 +7,7 @@ import {
   mapStrings,
   mapValues,
   own,
+  sameValue,
   stringsIn,
   valueAt,
 } from '../contract/json';
@@ -37,6 +38,7 @@ export class Rewriter {
     private readonly ground: Ground,
     private readonly files: Map<string, RecordFile>,
     private readonly view: View,
+    private readonly keptChanges: Map<string, JsonObject>,
   ) {
     const rows = [...files.values()].flatMap(({ record }) => Object.values(record.resources));
     const names = rows.map((row) => `${physicalIdOf(row)}\n${row.cdkwave?.ref}`).join('\n');
@@ -62,9 +64,11 @@ export class Rewriter {
     this.rows.set(address, undefined);
     if (!file || !isObject(row)) return undefined;
     const outputs = mapValues(own(this.view.compiled.scopes, address)?.outputs ?? {}, ({ value }) => value);
+    // A failed run's template may have a literal where this one has a reference.
+    const isKept = sameValue(reveal(row as ResourceRecord).properties, this.keptChanges.get(address));
     this.scrubRow(file, row, at, {
       expected: this.propertiesOf(address),
-      unknown: this.view.exact ? 'replace' : 'seal',
+      unknown: isKept ? 'leave' : this.view.exact ? 'replace' : 'seal',
       needles: this.liveNeedles,
       outputs: row.resourceType === NESTED_STACK ? this.expected(outputAttributes(outputs)) : undefined,
     });

@@ -90,6 +90,20 @@ describe('a deploy that failed', () => {
   });
 });
 
+test('a literal that a failed deploy put in place of a reference is no finding, but another value there is', async () => {
+  await world.deploy(app());
+  await world.deploy(
+    { resources: { A: thing({ Value: 'harmless' }), B: thing({ Refuse: 'Make' }, { DependsOn: 'A' }) } },
+    { rollback: false },
+  );
+  expect([(await world.sweep()).statuses, world.record().resources.A.properties.Value]).toEqual([
+    { App: 'clean' },
+    'harmless',
+  ]);
+  world.editRecord((record) => (record.resources.A.properties.Value = 'something else'));
+  expect((await world.sweep()).found).toContain('unidentified resources.A.properties.Value');
+});
+
 describe('a bucket that cannot be listed', () => {
   test('leaves a named stack scrubbed, and not called clean', async () => {
     await world.deploy(app());

@@ -110,9 +110,11 @@ export class World extends Office {
       ResourceProperties: now,
       OldResourceProperties: old,
     }) => {
-      const isTerse = RequestType === 'Update' && now.Terse && now.Name === old.Name && now.Shape === old.Shape;
-      if (isTerse) this.unanswered.add(PhysicalResourceId);
-      return isTerse && 'no-data';
+      if (RequestType !== 'Update') return undefined;
+      // Nobody can learn of a new thing that an update makes without a word, so such an update only fails.
+      if (now.Name !== old.Name || now.Shape !== old.Shape) return now.OnUpdate === 'silent' && 'fail';
+      if (now.Terse) this.unanswered.add(PhysicalResourceId);
+      return now.Terse && 'no-data';
     };
     this.runs.onWrite = (key) => {
       if (key.startsWith('questions/')) for (const look of this.onQuestion) look();

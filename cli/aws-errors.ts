@@ -1,4 +1,5 @@
 import { CdkwaveError, errorFields, messageOf } from '../lambdas/contract/errors';
+import type { Configuration } from './configuration';
 
 const NO_CREDENTIALS = ['CredentialsProviderError', 'TokenProviderError'];
 const EXPIRED = ['ExpiredToken', 'ExpiredTokenException', 'RequestExpired', 'TokenRefreshRequired'];
@@ -37,10 +38,9 @@ export function isPassing(error: unknown): boolean {
 }
 
 /** Gives an SDK error that a user can act on its cause and remedy. Any other error comes back as it is. */
-export function explain(cause: unknown): unknown {
+export function explain(cause: unknown, { profile, endpoint }: Configuration): unknown {
   if (cause instanceof CdkwaveError) return cause;
   const said = messageOf(cause).split('\n')[0]?.replace(/\.$/, '');
-  const { AWS_PROFILE: profile, AWS_ENDPOINT_URL: endpoint } = process.env;
   const whose = profile ? ` for the profile "${profile}"` : '';
   const renew = 'Sign in again (such as with "aws sso login"), or choose other credentials with --profile.';
   if (is(cause, NO_CREDENTIALS)) {

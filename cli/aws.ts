@@ -9,10 +9,10 @@ import {
 import { CdkwaveError, isNamed } from '../lambdas/contract/errors';
 import { parseJson } from '../lambdas/contract/json';
 import { regionName } from '../lambdas/contract/request';
+import type { Configuration } from './configuration';
 import type { Host } from './host';
-import { type GlobalOptions, usage, variable } from './options';
-
-export { explain } from './aws-errors';
+import { exposeToLibraries } from './library-environment';
+import { usage } from './options';
 
 export type Credentials = STSClient['config']['credentials'];
 
@@ -30,7 +30,7 @@ export interface ClientConfig {
   forcePathStyle: boolean;
 }
 
-/** The caller's way into AWS. `--profile`, `--region` and `--local` are in the environment by the time it is made. */
+/** The caller's way into AWS. */
 export class Aws {
   private caller?: Promise<Identity>;
 
@@ -39,15 +39,18 @@ export class Aws {
     readonly region: string,
     readonly controlPlaneRegion: string,
     readonly credentials: Credentials,
+    readonly configuration: Configuration,
   ) {}
 
   /** Makes no call to AWS, and needs no credentials yet. */
-  static async connect(options: Pick<GlobalOptions, 'controlPlaneRegion'> = {}, host?: Host): Promise<Aws> {
-    const region = checked(process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || (await profileRegion()));
-    const home = checked(options.controlPlaneRegion ?? variable('CONTROL_PLANE_REGION') ?? region);
+  static async connect(configuration: Configuration, host?: Host): Promise<Aws> {
+    exposeToLibraries(configuration);
+    const region = checked(configuration.region ?? (await profileRegion()));
+    const controlPlaneRegion = checked(configuration.controlPlaneRegion ?? region);
+    const credentials = host?.interactive && !configuration.staticKeys ? await promptingChain(region, host) : undefined;
     // Every client shares this one's memoized provider, so that a role is assumed, or a code asked for, only once.
-    const { config } = new STSClient({ region, credentials: await promptingChain(region, host) });
-    return new Aws(region, home, config.credentials);
+    const { config } = new STSClient({ region, credentials });
+    return new Aws(region, controlPlaneRegion, config.credentials, configuration);
   }
 
   /** What to construct an SDK client with. */
@@ -56,7 +59,7 @@ export class Aws {
       region,
       credentials: this.credentials,
       requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
-      forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL || process.env.AWS_ENDPOINT_URL_S3),
+      forcePathStyle: this.configuration.customS3,
     };
   }
 
@@ -126,9 +129,8 @@ function profileRegion(): Promise<string> {
   return new STSClient().config.region().catch(() => 'us-east-1');
 }
 
-/** The SDK's default chain, able to ask for an MFA code. Undefined when no question could come up or be asked. */
-async function promptingChain(region: string, host: Host | undefined): Promise<STSClientConfig['credentials']> {
-  if (!host?.interactive || (process.env.AWS_ACCESS_KEY_ID && !process.env.AWS_PROFILE)) return undefined;
+/** The SDK's default chain, able to ask for an MFA code. */
+async function promptingChain(region: string, host: Host): Promise<STSClientConfig['credentials']> {
   const { fromNodeProviderChain } = await import('@aws-sdk/credential-providers');
   return fromNodeProviderChain({
     clientConfig: { region },

@@ -17,8 +17,7 @@ import { CdkwaveError, isNamed } from '../lambdas/contract/errors';
 import type { RunInput } from '../lambdas/contract/tasks';
 import { type Objects, S3Objects, StateBucket } from '../lambdas/store/readers';
 import { Aws } from './aws';
-import type { Host } from './host';
-import type { GlobalOptions } from './options';
+import type { Session } from './configuration';
 
 const DECIDE_TRIES = 3;
 
@@ -50,8 +49,8 @@ export class ControlPlane {
   }
 
   /** `starting` is for a command that will start a run, and so needs the caller's identity too. */
-  static async find(options: GlobalOptions, host: Host, { starting = false } = {}): Promise<ControlPlane> {
-    const aws = await Aws.connect(options, host);
+  static async find({ config, host }: Session, { starting = false } = {}): Promise<ControlPlane> {
+    const aws = await Aws.connect(config, host);
     const [info] = await Promise.all([aws.controlPlane(), starting && aws.identity()]);
     return new ControlPlane(aws, info);
   }

@@ -26,8 +26,6 @@ export interface Streams {
   env: NodeJS.ProcessEnv;
 }
 
-export const INTERRUPTED = 130;
-
 /**
  * All output and every prompt passes through here. No string can reach the terminal with an escape in it, start a line of
  * its own, or give a CI service a command.
@@ -37,7 +35,7 @@ export class Host {
   verbose = false;
   /** Set from `--json`: stdout is then one JSON value, even when the command fails. */
   jsonMode = false;
-  /** What the process exits with, unless the command throws. */
+  /** What the process exits with, unless the command throws. Set from the command's printout. */
   exitCode = 0;
   private board: Text[] = [];
   private drawnLines = 0;

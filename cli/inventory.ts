@@ -1,7 +1,8 @@
 import { CdkwaveError } from '../lambdas/contract/errors';
 import type { StackRef } from '../lambdas/contract/keys';
 import { regionName, stackName } from '../lambdas/contract/request';
-import type { StateBucket } from '../lambdas/store/readers';
+import type { ControlPlane } from './control-plane';
+import { checkStackName } from './names';
 import { usage } from './options';
 
 export const RECORD = 'state.json';
@@ -20,15 +21,16 @@ export function exists({ files }: Stored): boolean {
 }
 
 /** The stacks that have anything in the bucket, in one listing. `start` is how their keys begin. */
-export async function inventory(state: StateBucket, region?: string, start = ''): Promise<Stored[]> {
+export async function inventory(plane: ControlPlane, region?: string, start = ''): Promise<Stored[]> {
   if (region !== undefined && !regionName.safeParse(region).success) {
     throw usage(`--stack-region takes a region such as us-east-1, not "${region}".`);
   }
+  const { state } = plane;
   const root = `${state.keys.prefix}/`;
   const found = new Map<string, Stored>();
   for (const key of await state.objects.list(root + start)) {
     const [name = '', second = '', ...after] = key.slice(root.length).split('/');
-    const [folder, rest] = second === RECORD ? [await legacyRegion(state, name, region), [RECORD]] : [second, after];
+    const [folder, rest] = second === RECORD ? [await legacyRegion(plane, name, region), [RECORD]] : [second, after];
     const wanted = region === undefined ? regionName.safeParse(folder).success : folder === region;
     if (!wanted || !stackName.safeParse(name).success) continue;
     const stack = found.get(`${name}/${folder}`) ?? { name, region: folder, files: [] };
@@ -40,14 +42,13 @@ export async function inventory(state: StateBucket, region?: string, start = '')
 
 /** The one stack of this name that passes `test`. It never guesses between regions. */
 export async function findStack(
-  state: StateBucket,
+  plane: ControlPlane,
   name: string,
   region: string | undefined,
   test = exists,
 ): Promise<Stored> {
-  if (!stackName.safeParse(name).success)
-    throw usage(`"${name}" is not a stack's name. "cdkwave state list" shows the names.`);
-  const found = (await inventory(state, region, `${name}/`)).filter(test);
+  checkStackName(name);
+  const found = (await inventory(plane, region, `${name}/`)).filter(test);
   if (found.length > 1) {
     throw usage(
       `${name} is in several regions: ${found.map((stack) => stack.region).join(', ')}. Choose one with --stack-region.`,
@@ -62,7 +63,7 @@ export async function findStack(
 }
 
 /** A version 1 record's key has no region. One that is damaged or does not say is taken to be in the current one. */
-async function legacyRegion(state: StateBucket, name: string, asked: string | undefined): Promise<string> {
+async function legacyRegion({ state, aws }: ControlPlane, name: string, asked: string | undefined): Promise<string> {
   const stored = await state.legacyRecord(name).catch(() => undefined);
-  return stored?.record.region ?? asked ?? process.env.AWS_REGION ?? 'us-east-1';
+  return stored?.record.region ?? asked ?? aws.region;
 }

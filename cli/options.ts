@@ -1,6 +1,6 @@
 import { CdkwaveError } from '../lambdas/contract/errors';
 
-/** The flags that every command takes. Read them with `command.optsWithGlobals()`. */
+/** The flags that every command takes. */
 export interface GlobalOptions {
   app?: string;
   context?: string[];
@@ -11,11 +11,6 @@ export interface GlobalOptions {
   local?: boolean;
   verbose?: boolean;
   json?: boolean;
-}
-
-/** `CDKWAVE_NAME`, or else `CDKD_NAME`. An empty variable counts as unset. */
-export function variable(name: string, env: NodeJS.ProcessEnv = process.env): string | undefined {
-  return env[`CDKWAVE_${name}`] || env[`CDKD_${name}`] || undefined;
 }
 
 export function usage(message: string): CdkwaveError {

@@ -6,27 +6,29 @@ import { register as adopt } from './commands/adopt';
 import { register as app } from './commands/app';
 import { register as approvals } from './commands/approvals';
 import { register as bootstrap } from './commands/bootstrap';
+import type { Handle, Printout, Work } from './commands/handler';
 import { register as local } from './commands/local';
 import { register as runReport } from './commands/report';
 import { register as runs } from './commands/runs';
 import { register as scrub } from './commands/scrub';
 import { register as state } from './commands/state';
+import { type Configuration, configure, type Variables } from './configuration';
 import type { Host } from './host';
-import { collect, type GlobalOptions, usage, variable } from './options';
+import { collect, type GlobalOptions, usage } from './options';
 import { failureLines } from './render/failure';
 
-/** Each declares its flags and imports its work when it runs, so that a command loads only what it uses. */
+/** Each declares some commands: their flags, the action that they call, and how its result is printed. */
 const COMMANDS = [app, adopt, scrub, runs, runReport, approvals, state, bootstrap, local];
 
-/** Runs one command line, and gives the exit code. */
-export async function runCli(argv: string[], host: Host): Promise<number> {
+/** Runs one command line, and gives the exit code. The environment is read here, and nowhere else. */
+export async function runCli(argv: string[], host: Host, env: Variables = { ...process.env }): Promise<number> {
   // Known before parsing, so that a bad flag is reported as JSON too.
   host.jsonMode = argv.includes('--json') || argv.includes('-j');
   try {
-    await programFor(host).parseAsync(argv, { from: 'user' });
+    await programFor(host, env).parseAsync(argv, { from: 'user' });
     return host.exitCode;
   } catch (error) {
-    if (!(error instanceof CommanderError)) return report(explain(error), host);
+    if (!(error instanceof CommanderError)) return report(error, host);
     if (error.exitCode === 0 || (error.code === 'commander.help' && !host.jsonMode)) return error.exitCode;
     const cause = error.code === 'commander.help' ? 'name a command' : error.message.replace(/^error: |\.$/g, '');
     // A misspelt flag is quoted whole, and its value may be a secret.
@@ -35,7 +37,7 @@ export async function runCli(argv: string[], host: Host): Promise<number> {
   }
 }
 
-export function programFor(host: Host): Command {
+export function programFor(host: Host, env: Variables = {}): Command {
   const program = new Command('cdkwave')
     .description('Deploys AWS CDK apps through a control plane in your own account, without CloudFormation.')
     .version(version)
@@ -53,33 +55,39 @@ export function programFor(host: Host): Command {
       writeOut: (text) => host.out(...text.trimEnd().split('\n')),
       writeErr: (text) => host.say(...text.trimEnd().split('\n')),
       outputError: () => undefined,
-    })
-    .hook('preAction', (_, command) => applyGlobals(command.optsWithGlobals(), host));
-  for (const register of COMMANDS) register(program, host);
+    });
+  const handle = handlerFor(host, env);
+  for (const register of COMMANDS) register(program, handle);
   return program;
 }
 
-/** Goes through the environment, because the app, the CDK's libraries and the SDK all read it there. */
-async function applyGlobals(options: GlobalOptions, host: Host): Promise<void> {
-  const { env } = process;
-  host.verbose = options.verbose === true;
-  host.jsonMode = options.json === true;
-  Object.assign(env, { CDK_DISABLE_CLI_TELEMETRY: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' });
-  if (options.local && options.profile) throw usage('--local uses dummy credentials, so it cannot take --profile.');
-  const profile = options.profile ?? variable('PROFILE');
-  if (options.local) {
-    const { localEnvironment } = await import('./local/environment');
-    const settings = localEnvironment();
-    // A profile, a session token or one service's own endpoint could lead a call to real AWS.
-    for (const name of Object.keys(env))
-      if (/^AWS_(?!SDK_)|^CDK(WAVE|D)_CONTROL_PLANE_REGION$/.test(name)) delete env[name];
-    Object.assign(env, settings);
-  } else if (profile) {
-    for (const name of ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN']) delete env[name];
-    env.AWS_PROFILE = profile;
-  }
-  const region = options.region ?? (options.local ? undefined : variable('REGION'));
-  if (region) Object.assign(env, { AWS_REGION: region, AWS_DEFAULT_REGION: region });
+function handlerFor(host: Host, env: Variables): Handle {
+  return <Flags, Operands extends unknown[]>(work: Work<Flags, Operands>) =>
+    async function (this: Command) {
+      const flags = this.optsWithGlobals<Flags & GlobalOptions>();
+      host.verbose = flags.verbose === true;
+      host.jsonMode = flags.json === true;
+      const config = await configurationFor(flags, env);
+      try {
+        print(await work({ config, host }, flags, ...(this.processedArgs as Operands)), host);
+      } catch (error) {
+        throw explain(error, config);
+      }
+    };
+}
+
+async function configurationFor(flags: GlobalOptions, env: Variables): Promise<Configuration> {
+  const config = configure(flags, env);
+  if (!flags.local) return config;
+  const { localEnvironment } = await import('./local/environment');
+  return configure(flags, env, localEnvironment(config));
+}
+
+function print({ json, alwaysJson, lines = [], notes = [], exitCode = 0 }: Printout, host: Host): void {
+  host.exitCode = exitCode;
+  if (host.jsonMode || alwaysJson) return host.json(json);
+  host.out(...lines);
+  host.say(...notes);
 }
 
 function report(error: unknown, host: Host): number {

@@ -1,74 +1,115 @@
-import type { StackUpload } from '../../lambdas/contract/request';
-import { checkAnnotations, withApp } from '../app/assembly';
-import { manifestsToPublish, publishAssets } from '../app/assets';
-import { readConfig } from '../app/config';
-import { assignParameters, parseParameters } from '../app/parameters';
+import type { Command, RunOptions, StackUpload } from '../../lambdas/contract/request';
+import { type App, type AppStack, checkAnnotations, withApp } from '../app/assembly';
+import { type Manifest, manifestsToPublish, publishAssets } from '../app/assets';
+import { type CdkJson, readCdkJson } from '../app/config';
+import { assignParameters, type GivenParameter, parseParameters } from '../app/parameters';
 import { requestedStacks } from '../app/requested';
-import { select } from '../app/select';
+import { select, type Selection } from '../app/select';
 import { readTemplates, sectionOf } from '../app/templates';
 import { sealAll } from '../app/vault';
+import type { Session } from '../configuration';
 import { ControlPlane } from '../control-plane';
 import { parseImportIds } from '../flag-values';
-import type { Host } from '../host';
 import { usage } from '../options';
-import { confirming } from '../run/confirm';
+import { withConfirmation } from '../run/confirm';
 import { optionsOf, type RunFlags } from '../run/flags';
 import { checkOutputsFile } from '../run/outputs-file';
 import { launch, submit } from '../run/start';
+import type { RunEnding } from '../run/watch';
 
-/** `deploy`, and `diff` and `import`, which are the same up to the plan. Whatever can be refused is, before anything is sent. */
-export async function deploy(
-  command: 'deploy' | 'diff' | 'import',
-  patterns: string[],
-  flags: RunFlags & { resource?: string[] },
-  host: Host,
-): Promise<void> {
-  const config = readConfig();
-  const importIds = parseImportIds(flags.resource);
-  let options = optionsOf({ requireApproval: config.requireApproval, ...flags, importIds }, host.interactive);
-  const given = parseParameters(flags.parameters);
-  const changing = command === 'deploy' && !options.dryRun;
+// The runs that upload the app's templates.
+
+interface Inputs {
+  cdkJson: CdkJson;
+  options: RunOptions;
+  parameters: GivenParameter[];
+  selection: Selection;
+  detach?: boolean;
+}
+
+interface AppRun extends Inputs {
+  command: Command;
+  publishesAssets?: boolean;
+  outputsFile?: string;
+  /** The refusal of more than one stack, for a command that takes only one. */
+  onlyOneStack?: string;
+}
+
+export async function deploy(session: Session, patterns: string[], flags: RunFlags): Promise<RunEnding> {
+  const inputs = readInputs(session, patterns, flags);
   if (flags.detach && flags.outputsFile !== undefined) {
     throw usage('--detach returns before there are outputs. Give --outputs-file to "cdkwave attach" instead.');
   }
-  const outputsFile = changing && !flags.detach ? (flags.outputsFile ?? config.outputsFile) : undefined;
+  const { dryRun } = inputs.options;
+  const outputsFile = dryRun || flags.detach ? undefined : (flags.outputsFile ?? inputs.cdkJson.outputsFile);
   if (outputsFile !== undefined) checkOutputsFile(outputsFile);
+  return runFromApp(session, { ...inputs, command: 'deploy', publishesAssets: !dryRun, outputsFile });
+}
 
-  const plane = await ControlPlane.find(flags, host, { starting: true });
+export async function diff(session: Session, patterns: string[], flags: RunFlags): Promise<RunEnding> {
+  const inputs = readInputs(session, patterns, flags);
+  return runFromApp(session, { ...inputs, command: 'diff', selection: { ...inputs.selection, byDefault: 'all' } });
+}
+
+export async function importStack(session: Session, stack: string | undefined, flags: RunFlags): Promise<RunEnding> {
+  const inputs = readInputs(session, stack === undefined ? [] : [stack], { ...flags, exclusively: true });
+  return runFromApp(session, { ...inputs, command: 'import', onlyOneStack: 'An import takes one stack. Name it.' });
+}
+
+/** Makes no call, so that bad input is refused before anything is sent. */
+function readInputs({ host }: Session, patterns: string[], flags: RunFlags): Inputs {
+  const cdkJson = readCdkJson();
+  const importIds = parseImportIds(flags.resource);
+  const include = flags.exclusively ? undefined : 'dependencies';
+  return {
+    cdkJson,
+    options: optionsOf({ requireApproval: cdkJson.requireApproval, ...flags, importIds }, host.interactive),
+    parameters: parseParameters(flags.parameters),
+    selection: { patterns, all: flags.all, byDefault: 'refuse', include },
+    detach: flags.detach,
+  };
+}
+
+async function runFromApp(session: Session, run: AppRun): Promise<RunEnding> {
+  const { host } = session;
+  const { command, cdkJson, detach, outputsFile } = run;
+  const plane = await ControlPlane.find(session, { starting: true });
   const { aws, info } = plane;
-  const runId = await withApp({ options: flags, config, aws: async () => aws, bundle: true }, host, async (app) => {
-    const chosen = select(app.stacks, {
-      patterns,
-      all: flags.all,
-      byDefault: command === 'diff' ? 'all' : 'refuse',
-      include: flags.exclusively ? undefined : 'dependencies',
-    });
+  const submitted = await withApp(session, { cdkJson, aws, bundle: true }, async (app) => {
+    const chosen = select(app.stacks, run.selection);
     const stacks = requestedStacks(app, chosen, { account: info.account, region: aws.region });
     await checkAnnotations(app, chosen, host);
-    if (command === 'import' && stacks.length > 1) throw usage('An import takes one stack. Name it.');
-    if (options.migrateFromCloudformation) options = await confirming(plane, { command, options, stacks }, host);
-    const read = chosen.map((stack) => ({ ...stack, ...readTemplates(app, stack) }));
-    const values = assignParameters(
-      given,
-      read.map(({ id, name, templates }) => ({
-        id,
-        name,
-        declared: sectionOf(templates[''], 'Parameters').map(([key]) => key),
-      })),
-    );
-    const plain = read.map(({ templates, paths, artifact }, place): StackUpload => ({
-      templates,
-      paths,
-      parameters: { ...artifact.parameters, ...values[place] },
-      tags: artifact.tags,
-      notificationArns: artifact.notificationArns ?? [],
-    }));
-    const manifests = changing ? manifestsToPublish(chosen, new Set(read.flatMap(({ files }) => [...files]))) : [];
-    const [submitted] = await Promise.all([
-      sealAll(plain, plane).then((uploads) => submit(plane, { command, options, stacks, uploads })),
+    if (run.onlyOneStack && stacks.length > 1) throw usage(run.onlyOneStack);
+    const asked = { command, options: run.options, stacks };
+    const order = run.options.migrateFromCloudformation ? await withConfirmation(plane, asked, host) : asked;
+    const { uploads, manifests } = readStacks(app, chosen, run);
+    const [sent] = await Promise.all([
+      sealAll(uploads, plane).then((sealed) => submit(plane, { ...order, uploads: sealed })),
       publishAssets(manifests, aws, host),
     ]);
-    return submitted;
+    return sent;
   });
-  await launch(plane, runId, { ...flags, outputsFile, confirmations: options.confirm ? 1 : 0 }, host);
+  return launch(session, plane, submitted, { detach, outputsFile });
+}
+
+/** Each stack's templates and parameters, not sealed yet, and the assets that must be published for them. */
+function readStacks(app: App, chosen: AppStack[], run: AppRun): { uploads: StackUpload[]; manifests: Manifest[] } {
+  const read = chosen.map((stack) => ({ ...stack, ...readTemplates(app, stack) }));
+  const values = assignParameters(
+    run.parameters,
+    read.map(({ id, name, templates }) => ({
+      id,
+      name,
+      declared: sectionOf(templates[''], 'Parameters').map(([key]) => key),
+    })),
+  );
+  const uploads = read.map(({ templates, paths, artifact }, place) => ({
+    templates,
+    paths,
+    parameters: { ...artifact.parameters, ...values[place] },
+    tags: artifact.tags,
+    notificationArns: artifact.notificationArns ?? [],
+  }));
+  const templateFiles = new Set(read.flatMap(({ files }) => [...files]));
+  return { uploads, manifests: run.publishesAssets ? manifestsToPublish(chosen, templateFiles) : [] };
 }

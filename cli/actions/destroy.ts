@@ -1,24 +1,24 @@
 import { withApp } from '../app/assembly';
-import { readConfig } from '../app/config';
+import { readCdkJson } from '../app/config';
 import { requestedStacks } from '../app/requested';
 import { select } from '../app/select';
+import type { Session } from '../configuration';
 import { ControlPlane } from '../control-plane';
-import type { Host } from '../host';
-import { confirming } from '../run/confirm';
+import { withConfirmation } from '../run/confirm';
 import { optionsOf, type RunFlags } from '../run/flags';
 import { launch, submit } from '../run/start';
+import type { RunEnding } from '../run/watch';
 
-export async function destroy(patterns: string[], flags: RunFlags, host: Host): Promise<void> {
-  const given = optionsOf(flags, host.interactive);
-  const config = readConfig();
-  const plane = await ControlPlane.find(flags, host, { starting: true });
+export async function destroy(session: Session, patterns: string[], flags: RunFlags): Promise<RunEnding> {
+  const options = optionsOf(flags, session.host.interactive);
+  const cdkJson = readCdkJson();
+  const plane = await ControlPlane.find(session, { starting: true });
   const { aws, info } = plane;
-  const stacks = await withApp({ options: flags, config, aws: async () => aws, bundle: false }, host, (app) => {
+  const stacks = await withApp(session, { cdkJson, aws, bundle: false }, (app) => {
     const include = flags.exclusively ? undefined : 'dependents';
     const chosen = select(app.stacks, { patterns, all: flags.all, byDefault: 'refuse', include });
     return requestedStacks(app, chosen, { account: info.account, region: aws.region });
   });
-  const options = await confirming(plane, { command: 'destroy', options: given, stacks }, host);
-  const runId = await submit(plane, { command: 'destroy', options, stacks });
-  await launch(plane, runId, { ...flags, confirmations: options.confirm ? stacks.length : 0 }, host);
+  const order = await withConfirmation(plane, { command: 'destroy', options, stacks }, session.host);
+  return launch(session, plane, await submit(plane, order), flags);
 }

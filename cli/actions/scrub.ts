@@ -1,22 +1,23 @@
-import { stackName, type StackUpload } from '../../lambdas/contract/request';
+import type { StackUpload } from '../../lambdas/contract/request';
 import { scrubOptions, type ScrubRequest, scrubRequestedStack } from '../../lambdas/contract/scrub';
 import { MAX_STACKS_PER_RUN } from '../../lambdas/contract/tasks';
 import { type App, appCommand, type AppStack, checkAnnotations, withApp } from '../app/assembly';
-import { readConfig } from '../app/config';
+import { readCdkJson } from '../app/config';
 import { assignParameters, type GivenParameter, parseParameters } from '../app/parameters';
 import { requestedStacks } from '../app/requested';
 import { sealText } from '../app/seal';
 import { select } from '../app/select';
 import { MalformedTree, readTemplates, sectionOf, type TemplateTree } from '../app/templates';
 import { sealAll, vaultOf } from '../app/vault';
+import type { Session } from '../configuration';
 import { ControlPlane } from '../control-plane';
 import { parseDuration } from '../flag-values';
-import type { Host } from '../host';
-import { checkTopLevel } from '../names';
-import { type GlobalOptions, usage } from '../options';
+import { checkStackName, checkTopLevel } from '../names';
+import { usage } from '../options';
 import { launch, submit } from '../run/start';
+import type { RunEnding } from '../run/watch';
 
-export interface ScrubFlags extends GlobalOptions {
+export interface ScrubFlags {
   all?: boolean;
   fromState?: boolean;
   parameters?: string[];
@@ -26,26 +27,26 @@ export interface ScrubFlags extends GlobalOptions {
 
 type Subject = Pick<ScrubRequest, 'stacks' | 'parameters'> & { uploads?: (StackUpload | undefined)[] };
 
-export async function scrub(names: string[], flags: ScrubFlags, host: Host): Promise<void> {
+export async function scrub(session: Session, names: string[], flags: ScrubFlags): Promise<RunEnding> {
   const { all, lockTimeout } = flags;
   const lockTimeoutMs = lockTimeout === undefined ? undefined : parseDuration('--lock-timeout', lockTimeout);
   const options = scrubOptions.parse({ ...flags, lockTimeoutMs });
   const given = parseParameters(flags.parameters);
   if (all && names.length > 0) throw usage('Name stacks or pass --all, not both.');
-  const config = flags.fromState ? undefined : readConfig();
-  const hasApp = config !== undefined && appCommand(flags, config) !== undefined;
+  const cdkJson = flags.fromState ? undefined : readCdkJson();
+  const hasApp = cdkJson !== undefined && appCommand(session, cdkJson) !== undefined;
   if (!hasApp) checkNames(names, flags, given);
 
-  const plane = await ControlPlane.find(flags, host, { starting: true });
+  const plane = await ControlPlane.find(session, { starting: true });
   const subject = hasApp
-    ? await withApp({ options: flags, config, aws: async () => plane.aws, bundle: true }, host, async (app) => {
+    ? await withApp(session, { cdkJson, aws: plane.aws, bundle: true }, async (app) => {
         const chosen = select(app.stacks, { patterns: names, all, byDefault: 'refuse' });
-        await checkAnnotations(app, chosen, host);
+        await checkAnnotations(app, chosen, session.host);
         return fromApp(app, chosen, given, plane);
       })
     : await fromState(names, given, plane);
-  const runId = await submit(plane, { command: 'scrub', options, ...subject });
-  await launch(plane, runId, { ...flags, machine: 'scrub' }, host);
+  const submitted = await submit(plane, { command: 'scrub', options, ...subject });
+  return launch(session, plane, submitted, { detach: flags.detach, machine: 'scrub' });
 }
 
 function checkNames(names: string[], { all }: ScrubFlags, given: GivenParameter[]): void {
@@ -54,8 +55,7 @@ function checkNames(names: string[], { all }: ScrubFlags, given: GivenParameter[
     // A parameter that lost its flag would be quoted below, value and all.
     if (name.includes('=')) throw usage('The name of a stack cannot hold "=". Repeat --parameters for each value.');
     checkTopLevel(name);
-    if (!stackName.safeParse(name).success)
-      throw usage(`"${name}" is not a stack's name. "cdkwave state list" shows the names.`);
+    checkStackName(name);
   }
   const astray = given.find(({ stack }) => stack !== undefined && !all && !names.includes(stack));
   if (astray) throw usage(`--parameters names ${astray.stack}, which is not a selected stack. Correct or remove it.`);
@@ -65,7 +65,7 @@ async function fromState(names: string[], given: GivenParameter[], plane: Contro
   const stacks = [...new Set(names)].map((name) => scrubRequestedStack.parse({ name }));
   if (given.length === 0) return { stacks, parameters: [] };
   const vault = await vaultOf(plane);
-  // The last value stands, and one that names its stack has to.
+  // A later value wins over an earlier one, so those that name their stack go last.
   const ranked = given.toSorted((a, b) => Number(a.stack !== undefined) - Number(b.stack !== undefined));
   const seal = (value: string): string => sealText(value, (plaintext) => vault.seal(plaintext));
   return { stacks, parameters: ranked.map(({ stack, key, value }) => ({ stack, name: key, value: seal(value) })) };
@@ -90,7 +90,7 @@ async function fromApp(app: App, chosen: AppStack[], given: GivenParameter[], pl
     read.map(({ id, name, tree }) => ({
       id,
       name,
-      // Nothing can be said against a value for a template that was not read.
+      // A template that was not read is taken to declare every given parameter, so that none is refused.
       declared: tree ? sectionOf(tree.templates[''], 'Parameters').map(([key]) => key) : given.map(({ key }) => key),
     })),
   );

@@ -10,9 +10,10 @@ import {
 import { CdkwaveError, messageOf, type Problem } from '../../lambdas/contract/errors';
 import { isDeeperThan, type Json, MAX_FILE_DEPTH, TooDeep } from '../../lambdas/contract/json';
 import type { Aws } from '../aws';
+import type { Session } from '../configuration';
 import type { Host } from '../host';
-import { type GlobalOptions, usage, variable } from '../options';
-import { type Config, parseContext } from './config';
+import { usage } from '../options';
+import { type CdkJson, parseContext } from './config';
 
 export interface AppStack {
   /** Its construct path, such as `Prod/Api`. */
@@ -33,32 +34,33 @@ export interface App {
 }
 
 export interface AppSource {
-  options: GlobalOptions;
-  config: Config;
-  /** Called only when the app has to be run. */
-  aws(): Promise<Aws>;
+  cdkJson: CdkJson;
+  /** Without it, a connection is made only if the app has to be run. */
+  aws?: Aws;
   /** False for a command that needs only the stacks' names. */
   bundle: boolean;
 }
 
 /** The command that runs the app, or its folder. Undefined when there is no app. */
-export function appCommand(options: GlobalOptions, config: Config): string | undefined {
-  return options.app ?? variable('APP') ?? config.app;
+export function appCommand({ config }: Session, cdkJson: CdkJson): string | undefined {
+  return config.app ?? cdkJson.app;
 }
 
 /** Synthesizes the app unless it is a folder, and keeps its assembly from being overwritten while `use` runs. */
-export async function withApp<T>(source: AppSource, host: Host, use: (app: App) => Promise<T> | T): Promise<T> {
-  const { options, config, bundle } = source;
-  const command = appCommand(options, config);
-  const context = parseContext(options.context);
+export async function withApp<T>(session: Session, source: AppSource, use: (app: App) => Promise<T> | T): Promise<T> {
+  const { config, host } = session;
+  const { cdkJson, bundle } = source;
+  const command = appCommand(session, cdkJson);
+  const context = parseContext(config.context);
   if (!command) throw usage('There is no app. Run this in a folder whose cdk.json has "app", or pass --app.');
   if (isFolder(command)) {
-    if (options.context) host.warn(`--context has no effect, because ${command} is already synthesized.`);
+    if (config.context) host.warn(`--context has no effect, because ${command} is already synthesized.`);
     return use(readAssembly(command, { complete: bundle }));
   }
-  const outdir = options.output ?? variable('OUTPUT') ?? config.output ?? 'cdk.out';
-  const [aws, { synthesize }] = await Promise.all([source.aws(), import('./synthesize')]);
-  const release = await synthesize({ command, outdir, config, context, bundle }, aws, host);
+  const outdir = config.output ?? cdkJson.output ?? 'cdk.out';
+  const connect = async (): Promise<Aws> => source.aws ?? (await import('../aws')).Aws.connect(config, host);
+  const [aws, { synthesize }] = await Promise.all([connect(), import('./synthesize')]);
+  const release = await synthesize({ command, outdir, cdkJson, context, bundle }, aws, host);
   try {
     // A lookup that failed has left an error on the stack that asked for it, and the other stacks can still be used.
     return await use(readAssembly(outdir, { complete: false }));

@@ -3,9 +3,10 @@ import { basename, dirname, resolve } from 'node:path';
 import type { AssetPublishing, IManifestEntry, IPublishProgressListener } from '@aws-cdk/cdk-assets-lib';
 import type { AssetManifestArtifact } from '@aws-cdk/cloud-assembly-api';
 import { CdkwaveError, messageOf, type Problem } from '../../lambdas/contract/errors';
-import { type Aws, explain } from '../aws';
-import type { Host } from '../host';
 import { inParallel } from '../../lambdas/contract/parallel';
+import type { Aws } from '../aws';
+import { explain } from '../aws-errors';
+import type { Host } from '../host';
 import type { AppStack } from './assembly';
 import { assetManifestsOf } from './templates';
 
@@ -77,7 +78,8 @@ export async function publishAssets(manifests: Manifest[], aws: Aws, host: Host)
     const failure = (): Error | undefined => publisher.failures.find((each) => each.asset === entry)?.error;
     await publisher.buildEntry(entry);
     if (!failure()) await publisher.publishEntry(entry);
-    if (failure()) problems.push({ where: entry.displayName(false), message: messageOf(explain(failure())) });
+    if (failure())
+      problems.push({ where: entry.displayName(false), message: messageOf(explain(failure(), aws.configuration)) });
   };
   const isFile = ({ entry }: Asset): boolean => entry.type === 'file';
   // An image's build takes the whole machine, so images go one by one.

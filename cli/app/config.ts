@@ -18,12 +18,11 @@ const settings = z.object({
   lookups: z.boolean().optional(),
   context: jsonObject.optional(),
 });
-export type Settings = z.infer<typeof settings>;
 
 /** The project's cdk.json over the user's ~/.cdk.json, whose context ranks below looked-up values and so stays apart. */
-export type Config = Settings & { userContext?: JsonObject };
+export type CdkJson = z.infer<typeof settings> & { userContext?: JsonObject };
 
-export function readConfig(folder = '.', home = homedir()): Config {
+export function readCdkJson(folder = '.', home = homedir()): CdkJson {
   const { context: userContext, ...user } = readFile(join(home, '.cdk.json'), settings);
   return { ...user, ...readFile(join(folder, 'cdk.json'), settings), userContext };
 }
@@ -46,7 +45,7 @@ export class AppContext {
   private lookedUp: JsonObject;
 
   constructor(
-    private readonly config: Config,
+    private readonly cdkJson: CdkJson,
     private readonly flags: Record<string, string>,
     folder = '.',
   ) {
@@ -55,7 +54,7 @@ export class AppContext {
   }
 
   async read(): Promise<JsonObject> {
-    return { ...this.config.userContext, ...this.lookedUp, ...this.config.context, ...this.flags };
+    return { ...this.cdkJson.userContext, ...this.lookedUp, ...this.cdkJson.context, ...this.flags };
   }
 
   async update(updates: Record<string, unknown>): Promise<void> {

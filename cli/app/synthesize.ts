@@ -1,14 +1,15 @@
 import { spawnSync } from 'node:child_process';
 import { BaseCredentials, type IIoHost, Toolkit } from '@aws-cdk/toolkit-lib';
 import { CdkwaveError, messageOf } from '../../lambdas/contract/errors';
-import { type Aws, explain } from '../aws';
+import type { Aws } from '../aws';
+import { explain } from '../aws-errors';
 import type { Host } from '../host';
-import { AppContext, type Config } from './config';
+import { AppContext, type CdkJson } from './config';
 
 export interface Synthesis {
   command: string;
   outdir: string;
-  config: Config;
+  cdkJson: CdkJson;
   context: Record<string, string>;
   /** Whether assets are bundled, which can take long and need Docker. */
   bundle: boolean;
@@ -18,16 +19,16 @@ const APP_OUTPUT = ['CDK_ASSEMBLY_I1001', 'CDK_ASSEMBLY_E1002'];
 
 /** Runs the app until it lacks no context. No other CLI may write to `outdir` until the returned function is called. */
 export async function synthesize(synthesis: Synthesis, aws: Aws, host: Host): Promise<() => Promise<void>> {
-  const { command, outdir, config, context, bundle } = synthesis;
-  const contextStore = new AppContext(config, context);
-  if (config.build) build(config.build, host);
+  const { command, outdir, cdkJson, context, bundle } = synthesis;
+  const contextStore = new AppContext(cdkJson, context);
+  if (cdkJson.build) build(cdkJson.build, host);
   const account = await aws.identity().then(
     (identity) => identity.account,
-    (error: unknown) => host.debug(`The app runs without an account: ${messageOf(explain(error))}`),
+    (error: unknown) => host.debug(`The app runs without an account: ${messageOf(explain(error, aws.configuration))}`),
   );
   const baseCredentials = BaseCredentials.custom({ provider: aws.credentials, region: aws.region });
   const toolkit = new Toolkit({ ioHost: ioHostFor(host), sdkConfig: { baseCredentials } });
-  const { pathMetadata = true, assetMetadata = true, lookups } = config;
+  const { pathMetadata = true, assetMetadata = true, lookups } = cdkJson;
   const synthOptions = {
     pathMetadata,
     assetMetadata,
@@ -46,18 +47,16 @@ export async function synthesize(synthesis: Synthesis, aws: Aws, host: Host): Pr
     const assembly = await source.produce();
     return () => assembly.dispose();
   } catch (cause) {
-    const message = messageOf(cause);
-    const ending = /: Subprocess (.*)$/.exec(message)?.[1];
-    throw new CdkwaveError(
-      'APP_FAILED',
-      ending
-        ? `The app ("${command}") ${ending}. Fix what it reports above, then try again.`
-        : /ENOENT.*manifest\.json/.test(message)
-          ? `"${command}" wrote no cloud assembly to ${outdir}. Check that it is a CDK app, and that the app sets no outdir of its own.`
-          : `The app could not be synthesized: ${message}`,
-      { cause },
-    );
+    throw new CdkwaveError('APP_FAILED', whyItFailed(messageOf(cause), synthesis), { cause });
   }
+}
+
+/** Turns toolkit-lib's message into one that names a remedy. */
+function whyItFailed(message: string, { command, outdir }: Synthesis): string {
+  const ending = /: Subprocess (.*)$/.exec(message)?.[1];
+  if (ending) return `The app ("${command}") ${ending}. Fix what it reports above, then try again.`;
+  if (!/ENOENT.*manifest\.json/.test(message)) return `The app could not be synthesized: ${message}`;
+  return `"${command}" wrote no cloud assembly to ${outdir}. Check that it is a CDK app, and that the app sets no outdir of its own.`;
 }
 
 function build(command: string, host: Host): void {

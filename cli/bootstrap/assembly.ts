@@ -7,6 +7,7 @@ import { CONTROL_PLANE_STACK } from '../../lambdas/contract/control-plane';
 import { environmentOf } from '../../lambdas/contract/environment';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import { type Json, type JsonObject, parseJson } from '../../lambdas/contract/json';
+import { type Variables, without } from '../configuration';
 import { usage } from '../options';
 
 /** The CLI's bundle is as deep in the package as this file is. */
@@ -40,12 +41,13 @@ const manifest = z.object({
 export async function withAssembly<T>(
   target: Target,
   options: AppOptions,
+  variables: Variables,
   use: (assembly: Assembly) => Promise<T>,
 ): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), 'cdkwave-control-plane-'));
   const read = async (file: string): Promise<Json> => parseJson(await readFile(join(folder, file), 'utf8'));
   try {
-    await runApp(folder, target, options);
+    await runApp(folder, target, options, variables);
     const { properties } = manifest.parse(await read('manifest.json')).artifacts[CONTROL_PLANE_STACK];
     const { urlSuffix } = environmentOf(target.account, target.region);
     const object = properties.stackTemplateAssetObjectUrl.slice('s3://'.length);
@@ -59,7 +61,7 @@ export async function withAssembly<T>(
   }
 }
 
-function runApp(folder: string, { account, region }: Target, options: AppOptions): Promise<void> {
+function runApp(folder: string, { account, region }: Target, options: AppOptions, variables: Variables): Promise<void> {
   // None of the user's own CDK settings may shape the template.
   const env = {
     CDK_OUTDIR: folder,
@@ -68,7 +70,7 @@ function runApp(folder: string, { account, region }: Target, options: AppOptions
     CDK_DEFAULT_REGION: region,
     // The CDK's template validator takes seconds to load, and the tests have run it on this very template.
     CDK_VALIDATION: 'false',
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('CDK_'))),
+    ...without(variables, /^CDK_/),
   };
   return new Promise((resolve, reject) => {
     execFile(process.execPath, [APP], { cwd: folder, env }, (error, _, stderr) => {

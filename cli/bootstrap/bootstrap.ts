@@ -1,25 +1,34 @@
+import type { ControlPlaneInfo } from '../../lambdas/contract/control-plane';
 import { CdkwaveError, errorFields, isNamed, messageOf } from '../../lambdas/contract/errors';
 import { Aws } from '../aws';
-import type { Host } from '../host';
-import type { GlobalOptions } from '../options';
-import { type ApprovalFlags, approvalLines, approvalOptions } from './approval-options';
-import { withAssembly } from './assembly';
+import type { Session } from '../configuration';
+import { type ApprovalFlags, approvalOptions } from './approval-options';
+import { type AppOptions, type Target, withAssembly } from './assembly';
 import { ensureCdkBootstrap } from './cdk-bootstrap';
-import { install } from './install';
+import { install, type Outcome } from './install';
 import { upgradable } from './installed';
-import { ControlPlaneStack } from './stack';
+import { ControlPlaneStack, type Deployed } from './stack';
 import { checkStateBucket, confirmMove, mergeOptions, type StateOptions } from './state-location';
-import { type SweepFlags, sweepLine, sweepOptions } from './sweep';
+import { type SweepFlags, sweepOptions } from './sweep';
 
-export interface BootstrapOptions extends GlobalOptions, StateOptions, ApprovalFlags, SweepFlags {
+export interface BootstrapOptions extends StateOptions, ApprovalFlags, SweepFlags {
   yes?: boolean;
+}
+
+export interface Installation {
+  outcome: Outcome;
+  target: Target;
+  info: ControlPlaneInfo;
+  /** The options in force, with those that were kept from an earlier install. */
+  options: AppOptions;
+  outputs: Deployed['outputs'];
 }
 
 const POLL_MS = 2000;
 
-export async function bootstrap(options: BootstrapOptions, host: Host): Promise<void> {
+export async function bootstrap(session: Session, options: BootstrapOptions): Promise<Installation> {
   try {
-    await installOrUpgrade(await Aws.connect(options, host), options, host);
+    return await installOrUpgrade(session, options);
   } catch (cause) {
     // The usual advice on a denied call is the deployer policy, which is not enough here.
     if (!isNamed(cause, 'AccessDenied', 'AccessDeniedException') || !errorFields(cause).$metadata) throw cause;
@@ -28,7 +37,8 @@ export async function bootstrap(options: BootstrapOptions, host: Host): Promise<
   }
 }
 
-async function installOrUpgrade(aws: Aws, options: BootstrapOptions, host: Host): Promise<void> {
+async function installOrUpgrade({ config, host }: Session, options: BootstrapOptions): Promise<Installation> {
+  const aws = await Aws.connect(config, host);
   const target = { account: (await aws.identity()).account, region: aws.controlPlaneRegion };
   const stack = new ControlPlaneStack(aws, POLL_MS);
   const deployed = await stack.describe();
@@ -39,23 +49,13 @@ async function installOrUpgrade(aws: Aws, options: BootstrapOptions, host: Host)
     ...approvalOptions(installed?.options, options),
     ...sweepOptions(installed?.options, options),
   };
-  const outcome = await withAssembly(target, merged, async (assembly) => {
+  const outcome = await withAssembly(target, merged, config.env, async (assembly) => {
     if (options.stateBucket) await checkStateBucket(aws, options.stateBucket, target, host);
     if (installed) await confirmMove(installed, options, options.yes === true, host);
     await ensureCdkBootstrap(aws, target, host);
     return install(assembly, { stack, aws, host, say: (line) => host.say(line) });
   });
 
-  const { version, stateBucket, statePrefix } = await aws.controlPlane();
-  const state = { installed: 'is installed', upgraded: 'was updated', unchanged: 'is up to date' };
-  const outputs = (await stack.describe())?.outputs ?? {};
-  host.out(
-    `The control plane ${state[outcome]}: release ${version}, in account ${target.account}, ${target.region}.`,
-    `  State            s3://${stateBucket}/${statePrefix}/`,
-    `  Deployer policy  ${outputs.DeployerPolicyArn}`,
-    `  Approver policy  ${outputs.ApproverPolicyArn}`,
-    ...approvalLines(merged, outputs),
-    sweepLine(merged),
-    'Attach the deployer policy to each role that runs cdkwave, and the approver policy to those who decide.',
-  );
+  const info = await aws.controlPlane();
+  return { outcome, target, info, options: merged, outputs: (await stack.describe())?.outputs ?? {} };
 }

@@ -1,18 +1,23 @@
 import { type Command, Option } from 'commander';
-import type { Host } from '../host';
 import { collect } from '../options';
+import type { RunFlags } from '../run/flags';
 import { withConfirmation, withJson, withLock, withOperations, withStackRegion } from './flags';
+import type { Handle } from './handler';
+import { runPrintout } from './run-printout';
 
 /** The commands that bring state and AWS into agreement. */
-export function register(program: Command, host: Host): void {
+export function register(program: Command, handle: Handle): void {
   withOperations(withConfirmation(withStackRegion(program.command('drift [stacks...]'))))
     .description('compare what is recorded with what AWS has; needs no app')
     .option('--all', 'every stack in the state bucket')
     .addOption(new Option('--accept', "record AWS's values in state").conflicts('revert'))
     .option('--revert', 'apply the recorded values to AWS again')
     .option('--dry-run', 'only report, even with --accept or --revert')
-    .action(async (stacks: string[], _, self: Command) =>
-      (await import('../actions/from-state')).drift(stacks, self.optsWithGlobals(), host),
+    .action(
+      handle(async (session, flags: RunFlags, stacks: string[]) => {
+        const { drift } = await import('../actions/from-state');
+        return runPrintout(session, await drift(session, stacks, flags));
+      }),
     );
 
   withLock(withConfirmation(withJson(program.command('import [stack]'))))
@@ -25,12 +30,10 @@ export function register(program: Command, host: Host): void {
     )
     .option('--parameters <[stack:]key=value>', "a template parameter's value (repeatable)", collect)
     .option('--dry-run', 'show what would be adopted')
-    .action(async (stack: string | undefined, _, self: Command) =>
-      (await import('../actions/deploy')).deploy(
-        'import',
-        stack === undefined ? [] : [stack],
-        { ...self.optsWithGlobals(), exclusively: true },
-        host,
-      ),
+    .action(
+      handle(async (session, flags: RunFlags, stack?: string) => {
+        const { importStack } = await import('../actions/deploy');
+        return runPrintout(session, await importStack(session, stack, flags));
+      }),
     );
 }

@@ -1,11 +1,16 @@
+import { relative } from 'node:path';
 import { type Command, Option } from 'commander';
 import { level } from '../../lambdas/contract/request';
-import type { Host } from '../host';
+import type { Session } from '../configuration';
 import { collect } from '../options';
+import { table } from '../render/format';
+import type { RunFlags } from '../run/flags';
 import { withConfirmation, withJson, withOperations } from './flags';
+import type { Handle, Printout } from './handler';
+import { runPrintout } from './run-printout';
 
 /** The commands that read the CDK app. */
-export function register(program: Command, host: Host): void {
+export function register(program: Command, handle: Handle): void {
   const command = (name: string, description: string): Command =>
     withJson(
       program
@@ -24,23 +29,22 @@ export function register(program: Command, host: Host): void {
     .alias('synthesize')
     .option('--all', 'every stack of the app')
     .option('-q, --quiet', 'print no template')
-    .action(async (stacks: string[], _, self: Command) =>
-      (await import('../actions/synth')).synth(stacks, self.optsWithGlobals(), host),
-    );
+    .action(handle(synth));
 
   command('list', "list the app's stacks")
     .alias('ls')
     .option('-l, --long', 'with names, environments and dependencies')
-    .action(async (stacks: string[], _, self: Command) =>
-      (await import('../actions/synth')).list(stacks, self.optsWithGlobals(), host),
-    );
+    .action(handle(list));
 
   planning('diff', 'show what a deploy would change')
     .option('--recursive', 'show the changes inside nested stacks')
     .addOption(new Option('--fail', 'exit 1 on any change').conflicts('failOn'))
     .addOption(new Option('--fail-on <level>', 'exit 1 on such a change').choices(level.options))
-    .action(async (stacks: string[], _, self: Command) =>
-      (await import('../actions/deploy')).deploy('diff', stacks, self.optsWithGlobals(), host),
+    .action(
+      handle(async (session, flags: RunFlags, stacks: string[]) => {
+        const { diff } = await import('../actions/deploy');
+        return runPrintout(session, await diff(session, stacks, flags));
+      }),
     );
 
   withOperations(planning('deploy', 'deploy stacks'))
@@ -68,15 +72,57 @@ export function register(program: Command, host: Host): void {
       'make this resource again through its own provider (repeatable)',
       collect,
     )
-    .action(async (stacks: string[], _, self: Command) =>
-      (await import('../actions/deploy')).deploy('deploy', stacks, self.optsWithGlobals(), host),
+    .action(
+      handle(async (session, flags: RunFlags, stacks: string[]) => {
+        const { deploy } = await import('../actions/deploy');
+        return runPrintout(session, await deploy(session, stacks, flags));
+      }),
     );
 
   withOperations(withConfirmation(command('destroy', "destroy the app's stacks")))
     .option('--all', 'every stack of the app, those in Stages too')
     .option('-e, --exclusively', 'leave out the stacks that depend on these')
     .option('--dry-run', 'show what would be destroyed')
-    .action(async (stacks: string[], _, self: Command) =>
-      (await import('../actions/destroy')).destroy(stacks, self.optsWithGlobals(), host),
+    .action(
+      handle(async (session, flags: RunFlags, stacks: string[]) => {
+        const { destroy } = await import('../actions/destroy');
+        return runPrintout(session, await destroy(session, stacks, flags));
+      }),
     );
+}
+
+async function synth(
+  session: Session,
+  flags: { all?: boolean; quiet?: boolean; json?: boolean },
+  patterns: string[],
+): Promise<Printout> {
+  const stacks = await (await import('../actions/synth')).synth(session, patterns, flags);
+  if (flags.quiet && !flags.json) return {};
+  if (stacks.length === 1) return { json: stacks[0]?.template, alwaysJson: true };
+  const cells = stacks.map(({ id, file }) => [id, relative('.', file)]);
+  return {
+    json: Object.fromEntries(stacks.map(({ id, template }) => [id, template])),
+    lines: table(['STACK', 'TEMPLATE'], cells),
+  };
+}
+
+async function list(session: Session, flags: { long?: boolean }, patterns: string[]): Promise<Printout> {
+  const stacks = await (await import('../actions/synth')).list(session, patterns);
+  const ids = stacks.map(({ id }) => id);
+  if (!flags.long) return { json: ids, lines: ids };
+  const rows = stacks.map(({ id, name, account = null, region = null, dependencies }) => ({
+    id,
+    name,
+    account,
+    region,
+    dependencies,
+  }));
+  const cells = rows.map((row) => [
+    row.id,
+    row.name,
+    row.account ?? 'any',
+    row.region ?? 'any',
+    row.dependencies.join(', '),
+  ]);
+  return { json: rows, lines: table(['STACK', 'NAME', 'ACCOUNT', 'REGION', 'DEPENDS ON'], cells) };
 }

@@ -1,15 +1,35 @@
 import type { Command } from 'commander';
-import type { Host } from '../host';
+import { approvalLines } from '../bootstrap/approval-options';
+import type { BootstrapOptions } from '../bootstrap/bootstrap';
+import type { Session } from '../configuration';
 import { withInstallSettings } from './flags';
+import type { Handle, Printout } from './handler';
 
-export function register(program: Command, host: Host): void {
+export function register(program: Command, handle: Handle): void {
   withInstallSettings(program.command('bootstrap'))
     .description('install the control plane in an AWS account, or upgrade it')
     .option('--state-bucket <name>', "keep state in this existing bucket, such as cdkd's (default: a new one)")
     .option('--state-prefix <prefix>', 'the folder of that bucket which holds state (default: cdkd)')
     .option('-y, --yes', 'do not ask before leaving existing state behind')
     .addHelpText('after', '\nAn upgrade keeps each earlier option that is not given again.')
-    .action(async (_, command: Command) =>
-      (await import('../bootstrap/bootstrap')).bootstrap(command.optsWithGlobals(), host),
-    );
+    .action(handle(bootstrap));
+}
+
+async function bootstrap(session: Session, flags: BootstrapOptions): Promise<Printout> {
+  const { outcome, target, info, options, outputs } = await (
+    await import('../bootstrap/bootstrap')
+  ).bootstrap(session, flags);
+  const { sweepLine } = await import('../bootstrap/sweep');
+  const state = { installed: 'is installed', upgraded: 'was updated', unchanged: 'is up to date' };
+  return {
+    lines: [
+      `The control plane ${state[outcome]}: release ${info.version}, in account ${target.account}, ${target.region}.`,
+      `  State            s3://${info.stateBucket}/${info.statePrefix}/`,
+      `  Deployer policy  ${outputs.DeployerPolicyArn}`,
+      `  Approver policy  ${outputs.ApproverPolicyArn}`,
+      ...approvalLines(options, outputs),
+      sweepLine(options),
+      'Attach the deployer policy to each role that runs cdkwave, and the approver policy to those who decide.',
+    ],
+  };
 }

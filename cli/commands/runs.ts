@@ -1,41 +1,121 @@
 import type { Command } from 'commander';
-import type { Host } from '../host';
+import type { Session } from '../configuration';
+import type { Machine } from '../control-plane';
+import { parseCount } from '../flag-values';
+import { listed } from '../names';
 import { collect } from '../options';
+import { describeEvent } from '../render/events';
+import { duration, table } from '../render/format';
+import type { RunFlags } from '../run/flags';
+import { bold, dim, type Text } from '../text';
 import { withConfirmation, withJson, withOperations, withStackRegion } from './flags';
+import type { Handle, Printout } from './handler';
+import { runPrintout } from './run-printout';
+
+const MOST_RUNS = 1000;
+
+const WHEN_CANCELLED: Record<Machine, string> = {
+  run: 'It finishes what is in flight, then rolls back any deploy that has not committed.',
+  scrub: 'It finishes the stacks that it is writing, and leaves the rest as they are.',
+};
 
 /** The commands about runs that have been started. */
-export function register(program: Command, host: Host): void {
+export function register(program: Command, handle: Handle): void {
   withOperations(withConfirmation(withStackRegion(program.command('rollback'))))
     .description('undo what a failed or stopped deploy left; needs no app')
     .argument('[stack]', 'by default, the only stack that has a journal')
     .option('--orphan <id>', 'leave this resource as it is (repeatable)', collect)
     .option('--revert-failed', 'also revert the operation that failed')
-    .action(async (stack: string | undefined, _, self: Command) =>
-      (await import('../actions/from-state')).rollback(stack, self.optsWithGlobals(), host),
+    .action(
+      handle(async (session, flags: RunFlags, stack?: string) => {
+        const { rollback } = await import('../actions/from-state');
+        return runPrintout(session, await rollback(session, stack, flags));
+      }),
     );
 
   withJson(program.command('runs'))
     .description('list recent runs, newest first')
     .option('--limit <number>', 'how many', '20')
-    .action(async (_, self: Command) => (await import('../actions/runs')).runs(self.optsWithGlobals(), host));
+    .action(handle(runs));
 
   withJson(program.command('attach <run>'))
     .description('replay and follow a run, and exit as its command would')
     .option('-O, --outputs-file <file>', "write the stacks' outputs to this JSON file")
-    .action(async (run: string, _, self: Command) =>
-      (await import('../actions/runs')).attach(run, self.optsWithGlobals(), host),
+    .action(
+      handle(async (session, flags: RunFlags, runId: string) => {
+        const { attach } = await import('../actions/runs');
+        return runPrintout(session, await attach(session, runId, flags.outputsFile));
+      }),
     );
 
   withJson(program.command('cancel <run>'))
     .description('stop a run: it finishes what is in flight, then rolls back')
-    .action(async (run: string, _, self: Command) =>
-      (await import('../actions/runs')).cancel(run, self.optsWithGlobals(), host),
-    );
+    .action(handle(cancel));
 
   withStackRegion(program.command('events <stack>'))
     .description("list a stack's past runs, or the events of one")
     .option('--run <id>', 'show the events of this run')
-    .action(async (stack: string, _, self: Command) =>
-      (await import('../actions/events')).events(stack, self.optsWithGlobals(), host),
-    );
+    .action(handle(events));
+}
+
+async function runs(session: Session, flags: { limit: string }): Promise<Printout> {
+  const limit = parseCount('--limit', flags.limit, MOST_RUNS);
+  const rows = await (await import('../actions/runs')).runs(session, limit);
+  if (rows.length === 0) return { json: rows, notes: ['There are no runs yet.'] };
+  const cells = rows.map(({ runId, command, dryRun, status, stacks, requester, startedAt, finishedAt }) => [
+    runId,
+    `${command ?? '?'}${dryRun ? ' --dry-run' : ''}`,
+    status,
+    startedAt ? duration((finishedAt ? Date.parse(finishedAt) : Date.now()) - Date.parse(startedAt)) : '',
+    requester?.split(':').at(-1) ?? '',
+    command !== null && stacks.length === 0 ? '(all)' : listed(stacks.map(({ name }) => name)),
+  ]);
+  return { json: rows, lines: table(['RUN', 'COMMAND', 'STATUS', 'TOOK', 'BY', 'STACKS'], cells) };
+}
+
+async function cancel(session: Session, _: unknown, runId: string): Promise<Printout> {
+  const { cancelled, status, machine } = await (await import('../actions/runs')).cancel(session, runId);
+  return {
+    json: { runId, cancelled, status },
+    lines: [
+      cancelled
+        ? `Run ${runId} was asked to stop. ${WHEN_CANCELLED[machine]}`
+        : `Run ${runId} has already ended (${status}), so there is nothing to cancel.`,
+      `To see it: cdkwave attach ${runId}${session.config.targetFlags}`,
+    ],
+  };
+}
+
+async function events(
+  session: Session,
+  flags: { run?: string; stackRegion?: string },
+  name: string,
+): Promise<Printout> {
+  const { pastRuns, runEvents } = await import('../actions/events');
+  const stack = { name, region: flags.stackRegion };
+  if (flags.run !== undefined) {
+    const found = await runEvents(session, stack, flags.run);
+    const lines = found.map((event): Text => [
+      dim(event.timestamp),
+      ` ${event.eventType} `,
+      bold(event.stackName),
+      ': ',
+      describeEvent(event),
+    ]);
+    return { json: found, lines };
+  }
+  const past = await pastRuns(session, stack);
+  if (past.length === 0) return { json: past, notes: [`${name} has no recorded runs.`] };
+  const cells = past.map(({ runId, command = '', result = '', startedAt, finishedAt }) => [
+    runId,
+    command,
+    result,
+    startedAt,
+    finishedAt ? duration(Date.parse(finishedAt) - Date.parse(startedAt)) : '',
+  ]);
+  return {
+    json: past,
+    lines: table(['RUN', 'COMMAND', 'RESULT', 'STARTED', 'TOOK'], cells),
+    notes: [`For a run's events: cdkwave events ${name} --run RUN${session.config.targetFlags}`],
+  };
 }

@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
-import type { Host } from '../host';
+import type { ScrubFlags } from '../actions/scrub';
 import { collect } from '../options';
 import { withJson } from './flags';
+import type { Handle } from './handler';
+import { runPrintout } from './run-printout';
 
-export function register(program: Command, host: Host): void {
+export function register(program: Command, handle: Handle): void {
   withJson(program.command('scrub [stacks...]'))
     .description('find the secrets that are stored in state, and remove them')
     .option('--all', 'every stack of the app, or of the state bucket when there is no app')
@@ -14,7 +16,10 @@ export function register(program: Command, host: Host): void {
     .option('--parameters <[stack:]key=value>', "a parameter's value, for a record that has none (repeatable)", collect)
     .option('--detach', "print the run's id and return")
     .option('--lock-timeout <duration>', 'how long to wait for a stack that needs writing (default: 1m, at most 5m)')
-    .action(async (stacks: string[], _, self: Command) =>
-      (await import('../actions/scrub')).scrub(stacks, self.optsWithGlobals(), host),
+    .action(
+      handle(async (session, flags: ScrubFlags, stacks: string[]) => {
+        const { scrub } = await import('../actions/scrub');
+        return runPrintout(session, await scrub(session, stacks, flags));
+      }),
     );
 }

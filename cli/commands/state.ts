@@ -1,53 +1,112 @@
 import type { Command } from 'commander';
-import type { Host } from '../host';
+import type { RecordTree } from '../actions/state';
+import type { Session } from '../configuration';
 import { collect } from '../options';
+import { table } from '../render/format';
+import { physicalIdText, recordLines } from '../render/state';
+import type { RunFlags } from '../run/flags';
+import type { Text } from '../text';
 import { withConfirmation, withLock, withOperations, withStackRegion } from './flags';
+import type { Handle, Printout } from './handler';
+import { runPrintout } from './run-printout';
 
-export function register(program: Command, host: Host): void {
+interface Flags {
+  stackRegion?: string;
+  showNested?: boolean;
+}
+
+export function register(program: Command, handle: Handle): void {
   const state = program.command('state').description('read and change what is recorded; needs no app');
   const command = (usage: string, description: string): Command =>
     withStackRegion(state.command(usage).description(description));
 
-  command('info', 'show where state is kept').action(async (_, self: Command) =>
-    (await import('../actions/state')).info(self.optsWithGlobals(), host),
-  );
+  command('info', 'show where state is kept').action(handle(info));
 
-  command('list', 'list the stacks that have state')
-    .alias('ls')
-    .action(async (_, self: Command) => (await import('../actions/state')).list(self.optsWithGlobals(), host));
+  command('list', 'list the stacks that have state').alias('ls').action(handle(list));
 
   command('show <stack>', "show a stack's record")
     .option('--show-nested', 'with the records of its nested stacks')
-    .action(async (stack: string, _, self: Command) =>
-      (await import('../actions/state')).show(stack, self.optsWithGlobals(), host),
-    );
+    .action(handle(show));
 
-  command('resources <stack>', "list a stack's resources").action(async (stack: string, _, self: Command) =>
-    (await import('../actions/state')).resources(stack, self.optsWithGlobals(), host),
-  );
+  command('resources <stack>', "list a stack's resources").action(handle(resources));
 
   withLock(withConfirmation(command('orphan <stacks...>', 'forget resources, and leave them in AWS')))
     .option('--resource <id>', 'only this resource, with no question (repeatable)', collect)
-    .action(async (stacks: string[], _, self: Command) =>
-      (await import('../actions/from-state')).stateOrphan(stacks, self.optsWithGlobals(), host),
+    .action(
+      handle(async (session, flags: RunFlags, stacks: string[]) => {
+        const { stateOrphan } = await import('../actions/from-state');
+        return runPrintout(session, await stateOrphan(session, stacks, flags));
+      }),
     );
 
   withLock(
     withConfirmation(command('refresh-observed [stacks...]', 'take what AWS has now as the baseline for "drift"')),
   )
     .option('--all', 'every stack in the state bucket')
-    .action(async (stacks: string[], _, self: Command) =>
-      (await import('../actions/from-state')).drift(
-        stacks,
-        { ...self.optsWithGlobals(), driftAction: 'refresh' },
-        host,
-      ),
+    .action(
+      handle(async (session, flags: RunFlags, stacks: string[]) => {
+        const { drift } = await import('../actions/from-state');
+        return runPrintout(session, await drift(session, stacks, { ...flags, driftAction: 'refresh' }));
+      }),
     );
 
   withOperations(withConfirmation(command('destroy [stacks...]', 'destroy stacks by their records')))
     .option('--all', 'every stack in the state bucket')
     .option('--dry-run', 'show what would be destroyed')
-    .action(async (stacks: string[], _, self: Command) =>
-      (await import('../actions/from-state')).stateDestroy(stacks, self.optsWithGlobals(), host),
-    );
+    .action(handle(destroy));
+}
+
+async function info(session: Session, flags: Flags): Promise<Printout> {
+  const found = await (await import('../actions/state')).info(session, flags.stackRegion);
+  return {
+    json: found,
+    lines: [
+      `State:          s3://${found.bucket}/${found.prefix}/`,
+      `Runs:           s3://${found.runsBucket}/`,
+      `Control plane:  release ${found.version}, in ${found.account}/${found.region}`,
+      `Stacks:         ${found.stacks}`,
+    ],
+  };
+}
+
+async function list(session: Session, flags: Flags): Promise<Printout> {
+  const rows = await (await import('../actions/state')).list(session, flags.stackRegion);
+  for (const { error } of rows) if (error) session.host.warn(error.message);
+  if (rows.length === 0) return { json: rows, notes: ['There are no stacks yet.'] };
+  const cells = rows.map(({ stackName, region, resources, locked, journal, error }) => [
+    stackName,
+    region,
+    `${resources ?? '-'}`,
+    [error?.code ?? (resources === null && 'no record yet'), locked && 'locked', journal && 'has a journal']
+      .filter(Boolean)
+      .join(', '),
+  ]);
+  return { json: rows, lines: table(['STACK', 'REGION', 'RESOURCES', 'NOTES'], cells) };
+}
+
+async function show(session: Session, flags: Flags, name: string): Promise<Printout> {
+  const { region, tree } = await (await import('../actions/state')).show(session, name, flags);
+  const linesOf = ({ state, lock, children = [] }: RecordTree): Text[] => [
+    ...recordLines(state, region),
+    ...(lock ? [`  Locked by ${lock.owner ?? 'an unknown owner'}${lock.operation ? ` (${lock.operation})` : ''}`] : []),
+    ...children.flatMap((child) => ['', ...linesOf(child)]),
+  ];
+  return { json: tree, lines: linesOf(tree) };
+}
+
+async function resources(session: Session, flags: Flags, name: string): Promise<Printout> {
+  const all = Object.entries(await (await import('../actions/state')).resources(session, name, flags.stackRegion));
+  const cells = all.map(([logicalId, resource]) => [logicalId, resource.resourceType, physicalIdText(resource)]);
+  const json = all.map(([logicalId, resource]) => {
+    const { resourceType, physicalId = null, provisionedBy, dependencies = [], attributes = {}, cdkwave } = resource;
+    return { logicalId, resourceType, physicalId, path: cdkwave?.path, provisionedBy, dependencies, attributes };
+  });
+  return { json, lines: table(['LOGICAL ID', 'TYPE', 'PHYSICAL ID'], cells) };
+}
+
+async function destroy(session: Session, flags: RunFlags, names: string[]): Promise<Printout> {
+  const ending = await (await import('../actions/from-state')).stateDestroy(session, names, flags);
+  if (ending) return runPrintout(session, ending);
+  session.host.say('There are no stacks to destroy.');
+  return { json: { command: 'destroy', exitCode: 0, stacks: [] } };
 }

@@ -14,8 +14,13 @@ import { killGroup } from './processes';
 
 const START_PATIENCE_MS = 90_000;
 
-/** Starts an empty emulator that outlives this process, and returns once it answers. */
-export async function launchEmulator(python: string, files: InstanceFiles, port: number): Promise<Instance> {
+/** Starts an empty emulator that outlives this process, and returns once it answers. `path` is its PATH. */
+export async function launchEmulator(
+  python: string,
+  files: InstanceFiles,
+  port: number,
+  path = '/usr/bin:/bin',
+): Promise<Instance> {
   await assertFree(port);
   removeScratch(files);
   mkdirSync(files.scratch, { recursive: true });
@@ -25,7 +30,7 @@ export async function launchEmulator(python: string, files: InstanceFiles, port:
   const log = openSync(files.log, 'w');
   const child = spawn(python, ['-X', mark, '-m', 'ministack'], {
     cwd: files.scratch,
-    env: cleanEnvironment(python, files, port),
+    env: cleanEnvironment(python, files, port, path),
     detached: true,
     stdio: ['ignore', log, log],
   });
@@ -97,10 +102,10 @@ async function assertFree(port: number): Promise<void> {
 }
 
 /** Every Lambda inherits this, so nothing of the user's own environment is in it but PATH. */
-function cleanEnvironment(python: string, files: InstanceFiles, port: number): NodeJS.ProcessEnv {
+function cleanEnvironment(python: string, files: InstanceFiles, port: number, path: string): NodeJS.ProcessEnv {
   const sdk = createRequire(__filename).resolve('@aws-sdk/client-s3/package.json');
   return {
-    PATH: [dirname(process.execPath), dirname(python), process.env.PATH ?? '/usr/bin:/bin'].join(delimiter),
+    PATH: [dirname(process.execPath), dirname(python), path].join(delimiter),
     HOME: files.scratch,
     TMPDIR: files.scratch,
     // The CDK's stock handlers expect the runtime to supply the SDK.

@@ -1,4 +1,5 @@
 import { CdkwaveError } from '../../lambdas/contract/errors';
+import type { Configuration, Variables } from '../configuration';
 import { InstanceFiles, LOCAL_REGION, urlOf } from './instance';
 
 export const DUMMY_CREDENTIALS = {
@@ -11,16 +12,17 @@ export const DUMMY_CREDENTIALS = {
 export const AWS_CONFIG = '[default]\n\n[profile ""]\n';
 
 /** The variables that point an AWS tool at the running emulator. An empty value switches a variable off. */
-export function localEnvironment(): Record<string, string> {
-  const files = new InstanceFiles();
+export function localEnvironment({ home, env }: Configuration): Record<string, string> {
+  const files = new InstanceFiles(home);
   const instance = files.running();
-  if (instance?.ready) return environmentFor(files, instance.port);
+  if (instance?.ready) return environmentFor(files, instance.port, env);
   const cause = instance ? 'The local control plane is not installed yet' : 'No local control plane is running';
   throw new CdkwaveError('NO_CONTROL_PLANE', `${cause}. Run "cdkwave local start".`);
 }
 
-export function environmentFor(files: InstanceFiles, port: number): Record<string, string> {
-  const perService = Object.keys(process.env).filter((name) => /^AWS_ENDPOINT_URL_\w+$/.test(name));
+/** `env` holds the user's variables, of which the endpoints of single services are switched off. */
+export function environmentFor(files: InstanceFiles, port: number, env: Variables = {}): Record<string, string> {
+  const perService = Object.keys(env).filter((name) => /^AWS_ENDPOINT_URL_\w+$/.test(name));
   const switchedOff = ['AWS_PROFILE', 'AWS_DEFAULT_PROFILE', 'AWS_SESSION_TOKEN', 'AWS_SECURITY_TOKEN', ...perService];
   return {
     AWS_ENDPOINT_URL: urlOf({ port }),

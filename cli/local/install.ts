@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, st
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { CdkwaveError, messageOf } from '../../lambdas/contract/errors';
+import type { Variables } from '../configuration';
 
 export const EMULATOR_VERSION = '1.5.33';
 
@@ -28,7 +29,7 @@ const OR_UV = 'or install uv (https://docs.astral.sh/uv/)';
  * Gives the path of a Python that has the emulator, installing it once per user. The virtual environment is built under
  * another name and then renamed, so one that has its final name is whole, whoever raced or was interrupted.
  */
-export async function installEmulator(say: (line: string) => void, env = process.env): Promise<string> {
+export async function installEmulator(say: (line: string) => void, env: Variables): Promise<string> {
   const cache = resolve(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cdkwave');
   const digest = createHash('sha256').update(PACKAGES.join()).digest('hex').slice(0, 8);
   const venv = join(cache, `ministack-${EMULATOR_VERSION}-${digest}`);
@@ -70,14 +71,14 @@ function prepare(cache: string): string {
   }
 }
 
-async function installWithUv(venv: string, env: NodeJS.ProcessEnv): Promise<void> {
+async function installWithUv(venv: string, env: Variables): Promise<void> {
   const made = await run('uv', ['venv', '--no-project', '--python', '>=3.10', venv], env);
   if (!made.ok)
     throw failed('uv could not set up Python 3.10 or later. Install it, such as with "uv python install".', made);
   downloaded(await run('uv', ['pip', 'install', '--compile-bytecode', '--python', pythonIn(venv), ...PACKAGES], env));
 }
 
-async function installWithPip(venv: string, env: NodeJS.ProcessEnv): Promise<void> {
+async function installWithPip(venv: string, env: Variables): Promise<void> {
   const made = await run(await findPython(env), ['-m', 'venv', venv], env);
   if (!made.ok) {
     const remedy = `Install its venv module (on Debian and Ubuntu, "apt install python3-venv"), ${OR_UV}.`;
@@ -87,7 +88,7 @@ async function installWithPip(venv: string, env: NodeJS.ProcessEnv): Promise<voi
   downloaded(await run(pythonIn(venv), [...pip, ...PACKAGES], env));
 }
 
-async function findPython(env: NodeJS.ProcessEnv): Promise<string> {
+async function findPython(env: Variables): Promise<string> {
   let tooOld = '';
   for (const command of PYTHONS) {
     const { ok, output } = await run(command, ['--version'], env);
@@ -109,7 +110,7 @@ interface Outcome {
   output: string;
 }
 
-function run(command: string, args: string[], env: NodeJS.ProcessEnv): Promise<Outcome> {
+function run(command: string, args: string[], env: Variables): Promise<Outcome> {
   // With these, an installer would count packages from outside the virtual environment as installed.
   const options = { env: { ...env, PYTHONPATH: undefined, PYTHONHOME: undefined }, maxBuffer: 64 << 20 };
   return new Promise((done) => {

@@ -1,9 +1,7 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { parseJson } from '../../lambdas/contract/json';
-import { variable } from '../options';
 import { commandLineOf } from './processes';
 
 export const LOCAL_ACCOUNT = '000000000000';
@@ -39,7 +37,7 @@ export class InstanceFiles {
   /** The emulator's home and temporary folder, where it unpacks each Lambda. */
   readonly scratch: string;
 
-  constructor(home = variable('HOME') ?? join(homedir(), '.cdkwave')) {
+  constructor(home: string) {
     this.folder = resolve(home, 'local');
     this.record = join(this.folder, 'instance.json');
     this.lock = join(this.folder, 'busy.lock');

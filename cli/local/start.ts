@@ -1,12 +1,13 @@
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import { Aws } from '../aws';
-import { approvalLines, approvalOptions } from '../bootstrap/approval-options';
-import { withAssembly } from '../bootstrap/assembly';
-import { install } from '../bootstrap/install';
+import { explain } from '../aws-errors';
+import { approvalOptions } from '../bootstrap/approval-options';
+import { type AppOptions, withAssembly } from '../bootstrap/assembly';
+import { install, type Outcome } from '../bootstrap/install';
 import { upgradable } from '../bootstrap/installed';
-import { ControlPlaneStack } from '../bootstrap/stack';
-import { sweepLine, sweepOptions } from '../bootstrap/sweep';
-import type { Host } from '../host';
+import { ControlPlaneStack, type Deployed } from '../bootstrap/stack';
+import { sweepOptions } from '../bootstrap/sweep';
+import { configure, type Session } from '../configuration';
 import { makeCdkResources } from './cdk-resources';
 import { answers, launchEmulator, stopEmulator } from './emulator';
 import { environmentFor } from './environment';
@@ -20,60 +21,70 @@ const CALL_TIMEOUT_SECONDS = 5;
 const POLL_MS = 50;
 const RESTART = 'Run "cdkwave local stop" first. What was deployed to it will be lost.';
 
+export interface Started {
+  outcome: Outcome;
+  url: string;
+  /** The options in force, with those that were kept from an earlier start. */
+  options: AppOptions;
+  outputs: Deployed['outputs'];
+}
+
 /** Leaves an emulator running with this release's control plane on it. Whatever is in place already is kept. */
-export async function start({ port: wanted, via, ...given }: StartOptions, host: Host): Promise<void> {
+export async function start(session: Session, given: StartOptions): Promise<Started> {
   if (process.platform === 'win32') {
     throw new CdkwaveError('LOCAL_FAILED', 'The emulator runs on Linux and macOS. On Windows, run cdkwave in WSL.');
   }
-  const files = new InstanceFiles();
-  await exclusively(files, host, async () => {
-    const running = files.running();
-    if (running) await assertUsable(running, wanted, files);
-    const port = running?.port ?? wanted ?? DEFAULT_PORT;
-    const emulatorUrl = urlOf({ port });
+  const files = new InstanceFiles(session.config.home);
+  return exclusively(files, session.host, () => startExclusively(session, files, given));
+}
 
-    Object.assign(process.env, environmentFor(files, port));
-    const aws = await Aws.connect({ controlPlaneRegion: LOCAL_REGION });
-    const emulator = async (): Promise<Instance> => {
-      const instance = running ?? (await launchEmulator(await installEmulator((line) => host.say(line)), files, port));
-      if (!instance.ready) await makeCdkResources(aws);
-      return instance;
-    };
+async function startExclusively(
+  { config, host }: Session,
+  files: InstanceFiles,
+  given: StartOptions,
+): Promise<Started> {
+  const { env } = config;
+  const running = files.running();
+  if (running) await assertUsable(running, given.port, files);
+  const port = running?.port ?? given.port ?? DEFAULT_PORT;
+  const url = urlOf({ port });
+  const aws = await Aws.connect(configure({}, env, environmentFor(files, port, env)));
+  const emulator = async (): Promise<Instance> => {
+    const instance =
+      running ?? (await launchEmulator(await installEmulator((line) => host.say(line), env), files, port, env.PATH));
+    if (!instance.ready) await makeCdkResources(aws);
+    return instance;
+  };
 
-    // The two take about as long as each other, so the template is synthesized while the emulator starts.
-    const starting = emulator();
-    starting.catch(() => undefined);
-    try {
-      const target = { account: LOCAL_ACCOUNT, region: LOCAL_REGION };
-      const stack = new ControlPlaneStack(aws, POLL_MS);
-      const deployed = running?.ready ? await stack.describe() : undefined;
-      const earlier = deployed && upgradable(deployed)?.options;
-      const approval = approvalOptions(earlier, given);
-      const sweep = sweepOptions(earlier, given);
-      const options = { callTimeoutSeconds: CALL_TIMEOUT_SECONDS, emulatorUrl, via, ...approval, ...sweep };
-      const outcome = await withAssembly(target, options, async (assembly) => {
-        await starting;
-        return install(assembly, { stack, aws, host, say: (line) => host.debug(line) });
-      });
-      files.save({ ...(await starting), ready: true, via });
-      const state = {
-        installed: 'is running',
-        upgraded: 'was updated, and is running',
-        unchanged: 'is already running',
-      };
-      host.say(
-        `The local control plane ${state[outcome]} at ${emulatorUrl}${via ? `, with its calls going via ${via}` : ''}.`,
-      );
-      if (approval.protect || approval.slackSecret)
-        host.say(...approvalLines(approval, (await stack.describe())?.outputs ?? {}));
-      if (sweep.sweep || sweep.sweepTime) host.say(sweepLine(sweep));
-      host.say('Add --local to any command, or point every AWS tool at it with: eval "$(cdkwave local env)"');
-    } catch (error) {
-      await starting.catch(() => undefined);
-      if (!running) await stopEmulator(files);
-      throw error;
-    }
-  });
+  // The two take about as long as each other, so the template is synthesized while the emulator starts.
+  const starting = emulator();
+  starting.catch(() => undefined);
+  try {
+    const stack = new ControlPlaneStack(aws, POLL_MS);
+    const options = appOptions(running?.ready ? await stack.describe() : undefined, given, url);
+    const target = { account: LOCAL_ACCOUNT, region: LOCAL_REGION };
+    const outcome = await withAssembly(target, options, aws.configuration.env, async (assembly) => {
+      await starting;
+      return install(assembly, { stack, aws, host, say: (line) => host.debug(line) });
+    });
+    files.save({ ...(await starting), ready: true, via: given.via });
+    return { outcome, url, options, outputs: (await stack.describe())?.outputs ?? {} };
+  } catch (error) {
+    await starting.catch(() => undefined);
+    if (!running) await stopEmulator(files);
+    throw explain(error, aws.configuration);
+  }
+}
+
+function appOptions(deployed: Deployed | undefined, given: StartOptions, emulatorUrl: string): AppOptions {
+  const earlier = deployed && upgradable(deployed)?.options;
+  return {
+    callTimeoutSeconds: CALL_TIMEOUT_SECONDS,
+    emulatorUrl,
+    via: given.via,
+    ...approvalOptions(earlier, given),
+    ...sweepOptions(earlier, given),
+  };
 }
 
 async function assertUsable(running: Instance, wanted: number | undefined, files: InstanceFiles): Promise<void> {

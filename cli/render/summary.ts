@@ -1,24 +1,20 @@
-import type { Command } from '../../lambdas/contract/request';
 import type { Leftover, RunResult, StackResult } from '../../lambdas/contract/results';
 import { bold, green, red, type Text, yellow } from '../text';
 import { changeLines, warningLines } from './changes';
+import { type CommandTraits, traitsOf } from './command-traits';
 import { driftLines } from './drift';
 import { failureLines } from './failure';
 import { counted, duration, shown } from './format';
 
-const DONE: Record<Command, string> = {
-  deploy: 'deployed',
-  diff: 'compared',
-  destroy: 'destroyed',
-  rollback: 'rolled back',
-  orphan: 'updated in state only',
-  import: 'imported',
-  drift: 'checked',
-};
 const LEFTOVER_ROW: Record<Leftover['kind'], string> = {
   skipped: 'skipped',
   predecessor: 'partial',
   retained: 'retained',
+};
+const COUNT_LINES: Record<CommandTraits['counts'], (result: StackResult) => Text[]> = {
+  changed: changedLines,
+  imported: ({ counts }) => [`  Imported: ${counts.imported ?? 0}`],
+  none: () => [],
 };
 
 /** A run's result. It opens with the first real cause. `flags` go on the end of each command that it suggests. */
@@ -57,75 +53,79 @@ function rollbackLines(
   { command, options }: RunResult,
   flags: string,
 ): Text[] {
+  const { deploys, rollsBack } = traitsOf(command);
   const again = `cdkwave rollback ${stack} --stack-region ${region}${flags}`;
   if (rollback === 'failed') {
     return [
       `The rollback of ${stack} did not finish. Fix the cause and run "${again}"; add --orphan ID to leave a resource as it is.`,
     ];
   }
-  if (rollback === 'kept' && command === 'rollback') return [];
+  if (rollsBack) return [];
   if (rollback === 'kept') {
     return [
       `The changes to ${stack} were kept${options?.rollback === false ? ' (--no-rollback)' : ''}. Fix the cause and deploy again, or undo them with "${again}".`,
     ];
   }
-  const next = command === 'deploy' && status === 'failed' ? ' Deploy again when you are ready.' : '';
+  const next = deploys && status === 'failed' ? ' Deploy again when you are ready.' : '';
   const but = leftovers.some(({ kind }) => kind === 'skipped') ? ', but for what is listed as skipped' : '';
-  return rollback === 'completed' && command !== 'rollback'
-    ? [`The changes to ${stack} were rolled back${but}.${next}`]
-    : [];
+  return rollback === 'completed' ? [`The changes to ${stack} were rolled back${but}.${next}`] : [];
 }
 
-function stackLines(result: StackResult, { command = 'deploy', options }: RunResult): Text[] {
-  const { stack, region, changes, durationMs, outputs, guesses, pretended, leftovers } = result;
+function stackLines(result: StackResult, { command, options }: RunResult): Text[] {
+  const { stack, region, changes, drift, warnings } = result;
+  const traits = traitsOf(command);
   const title = bold(`Stack ${stack} (${region})`);
-  const guessLines = Object.entries(guesses)
+  const notExamined = [[title, ' was not examined']];
+  if (traits.shows === 'drift') {
+    if (!drift) return notExamined;
+    return [title, ...driftLines(stack, drift, options?.driftAction ?? 'report'), ...warningLines(warnings)];
+  }
+  if (traits.shows === 'plan' || options?.dryRun) {
+    // A dry run has no --recursive, and always shows the inside of nested stacks.
+    const recursive = traits.shows !== 'plan' || options?.recursive === true;
+    return changes ? [title, ...changeLines(stack, changes, { recursive }), ...guessLines(result)] : notExamined;
+  }
+  return [
+    [title, ' ', outcomeOf(result, traits), ` in ${duration(result.durationMs)}`],
+    ...COUNT_LINES[traits.counts](result),
+    ...result.leftovers.flatMap(leftoverLines),
+    ...banner(result, traits, options?.allowUnaddressed === true),
+    ...guessLines(result),
+    ...warningLines(warnings),
+    ...pretendedLines(result),
+    ...outputLines(result),
+  ];
+}
+
+function outcomeOf({ status, rollback }: StackResult, { done, rollsBack }: CommandTraits): Text {
+  if (status === 'failed') return red('failed');
+  if (rollsBack && rollback === undefined) return yellow('left as it is');
+  if (rollsBack && (rollback !== 'completed' || status === 'partial')) return yellow('not fully rolled back');
+  return status === 'partial' ? yellow(`${done} with leftovers`) : green(done);
+}
+
+function guessLines({ guesses }: StackResult): Text[] {
+  return Object.entries(guesses)
     .filter(([, count]) => count > 0)
     .map(([record, count]) =>
       yellow(
         `  ${record}: ${count} attribute resolution(s) fell back to the physical ID (potentially wrong values); re-run with --strict-getatt to fail on these`,
       ),
     );
-  if (command === 'drift') {
-    return result.drift
-      ? [title, ...driftLines(stack, result.drift, options?.driftAction ?? 'report'), ...warningLines(result.warnings)]
-      : [[title, ' was not examined']];
-  }
-  if (command === 'diff' || options?.dryRun) {
-    const recursive = command !== 'diff' || options?.recursive === true;
-    return changes
-      ? [title, ...changeLines(stack, changes, { recursive }), ...guessLines]
-      : [[title, ' was not examined']];
-  }
-  const outputLines = Object.entries(outputs).map(([name, value]) => `    ${stack}.${name} = ${shown(value)}`);
-  return [
-    [title, ' ', outcomeOf(result, command), ` in ${duration(durationMs)}`],
-    ...(command === 'orphan'
-      ? []
-      : command === 'import'
-        ? [`  Imported: ${result.counts.imported ?? 0}`]
-        : countLines(result)),
-    ...leftovers.flatMap(leftoverLines),
-    ...banner(result, command, options?.allowUnaddressed === true),
-    ...guessLines,
-    ...warningLines(result.warnings),
-    ...(pretended.length > 0
-      ? [yellow(`  The emulator only pretended to make ${counted(pretended.length, 'resource')}:`)]
-      : []),
-    ...pretended.map((path) => `    ${path}`),
-    ...(outputLines.length > 0 ? ['  Outputs:', ...outputLines] : []),
-  ];
 }
 
-function outcomeOf({ status, rollback }: StackResult, command: Command): Text {
-  if (status === 'failed') return red('failed');
-  if (command === 'rollback' && rollback === undefined) return yellow('left as it is');
-  if (command === 'rollback' && (rollback !== 'completed' || status === 'partial'))
-    return yellow('not fully rolled back');
-  return status === 'partial' ? yellow(`${DONE[command]} with leftovers`) : green(DONE[command]);
+function pretendedLines({ pretended }: StackResult): Text[] {
+  if (pretended.length === 0) return [];
+  const heading = yellow(`  The emulator only pretended to make ${counted(pretended.length, 'resource')}:`);
+  return [heading, ...pretended.map((path) => `    ${path}`)];
 }
 
-function countLines({ stack, counts, leftovers }: StackResult): Text[] {
+function outputLines({ stack, outputs }: StackResult): Text[] {
+  const lines = Object.entries(outputs).map(([name, value]) => `    ${stack}.${name} = ${shown(value)}`);
+  return lines.length > 0 ? ['  Outputs:', ...lines] : [];
+}
+
+function changedLines({ stack, counts, leftovers }: StackResult): Text[] {
   const row = (label: string, test: (leftover: Leftover) => boolean): Text[] => {
     const { length } = leftovers.filter(test);
     return length > 0 ? [yellow(`  ${label}: ${length}`)] : [];
@@ -152,13 +152,13 @@ function leftoverLines({ kind, stack, logicalId, path, resourceType, reason, mes
   ];
 }
 
-function banner({ stack, status, leftovers }: StackResult, command: Command, allowed: boolean): Text[] {
+function banner({ stack, status, leftovers }: StackResult, traits: CommandTraits, allowed: boolean): Text[] {
   const { length } = leftovers.filter(({ kind }) => kind !== 'retained');
   if (status !== 'partial' || length === 0) return [];
   const closing = allowed
     ? 'The exit code ignores this, because of --allow-unaddressed.'
     : 'This counts as a partial failure (exit code 2).';
-  const done = command === 'rollback' ? 'not fully rolled back, and' : `${DONE[command]}, but`;
+  const done = traits.rollsBack ? 'not fully rolled back, and' : `${traits.done}, but`;
   return [
     yellow(
       bold(

@@ -3,12 +3,13 @@ import { RUNS_KEPT_DAYS } from '../../lambdas/contract/control-plane';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
 import { runKeys } from '../../lambdas/contract/keys';
+import { inParallel } from '../../lambdas/contract/parallel';
 import type { RunResult, StackResult } from '../../lambdas/contract/results';
 import { endedStack, type PlanOutline, planOutline, runOutline } from '../../lambdas/contract/stored-run';
 import { FeedReader, getJson } from '../../lambdas/store/readers';
 import type { ControlPlane, Execution } from '../control-plane';
-import { inParallel } from '../../lambdas/contract/parallel';
-import { requestOf } from '../run/request';
+import { traitsOf } from '../render/command-traits';
+import { requestOf } from '../run-request';
 
 const DAY_MS = 86_400_000;
 
@@ -58,18 +59,21 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
     eventsByStack.set(key, eventsByStack.get(key) ?? []);
     eventsByStack.get(key)?.push(event);
   }
-  const stacks = await inParallel(command === 'scrub' ? [] : named, async ({ name, region = '' }, place) => {
-    const key = keyOf(name, region);
-    return {
-      name: topLevelOf(name),
-      region,
-      events: eventsByStack.get(key) ?? [],
-      plan: accepted && (await getJson(runs, runKeys.plan(runId, place), planOutline)),
-      result: result
-        ? result.stacks.find((each) => keyOf(each.stack, each.region) === key)
-        : (await getJson(runs, runKeys.stackResult(runId, place), endedStack))?.result,
-    };
-  });
+  const stacks = await inParallel(
+    traitsOf(command).shows === 'findings' ? [] : named,
+    async ({ name, region = '' }, place) => {
+      const key = keyOf(name, region);
+      return {
+        name: topLevelOf(name),
+        region,
+        events: eventsByStack.get(key) ?? [],
+        plan: accepted && (await getJson(runs, runKeys.plan(runId, place), planOutline)),
+        result: result
+          ? result.stacks.find((each) => keyOf(each.stack, each.region) === key)
+          : (await getJson(runs, runKeys.stackResult(runId, place), endedStack))?.result,
+      };
+    },
+  );
 
   const state = result ? 'ended' : execution && execution.status !== 'RUNNING' ? 'aborted' : 'running';
   const stopped = result ? Date.parse(result.finishedAt) : (execution?.stoppedAt?.getTime() ?? now);

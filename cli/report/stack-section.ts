@@ -4,6 +4,7 @@ import { type Changes, hasChanges, type ResourceChange } from '../../lambdas/con
 import type { Failure } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
 import { valueLines } from '../render/changes';
+import { traitsOf } from '../render/command-traits';
 import { driftLines } from '../render/drift';
 import { shortPath, shown } from '../render/format';
 import { chart } from './chart';
@@ -36,7 +37,7 @@ export function stackSection(stack: StackRecord, timeline: Timeline | undefined,
       approvals.length,
       approvals.map(({ asked, decision }) => approvalBox(asked, decision, run.state === 'running' && !result)),
     ),
-    changes && (hasChanges(changes) || !['rollback', 'drift'].includes(run.command ?? '')) && planParts(name, changes),
+    changes && (hasChanges(changes) || !traitsOf(run.command).hidesEmptyPlan) && planParts(name, changes),
     part('Drift', drift.length, lines(drift)),
     part(
       'Outputs',

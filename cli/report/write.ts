@@ -1,25 +1,29 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf } from '../../lambdas/contract/errors';
+import type { Session } from '../configuration';
 import { ControlPlane } from '../control-plane';
-import type { Host } from '../host';
 import { checkRunId } from '../names';
-import { type GlobalOptions, usage } from '../options';
-import { loadRun } from './load';
+import { usage } from '../options';
+import { loadRun, type RunRecord } from './load';
 import { runOutcome } from './outcome';
 import { page } from './page';
 
+export interface Report {
+  runId: string;
+  file: string;
+  state: RunRecord['state'];
+  outcome: string;
+  /** The run's, or null while it has none. */
+  exitCode: number | null;
+}
+
 /** Succeeds when the page is written, however the run went. */
-export async function report(runId: string, options: GlobalOptions & { out?: string }, host: Host): Promise<void> {
+export async function report(session: Session, runId: string, target: string): Promise<Report> {
   checkRunId(runId);
-  const run = await loadRun(await ControlPlane.find(options, host), runId);
-  // Nothing is synthesized here, so the global --output can only mean the page.
-  const file = writePage(options.out ?? options.output ?? '.', runId, page(run));
-  const { words: outcome } = runOutcome(run);
-  if (host.jsonMode)
-    return host.json({ runId, file, state: run.state, outcome, exitCode: run.result?.exitCode ?? null });
-  host.say(`Wrote the report of run ${runId} (${outcome}).`);
-  host.out(file);
+  const run = await loadRun(await ControlPlane.find(session), runId);
+  const file = writePage(target, runId, page(run));
+  return { runId, file, state: run.state, outcome: runOutcome(run).words, exitCode: run.result?.exitCode ?? null };
 }
 
 /** `target` is a file, or a folder to put one in. Gives the file's whole path. */

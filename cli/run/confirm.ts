@@ -1,7 +1,7 @@
 import { actionFor } from '../../lambdas/contract/approval';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { StackRef } from '../../lambdas/contract/keys';
-import type { Command, RunOptions } from '../../lambdas/contract/request';
+import type { RunRequest } from '../../lambdas/contract/request';
 import type { ControlPlane } from '../control-plane';
 import type { Host } from '../host';
 import { listed } from '../names';
@@ -23,16 +23,15 @@ export function promptFor(action: string, stacks: StackRef[], join = (names: str
   return `${PROMPTS.get(action) ?? `Go on with the ${action} of`} ${join(names)}?`;
 }
 
+export type RunOrder = Pick<RunRequest, 'command' | 'options' | 'stacks'>;
+
 /**
- * The options for a command that needs a yes. Unless a flag gives it, they make the run itself ask, because only the
- * run knows what it will do, and holds the stack's lock until it has done it.
+ * Makes sure that a person agrees to a run, unless --yes or --dry-run was given. The run itself is told to ask, because
+ * only it knows what it will do, and it holds the stack's lock until it has done that.
  */
-export async function confirming(
-  { info }: ControlPlane,
-  { command, options, stacks }: { command: Command; options: RunOptions; stacks: StackRef[] },
-  host: Host,
-): Promise<RunOptions> {
-  if (options.yes || options.dryRun) return options;
+export async function withConfirmation({ info }: ControlPlane, order: RunOrder, host: Host): Promise<RunOrder> {
+  const { command, options, stacks } = order;
+  if (options.yes || options.dryRun) return order;
   const action = actionFor(command, options);
   if (!host.interactive) {
     throw new CdkwaveError(
@@ -40,8 +39,8 @@ export async function confirming(
       `There is no terminal on which to ask "${promptFor(action, stacks, listed)}", so nothing was changed. Pass --yes to go ahead.`,
     );
   }
-  if (info.confirms) return { ...options, confirm: true };
+  if (info.confirms) return { ...order, options: { ...options, confirm: true } };
   host.warn('This control plane is too old to show the plan before it asks. "cdkwave bootstrap" upgrades it.');
-  if (await host.confirm(promptFor(action, stacks))) return options;
+  if (await host.confirm(promptFor(action, stacks))) return order;
   throw new CdkwaveError('CONFIRMATION_REQUIRED', 'The answer was not "y", so nothing was changed.');
 }

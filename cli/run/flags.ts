@@ -1,16 +1,18 @@
 import { MAX_CONCURRENCY, type RunOptions, runOptions } from '../../lambdas/contract/request';
 import { parseCount, parseDuration, parseResourceTimeouts } from '../flag-values';
-import { type GlobalOptions, usage } from '../options';
+import { usage } from '../options';
 
 /** The flags of the commands that start a run. Each command declares those that apply to it. */
-export interface RunFlags
-  extends GlobalOptions, Partial<Omit<RunOptions, 'concurrency' | 'resourceTimeoutsMs' | 'lockTimeoutMs'>> {
+export interface RunFlags extends Partial<Omit<RunOptions, 'concurrency' | 'resourceTimeoutsMs' | 'lockTimeoutMs'>> {
   all?: boolean;
   exclusively?: boolean;
   detach?: boolean;
   yes?: boolean;
   force?: boolean;
   fail?: boolean;
+  accept?: boolean;
+  revert?: boolean;
+  resource?: string[];
   parameters?: string[];
   outputsFile?: string;
   stackRegion?: string;

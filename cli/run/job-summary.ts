@@ -29,10 +29,8 @@ const LONGEST_LINE = 2000;
 const LONGEST_BLOCK = 60_000;
 const CUT = '\nThe rest does not fit in a job summary. `cdkwave report` shows it all.\n\n';
 
-/** Under GitHub Actions, adds a run that has ended to the step's summary. It never fails the command. */
-export async function appendJobSummary(plane: RunSource, runId: string, host: Host): Promise<void> {
-  const file = process.env.GITHUB_STEP_SUMMARY;
-  if (!file) return;
+/** Adds a run that has ended to the summary of a GitHub Actions step. It never fails the command. */
+export async function appendJobSummary(file: string, plane: RunSource, runId: string, host: Host): Promise<void> {
   try {
     const run = await loadRun(plane, runId);
     const used = statSync(file, { throwIfNoEntry: false })?.size ?? 0;

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { messageOf } from '../../lambdas/contract/errors';
 import type { RunResult } from '../../lambdas/contract/results';
 import { usage } from '../options';
+import { traitsOf } from '../render/command-traits';
 
 /** Fails now, and not after the deploy, if the file cannot be written. An existing file is left as it is. */
 export function checkOutputsFile(file: string): void {
@@ -19,7 +20,7 @@ export function checkOutputsFile(file: string): void {
 /** Writes the outputs of the stacks that were deployed, in the CDK CLI's shape. If none was, it writes nothing. */
 export function writeOutputsFile(file: string, { runId, command, options, stacks }: RunResult): void {
   const deployed = stacks.filter(({ status, committed }) => committed || status === 'succeeded');
-  if (command !== 'deploy' || options?.dryRun || deployed.length === 0) return;
+  if (!traitsOf(command).deploys || options?.dryRun || deployed.length === 0) return;
   const entries = deployed.map(({ stack, region, outputs }) => {
     const inSeveralRegions = stacks.some((other) => other.stack === stack && other.region !== region);
     return [inSeveralRegions ? `${stack}@${region}` : stack, outputs] as const;

@@ -5,8 +5,8 @@ import { approvalKeys } from '../../lambdas/contract/keys';
 import { getJson } from '../../lambdas/store/readers';
 import { cast } from '../approvals';
 import { explain } from '../aws-errors';
+import type { Session } from '../configuration';
 import type { ControlPlane } from '../control-plane';
-import type { Host } from '../host';
 import { howToAnswer, questionLines } from '../render/questions';
 import type { Text } from '../text';
 import { promptFor } from './confirm';
@@ -24,10 +24,9 @@ export class Questions {
   private heldBack?: Text[];
 
   constructor(
+    private readonly session: Session,
     private readonly plane: ControlPlane,
     private readonly runId: string,
-    private readonly flags: string,
-    private readonly host: Host,
   ) {}
 
   get prompting(): boolean {
@@ -36,7 +35,7 @@ export class Questions {
 
   say(lines: Text[]): void {
     if (this.heldBack) this.heldBack.push(...lines);
-    else this.host.say(...lines);
+    else this.session.host.say(...lines);
   }
 
   take(events: RunEvent[]): void {
@@ -63,7 +62,9 @@ export class Questions {
   }
 
   private async put(id: string, signal: AbortSignal): Promise<void> {
-    const { plane, runId, host, flags } = this;
+    const { plane, runId } = this;
+    const { config, host } = this.session;
+    const flags = config.targetFlags;
     try {
       if (signal.aborted) return;
       const ref = { runId, question: id };
@@ -75,12 +76,12 @@ export class Questions {
       if (asked.via === 'terminal' && !asked.protected && host.interactive) return await this.prompt(asked, signal);
       host.say(...questionLines(asked), reasonFor(asked), ...howToAnswer(asked, plane.info, flags));
     } catch (error) {
-      host.warn(`${messageOf(explain(error))} "cdkwave approvals ${runId}${flags}" shows what is still open.`);
+      host.warn(`${messageOf(explain(error, config))} "cdkwave approvals ${runId}${flags}" shows what is still open.`);
     }
   }
 
   private async prompt(asked: Question, signal: AbortSignal): Promise<void> {
-    const { host } = this;
+    const { host } = this.session;
     this.heldBack = [];
     host.live([]);
     host.say('', ...questionLines(asked));
@@ -96,6 +97,6 @@ export class Questions {
   private resume(): void {
     const lines = this.heldBack ?? [];
     this.heldBack = undefined;
-    this.host.say(...lines);
+    this.session.host.say(...lines);
   }
 }

@@ -1,18 +1,25 @@
 import { CONTRACT_VERSION } from '../../lambdas/contract/control-plane';
 import { runKeys } from '../../lambdas/contract/keys';
+import { inParallel } from '../../lambdas/contract/parallel';
 import type { RunRequest, StackUpload } from '../../lambdas/contract/request';
 import type { ScrubRequest } from '../../lambdas/contract/scrub';
-import type { ControlPlane } from '../control-plane';
-import type { Host } from '../host';
+import type { Session } from '../configuration';
+import type { ControlPlane, Machine } from '../control-plane';
 import { newRunId } from '../names';
-import { inParallel } from '../../lambdas/contract/parallel';
-import { showDetached, watch, type WatchOptions, whileInterruptible } from './watch';
+import { type RunEnding, watch, type WatchOptions, whileInterruptible } from './watch';
 
+/** The fields of a request that `submit` fills in. */
 type Stamp = 'contract' | 'requester';
 export type Order = (Omit<RunRequest, Stamp> | Omit<ScrubRequest, Stamp>) & { uploads?: (StackUpload | undefined)[] };
 
-/** Uploads what a run needs, and gives its id. Nothing happens until it is started. */
-export async function submit(plane: ControlPlane, { uploads = [], ...order }: Order): Promise<string> {
+export interface Submitted {
+  runId: string;
+  /** How many stacks the run will ask this terminal to confirm. */
+  confirmations: number;
+}
+
+/** Uploads what a run needs. Nothing happens until it is started. */
+export async function submit(plane: ControlPlane, { uploads = [], ...order }: Order): Promise<Submitted> {
   const runId = newRunId();
   const request: RunRequest | ScrubRequest = {
     contract: CONTRACT_VERSION,
@@ -25,16 +32,21 @@ export async function submit(plane: ControlPlane, { uploads = [], ...order }: Or
   await inParallel([{ key: runKeys.request(runId), value: request }, ...files], ({ key, value }) =>
     plane.runs.put(key, JSON.stringify(value)),
   );
-  return runId;
+  return { runId, confirmations: 'confirm' in order.options && order.options.confirm ? order.stacks.length : 0 };
 }
 
 /** Starts a submitted run, and watches it unless told to detach. */
-export function launch(plane: ControlPlane, runId: string, options: WatchOptions, host: Host): Promise<void> {
+export function launch(
+  session: Session,
+  plane: ControlPlane,
+  { runId, confirmations }: Submitted,
+  { detach, outputsFile, machine = 'run' }: Pick<WatchOptions, 'detach' | 'outputsFile'> & { machine?: Machine },
+): Promise<RunEnding> {
   // Ctrl-C waits for the start's answer, so that a run never begins unannounced.
   return whileInterruptible(async (signal) => {
-    await plane.start(runId, options.machine);
-    if (options.detach && !options.confirmations) return showDetached(runId, host);
-    host.say(`Started run ${runId}`);
-    await watch(plane, runId, { ...options, signal }, host);
+    await plane.start(runId, machine);
+    if (detach && confirmations === 0) return { kind: 'detached', runId };
+    session.host.say(`Started run ${runId}`);
+    return watch(session, plane, runId, { detach, outputsFile, confirmations, signal });
   });
 }

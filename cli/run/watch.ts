@@ -2,95 +2,76 @@ import { CdkwaveError, messageOf } from '../../lambdas/contract/errors';
 import { runKeys } from '../../lambdas/contract/keys';
 import type { RunResult } from '../../lambdas/contract/results';
 import { explain } from '../aws-errors';
-import type { ControlPlane, Execution, Machine } from '../control-plane';
-import { type Host, INTERRUPTED } from '../host';
-import { type GlobalOptions, sameTarget } from '../options';
+import type { Configuration, Session } from '../configuration';
+import type { ControlPlane, Execution } from '../control-plane';
+import type { Host } from '../host';
 import { Progress } from '../render/progress';
-import { scrubLines } from '../render/scrub';
-import { closingLine, summary } from '../render/summary';
 import { follow } from './follow';
-import { appendJobSummary } from './job-summary';
-import { writeOutputsFile } from './outputs-file';
 import { Questions } from './questions';
 
 const REDRAW_MS = 250;
 
-export interface WatchOptions extends GlobalOptions {
+export interface WatchOptions {
+  /** Aborted by Ctrl-C. */
+  signal: AbortSignal;
   outputsFile?: string;
+  /** What is already known of the run's execution. */
   execution?: Execution;
-  machine?: Machine;
-  /** How many stacks this terminal has asked the run to have confirmed. */
+  /** How many stacks the run will ask this terminal to confirm. */
   confirmations?: number;
   /** Stop watching as soon as those are confirmed. */
   detach?: boolean;
 }
 
-export function showDetached(runId: string, host: Host): void {
-  if (host.jsonMode) host.json({ runId });
-  else host.out(runId);
-}
+/** Why the CLI stopped following a run. A run that is `detached` or `interrupted` goes on; one that is `unconfirmed` was cancelled. */
+export type RunEnding =
+  | { kind: 'detached' | 'interrupted' | 'unconfirmed'; runId: string }
+  | { kind: 'finished'; runId: string; result: RunResult; plane: ControlPlane; outputsFile?: string };
 
 /** While `work` runs, the first Ctrl-C aborts its signal. A second one ends the process as usual. */
-export async function whileInterruptible(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+export async function whileInterruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   process.once('SIGINT', abort);
   try {
-    await work(controller.signal);
+    return await work(controller.signal);
   } finally {
     process.off('SIGINT', abort);
   }
 }
 
-/** Shows a run from its beginning, then its result, and sets the exit code. */
+/** Shows a run's progress from its beginning, and puts its questions, until it ends or the user stops watching. */
 export async function watch(
+  session: Session,
   plane: ControlPlane,
   runId: string,
-  options: WatchOptions & { signal: AbortSignal },
-  host: Host,
-): Promise<void> {
-  const flags = sameTarget(options);
-  const questions = new Questions(plane, runId, flags, host);
-  const result = await showProgress(plane, runId, questions, options, host).catch((error: unknown) => {
-    if (error instanceof CdkwaveError) throw error;
-    const explained = explain(error);
-    throw new CdkwaveError(
-      explained instanceof CdkwaveError ? explained.code : 'INTERNAL',
-      `${messageOf(explained)} The run is not affected: follow it again with "cdkwave attach ${runId}${flags}".`,
-      { cause: explained instanceof CdkwaveError ? explained.cause : error },
-    );
+  options: WatchOptions,
+): Promise<RunEnding> {
+  const questions = new Questions(session, plane, runId);
+  const result = await showProgress(plane, runId, questions, options, session.host).catch((error: unknown) => {
+    throw error instanceof CdkwaveError ? error : lostContact(error, runId, session.config);
   });
-  if (result === 'confirmed') return showDetached(runId, host);
-  if (!result) {
-    host.exitCode = INTERRUPTED;
-    if (host.jsonMode) host.json({ runId, interrupted: true });
-    if (options.confirmations && !questions.hasAgreed) {
-      // Ctrl-C at "are you sure?" means no, and the run must not go on holding its locks for an answer.
-      await plane.runs.put(runKeys.cancel(runId), '{}');
-      await plane.decide({ cancelled: runId });
-      return host.say('', `Run ${runId} was not confirmed, so it is cancelled.`);
-    }
-    host.say(
-      '',
-      `Run ${runId} goes on without this terminal.`,
-      `  To follow it:  cdkwave attach ${runId}${flags}`,
-      `  To stop it:    cdkwave cancel ${runId}${flags}`,
-    );
-    return;
-  }
-  host.out(...(result.scrub ? scrubLines(result) : summary(result, flags)));
-  if (!result.scrub) host.say(closingLine(result));
-  await appendJobSummary(plane, runId, host);
-  if (options.outputsFile !== undefined) writeOutputsFile(options.outputsFile, result);
-  if (host.jsonMode) host.json(result);
-  host.exitCode = result.exitCode;
+  if (result === 'confirmed') return { kind: 'detached', runId };
+  if (result) return { kind: 'finished', runId, result, plane, outputsFile: options.outputsFile };
+  if (!options.confirmations || questions.hasAgreed) return { kind: 'interrupted', runId };
+  // Ctrl-C at "are you sure?" means no, and the run must not go on holding its locks for an answer.
+  await plane.runs.put(runKeys.cancel(runId), '{}');
+  await plane.decide({ cancelled: runId });
+  return { kind: 'unconfirmed', runId };
+}
+
+function lostContact(error: unknown, runId: string, config: Configuration): CdkwaveError {
+  const explained = explain(error, config);
+  const { code, cause } = explained instanceof CdkwaveError ? explained : { code: 'INTERNAL' as const, cause: error };
+  const remedy = `The run is not affected: follow it again with "cdkwave attach ${runId}${config.targetFlags}".`;
+  return new CdkwaveError(code, `${messageOf(explained)} ${remedy}`, { cause });
 }
 
 async function showProgress(
   plane: ControlPlane,
   runId: string,
   questions: Questions,
-  options: WatchOptions & { signal: AbortSignal },
+  options: WatchOptions,
   host: Host,
 ): Promise<RunResult | 'confirmed' | undefined> {
   const { execution, detach, confirmations = 0 } = options;

@@ -1,12 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
-import { approvals, decide } from '../../cli/actions/approvals';
+import { decide } from '../../cli/actions/approvals';
 import { ControlPlane } from '../../cli/control-plane';
 import { runCli } from '../../cli/program';
 import { optionsOf } from '../../cli/run/flags';
 import { Questions } from '../../cli/run/questions';
 import { decideTask } from '../../lambdas/approval/decisions';
 import type { RunEvent } from '../../lambdas/contract/events';
-import { assemblyOf, folderWith, testHost } from '../cli/fixtures';
+import { assemblyOf, folderWith, testHost, testSession } from '../cli/fixtures';
 import { thing } from '../support/simulation';
 import { HOUR, Office } from './support';
 
@@ -32,7 +32,7 @@ afterEach(() => jest.restoreAllMocks());
 
 async function listed(runId?: string) {
   const { host, written } = testHost();
-  await approvals(runId, {}, host);
+  await runCli(runId ? ['approvals', runId] : ['approvals'], host);
   return written.stdout + written.stderr;
 }
 
@@ -58,14 +58,14 @@ test.each<[string, () => unknown]>([
 test('"reject" by an approver ends a protected run with its reason, and a later "approve" is refused', async () => {
   sim.settings.protect = [{ pattern: '*', level: 'any-change' }];
   const { runId, ended } = await sim.asking(STACK);
-  await decide('reject', runId, { reason: 'Not today' }, testHost().host);
+  await decide(testSession(), 'reject', runId, { reason: 'Not today' });
   const { exitCode, events } = await ended();
   expect([exitCode, sim.cloud.changes, events.find(({ decision }) => decision)!.decision]).toMatchObject([
     1,
     [],
     { verdict: 'rejected', standing: 'approver', by: 'arn:approver', channel: 'cli', reason: 'Not today' },
   ]);
-  await expect(decide('approve', runId, {}, testHost().host)).rejects.toMatchObject({ code: 'ALREADY_DECIDED' });
+  await expect(decide(testSession(), 'approve', runId, {})).rejects.toMatchObject({ code: 'ALREADY_DECIDED' });
 });
 
 describe('On a terminal', () => {
@@ -76,7 +76,7 @@ describe('On a terminal', () => {
       { requireApproval: 'destructive', approvalVia: 'terminal' },
     );
     const { host, written } = testHost({ terminal: true, input, env: { NO_COLOR: '1' } });
-    new Questions(plane, runId, '', host).take([
+    new Questions(testSession(host), plane, runId).take([
       { eventType: 'APPROVAL_REQUESTED', question: asked.question } as RunEvent,
     ]);
     for (let turns = 0; turns < 20; turns++) await setImmediate();

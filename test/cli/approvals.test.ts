@@ -9,7 +9,7 @@ import type { RunEvent } from '../../lambdas/contract/events';
 import { ANY_CHANGE, Office } from '../approval/support';
 import { thing } from '../support/simulation';
 import { refusal } from '../support/simulation/cloud';
-import { testHost } from './fixtures';
+import { testSession } from './fixtures';
 
 const STACK = { resources: { A: thing() } };
 
@@ -34,7 +34,7 @@ beforeEach(() => {
 
 test("A deployer's approval is recorded as the requester's own", async () => {
   const { runId, asked, ended } = await sim.asking(STACK);
-  await decide('approve', runId, { plan: asked.planHash.slice(0, 12) }, testHost().host);
+  await decide(testSession(), 'approve', runId, { plan: asked.planHash.slice(0, 12) });
   const { decision } = (await ended()).events.find((event) => event.decision)!;
   expect(decision).toMatchObject({ verdict: 'approved', standing: 'self', by: 'arn:deployer' });
 });
@@ -47,7 +47,7 @@ test.each([
 ])('Approving %s is refused', async (_, options, code) => {
   sim.settings.protect = [{ pattern: 'Prod', level: 'any-change' }];
   const { runId } = await sim.asking([STACK, { ...STACK, name: 'Prod' }]);
-  await expect(decide('approve', runId, options, testHost().host)).rejects.toMatchObject({ code });
+  await expect(decide(testSession(), 'approve', runId, options)).rejects.toMatchObject({ code });
   expect(sim.open()).toHaveLength(2);
 });
 
@@ -56,7 +56,8 @@ test('A prompt holds progress back, and is taken down with no answer when the qu
   let screen = '';
   const output = { isTTY: true, write: (text: string) => (screen += text) };
   const stdin = Object.assign(new PassThrough(), { isTTY: true });
-  const questions = new Questions(plane, runId, '', new Host({ stdin, stdout: output, stderr: output, env: {} }));
+  const host = new Host({ stdin, stdout: output, stderr: output, env: {} });
+  const questions = new Questions(testSession(host), plane, runId);
   const hear = (eventType: string) => (
     questions.take([{ eventType, question: asked.question } as RunEvent]),
     setImmediate()

@@ -1,9 +1,10 @@
+import * as actions from '../../cli/actions/deploy';
 import { ControlPlane } from '../../cli/control-plane';
 import { runCli } from '../../cli/program';
 import { StateBucket } from '../../lambdas/store/state-bucket';
 import { assembly, getAtt, nested, ref, stackOf } from '../support/apps';
 import { Simulation, thing } from '../support/simulation';
-import { folderWith, testHost } from './fixtures';
+import { folderWith, testConfig, testHost } from './fixtures';
 
 // Whole command lines, from their flags to their exit code, over the simulated control plane.
 
@@ -64,6 +65,17 @@ test('diff --json is the plan as one value, and --fail exits 0 when nothing woul
   ]);
   await deploy(app);
   expect((await run('diff', '--fail', '--app', app)).code).toBe(0);
+});
+
+test('An action can be called again and again, and returns its result without printing it', async () => {
+  const { host, written } = testHost();
+  const deployed = (Resources: Record<string, object>) =>
+    actions.deploy({ config: testConfig({ app: stackOf('App', Resources) }), host }, [], {});
+  expect([await deployed({ Bad: thing({ Refuse: 'Make' }) }), await deployed({ A: thing() })]).toMatchObject([
+    { kind: 'finished', result: { exitCode: 1 } },
+    { kind: 'finished', result: { exitCode: 0, stacks: [{ counts: { created: 1 } }] } },
+  ]);
+  expect([written.stdout, host.exitCode]).toEqual(['', 0]);
 });
 
 test('A value from --parameters is kept by a deploy that does not give it', async () => {

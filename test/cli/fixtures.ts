@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
+import { configure } from '../../cli/configuration';
 import { Host } from '../../cli/host';
 import { flatten, type Text } from '../../cli/text';
 import { CdkwaveError } from '../../lambdas/contract/errors';
@@ -66,6 +67,9 @@ export function nestedStack(file: string, Parameters?: object) {
   };
 }
 
+/** Over the tests' own environment, whose endpoint and credentials lead nowhere. */
+export const testConfig = (flags = {}) => configure(flags, { ...process.env });
+
 export function testHost({ terminal = false, env = {}, input = '', columns = 80, rows = 24 } = {}) {
   const written = { stdout: '', stderr: '' };
   const stream = (name: keyof typeof written) => ({
@@ -77,6 +81,8 @@ export function testHost({ terminal = false, env = {}, input = '', columns = 80,
   const stdin = Object.assign(Readable.from([input]), { isTTY: terminal });
   return { host: new Host({ stdin, stdout: stream('stdout'), stderr: stream('stderr'), env }), written };
 }
+
+export const testSession = (host = testHost().host) => ({ config: testConfig(), host });
 
 export const plain = (lines: Text[]) => lines.map((line) => flatten(line));
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Aws } from '../../cli/aws';
 import { runCli } from '../../cli/program';
-import { assemblyOf, folderWith, testHost } from './fixtures';
+import { folderWith, testHost } from './fixtures';
 
 afterEach(() => jest.restoreAllMocks());
 
@@ -11,8 +11,9 @@ test("--profile gives that profile's keys and region, though the environment has
   });
   const { AWS_REGION: _, ...rest } = process.env;
   jest.replaceProperty(process, 'env', { ...rest, AWS_CONFIG_FILE: join(folder, 'config') });
-  const app = assemblyOf({ App: { template: {} } });
-  expect(await runCli(['list', '--app', app, '--profile', 'staging'], testHost().host)).toBe(0);
-  const aws = await Aws.connect();
+  const connect = jest.spyOn(Aws, 'connect');
+  jest.spyOn(Aws.prototype, 'controlPlane').mockRejectedValue(new Error('This is far enough.'));
+  await runCli(['runs', '--profile', 'staging'], testHost().host);
+  const aws: Aws = await connect.mock.results[0]!.value;
   expect([aws.region, (await aws.credentials()).accessKeyId]).toEqual(['eu-west-1', 'staging-id']);
 });

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { sameTarget, variable } from '../../cli/options';
+import { variable } from '../../cli/configuration';
+import { sameTarget } from '../../cli/options';
 import { programFor, runCli } from '../../cli/program';
 import { optionsOf } from '../../cli/run/flags';
 import { assemblyOf, folderWith, testHost } from './fixtures';

@@ -73,7 +73,7 @@ test('env switches off a profile, a session token and the endpoints of single se
 
   const variables = JSON.parse((await cli(['local', 'env', '--json'], { env })).stdout);
   const program = "import boto3; print(boto3.client('sts').get_caller_identity()['Account'])";
-  const printed = execFileSync(await installEmulator(() => undefined), ['-c', program], {
+  const printed = execFileSync(await installEmulator(() => undefined, process.env), ['-c', program], {
     env: { ...env, ...variables },
   });
   expect(printed.toString().trim()).toBe('000000000000');

@@ -23,8 +23,10 @@ export function useEmulator() {
   let home: string;
   beforeAll(async () => {
     home = mkdtempSync(join(tmpdir(), 'cdkwave-test-'));
-    const python = await installEmulator(() => undefined);
-    process.env.AWS_ENDPOINT_URL = urlOf(await launchEmulator(python, new InstanceFiles(home), await freePort()));
+    const python = await installEmulator(() => undefined, process.env);
+    process.env.AWS_ENDPOINT_URL = urlOf(
+      await launchEmulator(python, new InstanceFiles(home), await freePort(), process.env.PATH),
+    );
   }, START_TIMEOUT_MS);
   afterAll(async () => {
     await stopEmulator(new InstanceFiles(home));

@@ -2,13 +2,13 @@ import { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import type { ECR } from '@aws-sdk/client-ecr';
 import { AssetClients } from '../../../cli/app/asset-clients';
 import { Aws } from '../../../cli/aws';
-import { testHost } from '../fixtures';
+import { testConfig, testHost } from '../fixtures';
 
 jest.mock('@aws-sdk/credential-providers', () => ({ fromTemporaryCredentials: jest.fn() }));
 
 async function keysUsed(assume: () => Promise<object>) {
   jest.mocked(fromTemporaryCredentials).mockReturnValue(assume as never);
-  const clients = new AssetClients(await Aws.connect(), testHost().host);
+  const clients = new AssetClients(await Aws.connect(testConfig()), testHost().host);
   const key = async () => {
     const client = (await clients.ecrClient({
       region: 'eu-west-1',

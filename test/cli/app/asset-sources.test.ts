@@ -7,7 +7,7 @@ import { mockClient } from 'aws-sdk-client-mock';
 import { readAssembly } from '../../../cli/app/assembly';
 import { manifestsToPublish, publishAssets } from '../../../cli/app/assets';
 import { Aws } from '../../../cli/aws';
-import { assemblyOf, folderWith, refusal, testHost } from '../fixtures';
+import { assemblyOf, folderWith, refusal, testConfig, testHost } from '../fixtures';
 
 const s3 = mockClient(S3Client);
 const ecr = mockClient(ECRClient);
@@ -33,7 +33,9 @@ const image = {
 
 async function publish(contents: object, files: Record<string, string>) {
   const manifest = { directory: folderWith(files), contents: { version: '48.0.0', ...contents } };
-  const error = await publishAssets([manifest], await Aws.connect(), testHost().host).catch((thrown) => thrown);
+  const error = await publishAssets([manifest], await Aws.connect(testConfig()), testHost().host).catch(
+    (thrown) => thrown,
+  );
   return {
     error,
     uploads: s3.commandCalls(PutObjectCommand).map(({ args }) => (args[0].input.Body as Buffer).toString()),

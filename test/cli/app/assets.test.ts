@@ -9,7 +9,7 @@ import {
 import { mockClient } from 'aws-sdk-client-mock';
 import { publishAssets } from '../../../cli/app/assets';
 import { Aws } from '../../../cli/aws';
-import { folderWith, testHost } from '../fixtures';
+import { folderWith, testConfig, testHost } from '../fixtures';
 
 // The emulator calls every image published, so ECR is a mock here. Docker is a script that notes what it was asked.
 const ecr = mockClient(ECRClient);
@@ -38,7 +38,9 @@ async function publishImage(buildExitCode: number) {
   };
   const manifest = { directory, contents: { version: '48.0.0', dockerImages: { abc: image } } };
   const { host, written } = testHost();
-  const error = await publishAssets([manifest, manifest], await Aws.connect(), host).catch((thrown) => thrown);
+  const error = await publishAssets([manifest, manifest], await Aws.connect(testConfig()), host).catch(
+    (thrown) => thrown,
+  );
   const pushes = readFileSync(join(directory, 'docker.log'), 'utf8').match(/^push .*/gm) ?? [];
   return { error, pushes, stderr: written.stderr };
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { AppContext, parseContext, readConfig } from '../../../cli/app/config';
+import { AppContext, parseContext, readCdkJson } from '../../../cli/app/config';
 import { folderWith, refusal } from '../fixtures';
 
 const asWindowsSavesIt = (value: object) => `\uFEFF${JSON.stringify(value, undefined, 2).replaceAll('\n', '\r\n')}`;
@@ -11,7 +11,7 @@ test('Context comes from flags, then cdk.json, then cdk.context.json, then ~/.cd
     'cdk.context.json': asWindowsSavesIt({ b: 'saved', c: 'saved' }),
     '.cdk.json': { app: 'other', context: { c: 'user', d: 'user' } },
   });
-  const config = readConfig(folder, folder);
+  const config = readCdkJson(folder, folder);
   expect(config.app).toBe('node app.js');
   expect(await new AppContext(config, parseContext(['a=x=y']), folder).read()).toEqual({
     a: 'x=y',
@@ -35,7 +35,7 @@ test.each([
   ['{"app": 3}', /wrong type for "app"/],
 ])('A cdk.json of %s is refused', (text, message) => {
   const folder = folderWith({ 'cdk.json': text });
-  expect(refusal(() => readConfig(folder, folder))).toMatch(message);
+  expect(refusal(() => readCdkJson(folder, folder))).toMatch(message);
 });
 
 test.each(['novalue', '=1', 'aws:cdk:x=1'])('--context %s is refused', (flag) => {

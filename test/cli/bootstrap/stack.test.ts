@@ -12,11 +12,12 @@ import { isNewer, upgradable } from '../../../cli/bootstrap/installed';
 import { ControlPlaneStack } from '../../../cli/bootstrap/stack';
 import { mergeOptions } from '../../../cli/bootstrap/state-location';
 import { CONTRACT_VERSION } from '../../../lambdas/contract/control-plane';
+import { testConfig } from '../fixtures';
 
 const cloudFormation = mockClient(CloudFormationClient);
 beforeEach(() => cloudFormation.reset());
 
-const stack = async () => new ControlPlaneStack(await Aws.connect(), 0);
+const stack = async () => new ControlPlaneStack(await Aws.connect(testConfig()), 0);
 const inStatus = (StackStatus: string): any => ({ Stacks: [{ StackStatus }] });
 const event = (LogicalResourceId: string, ResourceStatus: string, ResourceStatusReason?: string): any => ({
   LogicalResourceId,

@@ -8,9 +8,6 @@ import { HOSTILE, recordOf, sourceOf } from '../report/support';
 
 const folder = scratchFolder();
 afterAll(() => rmSync(folder, { recursive: true }));
-afterEach(() => {
-  delete process.env.GITHUB_STEP_SUMMARY;
-});
 
 let sim: Simulation;
 beforeEach(async () => {
@@ -60,9 +57,8 @@ test.each([
 ])('A file %s', async (_, name, before, after, stderr) => {
   const file = join(folder, name.split('/')[0]!);
   writeFileSync(file, before);
-  process.env.GITHUB_STEP_SUMMARY = join(folder, name);
   const { host, written } = testHost();
-  await appendJobSummary(sourceOf(sim), 'run-1', host);
+  await appendJobSummary(join(folder, name), sourceOf(sim), 'run-1', host);
   expect(readFileSync(file, 'utf8')).toMatch(after);
   expect([written, host.exitCode]).toEqual([{ stdout: '', stderr: expect.stringMatching(stderr) }, 0]);
 });

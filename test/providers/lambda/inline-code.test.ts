@@ -35,7 +35,7 @@ response.send(JSON.parse(process.argv[2]), { logStreamName: 'log' }, response.SU
   ],
   [
     'python3.13',
-    () => installEmulator(() => undefined),
+    () => installEmulator(() => undefined, process.env),
     'index.py',
     `import cfnresponse, json, sys, types
 cfnresponse.send(json.loads(sys.argv[1]), types.SimpleNamespace(log_stream_name="log"), cfnresponse.SUCCESS, {"A": "é"})`,

@@ -1,0 +1,38 @@
+import type { Session } from '../configuration';
+import { scrubLines } from '../render/scrub';
+import { closingLine, summary } from '../render/summary';
+import type { RunEnding } from '../run/watch';
+import type { Printout } from './handler';
+
+const INTERRUPTED = 130;
+
+/** Ends a command that started or attached to a run. Its summary is shown with --json too, on stderr. */
+export async function runPrintout({ config, host }: Session, ending: RunEnding): Promise<Printout> {
+  const { runId } = ending;
+  const flags = config.targetFlags;
+  switch (ending.kind) {
+    case 'detached':
+      return { json: { runId }, lines: [runId] };
+    case 'unconfirmed':
+      host.say('', `Run ${runId} was not confirmed, so it is cancelled.`);
+      return { json: { runId, interrupted: true }, exitCode: INTERRUPTED };
+    case 'interrupted':
+      host.say(
+        '',
+        `Run ${runId} goes on without this terminal.`,
+        `  To follow it:  cdkwave attach ${runId}${flags}`,
+        `  To stop it:    cdkwave cancel ${runId}${flags}`,
+      );
+      return { json: { runId, interrupted: true }, exitCode: INTERRUPTED };
+    case 'finished': {
+      const { result, plane, outputsFile } = ending;
+      host.out(...(result.scrub ? scrubLines(result) : summary(result, flags)));
+      if (!result.scrub) host.say(closingLine(result));
+      if (config.jobSummaryFile) {
+        await (await import('../run/job-summary')).appendJobSummary(config.jobSummaryFile, plane, runId, host);
+      }
+      if (outputsFile !== undefined) (await import('../run/outputs-file')).writeOutputsFile(outputsFile, result);
+      return { json: result, exitCode: result.exitCode };
+    }
+  }
+}

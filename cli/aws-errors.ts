@@ -32,12 +32,12 @@ function is(error: unknown, names: string[]): boolean {
 }
 
 /** Whether the same call may well work in a moment. */
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   const status = errorFields(error).$metadata?.httpStatusCode ?? 0;
   return is(error, NETWORK) || is(error, THROTTLED) || status === 429 || status >= 500;
 }
 
-/** Gives an SDK error that a user can act on its cause and remedy. Any other error comes back as it is. */
+/** Turns an SDK error that a user can act on into one that names its cause and remedy. Any other error comes back as it is. */
 export function explain(cause: unknown, { profile, endpoint }: Configuration): unknown {
   if (cause instanceof CdkwaveError) return cause;
   const said = messageOf(cause).split('\n')[0]?.replace(/\.$/, '');
@@ -66,7 +66,7 @@ export function explain(cause: unknown, { profile, endpoint }: Configuration): u
       : `AWS could not be reached (${said}). Check the network and the region, then try again.`;
     return new CdkwaveError('AWS_UNREACHABLE', message);
   }
-  if (isPassing(cause)) {
+  if (isTransient(cause)) {
     return new CdkwaveError('AWS_UNREACHABLE', `AWS is not taking calls (${said}). Try again shortly.`, { cause });
   }
   if (is(cause, ['NoSuchBucket', 'StateMachineDoesNotExist'])) {

@@ -60,7 +60,7 @@ export class ControlPlane {
     try {
       await this.sfn.send(new StartExecutionCommand({ stateMachineArn: this.arnOf(machine), name: runId, input }));
     } catch (error) {
-      // The id is ours alone, so this is the SDK repeating a call whose answer was lost.
+      // Run ids are unique, so this error means that the SDK repeated a call whose answer was lost.
       if (!isNamed(error, 'ExecutionAlreadyExists')) throw error;
     }
   }

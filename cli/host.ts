@@ -37,6 +37,7 @@ export class Host {
   jsonMode = false;
   /** What the process exits with, unless the command throws. Set from the command's printout. */
   exitCode = 0;
+  /** The lines given to `live`, which are drawn again below each new output. */
   private board: Text[] = [];
   private drawnLines = 0;
 

@@ -1,2 +1,2 @@
-// A bundle keeps the whole of a package that is behind `import()`, but only the named parts of one that is behind this.
+// Import this file lazily, and not the package: the bundler drops unused commands only behind a static import.
 export { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';

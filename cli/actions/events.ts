@@ -5,7 +5,7 @@ import { inParallel } from '../../lambdas/contract/parallel';
 import { FeedReader } from '../../lambdas/store/readers';
 import type { Session } from '../configuration';
 import { ControlPlane } from '../control-plane';
-import { findStack, JOURNAL, LOCK } from '../inventory';
+import { findStack, JOURNAL, LOCK, type Stored } from '../inventory';
 import { checkRunId, checkTopLevel } from '../names';
 import { traitsOf } from '../render/command-traits';
 import { requestOf } from '../run-request';
@@ -19,10 +19,8 @@ export interface StackChoice {
 }
 
 /** A stack's runs, newest first. */
-export async function pastRuns(session: Session, { name, region }: StackChoice): Promise<PastRun[]> {
-  checkTopLevel(name);
-  const plane = await ControlPlane.find(session);
-  const stack = await findStack(plane, name, region, () => true);
+export async function pastRuns(session: Session, choice: StackChoice): Promise<PastRun[]> {
+  const { plane, stack } = await locate(session, choice);
   // A run enters the history as it ends. One that is going on, or was killed, has left a lock or a journal instead.
   const unsettled = stack.files.includes(LOCK) || stack.files.includes(JOURNAL);
   const [history, executions] = await Promise.all([
@@ -42,11 +40,9 @@ export async function pastRuns(session: Session, { name, region }: StackChoice):
 }
 
 /** What one run did to a stack. */
-export async function runEvents(session: Session, { name, region }: StackChoice, runId: string): Promise<RunEvent[]> {
-  checkTopLevel(name);
+export async function runEvents(session: Session, choice: StackChoice, runId: string): Promise<RunEvent[]> {
   checkRunId(runId);
-  const plane = await ControlPlane.find(session);
-  const stack = await findStack(plane, name, region, () => true);
+  const { plane, stack } = await locate(session, choice);
   const kept = await plane.state.events(stack, runId);
   if (kept) return kept;
   const place = placeIn((await requestOf(plane, runId))?.stacks, stack);
@@ -55,6 +51,16 @@ export async function runEvents(session: Session, { name, region }: StackChoice,
     'NOT_FOUND',
     `${stack.name} has no run ${runId}. "cdkwave events ${stack.name}" lists its runs.`,
   );
+}
+
+/** A stack that was destroyed still has its history, so any file in the bucket counts. */
+async function locate(
+  session: Session,
+  { name, region }: StackChoice,
+): Promise<{ plane: ControlPlane; stack: Stored }> {
+  checkTopLevel(name);
+  const plane = await ControlPlane.find(session);
+  return { plane, stack: await findStack(plane, name, region, () => true) };
 }
 
 function placeIn(stacks: Partial<StackRef>[] | undefined, { name, region }: StackRef): number {

@@ -27,7 +27,11 @@ export async function stateDestroy(session: Session, names: string[], flags: Run
   return run(session, plane, { command: 'destroy', options, stacks }, flags);
 }
 
-/** `drift`, and `state refresh-observed`. With no name, it takes the bucket's only stack. */
+export function refreshObserved(session: Session, names: string[], flags: RunFlags): Promise<RunEnding> {
+  return drift(session, names, { ...flags, driftAction: 'refresh' });
+}
+
+/** With no name, it takes the bucket's only stack. */
 export async function drift(session: Session, names: string[], flags: RunFlags): Promise<RunEnding> {
   const driftAction = flags.driftAction ?? (flags.accept ? 'accept' : flags.revert ? 'revert' : 'report');
   const options = optionsOf(

@@ -8,7 +8,7 @@ import { ControlPlane, type Execution, type Machine } from '../control-plane';
 import { checkRunId } from '../names';
 import { requestOf } from '../run-request';
 import { checkOutputsFile } from '../run/outputs-file';
-import { type RunEnding, watch, whileInterruptible } from '../run/watch';
+import { type RunEnding, watchRun, whileInterruptible } from '../run/watch';
 
 export interface ListedRun {
   runId: string;
@@ -28,7 +28,7 @@ export interface Cancellation {
   machine: Machine;
 }
 
-/** A sweep uploads no request. Its execution's input is all there is. */
+/** The nightly scrub uploads no request, so it is described from its execution's input. */
 async function sweepOf(plane: ControlPlane, runId: string): Promise<RunOutline | undefined> {
   const { input = '{}' } = (await plane.executionOf('scrub', runId)) ?? {};
   const sweep = scrubInput.safeParse(JSON.parse(input)).data?.sweep;
@@ -56,12 +56,16 @@ export async function runs(session: Session, limit: number): Promise<ListedRun[]
   });
 }
 
-export async function attach(session: Session, runId: string, outputsFile?: string): Promise<RunEnding> {
+export async function attach(
+  session: Session,
+  runId: string,
+  { outputsFile }: { outputsFile?: string },
+): Promise<RunEnding> {
   checkRunId(runId);
   if (outputsFile !== undefined) checkOutputsFile(outputsFile);
   const plane = await ControlPlane.find(session);
   const { execution } = await findRun(plane, runId);
-  return whileInterruptible((signal) => watch(session, plane, runId, { outputsFile, execution, signal }));
+  return whileInterruptible((signal) => watchRun(session, plane, runId, { outputsFile, execution, signal }));
 }
 
 export async function cancel(session: Session, runId: string): Promise<Cancellation> {
@@ -72,7 +76,7 @@ export async function cancel(session: Session, runId: string): Promise<Cancellat
   const cancelled = status === 'RUNNING';
   if (cancelled) {
     await plane.runs.put(runKeys.cancel(runId), '{}');
-    // A run that waits for an answer reads no flag until it is woken.
+    // A run that is waiting for an answer does not see the cancel flag until `decide` wakes it.
     if ((await plane.runs.list(approvalKeys.questions(runId))).length > 0) await plane.decide({ cancelled: runId });
   }
   return { cancelled, status, machine };

@@ -3,7 +3,7 @@ import { scrubOptions, type ScrubRequest, scrubRequestedStack } from '../../lamb
 import { MAX_STACKS_PER_RUN } from '../../lambdas/contract/tasks';
 import { type App, appCommand, type AppStack, checkAnnotations, withApp } from '../app/assembly';
 import { readCdkJson } from '../app/config';
-import { assignParameters, type GivenParameter, parseParameters } from '../app/parameters';
+import { assignParameters, type GivenParameter, parseParameters, weakestFirst } from '../app/parameters';
 import { requestedStacks } from '../app/requested';
 import { sealText } from '../app/seal';
 import { select } from '../app/select';
@@ -52,23 +52,25 @@ export async function scrub(session: Session, names: string[], flags: ScrubFlags
 function checkNames(names: string[], { all }: ScrubFlags, given: GivenParameter[]): void {
   if (names.length === 0 && !all) throw usage('Without an app, name the stacks to scrub, or pass --all.');
   for (const name of names) {
-    // A parameter that lost its flag would be quoted below, value and all.
+    // A KEY=VALUE without its --parameters may be a secret, and the messages below would quote it.
     if (name.includes('=')) throw usage('The name of a stack cannot hold "=". Repeat --parameters for each value.');
     checkTopLevel(name);
     checkStackName(name);
   }
-  const astray = given.find(({ stack }) => stack !== undefined && !all && !names.includes(stack));
-  if (astray) throw usage(`--parameters names ${astray.stack}, which is not a selected stack. Correct or remove it.`);
+  const unselected = given.find(({ stack }) => stack !== undefined && !all && !names.includes(stack));
+  if (unselected)
+    throw usage(`--parameters names ${unselected.stack}, which is not a selected stack. Correct or remove it.`);
 }
 
 async function fromState(names: string[], given: GivenParameter[], plane: ControlPlane): Promise<Subject> {
   const stacks = [...new Set(names)].map((name) => scrubRequestedStack.parse({ name }));
   if (given.length === 0) return { stacks, parameters: [] };
   const vault = await vaultOf(plane);
-  // A later value wins over an earlier one, so those that name their stack go last.
-  const ranked = given.toSorted((a, b) => Number(a.stack !== undefined) - Number(b.stack !== undefined));
   const seal = (value: string): string => sealText(value, (plaintext) => vault.seal(plaintext));
-  return { stacks, parameters: ranked.map(({ stack, key, value }) => ({ stack, name: key, value: seal(value) })) };
+  return {
+    stacks,
+    parameters: weakestFirst(given).map(({ stack, key, value }) => ({ stack, name: key, value: seal(value) })),
+  };
 }
 
 /** The stacks that were not chosen go along, because only a producer's template says which exports are secrets. */
@@ -109,7 +111,7 @@ async function fromApp(app: App, chosen: AppStack[], given: GivenParameter[], pl
   };
 }
 
-/** A malformed tree refuses its own stack alone, and a stack that was not chosen refuses nothing. */
+/** A malformed tree of nested stacks fails only that stack. Other errors count only in a stack that was chosen. */
 function treeOf(app: App, stack: AppStack, isChosen: boolean): { tree?: TemplateTree; malformedTree?: boolean } {
   try {
     return { tree: readTemplates(app, stack) };

@@ -58,7 +58,7 @@ export class AppContext {
   }
 
   async update(updates: Record<string, unknown>): Promise<void> {
-    // A lookup that failed is marked so: the app must see it, and the next synthesis must try again.
+    // A lookup that failed has `$dontSaveContext`: the app must see it, and the next synthesis must try again.
     const saved = (context: JsonObject): string => {
       const lasting = Object.entries(context).filter(([, value]) => !(isObject(value) && value.$dontSaveContext));
       return `${JSON.stringify(Object.fromEntries(lasting), undefined, 2)}\n`;

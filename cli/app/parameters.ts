@@ -18,15 +18,20 @@ export function parseParameters(flags: string[] = []): GivenParameter[] {
   });
 }
 
-export interface Declaring {
+export interface StackParameters {
   id: string;
   name: string;
   declared: string[];
 }
 
-/** Each stack's values. One that names its stack wins over one that does not, and a later one over an earlier. */
-export function assignParameters(given: GivenParameter[], stacks: Declaring[]): Record<string, string>[] {
-  const reaches = ({ stack }: GivenParameter, { id, name }: Declaring): boolean =>
+/** A value that names its stack wins over one that does not, and a later one over an earlier. */
+export function weakestFirst(given: GivenParameter[]): GivenParameter[] {
+  return given.toSorted((a, b) => Number(a.stack !== undefined) - Number(b.stack !== undefined));
+}
+
+/** The values for each of `stacks`, in their order. Throws if a value fits none. */
+export function assignParameters(given: GivenParameter[], stacks: StackParameters[]): Record<string, string>[] {
+  const reaches = ({ stack }: GivenParameter, { id, name }: StackParameters): boolean =>
     [undefined, id, name].includes(stack);
   const problems = given.flatMap((parameter): Problem[] => {
     const { stack, key } = parameter;
@@ -39,10 +44,9 @@ export function assignParameters(given: GivenParameter[], stacks: Declaring[]): 
   if (problems.length > 0) {
     throw new CdkwaveError('USAGE', 'Some --parameters have nowhere to go. Correct or remove them.', { problems });
   }
-  const ranked = given.toSorted((a, b) => Number(a.stack !== undefined) - Number(b.stack !== undefined));
   return stacks.map((stack) =>
     Object.fromEntries(
-      ranked
+      weakestFirst(given)
         .filter((each) => reaches(each, stack) && stack.declared.includes(each.key))
         .map(({ key, value }) => [key, value]),
     ),

@@ -39,7 +39,7 @@ export function select<S extends Selectable>(stacks: S[], { patterns, all, byDef
 
 /** A pattern is tried on construct paths, as the CDK CLI does, and on stack names if it fits none. */
 function matching<S extends Selectable>(stacks: S[], pattern: string): S[] {
-  // A parameter that lost its flag would be quoted below, value and all.
+  // A KEY=VALUE without its --parameters may be a secret, and the messages below would quote it.
   if (pattern.includes('='))
     throw usage('A stack pattern cannot hold "=". Repeat --parameters or --context for each value.');
   checkTopLevel(pattern);
@@ -55,7 +55,7 @@ function matching<S extends Selectable>(stacks: S[], pattern: string): S[] {
   throw new CdkwaveError('NOT_FOUND', `No stack matches "${pattern}". The app has ${listed(ids)}.${stage}`);
 }
 
-/** For each chosen stack, the places of the chosen ones that go before it, even by way of one that was left out. */
+/** For each chosen stack, the indexes in `chosen` of those it depends on, even through a stack that was not chosen. */
 export function dependencyPlaces(stacks: Selectable[], chosen: Selectable[]): number[][] {
   if (chosen.length > MAX_STACKS_PER_RUN)
     throw usage(`One run takes at most ${MAX_STACKS_PER_RUN} stacks. Name fewer.`);

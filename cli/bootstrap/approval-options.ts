@@ -17,7 +17,7 @@ export interface ApprovalFlags {
 
 const SLACK = ['slackSecret', 'slackChannel', 'slackApprovers', 'slackApiUrl'] as const;
 
-/** The earlier approval options, under those that were given. One that was switched off is undefined. */
+/** The earlier approval options, overridden by the flags. One that was switched off is undefined. */
 export function approvalOptions(earlier: AppOptions | undefined, given: ApprovalFlags): AppOptions {
   const { protect = earlier?.protect, approvalTimeout, slack = true } = given;
   if (!slack && SLACK.some((name) => given[name] !== undefined)) {

@@ -33,7 +33,7 @@ export async function describeStack(client: CloudFormationClient, name: string):
   }
 }
 
-/** The CloudFormation stack that holds the control plane. Each change returns once it has ended, and well. */
+/** The CloudFormation stack that holds the control plane. Each change waits for its end, and throws if it failed. */
 export class ControlPlaneStack {
   private readonly client: CloudFormationClient;
 

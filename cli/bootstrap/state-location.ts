@@ -10,7 +10,7 @@ export interface StateOptions {
   statePrefix?: string;
 }
 
-/** The earlier options, under those that were given. Naming the bucket that the stack made does not disown it. */
+/** The earlier options, overridden by the flags. A bucket that the stack made stays its own even when it is named. */
 export function mergeOptions(installed: Installed | undefined, given: StateOptions): AppOptions {
   const { stateBucket, statePrefix } = given;
   return {

@@ -11,7 +11,7 @@ export interface SweepFlags {
   sweepTime?: string;
 }
 
-/** The earlier options of the sweep, under those that were given. */
+/** The earlier options of the nightly scrub, overridden by the flags. */
 export function sweepOptions(earlier: AppOptions | undefined, { sweep, sweepTime }: SweepFlags): AppOptions {
   return { sweep: sweep ?? earlier?.sweep, sweepTime: sweepTime ?? earlier?.sweepTime };
 }

@@ -1,9 +1,8 @@
 import { type Command, Option } from 'commander';
 import { collect } from '../options';
-import type { RunFlags } from '../run/flags';
 import { withConfirmation, withJson, withLock, withOperations, withStackRegion } from './flags';
 import type { Handle } from './handler';
-import { runPrintout } from './run-printout';
+import { runWith } from './run-printout';
 
 /** The commands that bring state and AWS into agreement. */
 export function register(program: Command, handle: Handle): void {
@@ -13,12 +12,7 @@ export function register(program: Command, handle: Handle): void {
     .addOption(new Option('--accept', "record AWS's values in state").conflicts('revert'))
     .option('--revert', 'apply the recorded values to AWS again')
     .option('--dry-run', 'only report, even with --accept or --revert')
-    .action(
-      handle(async (session, flags: RunFlags, stacks: string[]) => {
-        const { drift } = await import('../actions/from-state');
-        return runPrintout(session, await drift(session, stacks, flags));
-      }),
-    );
+    .action(handle(runWith(async () => (await import('../actions/from-state')).drift)));
 
   withLock(withConfirmation(withJson(program.command('import [stack]'))))
     .description('adopt existing resources: those of the CloudFormation stack of that name, or those given')
@@ -30,10 +24,5 @@ export function register(program: Command, handle: Handle): void {
     )
     .option('--parameters <[stack:]key=value>', "a template parameter's value (repeatable)", collect)
     .option('--dry-run', 'show what would be adopted')
-    .action(
-      handle(async (session, flags: RunFlags, stack?: string) => {
-        const { importStack } = await import('../actions/deploy');
-        return runPrintout(session, await importStack(session, stack, flags));
-      }),
-    );
+    .action(handle(runWith(async () => (await import('../actions/deploy')).importStack)));
 }

@@ -4,10 +4,9 @@ import { level } from '../../lambdas/contract/request';
 import type { Session } from '../configuration';
 import { collect } from '../options';
 import { table } from '../render/format';
-import type { RunFlags } from '../run/flags';
 import { withConfirmation, withJson, withOperations } from './flags';
 import type { Handle, Printout } from './handler';
-import { runPrintout } from './run-printout';
+import { runWith } from './run-printout';
 
 /** The commands that read the CDK app. */
 export function register(program: Command, handle: Handle): void {
@@ -40,12 +39,7 @@ export function register(program: Command, handle: Handle): void {
     .option('--recursive', 'show the changes inside nested stacks')
     .addOption(new Option('--fail', 'exit 1 on any change').conflicts('failOn'))
     .addOption(new Option('--fail-on <level>', 'exit 1 on such a change').choices(level.options))
-    .action(
-      handle(async (session, flags: RunFlags, stacks: string[]) => {
-        const { diff } = await import('../actions/deploy');
-        return runPrintout(session, await diff(session, stacks, flags));
-      }),
-    );
+    .action(handle(runWith(async () => (await import('../actions/deploy')).diff)));
 
   withOperations(planning('deploy', 'deploy stacks'))
     .option('--dry-run', 'plan only: publish nothing and change nothing')
@@ -72,23 +66,13 @@ export function register(program: Command, handle: Handle): void {
       'make this resource again through its own provider (repeatable)',
       collect,
     )
-    .action(
-      handle(async (session, flags: RunFlags, stacks: string[]) => {
-        const { deploy } = await import('../actions/deploy');
-        return runPrintout(session, await deploy(session, stacks, flags));
-      }),
-    );
+    .action(handle(runWith(async () => (await import('../actions/deploy')).deploy)));
 
   withOperations(withConfirmation(command('destroy', "destroy the app's stacks")))
     .option('--all', 'every stack of the app, those in Stages too')
     .option('-e, --exclusively', 'leave out the stacks that depend on these')
     .option('--dry-run', 'show what would be destroyed')
-    .action(
-      handle(async (session, flags: RunFlags, stacks: string[]) => {
-        const { destroy } = await import('../actions/destroy');
-        return runPrintout(session, await destroy(session, stacks, flags));
-      }),
-    );
+    .action(handle(runWith(async () => (await import('../actions/destroy')).destroy)));
 }
 
 async function synth(

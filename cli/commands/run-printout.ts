@@ -2,9 +2,16 @@ import type { Session } from '../configuration';
 import { scrubLines } from '../render/scrub';
 import { closingLine, summary } from '../render/summary';
 import type { RunEnding } from '../run/watch';
-import type { Printout } from './handler';
+import type { Printout, Work } from './handler';
 
 const INTERRUPTED = 130;
+
+type RunAction<Operand, Flags> = (session: Session, operand: Operand, flags: Flags) => Promise<RunEnding>;
+
+/** The work of a command whose action, which `load` imports, starts or follows a run. */
+export function runWith<Operand, Flags>(load: () => Promise<RunAction<Operand, Flags>>): Work<Flags, [Operand]> {
+  return async (session, flags, operand) => runPrintout(session, await (await load())(session, operand, flags));
+}
 
 /** Ends a command that started or attached to a run. Its summary is shown with --json too, on stderr. */
 export async function runPrintout({ config, host }: Session, ending: RunEnding): Promise<Printout> {

@@ -6,11 +6,10 @@ import { listed } from '../names';
 import { collect } from '../options';
 import { describeEvent } from '../render/events';
 import { duration, table } from '../render/format';
-import type { RunFlags } from '../run/flags';
 import { bold, dim, type Text } from '../text';
 import { withConfirmation, withJson, withOperations, withStackRegion } from './flags';
 import type { Handle, Printout } from './handler';
-import { runPrintout } from './run-printout';
+import { runWith } from './run-printout';
 
 const MOST_RUNS = 1000;
 
@@ -26,12 +25,7 @@ export function register(program: Command, handle: Handle): void {
     .argument('[stack]', 'by default, the only stack that has a journal')
     .option('--orphan <id>', 'leave this resource as it is (repeatable)', collect)
     .option('--revert-failed', 'also revert the operation that failed')
-    .action(
-      handle(async (session, flags: RunFlags, stack?: string) => {
-        const { rollback } = await import('../actions/from-state');
-        return runPrintout(session, await rollback(session, stack, flags));
-      }),
-    );
+    .action(handle(runWith(async () => (await import('../actions/from-state')).rollback)));
 
   withJson(program.command('runs'))
     .description('list recent runs, newest first')
@@ -41,12 +35,7 @@ export function register(program: Command, handle: Handle): void {
   withJson(program.command('attach <run>'))
     .description('replay and follow a run, and exit as its command would')
     .option('-O, --outputs-file <file>', "write the stacks' outputs to this JSON file")
-    .action(
-      handle(async (session, flags: RunFlags, runId: string) => {
-        const { attach } = await import('../actions/runs');
-        return runPrintout(session, await attach(session, runId, flags.outputsFile));
-      }),
-    );
+    .action(handle(runWith(async () => (await import('../actions/runs')).attach)));
 
   withJson(program.command('cancel <run>'))
     .description('stop a run: it finishes what is in flight, then rolls back')

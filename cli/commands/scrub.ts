@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-import type { ScrubFlags } from '../actions/scrub';
 import { collect } from '../options';
 import { withJson } from './flags';
 import type { Handle } from './handler';
-import { runPrintout } from './run-printout';
+import { runWith } from './run-printout';
 
 export function register(program: Command, handle: Handle): void {
   withJson(program.command('scrub [stacks...]'))
@@ -16,10 +15,5 @@ export function register(program: Command, handle: Handle): void {
     .option('--parameters <[stack:]key=value>', "a parameter's value, for a record that has none (repeatable)", collect)
     .option('--detach', "print the run's id and return")
     .option('--lock-timeout <duration>', 'how long to wait for a stack that needs writing (default: 1m, at most 5m)')
-    .action(
-      handle(async (session, flags: ScrubFlags, stacks: string[]) => {
-        const { scrub } = await import('../actions/scrub');
-        return runPrintout(session, await scrub(session, stacks, flags));
-      }),
-    );
+    .action(handle(runWith(async () => (await import('../actions/scrub')).scrub)));
 }

@@ -8,7 +8,7 @@ import type { RunFlags } from '../run/flags';
 import type { Text } from '../text';
 import { withConfirmation, withLock, withOperations, withStackRegion } from './flags';
 import type { Handle, Printout } from './handler';
-import { runPrintout } from './run-printout';
+import { runPrintout, runWith } from './run-printout';
 
 interface Flags {
   stackRegion?: string;
@@ -32,23 +32,13 @@ export function register(program: Command, handle: Handle): void {
 
   withLock(withConfirmation(command('orphan <stacks...>', 'forget resources, and leave them in AWS')))
     .option('--resource <id>', 'only this resource, with no question (repeatable)', collect)
-    .action(
-      handle(async (session, flags: RunFlags, stacks: string[]) => {
-        const { stateOrphan } = await import('../actions/from-state');
-        return runPrintout(session, await stateOrphan(session, stacks, flags));
-      }),
-    );
+    .action(handle(runWith(async () => (await import('../actions/from-state')).stateOrphan)));
 
   withLock(
     withConfirmation(command('refresh-observed [stacks...]', 'take what AWS has now as the baseline for "drift"')),
   )
     .option('--all', 'every stack in the state bucket')
-    .action(
-      handle(async (session, flags: RunFlags, stacks: string[]) => {
-        const { drift } = await import('../actions/from-state');
-        return runPrintout(session, await drift(session, stacks, { ...flags, driftAction: 'refresh' }));
-      }),
-    );
+    .action(handle(runWith(async () => (await import('../actions/from-state')).refreshObserved)));
 
   withOperations(withConfirmation(command('destroy [stacks...]', 'destroy stacks by their records')))
     .option('--all', 'every stack in the state bucket')

@@ -40,7 +40,7 @@ export async function installEmulator(say: (line: string) => void, env: Variable
   try {
     say(`Installing MiniStack ${EMULATOR_VERSION}, an AWS emulator, in ${cache}. This happens once.`);
     await ((await run('uv', ['--version'], env)).ok ? installWithUv : installWithPip)(unfinished, env);
-    // One that is there with no Python has lost the interpreter that it links to.
+    // An existing environment with no Python links to an interpreter that was removed, so it is replaced.
     if (existsSync(venv) && !existsSync(python)) rmSync(venv, { recursive: true, force: true });
     renameSync(unfinished, venv);
   } catch (error) {

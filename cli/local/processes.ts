@@ -9,7 +9,7 @@ export function commandLineOf(pid: number): string | undefined {
     return status === 0 ? stdout.trim() : undefined;
   }
   try {
-    // One that has ended, and has not been collected by its parent, has an empty one.
+    // A zombie process has an empty command line.
     return readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim() || undefined;
   } catch {
     return undefined;

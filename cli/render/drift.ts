@@ -3,7 +3,7 @@ import type { RunOptions } from '../../lambdas/contract/request';
 import { dim, green, red, type Text, yellow } from '../text';
 import { valueLines } from './changes';
 
-/** One stack's drift. What was not compared is always said, so that "no drift" claims no more than was checked. */
+/** One stack's drift. What was not compared is always listed, so that "no drift" claims no more than was checked. */
 export function driftLines(stack: string, findings: DriftFinding[], action: RunOptions['driftAction']): Text[] {
   const count = (test: (finding: DriftFinding) => boolean): number => findings.filter(test).length;
   const [unread, unsupported] = [

@@ -13,8 +13,8 @@ interface StackProgress {
 }
 
 const ENDINGS: EventType[] = ['RESOURCE_SUCCEEDED', 'RESOURCE_FAILED', 'RESOURCE_RETAINED', 'RESOURCE_SKIPPED'];
-/** For `events` and `report`. The summary has the leftovers. */
-const UNSAID: EventType[] = ['WAVE_STARTED', 'RESOURCE_LEFT'];
+/** Events that progress does not print. `events` and `report` show them, and the summary lists what was left. */
+const HIDDEN: EventType[] = ['WAVE_STARTED', 'RESOURCE_LEFT'];
 const STARTS: EventType[] = ['RUN_STARTED', 'PLAN_READY', 'RESOURCE_STARTED'];
 const PHASES = new Map<EventType, string>([
   ['LOCK_WAITING', 'waiting for the lock'],
@@ -57,7 +57,7 @@ export class Progress {
     if (eventType === 'RUN_FINISHED') this.open.delete(key);
     else if (eventType !== 'WARNING' && eventType !== 'NOTE') this.open.set(key, stack);
 
-    if (UNSAID.includes(eventType) || (STARTS.includes(eventType) && !this.options.showStarts)) return [];
+    if (HIDDEN.includes(eventType) || (STARTS.includes(eventType) && !this.options.showStarts)) return [];
     return [[bold(stackName), ': ', ended ? dim(`[${stack.done}/${stack.total}] `) : '', describeEvent(event)]];
   }
 

@@ -3,7 +3,7 @@ import { approveLink, type ControlPlaneInfo } from '../../lambdas/contract/contr
 import type { Text } from '../text';
 import { changeLines } from './changes';
 
-/** What stands before the question itself. */
+/** The plan that a question is about, shown before its prompt. */
 export function questionLines({ stack, changes }: Question): Text[] {
   return changeLines(stack, changes, { recursive: true });
 }

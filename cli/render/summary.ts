@@ -20,7 +20,7 @@ const COUNT_LINES: Record<CommandTraits['counts'], (result: StackResult) => Text
 /** A run's result. It opens with the first real cause. `flags` go on the end of each command that it suggests. */
 export function summary(result: RunResult, flags = ''): Text[] {
   const { failure, stacks } = result;
-  // That error only sums up what the stacks report, so it is never the cause.
+  // A PartialFailureError only sums up what the stacks report, so it is never the cause.
   const sumsUp = failure?.code === 'PartialFailureError';
   const begun = stacks.filter(({ status }) => status !== 'cancelled');
   const blocks: Text[][] = [

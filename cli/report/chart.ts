@@ -12,7 +12,7 @@ const NUMBER_WIDTH = 4;
 
 const HEADINGS: Record<Phase, string> = { forward: 'Changes', 'clean-up': 'Deletes', rollback: 'Rollback' };
 
-/** Places times on an axis from 0 to 100. It is linear, except that a night's wait for an answer must not fill it. */
+/** Places times on an axis from 0 to 100. It is linear, but long waits are shortened so that they do not fill it. */
 export class Scale {
   private readonly pieces: (Interval & { left: number; width: number })[];
   private readonly longest: number;
@@ -61,7 +61,7 @@ export function track(scale: Scale, { start, end }: Interval, classes: string): 
   return markup`<div class="track"><i class="bar ${classes}" style="${style}" title="${title}"></i></div>`;
 }
 
-/** A stack's timeline. When it is long, the critical path and the trouble come first, and the whole is folded away. */
+/** A stack's timeline. When it is long, the critical path and any failures come first, and the rest is collapsed. */
 export function chart(timeline: Timeline, plan: PlanOutline | undefined): Content {
   const { spans, waits, waves } = timeline;
   if (spans.length + waits.length === 0) return undefined;

@@ -1,5 +1,6 @@
 import { addressIn, enclosing, scopeOf } from '../../lambdas/contract/address';
 import type { PlanOutline } from '../../lambdas/contract/stored-run';
+import { grouped } from './grouped';
 import { PHASES, type Span } from './spans';
 
 export interface CriticalPath {
@@ -70,13 +71,7 @@ function byDependencies(spans: Span[], needs: Needs): (span: Span) => Span | und
   };
 }
 
-/** Of two that end together, the later in the list. */
+/** The operation that ended last. Of two that end together, the later in the list. */
 function latest(spans: (Span | undefined)[]): Span | undefined {
   return spans.reduce((last, span) => (span && (!last || span.end >= last.end) ? span : last), undefined);
-}
-
-function grouped<T>(pairs: [string, T][]): Map<string, T[]> {
-  const groups = new Map<string, T[]>(pairs.map(([key]) => [key, []]));
-  for (const [key, value] of pairs) groups.get(key)?.push(value);
-  return groups;
 }

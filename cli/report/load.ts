@@ -9,9 +9,8 @@ import { endedStack, type PlanOutline, planOutline, runOutline } from '../../lam
 import { FeedReader, getJson } from '../../lambdas/store/readers';
 import type { ControlPlane, Execution } from '../control-plane';
 import { traitsOf } from '../render/command-traits';
-import { requestOf } from '../run-request';
-
-const DAY_MS = 86_400_000;
+import { hasExpired, requestOf } from '../run-request';
+import { grouped } from './grouped';
 
 export interface StackRecord {
   name: string;
@@ -53,12 +52,7 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
   if (!result && !accepted) checkKnown(runId, execution, now);
 
   const named = request?.stacks ?? result?.stacks.map(({ stack, region }) => ({ name: stack, region })) ?? [];
-  const eventsByStack = new Map<string, RunEvent[]>();
-  for (const event of events) {
-    const key = keyOf(event.stackName, event.region);
-    eventsByStack.set(key, eventsByStack.get(key) ?? []);
-    eventsByStack.get(key)?.push(event);
-  }
+  const eventsByStack = grouped(events.map((event) => [keyOf(event.stackName, event.region), event]));
   const stacks = await inParallel(
     traitsOf(command).shows === 'findings' ? [] : named,
     async ({ name, region = '' }, place) => {
@@ -97,6 +91,5 @@ function checkKnown(runId: string, execution: Execution | undefined, now: number
     const message = `This control plane has no run ${runId}. "cdkwave runs" lists those that it has. ${older}`;
     throw new CdkwaveError('NOT_FOUND', message);
   }
-  if (now - Number(execution.stoppedAt) > RUNS_KEPT_DAYS * DAY_MS)
-    throw new CdkwaveError('NOT_FOUND', `Run ${runId} has expired. ${older}`);
+  if (hasExpired(execution, now)) throw new CdkwaveError('NOT_FOUND', `Run ${runId} has expired. ${older}`);
 }

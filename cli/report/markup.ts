@@ -1,7 +1,7 @@
 import { flatten, printable, type Text } from '../text';
 import { type Outcome, SIGNS } from './outcome';
 
-/** HTML. Only `markup` makes it from values, and escapes each, so no string can pass for it. */
+/** HTML that is safe to insert. The `markup` tag makes it, and escapes every plain string that goes into it. */
 export class Markup {
   constructor(readonly html: string) {}
 }

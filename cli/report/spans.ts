@@ -3,7 +3,7 @@ import type { EventType, RunEvent } from '../../lambdas/contract/events';
 import { own } from '../../lambdas/contract/json';
 import type { StackRecord } from './load';
 
-/** In the order in which they run. One ends before the next begins. */
+/** A stack's phases, in the order in which they run. One ends before the next begins. */
 export const PHASES = ['forward', 'clean-up', 'rollback'] as const;
 export type Phase = (typeof PHASES)[number];
 
@@ -17,7 +17,7 @@ export interface Span extends Interval {
   address: string;
   phase: Phase;
   state: 'open' | 'done' | 'failed' | 'retained' | 'skipped';
-  /** The last that was heard of it. */
+  /** Its latest event. */
   event: RunEvent;
 }
 

@@ -4,20 +4,20 @@ import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
 import type { RunResult } from '../../lambdas/contract/results';
 import { FeedReader } from '../../lambdas/store/readers';
-import { isPassing } from '../aws-errors';
+import { isTransient } from '../aws-errors';
 import type { ControlPlane, Execution } from '../control-plane';
+import { hasExpired } from '../run-request';
 
 const QUICKEST_POLL_MS = 100;
-/** A stack's last event is often a moment ahead of the run's result. */
+/** After a stack's last event the run's result is usually a moment away, so polling speeds up for a while. */
 const CLOSING = { pollMs: 50, forMs: 600 };
 const SLOWEST_POLL_MS = 3000;
 const DESCRIBE_EVERY_MS = 5000;
 const FAULT_PATIENCE_MS = 5 * 60_000;
-const DAY_MS = 86_400_000;
 
 export interface Following {
   onEvents(events: RunEvent[]): void;
-  /** Called at the first of each spell of network faults. */
+  /** Called when polls begin to fail, and not again until one has succeeded. */
   onFault(error: unknown): void;
   /** What is already known of the execution. */
   execution?: Execution;
@@ -55,7 +55,7 @@ export async function follow(
       }
       faultySince = undefined;
     } catch (error) {
-      if (!isPassing(error) || clock.now() - (faultySince ?? Infinity) > FAULT_PATIENCE_MS) throw error;
+      if (!isTransient(error) || clock.now() - (faultySince ?? Infinity) > FAULT_PATIENCE_MS) throw error;
       if (faultySince === undefined) following.onFault(error);
       faultySince ??= clock.now();
     }
@@ -66,8 +66,9 @@ export async function follow(
   return undefined;
 }
 
-function endedWithoutResult(runId: string, { status, stoppedAt }: Execution, now: number): CdkwaveError {
-  if (now - Number(stoppedAt) > RUNS_KEPT_DAYS * DAY_MS) {
+function endedWithoutResult(runId: string, execution: Execution, now: number): CdkwaveError {
+  const { status } = execution;
+  if (hasExpired(execution, now)) {
     return new CdkwaveError(
       'NOT_FOUND',
       `Run ${runId} ended (${status}) more than ${RUNS_KEPT_DAYS} days ago, and its result has expired. "cdkwave events STACK" shows a stack's past runs.`,

@@ -90,7 +90,7 @@ function details({ name, region, result, events }: StackRecord, run: RunRecord):
   const { changes, drift, failures = [] } = result ?? {};
   const lines = [
     ...failures.flatMap((failure) => failureLines(failure, name)),
-    ...events.filter(isTold).map((event) => oneLine(flatten(describeEvent(event)))),
+    ...events.filter(isWorthListing).map((event) => oneLine(flatten(describeEvent(event)))),
     ...(drift
       ? driftLines(name, drift, run.result?.options?.driftAction ?? 'report')
       : changes
@@ -103,7 +103,7 @@ function details({ name, region, result, events }: StackRecord, run: RunRecord):
   return `<details${changes && run.stacks.length === 1 ? ' open' : ''}>${summary}\n\n${fenced(lines)}\n\n</details>`;
 }
 
-function isTold({ eventType }: RunEvent): boolean {
+function isWorthListing({ eventType }: RunEvent): boolean {
   return /^(RESOURCE_(?!STARTED|LEFT)|ROLLBACK_|APPROVAL_DECIDED|WARNING|NOTE)/.test(eventType);
 }
 

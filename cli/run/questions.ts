@@ -18,9 +18,10 @@ export class Questions {
   /** The stacks that have had an approval, or have ended. */
   private readonly passed = new Set<string>();
   private declined = false;
-  /** Each is aborted once its question needs no answer from here. */
-  private readonly wanted = new Map<string, AbortController>();
+  /** By question. Each is aborted once its question no longer needs an answer from this terminal. */
+  private readonly controllers = new Map<string, AbortController>();
   private queue = Promise.resolve();
+  /** Progress lines that wait for the open prompt. Undefined while there is no prompt. */
   private heldBack?: Text[];
 
   constructor(
@@ -43,10 +44,10 @@ export class Questions {
       if (decision && decision.verdict !== 'approved') this.declined = true;
       if (decision || eventType === 'RUN_FINISHED') this.passed.add(`${stackName} ${region}`);
       if (id === undefined) continue;
-      const wanted = this.wanted.get(id) ?? new AbortController();
-      this.wanted.set(id, wanted);
-      if (eventType === 'APPROVAL_DECIDED') wanted.abort();
-      else this.queue = this.queue.then(() => this.put(id, wanted.signal));
+      const controller = this.controllers.get(id) ?? new AbortController();
+      this.controllers.set(id, controller);
+      if (eventType === 'APPROVAL_DECIDED') controller.abort();
+      else this.queue = this.queue.then(() => this.put(id, controller.signal));
     }
   }
 
@@ -57,7 +58,7 @@ export class Questions {
 
   /** Takes any prompt down. An answer that is on its way is not waited for. */
   close(): void {
-    for (const wanted of this.wanted.values()) wanted.abort();
+    for (const controller of this.controllers.values()) controller.abort();
     this.resume();
   }
 

@@ -6,7 +6,7 @@ import type { ScrubRequest } from '../../lambdas/contract/scrub';
 import type { Session } from '../configuration';
 import type { ControlPlane, Machine } from '../control-plane';
 import { newRunId } from '../names';
-import { type RunEnding, watch, type WatchOptions, whileInterruptible } from './watch';
+import { type RunEnding, watchRun, type WatchOptions, whileInterruptible } from './watch';
 
 /** The fields of a request that `submit` fills in. */
 type Stamp = 'contract' | 'requester';
@@ -47,6 +47,6 @@ export function launch(
     await plane.start(runId, machine);
     if (detach && confirmations === 0) return { kind: 'detached', runId };
     session.host.say(`Started run ${runId}`);
-    return watch(session, plane, runId, { detach, outputsFile, confirmations, signal });
+    return watchRun(session, plane, runId, { detach, outputsFile, confirmations, signal });
   });
 }

@@ -23,7 +23,7 @@ export interface WatchOptions {
   detach?: boolean;
 }
 
-/** Why the CLI stopped following a run. A run that is `detached` or `interrupted` goes on; one that is `unconfirmed` was cancelled. */
+/** Why the CLI stopped following a run. An `unconfirmed` run was cancelled; the other unfinished ones go on. */
 export type RunEnding =
   | { kind: 'detached' | 'interrupted' | 'unconfirmed'; runId: string }
   | { kind: 'finished'; runId: string; result: RunResult; plane: ControlPlane; outputsFile?: string };
@@ -41,7 +41,7 @@ export async function whileInterruptible<T>(work: (signal: AbortSignal) => Promi
 }
 
 /** Shows a run's progress from its beginning, and puts its questions, until it ends or the user stops watching. */
-export async function watch(
+export async function watchRun(
   session: Session,
   plane: ControlPlane,
   runId: string,

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Ballot, type Question, question, REFUSALS, type Standing } from '../lambdas/contract/approval';
+import { type UploadedAnswer, type Question, question, REFUSALS, type Authority } from '../lambdas/contract/approval';
 import { CdkwaveError } from '../lambdas/contract/errors';
 import { approvalKeys } from '../lambdas/contract/keys';
 import { getJson } from '../lambdas/store/readers';
@@ -19,16 +19,16 @@ export async function questionsOf(
   return found.flatMap((each) => each ?? []).sort((a, b) => a.askedAt.localeCompare(b.askedAt));
 }
 
-/** Leaves an answer where only someone of this standing can, and has the control plane judge it. Throws its refusal. */
+/** Leaves an answer where only someone of this authority can, and has the control plane judge it. Throws its refusal. */
 export async function cast(
   plane: ControlPlane,
-  standing: Standing,
+  authority: Authority,
   { runId, question, planHash }: Pick<Question, 'runId' | 'question' | 'planHash'>,
-  answer: Pick<Ballot, 'decision' | 'reason' | 'channel'>,
+  answer: Pick<UploadedAnswer, 'decision' | 'reason' | 'channel'>,
 ): Promise<void> {
-  const ballot: Ballot = { runId, question, planHash, by: (await plane.aws.identity()).arn, ...answer };
+  const uploaded: UploadedAnswer = { runId, question, planHash, by: (await plane.aws.identity()).arn, ...answer };
   const id = randomUUID();
-  await plane.runs.put(approvalKeys.ballot(standing, ballot, id), JSON.stringify(ballot));
-  const { outcome } = await plane.decide({ runId, question, standing, ballot: id });
+  await plane.runs.put(approvalKeys.answer(authority, uploaded, id), JSON.stringify(uploaded));
+  const { outcome } = await plane.decide({ runId, question, standing: authority, ballot: id });
   if (outcome !== 'RECORDED') throw new CdkwaveError(outcome, REFUSALS[outcome]);
 }

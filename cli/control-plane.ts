@@ -65,7 +65,7 @@ export class ControlPlane {
     }
   }
 
-  /** Has the control plane look at a ballot or a cancel flag. A second look at the same one changes nothing. */
+  /** Has the control plane look at an answer or a cancel flag. A second look at the same one changes nothing. */
   async decide(call: DecideCall): Promise<Receipt> {
     const { InvokeCommand, LambdaClient } = await import('./lambda');
     const lambda = new LambdaClient(this.aws.config(this.info.region));

@@ -42,8 +42,8 @@ export class Roles extends Construct {
       ...this.readingSlackSecret(),
     ]);
 
-    const ballots = allowObjects(READ, runs, [`${SELF}*`, `${APPROVER}*`, runKeys.cancel('*')]);
-    const decide = this.functionRole('decide', [...this.deciding(), ballots]);
+    const answers = allowObjects(READ, runs, [`${SELF}*`, `${APPROVER}*`, runKeys.cancel('*')]);
+    const decide = this.functionRole('decide', [...this.deciding(), answers]);
     const slack = logs.slack && this.functionRole('slack', [...this.deciding(), ...this.readingSlackSecret()]);
 
     const plan = this.functionRole('plan', [...this.planning(), ...this.noData(), ...this.expandingMacros()]);

@@ -1,4 +1,4 @@
-// Compiles the CDK's service spec, which takes a second to load, into the few facts that lambdas/plan/spec.ts reads.
+// Compiles the CDK's service spec, which takes a second to load, into the few facts that lambdas/providers/spec.ts reads.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';

@@ -2,9 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { level } from '../../lambdas/contract/changes';
 import { type CdkwaveError, errorFields, messageOf } from '../../lambdas/contract/errors';
 import { isObject, type JsonObject, jsonObject, parseJson, TooDeep } from '../../lambdas/contract/json';
-import { level } from '../../lambdas/contract/request';
 import { usage } from '../options';
 
 const settings = z.object({

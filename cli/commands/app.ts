@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import { type Command, Option } from 'commander';
-import { level } from '../../lambdas/contract/request';
+import { level } from '../../lambdas/contract/changes';
 import type { Session } from '../configuration';
 import { collect } from '../options';
 import { table } from '../render/format';

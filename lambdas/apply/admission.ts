@@ -3,9 +3,9 @@ import type { Operation } from '../contract/journal';
 import { annotated, type ResourceRecord } from '../contract/state';
 import { isCustomResource } from '../providers/registry';
 import type { Call } from './call';
-import type { Ledger } from './ledger';
 import type { Objection, Ownership } from './ownership';
-import type { Draft } from './runner';
+import type { Intent } from './task';
+import type { WorkingState } from './working-state';
 
 // Where the rule of ownership meets operations. Every operation of every command passes through here.
 
@@ -14,30 +14,32 @@ type Finding = { objection: Objection } | { objection?: undefined; foreignSlots?
 
 /** Before an operation's intent is written. Gives what may be done in its place, and throws if it must fail. */
 export async function admit(
-  { ledger, ownership }: { ledger: Ledger; ownership: Ownership },
+  { working, ownership }: { working: WorkingState; ownership: Ownership },
   call: Call,
   address: string,
-  draft: Draft,
-): Promise<Draft> {
-  const { kind, before, after, rollback, deleteFirst } = draft;
-  if (!['create', 'adopt', 'update', 'delete'].includes(kind)) return draft;
-  const found = await examine(ownership, call, address, draft);
-  const isRevert = rollback === true && kind === 'update' && before !== undefined && after !== undefined;
+  intent: Intent,
+): Promise<Intent> {
+  if (intent.kind !== 'create' && intent.kind !== 'adopt' && intent.kind !== 'update' && intent.kind !== 'delete')
+    return intent;
+  const found = await examine(ownership, call, address, intent);
+  const isRevert = intent.kind === 'update' && intent.rollback === true;
 
   if (found.objection) {
-    if (isRevert) return leavingAlone(ledger, address, draft, after, found.objection.reason);
-    if (kind !== 'delete' || deleteFirst || !before) throw notOwned(ledger, address, found.objection.reason);
-    return { ...draft, kind: 'retain', report: ledger.wording.notOurs({ address, record: before }, found.objection) };
+    if (isRevert) return leavingAlone(working, address, intent, found.objection.reason);
+    if (intent.kind !== 'delete' || intent.deleteFirst) throw notOwned(working, address, found.objection.reason);
+    const report = working.reports.notOurs({ address, record: intent.before }, found.objection);
+    return { ...intent, kind: 'retain', deleteFirst: undefined, report };
   }
   // Some services would make it again on an update, but without the tag that proves it ours.
-  if (isRevert && (await ownership.verdict(call, address, before)) === 'gone')
-    return leavingAlone(ledger, address, draft, after, 'it no longer exists');
-  if (!after || (kind === 'update' && !call.provider.slots)) return { ...draft, ...found };
+  if (isRevert && (await ownership.verdict(call, address, intent.before)) === 'gone')
+    return leavingAlone(working, address, intent, 'it no longer exists');
+  if (intent.kind === 'delete' || (intent.kind === 'update' && !call.provider.slots)) return { ...intent, ...found };
 
+  const { kind, before, after } = intent;
   const claims = await ownership.claims.of(call, after);
   await ownership.claims.takeToMake(call, after, claims, kind === 'update' ? before : undefined);
   const digests = claims.length > 0 ? claims.map(({ digest }) => digest) : undefined;
-  return { ...draft, ...found, after: annotated(after, { claims: digests }) };
+  return { ...intent, ...found, after: annotated(after, { claims: digests }) };
 }
 
 /**
@@ -62,12 +64,12 @@ async function examine(
   ownership: Ownership,
   call: Call,
   address: string,
-  { kind, before, after, rollback }: Draft,
+  { before, after, rollback }: Intent,
 ): Promise<Finding> {
   const { slots } = call.provider;
   const slotsOf = async (record: ResourceRecord | undefined): Promise<string[]> =>
     record ? (await ownership.claims.of(call, record)).flatMap(({ slot }) => slot ?? []) : [];
-  const objection = before && kind !== 'create' ? await ownership.objection(call, address, before) : undefined;
+  const objection = before && (await ownership.objection(call, address, before));
   const foreignSlots = objection && slots && (objection.slots ?? (await slotsOf(before)));
 
   // An update may move away from what is another's, and a delete may clear the slots that are still ours.
@@ -85,11 +87,12 @@ async function examine(
 }
 
 /** A rollback cannot revert what is no longer ours. It restores the record, marked so that the next deploy looks. */
-function leavingAlone(ledger: Ledger, address: string, draft: Draft, after: ResourceRecord, reason: string): Draft {
-  const report = ledger.wording.notReverted({ address, record: after }, reason);
-  return { ...draft, kind: 'record', after: annotated(after, { suspect: true }), report };
+function leavingAlone(working: WorkingState, address: string, intent: Intent<'update'>, reason: string): Intent {
+  const { after } = intent;
+  const report = working.reports.notReverted({ address, record: after }, reason);
+  return { ...intent, kind: 'record', after: annotated(after, { suspect: true }), report };
 }
 
-export function notOwned({ wording }: Ledger, address: string, reason: string): CdkwaveError {
-  return new CdkwaveError('NOT_OWNED', wording.notOwned(address, reason));
+export function notOwned({ reports }: WorkingState, address: string, reason: string): CdkwaveError {
+  return new CdkwaveError('NOT_OWNED', reports.notOwned(address, reason));
 }

@@ -6,9 +6,9 @@ import type { Environment } from '../contract/environment';
 import { CdkwaveError, type Failure, messageOf, toFailure } from '../contract/errors';
 import type { Pin, Resource } from '../contract/journal';
 import { isObject, type Json, type JsonObject, mapValues, own, stringsIn } from '../contract/json';
+import type { SecretSource } from '../contract/lookups';
 import { physicalIdOf, type ResourceRecord, type Route, routeOf } from '../contract/state';
-import { holdsSecret } from '../drift/masking';
-import { pinned } from '../plan/pins';
+import { pinned } from '../providers/lambda/code-pins';
 import {
   type Context,
   type CreateRequest,
@@ -20,13 +20,14 @@ import {
 } from '../providers/provider';
 import type { Providers } from '../providers/registry';
 import { tagsIn } from '../providers/shared/tags';
+import { holdsSecret } from '../secrets/live-values';
 import { secretsHeldBy } from '../secrets/positions';
 import { isDistinctive } from '../secrets/spellings';
 import type { Vault } from '../store/vault';
-import { readingOnce, resolveSecrets, type SecretSource } from '../template/dynamic-references';
+import { readingOnce, resolveSecrets } from '../template/dynamic-references';
 import { sealedValuesIn } from '../template/secret-text';
-import { nestedStackId } from './stack-id';
 import { type Evidence, redact, withoutSecrets } from './redaction';
+import { nestedStackId } from './stack-id';
 
 /** The way to a stack's resources. */
 export interface Access {
@@ -46,6 +47,7 @@ export interface CallSubject {
   stackId: string;
   token: string;
   pin?: Pin;
+  rollback?: boolean;
 }
 
 const LONGEST_MESSAGE = 2000;
@@ -79,6 +81,7 @@ export class Call {
     this.context = {
       env: access.env,
       wait: access.wait,
+      rollingBack: subject.rollback,
       aws: access.aws({ before: beforeMutation, after }),
     };
   }

@@ -3,14 +3,14 @@ import type { JsonObject } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import { physicalIdOf, type ResourceRecord } from '../contract/state';
 import { identityOf } from '../plan/compare';
-import { isGlobalType } from '../providers/scope';
+import { isGlobalType } from '../providers/type-facts';
 import { type Claimant, ClaimStore } from '../store/claims';
 import type { Call } from './call';
 import { digestOf } from './identity';
 import type { JournalHome } from './journal';
-import type { Ledger } from './ledger';
 import { findByName } from './names';
-import { isSameStack, readLedger, recordsHeldIn } from './other-stacks';
+import { isSameStack, readWorkingState, recordsHeldIn } from './other-stacks';
+import type { WorkingState } from './working-state';
 
 /** Something that only one stack may have. */
 export interface Claim {
@@ -37,7 +37,7 @@ export class Claims {
   private readonly store: ClaimStore;
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly working: WorkingState,
     private readonly home: JournalHome,
   ) {
     this.store = new ClaimStore(home.state);
@@ -105,11 +105,11 @@ export class Claims {
   async release(record: ResourceRecord): Promise<void> {
     const { claims = [] } = record.cdkwave ?? {};
     if (claims.length === 0) return;
-    const { state, holdings, stack } = this.ledger;
+    const { state, owned, stack } = this.working;
     const remaining = [
       ...state.resources.values(),
-      ...[...holdings.discards.values()].map((discard) => discard.record),
-      ...this.ledger.open().flatMap(({ operation }) => operation.after ?? []),
+      ...[...owned.pendingDeletes.values()].map((pendingDelete) => pendingDelete.record),
+      ...this.working.open().flatMap(({ operation }) => operation.after ?? []),
     ];
     for (const digest of claims) {
       if (remaining.some((other) => other.cdkwave?.claims?.includes(digest))) continue;
@@ -120,7 +120,7 @@ export class Claims {
 
   /** The stack's own claim is written again too, so that another stack that has just read it cannot take it over. */
   private async take({ digest }: Claim, refuse: (rival: Rival) => Promise<void> | void): Promise<void> {
-    const { stack, run } = this.ledger;
+    const { stack, run } = this.working;
     let claimant: Claimant | undefined;
     while (!(await this.store.write(digest, stack, run?.runId ?? '', claimant))) {
       claimant = await this.store.read(digest);
@@ -130,8 +130,8 @@ export class Claims {
   }
 
   private async rivalOf(digest: string, claimant: Claimant | undefined): Promise<Rival | undefined> {
-    if (!claimant || isSameStack(claimant.stack, this.ledger.stack)) return undefined;
-    const theirs = await readLedger(this.home, claimant.stack);
+    if (!claimant || isSameStack(claimant.stack, this.working.stack)) return undefined;
+    const theirs = await readWorkingState(this.home, claimant.stack);
     return {
       stack: claimant.stack,
       openRun: theirs.run?.runId === claimant.runId ? claimant.runId : undefined,
@@ -140,7 +140,7 @@ export class Claims {
   }
 
   private digest(type: string, what: string): string {
-    return digestOf(isGlobalType(type) ? '' : this.ledger.stack.region, what);
+    return digestOf(isGlobalType(type) ? '' : this.working.stack.region, what);
   }
 }
 

@@ -3,34 +3,47 @@ import { sameValue } from '../contract/json';
 import type { Policy, ResourceRecord } from '../contract/state';
 import { type Item, layOut } from '../plan/graph';
 import { policyOf } from '../plan/removals';
-import { isOrphaned } from '../plan/teardown';
-import type { Phase, WaveContext } from './context';
-import { asDeletion, draftDeletion, type Target, taskFor } from './deletion';
-import { orphanKey } from './holdings';
-import { reportKey } from './ledger';
-import type { Task } from './runner';
+import type { Phase, WaveContext, WaveEnd } from './context';
+import { asDeletion, decideDelete, type Target } from './deletion';
+import { type Task, taskFor } from './task';
+import { reportKey } from './working-state';
 
-/** What follows a commit: the deletes of removed resources, of replaced ones, and of what failed runs left behind. */
-export function cleanUpPhase(context: WaveContext): Phase {
-  const { plan, ledger } = context;
+/**
+ * Follows a commit: deletes removed resources, replaced ones, and what failed runs left behind. The tasks of `alongside`
+ * run in the same walk, and no delete begins once `stopping` is true.
+ */
+export async function cleanUp(
+  context: WaveContext,
+  { alongside, stopping }: { alongside?: Phase; stopping?: () => boolean },
+): Promise<WaveEnd> {
+  const deletes = cleanUpPhase(context);
+  const graph = new Map([...deletes.graph, ...(alongside?.graph ?? [])]);
+  const tasks = new Map([...deletes.tasks, ...(alongside?.tasks ?? [])]);
+  const walked = await context.walk({ graph, tasks }, stopping);
+  if (walked.status === 'finished' && !stopping?.()) reportUnreached(context, deletes, walked.unreached);
+  return walked;
+}
+
+function cleanUpPhase(context: WaveContext): Phase {
+  const { plan, working } = context;
   warnOfSharedSlots(context);
   const targets: [Target, Policy][] = [
     ...plan.removals.flatMap(({ address, policy }): [Target, Policy][] => {
-      const record = ledger.state.resources.get(address);
+      const record = working.state.resources.get(address);
       return record ? [[{ address, record }, policy]] : [];
     }),
-    ...[...ledger.holdings.discards.values()].map((discard): [Target, Policy] => [discard, policyOf(discard)]),
+    ...[...working.owned.pendingDeletes.values()].map((discard): [Target, Policy] => [discard, policyOf(discard)]),
   ];
   return inReverse(
     context,
-    targets.map(([target, policy]) => [target, (call) => draftDeletion(context, call, target, policy)]),
+    targets.map(([target, policy]) => [target, (call) => decideDelete(context, call, target, policy)]),
   );
 }
 
 /** CloudFormation lets two policies of one stack overwrite each other, so that is not refused. It is said. */
-function warnOfSharedSlots({ plan, ledger, journal }: WaveContext): void {
+function warnOfSharedSlots({ plan, working, journal }: WaveContext): void {
   const holders = new Map<string, ResourceRecord>();
-  for (const [address, record] of ledger.state.resources) {
+  for (const [address, record] of working.state.resources) {
     for (const claim of Object.hasOwn(plan.steps, address) ? (record.cdkwave?.claims ?? []) : []) {
       const other = holders.get(claim);
       holders.set(claim, record);
@@ -41,33 +54,8 @@ function warnOfSharedSlots({ plan, ledger, journal }: WaveContext): void {
   }
 }
 
-/** `state orphan`: drops records, and makes no call. */
-export function orphanPhase(context: WaveContext): Phase {
-  const { plan, ledger } = context;
-  const targets: Target[] = [
-    ...[...ledger.state.resources].map(([address, record]) => ({ address, record })),
-    ...[...ledger.holdings.discards.values()].map(({ address, record, key }) => ({ address, record, key })),
-    ...ledger.state.orphans.map((orphan) => ({
-      address: orphan.logicalId,
-      record: orphan.state,
-      key: orphanKey(orphan),
-    })),
-  ];
-  return inReverse(
-    context,
-    targets
-      .filter(({ address }) => isOrphaned(address, plan.options.orphan))
-      .map((target) => {
-        const report =
-          target.record.resourceType === NESTED_STACK
-            ? undefined
-            : ledger.wording.retained(target, 'it is no longer tracked');
-        return [target, async () => ({ ...asDeletion(target), kind: 'retain', report })];
-      }),
-  );
-}
-
-function inReverse({ plan, ledger }: WaveContext, work: [Target, Task['begin']][]): Phase {
+/** A phase in which each resource goes before those that it depends on. */
+export function inReverse({ plan, working }: WaveContext, work: [Target, Task['begin']][]): Phase {
   const tasks = new Map<string, Task>();
   const items = work.map(([target, begin]): Item => {
     const { address, record, key } = target;
@@ -78,28 +66,24 @@ function inReverse({ plan, ledger }: WaveContext, work: [Target, Task['begin']][
   // What a nested stack used to hold depends on what its row used to depend on.
   const dependenciesOfRow = (scope: string): string[] =>
     [
-      ledger.state.resources.get(scope),
-      ledger.operations.get(`${plan.runId} apply ${scope}`)?.operation.before,
+      working.state.resources.get(scope),
+      working.operations.get(`${plan.runId} apply ${scope}`)?.operation.before,
     ].flatMap((row) => row?.dependencies ?? []);
   return { tasks, graph: layOut(items, 'reverse', dependenciesOfRow) };
 }
 
 /** Reports the deletes that never began because something that needs the resource is still there. */
-export function reportUnreached(
-  { ledger, journal }: WaveContext,
-  { tasks }: Phase,
-  unreached: string[],
-  reason: string,
-): void {
+export function reportUnreached({ working, journal }: WaveContext, { tasks }: Phase, unreached: string[]): void {
+  const reason = 'a resource that depends on it is still there';
   for (const { address, failsAs } of unreached.flatMap((node) => tasks.get(node) ?? [])) {
     const { before: record, discard, label, rollback = false } = failsAs;
     if (!record || label !== 'DELETE' || record.resourceType === NESTED_STACK) continue;
-    const kind = ledger.holdings.discards.get(discard ?? '')?.kind;
+    const kind = working.owned.pendingDeletes.get(discard ?? '')?.kind;
     if (discard !== undefined && kind === undefined) continue;
     journal.append({
       type: 'leftover',
       key: reportKey({ address, discard }),
-      leftover: ledger.wording.undeleted({ address, record, kind }, reason, rollback),
+      leftover: working.reports.undeleted({ address, record, kind }, reason, rollback),
     });
   }
 }

@@ -3,59 +3,63 @@ import type { NewEntry } from '../contract/journal';
 import type { StackState } from '../contract/state';
 import type { ExportsIndex } from '../store/exports-index';
 import type { StackTree } from '../store/stack-tree';
-import { orphanKey } from './holdings';
 import type { Journal } from './journal';
-import type { Ledger } from './ledger';
+import { orphanKey } from './owned-resources';
+import type { WorkingState } from './working-state';
 
 export interface Closing {
-  ledger: Ledger;
+  working: WorkingState;
   journal: Journal;
   tree: StackTree;
   index: ExportsIndex;
   now: number;
+  /** The journal's command removes the stack's record once it has committed and no resource remains. */
+  removesRecord: boolean;
 }
 
 /**
  * Hands authority from the journal back to the state records. Every part can be done twice, and the caller replaces
  * the journal only afterwards, so a wave that dies in here is simply followed by another.
  */
-export async function writeState({ ledger, journal, tree, index, now }: Closing): Promise<void> {
-  const gone = isGone(ledger);
-  if (!ledger.closing) {
-    for (const orphan of gone ? ledger.state.orphans : []) {
-      const leftover = ledger.wording.retained(
+export async function writeState({ working, journal, tree, index, now, removesRecord }: Closing): Promise<void> {
+  const gone = isGone(working, removesRecord);
+  if (!working.closing) {
+    for (const orphan of gone ? working.state.orphans : []) {
+      const leftover = working.reports.retained(
         { address: orphan.logicalId, record: orphan.state },
         'an earlier rollback retained it',
       );
       journal.append({ type: 'leftover', key: orphanKey(orphan), leftover });
     }
-    if (gone && ledger.state.supersededByCdkd?.length) {
-      const text = `cdkd had replaced these resources and not deleted them yet, and they are no longer tracked: ${ledger.state.supersededByCdkd.join(', ')}. Delete them by hand.`;
+    if (gone && working.state.supersededByCdkd?.length) {
+      const text = `cdkd had replaced these resources and not deleted them yet, and they are no longer tracked: ${working.state.supersededByCdkd.join(', ')}. Delete them by hand.`;
       journal.append({ type: 'message', key: 'superseded', level: 'WARNING', text });
     }
     journal.append({ type: 'closing' });
   }
   await journal.flush();
   const fenced = (): Promise<void> => journal.ensureLease();
-  await tree.save(gone ? undefined : ledger.state, now, fenced);
-  if (ledger.reserving)
-    await index.sync(gone ? new Map() : survivingFacts(ledger.state), ledger.holdings.undoables.size > 0, fenced);
+  await tree.save(gone ? undefined : working.state, now, fenced);
+  if (working.reserving)
+    await index.sync(gone ? new Map() : survivingFacts(working.state), working.owned.undoables.size > 0, fenced);
 }
 
 /** What the next run needs of this journal: what a rollback could undo, and what is still to be deleted. */
-export function handedOn({ holdings, leftovers }: Ledger): NewEntry[] {
+export function handedOn({ owned, leftovers }: WorkingState): NewEntry[] {
   // A predecessor that has been reported is the user's from then on.
-  const discards = [...holdings.discards.values()].filter(({ key }) => leftovers.get(key)?.kind !== 'predecessor');
+  const pendingDeletes = [...owned.pendingDeletes.values()].filter(
+    ({ key }) => leftovers.get(key)?.kind !== 'predecessor',
+  );
   return [
-    ...[...holdings.undoables.values()].map((undoable): NewEntry => ({ type: 'undoable', undoable })),
-    ...discards.map((discard): NewEntry => ({ type: 'discard', discard })),
+    ...[...owned.undoables.values()].map((undoable): NewEntry => ({ type: 'undoable', undoable })),
+    ...pendingDeletes.map((discard): NewEntry => ({ type: 'discard', discard })),
   ];
 }
 
 /** A stack that was destroyed has no record, and neither has one whose first deploy left nothing. */
-function isGone({ state, phase, run }: Ledger): boolean {
+function isGone({ state, phase }: WorkingState, removesRecord: boolean): boolean {
   if (state.resources.size > 0) return false;
-  if (phase === 'committed') return run?.command === 'destroy' || run?.command === 'orphan';
+  if (phase === 'committed') return removesRecord;
   const facts = state.facts.get('');
   return (
     state.orphans.length === 0 &&

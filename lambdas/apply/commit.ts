@@ -4,18 +4,19 @@ import type { StackFacts } from '../contract/state';
 import { equivalent } from '../plan/compare';
 import { exportsIn } from '../plan/deploy';
 import { describeUnresolved, evaluateOutputs, factsWith } from '../plan/evaluate';
-import { exportConflict, type ExportsIndex } from '../store/exports-index';
+import { exportConflict } from '../store/exports-index';
 import type { WaveContext } from './context';
 
 /**
  * Works out the outputs and passes the point of no return, or else stops the run. An output that cannot be resolved
  * never undoes the deploy: under `--strict-getatt` the earlier outputs stay, and the run fails after its clean-up.
+ * With `refuseChangedExports`, it stops the run if an export that another stack reads has turned out to change.
  */
 export async function commit(
-  { plan, ledger, journal, evaluator, access }: WaveContext,
-  index: ExportsIndex,
+  { plan, working, journal, evaluator, access, index }: WaveContext,
+  { refuseChangedExports = false } = {},
 ): Promise<void> {
-  const before = ledger.state.facts;
+  const before = working.state.facts;
   // A scope that is not in the plan is on its way out, and offers nothing from here on.
   let facts: Record<string, StackFacts> = mapValues(Object.fromEntries(before), (each) => ({
     ...each,
@@ -43,7 +44,7 @@ export async function commit(
   }
 
   const next = new Map(exportsIn({ facts: new Map(Object.entries(facts)) }));
-  const changed = (plan.command === 'deploy' ? exportsIn(ledger.state) : []).filter(
+  const changed = (refuseChangedExports ? exportsIn(working.state) : []).filter(
     ([name, value]) => !equivalent(value, next.get(name), access.vault),
   );
   const problems = await index.inUse(changed.map(([name]) => name));

@@ -1,19 +1,21 @@
-import type { Attributes } from '../plan/attributes';
+import type { Clock } from '../contract/clock';
+import { Attributes } from '../plan/attributes';
 import type { Evaluator } from '../plan/evaluate';
 import type { Graph } from '../plan/graph';
 import type { Plan } from '../plan/plan';
+import { ExportsIndex } from '../store/exports-index';
 import type { Access } from './call';
-import type { Journal } from './journal';
-import type { Ledger } from './ledger';
-import type { Ownership } from './ownership';
-import type { Task } from './runner';
-import type { Slots } from './slots';
-import type { Clock } from '../contract/clock';
+import { Journal } from './journal';
+import { Ownership } from './ownership';
+import type { Walked } from './scheduler';
+import { Slots } from './slots';
+import type { Task } from './task';
+import { WorkingState } from './working-state';
 
-/** What the tasks of one wave decide by. */
+/** What a command's phases work with during one wave. */
 export interface WaveContext {
   plan: Plan;
-  ledger: Ledger;
+  working: WorkingState;
   journal: Journal;
   access: Access;
   slots: Slots;
@@ -21,6 +23,11 @@ export interface WaveContext {
   evaluator: Evaluator;
   clock: Clock;
   ownership: Ownership;
+  index: ExportsIndex;
+  /** Runs a phase's tasks, each once those before it are done. None begins after `stopping` has turned true. */
+  walk(phase: Phase, stopping?: () => boolean): Promise<Walked>;
+  /** Stops the run if it has been cancelled and can still be stopped. */
+  checkCancel(): Promise<void>;
 }
 
 /** One graph to walk. A task's key is its node, and the id of the operation that it becomes. */
@@ -30,3 +37,15 @@ export interface Phase {
   /** The scope of each gate that has not been approved, by its node. */
   closed?: Map<string, string>;
 }
+
+/** Why a wave has ended. What `walk` returns is one of these. */
+export type WaveEnd =
+  /** Nothing is left but to write the records, whether the run succeeded or not. */
+  | { status: 'finished' }
+  | { status: 'paused'; resumeAt: number }
+  /** All that is left waits for the question of this scope. */
+  | { status: 'asking'; scope: string }
+  /** The next wave goes on with this plan. */
+  | { status: 'replanned'; plan: Plan };
+
+export const FINISHED: WaveEnd = { status: 'finished' };

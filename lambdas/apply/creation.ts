@@ -1,18 +1,18 @@
 import { logicalIdOf, recordName, scopeOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { type Json, own } from '../contract/json';
+import { hasReference } from '../contract/references';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { compare, identityOf } from '../plan/compare';
 import type { Found } from '../providers/provider';
-import { hasReference } from '../template/dynamic-references';
 import type { Call } from './call';
 import { takenBy } from './claims';
 import type { WaveContext } from './context';
-import { orphanKey } from './holdings';
-import type { Ledger } from './ledger';
 import { carriesTagOf, findByName, generateName, nameTaken } from './names';
-import type { Draft } from './runner';
+import { orphanKey } from './owned-resources';
 import type { Waiting } from './scheduler';
+import type { Intent } from './task';
+import type { WorkingState } from './working-state';
 
 const MOST_TAGS = 50;
 /** Some services go on showing a resource for a minute after its delete. */
@@ -22,13 +22,13 @@ const VANISHING_MS = 90_000;
  * Prepares a create: draws a name, or checks that the chosen one is free. That check comes before the intent because
  * several services answer a create with the resource that already has the name.
  */
-export async function draftCreation(
+export async function decideCreate(
   context: WaveContext,
   call: Call,
   address: string,
   wanted: ResourceRecord,
   token: string,
-): Promise<Draft | Waiting> {
+): Promise<Intent<'create' | 'adopt'> | Waiting> {
   const { naming, recovery, tagProperty, takenError } = call.provider;
   const request = await call.existing(wanted, 'wanted');
   const name = own(wanted.properties, naming?.property ?? '');
@@ -47,18 +47,18 @@ export async function draftCreation(
     };
   }
   // A create that refuses a taken name is its own check, and after a lost answer the tag tells whose the resource is.
-  if (tagged && takenError && !mayHaveHeld(context.ledger, after.resourceType, name)) return { kind: 'create', after };
+  if (tagged && takenError && !mayHaveHeld(context.working, after.resourceType, name)) return { kind: 'create', after };
   const found = await findByName(call, after);
   return found ? whenTaken(context, call, address, after, found) : { kind: 'create', after };
 }
 
 /** Whether the name may belong to something that this stack has, had or left behind. It errs towards yes. */
-function mayHaveHeld({ state, holdings, operations }: Ledger, type: string, name: Json): boolean {
+function mayHaveHeld({ state, owned, operations }: WorkingState, type: string, name: Json): boolean {
   if (typeof name !== 'string' || hasReference(name)) return true;
   const records = [
     ...state.resources.values(),
     ...state.orphans.map((orphan) => orphan.state),
-    ...[...holdings.discards.values()].map(({ record }) => record),
+    ...[...owned.pendingDeletes.values()].map(({ record }) => record),
     ...[...operations.values()].flatMap(({ operation }) => operation.before ?? []),
   ];
   return records.some((record) => {
@@ -79,24 +79,24 @@ export async function checkSlots({ slots }: WaveContext, call: Call, wanted: Res
 }
 
 async function whenTaken(
-  { ledger, clock, access, ownership }: WaveContext,
+  { working, clock, access, ownership }: WaveContext,
   call: Call,
   address: string,
   after: ResourceRecord,
   found: Found,
-): Promise<Draft | Waiting> {
+): Promise<Intent<'create' | 'adopt'> | Waiting> {
   const isIt = (record: ResourceRecord | undefined): boolean =>
     record?.resourceType === after.resourceType && physicalIdOf(record) === found.physicalId;
 
-  const vanishing = [...ledger.operations.values()].find(
+  const vanishing = [...working.operations.values()].find(
     ({ operation, doneAt = -Infinity }) =>
       operation.kind === 'delete' && clock.now() - doneAt < VANISHING_MS && isIt(operation.before),
   );
   if (vanishing) return { resumeAt: clock.now() + 2000, since: vanishing.startedAt };
 
   const left = [
-    ...ledger.state.orphans.map((orphan) => ({ key: orphanKey(orphan), record: orphan.state })),
-    ...ledger.holdings.discards.values(),
+    ...working.state.orphans.map((orphan) => ({ key: orphanKey(orphan), record: orphan.state })),
+    ...working.owned.pendingDeletes.values(),
   ].find(({ record }) => isIt(record));
   if (left && (await carriesTagOf(found, left.record)) !== false) {
     // No record names it, so another stack may have imported it since.
@@ -118,7 +118,7 @@ async function whenTaken(
       `An earlier run left ${found.physicalId} behind, and it cannot be used again because ${replacing.join(', ')} differs. Delete it by hand, or choose another name.`,
     );
   }
-  const holder = [...ledger.state.resources].find(([, record]) => isIt(record))?.[0];
+  const holder = [...working.state.resources].find(([, record]) => isIt(record))?.[0];
   if (holder === undefined) throw nameTaken(found.physicalId);
   const whose = holder === address ? 'the resource that it would replace' : holder;
   throw new CdkwaveError(

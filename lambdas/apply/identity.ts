@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { own, sameValue } from '../contract/json';
 import type { StackRef } from '../contract/keys';
+import { hasReference } from '../contract/references';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { identityOf } from '../plan/compare';
 import type { Identity, Provider } from '../providers/provider';
 import { tagsIn } from '../providers/shared/tags';
-import { hasReference } from '../template/dynamic-references';
 import type { Call } from './call';
 
 // How one resource is told from another.

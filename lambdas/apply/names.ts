@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { CdkwaveError, isNamed } from '../contract/errors';
-import type { Operation } from '../contract/journal';
+import type { OperationOf } from '../contract/journal';
 import { own } from '../contract/json';
 import { masked } from '../contract/sealing';
 import type { ResourceRecord } from '../contract/state';
@@ -35,9 +35,9 @@ export async function findByName(
 }
 
 /** The error of a create that AWS refused, in our words if it says that the name is taken. */
-export function explainRefusal({ provider }: Call, { after, name }: Operation, error: unknown): unknown {
+export function explainRefusal({ provider }: Call, { after, name }: OperationOf<'create'>, error: unknown): unknown {
   if (provider.takenError === undefined || !isNamed(error, provider.takenError)) return error;
-  const chosen = masked(own(after?.properties, provider.naming?.property ?? '') ?? null);
+  const chosen = masked(own(after.properties, provider.naming?.property ?? '') ?? null);
   return nameTaken(name ?? (typeof chosen === 'string' ? chosen : 'Its name'));
 }
 

@@ -5,7 +5,7 @@ import { inParallel } from '../contract/parallel';
 import type { ResourceRecord } from '../contract/state';
 import { StackTree } from '../store/stack-tree';
 import { Journal, type JournalHome } from './journal';
-import { Ledger } from './ledger';
+import { WorkingState } from './working-state';
 
 /** A resource that another top-level stack answers for. */
 export interface Held {
@@ -18,17 +18,17 @@ export function isSameStack(a: StackRef, b: StackRef): boolean {
 }
 
 /** A stack's records with its journal played over them, read without its lock. Sealed values stay sealed. */
-export async function readLedger(home: JournalHome, stack: StackRef): Promise<Ledger> {
+export async function readWorkingState(home: JournalHome, stack: StackRef): Promise<WorkingState> {
   // The journal comes first. A run that ends in between has written its records by then, so nothing is missed.
   const { entries } = await Journal.read(home, stack);
   const scopes = entries.flatMap((entry) => (entry.type === 'intent' ? enclosing(entry.operation.address) : []));
   const tree = await StackTree.load(home.state, stack, [...new Set(scopes)]);
-  return new Ledger(stack, tree.state(), entries);
+  return new WorkingState(stack, tree.state(), entries);
 }
 
 /** What a stack has, and the replaced resources that it could still go back to. What it left behind is free. */
-export function recordsHeldIn({ state, holdings }: Ledger): ResourceRecord[] {
-  const replaced = [...holdings.discards.values()].filter(({ kind }) => kind === 'predecessor');
+export function recordsHeldIn({ state, owned }: WorkingState): ResourceRecord[] {
+  const replaced = [...owned.pendingDeletes.values()].filter(({ kind }) => kind === 'predecessor');
   return [...state.resources.values(), ...replaced.map(({ record }) => record)];
 }
 
@@ -38,8 +38,8 @@ export async function resourcesOfOthers(home: JournalHome, own: StackRef): Promi
   const isOther = ({ name, region }: StackRef): boolean => !isSameStack({ name: topLevelOf(name), region }, own);
   const unfinished = (await state.having('rollback-journal.json')).filter(isOther);
   const inJournals = await inParallel(unfinished, async (stack) => {
-    const ledger = await readLedger(home, stack).catch(unlessCdkdJournal);
-    return (ledger ? recordsHeldIn(ledger) : []).map((record) => ({ stack, record }));
+    const working = await readWorkingState(home, stack).catch(unlessCdkdJournal);
+    return (working ? recordsHeldIn(working) : []).map((record) => ({ stack, record }));
   });
   const inRecords = await inParallel((await state.stacks()).filter(isOther), async ({ name, region }) => {
     const resources = (await state.record({ name, region }))?.record.resources ?? {};

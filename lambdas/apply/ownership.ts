@@ -4,13 +4,13 @@ import type { StackRef } from '../contract/keys';
 import { physicalIdOf, type ResourceRecord, routeOf } from '../contract/state';
 import { OPERATION_TAG } from '../providers/provider';
 import { isCustomResource } from '../providers/registry';
-import { isGlobalType } from '../providers/scope';
+import { isGlobalType } from '../providers/type-facts';
 import { type Access, Call } from './call';
 import { Claims, isInUse, stackLabel } from './claims';
 import { hasReusableId, identityNow, isSameResource, wasEdited } from './identity';
 import type { JournalHome } from './journal';
-import type { Ledger } from './ledger';
 import { type Held, resourcesOfOthers } from './other-stacks';
+import type { WorkingState } from './working-state';
 
 /** Why a resource must not be touched. */
 export interface Objection {
@@ -53,16 +53,16 @@ export class Ownership {
   private readonly referred = new WeakMap<ResourceRecord, Promise<Verdict>>();
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly working: WorkingState,
     private readonly home: JournalHome,
     private readonly access: Access,
   ) {
-    this.claims = new Claims(ledger, home);
+    this.claims = new Claims(working, home);
   }
 
   /** What every other stack holds. That means reading all their records, so it is for rare cases only. */
   heldByOthers(): Promise<Held[]> {
-    this.others ??= resourcesOfOthers(this.home, this.ledger.stack);
+    this.others ??= resourcesOfOthers(this.home, this.working.stack);
     this.others.catch(() => (this.others = undefined));
     return this.others;
   }
@@ -74,7 +74,7 @@ export class Ownership {
       call.provider.slots?.((await call.existing(each, 'recorded')).properties) ?? [];
     const slots = await slotsOf(record);
     for (const { stack, record: theirs } of await this.heldByOthers()) {
-      if (theirs.resourceType !== type || (stack.region !== this.ledger.stack.region && !isGlobalType(type))) continue;
+      if (theirs.resourceType !== type || (stack.region !== this.working.stack.region && !isGlobalType(type))) continue;
       if (slots.length > 0 && routeOf(theirs) === 'sdk') {
         await this.access.vault.load(theirs);
         if ((await slotsOf(theirs)).some((slot) => slots.includes(slot))) return stack;
@@ -104,10 +104,10 @@ export class Ownership {
     matters: (id: string) => boolean = () => true,
   ): Promise<{ id: string; reason: string }[]> {
     const named = new Set(stringsIn(record.properties));
-    const { state, holdings } = this.ledger;
+    const { state, owned } = this.working;
     // A live record comes last, so that it stands for its id.
     const all = [
-      ...[...holdings.discards.values()].map((each) => [each.address, each.record] as const),
+      ...[...owned.pendingDeletes.values()].map((each) => [each.address, each.record] as const),
       ...state.resources,
     ];
     const referred = new Map(
@@ -145,7 +145,7 @@ export class Ownership {
         : await this.claims.importerOf(call, record);
     if (owner) return belongsTo(owner);
     const hasProof = (record.cdkwave?.token ?? record.cdkwave?.birthmark) !== undefined;
-    if (!hasReusableId(call.provider, record) && !(hasProof && wasEdited(this.ledger.stack, record))) return 'ours';
+    if (!hasReusableId(call.provider, record) && !(hasProof && wasEdited(this.working.stack, record))) return 'ours';
 
     const now = await identityNow(call, record);
     if (!now) return 'gone';
@@ -184,7 +184,7 @@ export class Ownership {
   /** Many resources may name one, so a wave asks about it once. */
   private ofReferred(address: string, record: ResourceRecord): Promise<Verdict> {
     const { resourceType } = record;
-    const subject = { address, resourceType, path: address, stackId: this.ledger.run?.stackId ?? '', token: '' };
+    const subject = { address, resourceType, path: address, stackId: this.working.run?.stackId ?? '', token: '' };
     const ask = async (): Promise<Verdict> => {
       const call = new Call(this.access, subject, routeOf(record));
       return hasReusableId(call.provider, record) ? this.ofItself(call, address, record) : 'ours';
@@ -207,7 +207,7 @@ export class Ownership {
   }
 
   private isJustMade(address: string, { cdkwave }: ResourceRecord): boolean {
-    const { run, operations, settlingSince } = this.ledger;
+    const { run, operations, settlingSince } = this.working;
     const made = operations.get(`${run?.runId} apply ${address}`);
     if (made?.operation.kind !== 'create' || settlingSince !== undefined) return false;
     return made.operation.token === cdkwave?.token && this.home.clock.now() - made.startedAt < JUST_MADE_MS;
@@ -215,7 +215,7 @@ export class Ownership {
 
   /** An unsigned record shows that it was copied only by the name in its stack's id. */
   private mayBeACopy(record: ResourceRecord): boolean {
-    const { stack, state } = this.ledger;
+    const { stack, state } = this.working;
     if (record.cdkwave?.madeAs !== undefined) return wasEdited(stack, record);
     const stackId = state.facts.get('')?.cdkwave?.stackId;
     return stackId !== undefined && !(stackId.includes(`:${stack.region}:`) && stackId.includes(`/${stack.name}/`));

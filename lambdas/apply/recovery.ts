@@ -1,9 +1,9 @@
 import { CdkwaveError } from '../contract/errors';
-import type { Operation, Resource } from '../contract/journal';
-import { covers } from '../drift/likeness';
+import type { OperationOf, Resource } from '../contract/journal';
+import { covers } from '../contract/likeness';
 import type { Call } from './call';
-import type { Ledger, Tracked } from './ledger';
 import { carriesTagOf, findByName, nameTaken } from './names';
+import type { TrackedCreate, WorkingState } from './working-state';
 
 /** AWS remembers a client token for longer than this. */
 const TOKEN_LIFE_MS = 24 * 60 * 60_000;
@@ -18,11 +18,10 @@ const STALE_CHECK_MS = 15 * 60_000;
  */
 export async function recover(
   call: Call,
-  tracked: Tracked,
-  ledger: Ledger,
+  { operation, progress, startedAt }: TrackedCreate,
+  working: WorkingState,
   now: number,
 ): Promise<Resource | 'absent' | 'unwanted' | 'repeat'> {
-  const { operation, progress, startedAt } = tracked;
   const { recovery, slots } = call.provider;
   if (recovery === 'repeat') {
     if (!slots && progress?.checkpoint === undefined && now - startedAt > TOKEN_LIFE_MS) {
@@ -33,7 +32,7 @@ export async function recover(
     }
     if (
       slots &&
-      ledger.settlingSince !== undefined &&
+      working.settlingSince !== undefined &&
       now - startedAt > STALE_CHECK_MS &&
       (await isOverwritten(call, operation))
     ) {
@@ -50,13 +49,12 @@ export async function recover(
       'The answer to its create was lost, and AWS offers no way to tell whether it happened.',
     );
   }
-  const found = recovery === 'none' ? undefined : await findOurs(call, operation, ledger);
-  const stopping = ledger.settlingSince !== undefined || (ledger.phase === 'forward' && ledger.failures.length > 0);
+  const found = recovery === 'none' ? undefined : await findOurs(call, operation, working);
+  const stopping = working.settlingSince !== undefined || (working.phase === 'forward' && working.failures.length > 0);
   return found ?? (stopping ? 'unwanted' : 'absent');
 }
 
-async function isOverwritten(call: Call, { after }: Operation): Promise<boolean> {
-  if (!after) return false;
+async function isOverwritten(call: Call, { after }: OperationOf<'create'>): Promise<boolean> {
   const request = await call.existing(after, 'recorded');
   if ((await call.provider.occupied?.(call.context, request.properties))?.length === 0) return false;
   return !covers(
@@ -66,13 +64,17 @@ async function isOverwritten(call: Call, { after }: Operation): Promise<boolean>
 }
 
 /** What this operation made. Throws if something else has its name. */
-export async function findOurs(call: Call, { after, name }: Operation, ledger: Ledger): Promise<Resource | undefined> {
-  const found = after && (await findByName(call, after, name));
-  if (!after || !found) return undefined;
+export async function findOurs(
+  call: Call,
+  { after, name }: OperationOf<'create'>,
+  working: WorkingState,
+): Promise<Resource | undefined> {
+  const found = await findByName(call, after, name);
+  if (!found) return undefined;
   const proven = name !== undefined || call.provider.recovery === 'tag' || (await carriesTagOf(found, after));
   if (proven === false) throw nameTaken(found.physicalId);
   // With no tag to go by, the name was free a moment before the intent. After an aborted run that proves nothing.
-  if (proven === undefined && ledger.settlingSince !== undefined) {
+  if (proven === undefined && working.settlingSince !== undefined) {
     throw new CdkwaveError(
       'OUTCOME_UNKNOWN',
       `${found.physicalId} exists, but nothing proves that the interrupted run made it.`,

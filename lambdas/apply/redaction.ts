@@ -1,8 +1,8 @@
 import type { Environment } from '../contract/environment';
 import { isObject, type Json, type JsonObject, type JsonPath, stringsIn, valueAt } from '../contract/json';
+import { alike } from '../contract/likeness';
 import { isMasked, MASK } from '../contract/sealing';
-import { alike } from '../drift/likeness';
-import { holdsSecret } from '../drift/masking';
+import { holdsSecret } from '../secrets/live-values';
 import { isAwsName, occursPrivately, textsOf } from '../secrets/public';
 import {
   escapeForPattern,

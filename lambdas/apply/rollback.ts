@@ -4,52 +4,62 @@ import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state'
 import { policyOf, rollbackPolicyOf } from '../plan/removals';
 import { rollbackOrder, type Undoing } from '../plan/rollback-order';
 import type { Call } from './call';
-import type { Phase, WaveContext } from './context';
-import { checkSlots, draftCreation } from './creation';
-import { asDeletion, draftDeletion, taskFor } from './deletion';
-import { leftoverKey, predecessorKey, replacedBy } from './holdings';
-import type { Draft, Task } from './runner';
+import { reportUnreached } from './clean-up';
+import { FINISHED, type Phase, type WaveContext, type WaveEnd } from './context';
+import { checkSlots, decideCreate } from './creation';
+import { asDeletion, decideDelete } from './deletion';
+import { createdKey, predecessorKey, replacedBy } from './owned-resources';
+import { isUndone } from './result';
 import type { Waiting } from './scheduler';
+import { type Intent, type Task, taskFor } from './task';
 
-/** The runs whose work a rollback has to undo, latest first. An automatic one undoes only its own run. */
-export function runsToUndo({ plan, ledger }: WaveContext): string[] {
-  if (plan.command !== 'rollback') return [plan.runId];
-  const { undoables, discards } = ledger.holdings;
-  const earlier = [
-    ...[...undoables.values()].map(({ operation }) => operation),
-    ...[...discards.values()].filter(({ kind }) => kind === 'leftover'),
-  ];
-  // Only the order of undoable operations matters. A run that left nothing but leftovers can go first.
-  return [...new Set(earlier.map(({ runId }) => runId))].reverse();
+export interface RollbackOptions {
+  /** The runs to undo, latest first. */
+  runs: string[];
+  /** Also revert the updates that failed half way. */
+  revertFailed: boolean;
+}
+
+/** Undoes each run in turn, and stops after one that could not be undone in full. */
+export async function rollBack(context: WaveContext, { runs, revertFailed }: RollbackOptions): Promise<WaveEnd> {
+  if (context.working.phase === 'forward') context.journal.append({ type: 'rollingBack' });
+  for (const runId of runs) {
+    const phase = rollbackPhase(context, runId, revertFailed);
+    const walked = await context.walk(phase);
+    if (walked.status === 'paused') return walked;
+    reportUnreached(context, phase, walked.unreached);
+    if (!isUndone(context.working)) break;
+  }
+  return FINISHED;
 }
 
 /**
  * Undoes one run, from the journal alone. What it changed is put back in the order in which the old template would be
  * deployed. What it made is deleted, dependents first, once nothing that was changed to use it does so any more.
  */
-export function rollbackPhase(context: WaveContext, runId: string): Phase {
-  const { plan, ledger } = context;
+function rollbackPhase(context: WaveContext, runId: string, revertFailed: boolean): Phase {
+  const { plan, working } = context;
   const tasks = new Map<string, Task>();
   const undoing: Undoing[] = [];
   const add = (node: string, task: Task, record: ResourceRecord, restores?: ResourceRecord): void => {
     if (!tasks.has(node)) undoing.push({ node, address: task.address, from: record, restores });
     tasks.set(node, task);
   };
-  const addLeftover = (key: string, address: string, record: ResourceRecord): void => {
+  const addPendingDelete = (key: string, address: string, record: ResourceRecord): void => {
     const failsAs = asDeletion({ address, record, key }, true);
     add(
       `${plan.runId} discard ${key}`,
-      taskFor(address, record, failsAs, (call) => draftDiscard(context, call, key)),
+      taskFor(address, record, failsAs, (call) => decidePendingDelete(context, call, key)),
       record,
     );
   };
 
-  const undoables = [...ledger.holdings.undoables.values()]
+  const undoables = [...working.owned.undoables.values()]
     .filter(({ operation }) => operation.runId === runId)
     .reverse();
   // What a failed create made is the last thing that happened at its address, so it goes first.
-  for (const { key, kind, address, record, ...discard } of ledger.holdings.discards.values()) {
-    if (kind === 'leftover' && discard.runId === runId) addLeftover(key, address, record);
+  for (const { key, kind, address, record, ...discard } of working.owned.pendingDeletes.values()) {
+    if (kind === 'leftover' && discard.runId === runId) addPendingDelete(key, address, record);
   }
   for (const undoable of undoables) {
     const { operation } = undoable;
@@ -57,20 +67,20 @@ export function rollbackPhase(context: WaveContext, runId: string): Phase {
     if (!after) continue;
     const record =
       operation.kind === 'create' || operation.kind === 'adopt'
-        ? (ledger.state.resources.get(address) ?? after)
+        ? (working.state.resources.get(address) ?? after)
         : after;
     const failsAs = { label: inverseLabel(operation), before: record, rollback: true };
     add(
       `${plan.runId} undo ${id}`,
-      taskFor(address, record, failsAs, (call, token) => draftUndo(context, call, undoable, token)),
+      taskFor(address, record, failsAs, (call, token) => decideUndo(context, call, undoable, token, revertFailed)),
       after,
       operation.deleteFirst || operation.kind === 'adopt' ? undefined : (operation.replaces ?? before),
     );
-    if (replacedBy(operation, undoable.physicalId)) addLeftover(leftoverKey(id), address, record);
+    if (replacedBy(operation, undoable.physicalId)) addPendingDelete(createdKey(id), address, record);
   }
   const rowOf = (scope: string): string[] =>
-    plan.steps[scope]?.resource.dependencies ?? ledger.state.resources.get(scope)?.dependencies ?? [];
-  return { tasks, graph: rollbackOrder(undoing, ledger.state.resources, rowOf) };
+    plan.steps[scope]?.resource.dependencies ?? working.state.resources.get(scope)?.dependencies ?? [];
+  return { tasks, graph: rollbackOrder(undoing, working.state.resources, rowOf) };
 }
 
 function inverseLabel({ label, replaces, deleteFirst }: Operation): Operation['label'] {
@@ -82,24 +92,29 @@ function isNamed({ plan }: WaveContext, address: string): boolean {
   return [address, ...enclosing(address)].some((each) => plan.options.orphan.includes(each));
 }
 
-async function draftDiscard(context: WaveContext, call: Call, key: string): Promise<Draft | undefined> {
-  const discard = context.ledger.holdings.discards.get(key);
+async function decidePendingDelete(context: WaveContext, call: Call, key: string): Promise<Intent | undefined> {
+  const discard = context.working.owned.pendingDeletes.get(key);
   if (!discard) return undefined;
-  if (!isNamed(context, discard.address)) return draftDeletion(context, call, discard, policyOf(discard), true);
-  return { ...asDeletion(discard, true), kind: 'retain', report: context.ledger.wording.retained(discard, '--orphan') };
+  if (!isNamed(context, discard.address)) return decideDelete(context, call, discard, policyOf(discard), true);
+  return {
+    ...asDeletion(discard, true),
+    kind: 'retain',
+    report: context.working.reports.retained(discard, '--orphan'),
+  };
 }
 
-async function draftUndo(
+async function decideUndo(
   context: WaveContext,
   call: Call,
   { operation, physicalId, failed }: Undoable,
   token: string,
-): Promise<Draft | Waiting | undefined> {
-  const { plan, ledger, journal } = context;
+  revertFailed: boolean,
+): Promise<Intent | Waiting | undefined> {
+  const { working, journal } = context;
   const { id, address, kind, before, path } = operation;
-  const current = ledger.state.resources.get(address);
+  const current = working.state.resources.get(address);
   const base = { rollback: true, undoes: id, label: inverseLabel(operation) };
-  const passOver: Draft = { kind: 'none', rollback: true, undoes: id };
+  const passOver: Intent = { kind: 'none', rollback: true, undoes: id };
   const warn = (text: string): void => journal.append({ type: 'message', key: `undo ${id}`, level: 'WARNING', text });
 
   if (operation.deleteFirst && before) {
@@ -107,14 +122,14 @@ async function draftUndo(
     warn(
       `${path} was deleted to make way for its replacement, so it is created again without its data. The next deploy restores the resources that were attached to it.`,
     );
-    const draft = await draftCreation(
+    const intent = await decideCreate(
       context,
       call,
       address,
       { ...before, physicalId: undefined, attributes: undefined },
       token,
     );
-    return 'resumeAt' in draft ? draft : { ...draft, ...base };
+    return 'resumeAt' in intent ? intent : { ...intent, ...base };
   }
   // Since a run was settled, its record may have been repaired by hand or dropped with `state orphan`.
   const expected = physicalId ?? (operation.after && physicalIdOf(operation.after));
@@ -123,28 +138,28 @@ async function draftUndo(
   const replaced = replacedBy(operation, physicalId);
   const wasCreated = !replaced && (kind === 'create' || kind === 'adopt' || !before);
   if (isNamed(context, address) && current.resourceType !== NESTED_STACK) {
-    const report = ledger.wording.retained({ address, record: current }, '--orphan');
+    const report = working.reports.retained({ address, record: current }, '--orphan');
     return wasCreated ? { ...base, kind: 'retain', before: current, report } : passOver;
   }
   if (wasCreated) {
     // What was adopted was there before this run, and may hold data.
-    const draft = await draftDeletion(
+    const intent = await decideDelete(
       context,
       call,
       { address, record: current },
       kind === 'adopt' ? 'Retain' : rollbackPolicyOf(current),
       true,
     );
-    return draft && { ...draft, ...base };
+    return intent && { ...intent, ...base };
   }
   if (replaced) {
-    return ledger.holdings.discards.has(predecessorKey(id))
+    return working.owned.pendingDeletes.has(predecessorKey(id))
       ? { ...base, kind: 'restore', before: current, after: replaced }
       : passOver;
   }
   if (!before) return passOver;
   if (kind === 'record') return { ...base, kind: 'record', before: current, after: before };
-  if (failed && plan.command === 'rollback' && !plan.options.revertFailed) {
+  if (failed && !revertFailed) {
     warn(
       `The failed update of ${path} may be partly applied. The next deploy mends it; so does "cdkwave rollback --revert-failed".`,
     );

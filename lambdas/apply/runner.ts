@@ -3,7 +3,7 @@ import { OutcomeUnknown } from '../aws/aws';
 import { faultOf } from '../aws/faults';
 import type { Clock } from '../contract/clock';
 import { CdkwaveError, messageOf } from '../contract/errors';
-import type { Operation, Progress, Resource } from '../contract/journal';
+import type { Operation, OperationOf, Progress, Resource } from '../contract/journal';
 import { own } from '../contract/json';
 import { inParallel } from '../contract/parallel';
 import { type Route, routeOf } from '../contract/state';
@@ -11,33 +11,19 @@ import { FailedAfterMaking, NothingMade, type Pending, pending } from '../provid
 import { admit, notOwned, objectionToResuming } from './admission';
 import { type Access, Call } from './call';
 import type { Journal } from './journal';
-import { type Ledger, reportKey, type Tracked } from './ledger';
 import { explainRefusal } from './names';
 import type { Objection, Ownership } from './ownership';
 import { findOurs, recover } from './recovery';
 import type { Outcome, Waiting } from './scheduler';
 import { Slots } from './slots';
-import { stagesOf, tokenFor } from './stages';
-
-/** An operation, but for what the runner fills in. */
-export type Draft = Omit<Operation, 'id' | 'runId' | 'address' | 'resourceType' | 'path' | 'token' | 'stackId'>;
-
-/** A node of a graph. It becomes an operation once it has begun. */
-export interface Task {
-  address: string;
-  resourceType: string;
-  path: string;
-  route: Route;
-  /** How it is shown if it fails before it has an operation. */
-  failsAs: Omit<Draft, 'kind'>;
-  /** Decides what to do, and may read but not change anything. Undefined when there is nothing to do. */
-  begin(call: Call, token: string): Promise<Draft | Waiting | undefined>;
-}
+import { type Attempt, checkpointOf, stagesOf, tokenFor } from './stages';
+import type { Task } from './task';
+import { reportKey, type Tracked, type TrackedCreate, type WorkingState } from './working-state';
 
 export interface RunnerOptions {
   access: Access;
   journal: Journal;
-  ledger: Ledger;
+  working: WorkingState;
   ownership: Ownership;
   clock: Clock;
   callTimeoutMs: number;
@@ -54,23 +40,23 @@ export class Runner {
   readonly slots: Slots;
 
   constructor(private readonly options: RunnerOptions) {
-    this.slots = new Slots(options.ledger);
+    this.slots = new Slots(options.working);
   }
 
   recorded(id: string): Outcome | undefined {
-    const tracked = this.options.ledger.operations.get(id);
+    const tracked = this.options.working.operations.get(id);
     if (tracked?.status !== 'open') return tracked?.status;
     return { resumeAt: tracked.progress?.resumeAt ?? 0, since: tracked.startedAt };
   }
 
   /** Throws only when the journal can no longer be written. */
   async advance(id: string, task: Task | undefined): Promise<Outcome> {
-    const { ledger, journal } = this.options;
-    if (task && !ledger.operations.has(id)) {
+    const { working, journal } = this.options;
+    if (task && !working.operations.has(id)) {
       const outcome = await this.begin(id, task);
       if (outcome) return outcome;
     }
-    const tracked = ledger.operations.get(id);
+    const tracked = working.operations.get(id);
     if (!tracked) return 'done';
     if (stagesOf(tracked.operation).length === 0) return this.succeed(id);
     if (!tracked.progress) await journal.flush();
@@ -81,7 +67,7 @@ export class Runner {
 
   /** A wave that died may have ended an operation without tidying up after it. */
   async tidyUpAfterCrash(): Promise<void> {
-    const { operations, quietAt } = this.options.ledger;
+    const { operations, quietAt } = this.options.working;
     const ended = quietAt > 0 ? [...operations.values()].filter(({ status }) => status !== 'open') : [];
     await inParallel(ended, (tracked) => this.tidyUp(tracked));
   }
@@ -103,15 +89,15 @@ export class Runner {
   }
 
   private async begin(id: string, task: Task): Promise<Outcome | undefined> {
-    const { access, ledger, journal } = this.options;
+    const { access, working, journal } = this.options;
     const { address, resourceType, path } = task;
-    const { runId = '', stackId = '' } = ledger.run ?? {};
+    const { runId = '', stackId = '' } = working.run ?? {};
     const subject = { id, runId, address, resourceType, path, stackId, token: randomUUID() };
-    const call = new Call(access, subject, task.route);
+    const call = new Call(access, { ...subject, rollback: task.failsAs.rollback }, task.route);
     try {
-      const draft = await task.begin(call, subject.token);
-      if (!draft || 'resumeAt' in draft) return draft ?? 'done';
-      const admitted = await admit(this.options, call, address, draft);
+      const intent = await task.begin(call, subject.token);
+      if (!intent || 'resumeAt' in intent) return intent ?? 'done';
+      const admitted = await admit(this.options, call, address, intent);
       journal.append({ type: 'intent', operation: { ...subject, ...admitted } });
       if (admitted.foreignSlots) {
         const text = `${path} leaves ${admitted.foreignSlots.length} of its places as they are, because they are no longer this stack's.`;
@@ -125,64 +111,106 @@ export class Runner {
     }
   }
 
+  /** Takes an operation through its stages until it ends or has to wait. */
   private async attempt(tracked: Tracked): Promise<Outcome> {
-    const { access, journal, ledger } = this.options;
+    const { access, journal } = this.options;
     const { operation } = tracked;
-    const { id } = operation;
     const call = new Call(access, operation, routeFor(operation), () => journal.ensureLease());
-    const stages = stagesOf(operation);
-    const note = (key: string, text: string, level: 'NOTE' | 'WARNING' = 'NOTE'): void =>
-      journal.append({ type: 'message', key, level, text });
-    const resumed = tracked.progress !== undefined;
-    let progress: Progress = tracked.progress ?? { stage: 0 };
-    const reach = (stage: number, resource: Resource | undefined): void => {
-      progress = { stage, resource: resource ?? progress.resource, doubts: progress.doubts };
-      if (stage < stages.length && call.provider.complete) journal.append({ type: 'progress', id, progress });
+    const attempt: Attempt = {
+      operation,
+      call,
+      slots: this.slots,
+      progress: tracked.progress ?? { stage: 0 },
+      note: (key, text, level = 'NOTE') => journal.append({ type: 'message', key, level, text }),
     };
     try {
-      const onlyPolling = !progress.doubt && ledger.settlingSince === undefined;
-      const objection =
-        (resumed || !onlyPolling) && (await objectionToResuming(this.options.ownership, call, operation, onlyPolling));
-      if (objection) return this.giveWay(tracked, call, progress, objection);
-      if (resumed && isCreating(operation, progress)) {
-        const verdict = await recover(call, tracked, ledger, this.options.clock.now());
-        if (verdict === 'unwanted') return this.abandon(id);
-        if (verdict === 'absent') progress = { ...progress, doubt: false };
-        else if (verdict !== 'repeat') reach(1, verdict);
-        if (progress.stage === 0 && (progress.doubts ?? 0) >= MOST_DOUBTS) throw tooManyDoubts(verdict === 'repeat');
-      }
-      for (let stage = stages[progress.stage]; stage; stage = stages[progress.stage]) {
-        const step = await stage({ operation, progress, call, slots: this.slots, note });
-        if (step.status === 'pending')
-          return this.wait(
-            tracked,
-            call,
-            { ...noting(call, operation, progress), checkpoint: step.checkpoint, doubt: false },
-            step,
-          );
-        reach(progress.stage + 1, step.value);
-      }
-      return this.succeed(id, progress.resource);
+      return (
+        (await this.recheckOwnership(tracked, attempt)) ??
+        (await this.recoverCreate(tracked, attempt)) ??
+        (await this.abortWait(tracked, attempt)) ??
+        (await this.runStages(tracked, attempt))
+      );
     } catch (error) {
       if (journal.broken) throw journal.broken.error;
-      return this.stumble(tracked, call, noting(call, operation, progress, error), error);
+      return this.handleError(tracked, call, withMutationNoted(attempt, error), error);
     }
+  }
+
+  /** After a wait or a crash, the resource may have become another's. */
+  private async recheckOwnership(
+    tracked: Tracked,
+    { operation, call, progress }: Attempt,
+  ): Promise<Outcome | undefined> {
+    const { working, ownership } = this.options;
+    const onlyPolling = !progress.doubt && working.settlingSince === undefined;
+    if (onlyPolling && !tracked.progress) return undefined;
+    const objection = await objectionToResuming(ownership, call, operation, onlyPolling);
+    return objection && this.giveWay(tracked, call, progress, objection);
+  }
+
+  /** Before a create is sent a second time, finds out whether the first one happened. */
+  private async recoverCreate(tracked: Tracked, attempt: Attempt): Promise<Outcome | undefined> {
+    const { operation, call, progress } = attempt;
+    if (!tracked.progress || !isCreating(operation, progress)) return undefined;
+    const found = await recover(call, { ...tracked, operation }, this.options.working, this.options.clock.now());
+    if (found === 'unwanted') return this.abandon(operation.id);
+    if (found === 'absent') attempt.progress = { ...progress, doubt: false };
+    if (typeof found === 'object') this.finishStage(attempt, found);
+    else if ((progress.doubts ?? 0) >= MOST_DOUBTS) throw tooManyDoubts(found === 'repeat');
+    return undefined;
+  }
+
+  /**
+   * Once a run has failed or been cancelled, a provider may give up a wait. That is offered only where failing loses
+   * nothing: for a create whose resource is in the journal, and for an update. The rollback then deals with either.
+   */
+  private async abortWait(tracked: Tracked, { operation, call, progress }: Attempt): Promise<Outcome | undefined> {
+    const { working } = this.options;
+    const isWaiting = progress.resumeAt !== undefined && !progress.doubt;
+    const isTracked = operation.kind === 'update' || (operation.kind === 'create' && progress.resource !== undefined);
+    if (!call.provider.abort || !working.hasFailed || working.phase !== 'forward' || !isWaiting || !isTracked)
+      return undefined;
+    const request = await call.existing({ ...operation.after, ...progress.resource }, 'recorded');
+    if (!(await call.provider.abort(call.context, { ...request, checkpoint: checkpointOf(call, progress) })))
+      return undefined;
+    const error = new CdkwaveError('RUN_CANCELLED', 'It was not waited for, because the run had already stopped.');
+    return this.fail(tracked, call, progress, error);
+  }
+
+  private async runStages(tracked: Tracked, attempt: Attempt): Promise<Outcome> {
+    for (const stage of stagesOf(attempt.operation).slice(attempt.progress.stage)) {
+      const step = await stage(attempt);
+      if (step.status === 'pending') {
+        const progress = { ...withMutationNoted(attempt), checkpoint: step.checkpoint, doubt: false };
+        return this.wait(tracked, attempt.call, progress, step);
+      }
+      this.finishStage(attempt, step.value);
+    }
+    return this.succeed(attempt.operation.id, attempt.progress.resource);
+  }
+
+  /** Moves on to the next stage. If that one makes calls of its own, the journal first learns of the resource. */
+  private finishStage(attempt: Attempt, resource: Resource | undefined): void {
+    const { operation, call, progress: was } = attempt;
+    const progress = { stage: was.stage + 1, resource: resource ?? was.resource, doubts: was.doubts };
+    attempt.progress = progress;
+    if (progress.stage < stagesOf(operation).length && call.provider.complete)
+      this.options.journal.append({ type: 'progress', id: operation.id, progress });
   }
 
   /** Ends an operation whose resource has become another's since its intent. */
   private giveWay(tracked: Tracked, call: Call, progress: Progress, objection: Objection): Outcome {
-    const { ledger, journal } = this.options;
+    const { working, journal } = this.options;
     const { operation } = tracked;
     const { id, address, kind, before } = operation;
-    if (kind !== 'delete' || !before)
-      return this.fail(tracked, call, progress, notOwned(ledger, address, objection.reason));
-    const leftover = ledger.wording.notOurs({ address, record: before }, objection);
+    if (kind !== 'delete') return this.fail(tracked, call, progress, notOwned(working, address, objection.reason));
+    const leftover = working.reports.notOurs({ address, record: before }, objection);
     journal.append({ type: 'leftover', key: reportKey(operation), leftover });
     return this.succeed(id);
   }
 
-  /** Decides whether an error ends the operation. */
-  private async stumble(tracked: Tracked, call: Call, progress: Progress, error: unknown): Promise<Outcome> {
+  /** An error that may pass leads to another attempt later. Any other ends the operation. */
+  private async handleError(tracked: Tracked, call: Call, progress: Progress, error: unknown): Promise<Outcome> {
     const { operation } = tracked;
     const creating = isCreating(operation, progress);
     const doubts = (progress.doubts ?? 0) + 1;
@@ -203,30 +231,36 @@ export class Runner {
         .catch(() => ({ physicalId: error.made.physicalId, attributes: {} }));
       return this.fail(tracked, call, { ...progress, resource }, error);
     }
-    // The create call took effect, and the provider threw afterwards.
-    const mayHaveMade = creating && progress.mutated === true && !(error instanceof NothingMade);
+    return creating
+      ? this.failCreate({ ...tracked, operation }, call, progress, error)
+      : this.fail(tracked, call, progress, error);
+  }
+
+  /** A create has been refused, but something may exist all the same. It is looked for, so that it is not lost. */
+  private async failCreate(tracked: TrackedCreate, call: Call, progress: Progress, error: unknown): Promise<Outcome> {
+    const { operation } = tracked;
     const canLook = call.provider.recovery === 'name' || call.provider.recovery === 'tag';
-    if (mayHaveMade && !canLook) return this.fail(tracked, call, { ...progress, doubt: true }, error);
+    // The create call took effect, and the provider threw afterwards.
+    const mayHaveMade = progress.mutated === true && !(error instanceof NothingMade);
     // Or an earlier try that we could not find has landed after all, and is what this one ran into.
-    const mayHaveLanded = creating && doubts > 1 && canLook && !(error instanceof CdkwaveError);
-    if (mayHaveMade || mayHaveLanded) {
-      try {
-        const found = await findOurs(call, operation, this.options.ledger);
-        if (found && mayHaveLanded) return this.pause(tracked, { stage: 1, resource: found }, 0);
-        if (mayHaveMade) return this.fail(tracked, call, { ...progress, resource: found, doubt: !found }, error);
-      } catch (unproven) {
-        const foreign = unproven instanceof CdkwaveError && unproven.code === 'NAME_TAKEN';
-        return this.fail(tracked, call, { ...progress, doubt: true }, foreign ? unproven : error);
-      }
+    const mayHaveLanded = (progress.doubts ?? 0) > 0 && canLook && !(error instanceof CdkwaveError);
+    if (mayHaveMade && !canLook) return this.fail(tracked, call, { ...progress, doubt: true }, error);
+    try {
+      const found = mayHaveMade || mayHaveLanded ? await findOurs(call, operation, this.options.working) : undefined;
+      if (found && mayHaveLanded) return this.pause(tracked, { stage: 1, resource: found }, 0);
+      if (mayHaveMade) return this.fail(tracked, call, { ...progress, resource: found, doubt: !found }, error);
+    } catch (unproven) {
+      const foreign = unproven instanceof CdkwaveError && unproven.code === 'NAME_TAKEN';
+      return this.fail(tracked, call, { ...progress, doubt: true }, foreign ? unproven : error);
     }
-    return this.fail(tracked, call, progress, creating ? explainRefusal(call, operation, error) : error);
+    return this.fail(tracked, call, progress, explainRefusal(call, operation, error));
   }
 
   private wait(tracked: Tracked, call: Call, progress: Progress, step: Pending): Outcome {
-    const { clock, ledger, timeoutsMs } = this.options;
+    const { clock, working, timeoutsMs } = this.options;
     const { resourceType } = tracked.operation;
     const timeout = own(timeoutsMs, resourceType) ?? timeoutsMs['*'] ?? call.provider.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-    const age = clock.now() - Math.max(tracked.startedAt, ledger.settlingSince ?? 0);
+    const age = clock.now() - Math.max(tracked.startedAt, working.settlingSince ?? 0);
     if (age < timeout) {
       // Polls thin out as a wait grows, and never add more than a tenth to it. Providers count their patience in tries,
       // so quicker polls would make them give up sooner.
@@ -270,13 +304,14 @@ export class Runner {
 }
 
 /** Remembers that a create's call took effect, unless its answer was lost: recovery deals with that. */
-function noting(call: Call, operation: Operation, progress: Progress, error?: unknown): Progress {
+function withMutationNoted({ call, operation, progress }: Attempt, error?: unknown): Progress {
   const tookEffect = call.mutated && isCreating(operation, progress) && !(error instanceof OutcomeUnknown);
   return tookEffect ? { ...progress, mutated: true } : progress;
 }
 
-function isCreating({ kind }: Operation, { stage }: Progress): boolean {
-  return kind === 'create' && stage === 0;
+/** Whether the operation is a create whose own call has not yet been seen to succeed. */
+function isCreating(operation: Operation, { stage }: Progress): operation is OperationOf<'create'> {
+  return operation.kind === 'create' && stage === 0;
 }
 
 /** An update to or from properties that only Cloud Control handles has to go through it. */

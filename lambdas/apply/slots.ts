@@ -1,7 +1,7 @@
 import type { Operation } from '../contract/journal';
 import { type ResourceRecord, routeOf } from '../contract/state';
 import type { Call } from './call';
-import type { Ledger } from './ledger';
+import type { WorkingState } from './working-state';
 
 /**
  * Who holds the places that policies and subscriptions occupy. Two resources of a stack can share one, for instance
@@ -11,7 +11,7 @@ export class Slots {
   private readonly known = new WeakMap<object, Promise<string[]>>();
   private readonly queues = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(private readonly working: WorkingState) {}
 
   async of(call: Call, records: (ResourceRecord | undefined)[]): Promise<string[]> {
     const lists = records.map(async (record) => {
@@ -30,12 +30,12 @@ export class Slots {
 
   /** Every record of a type that this stack has, had until now, or is about to have. */
   ours(type: string): ResourceRecord[] {
-    const { state, holdings } = this.ledger;
+    const { state, owned } = this.working;
     return [
       ...state.resources.values(),
       ...state.orphans.map((orphan) => orphan.state),
-      ...[...holdings.discards.values()].map(({ record }) => record),
-      ...this.ledger.open().flatMap(({ operation }) => operation.after ?? []),
+      ...[...owned.pendingDeletes.values()].map(({ record }) => record),
+      ...this.working.open().flatMap(({ operation }) => operation.after ?? []),
     ].filter((record) => record.resourceType === type);
   }
 
@@ -45,13 +45,13 @@ export class Slots {
     changing: ResourceRecord[];
   } {
     const fits = (record: ResourceRecord): boolean => record.resourceType === resourceType && routeOf(record) === 'sdk';
-    const others = this.ledger.open().flatMap(({ operation }) => (operation.id === id ? [] : [operation]));
+    const others = this.working.open().flatMap(({ operation }) => (operation.id === id ? [] : [operation]));
     const busy = new Set(
       others.filter((each) => each.discard === undefined && !each.replaces).map((each) => each.address),
     );
     if (discard === undefined) busy.add(address);
     return {
-      steady: [...this.ledger.state.resources]
+      steady: [...this.working.state.resources]
         .filter(([at, record]) => !busy.has(at) && fits(record))
         .map(([, record]) => record),
       changing: others.flatMap(({ after }) => after ?? []).filter(fits),

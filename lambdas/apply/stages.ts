@@ -1,5 +1,5 @@
 import { CdkwaveError } from '../contract/errors';
-import type { Operation, Progress, Resource } from '../contract/journal';
+import type { Operation, OperationOf, Progress, Resource } from '../contract/journal';
 import { type JsonObject, mapStrings, mapValues, own, sameValue } from '../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { equivalent, replacingPaths } from '../plan/compare';
@@ -27,33 +27,45 @@ export type Stage = (attempt: Attempt) => Promise<Step<Resource | undefined>>;
 /** The same operation always gives the same list, since the journal stores a place in it. */
 export function stagesOf(operation: Operation): Stage[] {
   return stagesByKind(operation).map((stage) => (attempt) => {
-    // A checkpoint that repeated a secret was sealed on its way into the journal.
-    const { progress, call } = attempt;
-    const checkpoint = progress.checkpoint && mapStrings(progress.checkpoint, (text) => call.access.vault.open(text));
-    return stage({ ...attempt, progress: { ...progress, checkpoint } });
+    const checkpoint = checkpointOf(attempt.call, attempt.progress);
+    return stage({ ...attempt, progress: { ...attempt.progress, checkpoint } });
   });
 }
 
-function stagesByKind({ kind, before, after, snapshot }: Operation): Stage[] {
-  if (kind === 'delete' && before) return [...(snapshot ? [takeSnapshot(before)] : []), remove(before)];
-  if (!after) return [];
-  if (kind === 'create') return [create(after), complete(after)];
-  if (!before || (kind !== 'update' && kind !== 'adopt')) return [];
+/** The checkpoint as the provider gave it. One that repeated a secret was sealed on its way into the journal. */
+export function checkpointOf({ access }: Call, { checkpoint }: Progress): Progress['checkpoint'] {
+  return checkpoint && mapStrings(checkpoint, (text) => access.vault.open(text));
+}
 
+function stagesByKind(operation: Operation): Stage[] {
+  switch (operation.kind) {
+    case 'create':
+      return [create(operation), complete(operation.after)];
+    case 'adopt':
+      return [...updates(operation), complete(operation.after)];
+    case 'update':
+      return updates(operation);
+    case 'delete':
+      return [...(operation.snapshot ? [takeSnapshot(operation.before)] : []), remove(operation.before)];
+    default:
+      return [];
+  }
+}
+
+function updates({ before, after }: OperationOf<'update' | 'adopt'>): Stage[] {
   // After a failed update, each setting is as it was recorded or as it was attempted, so both are brought round.
   const attempted = before.cdkwave?.attempted;
   const mend =
     attempted && annotated({ ...before, properties: attempted.properties }, { stackTags: attempted.stackTags });
   const same =
     sameValue(before.properties, after.properties) && sameValue(before.cdkwave?.stackTags, after.cdkwave?.stackTags);
-  const updates = [mend ?? [], mend && same ? [] : before].flat().map((previous) => update(previous, after));
-  return kind === 'adopt' ? [...updates, complete(after)] : updates;
+  return [mend ?? [], mend && same ? [] : before].flat().map((previous) => update(previous, after));
 }
 
 const create =
-  (after: ResourceRecord): Stage =>
-  async ({ operation, progress, call, slots }) => {
-    const request = { ...(await call.creation(after, operation.name)), checkpoint: progress.checkpoint };
+  ({ after, name }: OperationOf<'create'>): Stage =>
+  async ({ progress, call, slots }) => {
+    const request = { ...(await call.creation(after, name)), checkpoint: progress.checkpoint };
     const step = await slots.exclusively(await slots.of(call, [after]), () =>
       call.provider.create(call.context, request),
     );

@@ -1,13 +1,13 @@
 import * as z from 'zod';
+import type { StackJob } from '../apply/stack-job';
 import { type Decision, type Question, question, questionRef } from '../contract/approval';
 import { approvalKeys } from '../contract/keys';
 import type { StackResult } from '../contract/results';
 import { causeOf } from '../notices/channels';
-import type { ControlServices } from '../run/services';
-import type { StackJob } from '../run/stack-job';
 import { getJson } from '../store/objects';
 import { decisionOn } from './decisions';
 import { slackMessage, topicNotice } from './messages';
+import type { ControlServices } from './services';
 
 // Telling people about a question. A channel that is down never fails a run.
 

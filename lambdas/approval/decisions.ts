@@ -1,7 +1,7 @@
 import {
   type Answer,
   answer,
-  ballot,
+  type Authority,
   type DecideCall,
   type Decision,
   decision,
@@ -9,7 +9,7 @@ import {
   question,
   type QuestionRef,
   type Receipt,
-  type Standing,
+  uploadedAnswer,
 } from '../contract/approval';
 import type { Clock } from '../contract/clock';
 import { parseJson } from '../contract/json';
@@ -24,7 +24,7 @@ export interface Tokens {
 }
 
 /** What it takes to record a decision. */
-export interface Desk {
+export interface DecisionServices {
   runs: Objects;
   clock: Clock;
   tokens: Tokens;
@@ -33,15 +33,15 @@ export interface Desk {
 
 /** What the way an answer came proves about it. */
 export interface Provenance {
-  standing: Standing;
+  standing: Authority;
   channel: NonNullable<Decision['channel']>;
   identity: NonNullable<Decision['identity']>;
   receipt: string;
 }
 
 /** Checks an answer, makes it the question's decision, and wakes the run. Every channel ends here. */
-export async function decide(desk: Desk, given: Answer, provenance: Provenance): Promise<Receipt> {
-  const { runs, clock } = desk;
+export async function decide(services: DecisionServices, given: Answer, provenance: Provenance): Promise<Receipt> {
+  const { runs, clock } = services;
   const [asked, earlier] = await Promise.all([
     getJson(runs, approvalKeys.question(given), question),
     decisionOn(runs, given),
@@ -49,50 +49,58 @@ export async function decide(desk: Desk, given: Answer, provenance: Provenance):
   if (!asked) return { outcome: 'NO_SUCH_QUESTION' };
   if (asked.protected && provenance.standing !== 'approver') return { outcome: 'NOT_AN_APPROVER' };
   if (asked.planHash !== given.planHash) return { outcome: 'WRONG_PLAN' };
-  if (!earlier && (await desk.statusOf(asked.execution)) === 'ended') return { outcome: 'QUESTION_CLOSED' };
+  if (!earlier && (await services.statusOf(asked.execution)) === 'ended') return { outcome: 'QUESTION_CLOSED' };
 
   const verdict = given.decision === 'approve' ? 'approved' : 'rejected';
   const { by = 'someone who gave no name', reason } = given;
   const stands =
     earlier ??
     (await record(
-      desk,
+      services,
       asked,
       hasExpired(asked, clock) ? { verdict: 'expired' } : { verdict, by, reason, ...provenance },
     ));
   // Also for a refused answer: whoever recorded the decision may have died before they could do this.
-  await wake(desk, asked);
+  await wake(services, asked);
   if (stands.receipt === provenance.receipt) return { outcome: 'RECORDED' };
   return { outcome: stands.by === undefined ? 'QUESTION_CLOSED' : 'ALREADY_DECIDED' };
 }
 
 /** The `approve` machine's task. IAM lets only approvers start that machine, but does not tell us which one did. */
-export async function approveTask(desk: Desk & { execution: { Id: string } }, input: unknown): Promise<Receipt> {
+export async function approveTask(
+  services: DecisionServices & { execution: { Id: string } },
+  input: unknown,
+): Promise<Receipt> {
   const given = answer.safeParse(input).data;
   if (!given) return { outcome: 'ANSWER_INVALID' };
-  return decide(desk, given, {
+  return decide(services, given, {
     standing: 'approver',
     channel: 'console',
     identity: 'claimed',
-    receipt: desk.execution.Id,
+    receipt: services.execution.Id,
   });
 }
 
-/** The CLI has left a ballot, or a run's cancel flag, and asks us to look. */
-export async function decideTask(desk: Desk, call: DecideCall): Promise<Receipt> {
-  if ('cancelled' in call) return closeCancelled(desk, call.cancelled);
-  const key = approvalKeys.ballot(call.standing, call, call.ballot);
-  const cast = ballot.safeParse(readable((await desk.runs.get(key))?.body)).data;
-  if (cast?.runId !== call.runId || cast.question !== call.question) return { outcome: 'ANSWER_INVALID' };
-  return decide(desk, cast, { standing: call.standing, channel: cast.channel, identity: 'claimed', receipt: key });
+/** The CLI has uploaded an answer, or a run's cancel flag, and asks us to look. */
+export async function decideTask(services: DecisionServices, call: DecideCall): Promise<Receipt> {
+  if ('cancelled' in call) return closeCancelled(services, call.cancelled);
+  const key = approvalKeys.answer(call.standing, call, call.ballot);
+  const given = uploadedAnswer.safeParse(readable((await services.runs.get(key))?.body)).data;
+  if (given?.runId !== call.runId || given.question !== call.question) return { outcome: 'ANSWER_INVALID' };
+  return decide(services, given, {
+    standing: call.standing,
+    channel: given.channel,
+    identity: 'claimed',
+    receipt: key,
+  });
 }
 
-async function closeCancelled(desk: Desk, runId: string): Promise<Receipt> {
-  const { runs } = desk;
+async function closeCancelled(services: DecisionServices, runId: string): Promise<Receipt> {
+  const { runs } = services;
   if (!(await runs.get(runKeys.cancel(runId)))) return { outcome: 'ANSWER_INVALID' };
   const close = async (key: string): Promise<void> => {
     const asked = await getJson(runs, key, question);
-    if (asked) await record(desk, asked, { verdict: 'cancelled' }).then(() => wake(desk, asked));
+    if (asked) await record(services, asked, { verdict: 'cancelled' }).then(() => wake(services, asked));
   };
   await Promise.all((await runs.list(approvalKeys.questions(runId))).map(close));
   return { outcome: 'RECORDED' };
@@ -108,7 +116,7 @@ export function hasExpired({ expiresAt }: Question, clock: Clock): boolean {
 
 /** Returns the decision that stands, which is another if that came first. */
 export async function record(
-  { runs, clock }: Pick<Desk, 'runs' | 'clock'>,
+  { runs, clock }: Pick<DecisionServices, 'runs' | 'clock'>,
   asked: Question,
   fields: Omit<Decision, keyof QuestionRef | 'planHash' | 'at'>,
 ): Promise<Decision> {
@@ -119,7 +127,7 @@ export async function record(
 }
 
 /** With no token stored yet there is nothing to do: `ask` looks for a decision after it has stored one. */
-async function wake({ runs, tokens }: Desk, ref: QuestionRef): Promise<void> {
+async function wake({ runs, tokens }: DecisionServices, ref: QuestionRef): Promise<void> {
   const stored = await runs.get(approvalKeys.token(ref));
   if (stored) await tokens.send(stored.body);
 }

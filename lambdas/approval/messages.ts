@@ -6,6 +6,7 @@ import {
   oneLine,
   type Question,
   reasonFor,
+  showsValues,
 } from '../contract/approval';
 import { countsLine, destructiveLines, identify } from '../contract/change-text';
 import type { ResourceChange, ValueChange } from '../contract/changes';
@@ -113,8 +114,7 @@ function listsOf({ command, changes }: Question): [heading: string, lines: strin
     ...changes.resources.filter(({ impact, notes }) => !impact || notes).map(changeLine),
     ...changes.outputs.map(({ name }) => `~ Output ${name}`),
   ];
-  // A template's values can be read in its repository, but what AWS has can be seen only here.
-  const values = (command === 'drift' ? changes.resources : []).flatMap(({ logicalId, properties }) =>
+  const values = (showsValues(command) ? changes.resources : []).flatMap(({ logicalId, properties }) =>
     properties.map((each) => `${logicalId} ${valueLine(each)}`),
   );
   return Object.entries({

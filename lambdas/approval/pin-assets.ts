@@ -2,8 +2,8 @@ import { HeadObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import type { Aws } from '../aws/aws';
 import { CdkwaveError, errorFields, type Problem } from '../contract/errors';
 import type { Pin } from '../contract/journal';
-import { codeOf } from '../plan/pins';
 import type { Plan } from '../plan/plan';
+import { codeOf } from '../providers/lambda/code-pins';
 
 /** Deployers can write to the CDK's asset bucket, so code could be swapped there while a question is open. */
 export async function pinAssets(plan: Plan, aws: Aws, warn: (text: string) => void): Promise<Record<string, Pin>> {

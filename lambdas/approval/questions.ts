@@ -1,5 +1,7 @@
 import type { Journal } from '../apply/journal';
-import type { Ledger } from '../apply/ledger';
+import type { Services } from '../apply/services';
+import type { StackJob } from '../apply/stack-job';
+import type { WorkingState } from '../apply/working-state';
 import {
   actionFor,
   type Decision,
@@ -15,8 +17,6 @@ import { approvalKeys } from '../contract/keys';
 import type { StackCursor } from '../contract/tasks';
 import { askerOf, hashOf, openGates } from '../plan/gates';
 import type { Plan } from '../plan/plan';
-import type { Services } from '../run/services';
-import type { StackJob } from '../run/stack-job';
 import { getJson, putOnce } from '../store/objects';
 
 // A wave's side of a question: putting it, and taking its decision into the journal.
@@ -34,11 +34,11 @@ const CONFIRMATION_TIMEOUT_MS = 60 * 60_000;
 export async function putQuestion(
   services: Services,
   job: StackJob,
-  { plan, ledger }: { plan: Plan; ledger: Ledger },
+  { plan, working }: { plan: Plan; working: WorkingState },
   scope: string,
 ): Promise<StackCursor> {
   const { runs, clock, settings, execution } = services;
-  const [place = 0, gate] = openGates(plan, ledger.events).find(([, each]) => each.scope === scope) ?? [];
+  const [place = 0, gate] = openGates(plan, working.events).find(([, each]) => each.scope === scope) ?? [];
   if (!gate) throw new Error('A gate held that the plan does not have.');
   const expiresAt = Math.min(
     clock.now() + (settings.approvalTimeoutSeconds ?? DEFAULT_APPROVAL_TIMEOUT_SECONDS) * 1000,
@@ -69,9 +69,9 @@ export async function putQuestion(
 export async function takeDecisions(
   { runs }: Services,
   job: StackJob,
-  { plan, ledger, journal }: { plan: Plan; ledger: Ledger; journal: Journal },
+  { plan, working, journal }: { plan: Plan; working: WorkingState; journal: Journal },
 ): Promise<void> {
-  const open = openGates(plan, ledger.events);
+  const open = openGates(plan, working.events);
   if (open.length === 0) return;
   const stored = await runs.list(approvalKeys.decisions(job.runId));
   for (const [place, gate] of open) {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { answer, type Receipt, REFUSALS } from '../contract/approval';
 import { isObject } from '../contract/json';
 import type { Slack } from '../notices/slack';
-import { decide, type Desk, readable } from './decisions';
+import { decide, type DecisionServices, readable } from './decisions';
 
 /** A click carries our whole message, form-encoded. */
 export const LARGEST_BODY_BYTES = 256 * 1024;
@@ -30,7 +30,7 @@ export interface UrlResponse {
   body: string;
 }
 
-export interface SlackEndpoint extends Desk {
+export interface SlackEndpoint extends DecisionServices {
   slack: Pick<Slack, 'signingSecret' | 'whisper'>;
   approvers: string[];
 }

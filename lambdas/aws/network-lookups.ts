@@ -11,7 +11,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import { CdkwaveError } from '../contract/errors';
 import { own } from '../contract/json';
-import type { Lookups } from '../template/compiled';
+import type { NetworkLookups } from '../contract/lookups';
 import type { Aws } from './aws';
 import { explaining } from './values';
 
@@ -78,7 +78,7 @@ const TYPES: Record<string, (client: EC2Client) => Promise<Described[]>> = {
     })),
 };
 
-export function networkLookups(aws: Aws): Pick<Lookups, 'availabilityZones' | 'describe'> {
+export function networkLookups(aws: Aws): NetworkLookups {
   const remedy = 'Check that the region is enabled, and that the plan role may describe it.';
   return {
     /** As `Fn::GetAZs` has it: only the zones with a default subnet, unless none has one. */

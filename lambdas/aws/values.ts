@@ -1,8 +1,7 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { GetParameterCommand, type Parameter, SSMClient } from '@aws-sdk/client-ssm';
 import { CdkwaveError, messageOf } from '../contract/errors';
-import type { Lookups } from '../template/compiled';
-import type { SecretSource } from '../template/dynamic-references';
+import type { PublicParameter, SecretSource } from '../contract/lookups';
 import type { Aws } from './aws';
 import { faultOf } from './faults';
 
@@ -35,7 +34,7 @@ export function explaining<T>(
 }
 
 /** Never decrypts. */
-export function publicParameters(aws: Aws): Lookups['parameter'] {
+export function publicParameters(aws: Aws): (name: string) => Promise<PublicParameter> {
   return remembering(async (name: string) => {
     const { Type = 'String', Value = '' } = await getParameter(aws, name, false);
     return Type === 'SecureString' ? { type: Type } : { type: Type, value: Value };

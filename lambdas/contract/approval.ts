@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { changes } from './changes';
-import { approvalVia, type Command, command, level, type RunOptions } from './request';
+import { changes, level } from './changes';
+import { approvalVia, type Command, command, type RunOptions } from './request';
 import { RUN_ID } from './tasks';
 
 export const LONGEST_REASON = 500;
@@ -61,11 +61,12 @@ export const answer = z.strictObject({
 export type Answer = z.infer<typeof answer>;
 
 /** An answer as the CLI leaves it in S3. IAM decides who may write under each of the two folders. */
-export const ballot = answer.extend({ channel: z.enum(['terminal', 'cli']) });
-export type Ballot = z.infer<typeof ballot>;
+export const uploadedAnswer = answer.extend({ channel: z.enum(['terminal', 'cli']) });
+export type UploadedAnswer = z.infer<typeof uploadedAnswer>;
 
-export const standing = z.enum(['self', 'approver']);
-export type Standing = z.infer<typeof standing>;
+/** Whom an answer is proved to come from: a deployer, or an approver. It is stored as `standing`. */
+export const authority = z.enum(['self', 'approver']);
+export type Authority = z.infer<typeof authority>;
 
 /** The one decision on a question. Only our Lambdas write it, and only once. */
 export const decision = z.object({
@@ -75,9 +76,9 @@ export const decision = z.object({
   at: z.string(),
   /** The rest is there when a person decided. */
   by: z.string().optional(),
-  /** Slack signs the user's id. Everywhere else IAM proves the standing, and the name is the caller's own word. */
+  /** Slack signs the user's id. Everywhere else IAM proves the authority, and the name is the caller's own word. */
   identity: z.enum(['verified', 'claimed']).optional(),
-  standing: standing.optional(),
+  standing: authority.optional(),
   channel: z.enum(['terminal', 'cli', 'console', 'slack']).optional(),
   reason: z.string().optional(),
   /** What carried the answer. The same one arriving again is a retry, and not a second decision. */
@@ -87,7 +88,7 @@ export type Decision = z.infer<typeof decision>;
 
 /** All that a caller can say to the `decide` function: where to look. It believes only what it finds in S3. */
 export const decideCall = z.union([
-  z.strictObject({ ...questionRef.shape, standing, ballot: z.uuid() }),
+  z.strictObject({ ...questionRef.shape, standing: authority, ballot: z.uuid() }),
   z.strictObject({ cancelled: z.string().regex(RUN_ID) }),
 ]);
 export type DecideCall = z.infer<typeof decideCall>;
@@ -131,6 +132,11 @@ export function actionFor(name: Command, options: RunOptions): string {
 /** A question from an earlier release has only its command. */
 export function actionOf({ action, command }: Question): string {
   return action ?? command;
+}
+
+/** Whether a question lists values. A template's can be read in its repository, but AWS's can be seen only here. */
+export function showsValues(name: Question['command']): boolean {
+  return name === 'drift';
 }
 
 /** Why it is asked, in a sentence. */

@@ -1,8 +1,11 @@
 import * as z from 'zod';
 import { json } from './json';
-import type { Level } from './request';
 
 // A plan as people and pipelines see it. Sealed values are `***`, and secrets are their references.
+
+/** Which changes count, for `--require-approval`, `--protect` and `--fail-on`. */
+export const level = z.enum(['any-change', 'destructive', 'broadening']);
+export type Level = z.infer<typeof level>;
 
 export const KNOWN_AFTER_DEPLOY = '(known after deploy)';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { level } from './changes';
 import { environmentOf } from './environment';
-import { level } from './request';
 
 /** Raised whenever a CLI and a control plane could misread each other. They work together only when it is equal. */
 export const CONTRACT_VERSION = 1;

@@ -12,55 +12,70 @@ import { resourceRecord, stackFacts } from './state';
 export const pin = z.object({ property: z.string(), bucket: z.string(), key: z.string(), version: z.string() });
 export type Pin = z.infer<typeof pin>;
 
-/**
- * Something done to one resource. It carries the records that it needs, so that a run with no app and no plan can
- * finish it or undo it.
- *
- * - `create`, `update`, `delete`: as they say.
- * - `adopt`: an update of something that an earlier run left behind, which makes it part of the stack again.
- * - `record`: writes `after` to state, or removes the row, with no call.
- * - `restore`: undoes a replacement in state, and leaves the new resource to be deleted.
- * - `retain`: drops the record and leaves the resource in AWS.
- * - `none`: changes nothing. It stands for an operation that failed before it began, or was passed over.
- */
-export const operation = z.object({
+/** A field that this kind of operation does not have. Naming it lets code read the field from an operation of any kind. */
+const absent = z
+  .unknown()
+  .transform(() => undefined)
+  .optional();
+
+const common = z.object({
   id: z.string(),
   runId: z.string(),
   address: z.string(),
-  kind: z.enum(['create', 'adopt', 'update', 'delete', 'record', 'restore', 'retain', 'none']),
   /** As users see it. One with no label, such as a change of dependencies alone, is neither shown nor counted. */
   label: z.enum(['CREATE', 'UPDATE', 'REPLACE', 'DELETE', 'IMPORT']).optional(),
   resourceType: z.string(),
   path: z.string(),
-  before: resourceRecord.optional(),
-  after: resourceRecord.optional(),
-  /** The live record that a `create` or `adopt` takes the place of. It is deleted after the commit. */
-  replaces: resourceRecord.optional(),
   /** The client token, and the value of the operation's tag. */
   token: z.string(),
   stackId: z.string(),
-  /** A create's generated name. */
-  name: z.string().optional(),
   pin: pin.optional(),
-  /** It acts on this discard, and not on the live record. */
-  discard: z.string().optional(),
   /** It is part of a rollback. */
   rollback: z.boolean().optional(),
   /** No rollback undoes it. */
   final: z.boolean().optional(),
   /** The operation that no longer needs undoing once this one is done. */
   undoes: z.string().optional(),
-  /** A delete that makes way for a resource of the same name, before the commit. */
-  deleteFirst: z.boolean().optional(),
-  snapshot: z.boolean().optional(),
   /** Slots that it gives up and must leave as they are, because they have become another's. */
   foreignSlots: z.array(z.string()).optional(),
-  /** A `retain` that moves the record to `orphans`. */
-  orphan: z.boolean().optional(),
   /** What the run's report says once this is done. */
   report: leftover.optional(),
+  /** The record that it starts from, and the one that it leads to. */
+  before: absent,
+  after: absent,
+  /** The live record that it takes the place of. That resource is deleted after the commit. */
+  replaces: absent,
+  /** The key of the pending delete or orphan that it acts on, in place of the live record. */
+  discard: absent,
+  /** It makes way for a resource of the same name, before the commit. */
+  deleteFirst: absent,
 });
+
+const [record, key, flag] = [resourceRecord.optional(), z.string().optional(), z.boolean().optional()];
+const change = { before: resourceRecord, after: resourceRecord };
+
+/**
+ * Something done to one resource. It carries the records that it needs, so that a run with no app and no plan can
+ * finish it or undo it.
+ */
+export const operation = z.discriminatedUnion('kind', [
+  // `name` is the one that was generated for it.
+  common.extend({ kind: z.literal('create'), after: resourceRecord, replaces: record, name: z.string().optional() }),
+  // An update of something that an earlier run left behind, which makes it part of the stack again.
+  common.extend({ kind: z.literal('adopt'), ...change, replaces: record, discard: z.string() }),
+  common.extend({ kind: z.literal('update'), ...change }),
+  common.extend({ kind: z.literal('delete'), before: resourceRecord, discard: key, deleteFirst: flag, snapshot: flag }),
+  // Writes `after` to state, or with none removes the record. It makes no call.
+  common.extend({ kind: z.literal('record'), before: record, after: record, discard: key }),
+  // Undoes a replacement in state, and leaves the new resource to be deleted.
+  common.extend({ kind: z.literal('restore'), ...change }),
+  // Drops the record, or with `orphan` moves it to the stack's orphans, and leaves the resource in AWS.
+  common.extend({ kind: z.literal('retain'), before: resourceRecord, discard: key, orphan: flag }),
+  // Changes nothing. It stands for an operation that failed before it began, or was passed over.
+  common.extend({ kind: z.literal('none'), before: record, discard: key, deleteFirst: flag }),
+]);
 export type Operation = z.infer<typeof operation>;
+export type OperationOf<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
 
 /** A resource that exists, with its attributes as they may be stored. */
 export const resource = z.object({
@@ -73,7 +88,7 @@ export const resource = z.object({
 export type Resource = z.infer<typeof resource>;
 
 /** A resource of ours that has no live record, and is still to be deleted. */
-export const discard = z.object({
+export const pendingDelete = z.object({
   key: z.string(),
   /** The old resource of a replacement, or something that a failed run made. */
   kind: z.enum(['predecessor', 'leftover']),
@@ -85,7 +100,7 @@ export const discard = z.object({
   /** The run that put it here, where that is not the run that made it. */
   since: z.string().optional(),
 });
-export type Discard = z.infer<typeof discard>;
+export type PendingDelete = z.infer<typeof pendingDelete>;
 
 export const progress = z.object({
   /** How many of the operation's stages are done. */
@@ -115,7 +130,7 @@ const entryOf = <T extends string, S extends z.ZodRawShape>(
 export const entry = z.discriminatedUnion('type', [
   // What settled runs handed on, oldest first
   entryOf('undoable', { undoable }),
-  entryOf('discard', { discard }),
+  entryOf('discard', { discard: pendingDelete }),
   // For the report. Each counts once, by its key.
   entryOf('leftover', { key: z.string(), leftover }),
   entryOf('message', { key: z.string(), level: z.enum(['NOTE', 'WARNING']), text: z.string() }),
@@ -123,7 +138,7 @@ export const entry = z.discriminatedUnion('type', [
   entryOf('surveyed', { address: z.string(), finding: driftFinding }),
   /** A new baseline for drift. */
   entryOf('observed', { address: z.string(), properties: jsonObject, birthmark: z.string().optional() }),
-  // The course of a run
+  // The steps of a run
   entryOf('opened', {
     runId: z.string(),
     command: z.string(),
@@ -140,7 +155,7 @@ export const entry = z.discriminatedUnion('type', [
   entryOf('closing', {}),
   /** A wave died. Its calls may land until `quietAt`. With `by`, another run has come to settle this one. */
   entryOf('interrupted', { quietAt: z.number(), by: z.string().optional() }),
-  // The course of an operation
+  // The steps of an operation
   entryOf('intent', { operation }),
   entryOf('progress', { id: z.string(), progress }),
   entryOf('done', { id: z.string(), resource: resource.optional() }),
@@ -159,3 +174,8 @@ export type Entry = z.infer<typeof entry>;
 
 /** An entry before it is given its time. */
 export type NewEntry = Entry extends infer E ? (E extends Entry ? Omit<E, 'at'> : never) : never;
+
+/** A warning for the run's report. Those that share a key are given once. */
+export function warning(text: string, key = text): NewEntry {
+  return { type: 'message', key, level: 'WARNING', text };
+}

@@ -27,14 +27,14 @@ interface Asked {
   question: string;
 }
 
-/** More keys in the runs bucket. People write only ballots, and cannot read a token. */
+/** More keys in the runs bucket. People write only answers, and cannot read a token. */
 export const approvalKeys = {
   questions: (runId?: string): string => `questions/${runId === undefined ? '' : `${runId}/`}`,
   question: ({ runId, question }: Asked): string => `questions/${runId}/${question}.json`,
   decisions: (runId?: string): string => `decisions/${runId === undefined ? '' : `${runId}/`}`,
   decision: ({ runId, question }: Asked): string => `decisions/${runId}/${question}.json`,
-  ballot: (standing: 'self' | 'approver', { runId, question }: Asked, id: string): string =>
-    `${standing}/${runId}/${question}/${id}.json`,
+  answer: (authority: 'self' | 'approver', { runId, question }: Asked, id: string): string =>
+    `${authority}/${runId}/${question}/${id}.json`,
   token: ({ runId, question }: Asked): string => `tokens/${runId}/${question}`,
   /** Where the question has been announced. */
   notice: ({ runId, question }: Asked): string => `runs/${runId}/notices/${question}.json`,

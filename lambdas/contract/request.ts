@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { level } from './changes';
 import { driftAction } from './drift';
 import { jsonObject } from './json';
 import { MAX_STACKS_PER_RUN } from './tasks';
@@ -9,14 +10,6 @@ export const MAX_CONCURRENCY = 500;
 
 export const command = z.enum(['deploy', 'diff', 'destroy', 'rollback', 'orphan', 'drift', 'import']);
 export type Command = z.infer<typeof command>;
-
-export function readsApp(name: Command): boolean {
-  return name === 'deploy' || name === 'diff' || name === 'import';
-}
-
-/** Which changes count, for `--require-approval`, `--protect` and `--fail-on`. */
-export const level = z.enum(['any-change', 'destructive', 'broadening']);
-export type Level = z.infer<typeof level>;
 
 /** `nowhere` is the terminal of a command that has none. */
 export const approvalVia = z.enum(['terminal', 'slack', 'console', 'nowhere']);
@@ -93,7 +86,7 @@ export const runRequest = z.object({
 });
 export type RunRequest = z.infer<typeof runRequest>;
 
-/** One stack of the app, at `runKeys.upload`. Only the commands that `readsApp` have it. */
+/** One stack of the app, at `runKeys.upload`. Only the commands that read the app have it. */
 export const stackUpload = z.object({
   /** By scope: '' is the stack's own. The default of a `NoEcho` parameter is sealed. */
   templates: z.record(z.string(), jsonObject),

@@ -227,3 +227,8 @@ export const scrubStateKeys = {
   /** Exists from before a file is rewritten until its earlier versions are gone. */
   purge: (key: string): string => key.replace(/\.json$/, '.purge.json'),
 };
+
+/** A sweep is given no run id, and takes its execution's name. */
+export function runIdOf({ execution }: { execution: { Id: string } }, { runId }: ScrubInput): string {
+  return runId ?? execution.Id.slice(execution.Id.lastIndexOf(':') + 1);
+}

@@ -1,13 +1,14 @@
+import type { Services } from '../apply/services';
 import { approveTask } from '../approval/decisions';
-import { answerTask, askTask } from '../approval/waiting';
+import type { ControlServices } from '../approval/services';
 import { scrubInput } from '../contract/scrub';
 import { askInput, runInput, stackCursor } from '../contract/tasks';
 import { channelsOf } from '../notices/channels';
 import { notifyTask } from '../notices/sweep';
+import { answerTask, askTask } from '../run/ask';
 import { lockTask } from '../run/lock';
 import { orderTask } from '../run/order';
 import { releaseTask } from '../run/release';
-import type { ControlServices, Services } from '../run/services';
 import { summaryTask } from '../run/summary';
 import { handlerFor, OWN_CLIENT } from './entry';
 import { executions } from './executions';

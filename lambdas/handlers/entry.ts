@@ -1,11 +1,11 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { S3Client } from '@aws-sdk/client-s3';
+import type { Services } from '../apply/services';
 import { systemClock } from '../contract/clock';
 import { settings as settingsSchema, SETTINGS_VARIABLE } from '../contract/control-plane';
 import { CdkwaveError, errorFields } from '../contract/errors';
 import { runKeys } from '../contract/keys';
 import { taskEvent } from '../contract/tasks';
-import type { Services } from '../run/services';
 import { S3Objects } from '../store/s3-objects';
 import { StateBucket } from '../store/state-bucket';
 import { WrittenOnce } from '../store/written-once';

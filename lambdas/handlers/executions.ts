@@ -4,7 +4,7 @@ import {
   SendTaskSuccessCommand,
   SFNClient,
 } from '@aws-sdk/client-sfn';
-import type { Desk } from '../approval/decisions';
+import type { DecisionServices } from '../approval/decisions';
 import { isNamed } from '../contract/errors';
 import { OWN_CLIENT } from './entry';
 
@@ -15,7 +15,7 @@ function unlessSpent(error: unknown): void {
 }
 
 /** What our Lambdas ask of Step Functions. */
-export const executions: Pick<Desk, 'statusOf' | 'tokens'> = {
+export const executions: Pick<DecisionServices, 'statusOf' | 'tokens'> = {
   async statusOf(executionArn) {
     try {
       const { status } = await sfn.send(new DescribeExecutionCommand({ executionArn }));

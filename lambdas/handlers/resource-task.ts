@@ -1,9 +1,9 @@
 import { KMSClient } from '@aws-sdk/client-kms';
+import type { ResourceServices } from '../apply/services';
 import { type ClientOptions, Clients } from '../aws/clients';
 import type { Settings } from '../contract/control-plane';
 import { type StackCursor, stackCursor } from '../contract/tasks';
 import { allProviders } from '../providers';
-import type { ResourceServices } from '../run/services';
 import { kmsDataKeys, Vault } from '../store/vault';
 import { OWN_CLIENT, type Task } from './entry';
 

@@ -1,12 +1,11 @@
+import type { Services } from '../apply/services';
 import { oneLine } from '../contract/approval';
 import { CdkwaveError } from '../contract/errors';
 import { runKeys } from '../contract/keys';
-import { isQuiet, type ScrubInput, type ScrubResult, scrubResult, scrubRunKeys } from '../contract/scrub';
-import type { ControlServices } from '../run/services';
-import { runIdOf } from '../scrub/services';
+import { isQuiet, runIdOf, type ScrubInput, type ScrubResult, scrubResult, scrubRunKeys } from '../contract/scrub';
 import { getJson } from '../store/objects';
 import { listing, literal, section, type SlackMessage } from './blocks';
-import { causeOf } from './channels';
+import { causeOf, type Channels } from './channels';
 import type { Notice } from './topic';
 
 /** Two lists of this size fit an SNS message. */
@@ -15,7 +14,7 @@ const LONGEST_LINE = 2000;
 
 /** The `notify` task: tells each channel what a sweep found. A second try goes only to those that were not told. */
 export async function notifyTask(
-  services: Pick<ControlServices, 'runs' | 'channels' | 'execution' | 'settings'>,
+  services: Pick<Services, 'runs' | 'execution' | 'settings'> & { channels: Channels },
   input: ScrubInput,
 ): Promise<{ told: string[] }> {
   const { runs, channels, settings } = services;

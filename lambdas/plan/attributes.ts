@@ -3,21 +3,10 @@ import type { Environment } from '../contract/environment';
 import { CdkwaveError, messageOf } from '../contract/errors';
 import { type Json, type JsonObject, own, valueAt } from '../contract/json';
 import { physicalIdOf, type ResourceRecord, routeOf } from '../contract/state';
+import { type Catalog, isNeverGuessed, specOf } from '../providers/catalog';
 import type { Reference } from '../template/compiled';
-import type { Catalog } from './catalog';
-import { specOf } from './spec';
 
 const ISSUE_LINK = 'https://github.com/cdkwave/cdkwave/issues';
-
-/** A physical id is never a fair stand-in for these. */
-const NEVER_GUESSED: Record<string, string[]> = {
-  'AWS::EC2::Instance': ['PrivateIp', 'PublicIp', 'PrivateDnsName', 'PublicDnsName', 'AvailabilityZone'],
-  'AWS::EC2::VPC': ['DefaultSecurityGroup'],
-  'AWS::EC2::SecurityGroup': ['VpcId'],
-  'AWS::CloudFront::Distribution': ['DomainName'],
-  'AWS::RDS::DBProxy': ['VpcId'],
-  'AWS::RDS::DBProxyEndpoint': ['VpcId'],
-};
 
 export interface AttributeSources {
   env: Environment;
@@ -61,7 +50,7 @@ export class Attributes {
 
     const live = await this.read(address, physicalId, record);
     const read = live instanceof Error ? undefined : pick(live, attribute);
-    const neverGuessed = own(NEVER_GUESSED, type)?.includes(attribute);
+    const neverGuessed = isNeverGuessed(type, attribute);
     if (read !== undefined && !(neverGuessed && read === '')) return read;
 
     const subject = `Cannot resolve ${attribute} of ${name} (${type})`;

@@ -1,12 +1,11 @@
 import { isObject, type Json, type JsonObject, mapStrings, own, sameValue, stringsIn } from '../contract/json';
 import { masked, type Sealer } from '../contract/sealing';
 import type { ResourceRecord } from '../contract/state';
+import { namingPropertiesOf, sharesName, specOf, type Traits } from '../providers/catalog';
 import { apartFromSplices, sentProperties } from '../secrets/heal';
 import { secretsHeldBy } from '../secrets/positions';
 import { UNKNOWN } from '../template/compiled';
 import { opened as openedText } from '../template/secret-text';
-import type { Traits } from './catalog';
-import { specOf } from './spec';
 
 export interface Difference {
   /** Top-level properties. */
@@ -81,15 +80,8 @@ function opened<T extends Json | undefined>(value: T, sealer: Sealer): T {
 
 /** The properties that name a resource, if the template gives them all: two resources cannot share their values. */
 export function identityOf(type: string, properties: JsonObject, traits: Traits): JsonObject | undefined {
-  // A layer's versions share its name.
-  if (traits.slots || type === 'AWS::Lambda::LayerVersion') return undefined;
-  const spec = specOf(type);
-  // A name is often unique only within a parent, such as an alias within its function.
-  const parents = (spec?.createOnly ?? []).flatMap(([name = '', ...rest]) =>
-    rest.length === 0 && /(Name|Id|Arn|^Cluster|^Scope)$/.test(name) ? [name] : [],
-  );
-  const parts = [...(spec?.ref ?? []), ...(spec?.identifier ?? []), ...parents, 'GroupName'];
-  const required = traits.naming ? [traits.naming.property ?? ''] : (spec?.identifier ?? []);
+  if (traits.slots || sharesName(type)) return undefined;
+  const { required, parts } = namingPropertiesOf(type, traits.naming);
   if (required.length === 0 || required.some((name) => own(properties, name) === undefined)) return undefined;
   const identity = Object.fromEntries([...required, ...parts].map((name) => [name, own(properties, name) ?? null]));
   return isUnknown(identity) ? undefined : identity;

@@ -1,7 +1,7 @@
 import { enclosing, NESTED_STACK } from '../contract/address';
 import type { ValueChange } from '../contract/changes';
 import type { Problem } from '../contract/errors';
-import type { Discard } from '../contract/journal';
+import type { PendingDelete } from '../contract/journal';
 import { type Json, type JsonObject, mapValues, own } from '../contract/json';
 import { type ExportIntentions, exportsOf, outputsOf, type StackFacts, type StackState } from '../contract/state';
 import { hasSecret } from '../secrets/withheld';
@@ -18,7 +18,7 @@ import { changeFor, lossesOf, orphansIn, removalsFrom, snapshotProblems } from '
 export interface DeployInput extends ForecastInput {
   stack: string;
   /** What earlier runs left to be deleted. */
-  discards: Discard[];
+  pendingDeletes: PendingDelete[];
   /** What the commit is to record for each scope, but for its outputs. */
   factsOf(scope: string): StackFacts;
   /** The exports that compiling read. */
@@ -39,14 +39,14 @@ export interface DeployPlan {
 }
 
 export async function planDeploy(input: DeployInput): Promise<DeployPlan> {
-  const { stack, compiled, state, discards, options, catalog, sealer } = input;
+  const { stack, compiled, state, pendingDeletes, options, catalog, sealer } = input;
   const forecast = new Forecast(input);
   const expectations = await Promise.all(
     Object.entries(compiled.resources).map(([address, each]) => forecast.of(address, each)),
   );
   const steps = Object.fromEntries(expectations.map(({ address, step }) => [address, step]));
   const removals = removalsFrom(state, (address) => Object.hasOwn(steps, address));
-  const losses = lossesOf(state, removals, discards);
+  const losses = lossesOf(state, removals, pendingDeletes);
 
   const scopes = mapValues(compiled.scopes, ({ outputs }, scope): PlannedScope => ({
     outputs,

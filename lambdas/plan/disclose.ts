@@ -1,36 +1,36 @@
 import { addressIn, logicalIdOf, NESTED_STACK, scopeOf } from '../contract/address';
 import type { Changes, ResourceChange } from '../contract/changes';
-import type { Discard, NewEntry, Undoable } from '../contract/journal';
+import type { NewEntry, PendingDelete, Undoable } from '../contract/journal';
 import { own, sameValue } from '../contract/json';
 import { physicalIdOf, type ResourceRecord, type StackState } from '../contract/state';
-import type { Catalog } from './catalog';
+import type { Catalog } from '../providers/catalog';
 import type { Plan, Step } from './plan';
 import { changeFor } from './removals';
 
 // What a run does that comparing its template with its records does not show. Diffs and questions get it from here.
 
-export interface Holding {
+export interface Current {
   state: StackState;
-  discards: Discard[];
+  pendingDeletes: PendingDelete[];
   undoables: Undoable[];
   catalog: Pick<Catalog, 'traits'>;
 }
 
 /** A plan's changes, with all that follows from earlier runs and from the command itself. */
-export function disclosed(plan: Plan, holding: Holding): Changes {
-  const unmatched = [...holding.discards];
+export function disclosed(plan: Plan, current: Current): Changes {
+  const unmatched = [...current.pendingDeletes];
   // A plan lists what earlier runs left after the live resources, which may have the same address.
-  const resources = [...plan.changes.resources, ...reappliedIn(plan, holding)]
+  const resources = [...plan.changes.resources, ...reappliedIn(plan, current)]
     .toReversed()
     .map((change) => {
       const address = addressOf(plan, change);
       const place = change.action === 'delete' ? unmatched.findLastIndex((each) => each.address === address) : -1;
-      const [discard] = place < 0 ? [] : unmatched.splice(place, 1);
-      const notes = [...(change.notes ?? []), ...notesOn(plan, holding, change, discard)];
+      const [pendingDelete] = place < 0 ? [] : unmatched.splice(place, 1);
+      const notes = [...(change.notes ?? []), ...notesOn(plan, current, change, pendingDelete)];
       return notes.length > 0 ? { ...change, notes } : change;
     })
     .toReversed();
-  const effects = effectsOf(plan, holding);
+  const effects = effectsOf(plan, current);
   return { ...plan.changes, resources, ...(effects.length > 0 && { effects }) };
 }
 
@@ -50,9 +50,14 @@ function addressOf({ stack }: Plan, change: ResourceChange): string {
   return addressIn(change.stack.slice(stack.name.length + 1), change.logicalId);
 }
 
-function notesOn(plan: Plan, holding: Holding, change: ResourceChange, discard: Discard | undefined): string[] {
+function notesOn(
+  plan: Plan,
+  current: Current,
+  change: ResourceChange,
+  pendingDelete: PendingDelete | undefined,
+): string[] {
   const address = addressOf(plan, change);
-  const record = discard?.record ?? holding.state.resources.get(address);
+  const record = pendingDelete?.record ?? current.state.resources.get(address);
   if (change.action === 'import') {
     const id = own(plan.adoption?.ids, address);
     return id === undefined ? [] : [`adopts ${id}`];
@@ -61,13 +66,13 @@ function notesOn(plan: Plan, holding: Holding, change: ResourceChange, discard: 
     const id = record && physicalIdOf(record);
     const hasNoId = record && id === undefined && record.resourceType !== NESTED_STACK;
     if (hasNoId) return change.impact === 'will be destroyed' ? ['is skipped: its record has no physical id'] : [];
-    const origin = discard?.kind === 'predecessor' ? 'an earlier run replaced' : 'a failed run left';
-    return discard ? [`is ${id}, which ${origin}`] : [];
+    const origin = pendingDelete?.kind === 'predecessor' ? 'an earlier run replaced' : 'a failed run left';
+    return pendingDelete ? [`is ${id}, which ${origin}`] : [];
   }
   const step = own(plan.steps, address);
   if (!step) return [];
   const { attempted, suspect } = record?.cdkwave ?? {};
-  const orphan = step.action === 'create' || step.replacement ? adoptedBy(step, address, holding) : undefined;
+  const orphan = step.action === 'create' || step.replacement ? adoptedBy(step, address, current) : undefined;
   return [
     ...(attempted ? ['is mended: AWS may hold values that its record does not show, as after a failed update'] : []),
     ...(suspect ? ['is applied again, and created again if it is gone'] : []),
@@ -77,13 +82,13 @@ function notesOn(plan: Plan, holding: Holding, change: ResourceChange, discard: 
 }
 
 /** A create whose chosen name belongs to something that an earlier run left takes that over, and makes nothing. */
-function adoptedBy({ resource, route }: Step, address: string, holding: Holding): ResourceRecord | undefined {
-  const property = holding.catalog.traits(resource.type, route).naming?.property ?? '';
+function adoptedBy({ resource, route }: Step, address: string, current: Current): ResourceRecord | undefined {
+  const property = current.catalog.traits(resource.type, route).naming?.property ?? '';
   const name = own(resource.properties, property);
   if (name === undefined) return undefined;
   const left = [
-    ...holding.state.orphans.map(({ logicalId, state }) => ({ address: logicalId, record: state })),
-    ...holding.discards,
+    ...current.state.orphans.map(({ logicalId, state }) => ({ address: logicalId, record: state })),
+    ...current.pendingDeletes,
   ].filter(({ record }) => record.resourceType === resource.type);
   return left.find(({ address: at, record }) =>
     typeof name === 'string'
@@ -93,7 +98,7 @@ function adoptedBy({ resource, route }: Step, address: string, holding: Holding)
 }
 
 /** Deleting a resource first may take with it what depends on it, so that is sent again though it has not changed. */
-function reappliedIn(plan: Plan, { state }: Holding): ResourceChange[] {
+function reappliedIn(plan: Plan, { state }: Current): ResourceChange[] {
   const shown = new Set(plan.changes.resources.map((change) => addressOf(plan, change)));
   return Object.entries(plan.steps).flatMap(([address, { action }]) => {
     const record = state.resources.get(address);
@@ -113,12 +118,7 @@ function reappliedIn(plan: Plan, { state }: Holding): ResourceChange[] {
   });
 }
 
-function effectsOf(
-  { command, options, scopes, adoption, stack }: Plan,
-  { state: { facts }, undoables }: Holding,
-): string[] {
-  if (command === 'destroy' || (command === 'orphan' && options.orphan.length === 0))
-    return facts.has('') ? [`The record of ${stack.name} is removed, with its outputs and exports.`] : [];
+function effectsOf({ scopes, adoption }: Plan, { state: { facts }, undoables }: Current): string[] {
   const [was, will] = [facts.get(''), scopes['']?.facts].map((each) => each?.cdkwave?.terminationProtection ?? false);
   const unfinished = [...new Set(undoables.map(({ operation }) => operation.runId))];
   const commits = Object.hasOwn(scopes, '') && adoption?.whole !== false;

@@ -4,9 +4,9 @@ import { isObject, type Json, type JsonObject, mapValues, own, sameValue } from 
 import type { RunOptions } from '../contract/request';
 import type { Sealer } from '../contract/sealing';
 import { type ResourceRecord, type Route, routeOf, type StackState } from '../contract/state';
+import type { Catalog } from '../providers/catalog';
 import { type CompiledResource, type CompiledStack, type Lookups, type Reference, UNKNOWN } from '../template/compiled';
 import type { Attributes } from './attributes';
-import type { Catalog } from './catalog';
 import { compare, type Difference, equivalent, identityOf } from './compare';
 import { evaluate, evaluateOutputs, type Evaluator, type Outputs } from './evaluate';
 import type { Step } from './plan';

@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
 import { enclosing, NESTED_STACK, recordName } from '../contract/address';
 import type { Gate } from '../contract/approval';
-import { type Changes, meets, type ResourceChange, type ValueChange } from '../contract/changes';
+import { type Changes, type Level, meets, type ResourceChange, type ValueChange } from '../contract/changes';
 import type { Protection } from '../contract/control-plane';
 import type { RunEvent } from '../contract/events';
-import type { Level } from '../contract/request';
 import type { Plan } from './plan';
 
 /** The levels of every rule whose pattern fits a top-level stack's name. */

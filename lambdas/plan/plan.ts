@@ -5,11 +5,10 @@ import type { Environment } from '../contract/environment';
 import type { Pin } from '../contract/journal';
 import type { JsonObject } from '../contract/json';
 import type { StackRef } from '../contract/keys';
+import type { PublicParameter } from '../contract/lookups';
 import type { Command, RunOptions } from '../contract/request';
 import type { ExportIntentions, Policy, Route, StackFacts } from '../contract/state';
-import type { CompiledOutput, CompiledResource, Lookups } from '../template/compiled';
-
-export type PublicParameter = Awaited<ReturnType<Lookups['parameter']>>;
+import type { CompiledOutput, CompiledResource } from '../template/compiled';
 
 /** What is expected of one resource of the template. The wave works its values out again, and may find more to do. */
 export interface Step {

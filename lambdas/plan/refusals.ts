@@ -4,13 +4,12 @@ import { own, stringsIn } from '../contract/json';
 import type { RunOptions } from '../contract/request';
 import { MASK, type Sealer } from '../contract/sealing';
 import { isFromCdkd, type ResourceRecord, type StackState } from '../contract/state';
-import { holdsSecret } from '../drift/masking';
-import type { Catalog } from './catalog';
+import { type Catalog, specOf } from '../providers/catalog';
+import { holdsSecret } from '../secrets/live-values';
 import { equivalent, identityOf } from './compare';
 import type { Expectation } from './forecast';
 import type { Step } from './plan';
 import { keeps, snapshotProblems } from './removals';
-import { specOf } from './spec';
 
 // What a deploy will not do, though the template is sound. A diff still shows these plans.
 

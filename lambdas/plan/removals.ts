@@ -1,11 +1,10 @@
 import { enclosing, logicalIdOf, NESTED_STACK, recordName, scopeOf } from '../contract/address';
 import type { Changes, ResourceChange } from '../contract/changes';
 import type { Problem } from '../contract/errors';
-import type { Discard } from '../contract/journal';
+import type { PendingDelete } from '../contract/journal';
 import { physicalIdOf, type Policy, type ResourceRecord, routeOf, type StackState } from '../contract/state';
-import type { Catalog } from './catalog';
+import { type Catalog, specOf } from '../providers/catalog';
 import type { Removal } from './plan';
-import { specOf } from './spec';
 
 export function keeps(policy: Policy | undefined): boolean {
   return policy === 'Retain' || policy === 'RetainExceptOnCreate';
@@ -16,7 +15,7 @@ export function rollbackPolicyOf({ deletionPolicy = 'Delete' }: ResourceRecord):
   return deletionPolicy === 'RetainExceptOnCreate' ? 'Delete' : deletionPolicy;
 }
 
-export function policyOf({ kind, record, adopted }: Discard): Policy {
+export function policyOf({ kind, record, adopted }: PendingDelete): Policy {
   if (adopted) return 'Retain';
   return kind === 'predecessor' ? (record.updateReplacePolicy ?? 'Delete') : rollbackPolicyOf(record);
 }
@@ -59,13 +58,13 @@ export interface Loss {
   policy: Policy;
 }
 
-export function lossesOf(state: StackState, removals: Removal[], discards: Discard[]): Loss[] {
+export function lossesOf(state: StackState, removals: Removal[], pendingDeletes: PendingDelete[]): Loss[] {
   return [
     ...removals.flatMap(({ address, policy }) => {
       const record = state.resources.get(address);
       return record ? [{ address, record, policy }] : [];
     }),
-    ...discards.map((discard) => ({ ...discard, policy: policyOf(discard) })),
+    ...pendingDeletes.map((pendingDelete) => ({ ...pendingDelete, policy: policyOf(pendingDelete) })),
   ];
 }
 

@@ -84,7 +84,7 @@ export function reversed(needs: number[][]): number[][] {
   return needs.map((_, index) => needs.flatMap((each, other) => (each.includes(index) ? [other] : [])));
 }
 
-export function wavesOf(after: number[][]): number[][] {
+export function tiersOf(after: number[][]): number[][] {
   const depths = new Map<number, number>();
   const depthOf = (index: number): number => {
     const depth = depths.get(index) ?? Math.max(-1, ...(after[index] ?? []).map(depthOf)) + 1;

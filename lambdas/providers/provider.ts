@@ -14,6 +14,8 @@ export interface Context {
    * (`--full-wait`) adds those that no dependent needs, such as a distribution's roll-out. A delete always waits.
    */
   wait?: 'none' | 'full';
+  /** The step undoes a failed run's work, by an automatic rollback or by `cdkwave rollback`. */
+  rollingBack?: boolean;
 }
 
 /** A resource that exists. `physicalId` follows cdkd's state format, and is what `Ref` gives unless `ref` is set. */
@@ -190,6 +192,11 @@ export interface Provider<P = unknown> {
   read(context: Context, request: ReadRequest<P>): Promise<Live | undefined>;
   /** For `DeletionPolicy: Snapshot`: takes one, named after `token`, and returns its id once it is complete. */
   snapshot?(context: Context, request: Existing<P>): Promise<Step<string>>;
+  /**
+   * Called in place of the next poll of a pending `complete` or `update`, once the run has failed or been cancelled.
+   * True gives the wait up, so return it only if a delete or a revert can follow at once. Without this, waits run out.
+   */
+  abort?(context: Context, request: Existing<P>): Promise<boolean>;
   /** The outcome of the request with this token is in the journal, so whatever was kept to recover it can go. */
   acknowledge?(token: string): Promise<void>;
 }

@@ -1,11 +1,11 @@
 import type * as z from 'zod';
 import { NESTED_STACK } from '../contract/address';
 import { type JsonObject, valueAt } from '../contract/json';
+import { hasReference } from '../contract/references';
 import type { Route } from '../contract/state';
-import type { Catalog, RouteQuestion } from '../plan/catalog';
-import { specOf } from '../plan/spec';
-import { hasReference } from '../template/dynamic-references';
+import type { Catalog, RouteQuestion } from './catalog';
 import type { Context, Provider } from './provider';
+import { specOf } from './spec';
 
 /** A way to manage many types: Cloud Control, or custom resources. */
 export interface Family {

@@ -1,16 +1,21 @@
 import { Journal } from '../apply/journal';
-import { changedNothing, emptyResult, resultOf } from '../apply/report';
-import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
+import { changedNothing, emptyResult, resultOf } from '../apply/result';
+import type { Services } from '../apply/services';
+import type { StackJob } from '../apply/stack-job';
+import { WorkingState } from '../apply/working-state';
+import { rulesOf } from '../commands';
+import type { Failure } from '../contract/errors';
 import { runKeys, type StackRef } from '../contract/keys';
 import type { StackResult } from '../contract/results';
 import type { StackState } from '../contract/state';
-import type { StackCursor } from '../contract/tasks';
 import type { Plan } from '../plan/plan';
 import { StackTree } from '../store/stack-tree';
-import type { Services } from './services';
-import { type StackJob, stackTask } from './stack-job';
 
-// The result of a stack whose run was cut short by an error, a crash or a stop. It is read from the stored journal.
+/** How a run has ended for one stack, as its command judges it. */
+export function judged(plan: Plan, working: WorkingState, durationMs: number): StackResult {
+  const result = resultOf(plan, working, durationMs);
+  return rulesOf(plan.command).result?.(result, plan, working) ?? result;
+}
 
 interface Subject {
   runId: string;
@@ -25,21 +30,10 @@ export function subjectOf({ runId, cursor, stack, elapsedMs, isPreview }: StackJ
   return { runId, place: cursor.stack, stack, elapsedMs, isPreview };
 }
 
-/** Runs a task of the `stack` machine. If it fails, the stack's result says what the run had done until then. */
-export function reportingTask(
-  services: Services,
-  cursor: StackCursor,
-  task: (job: StackJob) => Promise<StackCursor>,
-): Promise<StackCursor> {
-  return stackTask(services, cursor, (job) =>
-    task(job).catch(async (error: unknown) => {
-      if (!(error instanceof CdkwaveError)) throw error;
-      return job.end(await resultAfter(services, subjectOf(job), toFailure(error)));
-    }),
-  );
-}
-
-/** It never throws: what cannot be read is left out, and nothing is claimed about it. */
+/**
+ * The result of a stack whose run was cut short by an error, a crash or a stop, read from the stored journal. It never
+ * throws: what cannot be read is left out, and nothing is claimed about it.
+ */
 export async function resultAfter(services: Services, subject: Subject, failure: Failure): Promise<StackResult> {
   const { runId, place, stack, elapsedMs, isPreview } = subject;
   const bare = emptyResult(stack, { failures: [failure], durationMs: elapsedMs });
@@ -58,9 +52,9 @@ export async function resultAfter(services: Services, subject: Subject, failure:
     (): StackState => ({ resources: new Map(), orphans: [], facts: new Map() }),
   );
   // It loads the table of resource types, which the control function does not otherwise need to start.
-  const { Ledger } = await import('../apply/ledger');
-  const ledger = new Ledger(stack, state, entries);
-  const result = resultOf(JSON.parse(stored.body) as Plan, ledger, elapsedMs);
+  const lazy = await import('../apply/working-state');
+  const working = new lazy.WorkingState(stack, state, entries);
+  const result = judged(JSON.parse(stored.body) as Plan, working, elapsedMs);
   const unsettled = `The run could not close its journal, so the records of ${stack.name} may not show what it did. The next command that changes the stack settles that first.`;
   return {
     ...result,

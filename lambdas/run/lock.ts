@@ -1,16 +1,17 @@
-import { emptyResult } from '../apply/report';
+import { emptyResult } from '../apply/result';
+import { cancellation, type StackJob } from '../apply/stack-job';
+import type { ControlServices } from '../approval/services';
+import { rulesOf } from '../commands';
 import { CdkwaveError } from '../contract/errors';
 import type { StackCursor } from '../contract/tasks';
 import { describeHolder } from '../store/lock';
-import { reportingTask } from './ending';
-import type { ControlServices } from './services';
-import { cancellation, type StackJob } from './stack-job';
+import { stackTask } from './stack-task';
 
 const LONGEST_WAIT_MS = 60_000;
 
 /** The `lock` task: decides whether the stack may go ahead, and waits its turn. */
 export function lockTask(services: ControlServices, cursor: StackCursor): Promise<StackCursor> {
-  return reportingTask(services, cursor, async (job) => {
+  return stackTask(services, cursor, async (job) => {
     const { run, runId } = job;
     const blocker = cursor.turn === 0 ? await blockerOf(job) : undefined;
     const claimant = { runId, requester: run.requester, operation: run.command };
@@ -26,7 +27,7 @@ export function lockTask(services: ControlServices, cursor: StackCursor): Promis
       await job.publish([job.event('blocked', 'NOTE', { message: `Cancelled, because ${blocker} did not finish.` })]);
       return job.end(emptyResult(job.stack, { status: 'cancelled' }));
     }
-    if (job.isPreview && run.command === 'drift') return job.next('wave');
+    if (job.isPreview && rulesOf(run.command).previewsInWave) return job.next('wave');
     if (!holder) return job.next('plan');
     const held = `${job.stack.name} is locked by ${describeHolder(holder)}.`;
     const left = run.options.lockTimeoutMs - job.elapsedMs;
@@ -42,12 +43,9 @@ export function lockTask(services: ControlServices, cursor: StackCursor): Promis
 /** A stack that this one comes after, and that did not get where it was going. */
 async function blockerOf(job: StackJob): Promise<string | undefined> {
   const { command, after, stacks } = job.run;
-  if (command === 'diff') return undefined;
+  const rules = rulesOf(command);
   const before = after[job.cursor.stack] ?? [];
   const results = await Promise.all(before.map((stack) => job.result(stack)));
-  // What a deploy leaves over harms no reader, but what a destroy leaves may still need the stack before it.
-  const index = results.findIndex(
-    (result) => result?.status !== 'succeeded' && !(result?.status === 'partial' && command === 'deploy'),
-  );
+  const index = results.findIndex((result) => rules.isBlockedBy?.(result) ?? result?.status !== 'succeeded');
   return stacks[before[index] ?? -1]?.name;
 }

@@ -1,32 +1,33 @@
+import { refuseRedrive, type Services } from '../apply/services';
+import { type AcceptedRun, acceptedRun } from '../apply/stack-job';
+import { rulesOf } from '../commands';
 import { topLevelOf } from '../contract/address';
 import { CONTRACT_VERSION } from '../contract/control-plane';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
-import { readsApp, type RunRequest, runRequest, stackUpload } from '../contract/request';
+import { type RunRequest, runRequest, stackUpload } from '../contract/request';
 import type { Ordered, RunInput } from '../contract/tasks';
-import { dependenciesAmong, type Links, linksInState, linksInTemplates, reversed, wavesOf } from '../plan/stack-order';
+import { dependenciesAmong, type Links, linksInState, linksInTemplates, reversed, tiersOf } from '../plan/stack-order';
 import { getJson, putOnce } from '../store/objects';
 import { StackTree } from '../store/stack-tree';
-import type { Services } from './services';
-import { type AcceptedRun, acceptedRun, refuseRedrive } from './stack-job';
+import { readUpload } from '../store/upload';
 import { conclude } from './summary';
-import { readUpload } from './upload';
 
-/** The `order` task: accepts a request or refuses it, and sorts its stacks into waves. */
+/** The `order` task: accepts a request or refuses it, and sorts its stacks into tiers. The payload calls them `waves`. */
 export async function orderTask(services: Services, input: RunInput): Promise<Ordered> {
   const { contract, runId } = input;
   try {
     refuseRedrive(services);
     const run = await accept(services, input);
     const key = runKeys.run(runId);
-    const standing = (await putOnce(services.runs, key, JSON.stringify(run)))
+    const stored = (await putOnce(services.runs, key, JSON.stringify(run)))
       ? run
       : await getJson(services.runs, key, acceptedRun);
-    return { contract, runId, waves: standing?.startedAt === run.startedAt ? wavesOf(standing.after) : [] };
+    return { contract, runId, waves: stored?.startedAt === run.startedAt ? tiersOf(stored.after) : [] };
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
-    const standing = await getJson(services.runs, runKeys.run(runId), acceptedRun);
-    if (!standing || standing.startedAt === services.execution.StartTime) {
+    const stored = await getJson(services.runs, runKeys.run(runId), acceptedRun);
+    if (!stored || stored.startedAt === services.execution.StartTime) {
       await conclude(services, runId, { exitCode: 1, failure: toFailure(error), stacks: [] });
     }
     return { contract, runId, waves: [] };
@@ -57,7 +58,7 @@ async function accept(services: Services, { contract, runId, ...extra }: RunInpu
   return {
     ...request,
     startedAt: services.execution.StartTime,
-    after: request.command === 'destroy' ? reversed(needs) : needs,
+    after: rulesOf(request.command).readersFirst ? reversed(needs) : needs,
   };
 }
 
@@ -70,7 +71,7 @@ function check({ command, stacks }: RunRequest, ours: string): void {
         `${name} is for account ${account}, and this control plane serves only ${ours}. Use that account's credentials.`,
       );
     }
-    if (name.includes('~') && command !== 'orphan') {
+    if (name.includes('~') && !rulesOf(command).takesNestedNames) {
       throw new CdkwaveError(
         'REQUEST_INVALID',
         `${name} is a nested stack. Name its top-level stack, ${topLevelOf(name)}.`,
@@ -87,12 +88,13 @@ function linksOf(
   runId: string,
   { command, stacks }: RunRequest,
 ): Promise<Links[]> {
+  const { readersFirst, readsApp } = rulesOf(command);
   const none = { offers: [], reads: [] };
   return Promise.all(
     stacks.map(async (stack, index) => {
       try {
-        if (command === 'destroy') return linksInState(stack, (await StackTree.load(state, stack)).state());
-        if (!readsApp(command)) return none;
+        if (readersFirst) return linksInState(stack, (await StackTree.load(state, stack)).state());
+        if (!readsApp) return none;
         return linksInTemplates(
           stack,
           settings.account,

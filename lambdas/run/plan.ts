@@ -1,134 +1,144 @@
 import { Journal } from '../apply/journal';
-import type { Ledger } from '../apply/ledger';
-import { changedNothing, resultOf } from '../apply/report';
-import { securityOf, withGates } from '../approval/gating';
+import { accessTo, catalogOf, loadKeys, loadStack, stackIdOf } from '../apply/load';
+import { changedNothing } from '../apply/result';
+import type { ResourceServices } from '../apply/services';
+import { StackJob } from '../apply/stack-job';
+import { WorkingState } from '../apply/working-state';
+import { wholeStackGates, withGates } from '../approval/gating';
+import { phasesOf, rulesOf } from '../commands';
+import type { PlanContext, Planned } from '../commands/command';
 import { CdkwaveError, toFailure } from '../contract/errors';
-import type { NewEntry } from '../contract/journal';
+import { type NewEntry, warning } from '../contract/journal';
 import { runKeys } from '../contract/keys';
-import { readsApp, stackUpload } from '../contract/request';
+import { stackUpload } from '../contract/request';
 import type { StackCursor } from '../contract/tasks';
 import { disclosed, withWarnings } from '../plan/disclose';
 import type { Plan } from '../plan/plan';
-import { prepareImport } from '../import/prepare';
 import { exportConflict, ExportsIndex } from '../store/exports-index';
 import { putOnce } from '../store/objects';
-import { reportingTask } from './ending';
-import { type Preparation, type Prepared, prepareDeploy } from './prepare-deploy';
-import { addressesNamed, type FromState, prepareWithoutApp } from './prepare-from-state';
-import type { ResourceServices } from './services';
-import type { StackJob } from './stack-job';
-import { accessTo, catalogOf, loadKeys, loadStanding, stackIdOf } from './standing';
-import { readUpload } from './upload';
+import { readUpload } from '../store/upload';
+import { judged } from './ending';
+import { stackTask } from './stack-task';
 
-/** The `plan` task: works out what the command comes to, and opens the journal if there is anything to do. */
+/** The stack as `plan` has loaded it, and the warnings and guesses that planning has made so far. */
+interface Planning extends PlanContext {
+  journal: Journal;
+  notes: NewEntry[];
+}
+
+/** The `plan` task: has the command work out what there is to do, and opens the journal if that is anything. */
 export function planTask(services: ResourceServices, cursor: StackCursor): Promise<StackCursor> {
-  return reportingTask(services, cursor, async (job) => {
-    const { stack, run, runId } = job;
-    const [journal, upload] = await Promise.all([
-      Journal.read(services, stack),
-      readsApp(run.command) ? readUpload(services.runs, runKeys.upload(runId, cursor.stack), stackUpload) : undefined,
-    ]);
-    // The lock is checked after the journal is read, so that the journal's first write fails if the lock has moved since.
-    const [{ tree, ledger }, held, ended] = await Promise.all([
-      loadStanding(services, stack, journal.entries),
-      job.isPreview || job.lock.held(),
-      job.result(),
-      job.isPreview || refuseIfSuperseded(services, job),
-    ]);
-    if (!held || ended) return job.next('release');
-    if (ledger.run && !job.isPreview) return job.next('wave');
-    await loadKeys(services, ledger, journal, upload);
+  return stackTask(services, cursor, async (job) => {
+    const context = await loadForPlanning(services, job);
+    if (typeof context === 'string') return job.next(context);
 
-    const notes: NewEntry[] = [];
-    if (ledger.run) {
-      const text = `Run ${ledger.run.runId} has not finished with ${stack.name}. This is compared with what it has done so far.`;
-      notes.push({ type: 'message', key: 'open', level: 'WARNING', text });
-    }
-    const access = accessTo(services, stack);
-    const index = new ExportsIndex(services.state, stack);
-    const preparation: Preparation = {
-      services,
-      job,
-      ledger,
-      access,
-      index,
-      stackId: stackIdOf(access, ledger, runId),
-      append: (entry) => void notes.push(entry),
-    };
-    const ownEvents = ledger.events.length;
-    const tell = (): Promise<void> => {
-      for (const entry of notes) ledger.apply({ ...entry, at: services.clock.now() });
-      return job.publish(ledger.events.slice(ownEvents));
-    };
-
-    let prepared: FromState;
-    try {
-      prepared = upload
-        ? await (run.command === 'import' ? prepareImport : prepareDeploy)(preparation, upload)
-        : await prepareWithoutApp(preparation, tree.exists || journal.entries.length > 0);
-    } catch (error) {
-      await tell();
+    const phases = phasesOf(job.run.command);
+    const planned = await phases.plan(context).catch(async (error: unknown) => {
+      await publishNotes(context);
       throw error;
-    }
-    const { stackId = preparation.stackId } = prepared;
-    const options = { ...run.options, orphan: addressesNamed(job) };
-    let plan: Plan = { ...prepared.work, runId, command: run.command, options, stack, env: access.env, stackId };
-    const { undoables, discards } = ledger.holdings;
-    const holding = { state: ledger.state, discards: [...discards.values()], undoables: [...undoables.values()] };
-    plan.changes = disclosed(plan, { ...holding, catalog: catalogOf(access) });
-    const refusal = run.command === 'diff' ? undefined : await refusalOf(preparation, prepared);
-    const idle = prepared.idle && journal.entries.length === 0;
-    if (run.command === 'diff' && options.failOn === 'broadening') {
-      plan.changes.security = await securityOf(preparation, prepared, plan);
-    }
-    if (job.isPreview || refusal || idle) {
-      plan = withWarnings(plan, notes);
-      await Promise.all([tell(), job.isPreview && run.stacks.length > 1 && store(services, job, plan)]);
-      const result = {
-        ...resultOf(plan, ledger, job.elapsedMs),
-        leftovers: [],
-        rollback: undefined,
-        ...(job.isPreview && { warnings: undefined }),
-        changes: job.isPreview ? plan.changes : undefined,
-      };
-      const failures = refusal ? [toFailure(refusal)] : [];
-      return job.end({
-        ...result,
-        status: refusal ? 'failed' : 'succeeded',
-        failures,
-        committed: !job.isPreview && !refusal,
-        unchanged: refusal && (job.isPreview || changedNothing(plan, journal.entries)),
-      });
-    }
-
-    if (!prepared.failure) plan = await withGates(preparation, prepared, plan);
-    plan = withWarnings(plan, notes, run.command === 'deploy' ? prepared.warnings : []);
-    const { keys, objects } = services.state;
-    await Promise.all([
-      store(services, job, plan),
-      job.publish([job.event('', 'PLAN_READY', { total: operationsIn(plan, ledger) })]),
-      ...[...prepared.templates].map(([hash, template]) =>
-        putOnce(objects, keys.template(stack, hash), JSON.stringify(template)),
-      ),
-    ]);
-    journal.append({
-      type: 'opened',
-      runId,
-      command: run.command,
-      startedAt: run.startedAt,
-      stackId,
-      stack: cursor.stack,
     });
-    for (const entry of notes) journal.append(entry);
-    if (prepared.failure) journal.append({ type: 'stopped', failure: prepared.failure });
-    await journal.signOff();
+    let plan = assemble(context, planned);
+    const refusal = await refusalOf(context, planned);
+    if (phases.describe) plan.changes = await phases.describe(context, planned, plan);
+    const isIdle = planned.idle && context.journal.entries.length === 0;
+    if (job.isPreview || refusal || isIdle)
+      return endWithoutRunning(context, withWarnings(plan, context.notes), refusal);
+
+    if (!planned.failure) {
+      const gates = (await phases.gates?.(context, planned, plan)) ?? wholeStackGates(plan, services.settings);
+      plan = await withGates(plan, gates, context.access.aws(), (text) => context.append(warning(text)));
+    }
+    await openRun(context, planned, withWarnings(plan, context.notes, planned.warnings));
     return job.next('wave');
   });
 }
 
+/** Gives the task to go to instead, if the lock is lost, the stack has ended, or a journal is open already. */
+async function loadForPlanning(services: ResourceServices, job: StackJob): Promise<Planning | 'release' | 'wave'> {
+  const { stack, run, runId, cursor } = job;
+  const [journal, upload] = await Promise.all([
+    Journal.read(services, stack),
+    rulesOf(run.command).readsApp
+      ? readUpload(services.runs, runKeys.upload(runId, cursor.stack), stackUpload)
+      : undefined,
+  ]);
+  // The lock is checked after the journal is read, so that the journal's first write fails if the lock has moved since.
+  const [{ tree, working }, held, ended] = await Promise.all([
+    loadStack(services, stack, journal.entries),
+    job.isPreview || job.lock.held(),
+    job.result(),
+    job.isPreview || refuseIfSuperseded(services, job),
+  ]);
+  if (!held || ended) return 'release';
+  if (working.run && !job.isPreview) return 'wave';
+  await loadKeys(services, working, journal, upload);
+
+  const notes: NewEntry[] = [];
+  if (working.run) {
+    const text = `Run ${working.run.runId} has not finished with ${stack.name}. This is compared with what it has done so far.`;
+    notes.push(warning(text, 'open'));
+  }
+  const access = accessTo(services, stack);
+  return {
+    services,
+    job,
+    working,
+    access,
+    journal,
+    upload,
+    notes,
+    index: new ExportsIndex(services.state, stack),
+    stackId: stackIdOf(access, working, runId),
+    exists: tree.exists || journal.entries.length > 0,
+    append: (entry) => void notes.push(entry),
+    async lastRun() {
+      const last = (await services.state.history(stack)).find(hasCommitted);
+      return last && { committed: last.committed, leaves: rulesOf(last.command).leaves };
+    },
+  };
+}
+
+/** cdkd's runs do not say whether they committed, so their success stands for it. */
+function hasCommitted({ committed, result }: { committed?: boolean; result?: string }): boolean {
+  return committed ?? result === 'SUCCEEDED';
+}
+
+async function refuseIfSuperseded({ state }: ResourceServices, { stack, run }: StackJob): Promise<void> {
+  const later = (await state.history(stack)).find(
+    (each) => hasCommitted(each) && Date.parse(each.startedAt) > Date.parse(run.startedAt),
+  );
+  if (later) {
+    throw new CdkwaveError(
+      'RUN_SUPERSEDED',
+      `Run ${later.runId} started after this one, and has already changed ${stack.name}. Run the command again if it should still apply.`,
+    );
+  }
+}
+
+/** The command's work as a plan, whose changes also show what follows from earlier runs. */
+function assemble({ job, working, access, stackId }: Planning, planned: Planned): Plan {
+  const { runId, run, stack } = job;
+  const plan: Plan = {
+    ...planned.work,
+    runId,
+    command: run.command,
+    options: { ...run.options, orphan: job.namedAddresses },
+    stack,
+    env: access.env,
+    stackId: planned.stackId ?? stackId,
+  };
+  const changes = disclosed(plan, {
+    state: working.state,
+    pendingDeletes: [...working.owned.pendingDeletes.values()],
+    undoables: [...working.owned.undoables.values()],
+    catalog: catalogOf(access),
+  });
+  return { ...plan, changes };
+}
+
 async function refusalOf(
-  { job, index }: Preparation,
-  { work, refusals, idle }: Prepared,
+  { job, index }: PlanContext,
+  { work, refusals = [], idle }: Planned,
 ): Promise<CdkwaveError | undefined> {
   if (refusals.length > 0)
     return new CdkwaveError('PLAN_REFUSED', `The plan for ${job.stack.name} was refused.`, {
@@ -143,28 +153,59 @@ async function refusalOf(
   return conflicts.length > 0 ? exportConflict(job.stack, conflicts) : undefined;
 }
 
-async function refuseIfSuperseded({ state }: ResourceServices, { stack, run }: StackJob): Promise<void> {
-  const later = (await state.history(stack)).find(
-    ({ committed, result, startedAt }) =>
-      (committed ?? result === 'SUCCEEDED') && Date.parse(startedAt) > Date.parse(run.startedAt),
-  );
-  if (later) {
-    throw new CdkwaveError(
-      'RUN_SUPERSEDED',
-      `Run ${later.runId} started after this one, and has already changed ${stack.name}. Run the command again if it should still apply.`,
-    );
-  }
+/** Ends the stack with no journal: it is a preview, or its plan was refused or has nothing to do. */
+async function endWithoutRunning(context: Planning, plan: Plan, refusal?: CdkwaveError): Promise<StackCursor> {
+  const { job, working, journal } = context;
+  // The previews of later stacks read this one's plan.
+  await Promise.all([publishNotes(context), job.isPreview && job.run.stacks.length > 1 && storePlan(context, plan)]);
+  return job.end({
+    ...judged(plan, working, job.elapsedMs),
+    ...(job.isPreview && { warnings: undefined, changes: plan.changes }),
+    leftovers: [],
+    rollback: undefined,
+    status: refusal ? 'failed' : 'succeeded',
+    failures: refusal ? [toFailure(refusal)] : [],
+    committed: !job.isPreview && !refusal,
+    unchanged: refusal && (job.isPreview || changedNothing(plan, journal.entries)),
+  });
 }
 
-function operationsIn({ command, steps, removals }: Plan, { holdings }: Ledger): number {
-  if (command === 'rollback') return holdings.undoables.size;
-  if (command === 'drift') return 0;
+/** Stores the plan and its templates, and only then opens the journal, which the waves go by. */
+async function openRun(
+  context: Planning,
+  { templates = new Map(), total, failure }: Planned,
+  plan: Plan,
+): Promise<void> {
+  const { services, job, working, journal, notes } = context;
+  const { keys, objects } = services.state;
+  await Promise.all([
+    storePlan(context, plan),
+    job.publish([job.event('', 'PLAN_READY', { total: total ?? operationsIn(plan, working) })]),
+    ...[...templates].map(([hash, template]) =>
+      putOnce(objects, keys.template(job.stack, hash), JSON.stringify(template)),
+    ),
+  ]);
+  const { runId, command, stackId } = plan;
+  journal.append({ type: 'opened', runId, command, startedAt: job.run.startedAt, stackId, stack: job.cursor.stack });
+  for (const entry of notes) journal.append(entry);
+  if (failure) journal.append({ type: 'stopped', failure });
+  await journal.signOff();
+}
+
+function operationsIn({ steps, removals }: Plan, { owned }: WorkingState): number {
   const counts = Object.values(steps).map(({ action, replacement }) =>
     replacement === 'certain' ? 2 : action === 'none' ? 0 : 1,
   );
-  return counts.reduce((sum: number, count) => sum + count, removals.length + holdings.discards.size);
+  return counts.reduce((sum: number, count) => sum + count, removals.length + owned.pendingDeletes.size);
 }
 
-async function store({ runs }: ResourceServices, job: StackJob, plan: Plan): Promise<void> {
-  await putOnce(runs, runKeys.plan(job.runId, job.cursor.stack), JSON.stringify(plan));
+/** With no journal to carry them, the notes go straight to the working state and the run's events. */
+function publishNotes({ services, job, working, notes }: Planning): Promise<void> {
+  const earlier = working.events.length;
+  for (const entry of notes) working.apply({ ...entry, at: services.clock.now() });
+  return job.publish(working.events.slice(earlier));
+}
+
+async function storePlan({ services, job }: Planning, plan: Plan): Promise<void> {
+  await putOnce(services.runs, runKeys.plan(job.runId, job.cursor.stack), JSON.stringify(plan));
 }

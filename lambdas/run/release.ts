@@ -1,4 +1,7 @@
+import type { Services } from '../apply/services';
+import { StackJob } from '../apply/stack-job';
 import { showEnding } from '../approval/announce';
+import type { ControlServices } from '../approval/services';
 import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
 import type { RunEvent } from '../contract/events';
 import type { StackResult } from '../contract/results';
@@ -8,12 +11,11 @@ import { recordRun } from '../store/history';
 import type { Stored } from '../store/objects';
 import { expireOldVersions } from '../store/old-versions';
 import { resultAfter, subjectOf } from './ending';
-import type { ControlServices, Services } from './services';
-import { StackJob } from './stack-job';
+import { openJob } from './stack-task';
 
 /** The `release` task: every way through the `stack` machine ends here. */
 export async function releaseTask(services: ControlServices, cursor: StackCursor): Promise<Ended> {
-  const job = await StackJob.open(services, cursor);
+  const job = await openJob(services, cursor);
   const history = job.isPreview ? undefined : services.state.objects.get(services.state.keys.history(job.stack));
   const [stored, etag, feed] = await Promise.all([
     job.result(),

@@ -1,6 +1,9 @@
+import type { Services } from '../apply/services';
+import { acceptedRun, storedResult } from '../apply/stack-job';
+import { rulesOf } from '../commands';
+import type { Verdict } from '../commands/command';
+import { leftoverVerdict } from '../commands/verdict';
 import { topLevelOf } from '../contract/address';
-import { meets } from '../contract/changes';
-import { isDrift } from '../contract/drift';
 import type { Failure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
 import type { RunRequest } from '../contract/request';
@@ -8,8 +11,6 @@ import { type RunResult, runResult, type StackResult } from '../contract/results
 import type { Ended, RunInput } from '../contract/tasks';
 import { getJson, putOnce } from '../store/objects';
 import { resultAfter } from './ending';
-import type { Services } from './services';
-import { acceptedRun, storedResult } from './stack-job';
 
 /** cdkd exits 2 for these, though they are failures. */
 const EXITS_2 = ['MacroExpansionError', 'ResourceUpdateNotSupportedError'];
@@ -57,47 +58,15 @@ export async function conclude(
     finishedAt: new Date(clock.now()).toISOString(),
   };
   const key = runKeys.result(runId);
-  const standing = (await putOnce(runs, key, JSON.stringify(result))) ? result : await getJson(runs, key, runResult);
-  return { succeeded: standing?.exitCode === 0 };
+  const stored = (await putOnce(runs, key, JSON.stringify(result))) ? result : await getJson(runs, key, runResult);
+  return { succeeded: stored?.exitCode === 0 };
 }
 
 export function verdictOn(
   { command, options }: Pick<RunRequest, 'command' | 'options'>,
   stacks: StackResult[],
-): { exitCode: 0 | 1 | 2; failure?: Failure } {
+): Verdict {
   const causes = stacks.filter(({ status }) => status !== 'partial').flatMap(({ failures }) => failures[0] ?? []);
   if (causes.length > 0) return { exitCode: causes.every(({ code }) => EXITS_2.includes(code)) ? 2 : 1 };
-
-  if (command === 'drift') return { exitCode: driftVerdict(options, stacks) };
-  const { failOn } = options;
-  if (failOn && stacks.some(({ changes }) => changes && meets(failOn, changes))) return { exitCode: 1 };
-
-  if (!stacks.some(({ status }) => status === 'partial') || (command === 'deploy' && options.allowUnaddressed))
-    return { exitCode: 0 };
-  const left = stacks.flatMap(({ leftovers }) => leftovers).filter(({ kind }) => kind !== 'retained').length;
-  const cancelled = stacks.filter(({ status }) => status === 'cancelled').length;
-  const advice = {
-    deploy: 'Follow the warning for each, or pass --allow-unaddressed to exit 0 in this case.',
-    rollback: 'Remove the cause and run "cdkwave rollback" again, or pass --orphan with the logical id to give one up.',
-  };
-  const message = [
-    command === 'rollback'
-      ? 'The rollback did not finish.'
-      : `${left} resource(s) that should be gone may still exist in AWS.`,
-    command === 'deploy' || (command === 'rollback' && stacks.some(({ rollback }) => rollback === 'failed'))
-      ? advice[command]
-      : 'Follow the warning for each resource.',
-    ...(cancelled > 0 ? [`${cancelled} stack(s) were cancelled.`] : []),
-  ].join(' ');
-  return { exitCode: 2, failure: { code: 'PartialFailureError', message } };
-}
-
-/** Drift that is reported trips the gate. What could not be read, accepted or reverted is something left undone. */
-function driftVerdict({ driftAction, dryRun }: RunRequest['options'], stacks: StackResult[]): 0 | 1 | 2 {
-  const findings = stacks.flatMap(({ drift = [] }) => drift);
-  const left = findings.filter(
-    (finding) => isDrift(finding) && (driftAction !== 'refresh' || finding.status === 'deleted' || finding.left),
-  );
-  if (left.length > 0 && (driftAction === 'report' || dryRun)) return 1;
-  return left.length > 0 || findings.some(({ status }) => status === 'unreadable') ? 2 : 0;
+  return rulesOf(command).verdict?.(options, stacks) ?? leftoverVerdict(stacks);
 }

@@ -1,34 +1,46 @@
-import { type Closing, handedOn, writeState } from '../apply/close';
-import { followCourse, type Halt } from '../apply/course';
-import { stackEvent } from '../apply/events';
+import { handedOn } from '../apply/close';
+import { FINISHED, type WaveContext, type WaveEnd } from '../apply/context';
+import { executorFor } from '../apply/executor';
+import { Heartbeat } from '../apply/heartbeat';
 import { Fenced, Journal } from '../apply/journal';
-import type { Ledger } from '../apply/ledger';
-import { Pulse } from '../apply/pulse';
-import { changedNothing, resultOf, settledKey } from '../apply/report';
+import { loadKeys } from '../apply/load';
+import { changedNothing } from '../apply/result';
+import type { ResourceServices } from '../apply/services';
+import { cancellation, StackJob } from '../apply/stack-job';
+import { WorkingState } from '../apply/working-state';
 import { putQuestion, takeDecisions } from '../approval/questions';
+import { phasesOf } from '../commands';
+import type { CommandPhases } from '../commands/command';
 import { CdkwaveError, toFailure } from '../contract/errors';
-import type { NewEntry } from '../contract/journal';
+import type { RunEvent } from '../contract/events';
 import { runKeys } from '../contract/keys';
 import type { StackCursor } from '../contract/tasks';
+import { openGates } from '../plan/gates';
 import type { Plan } from '../plan/plan';
-import { ExportsIndex } from '../store/exports-index';
 import { recordRun } from '../store/history';
 import { update } from '../store/objects';
-import { reportDrift } from './drift';
-import { driverFor } from './driver';
-import { reportingTask } from './ending';
-import type { ResourceServices } from './services';
-import { cancellation, type StackJob } from './stack-job';
+import { judged } from './ending';
+import { openWave, resumeTimeOf, type Wave, writeRecords } from './open-wave';
+import { settleInterruptedRun } from './settle';
+import { stackTask } from './stack-task';
 import { stallsIn, unlessStalled } from './stalls';
-import { loadKeys, loadStanding } from './standing';
 
-/** The `wave` task: takes the journal's run as far as it can. A journal of another run is a dead one's, to be settled. */
+/** The `wave` task: takes the run as far as one invocation can, and tells the machine what comes next. */
 export function waveTask(services: ResourceServices, cursor: StackCursor): Promise<StackCursor> {
-  return reportingTask(services, cursor, async (job) => {
+  return stackTask(services, cursor, async (job) => {
     try {
-      if (job.isPreview) return await reportDrift(services, job);
+      const preview = job.isPreview && (await phasesOf(job.run.command).preview?.(services, job));
+      if (preview) return await job.end(preview);
       const [journal, plan] = await Promise.all([Journal.read(services, job.stack), job.plan()]);
-      return await unlessStalled(stallsIn(journal.entries, job.runId), () => runWave(services, job, journal, plan));
+      return await unlessStalled(stallsIn(journal.entries, job.runId), async () => {
+        const opened = journal.entries.find((entry) => entry.type === 'opened');
+        // With no open journal, this wave ran before and its answer was lost. `plan` finds out how far it got.
+        if (!opened) return job.next('plan');
+        if (opened.runId !== job.runId || opened.stack !== cursor.stack)
+          return settleInterruptedRun(services, job, journal);
+        if (!plan) throw new CdkwaveError('INTERNAL', 'The run has lost its plan. Run the command again.');
+        return runWave(services, job, journal, plan);
+      });
     } catch (error) {
       if (error instanceof Fenced) return job.next('wave', 1000);
       throw error;
@@ -36,117 +48,91 @@ export function waveTask(services: ResourceServices, cursor: StackCursor): Promi
   });
 }
 
-async function runWave(
-  services: ResourceServices,
-  job: StackJob,
-  journal: Journal,
-  stored: Plan | undefined,
-): Promise<StackCursor> {
-  const { clock } = services;
-  const deadline = clock.now() + services.budgetMs;
-  const opened = journal.entries.find((entry) => entry.type === 'opened');
-  // With no open journal, this wave ran before and its answer was lost. `plan` finds out how far it got.
-  if (!opened) return job.next('plan');
-  const settling = opened.runId !== job.runId || opened.stack !== job.cursor.stack;
-  const plan = settling ? undefined : stored;
-  if (!settling && !plan) throw new CdkwaveError('INTERNAL', 'The run has lost its plan. Run the command again.');
-
-  // The lock is checked after the journal is read, so that the first write fails if the lock has moved since.
-  const claiming = job.lock.held().then(async (held) => {
-    if (held && (settling || journal.quietAt > 0)) {
-      journal.append({ type: 'interrupted', quietAt: journal.quietAt, by: settling ? job.runId : undefined });
-      await journal.flush();
-    }
-    return held;
-  });
-  // State is read after a dead wave has been fenced, in case it was still writing.
-  if (settling || journal.quietAt > 0) await claiming;
-  let firstLook: Promise<boolean> | undefined = job.isCancelled();
-  const [held, { tree, ledger }] = await Promise.all([
-    claiming,
-    loadStanding(services, job.stack, journal.entries),
-    firstLook,
+async function runWave(services: ResourceServices, job: StackJob, journal: Journal, plan: Plan): Promise<StackCursor> {
+  const [wave, wasCancelled] = await Promise.all([
+    openWave(services, job, journal, { settling: false }),
+    job.isCancelled(),
   ]);
-  if (!held) return job.next('release');
-  journal.onAppend = (entry) => ledger.apply(entry);
-  if (plan) journal.append({ type: 'wave', turn: job.cursor.turn });
-  await Promise.all([loadKeys(services, ledger, journal, plan), plan?.seals && services.vault.prepare()]);
-  if (plan) await takeDecisions(services, job, { plan, ledger, journal });
+  if (!wave) return job.next('release');
+  const { working, index } = wave;
+  journal.append({ type: 'wave', turn: job.cursor.turn });
+  await Promise.all([loadKeys(services, working, journal, plan), plan.seals && services.vault.prepare()]);
+  await takeDecisions(services, job, { plan, working, journal });
 
-  const checkCancel = async (): Promise<void> => {
-    const stoppable = (): boolean =>
-      !ledger.closing &&
-      ledger.failures.length === 0 &&
-      (plan?.command === 'destroy' || (plan?.command === 'deploy' && ledger.phase === 'forward'));
-    const early = firstLook;
-    firstLook = undefined;
-    if (stoppable() && (await (early ?? job.isCancelled())) && stoppable())
-      journal.append({ type: 'stopped', failure: toFailure(cancellation()) });
-  };
-  const index = new ExportsIndex(services.state, job.stack);
-  // A dead run's events are not this run's. They go to the stack's history instead.
-  const pulse = new Pulse({
-    clock,
-    journal,
-    ledger,
-    look: checkCancel,
-    publish: (events) => job.publish(settling ? [] : events),
-  });
-  let halt: Halt;
-  try {
-    const driver = driverFor(services, job, { journal, ledger, deadline });
-    halt = plan ? await followCourse({ ...driver.courseFor(plan), index, checkCancel }) : await driver.finishOpen();
-  } catch (error) {
-    // This ends the run, and its result is read from the stored journal.
-    if (error instanceof CdkwaveError) await Promise.all([journal.flush(), pulse.publish()]);
-    throw error;
-  } finally {
-    await pulse.stop();
-  }
-
-  if (plan && typeof halt === 'object') {
-    await pulse.publish();
-    await journal.signOff();
-    if ('ask' in halt) return putQuestion(services, job, { plan, ledger }, halt.ask);
-    await amend(services, job, halt.amended);
-    return job.next('wave');
-  }
-  const resumeAt = typeof halt === 'number' ? halt : clock.now() < ledger.quietAt ? ledger.quietAt : undefined;
-  if (resumeAt !== undefined) {
-    if (settling)
-      await job.publish([
-        job.event('settling', 'NOTE', { message: `Run ${opened.runId} was interrupted. Settling what it left first.` }),
-      ]);
-    await pulse.publish();
-    await journal.signOff();
-    return job.next('wave', resumeAt - clock.now());
-  }
-  const closing = { ledger, journal, tree, index, now: clock.now() };
-  if (!plan) return settle(services, job, closing);
-  await Promise.all([writeState(closing), pulse.publish()]);
-  await Promise.all([pulse.publish(), recordEarly(services, job, ledger)]);
-  const result = resultOf(plan, ledger, job.elapsedMs);
-  const unchanged = result.status === 'failed' ? changedNothing(plan, journal.entries) : undefined;
-  const next = await job.end({ ...result, unchanged });
-  await journal.replaceWith(handedOn(ledger));
-  return next;
+  const phases = phasesOf(plan.command);
+  const checkCancel = cancelCheck(wave, phases, wasCancelled);
+  const strict = plan.options.strictGetatt || phases.neverGuesses === true;
+  const context = executorFor(services, job, wave).contextFor(plan, { index, checkCancel, strict });
+  const publish = (events: RunEvent[]): Promise<void> => job.publish(events);
+  const heartbeat = new Heartbeat({ clock: services.clock, journal, working, publish, checkCancel });
+  const end = await heartbeat.during(() => applyOnceApproved(phases, context));
+  return endWave(wave, plan, heartbeat, end);
 }
 
-/** Stores a drift's plan with its survey. The first one stands, because a question may already name its hash. */
-function amend({ runs }: ResourceServices, job: StackJob, plan: Plan): Promise<void> {
-  return update(runs, runKeys.plan(job.runId, job.cursor.stack), (body = '{}') =>
+/** The top-level stack's questions come before any work. A nested stack's are part of the command's own graph. */
+async function applyOnceApproved(phases: CommandPhases, context: WaveContext): Promise<WaveEnd> {
+  const { plan, working } = context;
+  if (working.closing || working.approved.get('') === false) return FINISHED;
+  if (!openGates(plan, working.events).some(([, { scope }]) => scope === '')) return phases.apply(context);
+  if (working.hasFailed) return FINISHED;
+  return (await phases.beforeAsking?.(context)) ?? { status: 'asking', scope: '' };
+}
+
+/** Gives a function that stops the run if it has been cancelled. Its first call uses the answer that the wave has. */
+function cancelCheck(
+  { job, journal, working }: Wave,
+  phases: CommandPhases,
+  wasCancelled: boolean,
+): () => Promise<void> {
+  const canStop = (): boolean => !working.closing && !working.hasFailed && phases.canBeCancelled?.(working) === true;
+  let known: boolean | undefined = wasCancelled;
+  return async () => {
+    const first = known;
+    known = undefined;
+    if (canStop() && (first ?? (await job.isCancelled())) && canStop())
+      journal.append({ type: 'stopped', failure: toFailure(cancellation()) });
+  };
+}
+
+/** Stores what the wave did, and chooses the machine's next task. */
+async function endWave(wave: Wave, plan: Plan, heartbeat: Heartbeat, end: WaveEnd): Promise<StackCursor> {
+  const { services, job, working } = wave;
+  const resumeAt = resumeTimeOf(wave, end);
+  if (end.status === 'finished' && resumeAt === undefined) return closeRun(wave, plan, heartbeat);
+  await heartbeat.signOff();
+  if (end.status === 'asking') return putQuestion(services, job, { plan, working }, end.scope);
+  if (end.status !== 'replanned') return job.next('wave', (resumeAt ?? 0) - services.clock.now());
+  await replacePlan(wave, end.plan);
+  return job.next('wave');
+}
+
+/** Stores a plan that a wave has added its survey to. The first one stays, because a question may name its hash. */
+function replacePlan({ services, job }: Wave, plan: Plan): Promise<void> {
+  return update(services.runs, runKeys.plan(job.runId, job.cursor.stack), (body = '{}') =>
     (JSON.parse(body) as Plan).survey ? undefined : JSON.stringify(plan),
   );
+}
+
+/** Writes the records and the result. The journal goes last, so a crash in here only repeats these steps. */
+async function closeRun(wave: Wave, plan: Plan, heartbeat: Heartbeat): Promise<StackCursor> {
+  const { services, job, working, journal } = wave;
+  await Promise.all([writeRecords(wave), heartbeat.publish()]);
+  await Promise.all([heartbeat.publish(), recordEarly(services, job, working)]);
+  const result = judged(plan, working, job.elapsedMs);
+  const unchanged = result.status === 'failed' ? changedNothing(plan, journal.entries) : undefined;
+  const next = await job.end({ ...result, unchanged });
+  await journal.replaceWith(handedOn(working));
+  return next;
 }
 
 /**
  * `release` writes a run's history, but never runs if the execution is stopped, and the journal is about to go. So two
  * things are written now: what the run left in AWS, and that a record is gone on purpose.
  */
-async function recordEarly({ state, clock }: ResourceServices, job: StackJob, ledger: Ledger): Promise<void> {
-  const isEmptied = ledger.phase === 'committed' && ledger.state.resources.size === 0;
-  if (ledger.leftovers.size === 0 && !isEmptied) return;
-  const events = [...ledger.leftovers].map(([key, { stack, logicalId, path, resourceType, physicalId, message }]) =>
+async function recordEarly({ state, clock }: ResourceServices, job: StackJob, working: WorkingState): Promise<void> {
+  const isEmptied = working.phase === 'committed' && working.state.resources.size === 0;
+  if (working.leftovers.size === 0 && !isEmptied) return;
+  const events = [...working.leftovers].map(([key, { stack, logicalId, path, resourceType, physicalId, message }]) =>
     job.event(key, 'RESOURCE_LEFT', { stackName: stack, logicalId, path, resourceType, physicalId, message }),
   );
   const { command, startedAt } = job.run;
@@ -155,46 +141,7 @@ async function recordEarly({ state, clock }: ResourceServices, job: StackJob, le
     command,
     startedAt,
     finishedAt: new Date(clock.now()).toISOString(),
-    committed: ledger.phase === 'committed',
+    committed: working.phase === 'committed',
   };
-  await Promise.all([job.publish(events), recordRun(state, job.stack, run, [...ledger.events, ...events])]);
-}
-
-/** Closes a dead run's journal as it stands, undoing nothing. What it had to report passes to the next run that ends. */
-async function settle({ state }: ResourceServices, job: StackJob, closing: Closing): Promise<StackCursor> {
-  const { ledger, journal, now } = closing;
-  const { runId = '', command, startedAt = '' } = ledger.run ?? {};
-  await writeState(closing);
-  const events = [
-    stackEvent(job.stack, '', Date.parse(startedAt), 'RUN_STARTED', { command }),
-    ...ledger.events,
-    stackEvent(job.stack, '', now, 'RUN_FINISHED', {
-      result: 'FAILED',
-      message: `Interrupted, and settled by run ${job.runId}.`,
-    }),
-  ];
-  const finishedAt = new Date(now).toISOString();
-  await recordRun(
-    state,
-    job.stack,
-    { runId, command, startedAt, finishedAt, result: 'FAILED', committed: ledger.phase === 'committed' },
-    events,
-  );
-  const text = `Run ${runId} was interrupted. What it had done is now recorded in state.`;
-  await journal.replaceWith([
-    ...handedOn(ledger),
-    ...[...ledger.leftovers]
-      .filter(([key]) => !isRetried(ledger, key))
-      .map(([key, leftover]): NewEntry => ({ type: 'leftover', key: `${runId} ${key}`, leftover })),
-    { type: 'message', key: settledKey(runId, job.runId), level: 'NOTE', text },
-  ]);
-  return job.next('plan');
-}
-
-/** A delete that failed and is still on the books is reported by the run that tries it next. */
-function isRetried({ holdings, state, leftovers }: Ledger, key: string): boolean {
-  return (
-    leftovers.get(key)?.kind === 'skipped' &&
-    (holdings.discards.has(key) || state.resources.has(key.replace(/^live /, '')))
-  );
+  await Promise.all([job.publish(events), recordRun(state, job.stack, run, [...working.events, ...events])]);
 }

@@ -1,10 +1,10 @@
 import { inParallel } from '../contract/parallel';
-import { LONGEST_SCRUB_LOCK_WAIT_MS, type ScrubBatchInput, scrubRunKeys } from '../contract/scrub';
+import { LONGEST_SCRUB_LOCK_WAIT_MS, runIdOf, type ScrubBatchInput, scrubRunKeys } from '../contract/scrub';
 import { putOnce } from '../store/objects';
 import { Cancellation } from './cancellation';
 import { Examiner } from './examiner';
 import { readPlan } from './plan';
-import { runIdOf, type ScrubServices } from './services';
+import type { ScrubServices } from './services';
 import { StackScrub } from './stack';
 import { servicesFor } from './unlisted';
 

@@ -1,9 +1,9 @@
+import { CrossStack } from '../apply/cross-stack';
 import { remembering } from '../aws/values';
 import { CdkwaveError } from '../contract/errors';
 import { type Json, own, sameValue, stringsIn, valueAt } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import { stateRecord } from '../contract/state';
-import { CrossStack } from '../run/cross-stack';
 import { secretReferencesIn } from '../secrets/splices';
 import { ExportsIndex } from '../store/exports-index';
 import { factsOf } from '../store/stack-tree';

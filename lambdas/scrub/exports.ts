@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { type Json, json, own, sameValue, stringsIn, valueAt } from '../contract/json';
+import { hasReference } from '../contract/references';
 import { MASK } from '../contract/sealing';
 import { secretReferencesIn } from '../secrets/splices';
 import type { StateBucket } from '../store/state-bucket';
-import { hasReference } from '../template/reference-syntax';
 import type { Examination } from './examine';
 import { idOf, scopeIn, type ScrubPlan } from './plan';
 import { findIn } from './text';

@@ -2,7 +2,7 @@ import { remembering } from '../aws/values';
 import { topLevelOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { own, parseJson, sameValue } from '../contract/json';
-import { type ScrubInput, scrubRunKeys } from '../contract/scrub';
+import { runIdOf, type ScrubInput, scrubRunKeys } from '../contract/scrub';
 import { update } from '../store/objects';
 import { type Entries, indexFile } from './exports';
 import { gather, wantsIndex } from './gather';
@@ -10,7 +10,7 @@ import { emptyTarget } from './inventory';
 import { type IndexOutcome, readPlan, scopeIn } from './plan';
 import { forgetPurge, owedPurge, owePurge, purge } from './purge';
 import { formattedLike, readRecord } from './records';
-import { nameOf, runIdOf, safeFailure, type ScrubServices } from './services';
+import { nameOf, safeFailure, type ScrubServices } from './services';
 import { servicesFor } from './unlisted';
 
 /** The `index` task: gives the leaking entries of each exports index the values that their records now hold. */

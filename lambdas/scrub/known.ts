@@ -1,11 +1,12 @@
 import type { Environment } from '../contract/environment';
 import { isObject, parseJson } from '../contract/json';
+import { hasReference } from '../contract/references';
 import { regionName } from '../contract/request';
 import type { FindingKind } from '../contract/scrub';
 import { encodeAs, MASK, SEALED_REFERENCE, type Sealer, unwrap, wrap } from '../contract/sealing';
 import { isAwsName, textsOf } from '../secrets/public';
 import { isDistinctive, replaceAll, SHORTEST_MATCH, spellingsOf } from '../secrets/spellings';
-import { hasReference, isSealed, mapReferences, piecesOf } from '../template/reference-syntax';
+import { isSealed, mapReferences, piecesOf } from '../template/reference-syntax';
 import type { Reading, SecretReader } from './secret-reader';
 
 /** Stands in an expected text for a part that cannot be worked out. */

@@ -1,30 +1,31 @@
+import { refuseRedrive } from '../apply/services';
 import { topLevelOf } from '../contract/address';
 import { CONTRACT_VERSION } from '../contract/control-plane';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
 import {
   MAX_SCRUB_STACKS,
+  runIdOf,
   type ScrubInput,
   type ScrubListed,
   type ScrubRequest,
   scrubRequest,
   scrubRunKeys,
 } from '../contract/scrub';
-import { dependenciesAmong, wavesOf } from '../plan/stack-order';
-import { refuseRedrive } from '../run/stack-job';
-import { readUpload } from '../run/upload';
+import { dependenciesAmong, tiersOf } from '../plan/stack-order';
 import { putOnce } from '../store/objects';
+import { readUpload } from '../store/upload';
 import { emptyTarget, takeInventory } from './inventory';
 import { writeCatalogs } from './kept/catalog';
 import { type BucketListings, cannotList, coversBucket, listBuckets } from './listings';
 import { idOf, isGone, readPlan, type ScrubPlan, type Target } from './plan';
 import { concludeEarly, concludeRepeat } from './report';
-import { runIdOf, type ScrubServices } from './services';
+import type { ScrubServices } from './services';
 import { surveyOf } from './survey';
 
 export const BATCH_SIZE = 25;
 /** A longer chain shares the last wave. That is safe, because a consumer works out its producers' scrubbed values. */
-export const MOST_WAVES = 40;
+export const MOST_TIERS = 40;
 const CLOCK_SKEW_MS = 60_000;
 
 /** The `list` task: accepts a request or refuses it, and cuts its stacks into waves of batches. */
@@ -42,10 +43,10 @@ export async function listTask(services: ScrubServices, input: ScrubInput): Prom
     const listings = await listBuckets(services, request);
     const plan = await planFor(services, runId, request, listings);
     const isFirst = await putOnce(services.runs, scrubRunKeys.plan(runId), JSON.stringify(plan));
-    const standing = isFirst ? plan : await readPlan(services.runs, runId);
-    if (standing?.startedAt !== plan.startedAt) return { contract, runId, waves: [] };
-    await writeCatalogs(services, runId, standing, listings);
-    return { contract, runId, waves: standing.waves };
+    const stored = isFirst ? plan : await readPlan(services.runs, runId);
+    if (stored?.startedAt !== plan.startedAt) return { contract, runId, waves: [] };
+    await writeCatalogs(services, runId, stored, listings);
+    return { contract, runId, waves: stored.waves };
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
     await concludeEarly(services, input, error.code === 'SCRUB_STACKS_FAILED' ? 2 : 1, toFailure(error));
@@ -153,14 +154,14 @@ function inBatches(targets: Target[], producers: Map<Target, string[]>): Pick<Sc
     if (target.legacy && hasRegional.has(idOf(target))) return { offers: [], reads: [...reads, idOf(target)] };
     return { offers: [idOf(target)], reads };
   });
-  const levels = wavesOf(
+  const levels = tiersOf(
     dependenciesAmong(
       targets.map((target) => ({ ...target, dependencies: [] })),
       links,
     ),
   );
   const batches: number[][] = [];
-  const waves = [...levels.slice(0, MOST_WAVES - 1), levels.slice(MOST_WAVES - 1).flat()].map((level) => {
+  const waves = [...levels.slice(0, MOST_TIERS - 1), levels.slice(MOST_TIERS - 1).flat()].map((level) => {
     const members = level.filter((index) => targets[index]?.covered);
     const numbers: number[] = [];
     while (members.length > 0) numbers.push(batches.push(members.splice(0, BATCH_SIZE)) - 1);

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, type JsonPath, mapStrings, sameValue } from '../contract/json';
 import type { Sealer } from '../contract/sealing';
 import type { ResourceRecord } from '../contract/state';
-import { specOf } from '../plan/spec';
+import { specOf } from '../providers/spec';
 import { reveal } from '../store/masking';
 import { sealLiterals } from '../template/secret-text';
 import type { Walk } from './walk';

@@ -4,6 +4,7 @@ import { runKeys } from '../contract/keys';
 import {
   type Finding,
   isQuiet,
+  runIdOf,
   type ScrubbedStack,
   type ScrubEnded,
   type ScrubInput,
@@ -17,7 +18,7 @@ import { getJson, putOnce } from '../store/objects';
 import { CANCELLED, isCancelled } from './cancellation';
 import { gather, wantsIndex } from './gather';
 import { idOf, type IndexOutcome, indexOutcome, isGone, type Outcome, readPlan, type ScrubPlan } from './plan';
-import { runIdOf, type ScrubServices } from './services';
+import type { ScrubServices } from './services';
 import { isGap, linesFor, summaryOf } from './wording';
 
 type Verdict = Pick<ScrubResult, 'exitCode' | 'failure'>;

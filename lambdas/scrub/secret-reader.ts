@@ -6,9 +6,10 @@ import {
 import { paginateGetParameterHistory, SSMClient } from '@aws-sdk/client-ssm';
 import type { Aws } from '../aws/aws';
 import { publicParameters, regionIn, remembering, secretSource } from '../aws/values';
+import type { SecretSource } from '../contract/lookups';
 import type { Sealer } from '../contract/sealing';
 import type { Lookups } from '../template/compiled';
-import { resolveSecrets, type SecretSource } from '../template/dynamic-references';
+import { resolveSecrets } from '../template/dynamic-references';
 import { type DynamicReference, parseReference } from '../template/reference-syntax';
 import { nameOf } from './services';
 

@@ -1,7 +1,7 @@
+import type { Services } from '../apply/services';
+import type { ControlServices } from '../approval/services';
 import type { Clients } from '../aws/clients';
 import { CdkwaveError, errorFields, type Failure } from '../contract/errors';
-import type { ScrubInput } from '../contract/scrub';
-import type { ControlServices, Services } from '../run/services';
 import type { Vault } from '../store/vault';
 import type { Versions } from '../store/versions';
 
@@ -11,10 +11,6 @@ export interface ScrubServices extends Services, Pick<ControlServices, 'statusOf
   versions: Versions;
   clients: Clients;
   vault: Vault;
-}
-
-export function runIdOf({ execution }: Pick<ScrubServices, 'execution'>, { runId }: ScrubInput): string {
-  return runId ?? execution.Id.slice(execution.Id.lastIndexOf(':') + 1);
 }
 
 /** Only our own messages are passed on: any other may quote what was being read. */

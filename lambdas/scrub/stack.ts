@@ -1,7 +1,7 @@
+import { recordName } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { isObject, mapValues, sameValue } from '../contract/json';
 import { type Finding, finding, scrubRunKeys, scrubStateKeys } from '../contract/scrub';
-import { recordName } from '../contract/address';
 import { describeHolder, StackLock } from '../store/lock';
 import { Conflict, getJson, putOnce, urlOf } from '../store/objects';
 import { type Cancellation, CANCELLED } from './cancellation';
@@ -10,12 +10,12 @@ import type { Examiner } from './examiner';
 import { reportEntries } from './exports';
 import { type JournalFile, readJournals, reportJournal } from './journals';
 import { KeptFiles } from './kept/kept-files';
-import { settleLeftovers } from './leftovers';
 import { distinct } from './notebook';
 import { isGone, type Outcome, type Target } from './plan';
 import { forgetPurge, owedPurge, owePurge, purge, type Purge } from './purge';
 import { formattedLike, isChanged, keyOf, readRecord, type RecordFile } from './records';
 import { nameOf, safeFailure, type ScrubServices } from './services';
+import { judgeUndeclaredOutputs } from './undeclared-outputs';
 
 /** One stack's scrub. It looks first, and takes the lock and looks again only if there is something to write. */
 export class StackScrub {
@@ -138,7 +138,7 @@ export class StackScrub {
     const isExamined = files.size > 0 ? views.length > 0 : views.length > 0 || !journals.some((each) => each.isForeign);
     if (isExamined) {
       for (const file of files.values())
-        if (!skipped.includes(file.scope)) await settleLeftovers(examiner, examination, file);
+        if (!skipped.includes(file.scope)) await judgeUndeclaredOutputs(examiner, examination, file);
       for (const journal of journals) reportJournal(examination, journal);
       try {
         const hasEntries = files.size > 0 || (isGone(target) && examination.known.hasSecrets);

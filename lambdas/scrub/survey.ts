@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { inParallel } from '../contract/parallel';
 import { recordName } from '../contract/address';
+import { inParallel } from '../contract/parallel';
 import { scrubRunKeys } from '../contract/scrub';
 import type { StateRecord } from '../contract/state';
 import { getJson } from '../store/objects';
@@ -36,8 +36,8 @@ export function readsOf({
 /** Reads every record of the bucket, a few at a time, unless this run has done so already. */
 export async function surveyOf({ state, runs }: ScrubServices, runId: string, targets: Target[]): Promise<Survey> {
   const key = scrubRunKeys.survey(runId);
-  const standing = await getJson(runs, key, z.array(entry));
-  if (standing) return standing;
+  const stored = await getJson(runs, key, z.array(entry));
+  if (stored) return stored;
   const ids = new Set(targets.map(idOf));
   const places = targets.flatMap((stack, target) => stack.scopes.map((scope) => ({ stack, target, scope })));
   const entries = await inParallel(

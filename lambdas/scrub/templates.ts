@@ -7,15 +7,15 @@ import { stackUpload } from '../contract/request';
 import { scrubStateKeys } from '../contract/scrub';
 import { isMasked, isNoEcho } from '../contract/sealing';
 import { FORMAT } from '../contract/state';
-import { readUpload } from '../run/upload';
 import { factsOf } from '../store/stack-tree';
-import { sectionOf } from '../template/shape';
+import { templateHash } from '../store/template-hash';
+import { readUpload } from '../store/upload';
 import { sealLiterals } from '../template/secret-text';
+import { sectionOf } from '../template/shape';
 import { attemptedOf } from './attempted';
 import type { ScrubPlan, Target } from './plan';
 import type { RecordFile } from './records';
 import type { ScrubServices } from './services';
-import { templateHash } from '../store/template-hash';
 
 /** A stack's templates by scope, with its parameters. */
 export interface Source {

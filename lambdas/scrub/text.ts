@@ -1,7 +1,8 @@
+import { hasReference } from '../contract/references';
 import type { FindingKind } from '../contract/scrub';
 import { isMasked, MASK } from '../contract/sealing';
 import { occursPrivately } from '../secrets/public';
-import { hasReference, isSealed, type Piece, piecesOf } from '../template/reference-syntax';
+import { isSealed, type Piece, piecesOf } from '../template/reference-syntax';
 import { readsAws, sealLiterals } from '../template/secret-text';
 import { HOLE, type Known, type Needle } from './known';
 

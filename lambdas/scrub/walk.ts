@@ -8,9 +8,9 @@ import {
   sameValue,
   stringsIn,
 } from '../contract/json';
+import { hasReference } from '../contract/references';
 import { isMasked, MASK } from '../contract/sealing';
 import type { SealedLeaves } from '../contract/state';
-import { hasReference } from '../template/reference-syntax';
 import { readsAws } from '../template/secret-text';
 import type { Known, Needle } from './known';
 import type { Entry, Notebook } from './notebook';

@@ -13,9 +13,10 @@ import {
   stringsIn,
   valueAt,
 } from '../contract/json';
+import { hasReference } from '../contract/references';
 import { encodeAs, type Sealer, unwrap, wrap } from '../contract/sealing';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
-import { hasReference, mapReferences, piecesOf } from '../template/reference-syntax';
+import { mapReferences, piecesOf } from '../template/reference-syntax';
 import { opened, readsAws } from '../template/secret-text';
 import { replaceAll } from './spellings';
 import { filled, type Fills, fillsBetween, fillsByPlace, readsAs, secretReferencesIn } from './splices';

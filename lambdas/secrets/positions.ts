@@ -1,7 +1,7 @@
 import { isObject, type Json, own, stringsIn } from '../contract/json';
-import { covers } from '../drift/likeness';
-import { holdsSecret, nameOf } from '../drift/masking';
+import { covers } from '../contract/likeness';
 import { readsAws } from '../template/secret-text';
+import { holdsSecret, nameOf } from './live-values';
 import { fillsBetween } from './splices';
 
 export interface HeldSecrets {

@@ -1,9 +1,10 @@
 import { isObject, type Json, type JsonObject, mapValues, own, sameValue, stringsIn } from '../contract/json';
+import { hasReference } from '../contract/references';
 import { MASK, masked } from '../contract/sealing';
 import { outputsOf, type StackFacts } from '../contract/state';
-import { nameOf } from '../drift/masking';
 import { UNKNOWN } from '../template/compiled';
-import { hasReference, piecesOf } from '../template/reference-syntax';
+import { piecesOf } from '../template/reference-syntax';
+import { nameOf } from './live-values';
 import { isAwsName } from './public';
 
 // cdkd stored some secrets resolved, and a plan may read no secret to compare them with. So a recorded value is shown

@@ -8,7 +8,7 @@ import { type Export, parseUnlessDamaged, type Recorded, recordedIn } from './re
 import type { StateBucket } from './state-bucket';
 
 /** What one top-level stack has to do with its region's exports, besides the values that it has published. */
-const stake = z.object({
+const registration = z.object({
   /** Exports that it reads, or is about to. */
   imports: z.array(z.string()),
   /** Names that a run in progress is about to export. */
@@ -16,11 +16,11 @@ const stake = z.object({
   /** Exports that a run in progress may change or remove. */
   retiring: z.array(z.string()),
 });
-export type Stake = z.infer<typeof stake>;
+export type Registration = z.infer<typeof registration>;
 
 const ours = z.looseObject({
   format: z.number(),
-  stacks: z.record(z.string(), stake),
+  stacks: z.record(z.string(), registration),
   /** One more each time the index gains an export or a reader. */
   generation: z.number().optional(),
   /** Different for each reservation, so that none leaves the file, and so its ETag, as it was. */
@@ -106,19 +106,19 @@ export class ExportsFile {
   }
 }
 
-export function stakeOf(index: Index, stack: string): Stake {
+export function registrationOf(index: Index, stack: string): Registration {
   return own(index.cdkwave.stacks, stack) ?? { imports: [], claims: [], retiring: [] };
 }
 
-/** Changes the given parts of a stack's stake. */
-export function setStake(index: Index, stack: string, parts: Partial<Stake>): void {
-  const next = { ...stakeOf(index, stack), ...parts };
+/** Changes the given parts of a stack's registration. */
+export function setRegistration(index: Index, stack: string, parts: Partial<Registration>): void {
+  const next = { ...registrationOf(index, stack), ...parts };
   if (Object.values(next).some((names) => names.length > 0)) index.cdkwave.stacks[stack] = next;
   else delete index.cdkwave.stacks[stack];
 }
 
 export function addImports(index: Index, stack: string, names: Iterable<string>): void {
-  setStake(index, stack, { imports: [...new Set([...stakeOf(index, stack).imports, ...names])] });
+  setRegistration(index, stack, { imports: [...new Set([...registrationOf(index, stack).imports, ...names])] });
 }
 
 export function addExports(index: Index, exports: [string, Export][], producerRegion: string): void {

@@ -5,7 +5,15 @@ import { type Json, own, sameValue } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import { masked } from '../contract/sealing';
 import { type ExportIntentions, exportsOf, type StackFacts } from '../contract/state';
-import { addExports, addImports, ExportsFile, type Index, setStake, type Stake, stakeOf } from './exports-file';
+import {
+  addExports,
+  addImports,
+  ExportsFile,
+  type Index,
+  type Registration,
+  registrationOf,
+  setRegistration,
+} from './exports-file';
 import { type Export, type Recorded, recordedBy, recordedIn, unfinishedWork } from './recorded-exports';
 import { factsOf } from './stack-tree';
 import type { StateBucket } from './state-bucket';
@@ -72,8 +80,8 @@ export class ExportsIndex {
       ];
       if (problems.length > 0) throw exportConflict(this.stack, problems);
       addImports(index, this.stack.name, Object.keys(imports));
-      setStake(index, this.stack.name, { claims: exports, retiring: [...retires, ...mayChange] });
-      // Our stake may be there already, and another run may just have judged it stale. This write makes that run look again.
+      setRegistration(index, this.stack.name, { claims: exports, retiring: [...retires, ...mayChange] });
+      // Our registration may be there already, and another run may just have judged it stale. This write makes that run look again.
       index.cdkwave.reservation = randomUUID();
       await beforeWrite();
     });
@@ -92,7 +100,7 @@ export class ExportsIndex {
       const others = Object.entries(index.exports).filter(([, entry]) => topLevelOf(entry.producerStack) !== stack);
       index.exports = Object.fromEntries(others);
       addExports(index, exports, region);
-      setStake(index, stack, { claims: [], retiring: [], ...(!keepImports && { imports: [] }) });
+      setRegistration(index, stack, { claims: [], retiring: [], ...(!keepImports && { imports: [] }) });
       addImports(index, stack, imports);
       await beforeWrite();
     });
@@ -115,7 +123,7 @@ export class ExportsIndex {
     const reader = { ...this.stack, name };
     if (await unfinishedWork(this.bucket, reader)) return;
     const { imports, isWhole } = await recordedBy(this.bucket, reader);
-    if (isWhole) setStake(index, name, { imports: [...imports] });
+    if (isWhole) setRegistration(index, name, { imports: [...imports] });
   }
 
   private async producerProblems(index: Index, names: string[]): Promise<Problem[]> {
@@ -180,7 +188,7 @@ export class ExportsIndex {
       if ((await unfinishedWork(this.bucket, { ...this.stack, name })) === 'open') continue;
       // The run may have ended since the index was read, and then what it did is only in its records.
       addExports(index, [...(await recordedBy(this.bucket, { ...this.stack, name })).exports], this.stack.region);
-      setStake(index, name, { claims: [], retiring: [] });
+      setRegistration(index, name, { claims: [], retiring: [] });
     }
   }
 
@@ -199,9 +207,9 @@ export class ExportsIndex {
     return value === undefined ? undefined : { value, producer };
   }
 
-  private others(index: Index, role: keyof Stake, name: string): string[] {
+  private others(index: Index, role: keyof Registration, name: string): string[] {
     const stacks = Object.keys(index.cdkwave.stacks);
-    return stacks.filter((stack) => stack !== this.stack.name && stakeOf(index, stack)[role].includes(name));
+    return stacks.filter((stack) => stack !== this.stack.name && registrationOf(index, stack)[role].includes(name));
   }
 
   private records(): Promise<Recorded[]> {

@@ -1,5 +1,6 @@
 import type { Environment } from '../contract/environment';
 import type { Json, JsonObject } from '../contract/json';
+import type { NetworkLookups, PublicParameter } from '../contract/lookups';
 import type { Sealer } from '../contract/sealing';
 
 /**
@@ -81,12 +82,8 @@ export interface CrossStackValue {
 }
 
 /** What compiling needs from the outside. Each throws a `CdkwaveError`, with the remedy, when it finds nothing. */
-export interface Lookups {
-  /** A `SecureString` comes back as its type, with no value. */
-  parameter(name: string): Promise<{ type: 'String' | 'StringList'; value: string } | { type: 'SecureString' }>;
-  availabilityZones(region: string): Promise<string[]>;
+export interface Lookups extends NetworkLookups {
+  parameter(name: string): Promise<PublicParameter>;
   importValue(exportName: string): Promise<CrossStackValue>;
   stackOutput(read: { stack: string; output: string; region: string; roleArn?: string }): Promise<CrossStackValue>;
-  /** The values of one attribute of an AWS-specific parameter, for `Fn::ValueOf` and `Fn::ValueOfAll` in rules. */
-  describe(parameterType: string, attribute: string | undefined, ids?: string[]): Promise<string[]>;
 }

@@ -1,26 +1,13 @@
 import { CdkwaveError, errorFields } from '../contract/errors';
-import { isObject, mapStrings, own, parseJson, stringsIn, type Json } from '../contract/json';
-import { encodeAs, partOf, unwrap, wrap, type Sealer } from '../contract/sealing';
+import { isObject, type Json, mapStrings, own, parseJson, stringsIn } from '../contract/json';
+import type { SecretRequest, SecretSource } from '../contract/lookups';
+import { hasReference } from '../contract/references';
+import { encodeAs, partOf, type Sealer, unwrap, wrap } from '../contract/sealing';
 import type { Lookups } from './compiled';
-import {
-  hasReference,
-  holdsSealed,
-  mapReferences,
-  parseReference,
-  piecesOf,
-  type SecretRequest,
-} from './reference-syntax';
+import { holdsSealed, mapReferences, parseReference, piecesOf } from './reference-syntax';
 import { fail, show } from './values';
 
-export { hasReference, parseReference };
-
-export interface SecretSource {
-  secretString(request: SecretRequest): Promise<string>;
-  /** Decrypted. The name may end in `:VERSION`. */
-  parameter(name: string): Promise<string>;
-  /** Drops what it has read so far. It is called whenever the run has changed something, which may be a secret. */
-  forget?(): void;
-}
+export { parseReference };
 
 /** A view of a source in which no secret changes. */
 export function readingOnce(source: SecretSource): SecretSource {

@@ -1,8 +1,8 @@
 import { addressIn, NESTED_STACK, recordName } from '../contract/address';
 import { own } from '../contract/json';
-import { hasReference } from './reference-syntax';
-import { report, waitsOnResource, type Scope, type Site } from './scope';
-import { fail, FAILED, isScalar, NO_VALUE, Pending, show, type Optional } from './values';
+import { hasReference } from '../contract/references';
+import { report, type Scope, type Site, waitsOnResource } from './scope';
+import { fail, FAILED, isScalar, NO_VALUE, type Optional, Pending, show } from './values';
 
 const PSEUDO_PARAMETERS: Record<string, (scope: Scope) => Optional> = {
   'AWS::AccountId': (scope) => scope.compilation.input.env.account,

@@ -1,11 +1,7 @@
+import type { SecretRequest } from '../contract/lookups';
+import { REFERENCE, SEALED } from '../contract/references';
 import { SEALED_REFERENCE, unwrap, type Wrapper } from '../contract/sealing';
 import { fail, show } from './values';
-
-export interface SecretRequest {
-  id: string;
-  stage?: string;
-  versionId?: string;
-}
 
 export type DynamicReference =
   /** `name` ends in `:VERSION` when the reference has one. */
@@ -14,11 +10,7 @@ export type DynamicReference =
   | { kind: 'sealed' }
   | { kind: 'wrapped'; wrapper: Wrapper; text: string };
 
-const SEALED = String.raw`\{\{resolve:sealed:[\w-]+:[\w-]+\}\}`;
 const ONLY_SEALED = new RegExp(`^${SEALED}$`);
-
-/** A reference may hold sealed ones, which is what a `NoEcho` parameter in a secret's name comes to. */
-const REFERENCE = new RegExp(String.raw`(\{\{resolve:[^{}]*(?:${SEALED}[^{}]*)*\}\})`);
 const OPENING = /\{\{resolve:(?:ssm|ssm-secure|secretsmanager):/;
 
 const PARAMETER = /^((?:arn:[\w-]+:ssm:[\w-]*:\d*:)?[\w./-]+)(?::(\d*))?$/;
@@ -35,10 +27,6 @@ export function piecesOf(text: string): Piece[] {
     .split(REFERENCE)
     .map((piece, index) => ({ text: piece, isReference: index % 2 === 1 }))
     .filter((piece) => piece.text !== '');
-}
-
-export function hasReference(text: string): boolean {
-  return REFERENCE.test(text);
 }
 
 export function isSealed(reference: string): boolean {

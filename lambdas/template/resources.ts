@@ -1,12 +1,13 @@
 import { addressIn } from '../contract/address';
-import { mapValues, own, valueAt, type Json, type JsonObject } from '../contract/json';
+import { type Json, type JsonObject, mapValues, own, valueAt } from '../contract/json';
+import { defaultPolicyOf } from '../providers/catalog';
 import type { CompiledResource, Policy } from './compiled';
 import { exists } from './conditions';
 import { checkReferences, evaluate } from './evaluate';
 import { sortGraph } from './graph';
 import { knownText } from './names';
-import { attempt, keep, report, siteAt, waitsOnResource, warn, type Presence, type Scope, type Site } from './scope';
-import { checkName, parseDeclaration, resourceShape, type ResourceDeclaration } from './shape';
+import { attempt, keep, type Presence, report, type Scope, type Site, siteAt, waitsOnResource, warn } from './scope';
+import { checkName, parseDeclaration, type ResourceDeclaration, resourceShape } from './shape';
 import { fail, FAILED, isRecord, Pending, show, toExpression, type ValueObject } from './values';
 
 const POLICIES: Record<'DeletionPolicy' | 'UpdateReplacePolicy', Policy[]> = {
@@ -57,10 +58,7 @@ function compileRow(logicalId: string, site: Site, declared: ResourceDeclaration
   for (const key of ['CreationPolicy', 'UpdatePolicy'] as const) {
     if (declared[key] !== undefined) warn(site, `${key} is an instruction to CloudFormation, and is not applied.`);
   }
-  const holdsData =
-    declared.Type === 'AWS::RDS::DBCluster' ||
-    (declared.Type === 'AWS::RDS::DBInstance' && properties?.DBClusterIdentifier === undefined);
-  const fallback = holdsData ? 'Snapshot' : undefined;
+  const fallback = defaultPolicyOf(declared.Type, properties);
   const deletionPolicy = policyOf(site, declared, 'DeletionPolicy') ?? fallback;
   const updateReplacePolicy = policyOf(site, declared, 'UpdateReplacePolicy') ?? fallback;
   const resource: CompiledResource = {

@@ -1,6 +1,7 @@
 import { type Json, stringsIn } from '../contract/json';
-import { encodeAs, unwrap, wrap, wrapPart, type Sealer } from '../contract/sealing';
-import { hasReference, holdsSealed, isSealed, mapReferences, piecesOf } from './reference-syntax';
+import { hasReference } from '../contract/references';
+import { encodeAs, type Sealer, unwrap, wrap, wrapPart } from '../contract/sealing';
+import { holdsSealed, isSealed, mapReferences, piecesOf } from './reference-syntax';
 import { isScalar, mapLeaves, type Optional, type Value } from './values';
 
 /** Holds a text of another stack that reads AWS, so that `Fn::Split` treats it as it does an attribute. */

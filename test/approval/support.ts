@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { decideTask } from '../../lambdas/approval/decisions';
-import type { Question, Standing } from '../../lambdas/contract/approval';
+import type { Question, Authority } from '../../lambdas/contract/approval';
 import { approvalKeys } from '../../lambdas/contract/keys';
 import type { Command, RunOptions } from '../../lambdas/contract/request';
 import { type SimulatedStack, Simulation } from '../support/simulation';
@@ -36,10 +36,10 @@ export class Office extends Simulation {
   }
 
   /** What `cdkwave approve` does: it leaves a ballot, and calls the `decide` function up to three times. */
-  async vote({ runId, question, planHash }: Question, decision: string, standing: Standing = 'self', edit = {}) {
+  async vote({ runId, question, planHash }: Question, decision: string, standing: Authority = 'self', edit = {}) {
     const ballot = randomUUID();
     const body = { runId, question, planHash, decision, by: 'arn:someone', channel: 'cli', ...edit };
-    this.runs.write(approvalKeys.ballot(standing, { runId, question }, ballot), JSON.stringify(body));
+    this.runs.write(approvalKeys.answer(standing, { runId, question }, ballot), JSON.stringify(body));
     for (let tries = 0; tries < 3; tries++) {
       const receipt = await this.call('decide', (desk) => decideTask(desk, { runId, question, standing, ballot }));
       if (receipt) return receipt.outcome;

@@ -13,26 +13,49 @@ const REFUSED = {
   'statemachines/infra.ts': '../infra/stack',
   'lambdas/apply/cli.ts': '../../cli/host',
   'lambdas/contract/store.ts': '../store/objects',
+  'lambdas/commands/run.ts': '../run/wave',
+  'lambdas/commands/deploy/run.ts': '../../run/wave',
+  'lambdas/scrub/run.ts': '../run/wave',
+  'lambdas/approval/commands.ts': '../commands',
+  'lambdas/notices/scrub.ts': '../scrub/services',
+  'lambdas/apply/commands.ts': '../commands/drift/phases',
+  'lambdas/plan/registry.ts': '../providers/registry',
+  'lambdas/secrets/plan.ts': '../plan/compare',
+  'lambdas/providers/sqs/plan.ts': '../../plan/compare',
+  'lambdas/aws/template.ts': '../template/compiled',
   'lambdas/plan/sdk.ts': '@aws-sdk/client-s3',
   'lambdas/template/sdk.ts': '@aws-sdk/client-s3',
 };
 const ALLOWED = {
   'cli/contract.ts': '../lambdas/contract/request',
   'cli/readers.ts': '../lambdas/store/readers',
+  'lambdas/run/commands.ts': '../commands',
+  'lambdas/commands/import/deploy.ts': '../deploy/plan',
+  'lambdas/commands/apply.ts': '../apply/commit',
+  'lambdas/plan/types.ts': '../providers/catalog',
   'infra/machines.ts': '../statemachines/run',
   'statemachines/contract.ts': '../lambdas/contract/tasks',
 };
+
+function refusedBy(rule: string, sources: Record<string, string>) {
+  const cwd = folderWith({ '.oxlintrc.json': readFileSync(join(ROOT, '.oxlintrc.json'), 'utf8'), ...sources });
+  const { stdout } = spawnSync(join(ROOT, 'node_modules/.bin/oxlint'), ['--format', 'json'], { cwd, encoding: 'utf8' });
+  const refused = JSON.parse(stdout).diagnostics.filter(({ code }: any) => code.includes(rule));
+  return refused.map(({ filename }: any) => filename).sort();
+}
 
 test('The linter refuses each import that points the wrong way, and no other', () => {
   const sources = Object.entries({ ...REFUSED, ...ALLOWED }).map(([file, from]) => [
     file,
     `import { it } from '${from}';\nexport const used = it;\n`,
   ]);
-  const cwd = folderWith({
-    '.oxlintrc.json': readFileSync(join(ROOT, '.oxlintrc.json'), 'utf8'),
-    ...Object.fromEntries(sources),
-  });
-  const { stdout } = spawnSync(join(ROOT, 'node_modules/.bin/oxlint'), ['--format', 'json'], { cwd, encoding: 'utf8' });
-  const refused = JSON.parse(stdout).diagnostics.filter(({ code }: any) => code.includes('no-restricted-imports'));
-  expect(refused.map(({ filename }: any) => filename).sort()).toEqual(Object.keys(REFUSED).sort());
+  expect(refusedBy('no-restricted-imports', Object.fromEntries(sources))).toEqual(Object.keys(REFUSED).sort());
+});
+
+test('The linter refuses a cycle between files, even one of types alone', () => {
+  const sources = {
+    'lambdas/apply/a.ts': "import type { B } from './b';\nexport type A = { b: B };\n",
+    'lambdas/apply/b.ts': "import type { A } from './a';\nexport type B = { a: A };\n",
+  };
+  expect(refusedBy('no-cycle', sources)).toEqual(Object.keys(sources));
 });

@@ -1,6 +1,6 @@
-import { nextBaseline } from '../../lambdas/drift/survey';
+import { nextBaseline } from '../../lambdas/apply/read-back/check';
 import { inlineCodeHash } from '../../lambdas/providers/lambda/inline-code';
-import { isHashOfDeclared } from '../../lambdas/drift/code';
+import { isHashOfDeclared } from '../../lambdas/providers/lambda/code-hash';
 import { resource } from '../support/apps';
 import { marked, Simulation, thing } from '../support/simulation';
 

@@ -1,6 +1,6 @@
-import { alike, covers } from '../../lambdas/drift/likeness';
-import { maskByPosition } from '../../lambdas/drift/masking';
-import { withoutAttachments } from '../../lambdas/drift/attachments';
+import { alike, covers } from '../../lambdas/contract/likeness';
+import { maskByPosition } from '../../lambdas/secrets/live-values';
+import { withoutAttachments } from '../../lambdas/apply/read-back/attachments';
 import { child, Simulation, thing } from '../support/simulation';
 
 let sim: Simulation;

@@ -1,6 +1,6 @@
 import { parseOptions } from '../../infra/options';
 import { scrubInput } from '../../lambdas/contract/scrub';
-import { BATCH_SIZE, MOST_WAVES } from '../../lambdas/scrub/list';
+import { BATCH_SIZE, MOST_TIERS } from '../../lambdas/scrub/list';
 import { statementsOf } from './iam';
 import { Synthesized } from './synthesized';
 
@@ -78,8 +78,8 @@ test("all that the scrub role may do besides reading is to write its log, its bu
 
 test('a sweep of 1,000 stacks fits 25,000 history events, even if every task uses up every retry', () => {
   // Each wave but one may end in a batch that is not full.
-  const batches = Math.ceil(1000 / BATCH_SIZE) + MOST_WAVES - 1;
-  const iterations: Record<string, number> = { 'each wave of batches': MOST_WAVES, 'each batch': batches };
+  const batches = Math.ceil(1000 / BATCH_SIZE) + MOST_TIERS - 1;
+  const iterations: Record<string, number> = { 'each wave of batches': MOST_TIERS, 'each batch': batches };
   // The machine has no loop, so no state is entered more often than its Map has items.
   const eventsOf = ({ States }: any, visits: number): number =>
     Object.entries<any>(States).reduce((sum, [name, { Type, Retry = [], ItemProcessor }]) => {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { identify } from '../../lambdas/import/ids';
+import { identify } from '../../lambdas/providers/import-ids';
 import { directProviders } from '../../lambdas/providers';
 import { OPERATION_TAG } from '../../lambdas/providers/provider';
 import type { IdCheck } from '../../lambdas/providers/shared/ids';

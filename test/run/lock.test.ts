@@ -1,4 +1,4 @@
-import { StackJob } from '../../lambdas/run/stack-job';
+import { StackJob } from '../../lambdas/apply/stack-job';
 import { policy, Simulation, thing } from '../support/simulation';
 
 let sim: Simulation;

@@ -9,8 +9,8 @@ import {
 import { S3, S3Client } from '@aws-sdk/client-s3';
 import { mockClient } from 'aws-sdk-client-mock';
 import type { Settings } from '../../lambdas/contract/control-plane';
-import { passedDown } from '../../lambdas/run/macro-stand-ins';
-import { expandMacros } from '../../lambdas/run/macros';
+import { passedDown } from '../../lambdas/commands/deploy/macro-stand-ins';
+import { expandMacros } from '../../lambdas/commands/deploy/macros';
 import { S3Objects } from '../../lambdas/store/s3-objects';
 import { UNKNOWN } from '../../lambdas/template/compiled';
 import { nested, queue, ref } from '../support/apps';

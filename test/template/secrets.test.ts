@@ -1,6 +1,7 @@
 import fc from 'fast-check';
+import { hasReference } from '../../lambdas/contract/references';
 import { isMasked, wrap } from '../../lambdas/contract/sealing';
-import { hasReference, resolvePublic, resolveSecrets } from '../../lambdas/template/dynamic-references';
+import { resolvePublic, resolveSecrets } from '../../lambdas/template/dynamic-references';
 import { opened } from '../../lambdas/template/secret-text';
 import { around, compile, fakeLookups, fn, Ref, sealer, unsealed, valueIn } from './support';
 

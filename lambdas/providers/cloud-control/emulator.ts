@@ -1,8 +1,8 @@
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
-import { specOf } from '../../plan/spec';
 import { type Context, done, type Made, type Provider } from '../provider';
 import { arnOf } from '../shared/ids';
+import { specOf } from '../spec';
 import { withName } from './create';
 import { remove } from './delete';
 import { fromModel, identifierIn, readModel } from './model';

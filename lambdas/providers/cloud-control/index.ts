@@ -1,9 +1,9 @@
 import type { Settings } from '../../contract/control-plane';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, jsonObject } from '../../contract/json';
-import { specOf } from '../../plan/spec';
 import type { Context, Provider } from '../provider';
 import type { Family } from '../registry';
+import { specOf } from '../spec';
 import { create, withName } from './create';
 import { remove } from './delete';
 import { databaseRemovalOf } from './delete-database';

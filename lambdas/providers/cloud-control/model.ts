@@ -1,8 +1,8 @@
 import { CloudControlClient, GetResourceCommand } from '@aws-sdk/client-cloudcontrol';
 import { isObject, type Json, type JsonObject, own, parseJson, valueAt } from '../../contract/json';
-import { specOf } from '../../plan/spec';
 import type { Context, Made } from '../provider';
 import { ignoring } from '../shared/errors';
+import { specOf } from '../spec';
 import { birthmarkAttributeOf, credentialsAmong } from './traits';
 import type { TypeSchema } from './type-schema';
 

@@ -1,7 +1,7 @@
 import { CdkwaveError } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
-import { specOf } from '../../plan/spec';
 import type { Context, Identity, Made, Tags } from '../provider';
+import { specOf } from '../spec';
 import { birthmarkIn, fromModel, parseModel, readModel } from './model';
 import { coerced, declares } from './shape';
 import { tagsOf, withTags } from './tags';

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, own, sameValue } from '../../contract/json';
-import { specOf } from '../../plan/spec';
 import type { Tags } from '../provider';
 import { fromTagList } from '../shared/tags';
+import { specOf } from '../spec';
 import { declares } from './shape';
 import type { TypeSchema } from './type-schema';
 

@@ -1,6 +1,6 @@
 import { type JsonObject, own } from '../../contract/json';
-import { specOf } from '../../plan/spec';
 import type { Naming } from '../provider';
+import { specOf } from '../spec';
 
 const HOUR_MS = 60 * 60_000;
 

@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { faultOf } from '../../aws/faults';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type JsonObject, jsonObject, parseJson } from '../../contract/json';
-import { specOf } from '../../plan/spec';
 import type { Context } from '../provider';
+import { specOf } from '../spec';
 
 /** Property names from the top down. A list on the way stands for each of its items. */
 export type Path = string[];

@@ -7,10 +7,10 @@ import {
 } from '@aws-sdk/client-cloudcontrol';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type Json, type JsonObject, own, sameValue } from '../../contract/json';
-import { specOf } from '../../plan/spec';
 import { type Context, done, type Made, type Step, type UpdateRequest } from '../provider';
 import { updateNotSupported } from '../shared/errors';
 import { attachmentListsOf, itemsBesides, itemsOf } from '../shared/iam-attachments';
+import { specOf } from '../spec';
 import { readModel } from './model';
 import { fixedChanges, patchFor, type Versions } from './patch';
 import {

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, jsonObject, mapValues } from '../../contract/json';
-import { hasReference } from '../../template/dynamic-references';
+import { hasReference } from '../../contract/references';
 
 export const LONGEST_TIMEOUT_SECONDS = 3600;
 

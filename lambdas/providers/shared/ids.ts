@@ -1,6 +1,6 @@
 import type { Environment } from '../../contract/environment';
 import { type JsonObject, own } from '../../contract/json';
-import { hasReference } from '../../template/dynamic-references';
+import { hasReference } from '../../contract/references';
 
 // AWS answers "not found" to most ids that are merely wrong, and a delete would take that for success.
 

@@ -1,8 +1,8 @@
 import { DescribeTypeCommand } from '@aws-sdk/client-cloudformation';
 import type { Settings } from '../../../lambdas/contract/control-plane';
 import { Attributes } from '../../../lambdas/plan/attributes';
-import { specOf } from '../../../lambdas/plan/spec';
-import { table } from '../../../lambdas/plan/spec-table.generated';
+import { specOf } from '../../../lambdas/providers/spec';
+import { table } from '../../../lambdas/providers/spec-table.generated';
 import { cloudControl } from '../../../lambdas/providers/cloud-control';
 import { credentialsAmong } from '../../../lambdas/providers/cloud-control/traits';
 import { UNKNOWN } from '../../../lambdas/template/compiled';

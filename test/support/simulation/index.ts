@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { askTask, answerTask } from '../../../lambdas/approval/waiting';
+import type { ResourceServices } from '../../../lambdas/apply/services';
+import type { ControlServices } from '../../../lambdas/approval/services';
 import { Clients } from '../../../lambdas/aws/clients';
 import {
   CONTRACT_VERSION,
@@ -12,13 +13,13 @@ import { runKeys } from '../../../lambdas/contract/keys';
 import type { Command, RunOptions } from '../../../lambdas/contract/request';
 import type { RunResult, StackResult } from '../../../lambdas/contract/results';
 import type { StackCursor } from '../../../lambdas/contract/tasks';
-import type { Notice } from '../../../lambdas/notices/topic';
 import { Slack } from '../../../lambdas/notices/slack';
+import type { Notice } from '../../../lambdas/notices/topic';
+import { answerTask, askTask } from '../../../lambdas/run/ask';
 import { lockTask } from '../../../lambdas/run/lock';
 import { orderTask } from '../../../lambdas/run/order';
 import { planTask } from '../../../lambdas/run/plan';
 import { releaseTask } from '../../../lambdas/run/release';
-import type { ControlServices, ResourceServices } from '../../../lambdas/run/services';
 import { summaryTask } from '../../../lambdas/run/summary';
 import { waveTask } from '../../../lambdas/run/wave';
 import type { ScrubServices } from '../../../lambdas/scrub/services';

@@ -1,0 +1,72 @@
+import { isObject, type JsonObject, mapStrings, own, stringsIn } from '../../contract/json';
+import { differences } from '../../contract/likeness';
+import { MASK, type Sealer } from '../../contract/sealing';
+import { physicalIdOf, type ResourceRecord } from '../../contract/state';
+import { OPERATION_TAG } from '../../providers/provider';
+import { tagsIn } from '../../providers/shared/tags';
+import { holdsSecret, maskByPosition } from '../../secrets/live-values';
+import { isSealed } from '../../template/reference-syntax';
+import type { Call } from '../call';
+
+/** What AWS has for a record, with nothing secret left in it. Undefined when it is gone. */
+export async function observe(
+  call: Call,
+  record: ResourceRecord,
+  declared: JsonObject,
+  justMade: boolean,
+  /** Leaves out what is not this resource's business. It sees the values unmasked, and must keep none of them. */
+  narrow: (properties: JsonObject) => Promise<JsonObject> = async (properties) => properties,
+): Promise<{ properties: JsonObject; birthmark?: string } | undefined> {
+  const live = await call.provider.read(call.context, { ...(await call.existing(record, 'recorded')), justMade });
+  if (!live) return undefined;
+  const seen = comparable(call, await narrow(live.properties));
+  const resolved = await call.resolve(declared, 'recorded');
+  const foundAll = call.learnFrom(seen, declared, resolved);
+  const earlier =
+    record.cdkwave?.observed && isObject(record.observedProperties) ? record.observedProperties : undefined;
+  const filledIn = earlier ? filledPlaceholders(earlier, declared) : [];
+  // A baseline with no trace of a secret shows that AWS gives none back, as with a database's password.
+  const neverRepeats = earlier && !holdsSecret(earlier) && !stringsIn(earlier).includes(MASK) && filledIn.length === 0;
+  const properties = await call.withoutSecrets(maskByPosition(seen, declared, resolved) as JsonObject, {
+    physicalId: physicalIdOf(record) ?? '',
+    declared,
+    holdsUnknown: !foundAll && !justMade && !neverRepeats,
+    earlier,
+    open: stringsIn(earlier).filter((text) => !filledIn.includes(text)),
+  });
+  return { properties: sealedAsIn(earlier, properties, call.access.vault), birthmark: live.birthmark };
+}
+
+/** The texts that stand where `declared` has a `${placeholder}`. An earlier release may have let a secret into them. */
+function filledPlaceholders(baseline: JsonObject, declared: JsonObject): string[] {
+  return differences(declared, baseline, true)
+    .filter(({ before }) => stringsIn(before).some((text) => text.includes('${')))
+    .flatMap(({ after }) => stringsIn(after));
+}
+
+/** Sealing a text twice gives two results, which would read as drift. So what the baseline has sealed is used again. */
+function sealedAsIn(baseline: JsonObject | undefined, properties: JsonObject, sealer: Sealer): JsonObject {
+  const seals = new Map(
+    stringsIn(baseline)
+      .filter(isSealed)
+      .map((text) => [sealer.open(text), text]),
+  );
+  const open = new Set(stringsIn(baseline));
+  return mapStrings(properties, (text) =>
+    open.has(text) ? text : (seals.get(isSealed(text) ? sealer.open(text) : text) ?? text),
+  );
+}
+
+/** Properties with their tags as one map, less those that AWS and the engine put there. */
+export function comparable(
+  { provider: { tagProperty } }: Call,
+  properties: JsonObject,
+  stackTags: JsonObject = {},
+): JsonObject {
+  if (tagProperty === undefined) return properties;
+  const tags = Object.entries({ ...stackTags, ...tagsIn(own(properties, tagProperty)) });
+  return {
+    ...properties,
+    [tagProperty]: Object.fromEntries(tags.filter(([key]) => key !== OPERATION_TAG && !key.startsWith('aws:'))),
+  };
+}

@@ -1,0 +1,33 @@
+import type { Clients } from '../aws/clients';
+import type { Clock } from '../contract/clock';
+import type { Settings } from '../contract/control-plane';
+import { CdkwaveError } from '../contract/errors';
+import type { TaskEvent } from '../contract/tasks';
+import type { Providers } from '../providers/registry';
+import type { Objects } from '../store/objects';
+import type { StateBucket } from '../store/state-bucket';
+import type { Vault } from '../store/vault';
+
+/** What every task works with, for one invocation. */
+export interface Services {
+  settings: Settings;
+  clock: Clock;
+  state: StateBucket;
+  runs: Objects;
+  execution: TaskEvent['execution'];
+}
+
+/** For the tasks that reach resources: `plan` to read them, and `wave` to change them. */
+export interface ResourceServices extends Services {
+  clients: Clients;
+  providers: Providers;
+  vault: Vault;
+  /** How long a wave may go on starting work. */
+  budgetMs: number;
+}
+
+/** A redriven execution lost its lock when it ended, so another run may have changed the stack since. */
+export function refuseRedrive({ execution }: Services): void {
+  if (execution.RedriveCount)
+    throw new CdkwaveError('RUN_REDRIVEN', 'A run cannot be redriven. Run the command again.');
+}

@@ -1,0 +1,200 @@
+import type { DriftFinding } from '../contract/drift';
+import type { Failure } from '../contract/errors';
+import type { RunEvent } from '../contract/events';
+import type { Entry, Operation, OperationOf, Progress } from '../contract/journal';
+import type { StackRef } from '../contract/keys';
+import type { Leftover } from '../contract/results';
+import type { StackState } from '../contract/state';
+import { eventOf } from './events';
+import { causeOf, LeftoverReports } from './leftover-reports';
+import { OwnedResources } from './owned-resources';
+
+/** An operation, and how far it has come. */
+export interface Tracked<Of extends Operation = Operation> {
+  operation: Of;
+  status: 'open' | 'done' | 'failed';
+  startedAt: number;
+  doneAt?: number;
+  /** Absent until its first attempt has ended. */
+  progress?: Progress;
+}
+
+export type TrackedCreate = Tracked<OperationOf<'create'>>;
+
+type EntryOf<T extends Entry['type']> = Extract<Entry, { type: T }>;
+
+/** Where a stack stands: its state records with its journal played over them. It only adds up, and decides nothing. */
+export class WorkingState {
+  readonly owned: OwnedResources;
+  readonly operations = new Map<string, Tracked>();
+  /** The run that the journal is open for. */
+  run?: EntryOf<'opened'>;
+  phase: 'forward' | 'rollback' | 'committed' = 'forward';
+  /** The run may have marked the exports index. */
+  reserving = false;
+  /** No more operations follow. */
+  closing = false;
+  /** Until when a dead wave's calls may land. */
+  quietAt = 0;
+  /** When another run came to settle this one. */
+  settlingSince?: number;
+
+  /** Whether each scope that has had its decision may go ahead. */
+  readonly approved = new Map<string, boolean>();
+  /** The first cause first. */
+  readonly failures: Failure[] = [];
+  readonly leftovers = new Map<string, Leftover>();
+  /** The scope of each place at which an attribute was guessed. */
+  readonly guesses = new Map<string, string>();
+  /** What `drift` has found, by address. */
+  readonly findings = new Map<string, DriftFinding>();
+  readonly events: RunEvent[] = [];
+  readonly reports: LeftoverReports;
+  private readonly said = new Set<string | undefined>();
+
+  constructor(
+    readonly stack: StackRef,
+    state: StackState,
+    entries: Entry[],
+  ) {
+    this.owned = new OwnedResources(stack, state);
+    this.reports = new LeftoverReports(stack);
+    for (const entry of entries) this.apply(entry);
+  }
+
+  get state(): StackState {
+    return this.owned.state;
+  }
+
+  get hasFailed(): boolean {
+    return this.failures.length > 0;
+  }
+
+  open(): Tracked[] {
+    return [...this.operations.values()].filter(({ status }) => status === 'open');
+  }
+
+  apply(entry: Entry): void {
+    if (entry.type === 'intent') {
+      this.operations.set(entry.operation.id, { operation: entry.operation, status: 'open', startedAt: entry.at });
+    }
+    const tracked =
+      entry.type === 'intent'
+        ? this.operations.get(entry.operation.id)
+        : 'id' in entry
+          ? this.operations.get(entry.id)
+          : undefined;
+    if (tracked) this.applyToOperation(entry, tracked);
+    else this.applyToRun(entry);
+    const event = eventOf(this.stack, entry, tracked);
+    if (event && !this.said.has(event.id)) {
+      this.said.add(event.id);
+      this.events.push(event);
+    }
+  }
+
+  private applyToRun(entry: Entry): void {
+    switch (entry.type) {
+      case 'undoable':
+        this.owned.undoables.set(entry.undoable.operation.id, entry.undoable);
+        break;
+      case 'discard':
+        this.owned.pendingDeletes.set(entry.discard.key, entry.discard);
+        break;
+      case 'leftover':
+        this.leftovers.set(entry.key, entry.leftover);
+        break;
+      case 'guess':
+        this.guesses.set(entry.key, entry.scope);
+        break;
+      case 'surveyed':
+        this.findings.set(entry.address, entry.finding);
+        break;
+      case 'observed':
+        this.owned.observe(entry.address, entry.properties, entry.birthmark);
+        break;
+      case 'opened':
+        this.run = entry;
+        break;
+      case 'decided':
+        this.approved.set(entry.scope, entry.passes);
+        break;
+      case 'reserving':
+        this.reserving = true;
+        break;
+      case 'stopped':
+        this.failures.push(entry.failure);
+        break;
+      case 'rollingBack':
+        this.phase = 'rollback';
+        break;
+      case 'committed':
+        this.phase = 'committed';
+        this.owned.commit(entry.facts);
+        this.failures.push(...entry.failures);
+        break;
+      case 'closing':
+        this.closing = true;
+        break;
+      case 'interrupted':
+        this.interrupt(entry);
+        break;
+    }
+  }
+
+  private applyToOperation(entry: Entry, tracked: Tracked): void {
+    const { operation } = tracked;
+    switch (entry.type) {
+      case 'progress':
+        tracked.progress = entry.progress;
+        break;
+      case 'done':
+        tracked.status = 'done';
+        tracked.doneAt = entry.at;
+        this.owned.succeed(operation, entry.resource, entry.at);
+        if (operation.report) this.leftovers.set(reportKey(operation), operation.report);
+        break;
+      case 'failed':
+        tracked.status = 'failed';
+        this.owned.fail(operation, entry.resource, entry.uncertain === true);
+        this.reportFailure(operation, entry);
+        break;
+      case 'abandoned':
+        tracked.status = 'failed';
+        break;
+    }
+  }
+
+  /** A delete that fails in clean-up leaves something over, but fails nothing. */
+  private reportFailure(operation: Operation, { failure, uncertain, resource }: EntryOf<'failed'>): void {
+    const { address, before, kind, label, deleteFirst, rollback = false } = operation;
+    if (before && label === 'DELETE' && !deleteFirst) {
+      const subject = { address, record: before, kind: this.owned.pendingDeletes.get(operation.discard ?? '')?.kind };
+      this.leftovers.set(
+        reportKey(operation),
+        this.reports.undeleted(subject, causeOf(failure).slice(0, -1), rollback),
+      );
+      return;
+    }
+    this.failures.push(failure);
+    if (uncertain && (!resource || failure.code === 'OUTCOME_UNKNOWN') && kind === 'create') {
+      this.leftovers.set(operation.id, this.reports.mayExist(operation, failure));
+    }
+  }
+
+  private interrupt({ quietAt, by, at }: EntryOf<'interrupted'>): void {
+    if (by !== undefined) this.settlingSince ??= at;
+    if (quietAt === 0) return;
+    this.quietAt = Math.max(this.quietAt, quietAt);
+    for (const tracked of this.open()) {
+      const { progress = { stage: 0 } } = tracked;
+      const resumeAt = Math.max(progress.resumeAt ?? 0, quietAt);
+      tracked.progress = { ...progress, resumeAt, doubt: true, doubts: (progress.doubts ?? 0) + 1 };
+    }
+  }
+}
+
+/** One resource has one line in a report, whichever operation wrote it last. */
+export function reportKey({ address, discard }: Pick<Operation, 'address' | 'discard'>): string {
+  return discard ?? `live ${address}`;
+}

@@ -1,0 +1,24 @@
+import { FINISHED } from '../apply/context';
+import { meets } from '../contract/changes';
+import type { CommandPhases, CommandRules } from './command';
+import { securityOf } from './deploy/gates';
+import { planApp } from './deploy/plan';
+
+export const rules: CommandRules = {
+  readsApp: true,
+  isPreview: () => true,
+  isBlockedBy: () => false,
+  verdict: ({ failOn }, stacks) => ({
+    exitCode: failOn && stacks.some(({ changes }) => changes && meets(failOn, changes)) ? 1 : 0,
+  }),
+};
+
+export const phases: CommandPhases = {
+  // A diff runs nothing, so it also shows a plan that a deploy would refuse.
+  plan: async (context) => ({ ...(await planApp(context, 'warn')), refusals: [], idle: true }),
+  async describe(context, planned, plan) {
+    if (plan.options.failOn !== 'broadening') return plan.changes;
+    return { ...plan.changes, security: await securityOf(context, planned, plan) };
+  },
+  apply: async () => FINISHED,
+};

@@ -1,0 +1,75 @@
+import type { WaveContext, WaveEnd } from '../../apply/context';
+import { WorkingState } from '../../apply/working-state';
+import { logicalIdOf, NESTED_STACK, recordName, scopeOf } from '../../contract/address';
+import { type DriftFinding, isDrift } from '../../contract/drift';
+import type { RunOptions } from '../../contract/request';
+import type { StackResult } from '../../contract/results';
+import { noWork } from '../../plan/plan';
+import type { CommandPhases, CommandRules, PlanContext, Planned } from '../command';
+import { noState, refuseMissingRecords } from '../missing-records';
+import { withSurvey } from './changes';
+import { confirmPhase, previewPhase, reconcilePhase } from './phases';
+import { reportDrift } from './report';
+
+// Plain `drift` only reports. `--accept`, `--revert` and `state refresh-observed` hold the lock, and act.
+
+export const rules: CommandRules = {
+  isPreview: ({ driftAction }) => driftAction === 'report',
+  previewsInWave: true,
+  result: (result, _plan, working) => ({ ...result, drift: findingsOf(working) }),
+  verdict: (options, stacks) => ({ exitCode: exitCodeOf(options, stacks) }),
+};
+
+export const phases: CommandPhases = { preview: reportDrift, plan, beforeAsking, apply };
+
+/** Masking what AWS gives back takes the secrets themselves, which the plan Lambda may not read. So the waves look. */
+async function plan({ job, working, exists }: PlanContext): Promise<Planned> {
+  refuseMissingRecords(working);
+  if (!exists) throw noState(job.stack);
+  return { work: noWork(), total: 0 };
+}
+
+/** Reads every resource, so that the question can show what would change. */
+async function beforeAsking(context: WaveContext): Promise<WaveEnd | undefined> {
+  const { plan, working } = context;
+  if (plan.survey) return undefined;
+  const walked = await context.walk(previewPhase(context));
+  return walked.status === 'paused' ? walked : { status: 'replanned', plan: withSurvey(plan, working.findings) };
+}
+
+/** Act on each resource's drift → read again what was acted on. */
+async function apply(context: WaveContext): Promise<WaveEnd> {
+  const walked = await context.walk(reconcilePhase(context));
+  if (walked.status === 'paused' || context.plan.options.driftAction === 'refresh') return walked;
+  return context.walk(confirmPhase(context));
+}
+
+/** A resource that the run never reached is not clean, and one that was only read for a question was left as it is. */
+function findingsOf({ stack, state, findings }: WorkingState): DriftFinding[] {
+  const unread = [...state.resources]
+    .filter(([address, { resourceType }]) => resourceType !== NESTED_STACK && !findings.has(address))
+    .map(([address, { resourceType, cdkwave }]): DriftFinding => ({
+      stack: recordName(stack.name, scopeOf(address)),
+      logicalId: logicalIdOf(address),
+      path: cdkwave?.path ?? logicalIdOf(address),
+      resourceType,
+      status: 'unreadable',
+      reason: 'the run ended first',
+      differences: [],
+      notCompared: [],
+    }));
+  const read = [...findings.values()].map(({ preview, ...finding }) =>
+    preview ? { ...finding, left: true } : finding,
+  );
+  return [...read, ...unread];
+}
+
+/** 1 for drift that was only reported, and 2 for what could not be read, accepted or reverted. */
+function exitCodeOf({ driftAction, dryRun }: RunOptions, stacks: StackResult[]): 0 | 1 | 2 {
+  const findings = stacks.flatMap(({ drift = [] }) => drift);
+  const left = findings.filter(
+    (finding) => isDrift(finding) && (driftAction !== 'refresh' || finding.status === 'deleted' || finding.left),
+  );
+  if (left.length > 0 && (driftAction === 'report' || dryRun)) return 1;
+  return left.length > 0 || findings.some(({ status }) => status === 'unreadable') ? 2 : 0;
+}

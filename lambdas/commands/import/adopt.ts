@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { Call } from '../../apply/call';
+import type { WaveContext } from '../../apply/context';
+import { NESTED_STACK } from '../../contract/address';
+import { CdkwaveError } from '../../contract/errors';
+import { inParallel } from '../../contract/parallel';
+import { annotated, type ResourceRecord, routeOf } from '../../contract/state';
+import { isCustomResource } from '../../providers/registry';
+import { Adopter } from './adopter';
+
+/** Reads and claims the resources of an import. Either all of them enter the journal, or none does. */
+export async function adopt(context: WaveContext): Promise<void> {
+  const { plan, journal } = context;
+  const { runId, stackId } = plan;
+  const adopter = new Adopter(context);
+  const read = await adopter.all();
+  const { failures } = adopter;
+  const operations = await inParallel(failures.length === 0 ? read : [], async ([address, record]) => {
+    const [resourceType, path] = [record.resourceType, record.cdkwave?.path ?? address];
+    const subject = {
+      id: `${runId} import ${address}`,
+      runId,
+      stackId,
+      address,
+      path,
+      resourceType,
+      token: randomUUID(),
+    };
+    const call = new Call(context.access, subject, routeOf(record));
+    const after = await claimed(context, call, record).catch((error: unknown) => {
+      if (!(error instanceof CdkwaveError)) throw error;
+      failures.push(call.failure(error));
+      return record;
+    });
+    return { ...subject, after };
+  });
+  for (const failure of failures) journal.append({ type: 'stopped', failure });
+  for (const operation of failures.length === 0 ? operations : []) {
+    journal.append({ type: 'intent', operation: { ...operation, kind: 'record', label: 'IMPORT', final: true } });
+    journal.append({ type: 'done', id: operation.id });
+  }
+}
+
+/** Two imports of one resource may both have found it free. Only one gets its claims. */
+async function claimed(
+  { ownership: { claims } }: WaveContext,
+  call: Call,
+  record: ResourceRecord,
+): Promise<ResourceRecord> {
+  if (record.resourceType === NESTED_STACK || isCustomResource(record.resourceType)) return record;
+  const ofId = call.provider.slots ? [] : [claims.ofId(call, record)];
+  const all = [...ofId, ...(await claims.of(call, record))];
+  await claims.takeToImport(all);
+  if (record.cdkwave?.imported) await Promise.all(ofId.map((claim) => claims.markImported(claim)));
+  return annotated(record, { claims: all.map(({ digest }) => digest) });
+}

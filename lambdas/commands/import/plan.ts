@@ -1,0 +1,203 @@
+import { CloudFormationClient, ListImportsCommand } from '@aws-sdk/client-cloudformation';
+import { Call } from '../../apply/call';
+import { evaluatorOf } from '../../apply/executor';
+import { attributesOf } from '../../apply/load';
+import { Ownership } from '../../apply/ownership';
+import type { Aws } from '../../aws/aws';
+import { addressIn, enclosing, NESTED_STACK } from '../../contract/address';
+import { CdkwaveError, type ErrorCode, errorFields, type Problem } from '../../contract/errors';
+import { isObject, own } from '../../contract/json';
+import { inParallel } from '../../contract/parallel';
+import { physicalIdOf, routeOf } from '../../contract/state';
+import { noWork, type Work } from '../../plan/plan';
+import { identify } from '../../providers/import-ids';
+import type { PlanContext, Planned } from '../command';
+import { planUpload, uploadOf } from '../deploy/plan';
+import { Adopter } from './adopter';
+import { disagreements, readSource, type Source } from './source';
+
+/** What CloudFormation shows in place of a `NoEcho` parameter's value. */
+const HIDDEN = '****';
+
+/** Plans an import as the deploy that would create everything, and keeps the steps whose resources exist already. */
+export async function planImport(context: PlanContext): Promise<Planned> {
+  const upload = uploadOf(context);
+  const { job, working, access, append } = context;
+  const { name } = job.stack;
+  const { importIds, migrateFromCloudformation: migrate } = job.run.options;
+  const byHand = Object.keys(importIds).length > 0;
+  const source = byHand ? undefined : await readSource(access.aws(), name);
+  if (!byHand && !source) {
+    throw new CdkwaveError(
+      'NOT_FOUND',
+      `CloudFormation has no stack ${name} in ${job.stack.region}. To adopt resources that it does not manage, name each with --resource ID=PHYSICAL.`,
+    );
+  }
+  const declared = upload.templates['']?.Parameters;
+  const deployed = (source?.stack.Parameters ?? []).filter(
+    ({ ParameterKey = '' }) => isObject(declared) && Object.hasOwn(declared, ParameterKey),
+  );
+  const known = { ...working.state.facts.get('')?.cdkwave?.parameters, ...upload.parameters };
+  refuse(
+    name,
+    deployed
+      .filter(
+        ({ ParameterKey = '', ParameterValue }) => ParameterValue === HIDDEN && !Object.hasOwn(known, ParameterKey),
+      )
+      .map(({ ParameterKey: key }) => ({
+        where: `Parameters.${key}`,
+        message: `CloudFormation does not reveal a NoEcho value. Give it with --parameters ${key}=VALUE.`,
+      })),
+  );
+  const inherited = deployed.flatMap(({ ParameterKey = '', ParameterValue = '' }) => {
+    const definition = isObject(declared) ? own(declared, ParameterKey) : undefined;
+    return ParameterValue === HIDDEN || (isObject(definition) && `${definition.Default as string}` === ParameterValue)
+      ? []
+      : [[ParameterKey, ParameterValue] as const];
+  });
+  const stackId = working.state.facts.get('')?.cdkwave?.stackId ?? source?.stack.StackId ?? context.stackId;
+  const planned = await planUpload(
+    { ...context, stackId },
+    { ...upload, parameters: { ...Object.fromEntries(inherited), ...upload.parameters } },
+  );
+
+  const { steps, changes, exports } = planned.work;
+  const given = source?.ids ?? new Map(Object.entries(importIds));
+  refuse(name, [
+    ...(source ? disagreements(source, upload.templates, Object.keys(steps)) : []),
+    ...(source ? await strangersInState(context, source, stackId) : []),
+    ...(source && migrate ? await obstaclesToRetiring(access.aws(), source) : []),
+    ...(source ? [] : [...given]).flatMap(([where, id]) => {
+      const record = working.state.resources.get(where);
+      const type = own(steps, where)?.resource.type;
+      if (type === undefined || type === NESTED_STACK)
+        return [
+          {
+            where,
+            message: 'The template has no such resource. Give a logical id, or Child~LogicalId inside a nested stack.',
+          },
+        ];
+      return record && physicalIdOf(record) !== id
+        ? [
+            {
+              where,
+              message:
+                'State already has another resource for it. Forget that one with "cdkwave state orphan --resource" first.',
+            },
+          ]
+        : [];
+    }),
+  ]);
+
+  const rows = new Set([...given.keys()].flatMap(enclosing));
+  const taken = Object.entries(steps).filter(
+    ([address, { action }]) => action === 'create' && (given.has(address) || rows.has(address)),
+  );
+  const addresses = new Set(taken.map(([address]) => address));
+  const isTaken = ({ stack, logicalId }: (typeof changes.resources)[number]): boolean =>
+    addresses.has(addressIn(stack.slice(name.length + 1), logicalId));
+  const whole = changes.resources.every(isTaken);
+  if (source && !migrate) {
+    const text = `CloudFormation still owns these resources: updating or deleting its stack ${name} changes or deletes them. Run this import again with --migrate-from-cloudformation to retire that stack.`;
+    append({ type: 'message', key: 'owner', level: 'WARNING', text });
+  }
+  const adoption: Planned = {
+    ...planned,
+    stackId,
+    idle: false,
+    refusals: [],
+    warnings: [],
+    work: {
+      ...planned.work,
+      steps: Object.fromEntries(taken),
+      removals: [],
+      exports: whole ? exports : { ...noWork().exports, imports: exports.imports },
+      changes: {
+        ...changes,
+        outputs: [],
+        resources: changes.resources.filter(isTaken).map((change) => ({ ...change, action: 'import', properties: [] })),
+      },
+      adoption: {
+        ids: Object.fromEntries([...given].filter(([address]) => addresses.has(address))),
+        whole,
+        retire:
+          source && migrate
+            ? [...source.templates.keys()].map((scope) => source.ids.get(scope)?.split('/')[1] ?? name)
+            : [],
+      },
+    },
+  };
+  if (job.isPreview) await dryRun(context, adoption.work, stackId);
+  return adoption;
+}
+
+/** A dry run reads each resource as the real run would, and refuses what that would. */
+async function dryRun(
+  { services, job, working, access, append }: PlanContext,
+  work: Work,
+  stackId: string,
+): Promise<void> {
+  const attributes = attributesOf(access, stackId, true, append);
+  const adopter = new Adopter({
+    plan: { ...work, stackId, options: job.run.options },
+    working,
+    access,
+    attributes,
+    evaluator: evaluatorOf(access, working, attributes, work.publicParameters),
+    ownership: new Ownership(working, services, access),
+    journal: { append },
+  });
+  await adopter.all();
+  const [first] = adopter.failures;
+  if (!first) return;
+  const problems = adopter.failures.map(({ path = '', message }) => ({ where: path, message }));
+  throw new CdkwaveError(first.code as ErrorCode, `${job.stack.name} cannot be imported.`, { problems });
+}
+
+/** Retiring CloudFormation's stack would leave its resource with no owner wherever state names another. */
+async function strangersInState(
+  { working, access }: PlanContext,
+  { ids }: Source,
+  stackId: string,
+): Promise<Problem[]> {
+  const problems = await inParallel([...ids], async ([address, given]): Promise<Problem[]> => {
+    const record = working.state.resources.get(address);
+    if (!record || record.resourceType === NESTED_STACK) return [];
+    const recorded = physicalIdOf(record);
+    if (given === recorded || given === record.cdkwave?.ref) return [];
+    const subject = { address, resourceType: record.resourceType, path: address, stackId, token: '' };
+    const call = new Call(access, subject, routeOf(record));
+    const request = await call.existing({ ...record, physicalId: given }, 'recorded');
+    if ((await identify(call.provider, routeOf(record), call.context, request)).physicalId === recorded) return [];
+    const message = `CloudFormation has ${given} for it, and state has another resource, ${recorded}. Keep CloudFormation's by destroying this stack or forgetting the other with "cdkwave state orphan --resource" first.`;
+    return [{ where: address, message }];
+  });
+  return problems.flat();
+}
+
+/** What would make CloudFormation refuse the delete, found before its stack is touched. */
+async function obstaclesToRetiring(aws: Aws, { stack }: Source): Promise<Problem[]> {
+  const where = stack.StackName ?? '';
+  const problems = stack.EnableTerminationProtection
+    ? [{ where, message: 'Its CloudFormation stack has termination protection. Turn that off first.' }]
+    : [];
+  for (const ExportName of (stack.Outputs ?? []).flatMap((output) => output.ExportName ?? [])) {
+    const { Imports = [] } = await aws
+      .client(CloudFormationClient)
+      .send(new ListImportsCommand({ ExportName }))
+      .catch((error: unknown) => {
+        if (/is not imported/.test(errorFields(error).message ?? '')) return { Imports: [] };
+        throw error;
+      });
+    if (Imports.length > 0)
+      problems.push({
+        where: `Export ${ExportName}`,
+        message: `The CloudFormation stacks ${Imports.join(', ')} import it. Migrate those first.`,
+      });
+  }
+  return problems;
+}
+
+function refuse(stack: string, problems: Problem[]): void {
+  if (problems.length > 0) throw new CdkwaveError('IMPORT_REFUSED', `${stack} cannot be imported.`, { problems });
+}

@@ -1,0 +1,39 @@
+import { own } from '../contract/json';
+import type { Command } from '../contract/request';
+import type { CommandPhases, CommandRules } from './command';
+import * as deploy from './deploy';
+import * as destroy from './destroy';
+import * as diff from './diff';
+import * as drift from './drift';
+import * as importing from './import';
+import * as orphan from './orphan';
+import * as rollback from './rollback';
+
+const RULES: Record<Command, CommandRules> = {
+  deploy: deploy.rules,
+  destroy: destroy.rules,
+  diff: diff.rules,
+  drift: drift.rules,
+  import: importing.rules,
+  orphan: orphan.rules,
+  rollback: rollback.rules,
+};
+
+const PHASES: Record<Command, CommandPhases> = {
+  deploy: deploy.phases,
+  destroy: destroy.phases,
+  diff: diff.phases,
+  drift: drift.phases,
+  import: importing.phases,
+  orphan: orphan.phases,
+  rollback: rollback.phases,
+};
+
+/** A journal or a history may name a command of another release, or of cdkd. That has the default rules. */
+export function rulesOf(command: string | undefined): CommandRules {
+  return own<CommandRules>(RULES, command ?? '') ?? {};
+}
+
+export function phasesOf(command: Command): CommandPhases {
+  return PHASES[command];
+}

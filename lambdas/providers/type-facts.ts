@@ -1,0 +1,70 @@
+import { own } from '../contract/json';
+import type { Policy, Route } from '../contract/state';
+import { specOf } from './spec';
+
+// Facts about resource types that hold whichever provider manages them, Cloud Control included.
+
+const GLOBAL = /^AWS::(IAM|Route53|CloudFront|Organizations)::|^AWS::S3::Bucket(Policy)?$/;
+
+/** Whether a type's names are shared by all regions, so that stacks in different ones can collide. */
+export function isGlobalType(type: string): boolean {
+  return GLOBAL.test(type);
+}
+
+const NEVER_GUESSED: Record<string, string[]> = {
+  'AWS::EC2::Instance': ['PrivateIp', 'PublicIp', 'PrivateDnsName', 'PublicDnsName', 'AvailabilityZone'],
+  'AWS::EC2::VPC': ['DefaultSecurityGroup'],
+  'AWS::EC2::SecurityGroup': ['VpcId'],
+  'AWS::CloudFront::Distribution': ['DomainName'],
+  'AWS::RDS::DBProxy': ['VpcId'],
+  'AWS::RDS::DBProxyEndpoint': ['VpcId'],
+};
+
+/** Whether the physical id is no fair stand-in for this attribute when AWS does not give it. */
+export function isNeverGuessed(type: string, attribute: string): boolean {
+  return own(NEVER_GUESSED, type)?.includes(attribute) ?? false;
+}
+
+const SECONDS: Record<string, number> = {
+  'AWS::DynamoDB::Table': 10,
+  'AWS::Lambda::Function': 8,
+  'AWS::Lambda::EventSourceMapping': 10,
+  'AWS::S3::Bucket': 2,
+};
+const CLOUD_CONTROL_SECONDS = 10;
+
+/** Roughly how long an operation takes. The scheduler starts the longest path first. */
+export function expectedSecondsOf(type: string, route: Route): number {
+  return route === 'cc-api' ? CLOUD_CONTROL_SECONDS : (own(SECONDS, type) ?? 1);
+}
+
+/** The service whose rate limit a type's calls count against. */
+export function serviceOf(type: string): string | undefined {
+  return type.split('::')[1];
+}
+
+/** Whether many resources of a type have one name, as the versions of a layer do. */
+export function sharesName(type: string): boolean {
+  return type === 'AWS::Lambda::LayerVersion';
+}
+
+/** CloudFormation's `DeletionPolicy` and `UpdateReplacePolicy` where a template gives none, if that is not `Delete`. */
+export function defaultPolicyOf(type: string, properties: Record<string, unknown> | undefined): Policy | undefined {
+  const isLoneInstance = type === 'AWS::RDS::DBInstance' && properties?.DBClusterIdentifier === undefined;
+  return type === 'AWS::RDS::DBCluster' || isLoneInstance ? 'Snapshot' : undefined;
+}
+
+/** The properties that name a resource: those that a template must give for it to have a name, and the other parts. */
+export function namingPropertiesOf(
+  type: string,
+  naming?: { property?: string },
+): { required: string[]; parts: string[] } {
+  const spec = specOf(type);
+  // A name is often unique only within a parent, such as an alias within its function.
+  const parents = (spec?.createOnly ?? []).flatMap(([name = '', ...rest]) =>
+    rest.length === 0 && /(Name|Id|Arn|^Cluster|^Scope)$/.test(name) ? [name] : [],
+  );
+  const parts = [...(spec?.ref ?? []), ...(spec?.identifier ?? []), ...parents, 'GroupName'];
+  const required = naming ? [naming.property ?? ''] : (spec?.identifier ?? []);
+  return { required, parts };
+}

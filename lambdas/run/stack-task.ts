@@ -1,0 +1,42 @@
+import { refuseRedrive, type Services } from '../apply/services';
+import { acceptedRun, StackJob } from '../apply/stack-job';
+import { rulesOf } from '../commands';
+import { CdkwaveError, toFailure } from '../contract/errors';
+import { runKeys } from '../contract/keys';
+import type { StackCursor } from '../contract/tasks';
+import { guarded } from '../secrets/boundary';
+import { getJson } from '../store/objects';
+import { Vault } from '../store/vault';
+import { resultAfter, subjectOf } from './ending';
+
+export async function openJob(services: Services, cursor: StackCursor): Promise<StackJob> {
+  const run = await getJson(services.runs, runKeys.run(cursor.runId), acceptedRun);
+  const requested = run?.stacks[cursor.stack];
+  if (!run || !requested) throw new CdkwaveError('REQUEST_INVALID', 'No run has accepted this stack.');
+  const isPreview = run.options.dryRun || (rulesOf(run.command).isPreview?.(run.options) ?? false);
+  return new StackJob(services, cursor, run, requested, isPreview);
+}
+
+/**
+ * Runs a task of the `stack` machine. An error that a user can act on ends the stack, with a result that says what the
+ * run had done until then. Any other is thrown, for the machine to retry.
+ */
+export async function stackTask(
+  services: Services & { vault?: Vault },
+  cursor: StackCursor,
+  task: (job: StackJob) => Promise<StackCursor>,
+): Promise<StackCursor> {
+  // Only a task with a vault can hold a secret. Its own services are changed, so that it keeps no unguarded bucket.
+  if (services.vault) Object.assign(services, guarded(services, services.vault));
+  const job = await openJob(services, cursor);
+  try {
+    refuseRedrive(services);
+    return await task(job).catch(async (error: unknown) => {
+      if (!(error instanceof CdkwaveError)) throw error;
+      return job.end(await resultAfter(services, subjectOf(job), toFailure(error)));
+    });
+  } catch (error) {
+    if (!(error instanceof CdkwaveError)) throw error;
+    return job.fail(error);
+  }
+}

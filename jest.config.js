@@ -1,8 +1,47 @@
+// A test file is in the quick tier, `unit`, unless it is in test/e2e or is listed here. `npm test` runs every tier.
+
+/** These run in process, but each takes many seconds. */
+const SLOW = [
+  'apply/crash-points',
+  'apply/schedules',
+  'approval/crash-points',
+  'cli/import-directions',
+  'infra/control-plane',
+  'infra/nag',
+  'model/model',
+  'providers/apigateway/constructs',
+  'providers/constructs',
+  'scripts/scripts',
+  'template/bounds',
+  'template/nested',
+];
+
+/** These need the emulator, its Python, or Chromium. */
+const INTEGRATION = [
+  'cli/report/page',
+  'providers/conformance',
+  'providers/custom-resource/index',
+  'providers/ec2/links',
+  'providers/lambda/inline-code',
+  'providers/messaging-and-settings',
+  'providers/s3-dynamodb-iam-lambda',
+  'providers/stepfunctions/state-machine',
+  'run/macros',
+  'scrub/aws',
+  'statemachines/machines',
+  'support/proxy',
+];
+
+const files = (names) => names.map((name) => `<rootDir>/test/${name}.test.ts`);
+
 const shared = {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+  testEnvironment: '<rootDir>/test/support/jest/sandbox.js',
   setupFiles: ['<rootDir>/test/support/environment.ts'],
   modulePathIgnorePatterns: ['<rootDir>/dist/', '/cdk\\.out/'],
 };
+const inProcess = { ...shared, setupFiles: [...shared.setupFiles, '<rootDir>/test/support/jest/no-emulator.ts'] };
+const withEmulator = { ...shared, globalSetup: '<rootDir>/test/support/jest/homes.ts' };
 
 module.exports = {
   maxWorkers: 2,
@@ -10,11 +49,13 @@ module.exports = {
   workerIdleMemoryLimit: '1500MB',
   projects: [
     {
-      ...shared,
+      ...inProcess,
       displayName: 'unit',
-      testMatch: ['<rootDir>/test/**/*.test.ts'],
-      testPathIgnorePatterns: ['/test/e2e/'],
+      testMatch: files(['**/*']),
+      testPathIgnorePatterns: ['<rootDir>/test/e2e/', ...files([...SLOW, ...INTEGRATION])],
     },
-    { ...shared, displayName: 'e2e', testMatch: ['<rootDir>/test/e2e/**/*.test.ts'] },
+    { ...inProcess, displayName: 'slow', testMatch: files(SLOW) },
+    { ...withEmulator, displayName: 'integration', testMatch: files(INTEGRATION) },
+    { ...withEmulator, displayName: 'e2e', testMatch: files(['e2e/**/*']) },
   ],
 };

@@ -5,6 +5,7 @@ module.exports = {
   rootDir: '../..',
   transform: projects[0].transform,
   modulePathIgnorePatterns: projects[0].modulePathIgnorePatterns,
+  globalSetup: '<rootDir>/test/support/jest/homes.ts',
   testMatch: ['shop', 'examples', 'adopt'].map((name) => `<rootDir>/test/e2e/${name}.test.ts`),
   testNamePattern: '^(?!examples/site|cdkwave deploys its own)',
   testTimeout: 45 * 60_000,

@@ -2,18 +2,13 @@ import { createHash } from 'node:crypto';
 import { approveTask, decideTask } from '../../lambdas/approval/decisions';
 import { approvalKeys, runKeys } from '../../lambdas/contract/keys';
 import { ref, resource } from '../support/apps';
-import { child, thing } from '../support/simulation';
+import { thing } from '../support/simulation';
 import { refusal } from '../support/simulation/cloud';
-import { expectNothingLost } from '../support/simulation/promises';
-import { ANY_CHANGE, HOUR, Office } from './support';
+import { ANY_CHANGE, family, HOUR, Office } from './support';
 
 const exporting = { Outputs: { Out: { Value: 'x', Export: { Name: 'shared' } } } };
 const ONE = { resources: { A: thing({ Value: '1' }), B: thing() } };
 const TWO = { resources: { A: thing({ Value: '2' }) }, template: exporting };
-const family = (Value: string, own = {}) => ({
-  resources: { A: thing({ Value }), Child: child({}, { DependsOn: 'A' }), ...own },
-  nested: { Child: { Resources: { Inner: thing({ Shape: Value }) } } },
-});
 
 let sim: Office;
 let before: ReturnType<Office['snapshot']>;
@@ -297,31 +292,4 @@ describe('A protected stack', () => {
       undefined,
     ]);
   });
-});
-
-test.each(['', 'App~Child'])('A Lambda may die at any call around a question (rejecting [%s])', async (reject) => {
-  const attempt = async (at: number, die?: 'before' | 'after') => {
-    const office = new Office();
-    await office.deploy(family('1'));
-    const first = office.calls.length;
-    office.faultAt = () => office.calls.length - first === at && { die };
-    const ending = await office.attended(family('2'), ANY_CHANGE, { reject });
-    const verdicts = ending.events.flatMap(({ decision }) => decision?.verdict ?? []);
-    const value = reject ? '1' : '2';
-    expect({ at, verdicts, exitCode: ending.exitCode, crashes: office.crashes }).toEqual({
-      at,
-      verdicts: ['approved', reject ? 'rejected' : 'approved'],
-      exitCode: reject ? 1 : 0,
-      crashes: [],
-    });
-    expect([office.live('A')!.properties.Value, office.live('Inner', 'App~Child')!.properties.Shape]).toEqual([
-      value,
-      value,
-    ]);
-    expect(office.runs.written.filter(({ key }) => key.startsWith('decisions/'))).toHaveLength(2);
-    expectNothingLost(office, [ending]);
-    return office.calls.length - first;
-  };
-  const calls = await attempt(0);
-  for (let at = 1; at <= calls; at++) for (const die of ['before', 'after'] as const) await attempt(at, die);
 });

@@ -3,10 +3,16 @@ import { decideTask } from '../../lambdas/approval/decisions';
 import type { Question, Authority } from '../../lambdas/contract/approval';
 import { approvalKeys } from '../../lambdas/contract/keys';
 import type { Command, RunOptions } from '../../lambdas/contract/request';
-import { type SimulatedStack, Simulation } from '../support/simulation';
+import { child, type SimulatedStack, Simulation, thing } from '../support/simulation';
 
 export const HOUR = 3_600_000;
 export const ANY_CHANGE = { requireApproval: 'any-change', approvalVia: 'console' } as const;
+
+/** A stack and its nested stack, which both change with `Value`. */
+export const family = (Value: string, own = {}) => ({
+  resources: { A: thing({ Value }), Child: child({}, { DependsOn: 'A' }), ...own },
+  nested: { Child: { Resources: { Inner: thing({ Shape: Value }) } } },
+});
 
 /** A simulation with people in it. */
 export class Office extends Simulation {

@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { SQS } from '@aws-sdk/client-sqs';
-import { folderWith } from '../cli/fixtures';
 import { cli, ROOT } from '../support/control-plane';
-import { freePort } from '../support/emulator';
+import { freePort, newHome } from '../support/emulator';
 
 let env: NodeJS.ProcessEnv;
 
@@ -13,7 +12,7 @@ afterEach(() => cli(['local', 'stop'], { env }));
 
 test('The demo deploys the example, shows a row, a change, an approval and a scrub, and leaves a stack that can be destroyed', async () => {
   const port = await freePort();
-  const home = folderWith();
+  const home = newHome();
   // None of the user's own settings would work, so the demo can pass only by ignoring them.
   const users = { AWS_PROFILE: 'production', AWS_REGION: 'eu-west-1', CDKWAVE_APP: 'false' };
   env = { ...process.env, CDKWAVE_HOME: home, CDK_HOME: join(home, 'cdk'), CDKWAVE_DEMO_PORT: `${port}` };

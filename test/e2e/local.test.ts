@@ -12,7 +12,7 @@ import { cli, useControlPlane } from '../support/control-plane';
 
 // The command that starts the emulator has this in its environment.
 process.env.USERS_OWN_SECRET = 'hunter2';
-const plane = useControlPlane();
+const plane = useControlPlane({ ownEmulator: true });
 
 const status = async () => JSON.parse((await cli(['local', 'status', '--json'])).stdout);
 const waveEndpoint = async () =>

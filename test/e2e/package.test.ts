@@ -4,11 +4,11 @@ import { dirname, join } from 'node:path';
 import { dependencies, peerDependencies } from '../../package.json';
 import { parameter, scratchFolder, stackOf } from '../support/apps';
 import { ROOT } from '../support/control-plane';
-import { freePort, START_TIMEOUT_MS } from '../support/emulator';
+import { freePort, newHome, START_TIMEOUT_MS } from '../support/emulator';
 
 const project = scratchFolder();
 const home = join(project, 'node_modules', 'cdkwave');
-const env = { ...process.env, CDKWAVE_HOME: join(project, 'home') };
+const env = { ...process.env, CDKWAVE_HOME: newHome() };
 const sh = (command: string, args: string[], cwd = project) =>
   execFileSync(command, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
 const cdkwave = (...args: string[]) => sh(process.execPath, [join(home, 'bin', 'cdkwave.js'), ...args]);

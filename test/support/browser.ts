@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
+import { homesFolder } from './jest/homes';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 const ARGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
@@ -23,6 +24,8 @@ export function browserTest(title: string, body: () => Promise<void>) {
 
 /** Gives a way to open files in one browser, which starts when it is first needed. */
 export function useBrowser() {
+  // Refuses a file that is in the wrong tier.
+  homesFolder();
   let browser: Browser | undefined;
   afterAll(() => browser?.close());
   return async (file: string, options: BrowserContextOptions = {}) => {

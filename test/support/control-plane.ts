@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
@@ -10,7 +10,7 @@ import { InstanceFiles } from '../../cli/local/instance';
 import { commandLineOf } from '../../cli/local/processes';
 import { CONTROL_PLANE_PARAMETER, controlPlane, type ControlPlaneInfo } from '../../lambdas/contract/control-plane';
 import type { FunctionName } from '../../lambdas/contract/tasks';
-import { freePort, START_TIMEOUT_MS } from './emulator';
+import { emptyEmulator, freePort, newHome, START_TIMEOUT_MS } from './emulator';
 import { AwsProxy } from './proxy';
 
 export const ROOT = join(__dirname, '..', '..');
@@ -86,44 +86,53 @@ export class LocalControlPlane {
   /** Only with `{proxy: true}`. Its rules and calls are reset after each test. */
   proxy!: AwsProxy;
 
-  async start({ proxy = false, flags = [] as string[] } = {}) {
-    this.home = mkdtempSync(join(tmpdir(), 'cdkwave-test-'));
+  /** Where the emulator keeps its files. */
+  private files!: InstanceFiles;
+  private shared = false;
+
+  constructor(private readonly makeHome = () => mkdtempSync(join(tmpdir(), 'cdkwave-test-'))) {}
+
+  /** With `shared`, it is installed on the jest worker's emulator. Otherwise it starts an emulator of its own. */
+  async start({ proxy = false, flags = [] as string[], shared = false } = {}) {
+    this.shared = shared;
+    this.home = this.makeHome();
+    this.files = new InstanceFiles(this.home);
     Object.assign(process.env, { CDKWAVE_HOME: this.home, CDK_HOME: join(this.home, 'cdk') });
-    if (!onAccount()) await this.startEmulator(proxy, flags);
+    if (!onAccount()) await this.install(shared ? await this.borrowEmulator() : await freePort(), proxy, flags);
     const { Parameter } = await new SSMClient().send(new GetParameterCommand({ Name: CONTROL_PLANE_PARAMETER }));
     this.info = controlPlane.parse(JSON.parse(Parameter!.Value!));
   }
 
-  private async startEmulator(proxy: boolean, flags: string[]) {
-    const port = await freePort();
-    if (proxy) this.proxy = await AwsProxy.start(port);
+  /** Gives its port. Through the link, `cdkwave local start` and `--local` find it from this file's home. */
+  private async borrowEmulator() {
+    const { files, port } = await emptyEmulator();
+    symlinkSync(files.folder, this.files.folder);
+    this.files = files;
+    return port;
+  }
 
-    const started = await cli([
-      'local',
-      'start',
-      '--port',
-      `${port}`,
-      ...(proxy ? ['--via', this.proxy.url] : []),
-      ...flags,
-    ]);
+  private async install(port: number, proxy: boolean, flags: string[]) {
+    if (proxy) this.proxy = await AwsProxy.start(port);
+    const via = proxy ? ['--via', this.proxy.url] : [];
+    const started = await cli(['local', 'start', '--port', `${port}`, ...via, ...flags]);
     if (started.code !== 0) throw new Error(`"cdkwave local start" failed:\n${started.stderr}`);
 
-    const files = new InstanceFiles(this.home);
-    Object.assign(process.env, environmentFor(files, port));
+    Object.assign(process.env, environmentFor(this.files, port));
     this.url = process.env.AWS_ENDPOINT_URL!;
-    this.logPath = files.log;
+    this.logPath = this.files.log;
   }
 
   async stop() {
     for (const child of children) child.kill('SIGKILL');
-    await (onAccount() ? cli(['state', 'destroy', '--all', '--yes']) : stopEmulator(new InstanceFiles(this.home)));
+    if (onAccount()) await cli(['state', 'destroy', '--all', '--yes']);
+    else if (!this.shared) await stopEmulator(this.files);
     await this.proxy?.close();
     rmSync(this.home, { recursive: true, force: true });
   }
 
   /** The process ids of a function's Lambda workers, busy or idle. */
   workers(name: FunctionName): number[] {
-    const prefix = join(new InstanceFiles(this.home).scratch, `ministack-lambda-cdkwave-${name}-`);
+    const prefix = join(this.files.scratch, `ministack-lambda-cdkwave-${name}-`);
     return processIds().filter((pid) => commandLineOf(pid)?.includes(prefix));
   }
 }
@@ -134,11 +143,14 @@ function processIds(): number[] {
   return listed.map(Number).filter((pid) => pid > 0);
 }
 
-/** Gives this test file a control plane of its own, and points the CLI and every SDK client made in a test at it. */
-export function useControlPlane({ proxy = false, flags = (): string[] => [] } = {}): LocalControlPlane {
-  const plane = new LocalControlPlane();
+/**
+ * Gives this test file a newly installed control plane in an otherwise empty account, and points the CLI and every SDK
+ * client made in a test at it. `ownEmulator` is for a file that tests how the emulator itself starts and stops.
+ */
+export function useControlPlane({ proxy = false, flags = (): string[] => [], ownEmulator = false } = {}) {
+  const plane = new LocalControlPlane(newHome);
 
-  beforeAll(() => plane.start({ proxy, flags: flags() }), START_TIMEOUT_MS);
+  beforeAll(() => plane.start({ proxy, flags: flags(), shared: !ownEmulator }), START_TIMEOUT_MS);
   afterEach(() => plane.proxy?.reset());
   afterAll(() => plane.stop());
   return plane;

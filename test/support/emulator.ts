@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, truncateSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { paginateListStateMachines, SFN } from '@aws-sdk/client-sfn';
 import { launchEmulator, stopEmulator } from '../../cli/local/emulator';
 import { installEmulator } from '../../cli/local/install';
-import { InstanceFiles, urlOf } from '../../cli/local/instance';
+import { type Instance, InstanceFiles, LOCAL_REGION, urlOf } from '../../cli/local/instance';
+import { homesFolder } from './jest/homes';
 
 /** The first start on a machine downloads the emulator. */
 export const START_TIMEOUT_MS = 15 * 60_000;
@@ -18,18 +19,56 @@ export async function freePort() {
   return port;
 }
 
-/** Gives this test file an emulator of its own, with no control plane, and points every SDK client at it. */
-export function useEmulator() {
-  let home: string;
-  beforeAll(async () => {
-    home = mkdtempSync(join(tmpdir(), 'cdkwave-test-'));
-    const python = await installEmulator(() => undefined, process.env);
-    process.env.AWS_ENDPOINT_URL = urlOf(
-      await launchEmulator(python, new InstanceFiles(home), await freePort(), process.env.PATH),
-    );
-  }, START_TIMEOUT_MS);
-  afterAll(async () => {
-    await stopEmulator(new InstanceFiles(home));
-    rmSync(home, { recursive: true, force: true });
+/** A new `CDKWAVE_HOME`. When jest ends, it stops any emulator that is still running there and removes the folder. */
+export function newHome() {
+  return mkdtempSync(join(homesFolder(), 'home-'));
+}
+
+/**
+ * Gives this jest worker's emulator with nothing in it, and starts it if need be. A worker runs one test file at a time,
+ * so the file has the emulator to itself.
+ */
+export async function emptyEmulator() {
+  const files = new InstanceFiles(join(homesFolder(), `worker-${process.env.JEST_WORKER_ID}`));
+  const running = files.running();
+  if (running && (await reset(running, files).catch(() => false))) return { files, port: running.port };
+
+  await stopEmulator(files);
+  const python = await installEmulator(() => undefined, process.env);
+  const { port } = await launchEmulator(python, files, await freePort(), process.env.PATH);
+  return { files, port };
+}
+
+/** Gives false when a reset is not enough, because an execution could go on and call the next file's functions. */
+async function reset(instance: Instance, files: InstanceFiles) {
+  if (await hasOpenExecution(instance)) return false;
+  const response = await fetch(`${urlOf(instance)}/_ministack/reset`, {
+    method: 'POST',
+    signal: AbortSignal.timeout(30_000),
   });
+  await response.arrayBuffer();
+  truncateSync(files.log);
+  files.save({ ...instance, ready: false, via: undefined });
+  return response.ok;
+}
+
+/** One that was stopped counts too: the emulator marks it as aborted, but lets its thread run on. */
+async function hasOpenExecution(instance: Instance) {
+  const requestHandler = { requestTimeout: 30_000, throwOnRequestTimeout: true };
+  const client = new SFN({ endpoint: urlOf(instance), region: LOCAL_REGION, maxAttempts: 1, requestHandler });
+  for await (const { stateMachines = [] } of paginateListStateMachines({ client }, {})) {
+    for (const { stateMachineArn } of stateMachines) {
+      for (const statusFilter of ['RUNNING', 'ABORTED'] as const) {
+        if ((await client.listExecutions({ stateMachineArn, statusFilter })).executions?.length) return true;
+      }
+    }
+  }
+  return false;
+}
+
+/** Gives this test file an empty emulator, with no control plane, and points every SDK client at it. */
+export function useEmulator() {
+  beforeAll(async () => {
+    process.env.AWS_ENDPOINT_URL = urlOf(await emptyEmulator());
+  }, START_TIMEOUT_MS);
 }

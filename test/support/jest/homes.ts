@@ -1,0 +1,31 @@
+// Emulators outlive the test file that started them. Their homes are in one folder, which jest's main process clears away.
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { InstanceFiles } from '../../../cli/local/instance';
+import { killGroup } from '../../../cli/local/processes';
+
+/** Throws in a tier that may not start an emulator. */
+export function homesFolder() {
+  const folder = process.env.TEST_HOMES;
+  if (folder) return folder;
+  throw new Error('This test file needs an emulator or a browser. Add it to INTEGRATION in jest.config.js.');
+}
+
+/** Jest's `globalSetup`. The clean-up is no `globalTeardown`, because jest skips that after Ctrl-C. */
+export default function setUp() {
+  // Watch mode calls this before every run.
+  if (process.env.TEST_HOMES) return;
+  const folder = (process.env.TEST_HOMES = mkdtempSync(join(tmpdir(), 'cdkwave-test-')));
+
+  process.once('exit', () => {
+    for (const home of readdirSync(folder)) {
+      const instance = new InstanceFiles(join(folder, home)).running();
+      if (instance) killGroup(instance.pid);
+    }
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  });
+  for (const [signal, code] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM: 143 })) {
+    process.once(signal, () => process.exit(code));
+  }
+}

@@ -21,27 +21,24 @@ import { nameAs, sameName, ZONE_BUSY } from '../shared/dns';
 import { ignoring, present } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
-import { oneOf, tagList, text } from '../shared/schema';
+import { oneOf, partial, tagList, text, textList } from '../shared/schema';
 import { runSubsteps } from '../shared/steps';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
 import { waitForUsers } from './in-use';
 import { issued, writeValidationRecords } from './validation';
 
-const schema = z
-  .strictObject({
-    SubjectAlternativeNames: z.array(text),
-    ValidationMethod: oneOf<ValidationMethod>(),
-    DomainValidationOptions: z.array(
-      z.strictObject({ DomainName: text, HostedZoneId: text.optional(), ValidationDomain: text.optional() }),
-    ),
-    CertificateAuthorityArn: text,
-    CertificateExport: oneOf<CertificateExport>(),
-    CertificateTransparencyLoggingPreference: oneOf<CertificateTransparencyLoggingPreference>(),
-    KeyAlgorithm: oneOf<KeyAlgorithm>(),
-    Tags: tagList,
-  })
-  .partial()
-  .extend({ DomainName: text });
+const schema = partial({
+  SubjectAlternativeNames: textList,
+  ValidationMethod: oneOf<ValidationMethod>(),
+  DomainValidationOptions: z.array(
+    z.strictObject({ DomainName: text, HostedZoneId: text.optional(), ValidationDomain: text.optional() }),
+  ),
+  CertificateAuthorityArn: text,
+  CertificateExport: oneOf<CertificateExport>(),
+  CertificateTransparencyLoggingPreference: oneOf<CertificateTransparencyLoggingPreference>(),
+  KeyAlgorithm: oneOf<KeyAlgorithm>(),
+  Tags: tagList,
+}).extend({ DomainName: text });
 type Properties = z.infer<typeof schema>;
 
 const NOT_FOUND = 'ResourceNotFoundException';
@@ -59,10 +56,8 @@ export const certificate: Provider<Properties> = {
   async find({ aws }, { properties, tags: { [OPERATION_TAG]: operation } }) {
     if (operation === undefined) return undefined;
     const client = aws.client(ACMClient);
-    for await (const page of paginateListCertificates(
-      { client },
-      { Includes: { keyTypes: Object.values(KeyAlgorithm) } },
-    )) {
+    const input = { Includes: { keyTypes: Object.values(KeyAlgorithm) } };
+    for await (const page of paginateListCertificates({ client }, input)) {
       for (const { CertificateArn = '', DomainName } of page.CertificateSummaryList ?? []) {
         if (!sameName(DomainName, properties.DomainName)) continue;
         const tags = await tagsOf(client, CertificateArn);
@@ -86,7 +81,7 @@ export const certificate: Provider<Properties> = {
         Export,
       },
       IdempotencyToken: token.replaceAll('-', ''),
-      Tags: unlessEmpty(toTagList(tags)),
+      Tags: tagListOrNone(tags),
     });
     return done(madeOf(present((await aws.client(ACMClient).send(command)).CertificateArn, 'certificate ARN')));
   },
@@ -94,7 +89,7 @@ export const certificate: Provider<Properties> = {
   complete(context, { physicalId, properties, checkpoint }) {
     const acm = context.aws.client(ACMClient);
     const { ValidationMethod, DomainValidationOptions = [] } = properties;
-    return runSubsteps({ transient: [{ name: NOT_FOUND }], busy: [ZONE_BUSY] }, checkpoint, [
+    return runSubsteps({ transient: [NOT_FOUND], busy: [ZONE_BUSY] }, checkpoint, [
       ValidationMethod === 'DNS' &&
         (async () => writeValidationRecords(context, await get(acm, physicalId), DomainValidationOptions)),
       context.wait !== 'none' && (async () => issued(await get(acm, physicalId))),
@@ -141,7 +136,7 @@ export const certificate: Provider<Properties> = {
         ValidationMethod: live.DomainValidationOptions?.[0]?.ValidationMethod ?? declared.ValidationMethod,
         CertificateAuthorityArn: live.CertificateAuthorityArn,
         CertificateTransparencyLoggingPreference: live.Options?.CertificateTransparencyLoggingPreference,
-        Tags: unlessEmpty(toTagList(await tagsOf(acm, physicalId))),
+        Tags: tagListOrNone(await tagsOf(acm, physicalId)),
       }),
     };
   },

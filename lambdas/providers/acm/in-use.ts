@@ -9,8 +9,8 @@ const DELAY_MS = 3000;
 const TRIES = { using: 0, unknown: 10, released: 45 };
 
 /**
- * ACM goes on counting a user for some time after it has let go. A distribution can be asked, and is waited for only
- * if it has. Any other user gets half a minute.
+ * ACM lists a certificate as in use for some time after its user has dropped it. A distribution can be checked, and is
+ * waited for only if it has dropped it. Any other user gets half a minute.
  */
 export async function waitForUsers(
   context: Context,

@@ -46,7 +46,7 @@ export async function writeValidationRecords(
   return undefined;
 }
 
-/** The reason of the wait names what someone may have to do by hand. */
+/** Pending until the certificate is issued, with a reason that names the records someone may have to add by hand. */
 export function issued(live: CertificateDetail): Pending | undefined {
   const { Status, FailureReason = 'no reason was given', DomainValidationOptions = [] } = live;
   if (Status === 'ISSUED') return undefined;

@@ -16,9 +16,9 @@ const STOCK_POLICY = /:iam::aws:policy\/service-role\/AmazonAPIGatewayPushToClou
 const GENERATED_NAME = /CloudWatchRole[0-9A-F]{8}|-(?![a-z]+$)[A-Za-z0-9]{12,13}$/;
 
 /**
- * The role with which API Gateway writes logs: one setting for a whole region. The CDK sets it from every API, each
- * time to a stock role of its own. Those are all alike, so one that another stack set stays, and stands in for ours.
- * Any other role of another owner is never replaced either, and only our own is ever cleared.
+ * The role with which API Gateway writes logs is one setting for a whole region. The CDK sets it from every API, each
+ * time to a standard ("stock") role of its own. Those roles are all alike, so one that another stack set is accepted in
+ * place of ours. Another owner's role is never replaced or cleared.
  */
 export const account: Provider<Properties> = {
   type: 'AWS::ApiGateway::Account',
@@ -28,22 +28,24 @@ export const account: Provider<Properties> = {
 
   create: (context, { stackId, properties, checkpoint }) =>
     gatewayCall(checkpoint, async () => {
-      await move(context, stackId, undefined, properties.CloudWatchRoleArn);
+      await changeRole(context, stackId, undefined, properties.CloudWatchRoleArn);
       return { physicalId: Id, attributes: { Id } };
     }),
 
   update: (context, { stackId, previous, properties, checkpoint }) =>
-    gatewaySubsteps(checkpoint, () => move(context, stackId, previous.CloudWatchRoleArn, properties.CloudWatchRoleArn)),
+    gatewaySubsteps(checkpoint, () =>
+      changeRole(context, stackId, previous.CloudWatchRoleArn, properties.CloudWatchRoleArn),
+    ),
 
   delete: (context, { stackId, properties, checkpoint }) =>
-    gatewaySubsteps(checkpoint, () => move(context, stackId, properties.CloudWatchRoleArn, undefined)),
+    gatewaySubsteps(checkpoint, () => changeRole(context, stackId, properties.CloudWatchRoleArn, undefined)),
 
   async read(context, { properties: { CloudWatchRoleArn: declared } }): Promise<Live | undefined> {
     if (!declared) return { properties: {}, attributes: { Id } };
     const current = await currentRole(context);
     if (!current) return undefined;
-    const standsIn = current !== declared && (await kindOf(context, current)) === 'stock';
-    const same = standsIn && (await kindOf(context, declared)) === 'stock';
+    const standsIn = current !== declared && (await classifyRole(context, current)) === 'stock';
+    const same = standsIn && (await classifyRole(context, declared)) === 'stock';
     return { properties: { CloudWatchRoleArn: same ? declared : current }, attributes: { Id } };
   },
 };
@@ -52,12 +54,12 @@ async function currentRole({ aws }: Context): Promise<string> {
   return (await aws.client(APIGatewayClient).send(new GetAccountCommand({}))).cloudwatchRoleArn ?? '';
 }
 
-async function move(context: Context, stackId: string, ours: string | undefined, wanted = ''): Promise<void> {
+async function changeRole(context: Context, stackId: string, ours: string | undefined, wanted = ''): Promise<void> {
   const current = await currentRole(context);
   if (current === wanted || (!wanted && current !== ours)) return;
-  const kind = current && current !== ours ? await kindOf(context, current) : undefined;
+  const kind = current && current !== ours ? await classifyRole(context, current) : undefined;
   if (kind === 'chosen' || (kind === 'stock' && !isNamedAfter(stackId, current))) {
-    if (kind === 'stock' && (await kindOf(context, wanted)) === 'stock') return;
+    if (kind === 'stock' && (await classifyRole(context, wanted)) === 'stock') return;
     throw new CdkwaveError(
       'NAME_TAKEN',
       `API Gateway writes all its logs in ${context.env.region} as ${current}, which this stack did not set, so it was left alone. ` +
@@ -70,13 +72,13 @@ async function move(context: Context, stackId: string, ours: string | undefined,
   await context.aws.client(APIGatewayClient).send(command);
 }
 
-/** A generated name begins with its stack's, so such a role is from another of this stack's APIs, or an earlier one. */
+/** Whether the role's name was generated for this stack, as for another of its APIs or an earlier one. */
 function isNamedAfter(stackId: string, arn: string): boolean {
   const [, stack = ''] = stackId.split('/');
   return arn.slice(arn.lastIndexOf('/') + 1).startsWith(`${stack}-`);
 }
 
-async function kindOf({ aws, env }: Context, arn: string): Promise<'gone' | 'stock' | 'chosen'> {
+async function classifyRole({ aws, env }: Context, arn: string): Promise<'gone' | 'stock' | 'chosen'> {
   if (arn.split(':')[4] !== env.account) return 'chosen';
   const iam = aws.client(IAMClient);
   const RoleName = arn.slice(arn.lastIndexOf('/') + 1);

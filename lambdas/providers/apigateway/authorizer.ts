@@ -19,9 +19,8 @@ import {
   unlessMissing,
 } from '../shared/api-gateway';
 import { asDeclared } from '../shared/as-declared';
-import { present } from '../shared/errors';
-import { idLike, PLAIN } from '../shared/ids';
-import { number, oneOf, text } from '../shared/schema';
+import { idLike, PLAIN, withIdAttribute } from '../shared/ids';
+import { number, oneOf, text, textList } from '../shared/schema';
 import { withCleanup } from '../shared/steps';
 import * as patch from './patch';
 import { camel, pascal } from './shapes';
@@ -36,7 +35,7 @@ const schema = z.strictObject({
   AuthorizerUri: text.optional(),
   IdentitySource: text.optional(),
   IdentityValidationExpression: text.optional(),
-  ProviderARNs: z.array(text).optional(),
+  ProviderARNs: textList.optional(),
 });
 type Properties = z.infer<typeof schema>;
 
@@ -55,7 +54,7 @@ export const authorizer: Provider<Properties> = {
   create: (context, { properties, checkpoint }) =>
     withCleanup((exists) =>
       gatewayCall(checkpoint, async () => {
-        // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
+        // The engine has checked that no other owner has this name, so an existing one is this stack's, and is reused.
         const earlier = await findByKey(context, properties);
         if (!earlier)
           return madeOf(
@@ -82,18 +81,16 @@ export const authorizer: Provider<Properties> = {
   async read(context, { physicalId, properties }) {
     const live = await unlessMissing(get(context, properties, physicalId));
     const defaults = { AuthType: [authTypeOf(properties)], AuthorizerResultTtlInSeconds: [DEFAULT_TTL] };
-    return (
-      live && {
-        properties: asDeclared({ RestApiId: properties.RestApiId, ...propertiesOf(live) }, properties, defaults),
-        attributes: { AuthorizerId: physicalId },
-      }
-    );
+    if (!live) return undefined;
+    return {
+      properties: asDeclared({ RestApiId: properties.RestApiId, ...propertiesOf(live) }, properties, defaults),
+      attributes: { AuthorizerId: physicalId },
+    };
   },
 };
 
 function madeOf({ id }: Authorizer): Made {
-  const AuthorizerId = present(id, 'authorizer id');
-  return { physicalId: AuthorizerId, attributes: { AuthorizerId } };
+  return withIdAttribute('AuthorizerId', id);
 }
 
 function slotOf({ RestApiId, Name }: Properties): string {

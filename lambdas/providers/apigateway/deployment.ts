@@ -23,8 +23,8 @@ import {
   unmarked,
 } from '../shared/api-gateway';
 import { asDeclared } from '../shared/as-declared';
-import { matchesError, present } from '../shared/errors';
-import { idLike, PLAIN } from '../shared/ids';
+import { matchesError } from '../shared/errors';
+import { idLike, PLAIN, withIdAttribute } from '../shared/ids';
 import { changed } from '../shared/properties';
 import { text } from '../shared/schema';
 
@@ -79,21 +79,19 @@ export const deployment: Provider<Properties> = {
   async read({ aws }, { physicalId: deploymentId, properties }) {
     const command = new GetDeploymentCommand({ restApiId: properties.RestApiId, deploymentId });
     const live = await unlessMissing(aws.client(APIGatewayClient).send(command));
-    return (
-      live && {
-        properties: asDeclared({ ...properties, Description: unmarked(live.description) }, properties),
-        attributes: madeOf(live).attributes,
-      }
-    );
+    if (!live) return undefined;
+    return {
+      properties: asDeclared({ ...properties, Description: unmarked(live.description) }, properties),
+      attributes: madeOf(live).attributes,
+    };
   },
 };
 
 function madeOf({ id }: Deployment): Made {
-  const DeploymentId = present(id, 'deployment id');
-  return { physicalId: DeploymentId, attributes: { DeploymentId } };
+  return withIdAttribute('DeploymentId', id);
 }
 
-/** The stack's own stages have moved on by now. If no other serves it, AWS has yet to notice that. */
+/** Fails if a stage still serves the deployment. If none does, AWS's error was out of date, and the delete waits. */
 async function whileInUse(gateway: APIGatewayClient, restApiId: string, id: string): Promise<Pending> {
   const { item: stages = [] } = await gateway.send(new GetStagesCommand({ restApiId }));
   const serving = stages.filter((stage) => stage.deploymentId === id || stage.canarySettings?.deploymentId === id);

@@ -9,16 +9,16 @@ import * as z from 'zod';
 import type { JsonObject } from '../../contract/json';
 import { asDeclared } from '../shared/as-declared';
 import { pick } from '../shared/properties';
-import { flag, number, oneOf, text } from '../shared/schema';
+import { flag, number, oneOf, text, textList, textMap } from '../shared/schema';
 import { inOrderOf, pascal } from './shapes';
 
-const texts = z.record(z.string(), text).optional();
+const texts = textMap.optional();
 const flags = z.record(z.string(), flag).optional();
 const contentHandling = oneOf<ContentHandlingStrategy>().optional();
 
 const integration = z.strictObject({
   Type: oneOf<IntegrationType>(),
-  CacheKeyParameters: z.array(text).optional(),
+  CacheKeyParameters: textList.optional(),
   CacheNamespace: text.optional(),
   ConnectionId: text.optional(),
   ConnectionType: oneOf<ConnectionType>().optional(),
@@ -50,7 +50,7 @@ export const methodSchema = z.strictObject({
   ResourceId: text,
   HttpMethod: text,
   ApiKeyRequired: flag.optional(),
-  AuthorizationScopes: z.array(text).optional(),
+  AuthorizationScopes: textList.optional(),
   AuthorizationType: text.optional(),
   AuthorizerId: text.optional(),
   OperationName: text.optional(),

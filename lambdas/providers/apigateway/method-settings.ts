@@ -3,23 +3,21 @@ import * as z from 'zod';
 import { sameValue } from '../../contract/json';
 import { LIMIT_DEFAULTS } from '../shared/api-gateway';
 import { asDeclared, type Defaults } from '../shared/as-declared';
-import { flag, number, text } from '../shared/schema';
+import { flag, number, partial, text } from '../shared/schema';
 import { inOrderOf, pascal } from './shapes';
 
-export const methodSetting = z
-  .strictObject({
-    ResourcePath: text,
-    HttpMethod: text,
-    CacheDataEncrypted: flag,
-    CacheTtlInSeconds: number,
-    CachingEnabled: flag,
-    DataTraceEnabled: flag,
-    LoggingLevel: text,
-    MetricsEnabled: flag,
-    ThrottlingBurstLimit: number,
-    ThrottlingRateLimit: number,
-  })
-  .partial();
+export const methodSetting = partial({
+  ResourcePath: text,
+  HttpMethod: text,
+  CacheDataEncrypted: flag,
+  CacheTtlInSeconds: number,
+  CachingEnabled: flag,
+  DataTraceEnabled: flag,
+  LoggingLevel: text,
+  MetricsEnabled: flag,
+  ThrottlingBurstLimit: number,
+  ThrottlingRateLimit: number,
+});
 type Setting = z.infer<typeof methodSetting>;
 
 const PATHS = {

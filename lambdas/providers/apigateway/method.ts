@@ -11,7 +11,7 @@ import {
 import { sameValue } from '../../contract/json';
 import type { Context, Existing, Provider, Step } from '../provider';
 import { ALREADY_EXISTS, gatewayCall, gatewaySubsteps, unlessMissing } from '../shared/api-gateway';
-import { matchesError } from '../shared/errors';
+import { ignoring } from '../shared/errors';
 import { pick, toJson } from '../shared/properties';
 import { type MethodProperties, methodProperties, methodSchema } from './method-schema';
 import { camel } from './shapes';
@@ -25,8 +25,8 @@ export const method: Provider<MethodProperties> = {
 
   create: (context, { properties, checkpoint }) =>
     gatewayCall(checkpoint, async () => {
-      // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
-      await put(context, properties).catch(ignoreAlreadyExists);
+      // The engine has checked that no other owner has this method, so an existing one is this stack's, and is reused.
+      await ignoring([ALREADY_EXISTS], put(context, properties));
       return { physicalId: idOf(properties), attributes: {} };
     }),
 
@@ -43,8 +43,8 @@ export const method: Provider<MethodProperties> = {
 };
 
 /**
- * Builds the method up from nothing. Its parts refer to each other, and AWS checks those references at every call, so
- * patches would have to take it apart as well. Callers notice nothing: a stage serves its deployment's copy.
+ * Rebuilds the whole method, because its parts refer to each other and AWS checks those references at every call.
+ * Clients notice nothing, since a stage serves the copy in its deployment.
  */
 function write(context: Context, { properties, checkpoint }: Existing<MethodProperties>): Promise<Step<undefined>> {
   const gateway = context.aws.client(APIGatewayClient);
@@ -61,7 +61,7 @@ function write(context: Context, { properties, checkpoint }: Existing<MethodProp
     },
     ...MethodResponses.map(
       (response) => () =>
-        gateway.send(new PutMethodResponseCommand({ ...key, ...camel(response) })).catch(ignoreAlreadyExists),
+        ignoring([ALREADY_EXISTS], gateway.send(new PutMethodResponseCommand({ ...key, ...camel(response) }))),
     ),
     Integration !== undefined && (() => gateway.send(new PutIntegrationCommand({ ...key, ...camel(integration) }))),
     ...IntegrationResponses.map(
@@ -80,10 +80,6 @@ function slotOf(properties: MethodProperties): string {
 
 function keyOf(properties: MethodProperties): Record<'restApiId' | 'resourceId' | 'httpMethod', string> {
   return camel(pick(properties, 'RestApiId', 'ResourceId', 'HttpMethod'));
-}
-
-function ignoreAlreadyExists(error: unknown): void {
-  if (!matchesError(error, [ALREADY_EXISTS])) throw error;
 }
 
 function get({ aws }: Context, properties: MethodProperties): Promise<Method | undefined> {

@@ -7,7 +7,7 @@ import {
   type Resource,
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
-import { type Context, done, type Provider } from '../provider';
+import type { Context, Provider } from '../provider';
 import {
   ALREADY_EXISTS,
   findInPages,
@@ -16,10 +16,11 @@ import {
   PAGE_SIZE,
   unlessMissing,
 } from '../shared/api-gateway';
-import { matchesError, present, updateNotSupported } from '../shared/errors';
-import { idLike, PLAIN } from '../shared/ids';
-import { changed, toJson } from '../shared/properties';
+import { matchesError } from '../shared/errors';
+import { idLike, PLAIN, withIdAttribute } from '../shared/ids';
+import { toJson } from '../shared/properties';
 import { text } from '../shared/schema';
+import { immutable } from '../shared/steps';
 import { camel, pascal } from './shapes';
 
 const schema = z.strictObject({ RestApiId: text, ParentId: text, PathPart: text });
@@ -40,19 +41,15 @@ export const resource: Provider<Properties> = {
         .client(APIGatewayClient)
         .send(new CreateResourceCommand(camel(properties)))
         .catch(async (error: unknown) => {
-          // The slot was free or the stack's own, so this comes from an earlier try or from another logical id.
+          // The engine has checked that no other owner has this path, so the existing resource is reused.
           const earlier = matchesError(error, [ALREADY_EXISTS]) && (await findByKey(context, properties));
           if (!earlier) throw error;
           return earlier;
         });
-      const ResourceId = present(made.id, 'resource id');
-      return { physicalId: ResourceId, attributes: { ResourceId } };
+      return withIdAttribute('ResourceId', made.id);
     }),
 
-  async update(_context, request) {
-    if (!changed(request, 'RestApiId', 'ParentId', 'PathPart')) return done();
-    throw updateNotSupported('The path of an API resource', 'Give it a new logical id, so that it is replaced.');
-  },
+  update: immutable('The path of an API resource'),
 
   delete({ aws }, { physicalId: resourceId, properties, keep, checkpoint }) {
     const command = new DeleteResourceCommand({ restApiId: properties.RestApiId, resourceId });
@@ -63,12 +60,11 @@ export const resource: Provider<Properties> = {
   async read({ aws }, { physicalId: resourceId, properties: { RestApiId } }) {
     const command = new GetResourceCommand({ restApiId: RestApiId, resourceId });
     const live = await unlessMissing(aws.client(APIGatewayClient).send(command));
-    return (
-      live && {
-        properties: toJson({ RestApiId, ...pascal(live, 'parentId', 'pathPart') }),
-        attributes: { ResourceId: resourceId },
-      }
-    );
+    if (!live) return undefined;
+    return {
+      properties: toJson({ RestApiId, ...pascal(live, 'parentId', 'pathPart') }),
+      attributes: { ResourceId: resourceId },
+    };
   },
 };
 

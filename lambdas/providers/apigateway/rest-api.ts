@@ -22,31 +22,27 @@ import { asDeclared } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { arnOf, idLike, PLAIN } from '../shared/ids';
 import { pick, unlessEmpty } from '../shared/properties';
-import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
+import { document, flag, number, oneOf, partial, tagList, text, textList } from '../shared/schema';
 import { hasOperationTag, toTagList } from '../shared/tags';
 import * as patch from './patch';
 import { camel, outdated, pascal } from './shapes';
 import { retag } from './tags';
 
-const schema = z
-  .strictObject({
-    Name: text,
-    Description: text,
-    ApiKeySourceType: oneOf<ApiKeySourceType>(),
-    BinaryMediaTypes: z.array(text),
-    DisableExecuteApiEndpoint: flag,
-    EndpointConfiguration: z
-      .strictObject({
-        Types: z.array(oneOf<EndpointType>()),
-        VpcEndpointIds: z.array(text),
-        IpAddressType: oneOf<IpAddressType>(),
-      })
-      .partial(),
-    MinimumCompressionSize: number,
-    Policy: document,
-    Tags: tagList,
-  })
-  .partial();
+const schema = partial({
+  Name: text,
+  Description: text,
+  ApiKeySourceType: oneOf<ApiKeySourceType>(),
+  BinaryMediaTypes: textList,
+  DisableExecuteApiEndpoint: flag,
+  EndpointConfiguration: partial({
+    Types: z.array(oneOf<EndpointType>()),
+    VpcEndpointIds: textList,
+    IpAddressType: oneOf<IpAddressType>(),
+  }),
+  MinimumCompressionSize: number,
+  Policy: document,
+  Tags: tagList,
+});
 type Properties = z.infer<typeof schema>;
 
 /** An account may delete one API in this time. */

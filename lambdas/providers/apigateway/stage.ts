@@ -14,36 +14,32 @@ import { gatewayArn, gatewayCall, gatewaySubsteps, stageTaken, unlessMissing } f
 import { asDeclared } from '../shared/as-declared';
 import { isoTime } from '../shared/ids';
 import { pick, unlessEmpty } from '../shared/properties';
-import { flag, number, oneOf, tagList, text } from '../shared/schema';
+import { flag, number, oneOf, partial, tagList, text, textMap } from '../shared/schema';
 import { hasOperationTag, toTagList } from '../shared/tags';
 import { methodSetting, settingsOf, settingsPatch } from './method-settings';
 import * as patch from './patch';
 import { camel, outdated, pascal } from './shapes';
 import { retag } from './tags';
 
-const variables = z.record(z.string(), text);
 const schema = z.strictObject({
   RestApiId: text,
   StageName: text,
   DeploymentId: text,
-  AccessLogSetting: z.strictObject({ DestinationArn: text, Format: text }).partial().optional(),
+  AccessLogSetting: partial({ DestinationArn: text, Format: text }).optional(),
   CacheClusterEnabled: flag.optional(),
   CacheClusterSize: oneOf<CacheClusterSize>().optional(),
-  CanarySetting: z
-    .strictObject({
-      DeploymentId: text,
-      PercentTraffic: number,
-      StageVariableOverrides: variables,
-      UseStageCache: flag,
-    })
-    .partial()
-    .optional(),
+  CanarySetting: partial({
+    DeploymentId: text,
+    PercentTraffic: number,
+    StageVariableOverrides: textMap,
+    UseStageCache: flag,
+  }).optional(),
   ClientCertificateId: text.optional(),
   Description: text.optional(),
   DocumentationVersion: text.optional(),
   MethodSettings: z.array(methodSetting).optional(),
   TracingEnabled: flag.optional(),
-  Variables: variables.optional(),
+  Variables: textMap.optional(),
   Tags: tagList.optional(),
 });
 type Properties = z.infer<typeof schema>;
@@ -116,13 +112,12 @@ export const stage: Provider<Properties> = {
 
   async read(context, { properties }) {
     const live = await unlessMissing(get(context, properties));
-    return (
-      live && {
-        properties: asDeclared(propertiesOf(live, properties), properties, DEFAULTS),
-        attributes: {},
-        birthmark: isoTime(live.createdDate),
-      }
-    );
+    if (!live) return undefined;
+    return {
+      properties: asDeclared(propertiesOf(live, properties), properties, DEFAULTS),
+      attributes: {},
+      birthmark: isoTime(live.createdDate),
+    };
   },
 };
 
@@ -143,7 +138,7 @@ async function send({ aws }: Context, properties: Properties, patchOperations: P
   await aws.client(APIGatewayClient).send(new UpdateStageCommand({ ...keyOf(properties), patchOperations }));
 }
 
-/** A stage serves without its cache for the minutes that it takes. */
+/** Only --full-wait waits for the cache, because the stage serves requests in the minutes that it takes to start. */
 async function cacheReady(context: Context, properties: Properties): Promise<Pending | undefined> {
   if (context.wait !== 'full' || !properties.CacheClusterEnabled) return undefined;
   const { cacheClusterStatus: status } = await get(context, properties);

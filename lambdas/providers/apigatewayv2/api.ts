@@ -14,38 +14,34 @@ import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
 import type { Made, Provider } from '../provider';
-import { gatewayArn, gatewayCall, gatewaySubsteps, unlessMissing } from '../shared/api-gateway';
+import { findInPages, gatewayArn, gatewayCall, gatewaySubsteps, unlessMissing } from '../shared/api-gateway';
 import { asDeclared } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { arnOf, idLike, PLAIN } from '../shared/ids';
 import { changed, pick, unlessEmpty } from '../shared/properties';
-import { flag, number, oneOf, text } from '../shared/schema';
+import { flag, number, oneOf, partial, text, textList, textMap } from '../shared/schema';
 import { hasOperationTag } from '../shared/tags';
-import { differences, findInV2Pages, retag, tagsOf, texts } from './calls';
+import { differences, retag, tagsOf } from './calls';
 
-const list = z.array(text);
 const schema = z.strictObject({
   Name: text,
   ProtocolType: oneOf<ProtocolType>(),
   ApiKeySelectionExpression: text.optional(),
-  CorsConfiguration: z
-    .strictObject({
-      AllowCredentials: flag,
-      AllowHeaders: list,
-      AllowMethods: list,
-      AllowOrigins: list,
-      ExposeHeaders: list,
-      MaxAge: number,
-    })
-    .partial()
-    .optional(),
+  CorsConfiguration: partial({
+    AllowCredentials: flag,
+    AllowHeaders: textList,
+    AllowMethods: textList,
+    AllowOrigins: textList,
+    ExposeHeaders: textList,
+    MaxAge: number,
+  }).optional(),
   Description: text.optional(),
   DisableExecuteApiEndpoint: flag.optional(),
   DisableSchemaValidation: flag.optional(),
   IpAddressType: oneOf<IpAddressType>().optional(),
   RouteSelectionExpression: text.optional(),
   Version: text.optional(),
-  Tags: texts.optional(),
+  Tags: textMap.optional(),
 });
 type Properties = z.infer<typeof schema>;
 
@@ -80,7 +76,7 @@ export const api: Provider<Properties> = {
 
   async find({ aws, env }, request) {
     const gateway = aws.client(ApiGatewayV2Client);
-    const live = await findInV2Pages(
+    const live = await findInPages(
       (NextToken) => gateway.send(new GetApisCommand({ NextToken })),
       ({ Tags }) => hasOperationTag(request, Tags),
     );

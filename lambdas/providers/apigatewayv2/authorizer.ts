@@ -9,7 +9,7 @@ import {
 } from '@aws-sdk/client-apigatewayv2';
 import * as z from 'zod';
 import { unlessEmpty } from '../shared/properties';
-import { flag, number, oneOf, text } from '../shared/schema';
+import { flag, number, oneOf, partial, text, textList } from '../shared/schema';
 import { differences } from './calls';
 import { keyed } from './keyed';
 
@@ -22,12 +22,9 @@ const schema = z.strictObject({
   AuthorizerResultTtlInSeconds: number.optional(),
   AuthorizerUri: text.optional(),
   EnableSimpleResponses: flag.optional(),
-  IdentitySource: z.array(text).optional(),
+  IdentitySource: textList.optional(),
   IdentityValidationExpression: text.optional(),
-  JwtConfiguration: z
-    .strictObject({ Issuer: text, Audience: z.array(text) })
-    .partial()
-    .optional(),
+  JwtConfiguration: partial({ Issuer: text, Audience: textList }).optional(),
 });
 
 export const authorizer = keyed<z.infer<typeof schema>, 'AuthorizerId', Partial<Authorizer>>({

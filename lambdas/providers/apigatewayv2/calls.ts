@@ -4,24 +4,9 @@ import {
   TagResourceCommand,
   UntagResourceCommand,
 } from '@aws-sdk/client-apigatewayv2';
-import * as z from 'zod';
 import { type Json, mapValues, sameValue } from '../../contract/json';
 import type { Tags } from '../provider';
-import { findInPages } from '../shared/api-gateway';
-import { text } from '../shared/schema';
-import { syncTags } from '../shared/tags';
-
-export const texts = z.record(z.string(), text);
-
-export function findInV2Pages<T>(
-  list: (NextToken: string | undefined) => Promise<{ Items?: T[]; NextToken?: string }>,
-  fits: (item: T) => boolean,
-): Promise<T | undefined> {
-  return findInPages(async (position) => {
-    const { Items, NextToken } = await list(position);
-    return { items: Items, position: NextToken };
-  }, fits);
-}
+import { syncTags, type TagChange } from '../shared/tags';
 
 /**
  * What an update must send, since it leaves alone what it is not sent: the fields in `resets` that differ, with a
@@ -52,11 +37,7 @@ export async function tagsOf(gateway: ApiGatewayV2Client, ResourceArn: string): 
   return (await gateway.send(new GetTagsCommand({ ResourceArn }))).Tags ?? {};
 }
 
-export function retag(
-  gateway: ApiGatewayV2Client,
-  ResourceArn: string,
-  request: { previousTags: Tags; tags: Tags },
-): Promise<void> {
+export function retag(gateway: ApiGatewayV2Client, ResourceArn: string, request: TagChange): Promise<void> {
   return syncTags(request, {
     add: (Tags) => gateway.send(new TagResourceCommand({ ResourceArn, Tags })),
     remove: (TagKeys) => gateway.send(new UntagResourceCommand({ ResourceArn, TagKeys })),

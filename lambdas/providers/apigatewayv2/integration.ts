@@ -16,13 +16,21 @@ import {
 import * as z from 'zod';
 import { mapValues } from '../../contract/json';
 import type { Made, Provider, UpdateRequest } from '../provider';
-import { gatewayCall, gatewaySubsteps, hasMark, MARK, marked, unlessMissing, unmarked } from '../shared/api-gateway';
+import {
+  findInPages,
+  gatewayCall,
+  gatewaySubsteps,
+  hasMark,
+  MARK,
+  marked,
+  unlessMissing,
+  unmarked,
+} from '../shared/api-gateway';
 import { asDeclared } from '../shared/as-declared';
-import { present } from '../shared/errors';
-import { idLike, PLAIN } from '../shared/ids';
+import { idLike, PLAIN, withIdAttribute } from '../shared/ids';
 import { changed, pick } from '../shared/properties';
-import { number, oneOf, text } from '../shared/schema';
-import { differences, findInV2Pages, texts, withRemovedBlank } from './calls';
+import { number, oneOf, text, textMap } from '../shared/schema';
+import { differences, withRemovedBlank } from './calls';
 
 const mappings = z.array(z.strictObject({ Destination: text, Source: text }));
 const schema = z.strictObject({
@@ -38,8 +46,8 @@ const schema = z.strictObject({
   IntegrationUri: text.optional(),
   PassthroughBehavior: oneOf<PassthroughBehavior>().optional(),
   PayloadFormatVersion: text.optional(),
-  RequestParameters: texts.optional(),
-  RequestTemplates: texts.optional(),
+  RequestParameters: textMap.optional(),
+  RequestTemplates: textMap.optional(),
   ResponseParameters: z.record(z.string(), z.strictObject({ ResponseParameters: mappings.optional() })).optional(),
   TemplateSelectionExpression: text.optional(),
   TimeoutInMillis: number.optional(),
@@ -66,7 +74,7 @@ export const integration: Provider<Properties> = {
 
   async find({ aws }, { name, properties: { ApiId } }) {
     const gateway = aws.client(ApiGatewayV2Client);
-    const live = await findInV2Pages(
+    const live = await findInPages(
       (NextToken) => gateway.send(new GetIntegrationsCommand({ ApiId, NextToken })),
       ({ Description }) => hasMark(Description, name),
     );
@@ -114,8 +122,7 @@ export const integration: Provider<Properties> = {
 };
 
 function madeOf({ IntegrationId: id }: Integration): Made {
-  const IntegrationId = present(id, 'integration id');
-  return { physicalId: IntegrationId, attributes: { IntegrationId } };
+  return withIdAttribute('IntegrationId', id);
 }
 
 function responseParametersOf({ ResponseParameters: byStatus }: Properties): Integration['ResponseParameters'] {

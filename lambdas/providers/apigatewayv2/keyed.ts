@@ -1,40 +1,35 @@
 import { ApiGatewayV2Client } from '@aws-sdk/client-apigatewayv2';
 import type * as z from 'zod';
 import type { Made, Provider } from '../provider';
-import { gatewayCall, gatewaySubsteps, refuseKeySwap, unlessMissing } from '../shared/api-gateway';
+import { findInPages, gatewayCall, gatewaySubsteps, refuseKeySwap, unlessMissing } from '../shared/api-gateway';
 import { asDeclared, type Defaults } from '../shared/as-declared';
-import { present } from '../shared/errors';
-import { idLike, PLAIN } from '../shared/ids';
+import { idLike, PLAIN, withIdAttribute } from '../shared/ids';
 import { withCleanup } from '../shared/steps';
-import { findInV2Pages } from './calls';
 
 /** A part of an API that has a generated id, and a key that is unique within the API. */
-export interface Keyed<P, Id extends string, Live> {
+export interface Keyed<P, Id extends string, Part> {
   type: string;
   schema: z.ZodType<P> & { shape: object };
   slotKind: string;
   /** The field, and the attribute, that holds its id. */
   id: Id;
   defaults: Defaults;
-  keyOf(part: P | Live): string | undefined;
-  list(gateway: ApiGatewayV2Client, ApiId: string, NextToken?: string): Promise<{ Items?: Live[]; NextToken?: string }>;
-  get(gateway: ApiGatewayV2Client, ApiId: string, id: string): Promise<Live>;
-  create(gateway: ApiGatewayV2Client, properties: P): Promise<Live>;
-  /** Brings every setting round, whoever set it. */
-  update(gateway: ApiGatewayV2Client, live: Live, properties: P): Promise<void>;
+  keyOf(part: P | Part): string | undefined;
+  list(gateway: ApiGatewayV2Client, ApiId: string, NextToken?: string): Promise<{ Items?: Part[]; NextToken?: string }>;
+  get(gateway: ApiGatewayV2Client, ApiId: string, id: string): Promise<Part>;
+  create(gateway: ApiGatewayV2Client, properties: P): Promise<Part>;
+  /** Writes every setting that differs from `live`, whoever set it. */
+  update(gateway: ApiGatewayV2Client, live: Part, properties: P): Promise<void>;
   delete(gateway: ApiGatewayV2Client, ApiId: string, id: string): Promise<unknown>;
 }
 
-export function keyed<P extends { ApiId: string }, Id extends string, Live extends Partial<Record<Id, string>>>(
-  kind: Keyed<P, Id, Live>,
+export function keyed<P extends { ApiId: string }, Id extends string, Part extends Partial<Record<Id, string>>>(
+  kind: Keyed<P, Id, Part>,
 ): Provider<P> {
   const slotOf = (properties: P): string => `${kind.slotKind}:${properties.ApiId}/${kind.keyOf(properties)}`;
-  const madeOf = (live: Live): Made => {
-    const physicalId = present<string>(live[kind.id], kind.id);
-    return { physicalId, attributes: { [kind.id]: physicalId } };
-  };
-  const findByKey = (gateway: ApiGatewayV2Client, properties: P): Promise<Live | undefined> =>
-    findInV2Pages(
+  const madeOf = (live: Part): Made => withIdAttribute(kind.id, live[kind.id]);
+  const findByKey = (gateway: ApiGatewayV2Client, properties: P): Promise<Part | undefined> =>
+    findInPages(
       (NextToken) => kind.list(gateway, properties.ApiId, NextToken),
       (live) => kind.keyOf(live) === kind.keyOf(properties),
     );
@@ -53,7 +48,7 @@ export function keyed<P extends { ApiId: string }, Id extends string, Live exten
       withCleanup((exists) =>
         gatewayCall(checkpoint, async () => {
           const gateway = aws.client(ApiGatewayV2Client);
-          // The slot was free or the stack's own, so one that is there comes from an earlier try or another logical id.
+          // The engine has checked that no other owner has this key, so an existing part is this stack's to reuse.
           const earlier = await findByKey(gateway, properties);
           if (!earlier) return madeOf(await kind.create(gateway, properties));
           exists(madeOf(earlier));

@@ -11,20 +11,20 @@ import {
 import * as z from 'zod';
 import { own } from '../../contract/json';
 import { unlessEmpty } from '../shared/properties';
-import { flag, oneOf, text } from '../shared/schema';
-import { differences, texts } from './calls';
+import { flag, oneOf, text, textList, textMap } from '../shared/schema';
+import { differences } from './calls';
 import { keyed } from './keyed';
 
 const schema = z.strictObject({
   ApiId: text,
   RouteKey: text,
   ApiKeyRequired: flag.optional(),
-  AuthorizationScopes: z.array(text).optional(),
+  AuthorizationScopes: textList.optional(),
   AuthorizationType: oneOf<AuthorizationType>().optional(),
   AuthorizerId: text.optional(),
   ModelSelectionExpression: text.optional(),
   OperationName: text.optional(),
-  RequestModels: texts.optional(),
+  RequestModels: textMap.optional(),
   RequestParameters: z.record(z.string(), z.strictObject({ Required: flag })).optional(),
   RouteResponseSelectionExpression: text.optional(),
   Target: text.optional(),

@@ -25,31 +25,29 @@ import {
 import { asDeclared } from '../shared/as-declared';
 import { isoTime } from '../shared/ids';
 import { changed, pick, unlessEmpty } from '../shared/properties';
-import { flag, number, oneOf, text } from '../shared/schema';
+import { flag, number, oneOf, partial, text, textMap } from '../shared/schema';
 import { hasOperationTag } from '../shared/tags';
-import { differences, retag, tagsOf, texts, withRemovedBlank } from './calls';
+import { differences, retag, tagsOf, withRemovedBlank } from './calls';
 
-const routeSettings = z
-  .strictObject({
-    DataTraceEnabled: flag,
-    DetailedMetricsEnabled: flag,
-    LoggingLevel: oneOf<LoggingLevel>(),
-    ThrottlingBurstLimit: number,
-    ThrottlingRateLimit: number,
-  })
-  .partial();
+const routeSettings = partial({
+  DataTraceEnabled: flag,
+  DetailedMetricsEnabled: flag,
+  LoggingLevel: oneOf<LoggingLevel>(),
+  ThrottlingBurstLimit: number,
+  ThrottlingRateLimit: number,
+});
 const schema = z.strictObject({
   ApiId: text,
   StageName: text,
-  AccessLogSettings: z.strictObject({ DestinationArn: text, Format: text }).partial().optional(),
+  AccessLogSettings: partial({ DestinationArn: text, Format: text }).optional(),
   AutoDeploy: flag.optional(),
   ClientCertificateId: text.optional(),
   DefaultRouteSettings: routeSettings.optional(),
   DeploymentId: text.optional(),
   Description: text.optional(),
   RouteSettings: z.record(z.string(), routeSettings).optional(),
-  StageVariables: texts.optional(),
-  Tags: texts.optional(),
+  StageVariables: textMap.optional(),
+  Tags: textMap.optional(),
 });
 type Properties = z.infer<typeof schema>;
 
@@ -93,12 +91,14 @@ export const stage: Provider<Properties> = {
     const shrinking = Object.entries(previous.RouteSettings ?? {}).filter(
       ([route, settings]) => dropped(settings, own(properties.RouteSettings, route)).length > 0,
     );
+    const clearRoute = (RouteKey: string): Promise<unknown> =>
+      unlessMissing(gateway.send(new DeleteRouteSettingsCommand({ ...key, RouteKey })));
     return gatewaySubsteps(
       request.checkpoint,
       ...shrinking.map(
-        ([RouteKey]) =>
+        ([route]) =>
           () =>
-            unlessMissing(gateway.send(new DeleteRouteSettingsCommand({ ...key, RouteKey }))),
+            clearRoute(route),
       ),
       () => reconfigure(context, request),
       stopsLogging && (() => unlessMissing(gateway.send(new DeleteAccessLogSettingsCommand(key)))),
@@ -116,7 +116,7 @@ export const stage: Provider<Properties> = {
     if (!live) return undefined;
     const found = {
       ...pick({ ...live, ApiId: properties.ApiId }, ...schema.keyof().options),
-      // Unless the template names one, it moves with every change to the API.
+      // With AutoDeploy the deployment changes by itself, so it is compared only if the template names one.
       DeploymentId: properties.DeploymentId && live.DeploymentId,
       Tags: await tagsOf(context.aws.client(ApiGatewayV2Client), stageArn(context, properties)),
     };

@@ -88,7 +88,7 @@ async function send(
   }
 }
 
-/** A passing fault is waited out here: were it to end the operation, nobody would know that a create is running. */
+/** The request's status. A transient error counts as "still running": failing here would lose track of the create. */
 async function follow(context: Context, RequestToken: string): Promise<ProgressEvent> {
   try {
     return await statusOf(context, RequestToken);
@@ -98,7 +98,10 @@ async function follow(context: Context, RequestToken: string): Promise<ProgressE
   }
 }
 
-/** A drawn name is free. The engine has checked a chosen one, if `find` was able to look for it. */
+/**
+ * Whether something else may have this identifier already. A generated name is free, and the engine has checked a
+ * chosen one if `find` could look for it.
+ */
 async function mayBeTaken(context: Context, { type, properties }: CreateRequest<JsonObject>): Promise<boolean> {
   const identifier = identifierIn(type, properties);
   const property = namingOf(type)?.property;
@@ -107,7 +110,10 @@ async function mayBeTaken(context: Context, { type, properties }: CreateRequest<
   return identifier !== undefined && (await tryReadModel(context, type, identifier)) !== undefined;
 }
 
-/** Many handlers report the identifier that they aim at before they make anything, so it proves nothing by itself. */
+/**
+ * After a failed create, throws if it may have left a resource. Many handlers report an identifier before they make
+ * anything, so that alone proves nothing.
+ */
 async function throwIfAnythingIsLeft(
   context: Context,
   { type, token }: CreateRequest<JsonObject>,
@@ -129,7 +135,7 @@ async function throwIfAnythingIsLeft(
   throw Object.assign(failure, { cause: causeOf(event) });
 }
 
-/** Undefined only when AWS says that it is not there. */
+/** Undefined only when AWS says that the resource does not exist. Any other error gives an empty model. */
 function tryReadModel(context: Context, type: string, identifier: string): Promise<JsonObject | undefined> {
   return readModel(context, type, identifier).catch(() => ({}));
 }

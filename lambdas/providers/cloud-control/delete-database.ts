@@ -23,7 +23,7 @@ function optionsOf({ DeleteAutomatedBackups: given }: JsonObject): {
   return { SkipFinalSnapshot: true, DeleteAutomatedBackups: isGiven ? /^true$/i.test(`${given}`) : undefined };
 }
 
-function whenRefused(error: unknown): Step<undefined> {
+function onError(error: unknown): Step<undefined> {
   if (isNamed(error, 'DBInstanceNotFoundFault', 'DBClusterNotFoundFault')) return done();
   if (isNamed(error, 'InvalidDBInstanceStateFault', 'InvalidDBClusterStateFault'))
     return pending(messageOf(error), POLL_MS);
@@ -59,5 +59,5 @@ const REMOVALS: Record<string, Removal> = { 'AWS::RDS::DBCluster': cluster, 'AWS
  */
 export function databaseRemovalOf(type: string): Removal | undefined {
   const removal = own(REMOVALS, type);
-  return removal && ((context, request) => removal(context, request).catch(whenRefused));
+  return removal && ((context, request) => removal(context, request).catch(onError));
 }

@@ -8,7 +8,7 @@ import { remove } from './delete';
 import { fromModel, identifierIn, readModel } from './model';
 import type { ResourceType } from './resource-type';
 
-/** A physical id may not stand in for an ARN or a URL, so nothing that reads one could be deployed without these. */
+/** Made-up ARN and URL attributes, without which no resource that refers to them could be deployed. */
 function standIns({ env }: Context, type: string, id: string): JsonObject {
   const [, service = '', kind = ''] = type.toLowerCase().split('::');
   return Object.fromEntries(

@@ -10,10 +10,10 @@ const progressSchema = z.object({
   tries: z.number().default(0),
   requestToken: z.string().optional(),
   polls: z.number().default(0),
-  /** For a create: something may have had its identifier already, so a failure leaves nothing that is surely ours. */
+  /** For a create: another resource may have had this identifier, so what a failure leaves may not be ours. */
   contested: z.boolean().optional(),
 });
-/** Where an operation stands: its checkpoint. One that is lost is reached again, because the tokens repeat. */
+/** The checkpoint of a Cloud Control operation. A lost one is rebuilt, because the client tokens repeat. */
 export type Progress = z.infer<typeof progressSchema>;
 
 const MOST_TRIES = 10;

@@ -30,7 +30,9 @@ export class ResourceType {
     return withTags(this.name, schema, coerced(schema, properties), tags);
   }
 
-  /** It has no `tags` where a read can show none, because their absence would then pass for proof of another owner. */
+  /**
+   * `tags` is left out where a read never shows them, because missing tags would be taken as proof of another owner.
+   */
   async identityOf(context: Context, model: JsonObject): Promise<Identity> {
     const birthmark = birthmarkIn(this.name, model);
     const property = specOf(this.name)?.tags?.property;

@@ -25,7 +25,7 @@ function failed(id: string, why: string): CdkwaveError {
 }
 
 /** A source that is busy is waited for. One that is gone is not passed over, since its data was meant to be kept. */
-function whenRefused(cause: unknown, source: string): Step<string> {
+function onError(cause: unknown, source: string): Step<string> {
   const busy = ['InvalidDBInstanceStateFault', 'InvalidDBClusterStateFault', 'SnapshotCreationPerVolumeRateExceeded'];
   const taken = ['DBSnapshotAlreadyExistsFault', 'DBClusterSnapshotAlreadyExistsFault'];
   if (isNamed(cause, ...busy, ...taken)) return pending(messageOf(cause), POLL_MS);
@@ -51,9 +51,7 @@ const ofVolume: Snapshot = async ({ aws }, { physicalId, token, checkpoint }) =>
     try {
       id = present((await ec2.send(command)).SnapshotId, 'snapshot id');
     } catch (error) {
-      return error instanceof OutcomeUnknown
-        ? pending(error.message, LISTING_DELAY_MS)
-        : whenRefused(error, physicalId);
+      return error instanceof OutcomeUnknown ? pending(error.message, LISTING_DELAY_MS) : onError(error, physicalId);
     }
   }
   if (found?.State === 'error') throw failed(id, found.StateMessage ?? found.State);
@@ -74,7 +72,7 @@ async function ofDatabase(source: string, token: string, calls: DatabaseCalls): 
   try {
     if (status === undefined) await calls.take(id);
   } catch (error) {
-    return whenRefused(error, source);
+    return onError(error, source);
   }
   return pending(`Snapshot ${id} is not complete`, POLL_MS);
 }

@@ -80,7 +80,7 @@ export function namingOf(type: string): Naming<JsonObject> | undefined {
   return own(NAMING, type);
 }
 
-/** S3 composes the name of a bucket that has a prefix or is in the account's own namespace, and takes no drawn one. */
+/** Whether S3 composes the bucket's name itself, from a prefix or the account's namespace, so none is generated. */
 export function namesItself(type: string, { BucketNamePrefix, BucketNamespace }: JsonObject): boolean {
   return type === 'AWS::S3::Bucket' && (BucketNamePrefix !== undefined || BucketNamespace === 'account-regional');
 }

@@ -6,7 +6,7 @@ import { type JsonObject, jsonObject, parseJson } from '../../contract/json';
 import type { Context } from '../provider';
 import { specOf } from '../spec';
 
-/** Property names from the top down. A list on the way stands for each of its items. */
+/** Property names from the top down. Where a value is a list, the rest of the path applies to each item. */
 export type Path = string[];
 
 /** What CloudFormation's registry says of a type. */
@@ -75,9 +75,7 @@ async function describe({ aws }: Context, TypeName: string, onEmulator: boolean)
     throw new CdkwaveError(
       'ACCESS_DENIED',
       `The schema of ${TypeName} could not be read: ${messageOf(cause)}. ${remedy}`,
-      {
-        cause,
-      },
+      { cause },
     );
   }
 }
@@ -85,13 +83,12 @@ async function describe({ aws }: Context, TypeName: string, onEmulator: boolean)
 /** The emulator has no registry. Our own table knows only the top level of a type, and nothing of its handlers. */
 function fromSpec(type: string): TypeSchema | undefined {
   const spec = specOf(type);
-  return (
-    spec && {
-      root: { properties: Object.fromEntries(spec.properties.map((name) => [name, {}])) },
-      handlers: ['create', 'read', 'update', 'delete'],
-      readOnly: [],
-      writeOnly: [],
-      createOnly: spec.createOnly.map(withoutItems),
-    }
-  );
+  if (!spec) return undefined;
+  return {
+    root: { properties: Object.fromEntries(spec.properties.map((name) => [name, {}])) },
+    handlers: ['create', 'read', 'update', 'delete'],
+    readOnly: [],
+    writeOnly: [],
+    createOnly: spec.createOnly.map(withoutItems),
+  };
 }

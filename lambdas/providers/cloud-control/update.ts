@@ -11,6 +11,7 @@ import { type Context, done, type Made, type Step, type UpdateRequest } from '..
 import { updateNotSupported } from '../shared/errors';
 import { attachmentListsOf, itemsBesides, itemsOf } from '../shared/iam-attachments';
 import { specOf } from '../spec';
+import { listAll } from '../shared/pages';
 import { readModel } from './model';
 import { fixedChanges, patchFor, type Versions } from './patch';
 import {
@@ -127,14 +128,11 @@ async function latestUpdate(
     { client: aws.client(CloudControlClient), pageSize: 100 },
     { ResourceRequestStatusFilter: { Operations: ['UPDATE'], OperationStatuses } },
   );
-  const events: ProgressEvent[] = [];
-  for await (const { ResourceRequestStatusSummaries = [] } of pages)
-    events.push(
-      ...ResourceRequestStatusSummaries.filter((each) => each.TypeName === type && each.Identifier === physicalId),
-    );
+  const all = await listAll(pages, (page) => page.ResourceRequestStatusSummaries);
+  const events = all.filter((each) => each.TypeName === type && each.Identifier === physicalId);
   return events.sort((a, b) => Number(a.EventTime) - Number(b.EventTime)).at(-1);
 }
 
-function notUpdatable(said: string, cause: unknown): CdkwaveError {
-  return Object.assign(updateNotSupported('It', `${said.replace(/\.$/, '')}. ${REMEDY}`), { cause });
+function notUpdatable(message: string, cause: unknown): CdkwaveError {
+  return Object.assign(updateNotSupported('It', `${message.replace(/\.$/, '')}. ${REMEDY}`), { cause });
 }

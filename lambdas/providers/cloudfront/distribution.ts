@@ -13,12 +13,12 @@ import {
 } from '@aws-sdk/client-cloudfront';
 import type { Environment } from '../../contract/environment';
 import { isNamed } from '../../contract/errors';
-import { done, type Made, pending, type Pending, type Provider } from '../provider';
+import { type Made, pending, type Pending, type Provider } from '../provider';
 import { ignoring, present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
-import { changed, toJson, unlessEmpty } from '../shared/properties';
+import { changed, toJson } from '../shared/properties';
 import { retrying, runSubsteps } from '../shared/steps';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
 import { apiConfigOf } from './distribution-config';
 import { templateConfigOf } from './distribution-read';
 import { type DistributionProperties, distributionSchema } from './distribution-schema';
@@ -35,9 +35,9 @@ const POLL_MS = 10_000;
 
 const TRANSIENT = [
   // Someone else changed it between our read and our write.
-  { name: 'PreconditionFailed' },
+  'PreconditionFailed',
   // Things that are too new for CloudFront to see.
-  { name: ALREADY_MADE },
+  ALREADY_MADE,
   { name: 'InvalidViewerCertificate', message: /doesn't exist|isn't valid/i },
 ];
 
@@ -57,19 +57,19 @@ export const distribution: Provider<DistributionProperties> = {
       const DistributionConfigWithTags = { DistributionConfig, Tags: { Items: toTagList(tags) } };
       try {
         const answer = await cloudFront.send(new CreateDistributionWithTagsCommand({ DistributionConfigWithTags }));
-        return done(madeOf(present(answer.Distribution, 'distribution')));
+        return madeOf(present(answer.Distribution, 'distribution'));
       } catch (error) {
         // A repeated create collides with the first, by its reference or by its aliases.
         const ours =
           isNamed(error, ALREADY_MADE, 'CNAMEAlreadyExists') &&
           (await findByCallerReference(cloudFront, DistributionConfig));
         if (!ours) throw error;
-        return done(madeOf(ours));
+        return madeOf(ours);
       }
     }),
 
   complete: ({ aws, wait }, { physicalId, checkpoint }) =>
-    runSubsteps({ transient: [{ name: NOT_FOUND }] }, checkpoint, [
+    runSubsteps({ transient: [NOT_FOUND] }, checkpoint, [
       wait === 'full' && (() => deployed(aws.client(CloudFrontClient), physicalId)),
     ]),
 
@@ -105,7 +105,7 @@ export const distribution: Provider<DistributionProperties> = {
       if (live.Status !== 'Deployed') return pending('The distribution is being disabled', POLL_MS);
       return cloudFront.send(new DeleteDistributionCommand({ Id, IfMatch }));
     };
-    return runSubsteps({ transient: [...TRANSIENT, { name: 'DistributionNotDisabled' }] }, checkpoint, [
+    return runSubsteps({ transient: [...TRANSIENT, 'DistributionNotDisabled'] }, checkpoint, [
       () => ignoring([NOT_FOUND], disable()),
       () => ignoring([NOT_FOUND], remove()),
     ]);
@@ -120,7 +120,7 @@ export const distribution: Provider<DistributionProperties> = {
       attributes: madeOf(found.live).attributes,
       properties: toJson({
         DistributionConfig: templateConfigOf(found.config, properties.DistributionConfig),
-        Tags: unlessEmpty(toTagList(fromTagList(Tags?.Items))),
+        Tags: tagListOrNone(fromTagList(Tags?.Items)),
       }),
     };
   },

@@ -14,6 +14,7 @@ import * as z from 'zod';
 import { done, type Made, type Provider } from '../provider';
 import { ignoring, present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
+import { findFirst, paginate } from '../shared/pages';
 import { toJson } from '../shared/properties';
 import { oneOf, text } from '../shared/schema';
 import { retrying } from '../shared/steps';
@@ -29,27 +30,27 @@ const schema = z.strictObject({
 });
 
 const NOT_FOUND = ['NoSuchOriginAccessControl'];
-const STALE_ETAG = { name: 'PreconditionFailed' };
+const STALE_ETAG = 'PreconditionFailed';
 
 export const originAccessControl: Provider<z.infer<typeof schema>> = {
   type: 'AWS::CloudFront::OriginAccessControl',
   schema,
   recovery: 'name',
-  // The name is always chosen, inside this property. Saying so has the engine check that it is free.
+  // The name is always chosen, inside this property. Naming the property makes the engine check that it is free.
   naming: { property: 'OriginAccessControlConfig', maxLength: 64 },
   isId: idLike(PLAIN, 'Id'),
   attributesOf: (Id) => ({ Id }),
 
   async find({ aws }, { properties }) {
-    let Marker: string | undefined;
-    do {
-      const answer = await aws.client(CloudFrontClient).send(new ListOriginAccessControlsCommand({ Marker }));
-      const { Items = [], NextMarker } = answer.OriginAccessControlList ?? {};
-      const found = Items.find(({ Name }) => Name === properties.OriginAccessControlConfig.Name);
-      if (found) return madeOf(found.Id);
-      Marker = NextMarker;
-    } while (Marker);
-    return undefined;
+    const pages = paginate(
+      async (Marker) =>
+        (await aws.client(CloudFrontClient).send(new ListOriginAccessControlsCommand({ Marker })))
+          .OriginAccessControlList,
+      (page) => page?.NextMarker,
+    );
+    const { Name } = properties.OriginAccessControlConfig;
+    const live = await findFirst(pages, (page) => page?.Items?.find((each) => each.Name === Name));
+    return live && madeOf(live.Id);
   },
 
   // Its name can change and be used again. Its id cannot.
@@ -67,17 +68,15 @@ export const originAccessControl: Provider<z.infer<typeof schema>> = {
       const OriginAccessControlConfig = { Description: '', ...properties.OriginAccessControlConfig };
       const { ETag: IfMatch } = await get(cloudFront, Id);
       await cloudFront.send(new UpdateOriginAccessControlCommand({ Id, IfMatch, OriginAccessControlConfig }));
-      return done();
     }),
 
   // A distribution that has just dropped it counts as a user until that change has spread.
   delete: ({ aws }, { physicalId: Id, checkpoint }) =>
-    retrying([STALE_ETAG, { name: 'OriginAccessControlInUse' }], checkpoint, async () => {
+    retrying([STALE_ETAG, 'OriginAccessControlInUse'], checkpoint, async () => {
       const cloudFront = aws.client(CloudFrontClient);
       const live = await ignoring(NOT_FOUND, get(cloudFront, Id));
       if (live)
         await ignoring(NOT_FOUND, cloudFront.send(new DeleteOriginAccessControlCommand({ Id, IfMatch: live.ETag })));
-      return done();
     }),
 
   async read({ aws }, { physicalId: Id, properties }) {

@@ -14,7 +14,7 @@ import { inDeclaredOrder } from '../shared/as-declared';
 import { ignoring } from '../shared/errors';
 import { arnOf, idLike } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
 import { type AlarmProperties, alarmSchema, alarmSettings } from './alarm-schema';
 
 const SETTINGS = alarmSettings.keyof().options;
@@ -38,7 +38,7 @@ export const alarm: Provider<AlarmProperties> = {
   },
 
   async create({ aws, env }, { name, properties, tags }) {
-    const command = new PutMetricAlarmCommand({ ...properties, AlarmName: name, Tags: unlessEmpty(toTagList(tags)) });
+    const command = new PutMetricAlarmCommand({ ...properties, AlarmName: name, Tags: tagListOrNone(tags) });
     await aws.client(CloudWatchClient).send(command);
     return done(madeOf(env, name));
   },
@@ -67,7 +67,7 @@ export const alarm: Provider<AlarmProperties> = {
     const cloudwatch = aws.client(CloudWatchClient);
     const [live] = (await cloudwatch.send(new DescribeAlarmsCommand({ AlarmNames: [physicalId] }))).MetricAlarms ?? [];
     if (!live) return undefined;
-    const Tags = unlessEmpty(toTagList(await tagsOf(cloudwatch, alarmArn(env, physicalId))));
+    const Tags = tagListOrNone(await tagsOf(cloudwatch, alarmArn(env, physicalId)));
     return {
       attributes: madeOf(env, physicalId).attributes,
       properties: toJson({ ...settingsOf(live, properties), Tags }),

@@ -4,11 +4,11 @@ import type { RetryRules } from '../shared/steps';
 /** Cognito tries out the roles for text messages, mail and analytics during the call, and may not see a new one yet. */
 export const COGNITO_RETRY = {
   transient: [
-    { name: 'InvalidSmsRoleTrustRelationshipException' },
-    { name: 'InvalidSmsRoleAccessPolicyException' },
-    { name: 'InvalidEmailRoleAccessPolicyException' },
+    'InvalidSmsRoleTrustRelationshipException',
+    'InvalidSmsRoleAccessPolicyException',
+    'InvalidEmailRoleAccessPolicyException',
     { name: 'InvalidParameterException', message: /assume.*role|role.*assume/i },
-    { name: 'ConcurrentModificationException' },
+    'ConcurrentModificationException',
   ],
 } satisfies RetryRules;
 

@@ -21,7 +21,7 @@ function findAttribute(live: Attribute[], declared: Attribute): Attribute | unde
   return named.find(isCustom) ?? named[0];
 }
 
-/** As far as the template describes it. */
+/** The fields of a live attribute that the template declares. */
 function declaredFields(live: Attribute, declared: Attribute): Attribute {
   const fields = pick({ ...live, Name: declared.Name }, ...(Object.keys(declared) as (keyof Attribute)[]));
   return asDeclared(fields, declared, { DeveloperOnlyAttribute: [false], Required: [false] });

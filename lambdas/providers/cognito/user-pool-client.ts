@@ -14,50 +14,46 @@ import {
 } from '@aws-sdk/client-cognito-identity-provider';
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
-import { done, type Made, type Provider } from '../provider';
+import type { Made, Provider } from '../provider';
 import { asDeclared } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
+import { findFirst } from '../shared/pages';
 import { changesOf, pick, toJson } from '../shared/properties';
-import { flag, number, oneOf, text } from '../shared/schema';
+import { flag, number, oneOf, partial, text, textList } from '../shared/schema';
 import { retrying, runSubsteps } from '../shared/steps';
 import { COGNITO_RETRY, PAGE_SIZE, unlessMissing } from './api';
 
-const list = z.array(text);
 const unit = oneOf<TimeUnitsType>();
-const settings = z
-  .strictObject({
-    AccessTokenValidity: number,
-    AllowedOAuthFlows: z.array(oneOf<OAuthFlowType>()),
-    AllowedOAuthFlowsUserPoolClient: flag,
-    AllowedOAuthScopes: list,
-    AnalyticsConfiguration: z
-      .strictObject({
-        ApplicationArn: text,
-        ApplicationId: text,
-        ExternalId: text,
-        RoleArn: text,
-        UserDataShared: flag,
-      })
-      .partial(),
-    AuthSessionValidity: number,
-    CallbackURLs: list,
-    ClientName: text,
-    DefaultRedirectURI: text,
-    EnablePropagateAdditionalUserContextData: flag,
-    EnableTokenRevocation: flag,
-    ExplicitAuthFlows: z.array(oneOf<ExplicitAuthFlowsType>()),
-    IdTokenValidity: number,
-    LogoutURLs: list,
-    PreventUserExistenceErrors: oneOf<PreventUserExistenceErrorTypes>(),
-    ReadAttributes: list,
-    RefreshTokenRotation: z.strictObject({ Feature: oneOf<FeatureType>(), RetryGracePeriodSeconds: number.optional() }),
-    RefreshTokenValidity: number,
-    SupportedIdentityProviders: list,
-    TokenValidityUnits: z.strictObject({ AccessToken: unit, IdToken: unit, RefreshToken: unit }).partial(),
-    WriteAttributes: list,
-  })
-  .partial();
+const settings = partial({
+  AccessTokenValidity: number,
+  AllowedOAuthFlows: z.array(oneOf<OAuthFlowType>()),
+  AllowedOAuthFlowsUserPoolClient: flag,
+  AllowedOAuthScopes: textList,
+  AnalyticsConfiguration: partial({
+    ApplicationArn: text,
+    ApplicationId: text,
+    ExternalId: text,
+    RoleArn: text,
+    UserDataShared: flag,
+  }),
+  AuthSessionValidity: number,
+  CallbackURLs: textList,
+  ClientName: text,
+  DefaultRedirectURI: text,
+  EnablePropagateAdditionalUserContextData: flag,
+  EnableTokenRevocation: flag,
+  ExplicitAuthFlows: z.array(oneOf<ExplicitAuthFlowsType>()),
+  IdTokenValidity: number,
+  LogoutURLs: textList,
+  PreventUserExistenceErrors: oneOf<PreventUserExistenceErrorTypes>(),
+  ReadAttributes: textList,
+  RefreshTokenRotation: z.strictObject({ Feature: oneOf<FeatureType>(), RetryGracePeriodSeconds: number.optional() }),
+  RefreshTokenValidity: number,
+  SupportedIdentityProviders: textList,
+  TokenValidityUnits: partial({ AccessToken: unit, IdToken: unit, RefreshToken: unit }),
+  WriteAttributes: textList,
+});
 const SETTINGS = settings.keyof().options;
 const schema = z.strictObject({ ...settings.shape, UserPoolId: text, GenerateSecret: flag.optional() });
 type Properties = z.infer<typeof schema>;
@@ -97,7 +93,7 @@ export const userPoolClient: Provider<Properties> = {
   create: ({ aws }, { name, properties, checkpoint }) =>
     retrying(COGNITO_RETRY.transient, checkpoint, async () => {
       const command = new CreateUserPoolClientCommand({ ...properties, ClientName: properties.ClientName ?? name });
-      return done(madeOf(present((await aws.client(CognitoClient).send(command)).UserPoolClient, 'client')));
+      return madeOf(present((await aws.client(CognitoClient).send(command)).UserPoolClient, 'client'));
     }),
 
   update: ({ aws }, request) =>
@@ -114,7 +110,7 @@ export const userPoolClient: Provider<Properties> = {
         EnableTokenRevocation,
       });
       await cognito.send(command);
-      return done({ attributes: toJson({ Name: command.input.ClientName }) });
+      return { attributes: toJson({ Name: command.input.ClientName }) };
     }),
 
   delete: ({ aws }, { physicalId: ClientId, properties: { UserPoolId }, checkpoint }) =>
@@ -147,9 +143,6 @@ async function describe(cognito: CognitoClient, UserPoolId: string, ClientId: st
 }
 
 async function idOfNamed(client: CognitoClient, UserPoolId: string, name: string): Promise<string | undefined> {
-  for await (const page of paginateListUserPoolClients({ client }, { UserPoolId, MaxResults: PAGE_SIZE })) {
-    const found = page.UserPoolClients?.find(({ ClientName }) => ClientName === name);
-    if (found) return found.ClientId;
-  }
-  return undefined;
+  const pages = paginateListUserPoolClients({ client }, { UserPoolId, MaxResults: PAGE_SIZE });
+  return (await findFirst(pages, (page) => page.UserPoolClients?.find((each) => each.ClientName === name)))?.ClientId;
 }

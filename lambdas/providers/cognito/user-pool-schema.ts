@@ -1,31 +1,25 @@
 import type * as sdk from '@aws-sdk/client-cognito-identity-provider';
 import * as z from 'zod';
 import type { Defaults } from '../shared/as-declared';
-import { flag, number, oneOf, text } from '../shared/schema';
-
-function group<Shape extends z.ZodRawShape>(
-  shape: Shape,
-): z.ZodObject<{ -readonly [K in keyof Shape]: z.ZodOptional<Shape[K]> }, z.core.$strict> {
-  return z.strictObject(shape).partial();
-}
+import { flag, number, oneOf, partial, text, textMap } from '../shared/schema';
 
 const versioned = <Version extends string>(): z.ZodType<{ LambdaArn: string; LambdaVersion: Version }> =>
   z.strictObject({ LambdaArn: text, LambdaVersion: oneOf<Version>() });
 
 /** What both CreateUserPool and UpdateUserPool take, as the template spells it. */
-const settings = group({
-  AccountRecoverySetting: group({
+const settings = partial({
+  AccountRecoverySetting: partial({
     RecoveryMechanisms: z.array(z.strictObject({ Name: oneOf<sdk.RecoveryOptionNameType>(), Priority: number })),
   }),
-  AdminCreateUserConfig: group({
+  AdminCreateUserConfig: partial({
     AllowAdminCreateUserOnly: flag,
-    InviteMessageTemplate: group({ EmailMessage: text, EmailSubject: text, SMSMessage: text }),
+    InviteMessageTemplate: partial({ EmailMessage: text, EmailSubject: text, SMSMessage: text }),
     UnusedAccountValidityDays: number,
   }),
   AutoVerifiedAttributes: z.array(oneOf<sdk.VerifiedAttributeType>()),
   DeletionProtection: oneOf<sdk.DeletionProtectionType>(),
-  DeviceConfiguration: group({ ChallengeRequiredOnNewDevice: flag, DeviceOnlyRememberedOnUserPrompt: flag }),
-  EmailConfiguration: group({
+  DeviceConfiguration: partial({ ChallengeRequiredOnNewDevice: flag, DeviceOnlyRememberedOnUserPrompt: flag }),
+  EmailConfiguration: partial({
     ConfigurationSet: text,
     EmailSendingAccount: oneOf<sdk.EmailSendingAccountType>(),
     From: text,
@@ -34,7 +28,7 @@ const settings = group({
   }),
   EmailVerificationMessage: text,
   EmailVerificationSubject: text,
-  LambdaConfig: group({
+  LambdaConfig: partial({
     CreateAuthChallenge: text,
     CustomEmailSender: versioned<sdk.CustomEmailSenderLambdaVersionType>(),
     CustomMessage: text,
@@ -51,8 +45,8 @@ const settings = group({
     UserMigration: text,
     VerifyAuthChallengeResponse: text,
   }),
-  Policies: group({
-    PasswordPolicy: group({
+  Policies: partial({
+    PasswordPolicy: partial({
       MinimumLength: number,
       PasswordHistorySize: number,
       RequireLowercase: flag,
@@ -61,20 +55,22 @@ const settings = group({
       RequireUppercase: flag,
       TemporaryPasswordValidityDays: number,
     }),
-    SignInPolicy: group({ AllowedFirstAuthFactors: z.array(oneOf<sdk.AuthFactorType>()) }),
+    SignInPolicy: partial({ AllowedFirstAuthFactors: z.array(oneOf<sdk.AuthFactorType>()) }),
   }),
   SmsAuthenticationMessage: text,
-  SmsConfiguration: group({ ExternalId: text, SnsCallerArn: text, SnsRegion: text }),
+  SmsConfiguration: partial({ ExternalId: text, SnsCallerArn: text, SnsRegion: text }),
   SmsVerificationMessage: text,
-  UserAttributeUpdateSettings: group({
+  UserAttributeUpdateSettings: partial({
     AttributesRequireVerificationBeforeUpdate: z.array(oneOf<sdk.VerifiedAttributeType>()),
   }),
   UserPoolAddOns: z.strictObject({
     AdvancedSecurityMode: oneOf<sdk.AdvancedSecurityModeType>().default('OFF'),
-    AdvancedSecurityAdditionalFlows: group({ CustomAuthMode: oneOf<sdk.AdvancedSecurityEnabledModeType>() }).optional(),
+    AdvancedSecurityAdditionalFlows: partial({
+      CustomAuthMode: oneOf<sdk.AdvancedSecurityEnabledModeType>(),
+    }).optional(),
   }),
   UserPoolTier: oneOf<sdk.UserPoolTierType>(),
-  VerificationMessageTemplate: group({
+  VerificationMessageTemplate: partial({
     DefaultEmailOption: oneOf<sdk.DefaultEmailOptionType>(),
     EmailMessage: text,
     EmailMessageByLink: text,
@@ -86,7 +82,7 @@ const settings = group({
 export const SETTINGS = settings.keyof().options;
 
 /** What only CreateUserPool takes. */
-const signIn = group({
+const signIn = partial({
   AliasAttributes: z.array(oneOf<sdk.AliasAttributeType>()),
   UsernameAttributes: z.array(oneOf<sdk.UsernameAttributeType>()),
   UsernameConfiguration: z.strictObject({ CaseSensitive: flag.default(true) }),
@@ -94,7 +90,7 @@ const signIn = group({
 export const SIGN_IN = signIn.keyof().options;
 
 /** What SetUserPoolMfaConfig takes. */
-const mfa = group({
+const mfa = partial({
   EmailAuthenticationMessage: text,
   EmailAuthenticationSubject: text,
   EnabledMfas: z.array(z.enum(['SMS_MFA', 'SOFTWARE_TOKEN_MFA', 'EMAIL_OTP'])),
@@ -105,14 +101,14 @@ const mfa = group({
 });
 export const MFA = mfa.keyof().options;
 
-const attribute = group({
+const attribute = partial({
   Name: text,
   AttributeDataType: oneOf<sdk.AttributeDataType>(),
   DeveloperOnlyAttribute: flag,
   Mutable: flag,
-  NumberAttributeConstraints: group({ MinValue: text, MaxValue: text }),
+  NumberAttributeConstraints: partial({ MinValue: text, MaxValue: text }),
   Required: flag,
-  StringAttributeConstraints: group({ MinLength: text, MaxLength: text }),
+  StringAttributeConstraints: partial({ MinLength: text, MaxLength: text }),
 });
 
 export const poolSchema = z
@@ -122,7 +118,7 @@ export const poolSchema = z
     ...mfa.shape,
     UserPoolName: text.optional(),
     Schema: z.array(attribute).optional(),
-    UserPoolTags: z.record(z.string(), text).optional(),
+    UserPoolTags: textMap.optional(),
   })
   .refine(
     (pool) =>

@@ -14,7 +14,7 @@ import {
 } from '@aws-sdk/client-cognito-identity-provider';
 import type { Environment } from '../../contract/environment';
 import { type JsonObject, sameValue } from '../../contract/json';
-import { done, type Made, type Provider, type UpdateRequest } from '../provider';
+import type { Made, Provider, UpdateRequest } from '../provider';
 import { asDeclared } from '../shared/as-declared';
 import { present, updateNotSupported } from '../shared/errors';
 import { arnOf, idLike } from '../shared/ids';
@@ -57,7 +57,7 @@ export const userPool: Provider<PoolProperties> = {
         Schema: unlessEmpty(properties.Schema ?? []),
         UserPoolTags: unlessEmpty(tags),
       });
-      return done(madeOf(present((await aws.client(CognitoClient).send(command)).UserPool?.Id, 'user pool id'), env));
+      return madeOf(present((await aws.client(CognitoClient).send(command)).UserPool?.Id, 'user pool id'), env);
     }),
 
   // CreateUserPool knows only MFA by text message.
@@ -143,7 +143,7 @@ function setMfa(
   );
 }
 
-/** It goes by what the pool has, so that the update that reverts a refused one is not refused in its turn. */
+/** Compares with the live pool, not the previous properties, so that rolling back a refused update is not refused. */
 function refuseUnsupportedChanges(live: UserPoolType, request: UpdateRequest<PoolProperties>): void {
   const wanted = pick(request.properties, ...SIGN_IN);
   const found = asDeclared(pick(live, ...SIGN_IN), wanted, { CaseSensitive: [true] });

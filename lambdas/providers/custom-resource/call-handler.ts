@@ -28,13 +28,13 @@ const POLL_MS = 200;
 const URL_SLACK_SECONDS = 300;
 
 const NOT_READY: ErrorMatch[] = [
-  { name: 'ResourceNotReadyException' },
-  { name: 'ResourceConflictException' },
+  'ResourceNotReadyException',
+  'ResourceConflictException',
   { name: 'AccessDeniedException', message: /cannot be assumed/ },
   { name: 'InvalidParameterValueException', message: /cannot be assumed/ },
 ];
 
-/** Asks the handler, at least once, and is done when it has answered or its time is up. */
+/** Sends the request to the handler, at least once. Done when it has responded or its time is up. */
 export async function callHandler(
   { aws, responses, clock }: Dependencies,
   request: Request<JsonObject>,
@@ -79,7 +79,7 @@ export async function callHandler(
   throw new CdkwaveError('RESOURCE_TIMEOUT', failure);
 }
 
-/** However plainly S3 refuses, the handler may be at work, so the step must not read as one that made nothing. */
+/** The handler may be running even though S3 failed, so the error must not suggest that nothing was created. */
 function throwOutcomeUnknown(cause: unknown): never {
   throw new OutcomeUnknown(`Its response could not be fetched from the runs bucket: ${messageOf(cause)}`, { cause });
 }

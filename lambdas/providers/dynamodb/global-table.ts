@@ -15,7 +15,7 @@ export const globalTable: Provider<GlobalTableProperties> = {
   schema: globalTableSchema,
   recovery: 'name',
   naming: { property: 'TableName', maxLength: 255 },
-  // Its own tags are its replica's. This has the engine hand over the stack's and the operation's.
+  // Its own tags are on its replica. Naming a property makes the engine pass the stack's and the operation's tags.
   tagProperty: 'Tags',
   volatile: table.volatile,
   timeoutMs: table.timeoutMs,

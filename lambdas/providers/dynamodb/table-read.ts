@@ -10,8 +10,9 @@ import {
 import { type JsonObject, parseJson } from '../../contract/json';
 import type { Tags } from '../provider';
 import { ignoring } from '../shared/errors';
+import { listAll, paginate } from '../shared/pages';
 import { pick, toJson, unlessEmpty } from '../shared/properties';
-import { fromTagList, toTagList } from '../shared/tags';
+import { fromTagList, tagListOrNone } from '../shared/tags';
 import type { TableHandle } from './table-handle';
 import { isActive, liveExpiry } from './table-settings';
 import { billingModeOf } from './table-updates';
@@ -59,20 +60,17 @@ export async function liveProperties(table: TableHandle): Promise<JsonObject> {
         : { PointInTimeRecoveryEnabled: false },
     KinesisStreamSpecification: destination && pick(destination, 'StreamArn', 'ApproximateCreationDateTimePrecision'),
     ResourcePolicy: policy,
-    Tags: unlessEmpty(toTagList(tags)),
+    Tags: tagListOrNone(tags),
   });
 }
 
 export async function liveTags(table: TableHandle): Promise<Tags> {
   const ResourceArn = (await table.describe()).TableArn;
-  let tags: Tags = {};
-  let NextToken: string | undefined;
-  do {
-    const page = await table.client.send(new ListTagsOfResourceCommand({ ResourceArn, NextToken }));
-    tags = { ...tags, ...fromTagList(page.Tags) };
-    NextToken = page.NextToken;
-  } while (NextToken);
-  return tags;
+  const pages = paginate(
+    (NextToken) => table.client.send(new ListTagsOfResourceCommand({ ResourceArn, NextToken })),
+    (page) => page.NextToken,
+  );
+  return fromTagList(await listAll(pages, (page) => page.Tags));
 }
 
 async function capacityOf(

@@ -1,6 +1,6 @@
 import type * as sdk from '@aws-sdk/client-dynamodb';
 import * as z from 'zod';
-import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
+import { document, flag, number, oneOf, partial, tagList, text, textList } from '../shared/schema';
 
 const keySchema = z.array(z.strictObject({ AttributeName: text, KeyType: oneOf<sdk.KeyType>() }));
 const resourcePolicy = z.strictObject({ PolicyDocument: document });
@@ -8,23 +8,19 @@ const resourcePolicy = z.strictObject({ PolicyDocument: document });
 const index = z.strictObject({
   IndexName: text,
   KeySchema: keySchema,
-  Projection: z
-    .strictObject({ ProjectionType: oneOf<sdk.ProjectionType>(), NonKeyAttributes: z.array(text) })
-    .partial(),
+  Projection: partial({ ProjectionType: oneOf<sdk.ProjectionType>(), NonKeyAttributes: textList }),
 });
 
 /** What the table and each global index have for themselves. */
-const capacity = z
-  .strictObject({
-    ProvisionedThroughput: z.strictObject({ ReadCapacityUnits: number, WriteCapacityUnits: number }),
-    OnDemandThroughput: z.strictObject({ MaxReadRequestUnits: number, MaxWriteRequestUnits: number }).partial(),
-    WarmThroughput: z.strictObject({ ReadUnitsPerSecond: number, WriteUnitsPerSecond: number }).partial(),
-    ContributorInsightsSpecification: z.strictObject({
-      Enabled: flag,
-      Mode: oneOf<sdk.ContributorInsightsMode>().optional(),
-    }),
-  })
-  .partial();
+const capacity = partial({
+  ProvisionedThroughput: z.strictObject({ ReadCapacityUnits: number, WriteCapacityUnits: number }),
+  OnDemandThroughput: partial({ MaxReadRequestUnits: number, MaxWriteRequestUnits: number }),
+  WarmThroughput: partial({ ReadUnitsPerSecond: number, WriteUnitsPerSecond: number }),
+  ContributorInsightsSpecification: z.strictObject({
+    Enabled: flag,
+    Mode: oneOf<sdk.ContributorInsightsMode>().optional(),
+  }),
+});
 export const globalIndex = index.extend(capacity.shape);
 
 export const tableSchema = capacity
@@ -49,9 +45,7 @@ export const tableSchema = capacity
       KMSMasterKeyId: text.optional(),
     }),
     TimeToLiveSpecification: z.strictObject({ Enabled: flag, AttributeName: text.optional() }),
-    PointInTimeRecoverySpecification: z
-      .strictObject({ PointInTimeRecoveryEnabled: flag, RecoveryPeriodInDays: number })
-      .partial(),
+    PointInTimeRecoverySpecification: partial({ PointInTimeRecoveryEnabled: flag, RecoveryPeriodInDays: number }),
     KinesisStreamSpecification: z.strictObject({
       StreamArn: text,
       ApproximateCreationDateTimePrecision: oneOf<sdk.ApproximateCreationDateTimePrecision>().optional(),

@@ -9,7 +9,7 @@ import {
   toApiIndex,
 } from './table-schema';
 
-/** What to send to UpdateTable, given the table as it is now. Undefined when that is already so. */
+/** What to send to UpdateTable, given the table as it is now. Undefined when nothing needs to change. */
 export type TableUpdate = (live: TableDescription) => Omit<UpdateTableInput, 'TableName'> | undefined;
 
 type Throughput = Omit<UpdateGlobalSecondaryIndexAction, 'IndexName'>;

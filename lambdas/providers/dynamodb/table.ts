@@ -8,13 +8,12 @@ import {
   UntagResourceCommand,
   UpdateTableCommand,
 } from '@aws-sdk/client-dynamodb';
-import { CdkwaveError } from '../../contract/errors';
 import { type CreateRequest, done, type Made, pending, type Provider } from '../provider';
-import { ignoring, matchesError, present } from '../shared/errors';
+import { explain, ignoring, present } from '../shared/errors';
 import { arnOf, arnPattern, idLike, PLAIN } from '../shared/ids';
 import { pick, toJson, unlessEmpty } from '../shared/properties';
 import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
-import { syncTags, toTagList } from '../shared/tags';
+import { syncTags, tagListOrNone, toTagList } from '../shared/tags';
 import { NOT_FOUND, TableHandle } from './table-handle';
 import { liveProperties, liveTags } from './table-read';
 import { type TableProperties, tableSchema, toApiEncryption, toApiIndex } from './table-schema';
@@ -25,8 +24,8 @@ import { type TableUpdate, tableUpdates } from './table-updates';
 const NEW_PRINCIPAL = { name: 'ValidationException', message: /invalid principal/i };
 const TOO_MANY_AT_ONCE = { name: 'LimitExceededException', message: /simultaneous|concurrent/i };
 const RETRY = {
-  transient: [NEW_PRINCIPAL, { name: 'ContinuousBackupsUnavailableException' }],
-  busy: [TOO_MANY_AT_ONCE, { name: 'ResourceInUseException' }],
+  transient: [NEW_PRINCIPAL, 'ContinuousBackupsUnavailableException'],
+  busy: [TOO_MANY_AT_ONCE, 'ResourceInUseException'],
 };
 const SAME_KEY = { name: 'ValidationException', message: /already encrypted/i };
 const PROTECTED = { name: 'ValidationException', message: /protected against deletion|deletion protection/i };
@@ -62,7 +61,7 @@ export const table: Provider<TableProperties> & Steps = {
 
   async complete({ aws }, { physicalId, properties, checkpoint }) {
     const live = new TableHandle(aws.client(DynamoDBClient), physicalId);
-    const step = await runSubsteps({ ...RETRY, transient: [...RETRY.transient, { name: NOT_FOUND }] }, checkpoint, [
+    const step = await runSubsteps({ ...RETRY, transient: [...RETRY.transient, NOT_FOUND] }, checkpoint, [
       () => live.whenIdle(),
       ...settingSubsteps(live, { previous: {}, properties }),
     ]);
@@ -99,9 +98,8 @@ export const table: Provider<TableProperties> & Steps = {
   async read({ aws }, { physicalId }) {
     const live = new TableHandle(aws.client(DynamoDBClient), physicalId);
     const description = await live.find();
-    return (
-      description && { ...pick(madeOf(description), 'attributes', 'birthmark'), properties: await liveProperties(live) }
-    );
+    if (!description) return undefined;
+    return { ...pick(madeOf(description), 'attributes', 'birthmark'), properties: await liveProperties(live) };
   },
 };
 
@@ -125,7 +123,7 @@ function createInput({ name, properties, tags }: CreateRequest<TableProperties>)
     GlobalSecondaryIndexes: unlessEmpty((properties.GlobalSecondaryIndexes ?? []).map(toApiIndex)),
     StreamSpecification: stream && { StreamEnabled: true, StreamViewType: stream.StreamViewType },
     SSESpecification: properties.SSESpecification && toApiEncryption(properties),
-    Tags: unlessEmpty(toTagList(tags)),
+    Tags: tagListOrNone(tags),
   };
 }
 
@@ -135,23 +133,16 @@ function updateSubstep(live: TableHandle, update: TableUpdate): Substep {
       const input = update(description);
       if (!input) return;
       live.forget();
-      await live.client.send(new UpdateTableCommand({ TableName: live.name, ...input })).catch((error: unknown) => {
-        // A key that is named by its alias cannot be compared with the description's ARN beforehand.
-        if (!matchesError(error, [SAME_KEY])) throw error;
-      });
+      // A key that is named by its alias cannot be compared with the description's ARN beforehand.
+      await ignoring([SAME_KEY], live.client.send(new UpdateTableCommand({ TableName: live.name, ...input })));
     });
 }
 
 async function deleteTable({ client, name }: TableHandle): Promise<void> {
-  try {
-    await ignoring([NOT_FOUND], client.send(new DeleteTableCommand({ TableName: name })));
-  } catch (error) {
-    if (!matchesError(error, [PROTECTED])) throw error;
-    throw new CdkwaveError(
-      'RESOURCE_FAILED',
-      `Table ${name} has deletion protection. To delete it, turn that off with ` +
-        `"aws dynamodb update-table --table-name ${name} --no-deletion-protection-enabled", then run again.`,
-      { cause: error },
-    );
-  }
+  const message =
+    `Table ${name} has deletion protection. To delete it, turn that off with ` +
+    `"aws dynamodb update-table --table-name ${name} --no-deletion-protection-enabled", then run again.`;
+  await ignoring([NOT_FOUND], client.send(new DeleteTableCommand({ TableName: name }))).catch(
+    explain(PROTECTED, message),
+  );
 }

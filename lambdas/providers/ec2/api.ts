@@ -25,7 +25,7 @@ const MISSING = [
 ];
 
 /** For some seconds after a create, any EC2 call may deny that the new resource exists. */
-export const NOT_VISIBLE_YET: ErrorMatch[] = [...MISSING, NOT_SHOWN].map((name) => ({ name }));
+export const NOT_VISIBLE_YET: ErrorMatch[] = [...MISSING, NOT_SHOWN];
 
 export const POLL_MS = 2000;
 
@@ -33,10 +33,10 @@ export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
   return ignoring(MISSING, call);
 }
 
-/** Something that must exist. Its absence is one of the `NOT_VISIBLE_YET` refusals. */
+/** The value, or else an error that `NOT_VISIBLE_YET` matches, so that the step is retried. */
 export function mustExist<T>(value: T | undefined, what: string): T {
   if (value !== undefined) return value;
-  throw Object.assign(new Error(`EC2 does not show ${what}. Check that it has not been deleted.`), { name: NOT_SHOWN });
+  throw Object.assign(new Error(`EC2 does not show ${what}. Check that it has not been deleted.`), NOT_SHOWN);
 }
 
 export function where(conditions: Record<string, string | undefined>): { Filters: Filter[] } {

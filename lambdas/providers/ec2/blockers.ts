@@ -19,17 +19,17 @@ export const LAMBDA_RELEASE_MS = 60 * 60_000;
 const TRIES = 36;
 const DELAY_MS = 5000;
 
-/** Waits for obstacles to go, and fails with their names if they last. It counts its tries in the checkpoint. */
-export function waitForBlockers(blockers: Blocker[], refusal: string, checkpoint: Json | undefined): Pending {
+/** Waits for blockers to go, and fails with their names if they last. It counts its tries in the checkpoint. */
+export function waitForBlockers(blockers: Blocker[], message: string, checkpoint: Json | undefined): Pending {
   const names = blockers.map(({ name }) => name).join(', ');
-  const reason = `${refusal.replace(/\.$/, '')}${names && `. In the way: ${names}`}`;
+  const reason = `${message.replace(/\.$/, '')}${names && `. In the way: ${names}`}`;
   const tries = typeof checkpoint === 'number' ? checkpoint : 0;
   if (blockers.length > 0 && blockers.every(({ leaving }) => leaving)) return pending(reason, DELAY_MS, tries);
   if (tries < TRIES) return pending(reason, DELAY_MS, tries + 1);
   throw new CdkwaveError('RESOURCE_FAILED', `${reason}. Remove what still uses it, and run again.`);
 }
 
-/** Sends a delete or a detach, and looks for obstacles only once EC2 has refused it. */
+/** Sends a delete or a detach, and looks for blockers only once EC2 has refused it. */
 export async function deleteOrWait(
   checkpoint: Json | undefined,
   call: Promise<unknown>,

@@ -17,27 +17,25 @@ import { done, type Made } from '../provider';
 import { present } from '../shared/errors';
 import { idLike } from '../shared/ids';
 import { changed, pick, toJson } from '../shared/properties';
-import { oneOf, tagList, text } from '../shared/schema';
+import { oneOf, partial, tagList, text } from '../shared/schema';
 import { unlessMissing } from './api';
 import { type Blocker, waitForBlockers } from './blockers';
 import { tagged } from './tagged';
 
-const schema = z
-  .strictObject({
-    Domain: oneOf<DomainType>(),
-    InstanceId: text,
-    NetworkBorderGroup: text,
-    PublicIpv4Pool: text,
-    Tags: tagList,
-  })
-  .partial();
+const schema = partial({
+  Domain: oneOf<DomainType>(),
+  InstanceId: text,
+  NetworkBorderGroup: text,
+  PublicIpv4Pool: text,
+  Tags: tagList,
+});
 
 export const eip = tagged<z.infer<typeof schema>, Address>({
   type: 'AWS::EC2::EIP',
   schema,
   resourceType: 'elastic-ip',
   isId: idLike(/^([\d.]+\|)?eipalloc-\w+$/, 'AllocationId'),
-  transient: [{ name: 'IncorrectInstanceState' }, { name: 'InvalidInstanceID', message: /not in a valid state/i }],
+  transient: ['IncorrectInstanceState', { name: 'InvalidInstanceID', message: /not in a valid state/i }],
   idIn: (physicalId) => physicalId.slice(physicalId.indexOf('|') + 1),
   describe,
   madeOf,
@@ -73,7 +71,7 @@ export const eip = tagged<z.infer<typeof schema>, Address>({
       await unlessMissing(ec2.send(new ReleaseAddressCommand({ AllocationId, NetworkBorderGroup })));
       return done();
     } catch (error) {
-      // The second is what EC2 says of an address that a NAT gateway has only just let go.
+      // EC2 answers AuthFailure for an address that a NAT gateway released a moment ago.
       if (!isNamed(error, 'InvalidIPAddress.InUse', 'AuthFailure')) throw error;
       return waitForBlockers([], messageOf(error), checkpoint);
     }
@@ -83,7 +81,7 @@ export const eip = tagged<z.infer<typeof schema>, Address>({
     ...pick(live, 'NetworkBorderGroup', 'PublicIpv4Pool'),
     // EC2 answers `vpc` to a request for `standard`.
     Domain: declared.Domain ?? live.Domain,
-    // Where the template names no instance, the address may be lent by an AWS::EC2::EIPAssociation.
+    // Where the template names no instance, an AWS::EC2::EIPAssociation may have attached the address.
     InstanceId: declared.InstanceId && (live.InstanceId || undefined),
   }),
 });

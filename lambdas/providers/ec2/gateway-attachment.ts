@@ -27,7 +27,7 @@ type Properties = z.infer<typeof schema>;
 export const gatewayAttachment = link<Properties>({
   type: 'AWS::EC2::VPCGatewayAttachment',
   schema,
-  transient: [{ name: 'Resource.AlreadyAssociated' }],
+  transient: ['Resource.AlreadyAssociated'],
   attributesOf: (id) => ({ AttachmentType: typeOf(id), Ref: refOf(id) }),
   slot: (properties) => `gateway-attachment:${idOf(properties)}`,
 

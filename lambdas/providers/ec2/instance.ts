@@ -25,7 +25,7 @@ export const instance = tagged<InstanceProperties, Instance>({
   isId: idLike(prefixed('i'), 'InstanceId'),
   transient: [
     { name: 'InvalidParameterValue', message: /iam instance profile|has no associated iam roles/i },
-    { name: 'IncorrectInstanceState' },
+    'IncorrectInstanceState',
   ],
   // An instance keeps its private address while it is stopped, and loses its public one.
   volatile: ['PublicIp', 'PublicDnsName', 'State'],

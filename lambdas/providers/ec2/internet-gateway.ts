@@ -9,7 +9,7 @@ import {
 import * as z from 'zod';
 import type { Made } from '../provider';
 import { present } from '../shared/errors';
-import { idLike, prefixed } from '../shared/ids';
+import { idLike, prefixed, withIdAttribute } from '../shared/ids';
 import { tagList } from '../shared/schema';
 import { deleteOrWait } from './blockers';
 import { tagged } from './tagged';
@@ -48,6 +48,5 @@ export async function describeGateways(
 }
 
 function madeOf(live: InternetGateway): Made {
-  const InternetGatewayId = present(live.InternetGatewayId, 'gateway id');
-  return { physicalId: InternetGatewayId, attributes: { InternetGatewayId } };
+  return withIdAttribute('InternetGatewayId', live.InternetGatewayId);
 }

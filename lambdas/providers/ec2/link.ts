@@ -7,12 +7,12 @@ import { NOT_VISIBLE_YET } from './api';
 
 /** Something that exists only as a setting on other resources: a route, an association, an attachment or a rule. */
 export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attributesOf'> {
-  /** Besides those of eventual consistency. */
+  /** Errors to retry, besides `NOT_VISIBLE_YET`. */
   transient?: ErrorMatch[];
   slot(properties: P): string;
   /** Whether anything is in its slot. By default, whether it can be read. */
   isTaken?(ec2: EC2Client, properties: P): Promise<boolean>;
-  /** Makes it so, whatever the slot holds. The engine has checked that the slot is free, or the stack's own. */
+  /** Creates or overwrites it. The engine has checked that the slot is free, or the stack's own. */
   put(ec2: EC2Client, properties: P): Promise<Made>;
   /** What must follow a `put`. */
   configure?(ec2: EC2Client, properties: P): Promise<unknown>;
@@ -21,7 +21,9 @@ export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attribut
   read(ec2: EC2Client, properties: P): Promise<Live | undefined>;
 }
 
-/** It is always found by its properties: restoring one that a neighbour overwrote may give it a new id. */
+/**
+ * Builds the provider. A link is looked up by its properties, because restoring an overwritten one may change its id.
+ */
 export function link<P>(kind: Link<P>): Provider<P> {
   const { type, schema, attributesOf } = kind;
   const transient = [...NOT_VISIBLE_YET, ...(kind.transient ?? [])];
@@ -45,7 +47,7 @@ export function link<P>(kind: Link<P>): Provider<P> {
     },
 
     create: ({ aws }, { properties, checkpoint }) =>
-      retrying(transient, checkpoint, async () => done(await kind.put(aws.client(EC2Client), properties))),
+      retrying(transient, checkpoint, () => kind.put(aws.client(EC2Client), properties)),
 
     complete: ({ aws }, { properties, checkpoint }) =>
       runSubsteps({ transient }, checkpoint, [configuring(aws.client(EC2Client), properties)]),

@@ -15,22 +15,20 @@ import { type Made, pending, type Pending } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
-import { oneOf, tagList, text } from '../shared/schema';
+import { oneOf, partial, tagList, text } from '../shared/schema';
 import { runSubsteps } from '../shared/steps';
 import { mustExist, unlessMissing } from './api';
 import { tagged } from './tagged';
 
-const schema = z
-  .strictObject({
-    AllocationId: text,
-    AvailabilityMode: oneOf<AvailabilityMode>(),
-    ConnectivityType: oneOf<ConnectivityType>(),
-    PrivateIpAddress: text,
-    SubnetId: text,
-    VpcId: text,
-    Tags: tagList,
-  })
-  .partial();
+const schema = partial({
+  AllocationId: text,
+  AvailabilityMode: oneOf<AvailabilityMode>(),
+  ConnectivityType: oneOf<ConnectivityType>(),
+  PrivateIpAddress: text,
+  SubnetId: text,
+  VpcId: text,
+  Tags: tagList,
+});
 
 const POLL_MS = 5000;
 

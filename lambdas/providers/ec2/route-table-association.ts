@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
 import { done } from '../provider';
-import { present } from '../shared/errors';
+import { withIdAttribute } from '../shared/ids';
 import { toJson } from '../shared/properties';
 import { text } from '../shared/schema';
 import { unlessMissing, where } from './api';
@@ -20,13 +20,12 @@ type Properties = z.infer<typeof schema>;
 export const routeTableAssociation = link<Properties>({
   type: 'AWS::EC2::SubnetRouteTableAssociation',
   schema,
-  transient: [{ name: 'Resource.AlreadyAssociated' }],
+  transient: ['Resource.AlreadyAssociated'],
   attributesOf: (Id) => ({ Id }),
   slot: ({ SubnetId }) => `route-table-association:${SubnetId}`,
 
   async put(ec2, properties) {
-    const Id = present(await associate(ec2, properties), 'association id');
-    return { physicalId: Id, attributes: { Id } };
+    return withIdAttribute('Id', await associate(ec2, properties));
   },
 
   async remove(ec2, { SubnetId, RouteTableId }) {
@@ -41,12 +40,11 @@ export const routeTableAssociation = link<Properties>({
 
   async read(ec2, { SubnetId }) {
     const live = await get(ec2, SubnetId);
-    return (
-      live && {
-        properties: toJson({ SubnetId, RouteTableId: live.RouteTableId }),
-        attributes: toJson({ Id: live.RouteTableAssociationId }),
-      }
-    );
+    if (!live) return undefined;
+    return {
+      properties: toJson({ SubnetId, RouteTableId: live.RouteTableId }),
+      attributes: toJson({ Id: live.RouteTableAssociationId }),
+    };
   },
 });
 

@@ -9,7 +9,7 @@ import {
 import * as z from 'zod';
 import type { Made } from '../provider';
 import { present } from '../shared/errors';
-import { idLike, prefixed } from '../shared/ids';
+import { idLike, prefixed, withIdAttribute } from '../shared/ids';
 import { tagList, text } from '../shared/schema';
 import { deleteOrWait } from './blockers';
 import { tagged } from './tagged';
@@ -50,6 +50,5 @@ export async function describeTables(
 }
 
 function madeOf(live: RouteTable): Made {
-  const RouteTableId = present(live.RouteTableId, 'route table id');
-  return { physicalId: RouteTableId, attributes: { RouteTableId } };
+  return withIdAttribute('RouteTableId', live.RouteTableId);
 }

@@ -51,8 +51,8 @@ export const route = link<Properties>({
   schema,
   // A route that EC2 did not show a moment ago, and targets that are still starting.
   transient: [
-    { name: 'RouteAlreadyExists' },
-    { name: 'IncorrectInstanceState' },
+    'RouteAlreadyExists',
+    'IncorrectInstanceState',
     { name: 'InvalidInstanceID', message: /not in a valid state/i },
   ],
   attributesOf: (id) => ({ CidrBlock: id.slice(id.indexOf('|') + 1) }),

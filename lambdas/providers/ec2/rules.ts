@@ -13,7 +13,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
 import { own } from '../../contract/json';
-import type { ErrorMatch } from '../shared/errors';
+import { listAll } from '../shared/pages';
 import { number, text } from '../shared/schema';
 import { unlessMissing, where } from './api';
 import { canonicalRange } from './cidr';
@@ -51,13 +51,13 @@ export const ONE_PEER = z.refine<Rule>(
 
 /**
  * A template declares a rule inside its group or as a resource, and while it moves from one to the other it has both.
- * Each puts its tag on the rule, and the rule is revoked when the last of them lets go.
+ * Each owner puts its tag on the rule, and the rule is revoked when the last tag is removed.
  */
 export type RuleOwner = 'cdkwave:inline' | 'cdkwave:standalone';
 const OWNERS: RuleOwner[] = ['cdkwave:inline', 'cdkwave:standalone'];
 
 /** A rule that EC2 did not list a moment ago. */
-export const NOT_LISTED_YET: ErrorMatch = { name: 'InvalidPermission.Duplicate' };
+export const NOT_LISTED_YET = 'InvalidPermission.Duplicate';
 
 export const ALL_TRAFFIC: Rule = { IpProtocol: '-1', CidrIp: '0.0.0.0/0' };
 const DEFAULT_EGRESS = [ALL_TRAFFIC, { IpProtocol: '-1', CidrIpv6: '::/0' }];
@@ -70,17 +70,12 @@ export class Rules {
     private readonly isEgress: boolean,
   ) {}
 
-  async list(): Promise<SecurityGroupRule[]> {
-    const rules: SecurityGroupRule[] = [];
-    for await (const page of paginateDescribeSecurityGroupRules(
-      { client: this.ec2 },
-      where({ 'group-id': this.GroupId }),
-    ))
-      rules.push(...(page.SecurityGroupRules ?? []).filter(({ IsEgress }) => IsEgress === this.isEgress));
-    return rules;
+  list(): Promise<SecurityGroupRule[]> {
+    const pages = paginateDescribeSecurityGroupRules({ client: this.ec2 }, where({ 'group-id': this.GroupId }));
+    return listAll(pages, (page) => page.SecurityGroupRules?.filter(({ IsEgress }) => IsEgress === this.isEgress));
   }
 
-  /** Makes these rules so, given those that are `live`, and returns the ones that it had to add. */
+  /** Adds the wanted rules that are not among `live`, and returns those. The others get this owner's tag. */
   async ensure(owner: RuleOwner, wanted: Rule[], live: SecurityGroupRule[]): Promise<SecurityGroupRule[]> {
     const missing: Rule[] = [];
     for (const rule of new Map(wanted.map((each) => [keyOf(each), each])).values()) {

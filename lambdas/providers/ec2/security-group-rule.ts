@@ -75,9 +75,8 @@ function standalone(direction: 'Ingress' | 'Egress', schema: z.ZodType<Propertie
 
     async read(ec2, properties) {
       const live = await get(ec2, properties);
-      return (
-        live && { properties: toJson(asLive(properties, live)), attributes: toJson({ Id: live.SecurityGroupRuleId }) }
-      );
+      if (!live) return undefined;
+      return { properties: toJson(asLive(properties, live)), attributes: toJson({ Id: live.SecurityGroupRuleId }) };
     },
   });
 }

@@ -76,21 +76,12 @@ export const securityGroup: Provider<Properties> = {
       ]);
       // In a group that was imported, a rule that is a resource of its own cannot be told from one added by hand.
       const isMarked = [...ingress, ...egress].some((rule) => ownersOf(rule).length > 0);
-      const inline = (rules: Rule[] | undefined, live: SecurityGroupRule[]): Rule[] | undefined => {
-        const matches = (rules ?? []).map((rule) => ({ rule, match: matching(rule, live) }));
-        const added = live
-          .filter((each) => !matches.some(({ match }) => match === each))
-          .filter((each) => isMarked && !ownersOf(each).includes('cdkwave:standalone'))
-          .filter((each) => !isDefault(each) || matches.length > 0);
-        const all = [...matches.flatMap(({ rule, match }) => (match ? asLive(rule, match) : [])), ...added.map(ruleOf)];
-        return rules ? all : unlessEmpty(all);
-      };
       return {
         GroupName,
         GroupDescription: Description,
         VpcId,
-        SecurityGroupIngress: inline(declared.SecurityGroupIngress, ingress),
-        SecurityGroupEgress: inline(declared.SecurityGroupEgress, egress),
+        SecurityGroupIngress: inlineRules(declared.SecurityGroupIngress, ingress, isMarked),
+        SecurityGroupEgress: inlineRules(declared.SecurityGroupEgress, egress, isMarked),
       };
     },
   }),
@@ -124,6 +115,17 @@ function madeOf({ GroupId, VpcId }: SecurityGroup): Made {
     attributes: toJson({ GroupId, Id: GroupId, VpcId }),
     birthmark: GroupId,
   };
+}
+
+/** The declared rules that exist, and then, if the group's rules carry owner tags, those that were added by hand. */
+function inlineRules(declared: Rule[] | undefined, live: SecurityGroupRule[], isMarked: boolean): Rule[] | undefined {
+  const matches = (declared ?? []).map((rule) => ({ rule, match: matching(rule, live) }));
+  const added = live
+    .filter((each) => !matches.some(({ match }) => match === each))
+    .filter((each) => isMarked && !ownersOf(each).includes('cdkwave:standalone'))
+    .filter((each) => !isDefault(each) || matches.length > 0);
+  const all = [...matches.flatMap(({ rule, match }) => (match ? asLive(rule, match) : [])), ...added.map(ruleOf)];
+  return declared ? all : unlessEmpty(all);
 }
 
 async function defaultVpc(ec2: EC2Client): Promise<string | undefined> {

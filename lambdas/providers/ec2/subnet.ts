@@ -17,37 +17,32 @@ import { type Made, pending, type Pending } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
-import { flag, number, oneOf, tagList, text } from '../shared/schema';
+import { flag, number, oneOf, partial, tagList, text } from '../shared/schema';
 import type { Substep } from '../shared/steps';
 import { mustExist, POLL_MS, where } from './api';
 import { blockingInterfaces, deleteOrWait, LAMBDA_RELEASE_MS } from './blockers';
 import { rangeAs } from './cidr';
 import { type Change, setting, tagged } from './tagged';
 
-const schema = z
-  .strictObject({
-    VpcId: text,
-    AvailabilityZone: text,
-    AvailabilityZoneId: text,
-    OutpostArn: text,
-    CidrBlock: text,
-    Ipv4IpamPoolId: text,
-    Ipv4NetmaskLength: number,
-    Ipv6CidrBlock: text,
-    MapPublicIpOnLaunch: flag,
-    AssignIpv6AddressOnCreation: flag,
-    EnableDns64: flag,
-    PrivateDnsNameOptionsOnLaunch: z
-      .strictObject({
-        HostnameType: oneOf<HostnameType>(),
-        EnableResourceNameDnsARecord: flag,
-        EnableResourceNameDnsAAAARecord: flag,
-      })
-      .partial(),
-    Tags: tagList,
-  })
-  .partial()
-  .required({ VpcId: true });
+const schema = partial({
+  VpcId: text,
+  AvailabilityZone: text,
+  AvailabilityZoneId: text,
+  OutpostArn: text,
+  CidrBlock: text,
+  Ipv4IpamPoolId: text,
+  Ipv4NetmaskLength: number,
+  Ipv6CidrBlock: text,
+  MapPublicIpOnLaunch: flag,
+  AssignIpv6AddressOnCreation: flag,
+  EnableDns64: flag,
+  PrivateDnsNameOptionsOnLaunch: partial({
+    HostnameType: oneOf<HostnameType>(),
+    EnableResourceNameDnsARecord: flag,
+    EnableResourceNameDnsAAAARecord: flag,
+  }),
+  Tags: tagList,
+}).required({ VpcId: true });
 type Properties = z.infer<typeof schema>;
 
 const PLACE = ['VpcId', 'AvailabilityZone', 'AvailabilityZoneId', 'OutpostArn'] as const;

@@ -22,7 +22,7 @@ import {
 import type { ErrorMatch } from '../shared/errors';
 import { toJson, unlessEmpty } from '../shared/properties';
 import { retrying, runSubstepsThen, type Substep } from '../shared/steps';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, type TagChange, tagListOrNone, toTagList } from '../shared/tags';
 import { mustExist, NOT_VISIBLE_YET, unlessMissing, where } from './api';
 
 /** From one set of properties to another. Just after a create, `previous` is empty. */
@@ -39,12 +39,12 @@ type Traits<P> = Pick<Provider<P>, 'type' | 'schema' | 'isId' | 'attributesOf' |
 /** An EC2 resource that has an id and tags of its own. `L` is how EC2 describes one. */
 export interface Tagged<P, L> extends Traits<P> {
   resourceType: ResourceType;
-  /** Besides those of eventual consistency. */
+  /** Errors to retry, besides `NOT_VISIBLE_YET`. */
   transient?: ErrorMatch[];
   /** The id that EC2 knows, where the physical id is composite. */
   idIn?(physicalId: string): string;
   describe(ec2: EC2Client, ids: string[] | undefined, Filters?: Filter[]): Promise<L[] | undefined>;
-  /** EC2 goes on showing some things after their end. */
+  /** Whether it is deleted. EC2 still lists some resources for a while afterwards. */
   isGone?(live: L): boolean;
   madeOf(live: L): Made;
   /** Attributes that take further calls. */
@@ -59,7 +59,7 @@ export interface Tagged<P, L> extends Traits<P> {
   read(ec2: EC2Client, live: L, declared: P): Promise<object> | object;
 }
 
-/** Its create carries the operation's tag, so that a lost answer can be made good by a search for that tag. */
+/** Builds the provider. The create sends the operation's tag, by which the resource is found if the answer is lost. */
 export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provider<P> {
   const { type, schema, isId, attributesOf, replaces, volatile, timeoutMs } = kind;
   const transient = [...NOT_VISIBLE_YET, ...(kind.transient ?? [])];
@@ -104,8 +104,8 @@ export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provi
     },
 
     create: ({ aws }, request) =>
-      retrying(transient, request.checkpoint, async () =>
-        done(await kind.create(aws.client(EC2Client), request, tagSpecifications(kind.resourceType, request.tags))),
+      retrying(transient, request.checkpoint, () =>
+        kind.create(aws.client(EC2Client), request, tagSpecifications(kind.resourceType, request.tags)),
       ),
 
     complete({ aws, wait }, request) {
@@ -129,7 +129,7 @@ export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provi
       if (!live || kind.isGone?.(live)) return undefined;
       const [settings, attributes] = await Promise.all([kind.read(ec2, live, properties), attributesFrom(ec2, live)]);
       return {
-        properties: toJson({ ...settings, Tags: unlessEmpty(toTagList(fromTagList(live.Tags))) }),
+        properties: toJson({ ...settings, Tags: tagListOrNone(fromTagList(live.Tags)) }),
         attributes: toJson({ ...attributes, ...kind.unrecorded?.(live) }),
         birthmark: kind.madeOf(live).birthmark,
       };
@@ -141,14 +141,14 @@ export function tagSpecifications(ResourceType: ResourceType, tags: Tags): TagSp
   return unlessEmpty(tags) && [{ ResourceType, Tags: toTagList(tags) }];
 }
 
-function retag(ec2: EC2Client, id: string, request: { previousTags: Tags; tags: Tags }): Promise<void> {
+function retag(ec2: EC2Client, id: string, request: TagChange): Promise<void> {
   return syncTags(request, {
     add: (tags) => ec2.send(new CreateTagsCommand({ Resources: [id], Tags: toTagList(tags) })),
     remove: (keys) => ec2.send(new DeleteTagsCommand({ Resources: [id], Tags: keys.map((Key) => ({ Key })) })),
   });
 }
 
-/** A stage that writes a setting if it differs from before. A removed one is written as `fallback`, AWS's default. */
+/** A substep that writes a setting if it differs from before. A removed one is written as `fallback`, AWS's default. */
 export function setting<P, V>(
   { previous, properties }: Change<P>,
   valueIn: (properties: Partial<P>) => V | undefined,

@@ -21,24 +21,22 @@ import { type Made, pending } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
-import { flag, number, oneOf, tagList, text } from '../shared/schema';
+import { flag, number, oneOf, partial, tagList, text } from '../shared/schema';
 import type { Substep } from '../shared/steps';
 import { mustExist, POLL_MS, where } from './api';
 import { type Blocker, deleteOrWait } from './blockers';
 import { rangeAs } from './cidr';
 import { setting, tagged } from './tagged';
 
-const schema = z
-  .strictObject({
-    CidrBlock: text,
-    Ipv4IpamPoolId: text,
-    Ipv4NetmaskLength: number,
-    InstanceTenancy: oneOf<Tenancy>(),
-    EnableDnsSupport: flag,
-    EnableDnsHostnames: flag,
-    Tags: tagList,
-  })
-  .partial();
+const schema = partial({
+  CidrBlock: text,
+  Ipv4IpamPoolId: text,
+  Ipv4NetmaskLength: number,
+  InstanceTenancy: oneOf<Tenancy>(),
+  EnableDnsSupport: flag,
+  EnableDnsHostnames: flag,
+  Tags: tagList,
+});
 
 export const vpc = tagged<z.infer<typeof schema>, Vpc>({
   type: 'AWS::EC2::VPC',

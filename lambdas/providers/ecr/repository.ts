@@ -21,34 +21,31 @@ import {
   UntagResourceCommand,
 } from '@aws-sdk/client-ecr';
 import * as z from 'zod';
-import { CdkwaveError, isNamed } from '../../contract/errors';
 import { parseJson, sameValue } from '../../contract/json';
 import { done, type Made, type Provider, type Tags } from '../provider';
-import { ignoring, present } from '../shared/errors';
+import { explain, ignoring, present } from '../shared/errors';
 import { arnOf, idLike, isoTime, PLAIN } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
-import { document, flag, oneOf, tagList, text } from '../shared/schema';
+import { document, flag, oneOf, partial, tagList, text } from '../shared/schema';
 import { runSubsteps, type Substep } from '../shared/steps';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
 
-const schema = z
-  .strictObject({
-    RepositoryName: text,
-    EmptyOnDelete: flag,
-    EncryptionConfiguration: z.strictObject({ EncryptionType: oneOf<EncryptionType>(), KmsKey: text.optional() }),
-    ImageScanningConfiguration: z.strictObject({ ScanOnPush: flag.optional() }),
-    ImageTagMutability: oneOf<ImageTagMutability>(),
-    ImageTagMutabilityExclusionFilters: z.array(
-      z.strictObject({
-        ImageTagMutabilityExclusionFilterType: oneOf<ImageTagMutabilityExclusionFilterType>(),
-        ImageTagMutabilityExclusionFilterValue: text,
-      }),
-    ),
-    LifecyclePolicy: z.strictObject({ LifecyclePolicyText: text, RegistryId: text }).partial(),
-    RepositoryPolicyText: document,
-    Tags: tagList,
-  })
-  .partial();
+const schema = partial({
+  RepositoryName: text,
+  EmptyOnDelete: flag,
+  EncryptionConfiguration: z.strictObject({ EncryptionType: oneOf<EncryptionType>(), KmsKey: text.optional() }),
+  ImageScanningConfiguration: z.strictObject({ ScanOnPush: flag.optional() }),
+  ImageTagMutability: oneOf<ImageTagMutability>(),
+  ImageTagMutabilityExclusionFilters: z.array(
+    z.strictObject({
+      ImageTagMutabilityExclusionFilterType: oneOf<ImageTagMutabilityExclusionFilterType>(),
+      ImageTagMutabilityExclusionFilterValue: text,
+    }),
+  ),
+  LifecyclePolicy: partial({ LifecyclePolicyText: text, RegistryId: text }),
+  RepositoryPolicyText: document,
+  Tags: tagList,
+});
 type Properties = z.infer<typeof schema>;
 
 const NOT_FOUND = 'RepositoryNotFoundException';
@@ -79,7 +76,7 @@ export const repository: Provider<Properties> = {
       ...mutability(name, properties),
       imageScanningConfiguration: scanning(properties),
       encryptionConfiguration: encryption && { encryptionType: encryption.EncryptionType, kmsKey: encryption.KmsKey },
-      tags: unlessEmpty(toTagList(tags)),
+      tags: tagListOrNone(tags),
     });
     return done(madeOf(present((await aws.client(ECRClient).send(command)).repository, 'repository')));
   },
@@ -91,17 +88,12 @@ export const repository: Provider<Properties> = {
     const ecr = aws.client(ECRClient);
     const { physicalId: repositoryName, properties } = request;
     const resourceArn = arnOf(env, 'ecr', `repository/${repositoryName}`);
+    const scan = { repositoryName, imageScanningConfiguration: scanning(properties) };
     return runSubsteps(RETRY, request.checkpoint, [
       changed(request, 'ImageTagMutability', 'ImageTagMutabilityExclusionFilters') &&
         (() => ecr.send(new PutImageTagMutabilityCommand(mutability(repositoryName, properties)))),
       changed(request, 'ImageScanningConfiguration') &&
-        (() =>
-          ecr.send(
-            new PutImageScanningConfigurationCommand({
-              repositoryName,
-              imageScanningConfiguration: scanning(properties),
-            }),
-          )),
+        (() => ecr.send(new PutImageScanningConfigurationCommand(scan))),
       ...policySubsteps(ecr, repositoryName, request),
       () =>
         syncTags(request, {
@@ -112,15 +104,9 @@ export const repository: Provider<Properties> = {
   },
 
   async delete({ aws }, { physicalId: repositoryName, properties: { EmptyOnDelete: force = false } }) {
-    try {
-      await ignoring([NOT_FOUND], aws.client(ECRClient).send(new DeleteRepositoryCommand({ repositoryName, force })));
-    } catch (cause) {
-      if (!isNamed(cause, 'RepositoryNotEmptyException')) throw cause;
-      const remedy = 'Delete them, or deploy it with emptyOnDelete first, then run again.';
-      throw new CdkwaveError('RESOURCE_FAILED', `Repository ${repositoryName} still holds images. ${remedy}`, {
-        cause,
-      });
-    }
+    const call = aws.client(ECRClient).send(new DeleteRepositoryCommand({ repositoryName, force }));
+    const message = `Repository ${repositoryName} still holds images. Delete them, or deploy it with emptyOnDelete first, then run again.`;
+    await ignoring([NOT_FOUND], call).catch(explain('RepositoryNotEmptyException', message));
     return done();
   },
 
@@ -154,7 +140,7 @@ export const repository: Provider<Properties> = {
         ImageTagMutabilityExclusionFilters: unlessEmpty(filters),
         LifecyclePolicy: isDeclared ? declared : rules && { ...declared, LifecyclePolicyText: rules },
         RepositoryPolicyText: policy?.policyText && parseJson(policy.policyText),
-        Tags: unlessEmpty(toTagList(tags)),
+        Tags: tagListOrNone(tags),
       }),
     };
   },

@@ -16,31 +16,29 @@ import { type Json, type JsonObject, parseJson, valueAt } from '../../contract/j
 import { done, type Made, type Provider } from '../provider';
 import { ignoring } from '../shared/errors';
 import { arnOf, arnPattern, idLike, isoTime, PLAIN } from '../shared/ids';
-import { changed, changesOf, toJson, unlessEmpty } from '../shared/properties';
-import { document, oneOf, tagList, text } from '../shared/schema';
+import { changed, changesOf, pick, toJson } from '../shared/properties';
+import { document, oneOf, partial, tagList, text } from '../shared/schema';
 import { runSubstep, runSubsteps } from '../shared/steps';
-import { toTagList } from '../shared/tags';
+import { tagListOrNone } from '../shared/tags';
 import { retag, tagsOf } from './tags';
 
-const schema = z
-  .strictObject({
-    EventSourceName: text,
-    Description: text,
-    KmsKeyIdentifier: text,
-    DeadLetterConfig: z.strictObject({ Arn: text.optional() }),
-    LogConfig: z.strictObject({ IncludeDetail: oneOf<IncludeDetail>(), Level: oneOf<Level>() }).partial(),
-    Policy: document,
-    Tags: tagList,
-  })
-  .partial()
-  .extend({ Name: text });
+const schema = partial({
+  EventSourceName: text,
+  Description: text,
+  KmsKeyIdentifier: text,
+  DeadLetterConfig: z.strictObject({ Arn: text.optional() }),
+  LogConfig: partial({ IncludeDetail: oneOf<IncludeDetail>(), Level: oneOf<Level>() }),
+  Policy: document,
+  Tags: tagList,
+}).extend({ Name: text });
 type Properties = z.infer<typeof schema>;
 
 const NOT_FOUND = ['ResourceNotFoundException'];
 const RETRY = {
   transient: [{ name: 'ValidationException', message: /invalid principal/i }],
-  busy: [{ name: 'ConcurrentModificationException' }],
+  busy: ['ConcurrentModificationException'],
 };
+const SETTINGS = ['Description', 'KmsKeyIdentifier', 'DeadLetterConfig', 'LogConfig'] as const;
 const DEFAULTS = { Description: '', DeadLetterConfig: {}, LogConfig: { IncludeDetail: 'NONE', Level: 'OFF' } } as const;
 
 export const eventBus: Provider<Properties> = {
@@ -56,19 +54,18 @@ export const eventBus: Provider<Properties> = {
   async find({ aws, env }, { name }) {
     const events = aws.client(EventBridgeClient);
     const live = await describe(events, name);
-    return (
-      live && {
-        ...madeOf(env, name),
-        birthmark: isoTime(live.CreationTime),
-        tags: () => tagsOf(events, busArn(env, name)),
-      }
-    );
+    if (!live) return undefined;
+    return {
+      ...madeOf(env, name),
+      birthmark: isoTime(live.CreationTime),
+      tags: () => tagsOf(events, busArn(env, name)),
+    };
   },
 
   create: ({ aws, env }, { properties, tags, checkpoint }) =>
     runSubstep(RETRY, checkpoint, async () => {
       const { Policy: _, ...settings } = properties;
-      const command = new CreateEventBusCommand({ ...settings, Tags: unlessEmpty(toTagList(tags)) });
+      const command = new CreateEventBusCommand({ ...settings, Tags: tagListOrNone(tags) });
       await aws.client(EventBridgeClient).send(command);
       return madeOf(env, settings.Name);
     }),
@@ -83,19 +80,11 @@ export const eventBus: Provider<Properties> = {
   async update({ aws, env }, request) {
     const events = aws.client(EventBridgeClient);
     const { physicalId: Name, previous, properties } = request;
-    const { Description, KmsKeyIdentifier, DeadLetterConfig, LogConfig, Policy } = properties;
+    const { Policy } = properties;
     // An update that names no key goes back to AWS's own, so the unchanged settings are sent too.
-    const settings = {
-      Name,
-      Description,
-      KmsKeyIdentifier,
-      DeadLetterConfig,
-      LogConfig,
-      ...changesOf(request, DEFAULTS),
-    };
+    const settings = { Name, ...pick(properties, ...SETTINGS), ...changesOf(request, DEFAULTS) };
     const step = await runSubsteps(RETRY, request.checkpoint, [
-      changed(request, 'Description', 'KmsKeyIdentifier', 'DeadLetterConfig', 'LogConfig') &&
-        (() => events.send(new UpdateEventBusCommand(settings))),
+      changed(request, ...SETTINGS) && (() => events.send(new UpdateEventBusCommand(settings))),
       changed(request, 'Policy') && (() => setPolicy(events, Name, previous.Policy, Policy)),
       () => retag(events, busArn(env, Name), request),
     ]);
@@ -123,7 +112,7 @@ export const eventBus: Provider<Properties> = {
         KmsKeyIdentifier: live.KmsKeyIdentifier || undefined,
         DeadLetterConfig: live.DeadLetterConfig?.Arn ? live.DeadLetterConfig : undefined,
         LogConfig: live.LogConfig,
-        Tags: unlessEmpty(toTagList(await tagsOf(events, busArn(env, Name)))),
+        Tags: tagListOrNone(await tagsOf(events, busArn(env, Name))),
       }),
     };
   },

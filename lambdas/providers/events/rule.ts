@@ -13,38 +13,27 @@ import {
 import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
-import {
-  type Context,
-  done,
-  type Existing,
-  type Made,
-  pending,
-  type Provider,
-  type Step,
-  type Tags,
-} from '../provider';
+import { type Context, type Existing, type Made, pending, type Pending, type Provider, type Tags } from '../provider';
 import { blockedByOthers, ignoring, present } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
-import { changed, toJson, unlessEmpty } from '../shared/properties';
-import { document, oneOf, tagList, text } from '../shared/schema';
+import { changed, toJson } from '../shared/properties';
+import { document, oneOf, partial, tagList, text } from '../shared/schema';
 import { retrying } from '../shared/steps';
-import { toTagList } from '../shared/tags';
+import { tagListOrNone, toTagList } from '../shared/tags';
 import { retag, tagsOf } from './tags';
 import { fromApi, type Target, target, toApi } from './target';
 
-const schema = z
-  .strictObject({
-    Name: text,
-    EventBusName: text,
-    Description: text,
-    EventPattern: document,
-    RoleArn: text,
-    ScheduleExpression: text,
-    State: oneOf<RuleState>(),
-    Targets: z.array(target),
-    Tags: tagList,
-  })
-  .partial();
+const schema = partial({
+  Name: text,
+  EventBusName: text,
+  Description: text,
+  EventPattern: document,
+  RoleArn: text,
+  ScheduleExpression: text,
+  State: oneOf<RuleState>(),
+  Targets: z.array(target),
+  Tags: tagList,
+});
 type Properties = z.infer<typeof schema>;
 
 interface Rule {
@@ -55,7 +44,7 @@ interface Rule {
 
 const NOT_FOUND = ['ResourceNotFoundException'];
 const TRANSIENT = [
-  { name: 'ConcurrentModificationException' },
+  'ConcurrentModificationException',
   { name: 'ValidationException', message: /cannot be assumed|since it has targets/i },
 ];
 const TRANSIENT_ENTRY = /^(ConcurrentModification|Throttling|Internal)/;
@@ -84,11 +73,11 @@ export const rule: Provider<Properties> = {
   create: ({ aws }, { name: Name, properties, tags, checkpoint }) =>
     retrying(TRANSIENT, checkpoint, async () => {
       const events = aws.client(EventBridgeClient);
-      return done(madeOf(await put({ events, Name, EventBusName: properties.EventBusName }, properties, tags)));
+      return madeOf(await put({ events, Name, EventBusName: properties.EventBusName }, properties, tags));
     }),
 
   complete: (context, request) =>
-    retrying([...TRANSIENT, { name: 'ResourceNotFoundException' }], request.checkpoint, () =>
+    retrying([...TRANSIENT, 'ResourceNotFoundException'], request.checkpoint, () =>
       syncTargets(ruleOf(context, request), [], request.properties.Targets),
     ),
 
@@ -109,9 +98,9 @@ export const rule: Provider<Properties> = {
       const at = ruleOf(context, request);
       const { events, Name, EventBusName } = at;
       const removal = await ignoring(NOT_FOUND, removeOwnTargets(at, request.properties.Targets));
-      if (removal?.status === 'pending') return removal;
+      if (removal) return removal;
       await ignoring(NOT_FOUND, events.send(new DeleteRuleCommand({ Name, EventBusName })));
-      return done();
+      return undefined;
     }),
 
   async read(context, request) {
@@ -149,19 +138,19 @@ async function put({ events, Name, EventBusName }: Rule, properties: Properties,
     RoleArn,
     ScheduleExpression,
     State,
-    Tags: unlessEmpty(toTagList(tags)),
+    Tags: tagListOrNone(tags),
   });
   return present((await events.send(command)).RuleArn, 'rule ARN');
 }
 
 /** Removes first, because a rule holds only five targets. */
-async function syncTargets(at: Rule, previous: Target[] = [], desired: Target[] = []): Promise<Step<undefined>> {
+async function syncTargets(at: Rule, previous: Target[] = [], desired: Target[] = []): Promise<Pending | undefined> {
   const removal = await removeTargets(
     at,
     previous.filter(({ Id }) => !desired.some((each) => each.Id === Id)),
   );
   const Targets = desired.filter((each) => !previous.some((old) => sameValue(old, each))).map(toApi);
-  if (removal.status === 'pending' || Targets.length === 0) return removal;
+  if (removal || Targets.length === 0) return removal;
   const command = new PutTargetsCommand({ Rule: at.Name, EventBusName: at.EventBusName, Targets });
   return outcome('add', await at.events.send(command));
 }
@@ -179,7 +168,7 @@ async function refuseTakenIds(at: Rule, previous: Target[] = [], desired: Target
 }
 
 /** A rule cannot be deleted while it has targets, so one that has someone else's is left whole. */
-async function removeOwnTargets(at: Rule, ours: Target[] = []): Promise<Step<undefined>> {
+async function removeOwnTargets(at: Rule, ours: Target[] = []): Promise<Pending | undefined> {
   const live = await targetsOf(at);
   const foreign = live.filter(({ Id }) => !ours.some((each) => each.Id === Id));
   if (foreign.length === 0) return removeTargets(at, live);
@@ -192,9 +181,9 @@ async function removeOwnTargets(at: Rule, ours: Target[] = []): Promise<Step<und
 async function removeTargets(
   { events, Name, EventBusName }: Rule,
   targets: { Id?: string }[],
-): Promise<Step<undefined>> {
+): Promise<Pending | undefined> {
   const Ids = targets.flatMap(({ Id }) => Id ?? []);
-  if (Ids.length === 0) return done();
+  if (Ids.length === 0) return undefined;
   const answer = await events.send(new RemoveTargetsCommand({ Rule: Name, EventBusName, Ids }));
   const FailedEntries = answer.FailedEntries?.filter(({ ErrorCode = '' }) => !NOT_FOUND.includes(ErrorCode));
   return outcome('remove', { ...answer, FailedEntries });
@@ -204,9 +193,9 @@ async function removeTargets(
 function outcome(
   verb: string,
   answer: { FailedEntries?: PutTargetsResultEntry[]; $metadata: object },
-): Step<undefined> {
+): Pending | undefined {
   const { FailedEntries: failed = [], $metadata } = answer;
-  if (failed.length === 0) return done();
+  if (failed.length === 0) return undefined;
   const list = failed.map(({ TargetId, ErrorCode, ErrorMessage }) => `${TargetId} (${ErrorCode}: ${ErrorMessage})`);
   const message = `EventBridge did not ${verb} the target ${list.join(', ')}.`;
   const lasting = failed.find(({ ErrorCode = '' }) => !TRANSIENT_ENTRY.test(ErrorCode));
@@ -236,7 +225,7 @@ function madeOf(arn: string): Made {
   return { physicalId: arn, ref: refOf(arn), attributes: { Arn: arn, RuleName: partsOf(arn).name } };
 }
 
-/** The declared bus comes first, because only its ARN reaches another account's. */
+/** The declared bus is preferred to the one in the id, because another account's bus can be reached only by its ARN. */
 function ruleOf({ aws }: Context, { physicalId, properties }: Existing<Properties>): Rule {
   const { bus, name } = partsOf(physicalId);
   return { events: aws.client(EventBridgeClient), Name: name, EventBusName: properties.EventBusName ?? bus };

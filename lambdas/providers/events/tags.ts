@@ -5,17 +5,13 @@ import {
   UntagResourceCommand,
 } from '@aws-sdk/client-eventbridge';
 import type { Tags } from '../provider';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, type TagChange, toTagList } from '../shared/tags';
 
 export async function tagsOf(events: EventBridgeClient, ResourceARN: string): Promise<Tags> {
   return fromTagList((await events.send(new ListTagsForResourceCommand({ ResourceARN }))).Tags);
 }
 
-export function retag(
-  events: EventBridgeClient,
-  ResourceARN: string,
-  request: { previousTags: Tags; tags: Tags },
-): Promise<void> {
+export function retag(events: EventBridgeClient, ResourceARN: string, request: TagChange): Promise<void> {
   return syncTags(request, {
     add: (tags) => events.send(new TagResourceCommand({ ResourceARN, Tags: toTagList(tags) })),
     remove: (TagKeys) => events.send(new UntagResourceCommand({ ResourceARN, TagKeys })),

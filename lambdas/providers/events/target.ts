@@ -1,64 +1,49 @@
 import type { Target as ApiTarget } from '@aws-sdk/client-eventbridge';
 import * as z from 'zod';
 import type { JsonObject } from '../../contract/json';
+import { ecsTaskFields } from '../shared/ecs-target';
 import { renameKeys, toJson } from '../shared/properties';
-import { fields, flag, number, tagList, text } from '../shared/schema';
+import { flag, number, partial, tagList, text, textList, textMap } from '../shared/schema';
 
-const texts = z.array(text);
-const textMap = z.record(z.string(), text);
-
-const ecsParameters = fields({
-  CapacityProviderStrategy: z.array(fields({ Base: number, CapacityProvider: text, Weight: number })),
-  EnableECSManagedTags: flag,
-  EnableExecuteCommand: flag,
-  Group: text,
-  LaunchType: text,
-  NetworkConfiguration: fields({
-    AwsVpcConfiguration: fields({ AssignPublicIp: text, SecurityGroups: texts, Subnets: texts }),
+const ecsParameters = partial({
+  ...ecsTaskFields,
+  NetworkConfiguration: partial({
+    AwsVpcConfiguration: partial({ AssignPublicIp: text, SecurityGroups: textList, Subnets: textList }),
   }),
-  PlacementConstraints: z.array(fields({ Expression: text, Type: text })),
-  PlacementStrategies: z.array(fields({ Field: text, Type: text })),
-  PlatformVersion: text,
-  PropagateTags: text,
-  ReferenceId: text,
+  PlacementStrategies: z.array(partial({ Field: text, Type: text })),
   TagList: tagList,
-  TaskCount: number,
-  TaskDefinitionArn: text,
 });
 
-export const target = z
-  .strictObject({
-    AppSyncParameters: fields({ GraphQLOperation: text }),
-    BatchParameters: fields({
-      ArrayProperties: fields({ Size: number }),
-      JobDefinition: text,
-      JobName: text,
-      RetryStrategy: fields({ Attempts: number }),
-    }),
-    DeadLetterConfig: fields({ Arn: text }),
-    EcsParameters: ecsParameters,
-    HttpParameters: fields({ HeaderParameters: textMap, PathParameterValues: texts, QueryStringParameters: textMap }),
-    Input: text,
-    InputPath: text,
-    InputTransformer: fields({ InputPathsMap: textMap, InputTemplate: text }),
-    KinesisParameters: fields({ PartitionKeyPath: text }),
-    RedshiftDataParameters: fields({
-      Database: text,
-      DbUser: text,
-      SecretManagerArn: text,
-      Sql: text,
-      Sqls: texts,
-      StatementName: text,
-      WithEvent: flag,
-    }),
-    RetryPolicy: fields({ MaximumEventAgeInSeconds: number, MaximumRetryAttempts: number }),
-    RoleArn: text,
-    RunCommandParameters: fields({ RunCommandTargets: z.array(fields({ Key: text, Values: texts })) }),
-    SageMakerPipelineParameters: fields({ PipelineParameterList: z.array(fields({ Name: text, Value: text })) }),
-    SqsParameters: fields({ MessageGroupId: text }),
-  })
-  .partial()
-  .extend({ Id: text, Arn: text });
+export const target = partial({
+  AppSyncParameters: partial({ GraphQLOperation: text }),
+  BatchParameters: partial({
+    ArrayProperties: partial({ Size: number }),
+    JobDefinition: text,
+    JobName: text,
+    RetryStrategy: partial({ Attempts: number }),
+  }),
+  DeadLetterConfig: partial({ Arn: text }),
+  EcsParameters: ecsParameters,
+  HttpParameters: partial({ HeaderParameters: textMap, PathParameterValues: textList, QueryStringParameters: textMap }),
+  Input: text,
+  InputPath: text,
+  InputTransformer: partial({ InputPathsMap: textMap, InputTemplate: text }),
+  KinesisParameters: partial({ PartitionKeyPath: text }),
+  RedshiftDataParameters: partial({
+    Database: text,
+    DbUser: text,
+    SecretManagerArn: text,
+    Sql: text,
+    Sqls: textList,
+    StatementName: text,
+    WithEvent: flag,
+  }),
+  RetryPolicy: partial({ MaximumEventAgeInSeconds: number, MaximumRetryAttempts: number }),
+  RoleArn: text,
+  RunCommandParameters: partial({ RunCommandTargets: z.array(partial({ Key: text, Values: textList })) }),
+  SageMakerPipelineParameters: partial({ PipelineParameterList: z.array(partial({ Name: text, Value: text })) }),
+  SqsParameters: partial({ MessageGroupId: text }),
+}).extend({ Id: text, Arn: text });
 export type Target = z.infer<typeof target>;
 
 /** Only within EcsParameters do the template's names differ from the API's. The SDK drops a name it does not know. */

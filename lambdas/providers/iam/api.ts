@@ -8,9 +8,9 @@ const NO_SUCH_ENTITY = 'NoSuchEntityException';
 /** IAM is eventually consistent, so it may not yet know a role or a principal that was made a moment ago. */
 export const IAM_RETRY = {
   transient: [
-    { name: NO_SUCH_ENTITY },
-    { name: 'ConcurrentModificationException' },
-    { name: 'EntityTemporarilyUnmodifiableException' },
+    NO_SUCH_ENTITY,
+    'ConcurrentModificationException',
+    'EntityTemporarilyUnmodifiableException',
     { name: 'MalformedPolicyDocumentException', message: /invalid principal/i },
   ],
 } satisfies RetryRules;
@@ -18,7 +18,7 @@ export const IAM_RETRY = {
 const DELETE_CONFLICT = 'DeleteConflictException';
 
 /** IAM may still count an attachment that was removed a moment ago. */
-export const DELETE_RETRY: RetryRules = { transient: [...IAM_RETRY.transient, { name: DELETE_CONFLICT }] };
+export const DELETE_RETRY: RetryRules = { transient: [...IAM_RETRY.transient, DELETE_CONFLICT] };
 
 export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
   return ignoring([NO_SUCH_ENTITY], call);
@@ -33,17 +33,20 @@ export function decodeDocument(document: string | undefined): Json | undefined {
 /** IAM may still count a policy that the stack deleted a moment ago. */
 const LAGGING_TRIES = 3;
 
-/** The last stage of a delete. A conflict with nothing foreign behind it is IAM lagging, and is left to pass. */
+/**
+ * The last substep of a delete. A conflict fails with the attachments that others added, or is retried if there are
+ * none.
+ */
 export function deleteUnlessInUse(
   what: string,
   call: () => Promise<unknown>,
   listForeign: () => Promise<string[]>,
 ): Substep {
-  return async (refusals) => {
+  return async (tries) => {
     try {
       await unlessMissing(call());
     } catch (error) {
-      const foreign = isNamed(error, DELETE_CONFLICT) && refusals >= LAGGING_TRIES ? await listForeign() : [];
+      const foreign = isNamed(error, DELETE_CONFLICT) && tries >= LAGGING_TRIES ? await listForeign() : [];
       throw foreign.length > 0 ? blockedByOthers(what, foreign, error) : error;
     }
   };

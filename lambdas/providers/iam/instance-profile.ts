@@ -13,21 +13,21 @@ import type { Made, Provider } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
-import { text } from '../shared/schema';
+import { text, textList } from '../shared/schema';
 import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
 import { DELETE_RETRY, deleteUnlessInUse, IAM_RETRY, unlessMissing } from './api';
-import { membershipSubsteps } from './holders';
+import { membershipSubsteps } from './principals';
 
 const schema = z.strictObject({
   InstanceProfileName: text.optional(),
   Path: text.optional(),
-  Roles: z.array(text).max(1, 'an instance profile holds one role'),
+  Roles: textList.max(1, 'an instance profile holds one role'),
 });
 type Properties = z.infer<typeof schema>;
 
 /** The profile has a role: this one, from an earlier try, or the one that was removed a moment ago. */
 const FULL = ['LimitExceededException', 'EntityAlreadyExistsException'];
-const RETRY = { transient: [...IAM_RETRY.transient, ...FULL.map((name) => ({ name }))] };
+const RETRY = { transient: [...IAM_RETRY.transient, ...FULL] };
 
 export const instanceProfile: Provider<Properties> = {
   type: 'AWS::IAM::InstanceProfile',
@@ -70,12 +70,11 @@ export const instanceProfile: Provider<Properties> = {
 
   async read({ aws }, { physicalId: InstanceProfileName }) {
     const live = await getProfile(aws.client(IAMClient), InstanceProfileName);
-    return (
-      live && {
-        ...pick(madeOf(live), 'attributes', 'birthmark'),
-        properties: toJson({ InstanceProfileName, Path: live.Path, Roles: rolesOf(live) }),
-      }
-    );
+    if (!live) return undefined;
+    return {
+      ...pick(madeOf(live), 'attributes', 'birthmark'),
+      properties: toJson({ InstanceProfileName, Path: live.Path, Roles: rolesOf(live) }),
+    };
   },
 };
 

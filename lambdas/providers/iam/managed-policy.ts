@@ -15,18 +15,21 @@ import { done, type Existing, type Made, type Provider, type Step } from '../pro
 import { present } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
-import { document, text } from '../shared/schema';
+import { document, partial, text, textList } from '../shared/schema';
 import { runSubstep, runSubsteps, runSubstepsThen, type Substep } from '../shared/steps';
 import { decodeDocument, DELETE_RETRY, deleteUnlessInUse, IAM_RETRY, unlessMissing } from './api';
-import { KINDS, membershipSubsteps } from './holders';
+import { KINDS, membershipSubsteps } from './principals';
 
-const names = z.array(text);
-const schema = z
-  .strictObject({ ManagedPolicyName: text, Path: text, Description: text, Roles: names, Users: names, Groups: names })
-  .partial()
-  .extend({ PolicyDocument: document });
+const schema = partial({
+  ManagedPolicyName: text,
+  Path: text,
+  Description: text,
+  Roles: textList,
+  Users: textList,
+  Groups: textList,
+}).extend({ PolicyDocument: document });
 type Properties = z.infer<typeof schema>;
-type Holders = Pick<Properties, 'Roles' | 'Users' | 'Groups'>;
+type Principals = Pick<Properties, 'Roles' | 'Users' | 'Groups'>;
 
 const MOST_VERSIONS = 5;
 /** A version that was just deleted may still count. */
@@ -65,7 +68,7 @@ export const managedPolicy: Provider<Properties> = {
 
   async complete({ aws }, request) {
     const iam = aws.client(IAMClient);
-    const step = await applied(iam, request, attachments(iam, request.physicalId, {}, request.properties));
+    const step = await applyAndRead(iam, request, attachments(iam, request.physicalId, {}, request.properties));
     return step.status === 'done' ? done(step.value.attributes) : step;
   },
 
@@ -77,14 +80,14 @@ export const managedPolicy: Provider<Properties> = {
       await dropOldVersions(iam, PolicyArn, MOST_VERSIONS - 1);
       await iam.send(new CreatePolicyVersionCommand({ PolicyArn, PolicyDocument, SetAsDefault: true }));
     };
-    // The holders that leave must not get the new document, and those that join must not get the old one.
+    // The principals that leave must not get the new document, and those that join must not get the old one.
     const staying = Object.fromEntries(
       KINDS.map(({ property }) => [
         property,
         previous[property]?.filter((name) => properties[property]?.includes(name)),
       ]),
     );
-    return applied(iam, request, [
+    return applyAndRead(iam, request, [
       ...attachments(iam, PolicyArn, previous, staying),
       changed(request, 'PolicyDocument') && addVersion,
       ...attachments(iam, PolicyArn, staying, properties),
@@ -98,7 +101,7 @@ export const managedPolicy: Provider<Properties> = {
       deleteUnlessInUse(
         `Policy ${PolicyArn}`,
         () => dropOldVersions(iam, PolicyArn, 1).then(() => iam.send(new DeletePolicyCommand({ PolicyArn }))),
-        () => foreignHolders(iam, PolicyArn, properties),
+        () => foreignPrincipals(iam, PolicyArn, properties),
       ),
     ]);
   },
@@ -115,7 +118,7 @@ export const managedPolicy: Provider<Properties> = {
         Path: live.Path,
         Description: live.Description ?? '',
         PolicyDocument: decodeDocument(version.PolicyVersion?.Document),
-        ...(await liveHolders(iam, PolicyArn, properties)),
+        ...(await livePrincipals(iam, PolicyArn, properties)),
       }),
     };
   },
@@ -127,34 +130,31 @@ async function getPolicy(iam: IAMClient, PolicyArn: string): Promise<Policy> {
 
 function madeOf(live: Policy): Made {
   const { Arn, PermissionsBoundaryUsageCount = 0 } = live;
-  const facts = pick(
-    live,
-    'PolicyId',
-    'AttachmentCount',
-    'DefaultVersionId',
-    'IsAttachable',
-    'CreateDate',
-    'UpdateDate',
-  );
+  const facts = pick(live, 'PolicyId', 'AttachmentCount', 'DefaultVersionId', 'IsAttachable');
   return {
     physicalId: present(Arn, 'policy ARN'),
-    attributes: toJson({ ...facts, PolicyArn: Arn, PermissionsBoundaryUsageCount }),
+    attributes: toJson({
+      ...facts,
+      ...pick(live, 'CreateDate', 'UpdateDate'),
+      PolicyArn: Arn,
+      PermissionsBoundaryUsageCount,
+    }),
     birthmark: live.PolicyId,
   };
 }
 
-/** Runs the stages, and gives the policy as they leave it. */
-function applied(iam: IAMClient, request: Existing<Properties>, substeps: Substep[]): Promise<Step<Made>> {
+/** Runs the substeps, and then reads the policy's attributes. */
+function applyAndRead(iam: IAMClient, request: Existing<Properties>, substeps: Substep[]): Promise<Step<Made>> {
   return runSubstepsThen(RETRY, request.checkpoint, substeps, async () =>
     madeOf(await getPolicy(iam, request.physicalId)),
   );
 }
 
-function attachments(iam: IAMClient, arn: string, from: Holders, to: Holders): Substep[] {
+function attachments(iam: IAMClient, arn: string, from: Principals, to: Principals): Substep[] {
   return KINDS.flatMap((kind) =>
     membershipSubsteps(from[kind.property], to[kind.property], {
-      add: (holder) => kind.attach(iam, holder, arn),
-      remove: (holder) => kind.detach(iam, holder, arn),
+      add: (principal) => kind.attach(iam, principal, arn),
+      remove: (principal) => kind.detach(iam, principal, arn),
     }),
   );
 }
@@ -170,12 +170,12 @@ async function dropOldVersions(iam: IAMClient, PolicyArn: string, left: number):
 }
 
 /** Without a filter, they include those that have it as their permissions boundary. */
-async function holdersOf(
+async function principalsOf(
   client: IAMClient,
   PolicyArn: string,
   PolicyUsageFilter?: 'PermissionsPolicy',
-): Promise<Required<Holders>> {
-  const all: Required<Holders> = { Roles: [], Users: [], Groups: [] };
+): Promise<Required<Principals>> {
+  const all: Required<Principals> = { Roles: [], Users: [], Groups: [] };
   for await (const page of paginateListEntitiesForPolicy({ client }, { PolicyArn, PolicyUsageFilter })) {
     for (const { RoleName = '' } of page.PolicyRoles ?? []) all.Roles.push(RoleName);
     for (const { UserName = '' } of page.PolicyUsers ?? []) all.Users.push(UserName);
@@ -184,9 +184,9 @@ async function holdersOf(
   return all;
 }
 
-/** Only the declared ones: any other holder may list this policy among its own properties. */
-async function liveHolders(iam: IAMClient, PolicyArn: string, declared: Holders): Promise<Holders> {
-  const all = await holdersOf(iam, PolicyArn, 'PermissionsPolicy');
+/** Only the declared ones: any other principal may list this policy among its own properties. */
+async function livePrincipals(iam: IAMClient, PolicyArn: string, declared: Principals): Promise<Principals> {
+  const all = await principalsOf(iam, PolicyArn, 'PermissionsPolicy');
   return Object.fromEntries(
     KINDS.map(({ property }) => [
       property,
@@ -195,8 +195,8 @@ async function liveHolders(iam: IAMClient, PolicyArn: string, declared: Holders)
   );
 }
 
-async function foreignHolders(iam: IAMClient, PolicyArn: string, declared: Holders): Promise<string[]> {
-  const all = await holdersOf(iam, PolicyArn);
+async function foreignPrincipals(iam: IAMClient, PolicyArn: string, declared: Principals): Promise<string[]> {
+  const all = await principalsOf(iam, PolicyArn);
   return KINDS.flatMap(({ property }) =>
     all[property]
       .filter((name) => !declared[property]?.includes(name))

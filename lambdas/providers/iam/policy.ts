@@ -4,24 +4,24 @@ import { CdkwaveError } from '../../contract/errors';
 import { type Json, type JsonObject, sameValue } from '../../contract/json';
 import { type Context, done, type Provider } from '../provider';
 import { toJson, unlessEmpty } from '../shared/properties';
-import { document, text } from '../shared/schema';
+import { document, text, textList } from '../shared/schema';
 import { retrying, runSubsteps, type Substep } from '../shared/steps';
 import { decodeDocument, IAM_RETRY, unlessMissing } from './api';
-import { type HolderKind, KINDS } from './holders';
+import { KINDS, type PrincipalKind } from './principals';
 
 const schema = z.strictObject({
   PolicyName: text,
   PolicyDocument: document,
-  Roles: z.array(text).optional(),
-  Users: z.array(text).optional(),
-  Groups: z.array(text).optional(),
+  Roles: textList.optional(),
+  Users: textList.optional(),
+  Groups: textList.optional(),
 });
 type Properties = z.infer<typeof schema>;
 
 /** The policy as one role, user or group holds it. */
 interface Copy {
-  kind: HolderKind;
-  holder: string;
+  kind: PrincipalKind;
+  principal: string;
   name: string;
   slot: string;
 }
@@ -29,11 +29,11 @@ interface Copy {
 function copiesOf(properties: Properties): Copy[] {
   const name = properties.PolicyName;
   return KINDS.flatMap((kind) =>
-    [...new Set(properties[kind.property])].map((holder) => ({
+    [...new Set(properties[kind.property])].map((principal) => ({
       kind,
-      holder,
+      principal,
       name,
-      slot: `${kind.slot}:${holder}/${name}`,
+      slot: `${kind.slot}:${principal}/${name}`,
     })),
   );
 }
@@ -44,16 +44,16 @@ function writes({ aws }: Context, properties: Properties): (() => Promise<unknow
   if (copies.length === 0) {
     throw new CdkwaveError('RESOURCE_FAILED', 'The policy is attached to nothing. Give it Roles, Users or Groups.');
   }
-  return copies.map((copy) => () => copy.kind.put(aws.client(IAMClient), copy.holder, input));
+  return copies.map((copy) => () => copy.kind.put(aws.client(IAMClient), copy.principal, input));
 }
 
 function removals({ aws }: Context, copies: Copy[]): Substep[] {
-  return copies.map((copy) => () => unlessMissing(copy.kind.remove(aws.client(IAMClient), copy.holder, copy.name)));
+  return copies.map((copy) => () => unlessMissing(copy.kind.remove(aws.client(IAMClient), copy.principal, copy.name)));
 }
 
 async function liveCopies({ aws }: Context, properties: Properties): Promise<(Copy & { document?: Json })[]> {
   const copies = copiesOf(properties).map(async (copy) => {
-    const answer = await unlessMissing(copy.kind.get(aws.client(IAMClient), copy.holder, copy.name));
+    const answer = await unlessMissing(copy.kind.get(aws.client(IAMClient), copy.principal, copy.name));
     return answer ? [{ ...copy, document: decodeDocument(answer.PolicyDocument) }] : [];
   });
   return (await Promise.all(copies)).flat();
@@ -77,7 +77,7 @@ export const policy: Provider<Properties> = {
   create: (context, { properties, checkpoint }) =>
     retrying(IAM_RETRY.transient, checkpoint, async () => {
       await writes(context, properties)[0]?.();
-      return done({ physicalId: properties.PolicyName, attributes: attributesOf(properties.PolicyName, properties) });
+      return { physicalId: properties.PolicyName, attributes: attributesOf(properties.PolicyName, properties) };
     }),
 
   complete: (context, { properties, checkpoint }) =>
@@ -106,12 +106,12 @@ export const policy: Provider<Properties> = {
     const copies = await liveCopies(context, properties);
     const shown = copies.find((copy) => !sameValue(copy.document, properties.PolicyDocument)) ?? copies[0];
     if (!shown) return undefined;
-    const holders = KINDS.map((kind) => [
+    const principals = KINDS.map((kind) => [
       kind.property,
-      unlessEmpty(copies.filter((copy) => copy.kind === kind).map(({ holder }) => holder)),
+      unlessEmpty(copies.filter((copy) => copy.kind === kind).map(({ principal }) => principal)),
     ]);
     return {
-      properties: toJson({ PolicyName: shown.name, PolicyDocument: shown.document, ...Object.fromEntries(holders) }),
+      properties: toJson({ PolicyName: shown.name, PolicyDocument: shown.document, ...Object.fromEntries(principals) }),
       attributes: attributesOf(physicalId, properties),
     };
   },

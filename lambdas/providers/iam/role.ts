@@ -14,14 +14,15 @@ import {
   UpdateRoleCommand,
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
-import { done, type Made, type Provider } from '../provider';
+import type { Made, Provider } from '../provider';
 import { inDeclaredOrder } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
+import { listAll } from '../shared/pages';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { document, number, tagList, text } from '../shared/schema';
 import { retrying, runSubsteps } from '../shared/steps';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
 import { decodeDocument, DELETE_RETRY, deleteUnlessInUse, IAM_RETRY, unlessMissing } from './api';
 import {
   liveInlinePolicies,
@@ -31,7 +32,7 @@ import {
   refuseTakenNames,
   ROLES,
   undeclaredPolicyNames,
-} from './holders';
+} from './principals';
 
 const schema = z.strictObject({
   RoleName: text.optional(),
@@ -65,9 +66,9 @@ export const role: Provider<Properties> = {
         RoleName: name,
         AssumeRolePolicyDocument: JSON.stringify(properties.AssumeRolePolicyDocument),
         PermissionsBoundary: properties.PermissionsBoundary || undefined,
-        Tags: unlessEmpty(toTagList(tags)),
+        Tags: tagListOrNone(tags),
       });
-      return done(madeOf(present((await aws.client(IAMClient).send(command)).Role, 'role')));
+      return madeOf(present((await aws.client(IAMClient).send(command)).Role, 'role'));
     }),
 
   complete: ({ aws }, { physicalId, properties, checkpoint }) =>
@@ -152,10 +153,7 @@ async function foreignAttachments(client: IAMClient, RoleName: string, ours: Pol
   return found;
 }
 
-async function managedPolicies(client: IAMClient, RoleName: string): Promise<string[]> {
-  const arns: string[] = [];
-  for await (const { AttachedPolicies = [] } of paginateListAttachedRolePolicies({ client }, { RoleName })) {
-    arns.push(...AttachedPolicies.flatMap(({ PolicyArn }) => PolicyArn ?? []));
-  }
-  return arns;
+function managedPolicies(client: IAMClient, RoleName: string): Promise<string[]> {
+  const pages = paginateListAttachedRolePolicies({ client }, { RoleName });
+  return listAll(pages, (page) => page.AttachedPolicies?.flatMap(({ PolicyArn }) => PolicyArn ?? []));
 }

@@ -24,10 +24,11 @@ import { done, type Made, type Provider } from '../provider';
 import { inDeclaredOrder } from '../shared/as-declared';
 import { ignoring, present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
+import { listAll } from '../shared/pages';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
-import { flag, tagList, text } from '../shared/schema';
+import { flag, tagList, text, textList } from '../shared/schema';
 import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
 import { DELETE_RETRY, deleteUnlessInUse, IAM_RETRY, unlessMissing } from './api';
 import {
   liveInlinePolicies,
@@ -37,13 +38,13 @@ import {
   refuseTakenNames,
   undeclaredPolicyNames,
   USERS,
-} from './holders';
+} from './principals';
 
 const schema = ownPolicies
   .extend({
     UserName: text,
     Path: text,
-    Groups: z.array(text),
+    Groups: textList,
     LoginProfile: z.strictObject({ Password: text, PasswordResetRequired: flag.optional() }),
     PermissionsBoundary: text,
     Tags: tagList,
@@ -73,7 +74,7 @@ export const user: Provider<Properties> = {
         UserName: name,
         Path: properties.Path,
         PermissionsBoundary: properties.PermissionsBoundary || undefined,
-        Tags: unlessEmpty(toTagList(tags)),
+        Tags: tagListOrNone(tags),
       });
       return madeOf(present((await aws.client(IAMClient).send(command)).User, 'user'));
     }),
@@ -157,12 +158,15 @@ function madeOf({ UserName, Arn, UserId }: User): Made {
 }
 
 async function membershipsOf(client: IAMClient, UserName: string): Promise<{ groups: string[]; managed: string[] }> {
-  const [groups, managed]: [string[], string[]] = [[], []];
-  for await (const { Groups = [] } of paginateListGroupsForUser({ client }, { UserName }))
-    groups.push(...Groups.flatMap(({ GroupName }) => GroupName ?? []));
-  for await (const { AttachedPolicies = [] } of paginateListAttachedUserPolicies({ client }, { UserName }))
-    managed.push(...AttachedPolicies.flatMap(({ PolicyArn }) => PolicyArn ?? []));
-  return { groups, managed };
+  const groups = await listAll(paginateListGroupsForUser({ client }, { UserName }), (page) => page.Groups);
+  const managed = await listAll(
+    paginateListAttachedUserPolicies({ client }, { UserName }),
+    (page) => page.AttachedPolicies,
+  );
+  return {
+    groups: groups.flatMap((each) => each.GroupName ?? []),
+    managed: managed.flatMap((each) => each.PolicyArn ?? []),
+  };
 }
 
 /** The stack's own access keys depend on their user, and so are gone by now. */

@@ -10,6 +10,7 @@ import * as z from 'zod';
 import { done, type Provider } from '../provider';
 import { ignoring } from '../shared/errors';
 import { idFrom, isoTime } from '../shared/ids';
+import { findFirst } from '../shared/pages';
 import { toJson } from '../shared/properties';
 import { text } from '../shared/schema';
 import { runSubstep, runSubsteps } from '../shared/steps';
@@ -18,7 +19,7 @@ import { NOT_FOUND } from './api';
 const schema = z.strictObject({ AliasName: text, TargetKeyId: text });
 
 /** A new key may not be known everywhere yet. */
-const RETRY = { transient: [{ name: NOT_FOUND }] };
+const RETRY = { transient: [NOT_FOUND] };
 
 export const alias: Provider<z.infer<typeof schema>> = {
   type: 'AWS::KMS::Alias',
@@ -55,10 +56,7 @@ export const alias: Provider<z.infer<typeof schema>> = {
 };
 
 /** Describing the key behind an alias would need that key's permission. */
-async function liveAlias(client: KMSClient, name: string): Promise<AliasListEntry | undefined> {
-  for await (const { Aliases = [] } of paginateListAliases({ client, pageSize: 100 }, {})) {
-    const found = Aliases.find(({ AliasName }) => AliasName === name);
-    if (found) return found;
-  }
-  return undefined;
+function liveAlias(client: KMSClient, name: string): Promise<AliasListEntry | undefined> {
+  const pages = paginateListAliases({ client, pageSize: 100 }, {});
+  return findFirst(pages, (page) => page.Aliases?.find(({ AliasName }) => AliasName === name));
 }

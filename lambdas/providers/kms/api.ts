@@ -8,6 +8,7 @@ import {
 } from '@aws-sdk/client-kms';
 import { OPERATION_TAG, type Tags } from '../provider';
 import { ignoring } from '../shared/errors';
+import { listAll } from '../shared/pages';
 
 export const NOT_FOUND = 'NotFoundException';
 
@@ -22,8 +23,7 @@ export function toApiTags(tags: Tags): Tag[] {
 }
 
 export async function tagsOf(client: KMSClient, KeyId: string): Promise<Tags> {
-  const tags: Tag[] = [];
-  for await (const { Tags = [] } of paginateListResourceTags({ client }, { KeyId })) tags.push(...Tags);
+  const tags = await listAll(paginateListResourceTags({ client }, { KeyId }), (page) => page.Tags);
   return Object.fromEntries(tags.map(({ TagKey = '', TagValue = '' }) => [TagKey, TagValue]));
 }
 

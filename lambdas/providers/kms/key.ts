@@ -25,36 +25,35 @@ import { done, type Made, OPERATION_TAG, type Provider } from '../provider';
 import { ignoring, present, updateNotSupported } from '../shared/errors';
 import { arnOf, arnPattern, idLike } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
-import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
+import { document, flag, number, oneOf, partial, tagList, text } from '../shared/schema';
 import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
-import { syncTags, toTagList } from '../shared/tags';
+import { syncTags, tagListOrNone } from '../shared/tags';
 import { keyTagged, NOT_FOUND, tagsOf, toApiTags, usableKey } from './api';
 
-const schema = z
-  .strictObject({
-    KeySpec: oneOf<KeySpec>(),
-    KeyUsage: oneOf<KeyUsageType>(),
-    Origin: oneOf<OriginType>(),
-    MultiRegion: flag,
-    Description: text,
-    KeyPolicy: document,
-    BypassPolicyLockoutSafetyCheck: flag,
-    Enabled: flag,
-    EnableKeyRotation: flag,
-    RotationPeriodInDays: number,
-    // Checked here, because KMS would refuse it only when the key is deleted.
-    PendingWindowInDays: number.refine((days) => days >= 7 && days <= 30, 'expected 7 to 30 days'),
-    Tags: tagList,
-  })
-  .partial();
+const schema = partial({
+  KeySpec: oneOf<KeySpec>(),
+  KeyUsage: oneOf<KeyUsageType>(),
+  Origin: oneOf<OriginType>(),
+  MultiRegion: flag,
+  Description: text,
+  KeyPolicy: document,
+  BypassPolicyLockoutSafetyCheck: flag,
+  Enabled: flag,
+  EnableKeyRotation: flag,
+  RotationPeriodInDays: number,
+  // Checked here, because KMS would refuse it only when the key is deleted.
+  PendingWindowInDays: number.refine((days) => days >= 7 && days <= 30, 'expected 7 to 30 days'),
+  Tags: tagList,
+});
 type Properties = z.infer<typeof schema>;
 
-/** What a key is made with, and keeps, by default. Replacing it instead would make its data unreadable. */
+/** The settings that cannot change, with their defaults. A key is never replaced: its data would be unreadable. */
 const FIXED = { KeySpec: 'SYMMETRIC_DEFAULT', KeyUsage: 'ENCRYPT_DECRYPT', Origin: 'AWS_KMS', MultiRegion: false };
+const FIXED_NAMES = Object.keys(FIXED) as (keyof typeof FIXED)[];
 
 const NEW_PRINCIPAL = { name: 'MalformedPolicyDocumentException', message: /invalid principal/i };
 /** KMS is eventually consistent, about a new key and about one that was just enabled. */
-const RETRY = { transient: [NEW_PRINCIPAL, { name: NOT_FOUND }, { name: 'DisabledException' }] };
+const RETRY = { transient: [NEW_PRINCIPAL, NOT_FOUND, 'DisabledException'] };
 
 export const key: Provider<Properties> = {
   type: 'AWS::KMS::Key',
@@ -72,15 +71,7 @@ export const key: Provider<Properties> = {
   create: ({ aws }, { properties, tags, checkpoint }) =>
     runSubstep({ transient: [NEW_PRINCIPAL] }, checkpoint, async () => {
       const command = new CreateKeyCommand({
-        ...pick(
-          properties,
-          'KeySpec',
-          'KeyUsage',
-          'Origin',
-          'MultiRegion',
-          'Description',
-          'BypassPolicyLockoutSafetyCheck',
-        ),
+        ...pick(properties, ...FIXED_NAMES, 'Description', 'BypassPolicyLockoutSafetyCheck'),
         Policy: properties.KeyPolicy && JSON.stringify(properties.KeyPolicy),
         Tags: unlessEmpty(toApiTags(tags)),
       });
@@ -99,8 +90,7 @@ export const key: Provider<Properties> = {
     const { Description = '', KeyPolicy = defaultPolicy(env), BypassPolicyLockoutSafetyCheck } = properties;
     const policy = { KeyId, PolicyName: 'default', Policy: JSON.stringify(KeyPolicy), BypassPolicyLockoutSafetyCheck };
     return runSubsteps(RETRY, request.checkpoint, [
-      changed(request, 'KeySpec', 'KeyUsage', 'Origin', 'MultiRegion') &&
-        (() => refuseFixedChanges(kms, KeyId, properties)),
+      changed(request, ...FIXED_NAMES) && (() => refuseFixedChanges(kms, KeyId, properties)),
       changed(request, 'Description') && (() => kms.send(new UpdateKeyDescriptionCommand({ KeyId, Description }))),
       ...stateSubsteps(kms, KeyId, previous, properties),
       () =>
@@ -135,11 +125,11 @@ export const key: Provider<Properties> = {
     return {
       attributes: madeOf(live).attributes,
       properties: toJson({
-        ...pick(live, 'KeySpec', 'KeyUsage', 'Origin', 'MultiRegion', 'Description', 'Enabled'),
+        ...pick(live, ...FIXED_NAMES, 'Description', 'Enabled'),
         KeyPolicy: Policy && parseJson(Policy),
         EnableKeyRotation: rotation?.KeyRotationEnabled ?? false,
         RotationPeriodInDays: rotation?.KeyRotationEnabled ? rotation.RotationPeriodInDays : undefined,
-        Tags: unlessEmpty(toTagList(tags)),
+        Tags: tagListOrNone(tags),
       }),
     };
   },
@@ -169,9 +159,7 @@ function stateSubsteps(kms: KMSClient, KeyId: string, from: Properties, to: Prop
 /** KMS is asked, because the previous properties may be the very change that was refused here. */
 async function refuseFixedChanges(kms: KMSClient, KeyId: string, properties: Properties): Promise<void> {
   const live = await usableKey(kms, KeyId);
-  const names = (Object.keys(FIXED) as (keyof typeof FIXED)[]).filter(
-    (name) => (live?.[name] ?? FIXED[name]) !== (properties[name] ?? FIXED[name]),
-  );
+  const names = FIXED_NAMES.filter((name) => (live?.[name] ?? FIXED[name]) !== (properties[name] ?? FIXED[name]));
   if (names.length > 0)
     throw updateNotSupported(`A key's ${names.join(' and ')}`, 'Add a new key, and keep this one while data needs it.');
 }

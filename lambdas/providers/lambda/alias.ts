@@ -7,19 +7,12 @@ import {
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { inDeclaredOrder } from '../shared/as-declared';
-import { present } from '../shared/errors';
+import { withIdAttribute } from '../shared/ids';
 import { toJson } from '../shared/properties';
 import { number, text } from '../shared/schema';
 import { singleSlot } from '../shared/single-slot';
 import { FUNCTION_BUSY, unlessMissing } from './api';
-import {
-  createOrUpdate,
-  liveProvisioning,
-  provisioning,
-  provisioningSubsteps,
-  releaseProvisioning,
-  shortName,
-} from './qualified';
+import { liveProvisioning, provisioning, provisioningSubsteps, releaseProvisioning, shortName } from './qualified';
 
 const weights = z.array(z.strictObject({ FunctionVersion: text, FunctionWeight: number }));
 const schema = z.strictObject({
@@ -67,12 +60,10 @@ export const alias = singleSlot<z.infer<typeof schema>>({
     const input = { FunctionName, Name, FunctionVersion, Description, RoutingConfig: { AdditionalVersionWeights } };
     // First, or Lambda would provision the new version for nothing, and would refuse $LATEST.
     if (!rest.ProvisionedConcurrencyConfig) await releaseProvisioning(lambda, { FunctionName, Qualifier: Name });
-    const answer = await createOrUpdate(
-      () => lambda.send(new CreateAliasCommand(input)),
-      () => lambda.send(new UpdateAliasCommand(input)),
-    );
-    const AliasArn = present(answer.AliasArn, 'alias ARN');
-    return { physicalId: AliasArn, attributes: { AliasArn } };
+    const answer =
+      (await unlessMissing(lambda.send(new UpdateAliasCommand(input)))) ??
+      (await lambda.send(new CreateAliasCommand(input)));
+    return withIdAttribute('AliasArn', answer.AliasArn);
   },
 
   finish: (context, { FunctionName, Name, ProvisionedConcurrencyConfig }) =>

@@ -6,7 +6,7 @@ import {
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { pick, toJson, unlessEmpty } from '../shared/properties';
-import { number, text } from '../shared/schema';
+import { number, partial, text } from '../shared/schema';
 import { singleSlot } from '../shared/single-slot';
 import { FUNCTION_BUSY, ROLE_NOT_READY, unlessMissing } from './api';
 import { shortName } from './qualified';
@@ -17,7 +17,7 @@ const schema = z.strictObject({
   Qualifier: text,
   MaximumEventAgeInSeconds: number.optional(),
   MaximumRetryAttempts: number.optional(),
-  DestinationConfig: z.strictObject({ OnSuccess: destination, OnFailure: destination }).partial().optional(),
+  DestinationConfig: partial({ OnSuccess: destination, OnFailure: destination }).optional(),
 });
 
 export const eventInvokeConfig = singleSlot<z.infer<typeof schema>>({

@@ -1,21 +1,17 @@
 import type * as sdk from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { flag, number, oneOf, tagList, text } from '../shared/schema';
-
-const texts = z.array(text);
+import { flag, number, oneOf, partial, tagList, text, textList } from '../shared/schema';
 
 const kafka = z.strictObject({
   ConsumerGroupId: text,
-  SchemaRegistryConfig: z
-    .strictObject({
-      SchemaRegistryURI: text,
-      EventRecordFormat: oneOf<sdk.SchemaRegistryEventRecordFormat>(),
-      AccessConfigs: z.array(z.strictObject({ Type: oneOf<sdk.KafkaSchemaRegistryAuthType>(), URI: text }).partial()),
-      SchemaValidationConfigs: z.array(
-        z.strictObject({ Attribute: oneOf<sdk.KafkaSchemaValidationAttribute>().optional() }),
-      ),
-    })
-    .partial(),
+  SchemaRegistryConfig: partial({
+    SchemaRegistryURI: text,
+    EventRecordFormat: oneOf<sdk.SchemaRegistryEventRecordFormat>(),
+    AccessConfigs: z.array(partial({ Type: oneOf<sdk.KafkaSchemaRegistryAuthType>(), URI: text })),
+    SchemaValidationConfigs: z.array(
+      z.strictObject({ Attribute: oneOf<sdk.KafkaSchemaValidationAttribute>().optional() }),
+    ),
+  }),
 });
 
 /** What UpdateEventSourceMapping sets and GetEventSourceMapping gives back, under the same names. */
@@ -33,13 +29,13 @@ const settings = z.strictObject({
   ScalingConfig: z.strictObject({ MaximumConcurrency: number.optional() }),
   MetricsConfig: z.strictObject({ Metrics: z.array(oneOf<sdk.EventSourceMappingMetric>()).optional() }),
   LoggingConfig: z.strictObject({ SystemLogLevel: oneOf<sdk.EventSourceMappingSystemLogLevel>().optional() }),
-  ProvisionedPollerConfig: z
-    .strictObject({ MinimumPollers: number, MaximumPollers: number, PollerGroupName: text })
-    .partial(),
-  SourceAccessConfigurations: z.array(z.strictObject({ Type: oneOf<sdk.SourceAccessType>(), URI: text }).partial()),
-  DocumentDBEventSourceConfig: z
-    .strictObject({ DatabaseName: text, CollectionName: text, FullDocument: oneOf<sdk.FullDocument>() })
-    .partial(),
+  ProvisionedPollerConfig: partial({ MinimumPollers: number, MaximumPollers: number, PollerGroupName: text }),
+  SourceAccessConfigurations: z.array(partial({ Type: oneOf<sdk.SourceAccessType>(), URI: text })),
+  DocumentDBEventSourceConfig: partial({
+    DatabaseName: text,
+    CollectionName: text,
+    FullDocument: oneOf<sdk.FullDocument>(),
+  }),
 });
 export const SETTINGS = settings.keyof().options;
 
@@ -50,10 +46,10 @@ export const mappingSchema = settings
     EventSourceArn: text,
     StartingPosition: oneOf<sdk.EventSourcePosition>(),
     StartingPositionTimestamp: number,
-    Topics: texts,
-    Queues: texts,
+    Topics: textList,
+    Queues: textList,
     SelfManagedEventSource: z.strictObject({
-      Endpoints: z.strictObject({ KafkaBootstrapServers: texts.optional() }).optional(),
+      Endpoints: z.strictObject({ KafkaBootstrapServers: textList.optional() }).optional(),
     }),
     AmazonManagedKafkaEventSourceConfig: kafka.partial(),
     SelfManagedKafkaEventSourceConfig: kafka

@@ -13,7 +13,6 @@ import { CdkwaveError } from '../../contract/errors';
 import {
   type Context,
   type CreateRequest,
-  done,
   type Found,
   type Made,
   OPERATION_TAG,
@@ -27,11 +26,11 @@ import { present, updateNotSupported } from '../shared/errors';
 import { arnOf, idLike, PLAIN } from '../shared/ids';
 import { changed, changesOf, pick, toJson, unlessEmpty } from '../shared/properties';
 import { retrying, runSubsteps } from '../shared/steps';
-import { toTagList } from '../shared/tags';
+import { tagListOrNone } from '../shared/tags';
 import { NOT_FOUND, retag, ROLE_NOT_READY, unlessMissing } from './api';
 import { mappingDefaults, type MappingProperties, mappingSchema, SETTINGS } from './event-source-mapping-schema';
 
-const IN_USE = { name: 'ResourceInUseException' };
+const IN_USE = 'ResourceInUseException';
 const POLL_MS = 2000;
 
 export const eventSourceMapping: Provider<MappingProperties> = {
@@ -59,11 +58,11 @@ export const eventSourceMapping: Provider<MappingProperties> = {
         },
         Tags: unlessEmpty(tags),
       });
-      return done(madeOf(present((await aws.client(LambdaClient).send(command)).UUID, 'mapping id'), env));
+      return madeOf(present((await aws.client(LambdaClient).send(command)).UUID, 'mapping id'), env);
     }),
 
   complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    runSubsteps({ transient: [{ name: NOT_FOUND }] }, checkpoint, [
+    runSubsteps({ transient: [NOT_FOUND] }, checkpoint, [
       () => waitUntilReady(aws.client(LambdaClient), physicalId, properties.Enabled ?? true),
     ]),
 
@@ -104,7 +103,7 @@ export const eventSourceMapping: Provider<MappingProperties> = {
         SelfManagedEventSource: source && {
           Endpoints: { KafkaBootstrapServers: source.Endpoints?.KAFKA_BOOTSTRAP_SERVERS },
         },
-        Tags: unlessEmpty(toTagList(await tagsOf(lambda, mappingArn(physicalId, env)))),
+        Tags: tagListOrNone(await tagsOf(lambda, mappingArn(physicalId, env))),
       }),
     };
   },
@@ -166,7 +165,7 @@ async function waitUntilReady(
 ): Promise<Pending | undefined> {
   const { State = '', StateTransitionReason: reason = '', LastProcessingResult } = await get(lambda, UUID);
   if (State === 'Enabled' || (State === 'Disabled' && !mustBeEnabled)) return undefined;
-  // Disabled by a user is the state from before our own change, which Lambda has yet to show.
+  // "Disabled by a user" is the state from before this update, so it is waited out. Any other reason is a failure.
   if (State === 'Deleting' || (State === 'Disabled' && !/user/i.test(reason))) {
     const why = [reason, LastProcessingResult].filter(Boolean).join(': ');
     throw new CdkwaveError('RESOURCE_FAILED', `Event source mapping ${UUID} is ${State}. Lambda says: ${why}`);

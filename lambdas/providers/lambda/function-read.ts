@@ -8,7 +8,7 @@ import {
 import type { JsonObject } from '../../contract/json';
 import { present } from '../shared/errors';
 import { pick, toJson, unlessEmpty } from '../shared/properties';
-import { toTagList } from '../shared/tags';
+import { tagListOrNone } from '../shared/tags';
 import { unlessMissing } from './api';
 
 export async function liveProperties(lambda: LambdaClient, answer: GetFunctionResponse): Promise<JsonObject> {
@@ -46,6 +46,6 @@ export async function liveProperties(lambda: LambdaClient, answer: GetFunctionRe
     RecursiveLoop: recursion.RecursiveLoop,
     CodeSigningConfigArn: signing?.CodeSigningConfigArn || undefined,
     RuntimeManagementConfig: runtime && pick(runtime, 'UpdateRuntimeOn', 'RuntimeVersionArn'),
-    Tags: unlessEmpty(toTagList(answer.Tags ?? {})),
+    Tags: tagListOrNone(answer.Tags ?? {}),
   });
 }

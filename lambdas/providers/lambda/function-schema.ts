@@ -1,8 +1,6 @@
 import type * as sdk from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { flag, number, oneOf, tagList, text } from '../shared/schema';
-
-const texts = z.array(text);
+import { flag, number, oneOf, partial, tagList, text, textList, textMap } from '../shared/schema';
 
 /** What UpdateFunctionConfiguration sets, under the same names. */
 const configuration = z.strictObject({
@@ -11,9 +9,9 @@ const configuration = z.strictObject({
   Description: text,
   Timeout: number,
   MemorySize: number,
-  Layers: texts,
-  Environment: z.strictObject({ Variables: z.record(z.string(), text).optional() }),
-  VpcConfig: z.strictObject({ SubnetIds: texts, SecurityGroupIds: texts, Ipv6AllowedForDualStack: flag }).partial(),
+  Layers: textList,
+  Environment: z.strictObject({ Variables: textMap.optional() }),
+  VpcConfig: partial({ SubnetIds: textList, SecurityGroupIds: textList, Ipv6AllowedForDualStack: flag }),
   DeadLetterConfig: z.strictObject({ TargetArn: text.optional() }),
   TracingConfig: z.strictObject({ Mode: oneOf<sdk.TracingMode>().optional() }),
   FileSystemConfigs: z.array(
@@ -23,17 +21,15 @@ const configuration = z.strictObject({
       S3FilesConfig: z.strictObject({ DirectS3Read: oneOf<sdk.DirectS3Read>().optional() }).optional(),
     }),
   ),
-  ImageConfig: z.strictObject({ EntryPoint: texts, Command: texts, WorkingDirectory: text }).partial(),
+  ImageConfig: partial({ EntryPoint: textList, Command: textList, WorkingDirectory: text }),
   EphemeralStorage: z.strictObject({ Size: number }),
   SnapStart: z.strictObject({ ApplyOn: oneOf<sdk.SnapStartApplyOn>() }),
-  LoggingConfig: z
-    .strictObject({
-      LogFormat: oneOf<sdk.LogFormat>(),
-      ApplicationLogLevel: oneOf<sdk.ApplicationLogLevel>(),
-      SystemLogLevel: oneOf<sdk.SystemLogLevel>(),
-      LogGroup: text,
-    })
-    .partial(),
+  LoggingConfig: partial({
+    LogFormat: oneOf<sdk.LogFormat>(),
+    ApplicationLogLevel: oneOf<sdk.ApplicationLogLevel>(),
+    SystemLogLevel: oneOf<sdk.SystemLogLevel>(),
+    LogGroup: text,
+  }),
   DurableConfig: z.strictObject({
     ExecutionTimeout: number,
     RetentionPeriodInDays: number.optional(),
@@ -44,17 +40,15 @@ const configuration = z.strictObject({
 export const functionSchema = configuration.partial().extend({
   FunctionName: text.optional(),
   Role: text,
-  Code: z
-    .strictObject({
-      ZipFile: text,
-      S3Bucket: text,
-      S3Key: text,
-      S3ObjectVersion: text,
-      S3ObjectStorageMode: oneOf<sdk.S3ObjectStorageMode>(),
-      ImageUri: text,
-      SourceKMSKeyArn: text,
-    })
-    .partial(),
+  Code: partial({
+    ZipFile: text,
+    S3Bucket: text,
+    S3Key: text,
+    S3ObjectVersion: text,
+    S3ObjectStorageMode: oneOf<sdk.S3ObjectStorageMode>(),
+    ImageUri: text,
+    SourceKMSKeyArn: text,
+  }),
   PackageType: oneOf<sdk.PackageType>().optional(),
   Architectures: z.array(oneOf<sdk.Architecture>()).optional(),
   TenancyConfig: z.strictObject({ TenantIsolationMode: oneOf<sdk.TenantIsolationMode>() }).optional(),
@@ -69,7 +63,7 @@ export const functionSchema = configuration.partial().extend({
 });
 export type FunctionProperties = z.infer<typeof functionSchema>;
 
-/** Those that have no default are required by the kind of function that takes them. */
+/** What a removed setting is reset to. One with no default is required by the kind of function that takes it. */
 export function configurationDefaults(name: string): {
   [Name in keyof typeof configuration.shape | 'Role' | 'KmsKeyArn']: FunctionProperties[Name] | undefined;
 } {

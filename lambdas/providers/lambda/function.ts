@@ -60,7 +60,7 @@ export const lambdaFunction: Provider<FunctionProperties> = {
         KMSKeyArn: KmsKeyArn,
         Tags: unlessEmpty(tags),
       });
-      return done(madeOf(name, env, await aws.client(LambdaClient).send(command)));
+      return madeOf(name, env, await aws.client(LambdaClient).send(command));
     }),
 
   complete({ aws }, { physicalId, properties, checkpoint }) {
@@ -143,7 +143,7 @@ function codeOf({ Code: { ZipFile, ...location }, Runtime }: FunctionProperties)
   return { ...location, ZipFile: ZipFile === undefined ? undefined : zipInlineCode(ZipFile, Runtime) };
 }
 
-/** GetFunction has a far higher rate limit than GetFunctionConfiguration. */
+/** Pending while the function is created or updated. GetFunction is used for its far higher rate limit. */
 export async function waitUntilReady(lambda: LambdaClient, FunctionName: string): Promise<Pending | undefined> {
   const answer = await lambda.send(new GetFunctionCommand({ FunctionName }));
   const live = present(answer.Configuration, 'function configuration');

@@ -9,11 +9,11 @@ import {
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { done, type Provider } from '../provider';
-import { present } from '../shared/errors';
-import { arnPattern, idLike } from '../shared/ids';
+import { arnPattern, idLike, withIdAttribute } from '../shared/ids';
 import { toJson, unlessEmpty } from '../shared/properties';
 import { oneOf, text } from '../shared/schema';
-import { immutable, unlessMissing } from './api';
+import { immutable } from '../shared/steps';
+import { unlessMissing } from './api';
 
 const schema = z.strictObject({
   LayerName: text.optional(),
@@ -43,8 +43,7 @@ export const layerVersion: Provider<z.infer<typeof schema>> = {
   async create({ aws }, { logicalId, properties }) {
     const { LayerName = logicalId.slice(-LONGEST_NAME) } = properties;
     const answer = await aws.client(LambdaClient).send(new PublishLayerVersionCommand({ ...properties, LayerName }));
-    const LayerVersionArn = present(answer.LayerVersionArn, 'layer version ARN');
-    return done({ physicalId: LayerVersionArn, attributes: { LayerVersionArn } });
+    return done(withIdAttribute('LayerVersionArn', answer.LayerVersionArn));
   },
 
   update: immutable('A layer version'),
@@ -57,18 +56,17 @@ export const layerVersion: Provider<z.infer<typeof schema>> = {
   async read({ aws }, { physicalId, properties }) {
     const target = targetOf(physicalId);
     const live = await unlessMissing(aws.client(LambdaClient).send(new GetLayerVersionCommand(target)));
-    return (
-      live && {
-        attributes: { LayerVersionArn: physicalId },
-        properties: toJson({
-          LayerName: properties.LayerName ?? target.LayerName,
-          Description: live.Description || undefined,
-          LicenseInfo: live.LicenseInfo || undefined,
-          CompatibleArchitectures: unlessEmpty(live.CompatibleArchitectures ?? []),
-          CompatibleRuntimes: unlessEmpty(live.CompatibleRuntimes ?? []),
-        }),
-      }
-    );
+    if (!live) return undefined;
+    return {
+      attributes: { LayerVersionArn: physicalId },
+      properties: toJson({
+        LayerName: properties.LayerName ?? target.LayerName,
+        Description: live.Description || undefined,
+        LicenseInfo: live.LicenseInfo || undefined,
+        CompatibleArchitectures: unlessEmpty(live.CompatibleArchitectures ?? []),
+        CompatibleRuntimes: unlessEmpty(live.CompatibleRuntimes ?? []),
+      }),
+    };
   },
 };
 

@@ -7,13 +7,13 @@ import {
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { type Json, parseJson, stringsIn, valueAt } from '../../contract/json';
-import { type Context, done, type Made, type Provider } from '../provider';
-import { matchesError } from '../shared/errors';
+import type { Context, Made, Provider } from '../provider';
+import { ignoring } from '../shared/errors';
 import { idLike } from '../shared/ids';
 import { toJson } from '../shared/properties';
 import { flag, oneOf, text } from '../shared/schema';
-import { runSubsteps } from '../shared/steps';
-import { FUNCTION_BUSY, immutable, unlessMissing } from './api';
+import { immutable, runSubstep, runSubsteps } from '../shared/steps';
+import { FUNCTION_BUSY, unlessMissing } from './api';
 
 const schema = z.strictObject({
   FunctionName: text,
@@ -45,18 +45,13 @@ export const permission: Provider<Properties> = {
   find: async (context, { name, properties }) =>
     (await statementOf(context, properties.FunctionName, name)) === undefined ? undefined : madeOf(name),
 
-  async create({ aws }, { name, properties, checkpoint }) {
-    const add = (): Promise<unknown> =>
-      aws
-        .client(LambdaClient)
-        .send(new AddPermissionCommand({ ...properties, StatementId: name }))
-        .catch((error: unknown) => {
-          // The id is generated, so a statement that has it comes from an earlier try of this create.
-          if (!matchesError(error, [ALREADY_ADDED])) throw error;
-        });
-    const step = await runSubsteps(RETRY, checkpoint, [add]);
-    return step.status === 'done' ? done(madeOf(name)) : step;
-  },
+  create: ({ aws }, { name, properties, checkpoint }) =>
+    runSubstep(RETRY, checkpoint, async () => {
+      const command = new AddPermissionCommand({ ...properties, StatementId: name });
+      // The id is generated, so a statement that has it comes from an earlier try of this create.
+      await ignoring([ALREADY_ADDED], aws.client(LambdaClient).send(command));
+      return madeOf(name);
+    }),
 
   update: immutable('A Lambda permission'),
 

@@ -6,7 +6,7 @@ import {
   PutProvisionedConcurrencyConfigCommand,
 } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { CdkwaveError, isNamed } from '../../contract/errors';
+import { CdkwaveError } from '../../contract/errors';
 import { type Context, pending } from '../provider';
 import { ignoring } from '../shared/errors';
 import { number } from '../shared/schema';
@@ -25,16 +25,6 @@ export function shortName(functionName: string, qualifier?: string): string {
   return qualifier === undefined ? name : `${name.split(':')[0]}:${qualifier}`;
 }
 
-/** Lambda has no call that both makes and overwrites an alias or a URL. */
-export async function createOrUpdate<T>(create: () => Promise<T>, update: () => Promise<T>): Promise<T> {
-  try {
-    return await update();
-  } catch (error) {
-    if (!isNamed(error, NOT_FOUND)) throw error;
-    return create();
-  }
-}
-
 export const provisioning = z.strictObject({ ProvisionedConcurrentExecutions: number });
 type Provisioning = z.infer<typeof provisioning>;
 
@@ -44,7 +34,7 @@ function provisioned(
   lambda: LambdaClient,
   target: Qualified,
 ): Promise<GetProvisionedConcurrencyConfigResponse | undefined> {
-  // The last is said of an alias of $LATEST, which can have none.
+  // Lambda gives the last of these errors for an alias of $LATEST, which cannot have provisioned concurrency.
   const none = [NOT_FOUND, 'ProvisionedConcurrencyConfigNotFoundException', 'InvalidParameterValueException'];
   return ignoring(none, lambda.send(new GetProvisionedConcurrencyConfigCommand(target)));
 }

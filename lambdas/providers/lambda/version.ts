@@ -11,10 +11,11 @@ import type { JsonObject } from '../../contract/json';
 import type { Provider } from '../provider';
 import { present } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
+import { listAll } from '../shared/pages';
 import { pick, toJson } from '../shared/properties';
 import { text } from '../shared/schema';
-import { runSubstep, runSubsteps } from '../shared/steps';
-import { FUNCTION_BUSY, immutable, NOT_FOUND, unlessMissing } from './api';
+import { immutable, runSubstep, runSubsteps } from '../shared/steps';
+import { FUNCTION_BUSY, NOT_FOUND, unlessMissing } from './api';
 import { waitUntilReady } from './function';
 import { liveProvisioning, provisioning, provisioningSubsteps, type Qualified } from './qualified';
 
@@ -28,7 +29,7 @@ const schema = z.strictObject({
 export const version: Provider<z.infer<typeof schema>> = {
   type: 'AWS::Lambda::Version',
   schema,
-  // Publishing again would give the same version, but so would publishing after somebody else has.
+  // A repeat would return the same version, but so would a call after someone else had published it.
   recovery: 'none',
   isId: idLike(arnPattern('lambda', 'function:[^:]+:\\d+'), 'FunctionArn'),
   attributesOf,
@@ -36,16 +37,12 @@ export const version: Provider<z.infer<typeof schema>> = {
   create: ({ aws }, { properties, checkpoint }) =>
     runSubstep({ busy: [FUNCTION_BUSY] }, checkpoint, async () => {
       const client = aws.client(LambdaClient);
-      const existing = new Set<string | undefined>();
-      for await (const { Versions = [] } of paginateListVersionsByFunction(
-        { client },
-        pick(properties, 'FunctionName'),
-      ))
-        for (const { Version } of Versions) existing.add(Version);
+      const pages = paginateListVersionsByFunction({ client }, pick(properties, 'FunctionName'));
+      const existing = await listAll(pages, (page) => page.Versions?.map(({ Version }) => Version));
       const command = new PublishVersionCommand(pick(properties, 'FunctionName', 'CodeSha256', 'Description'));
       const { FunctionArn, Version } = await client.send(command);
       const arn = present(FunctionArn, 'version ARN');
-      if (!existing.has(Version)) return { physicalId: arn, attributes: attributesOf(arn) };
+      if (!existing.includes(Version)) return { physicalId: arn, attributes: attributesOf(arn) };
       throw new CdkwaveError(
         'NAME_TAKEN',
         `The function has not changed since ${arn} was published, so Lambda made no new version. Change its code or configuration, such as its description.`,
@@ -54,7 +51,7 @@ export const version: Provider<z.infer<typeof schema>> = {
 
   complete(context, { physicalId, properties, checkpoint }) {
     const target = targetOf(physicalId);
-    return runSubsteps({ transient: [{ name: NOT_FOUND }], busy: [FUNCTION_BUSY] }, checkpoint, [
+    return runSubsteps({ transient: [NOT_FOUND], busy: [FUNCTION_BUSY] }, checkpoint, [
       () => waitUntilReady(context.aws.client(LambdaClient), physicalId),
       ...provisioningSubsteps(context, target, properties.ProvisionedConcurrencyConfig),
     ]);
@@ -71,17 +68,16 @@ export const version: Provider<z.infer<typeof schema>> = {
     const lambda = aws.client(LambdaClient);
     const target = targetOf(physicalId);
     const live = (await unlessMissing(lambda.send(new GetFunctionCommand(target))))?.Configuration;
-    return (
-      live && {
-        attributes: attributesOf(physicalId),
-        properties: toJson({
-          FunctionName,
-          CodeSha256: live.CodeSha256,
-          Description: live.Description || undefined,
-          ProvisionedConcurrencyConfig: await liveProvisioning(lambda, target),
-        }),
-      }
-    );
+    if (!live) return undefined;
+    return {
+      attributes: attributesOf(physicalId),
+      properties: toJson({
+        FunctionName,
+        CodeSha256: live.CodeSha256,
+        Description: live.Description || undefined,
+        ProvisionedConcurrencyConfig: await liveProvisioning(lambda, target),
+      }),
+    };
   },
 };
 

@@ -10,7 +10,7 @@ import {
 } from '@aws-sdk/client-cloudwatch-logs';
 import type { Environment } from '../../contract/environment';
 import type { JsonObject } from '../../contract/json';
-import { type Context, done, type Provider, type Tags } from '../provider';
+import type { Context, Provider, Tags } from '../provider';
 import { ignoring, updateNotSupported } from '../shared/errors';
 import { arnOf, idLike, isoTime, PLAIN } from '../shared/ids';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
@@ -20,7 +20,7 @@ import { applySettings, type Group, NOT_FOUND, type Properties, readPolicies, sc
 
 /** Another change to the group is under way, or a new key's policy has not spread yet. */
 const TRANSIENT = [
-  { name: 'OperationAbortedException' },
+  'OperationAbortedException',
   { name: 'AccessDeniedException', message: /specified KMS key/i },
   { name: 'InvalidParameterException', message: /specified KMS key/i },
 ];
@@ -51,14 +51,13 @@ export const logGroup: Provider<Properties> = {
         tags: unlessEmpty(tags),
       });
       await aws.client(CloudWatchLogsClient).send(command);
-      return done({ physicalId: name, attributes: attributesOf(name, env) });
+      return { physicalId: name, attributes: attributesOf(name, env) };
     }),
 
   complete: (context, { physicalId, properties, checkpoint }) =>
-    retrying([...TRANSIENT, { name: 'ResourceNotFoundException' }], checkpoint, async () => {
+    retrying([...TRANSIENT, 'ResourceNotFoundException'], checkpoint, async () => {
       const { KmsKeyId, DeletionProtectionEnabled } = properties;
       await applySettings(groupOf(context, physicalId), { KmsKeyId, DeletionProtectionEnabled }, properties);
-      return done();
     }),
 
   update: (context, request) =>
@@ -76,34 +75,31 @@ export const logGroup: Provider<Properties> = {
         add: (tags) => group.logs.send(new TagResourceCommand({ resourceArn: group.arn, tags })),
         remove: (tagKeys) => group.logs.send(new UntagResourceCommand({ resourceArn: group.arn, tagKeys })),
       });
-      return done();
     }),
 
   delete: ({ aws }, { physicalId: logGroupName, checkpoint }) =>
     retrying(TRANSIENT, checkpoint, async () => {
       await ignoring(NOT_FOUND, aws.client(CloudWatchLogsClient).send(new DeleteLogGroupCommand({ logGroupName })));
-      return done();
     }),
 
   async read(context, { physicalId, properties }) {
     const group = groupOf(context, physicalId);
     const live = await describe(group);
-    return (
-      live && {
-        properties: toJson({
-          LogGroupName: physicalId,
-          LogGroupClass: live.logGroupClass,
-          BearerTokenAuthenticationEnabled: live.bearerTokenAuthenticationEnabled ?? false,
-          DeletionProtectionEnabled: live.deletionProtectionEnabled ?? false,
-          KmsKeyId: live.kmsKeyId,
-          RetentionInDays: live.retentionInDays,
-          ...(await readPolicies(group, properties)),
-          Tags: toTagList(await tagsOf(group)),
-        }),
-        attributes: attributesOf(physicalId, context.env),
-        birthmark: isoTime(live.creationTime),
-      }
-    );
+    if (!live) return undefined;
+    return {
+      properties: toJson({
+        LogGroupName: physicalId,
+        LogGroupClass: live.logGroupClass,
+        BearerTokenAuthenticationEnabled: live.bearerTokenAuthenticationEnabled ?? false,
+        DeletionProtectionEnabled: live.deletionProtectionEnabled ?? false,
+        KmsKeyId: live.kmsKeyId,
+        RetentionInDays: live.retentionInDays,
+        ...(await readPolicies(group, properties)),
+        Tags: toTagList(await tagsOf(group)),
+      }),
+      attributes: attributesOf(physicalId, context.env),
+      birthmark: isoTime(live.creationTime),
+    };
   },
 };
 

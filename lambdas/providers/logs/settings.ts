@@ -22,22 +22,20 @@ import * as z from 'zod';
 import { type JsonObject, sameValue } from '../../contract/json';
 import { ignoring } from '../shared/errors';
 import { toJson } from '../shared/properties';
-import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
+import { document, flag, number, oneOf, partial, tagList, text } from '../shared/schema';
 
-export const schema = z
-  .strictObject({
-    LogGroupName: text,
-    LogGroupClass: oneOf<LogGroupClass>(),
-    BearerTokenAuthenticationEnabled: flag,
-    DataProtectionPolicy: document,
-    DeletionProtectionEnabled: flag,
-    FieldIndexPolicies: z.array(document).max(1),
-    KmsKeyId: text,
-    ResourcePolicyDocument: document,
-    RetentionInDays: number,
-    Tags: tagList,
-  })
-  .partial();
+export const schema = partial({
+  LogGroupName: text,
+  LogGroupClass: oneOf<LogGroupClass>(),
+  BearerTokenAuthenticationEnabled: flag,
+  DataProtectionPolicy: document,
+  DeletionProtectionEnabled: flag,
+  FieldIndexPolicies: z.array(document).max(1),
+  KmsKeyId: text,
+  ResourcePolicyDocument: document,
+  RetentionInDays: number,
+  Tags: tagList,
+});
 export type Properties = z.infer<typeof schema>;
 
 export interface Group {

@@ -21,15 +21,15 @@ import {
 import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
-import { done, type Made, type Provider, type Tags } from '../provider';
+import type { Made, Provider } from '../provider';
 import { inDeclaredOrder } from '../shared/as-declared';
 import { bareId, changeRecords, nameAs, NO_ZONE, sameName, ZONE_BUSY, zonesNamed } from '../shared/dns';
 import { ignoring, present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
-import { changed, toJson, unlessEmpty } from '../shared/properties';
+import { changed, toJson } from '../shared/properties';
 import { oneOf, tagList, text } from '../shared/schema';
 import { retrying, runSubsteps, type Substep, withCleanup } from '../shared/steps';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, type TagChange, tagListOrNone, toTagList } from '../shared/tags';
 
 const schema = z.strictObject({
   Name: text,
@@ -41,12 +41,10 @@ const schema = z.strictObject({
 });
 type Properties = z.infer<typeof schema>;
 
-interface Change {
+interface Change extends TagChange {
   physicalId: string;
   previous: Properties;
   properties: Properties;
-  previousTags: Tags;
-  tags: Tags;
 }
 
 const ALREADY_MADE = 'HostedZoneAlreadyExists';
@@ -54,7 +52,7 @@ const TAGS_A_CALL = 10;
 
 const RETRY = {
   // A zone, a VPC or a log group's policy that is too new to be seen.
-  transient: [ALREADY_MADE, 'InvalidVPCId', 'InsufficientCloudWatchLogsResourcePolicy'].map((name) => ({ name })),
+  transient: [ALREADY_MADE, 'InvalidVPCId', 'InsufficientCloudWatchLogsResourcePolicy'],
   busy: [ZONE_BUSY],
 };
 
@@ -75,14 +73,14 @@ export const hostedZone: Provider<Properties> = {
         const HostedZoneConfig = { ...properties.HostedZoneConfig, PrivateZone: VPC !== undefined };
         try {
           const input = { Name, CallerReference, DelegationSetId, HostedZoneConfig, VPC };
-          return done(madeOf(await route53.send(new CreateHostedZoneCommand(input))));
+          return madeOf(await route53.send(new CreateHostedZoneCommand(input)));
         } catch (error) {
           // Route 53 refuses a reference that it has seen, and does not say which zone has it.
           if (!isNamed(error, ALREADY_MADE, 'ConflictingDomainExists')) throw error;
           const ours = (await zonesNamed(route53, Name)).find((zone) => zone.CallerReference === CallerReference);
           if (!ours?.Id) throw error;
           exists(madeOf({ HostedZone: ours }));
-          return done(madeOf(await route53.send(new GetHostedZoneCommand({ Id: bareId(ours.Id) }))));
+          return madeOf(await route53.send(new GetHostedZoneCommand({ Id: bareId(ours.Id) })));
         }
       }),
     ),
@@ -124,7 +122,7 @@ export const hostedZone: Provider<Properties> = {
         // Fixed for the zone's life.
         DelegationSetId: declared.DelegationSetId,
         HostedZoneConfig: declared.HostedZoneConfig || Comment ? { Comment } : undefined,
-        HostedZoneTags: unlessEmpty(toTagList(fromTagList(ResourceTagSet?.Tags))),
+        HostedZoneTags: tagListOrNone(fromTagList(ResourceTagSet?.Tags)),
         QueryLoggingConfig: logging && {
           CloudWatchLogsLogGroupArn: logsTo(logging, group) ? group : logging.CloudWatchLogsLogGroupArn,
         },

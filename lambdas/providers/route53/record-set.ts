@@ -17,27 +17,25 @@ import { bareId, canonicalName, changeRecords, getRecord, nameAs, ZONE_BUSY, zon
 import { mayBeForeign } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
-import { flag, number, oneOf, text } from '../shared/schema';
+import { flag, number, oneOf, partial, text, textList } from '../shared/schema';
 import { retrying } from '../shared/steps';
 
-const schema = z
-  .strictObject({
-    HostedZoneId: text,
-    HostedZoneName: text,
-    TTL: number,
-    ResourceRecords: z.array(text),
-    AliasTarget: z.strictObject({ DNSName: text, HostedZoneId: text, EvaluateTargetHealth: flag.optional() }),
-    Comment: text,
-    SetIdentifier: text,
-    Weight: number,
-    Region: oneOf<ResourceRecordSetRegion>(),
-    Failover: oneOf<ResourceRecordSetFailover>(),
-    MultiValueAnswer: flag,
-    GeoLocation: z.strictObject({ ContinentCode: text, CountryCode: text, SubdivisionCode: text }).partial(),
-    CidrRoutingConfig: z.strictObject({ CollectionId: text, LocationName: text }),
-    HealthCheckId: text,
-  })
-  .partial()
+const schema = partial({
+  HostedZoneId: text,
+  HostedZoneName: text,
+  TTL: number,
+  ResourceRecords: textList,
+  AliasTarget: z.strictObject({ DNSName: text, HostedZoneId: text, EvaluateTargetHealth: flag.optional() }),
+  Comment: text,
+  SetIdentifier: text,
+  Weight: number,
+  Region: oneOf<ResourceRecordSetRegion>(),
+  Failover: oneOf<ResourceRecordSetFailover>(),
+  MultiValueAnswer: flag,
+  GeoLocation: partial({ ContinentCode: text, CountryCode: text, SubdivisionCode: text }),
+  CidrRoutingConfig: z.strictObject({ CollectionId: text, LocationName: text }),
+  HealthCheckId: text,
+})
   .extend({ Name: text, Type: oneOf<RRType>() })
   .refine(
     ({ HostedZoneId, HostedZoneName }) => (HostedZoneId === undefined) !== (HostedZoneName === undefined),
@@ -46,7 +44,7 @@ const schema = z
 type Properties = z.infer<typeof schema>;
 
 const POLICIES = ['Weight', 'Region', 'Failover', 'MultiValueAnswer', 'GeoLocation', 'CidrRoutingConfig'] as const;
-const AS_THEY_ARE = ['Type', 'SetIdentifier', 'HealthCheckId', ...POLICIES] as const;
+const UNCONVERTED = ['Type', 'SetIdentifier', 'HealthCheckId', ...POLICIES] as const;
 const SYNC_POLL_MS = 5000;
 
 export const recordSet: Provider<Properties> = {
@@ -69,13 +67,13 @@ export const recordSet: Provider<Properties> = {
       const route53 = aws.client(Route53Client);
       const zone = await zoneFor(route53, properties);
       await write(route53, zone, properties);
-      return done(madeOf(zone, properties));
+      return madeOf(zone, properties);
     }),
 
-  // The id of the create's batch is not kept, so the same record is written again for one to wait on.
+  // To wait for propagation it needs a change id, and the create's was not kept, so it writes the record again.
   complete: async (context, { physicalId, properties, checkpoint }) =>
     context.wait === 'full'
-      ? applied(context, checkpoint, async (route53) =>
+      ? sendAndWait(context, checkpoint, async (route53) =>
           write(route53, await zoneFor(route53, properties, physicalId), properties),
         )
       : done(),
@@ -83,7 +81,7 @@ export const recordSet: Provider<Properties> = {
   async update(context, { physicalId, previous, properties, keep, checkpoint }) {
     const zone = await zoneFor(context.aws.client(Route53Client), properties, physicalId);
     const vacated = slotOf(previous) !== slotOf(properties) && !keep.has(slotOf(previous));
-    const step = await applied(context, checkpoint, (route53) =>
+    const step = await sendAndWait(context, checkpoint, (route53) =>
       write(route53, zone, properties, vacated ? previous : undefined),
     );
     return step.status === 'done' ? done(madeOf(zone, properties)) : step;
@@ -91,7 +89,7 @@ export const recordSet: Provider<Properties> = {
 
   delete: ({ aws }, { physicalId, properties, keep, checkpoint }) =>
     retrying([ZONE_BUSY], checkpoint, async () => {
-      if (keep.has(slotOf(properties))) return done();
+      if (keep.has(slotOf(properties))) return;
       const route53 = aws.client(Route53Client);
       const zone = await zoneFor(route53, properties, physicalId);
       // A delete must repeat the record exactly as Route 53 has it.
@@ -100,7 +98,6 @@ export const recordSet: Provider<Properties> = {
         throw mayBeForeign(`The record ${properties.Name} has none of the values that this stack gave it`);
       }
       if (live) await changeRecords(route53, zone, [{ Action: 'DELETE', ResourceRecordSet: live }]);
-      return done();
     }),
 
   async read({ aws }, { physicalId, properties: declared }) {
@@ -115,7 +112,7 @@ export const recordSet: Provider<Properties> = {
       properties: toJson({
         // A comment belongs to the batch that made the record.
         ...pick(declared, 'HostedZoneId', 'HostedZoneName', 'Name', 'Comment'),
-        ...pick(live, ...AS_THEY_ARE),
+        ...pick(live, ...UNCONVERTED),
         MultiValueAnswer: live.MultiValueAnswer ?? (declared.MultiValueAnswer === false ? false : undefined),
         TTL: TTL?.toString(),
         ResourceRecords: inDeclaredOrder(values, declared.ResourceRecords),
@@ -174,7 +171,7 @@ async function write(
 ): Promise<string> {
   const { Name, TTL, AliasTarget: alias } = properties;
   const record: ResourceRecordSet = {
-    ...pick(properties, ...AS_THEY_ARE),
+    ...pick(properties, ...UNCONVERTED),
     Name,
     TTL,
     MultiValueAnswer: properties.MultiValueAnswer || undefined,
@@ -196,7 +193,7 @@ async function write(
 }
 
 /** Sends a batch. With a full wait, it is done once every one of Route 53's servers has it. */
-async function applied(
+async function sendAndWait(
   { aws, wait }: Context,
   checkpoint: Json | undefined,
   send: (route53: Route53Client) => Promise<string>,
@@ -204,8 +201,8 @@ async function applied(
   const route53 = aws.client(Route53Client);
   return retrying([ZONE_BUSY], checkpoint, async () => {
     const Id = typeof checkpoint === 'string' ? checkpoint : await send(route53);
-    if (wait !== 'full') return done();
+    if (wait !== 'full') return undefined;
     const { ChangeInfo } = await route53.send(new GetChangeCommand({ Id }));
-    return ChangeInfo?.Status === 'INSYNC' ? done() : pending('The record has yet to spread', SYNC_POLL_MS, Id);
+    return ChangeInfo?.Status === 'INSYNC' ? undefined : pending('The record has yet to spread', SYNC_POLL_MS, Id);
   });
 }

@@ -15,7 +15,7 @@ export function targetOf({ aws, env }: Context, Bucket: string): Target {
 export const NO_SUCH_BUCKET = 'NoSuchBucket';
 
 /** Another change to the same bucket is under way. */
-export const ABORTED: ErrorMatch = { name: 'OperationAborted' };
+export const ABORTED = 'OperationAborted';
 
 /** A public access block goes on refusing for a moment after it is lifted. */
 export const STILL_BLOCKED: ErrorMatch = { name: 'AccessDenied', message: /BlockPublic/ };

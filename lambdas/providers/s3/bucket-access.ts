@@ -1,7 +1,7 @@
 import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { ignoring } from '../shared/errors';
-import { flag, oneOf, text } from '../shared/schema';
+import { flag, oneOf, partial, text } from '../shared/schema';
 import type { Target } from './api';
 import { setting } from './setting';
 
@@ -12,14 +12,12 @@ function blockPublicAccess({ s3, at }: Target, value: sdk.PublicAccessBlockConfi
 }
 
 export const publicAccess = setting(
-  z
-    .strictObject({
-      BlockPublicAcls: flag,
-      BlockPublicPolicy: flag,
-      IgnorePublicAcls: flag,
-      RestrictPublicBuckets: flag,
-    })
-    .partial(),
+  partial({
+    BlockPublicAcls: flag,
+    BlockPublicPolicy: flag,
+    IgnorePublicAcls: flag,
+    RestrictPublicBuckets: flag,
+  }),
   {
     put: blockPublicAccess,
     reset: (target) =>
@@ -84,16 +82,14 @@ export const accessControl = setting(text, {
 export const encryption = setting(
   z.strictObject({
     ServerSideEncryptionConfiguration: z.array(
-      z
-        .strictObject({
-          BucketKeyEnabled: flag,
-          ServerSideEncryptionByDefault: z.strictObject({
-            SSEAlgorithm: oneOf<sdk.ServerSideEncryption>(),
-            KMSMasterKeyID: text.optional(),
-          }),
-          BlockedEncryptionTypes: z.strictObject({ EncryptionType: z.array(oneOf<sdk.EncryptionType>()).optional() }),
-        })
-        .partial(),
+      partial({
+        BucketKeyEnabled: flag,
+        ServerSideEncryptionByDefault: z.strictObject({
+          SSEAlgorithm: oneOf<sdk.ServerSideEncryption>(),
+          KMSMasterKeyID: text.optional(),
+        }),
+        BlockedEncryptionTypes: z.strictObject({ EncryptionType: z.array(oneOf<sdk.EncryptionType>()).optional() }),
+      }),
     ),
   }),
   {

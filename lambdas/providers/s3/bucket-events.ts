@@ -1,7 +1,7 @@
 import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { unlessEmpty } from '../shared/properties';
-import { flag, oneOf, text } from '../shared/schema';
+import { flag, oneOf, partial, text } from '../shared/schema';
 import type { Target } from './api';
 import { setting } from './setting';
 
@@ -15,9 +15,7 @@ function setLogging({ s3, at }: Target, LoggingEnabled?: sdk.LoggingEnabled): Pr
 }
 
 export const logging = setting(
-  z
-    .strictObject({ DestinationBucketName: text, LogFilePrefix: text, TargetObjectKeyFormat: keyFormat.partial() })
-    .partial(),
+  partial({ DestinationBucketName: text, LogFilePrefix: text, TargetObjectKeyFormat: keyFormat.partial() }),
   {
     put: (target, { DestinationBucketName = target.at.Bucket, LogFilePrefix = '', TargetObjectKeyFormat }) =>
       setLogging(target, { TargetBucket: DestinationBucketName, TargetPrefix: LogFilePrefix, TargetObjectKeyFormat }),
@@ -48,14 +46,12 @@ function fromTrigger({ Events = [], Filter }: Trigger, destination: object): obj
   return Events.map((Event) => ({ ...destination, Event, Filter: Rules && { S3Key: { Rules } } }));
 }
 
-const notificationSettings = z
-  .strictObject({
-    EventBridgeConfiguration: z.strictObject({ EventBridgeEnabled: flag.optional() }),
-    LambdaConfigurations: z.array(trigger.extend({ Function: text })),
-    QueueConfigurations: z.array(trigger.extend({ Queue: text })),
-    TopicConfigurations: z.array(trigger.extend({ Topic: text })),
-  })
-  .partial();
+const notificationSettings = partial({
+  EventBridgeConfiguration: z.strictObject({ EventBridgeEnabled: flag.optional() }),
+  LambdaConfigurations: z.array(trigger.extend({ Function: text })),
+  QueueConfigurations: z.array(trigger.extend({ Queue: text })),
+  TopicConfigurations: z.array(trigger.extend({ Topic: text })),
+});
 type Notifications = z.infer<typeof notificationSettings>;
 
 function toApi({ EventBridgeConfiguration: bridge, ...value }: Notifications): sdk.NotificationConfiguration {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { ignoring } from '../shared/errors';
 import { unlessEmpty } from '../shared/properties';
-import { flag, number, oneOf, text } from '../shared/schema';
+import { flag, number, oneOf, partial, text } from '../shared/schema';
 import { fromFilter, setting, tagFilters, toFilter } from './setting';
 
 const storageClass = oneOf<sdk.TransitionStorageClass>();
@@ -18,26 +18,23 @@ const noncurrentTransition = z.strictObject({
   NewerNoncurrentVersions: number.optional(),
 });
 
-const ruleSchema = z
-  .strictObject({
-    Id: text,
-    Prefix: text,
-    TagFilters: tagFilters,
-    ObjectSizeGreaterThan: number,
-    ObjectSizeLessThan: number,
-    AbortIncompleteMultipartUpload: z.strictObject({ DaysAfterInitiation: number }),
-    ExpirationDate: text,
-    ExpirationInDays: number,
-    ExpiredObjectDeleteMarker: flag,
-    NoncurrentVersionExpiration: z.strictObject({ NoncurrentDays: number, NewerNoncurrentVersions: number.optional() }),
-    NoncurrentVersionExpirationInDays: number,
-    NoncurrentVersionTransition: noncurrentTransition,
-    NoncurrentVersionTransitions: z.array(noncurrentTransition),
-    Transition: transition,
-    Transitions: z.array(transition),
-  })
-  .partial()
-  .extend({ Status: oneOf<sdk.ExpirationStatus>() });
+const ruleSchema = partial({
+  Id: text,
+  Prefix: text,
+  TagFilters: tagFilters,
+  ObjectSizeGreaterThan: number,
+  ObjectSizeLessThan: number,
+  AbortIncompleteMultipartUpload: z.strictObject({ DaysAfterInitiation: number }),
+  ExpirationDate: text,
+  ExpirationInDays: number,
+  ExpiredObjectDeleteMarker: flag,
+  NoncurrentVersionExpiration: z.strictObject({ NoncurrentDays: number, NewerNoncurrentVersions: number.optional() }),
+  NoncurrentVersionExpirationInDays: number,
+  NoncurrentVersionTransition: noncurrentTransition,
+  NoncurrentVersionTransitions: z.array(noncurrentTransition),
+  Transition: transition,
+  Transitions: z.array(transition),
+}).extend({ Status: oneOf<sdk.ExpirationStatus>() });
 
 export const lifecycle = setting(
   z.strictObject({

@@ -1,7 +1,7 @@
 import { DeleteBucketPolicyCommand, GetBucketPolicyCommand, PutBucketPolicyCommand } from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { parseJson } from '../../contract/json';
-import { type Context, done, type Made, type Provider, type Request, type Step } from '../provider';
+import type { Context, Made, Provider, Request, Step } from '../provider';
 import { ignoring } from '../shared/errors';
 import { idFrom, PLAIN } from '../shared/ids';
 import { document, text } from '../shared/schema';
@@ -12,12 +12,7 @@ const schema = z.strictObject({ Bucket: text, PolicyDocument: document });
 type Properties = z.infer<typeof schema>;
 
 const MISSING = [NO_SUCH_BUCKET, 'NoSuchBucketPolicy'];
-const TRANSIENT = [
-  ABORTED,
-  STILL_BLOCKED,
-  { name: NO_SUCH_BUCKET },
-  { name: 'MalformedPolicy', message: /invalid principal/i },
-];
+const TRANSIENT = [ABORTED, STILL_BLOCKED, NO_SUCH_BUCKET, { name: 'MalformedPolicy', message: /invalid principal/i }];
 
 export const bucketPolicy: Provider<Properties> = {
   type: 'AWS::S3::BucketPolicy',
@@ -33,7 +28,6 @@ export const bucketPolicy: Provider<Properties> = {
     retrying([ABORTED], checkpoint, async () => {
       const { s3, at } = targetOf(context, physicalId);
       if (!keep.has(slotOf(physicalId))) await ignoring(MISSING, s3.send(new DeleteBucketPolicyCommand(at)));
-      return done();
     }),
 
   async read(context, { physicalId }) {
@@ -52,7 +46,7 @@ function put(context: Context, { properties, checkpoint }: Request<Properties>):
   const { s3, at } = targetOf(context, properties.Bucket);
   return retrying(TRANSIENT, checkpoint, async () => {
     await s3.send(new PutBucketPolicyCommand({ ...at, Policy: JSON.stringify(properties.PolicyDocument) }));
-    return done({ physicalId: properties.Bucket, attributes: {} });
+    return { physicalId: properties.Bucket, attributes: {} };
   });
 }
 

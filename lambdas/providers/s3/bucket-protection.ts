@@ -1,7 +1,7 @@
 import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { ignoring } from '../shared/errors';
-import { number, oneOf, text } from '../shared/schema';
+import { number, oneOf, partial, text } from '../shared/schema';
 import type { Target } from './api';
 import { setting, tagFilter, tagFilters, toFilter } from './setting';
 
@@ -36,16 +36,14 @@ function setObjectLock({ s3, at }: Target, value: sdk.ObjectLockConfiguration): 
   return s3.send(new sdk.PutObjectLockConfigurationCommand({ ...at, ObjectLockConfiguration }));
 }
 
-const period = z.strictObject({ Days: number, Years: number }).partial();
+const period = partial({ Days: number, Years: number });
 const retention = period.extend({ Mode: oneOf<sdk.ObjectLockRetentionMode>(), DefaultEventHold: period }).partial();
 
 export const objectLock = setting(
-  z
-    .strictObject({
-      ObjectLockEnabled: oneOf<sdk.ObjectLockEnabled>(),
-      Rule: z.strictObject({ DefaultRetention: retention.optional() }),
-    })
-    .partial(),
+  partial({
+    ObjectLockEnabled: oneOf<sdk.ObjectLockEnabled>(),
+    Rule: z.strictObject({ DefaultRetention: retention.optional() }),
+  }),
   {
     put: setObjectLock,
     // The call that clears the rule would turn the lock on for good where it is off.
@@ -63,30 +61,21 @@ const replicationRule = z.strictObject({
   Status: status,
   Priority: number.optional(),
   Prefix: text.optional(),
-  Filter: z
-    .strictObject({
-      Prefix: text,
-      TagFilter: tagFilter,
-      And: z.strictObject({ Prefix: text.optional(), TagFilters: tagFilters }),
-    })
-    .partial()
-    .optional(),
+  Filter: partial({
+    Prefix: text,
+    TagFilter: tagFilter,
+    And: z.strictObject({ Prefix: text.optional(), TagFilters: tagFilters }),
+  }).optional(),
   DeleteMarkerReplication: switched.partial().optional(),
-  SourceSelectionCriteria: z
-    .strictObject({ ReplicaModifications: switched, SseKmsEncryptedObjects: switched })
-    .partial()
-    .optional(),
-  Destination: z
-    .strictObject({
-      Account: text,
-      StorageClass: oneOf<sdk.StorageClass>(),
-      AccessControlTranslation: z.strictObject({ Owner: oneOf<sdk.OwnerOverride>() }),
-      EncryptionConfiguration: z.strictObject({ ReplicaKmsKeyID: text }),
-      Metrics: switched.extend({ EventThreshold: minutes.optional() }),
-      ReplicationTime: switched.extend({ Time: minutes }),
-    })
-    .partial()
-    .extend({ Bucket: text }),
+  SourceSelectionCriteria: partial({ ReplicaModifications: switched, SseKmsEncryptedObjects: switched }).optional(),
+  Destination: partial({
+    Account: text,
+    StorageClass: oneOf<sdk.StorageClass>(),
+    AccessControlTranslation: z.strictObject({ Owner: oneOf<sdk.OwnerOverride>() }),
+    EncryptionConfiguration: z.strictObject({ ReplicaKmsKeyID: text }),
+    Metrics: switched.extend({ EventThreshold: minutes.optional() }),
+    ReplicationTime: switched.extend({ Time: minutes }),
+  }).extend({ Bucket: text }),
 });
 
 /** A rule with a `Filter`, even an empty one, is of the second version. One of the first must have a `Prefix`. */

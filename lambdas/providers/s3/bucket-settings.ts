@@ -36,7 +36,7 @@ type Values = Record<string, unknown>;
 
 export const settingSchemas: Record<string, z.ZodType> = mapValues(SETTINGS, ({ schema }) => schema.optional());
 
-/** A stage for each setting that changed, one at a time because S3 aborts changes that overlap. */
+/** A substep for each setting that changed, one at a time because S3 aborts changes that overlap. */
 export function settingSubsteps(target: Target, previous: Values, properties: Values): Substep[] {
   const resets: Substep[] = [];
   const puts: Substep[] = [];

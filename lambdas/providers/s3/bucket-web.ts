@@ -2,19 +2,18 @@ import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { ignoring } from '../shared/errors';
 import { unlessEmpty } from '../shared/properties';
-import { number, oneOf, text } from '../shared/schema';
+import { number, oneOf, partial, text, textList } from '../shared/schema';
 import type { Target } from './api';
 import { setting } from './setting';
 
-const texts = z.array(text);
 const protocol = oneOf<sdk.Protocol>();
 
 const corsRule = z.strictObject({
   Id: text.optional(),
-  AllowedMethods: texts,
-  AllowedOrigins: texts,
-  AllowedHeaders: texts.optional(),
-  ExposedHeaders: texts.optional(),
+  AllowedMethods: textList,
+  AllowedOrigins: textList,
+  AllowedHeaders: textList.optional(),
+  ExposedHeaders: textList.optional(),
   MaxAge: number.optional(),
 });
 
@@ -43,30 +42,23 @@ export const cors = setting(z.strictObject({ CorsRules: z.array(corsRule) }), {
 });
 
 const routingRule = z.strictObject({
-  RedirectRule: z
-    .strictObject({
-      HostName: text,
-      HttpRedirectCode: text,
-      Protocol: protocol,
-      ReplaceKeyPrefixWith: text,
-      ReplaceKeyWith: text,
-    })
-    .partial(),
-  RoutingRuleCondition: z
-    .strictObject({ HttpErrorCodeReturnedEquals: text, KeyPrefixEquals: text })
-    .partial()
-    .optional(),
+  RedirectRule: partial({
+    HostName: text,
+    HttpRedirectCode: text,
+    Protocol: protocol,
+    ReplaceKeyPrefixWith: text,
+    ReplaceKeyWith: text,
+  }),
+  RoutingRuleCondition: partial({ HttpErrorCodeReturnedEquals: text, KeyPrefixEquals: text }).optional(),
 });
 
 export const website = setting(
-  z
-    .strictObject({
-      IndexDocument: text,
-      ErrorDocument: text,
-      RedirectAllRequestsTo: z.strictObject({ HostName: text, Protocol: protocol.optional() }),
-      RoutingRules: z.array(routingRule),
-    })
-    .partial(),
+  partial({
+    IndexDocument: text,
+    ErrorDocument: text,
+    RedirectAllRequestsTo: z.strictObject({ HostName: text, Protocol: protocol.optional() }),
+    RoutingRules: z.array(routingRule),
+  }),
   {
     put({ s3, at }, { IndexDocument, ErrorDocument, RedirectAllRequestsTo, RoutingRules = [] }) {
       const WebsiteConfiguration = {

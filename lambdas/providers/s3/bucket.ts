@@ -11,13 +11,13 @@ import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError, errorFields, isNamed } from '../../contract/errors';
 import { type JsonObject, own, sameValue } from '../../contract/json';
-import { type Context, done, type Found, OPERATION_TAG, type Provider, type Tags } from '../provider';
-import { ignoring } from '../shared/errors';
+import { type Context, type Found, OPERATION_TAG, type Provider, type Tags } from '../provider';
+import { explain, ignoring } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { toJson, unlessEmpty } from '../shared/properties';
 import { flag, tagList, text } from '../shared/schema';
 import { retrying, runSubsteps } from '../shared/steps';
-import { fromTagList, toTagList } from '../shared/tags';
+import { fromTagList, tagListOrNone, toTagList } from '../shared/tags';
 import { ABORTED, NO_SUCH_BUCKET, STILL_BLOCKED, type Target, targetOf } from './api';
 import { liveSettings, settingSchemas, settingSubsteps } from './bucket-settings';
 
@@ -64,7 +64,7 @@ export const bucket: Provider<Properties> = {
   create: (context, { name, properties, tags, checkpoint }) =>
     retrying([ABORTED], checkpoint, async () => {
       const { region } = context.env;
-      const made = done({ physicalId: name, attributes: attributesOf(name, context.env) });
+      const made = { physicalId: name, attributes: attributesOf(name, context.env) };
       const isDefaultRegion = region === 'us-east-1';
       if (isDefaultRegion && properties.BucketName && (await alreadyMade(context, name, tags))) return made;
       const configuration = {
@@ -82,7 +82,7 @@ export const bucket: Provider<Properties> = {
 
   complete: (context, { physicalId, properties, checkpoint }) =>
     runSubsteps(
-      { transient: [...TRANSIENT, { name: NO_SUCH_BUCKET }] },
+      { transient: [...TRANSIENT, NO_SUCH_BUCKET] },
       checkpoint,
       settingSubsteps(targetOf(context, physicalId), {}, properties),
     ),
@@ -109,7 +109,7 @@ export const bucket: Provider<Properties> = {
         ...settings,
         BucketName: physicalId,
         ObjectLockEnabled: settings.ObjectLockConfiguration !== undefined,
-        Tags: unlessEmpty(toTagList(tags)),
+        Tags: tagListOrNone(tags),
       }),
     };
   },
@@ -166,15 +166,8 @@ async function retag(target: Target, previous: Tags, tags: Tags): Promise<unknow
 }
 
 async function deleteBucket({ s3, at }: Target): Promise<void> {
-  try {
-    await ignoring([NO_SUCH_BUCKET], s3.send(new DeleteBucketCommand(at)));
-  } catch (error) {
-    if (!isNamed(error, 'BucketNotEmpty')) throw error;
-    throw new CdkwaveError(
-      'RESOURCE_FAILED',
-      `Bucket ${at.Bucket} is not empty, and cdkwave never empties a bucket. Delete its objects and their versions, ` +
-        'or deploy it with autoDeleteObjects, then run again. To keep it, deploy it with RemovalPolicy.RETAIN.',
-      { cause: error },
-    );
-  }
+  const message =
+    `Bucket ${at.Bucket} is not empty, and cdkwave never empties a bucket. Delete its objects and their versions, ` +
+    'or deploy it with autoDeleteObjects, then run again. To keep it, deploy it with RemovalPolicy.RETAIN.';
+  await ignoring([NO_SUCH_BUCKET], s3.send(new DeleteBucketCommand(at))).catch(explain('BucketNotEmpty', message));
 }

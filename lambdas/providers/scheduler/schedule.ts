@@ -16,31 +16,28 @@ import type { Context, Existing, Made, Provider } from '../provider';
 import { ignoring } from '../shared/errors';
 import { arnOf, idLike, isoTime } from '../shared/ids';
 import { pick, toJson } from '../shared/properties';
-import { number, oneOf, text } from '../shared/schema';
+import { number, oneOf, partial, text } from '../shared/schema';
 import { runSubstep, runSubsteps } from '../shared/steps';
 import { fromApi, target, toApi } from './target';
 
 const date = text.refine((value) => !Number.isNaN(Date.parse(value)), 'expected a date such as 2030-01-31T12:00:00Z');
-const schema = z
-  .strictObject({
-    Name: text,
-    GroupName: text,
-    Description: text,
-    ScheduleExpressionTimezone: text,
-    StartDate: date,
-    EndDate: date,
-    State: oneOf<ScheduleState>(),
-    KmsKeyArn: text,
-  })
-  .partial()
-  .extend({
-    ScheduleExpression: text,
-    FlexibleTimeWindow: z.strictObject({
-      Mode: oneOf<FlexibleTimeWindowMode>(),
-      MaximumWindowInMinutes: number.optional(),
-    }),
-    Target: target,
-  });
+const schema = partial({
+  Name: text,
+  GroupName: text,
+  Description: text,
+  ScheduleExpressionTimezone: text,
+  StartDate: date,
+  EndDate: date,
+  State: oneOf<ScheduleState>(),
+  KmsKeyArn: text,
+}).extend({
+  ScheduleExpression: text,
+  FlexibleTimeWindow: z.strictObject({
+    Mode: oneOf<FlexibleTimeWindowMode>(),
+    MaximumWindowInMinutes: number.optional(),
+  }),
+  Target: target,
+});
 type Properties = z.infer<typeof schema>;
 
 interface ScheduleKey {

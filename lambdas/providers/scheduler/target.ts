@@ -1,41 +1,27 @@
 import type { Target as ApiTarget } from '@aws-sdk/client-scheduler';
 import * as z from 'zod';
 import { isObject, type JsonObject } from '../../contract/json';
+import { ecsTaskFields } from '../shared/ecs-target';
 import { renameKeys, toJson } from '../shared/properties';
-import { fields, flag, number, text } from '../shared/schema';
+import { number, partial, text, textList, textMap } from '../shared/schema';
 
-const textMap = z.record(z.string(), text);
-
-export const target = z
-  .strictObject({
-    DeadLetterConfig: fields({ Arn: text }),
-    EcsParameters: fields({
-      CapacityProviderStrategy: z.array(fields({ Base: number, CapacityProvider: text, Weight: number })),
-      EnableECSManagedTags: flag,
-      EnableExecuteCommand: flag,
-      Group: text,
-      LaunchType: text,
-      NetworkConfiguration: fields({
-        AwsvpcConfiguration: fields({ AssignPublicIp: text, SecurityGroups: z.array(text), Subnets: z.array(text) }),
-      }),
-      PlacementConstraints: z.array(fields({ Expression: text, Type: text })),
-      PlacementStrategy: z.array(fields({ Field: text, Type: text })),
-      PlatformVersion: text,
-      PropagateTags: text,
-      ReferenceId: text,
-      Tags: z.array(textMap),
-      TaskCount: number,
-      TaskDefinitionArn: text,
+export const target = partial({
+  DeadLetterConfig: partial({ Arn: text }),
+  EcsParameters: partial({
+    ...ecsTaskFields,
+    NetworkConfiguration: partial({
+      AwsvpcConfiguration: partial({ AssignPublicIp: text, SecurityGroups: textList, Subnets: textList }),
     }),
-    EventBridgeParameters: fields({ DetailType: text, Source: text }),
-    Input: text,
-    KinesisParameters: fields({ PartitionKey: text }),
-    RetryPolicy: fields({ MaximumEventAgeInSeconds: number, MaximumRetryAttempts: number }),
-    SageMakerPipelineParameters: fields({ PipelineParameterList: z.array(fields({ Name: text, Value: text })) }),
-    SqsParameters: fields({ MessageGroupId: text }),
-  })
-  .partial()
-  .extend({ Arn: text, RoleArn: text });
+    PlacementStrategy: z.array(partial({ Field: text, Type: text })),
+    Tags: z.array(textMap),
+  }),
+  EventBridgeParameters: partial({ DetailType: text, Source: text }),
+  Input: text,
+  KinesisParameters: partial({ PartitionKey: text }),
+  RetryPolicy: partial({ MaximumEventAgeInSeconds: number, MaximumRetryAttempts: number }),
+  SageMakerPipelineParameters: partial({ PipelineParameterList: z.array(partial({ Name: text, Value: text })) }),
+  SqsParameters: partial({ MessageGroupId: text }),
+}).extend({ Arn: text, RoleArn: text });
 type Target = z.infer<typeof target>;
 
 /** The names within EcsParameters that the API begins in lower case. The SDK drops a name it does not know. */

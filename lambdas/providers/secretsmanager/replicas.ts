@@ -26,7 +26,7 @@ export function regionsOf(live: DescribeSecretResponse | undefined): string[] {
   return live?.ReplicationStatus?.flatMap(({ Region }) => Region ?? []) ?? [];
 }
 
-/** When it is asked `again`, the list that named the regions may have been stale. */
+/** On a repeat (`again`) the regions may be gone already, though the secret still lists them. */
 export async function removeReplicas(
   secrets: SecretsManagerClient,
   SecretId: string,
@@ -54,21 +54,28 @@ export async function syncReplicas(
     const dropped = previous.filter((old) => !desired.some((each) => sameValue(each, old))).map(({ Region }) => Region);
     const listed = regionsOf(live).filter((region) => dropped.includes(region));
     await removeReplicas(secrets, SecretId, listed, checkpoint === 'removing');
-    if (listed.length > 0) return pending(`Removing the replica in ${listed.join(', ')}`, POLL_MS, 'removing');
-    for (const { Region } of desired.filter((each) => dropped.includes(each.Region))) {
-      const lingers = await describe(
-        aws.client(SecretsManagerClient, Region),
-        SecretId.split(':').with(3, Region).join(':'),
-      );
-      if (lingers) return pending(`Removing the replica in ${Region}`, POLL_MS, 'removing');
-    }
+    const remade = desired.filter(({ Region }) => dropped.includes(Region));
+    const remaining = listed.join(', ') || (await firstExisting(aws, SecretId, remade));
+    if (remaining) return pending(`Removing the replica in ${remaining}`, POLL_MS, 'removing');
     const AddReplicaRegions = desired.filter(({ Region }) => !regionsOf(live).includes(Region));
     if (AddReplicaRegions.length > 0) {
       await secrets.send(new ReplicateSecretToRegionsCommand({ SecretId, AddReplicaRegions }));
       live = await describe(secrets, SecretId);
     }
   }
+  return waitUntilInSync(live, desired);
+}
 
+/** The first of these regions that still has its replica, which outlasts its entry in the secret's list. */
+async function firstExisting(aws: Context['aws'], arn: string, replicas: Replicas): Promise<string | undefined> {
+  for (const { Region } of replicas) {
+    if (await describe(aws.client(SecretsManagerClient, Region), arn.split(':').with(3, Region).join(':')))
+      return Region;
+  }
+  return undefined;
+}
+
+function waitUntilInSync(live: DescribeSecretResponse | undefined, desired: Replicas): Step<undefined> {
   for (const { Region } of desired) {
     const { Status, StatusMessage } = live?.ReplicationStatus?.find((each) => each.Region === Region) ?? {};
     if (Status === 'Failed') {

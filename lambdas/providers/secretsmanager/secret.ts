@@ -8,39 +8,36 @@ import {
   UpdateSecretCommand,
 } from '@aws-sdk/client-secrets-manager';
 import * as z from 'zod';
-import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
+import { isNamed, messageOf } from '../../contract/errors';
 import { done, type Made, pending, type Provider, type UpdateRequest } from '../provider';
-import { ignoring, present, updateNotSupported } from '../shared/errors';
+import { explain, ignoring, present, updateNotSupported } from '../shared/errors';
 import { arnPattern, idLike, orNameIn } from '../shared/ids';
-import { changed, toJson, unlessEmpty } from '../shared/properties';
-import { tagList, text } from '../shared/schema';
+import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
+import { partial, tagList, text } from '../shared/schema';
 import { retrying } from '../shared/steps';
 import { changedAttributes } from '../shared/string-attributes';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
 import { describe, NOT_FOUND, POLL_MS, regionsOf, removeReplicas, replicaList, syncReplicas } from './replicas';
 import { generateSecretString, withValue } from './value';
 
-const schema = z
-  .strictObject({
-    Name: text,
-    Description: text,
-    KmsKeyId: text,
-    Type: text,
-    SecretString: text,
-    GenerateSecretString: generateSecretString,
-    ReplicaRegions: replicaList,
-    Tags: tagList,
-  })
-  .partial()
-  .refine(
-    ({ SecretString, GenerateSecretString }) => SecretString === undefined || GenerateSecretString === undefined,
-    'give SecretString or GenerateSecretString, not both',
-  );
+const schema = partial({
+  Name: text,
+  Description: text,
+  KmsKeyId: text,
+  Type: text,
+  SecretString: text,
+  GenerateSecretString: generateSecretString,
+  ReplicaRegions: replicaList,
+  Tags: tagList,
+}).refine(
+  ({ SecretString, GenerateSecretString }) => SecretString === undefined || GenerateSecretString === undefined,
+  'give SecretString or GenerateSecretString, not both',
+);
 type Properties = z.infer<typeof schema>;
 
 const RESETS = { Description: '', KmsKeyId: '' };
 
-/** Said both of a secret that will be gone in seconds, and of one in its recovery window. */
+/** AWS gives this error both for a secret that will be gone in seconds and for one in its recovery window. */
 const BEING_DELETED = { name: 'InvalidRequestException', message: /(scheduled|marked) for deletion/i };
 
 export const secret: Provider<Properties> = {
@@ -67,27 +64,18 @@ export const secret: Provider<Properties> = {
   create: ({ aws }, { name, properties, tags, token, checkpoint }) =>
     retrying([BEING_DELETED], checkpoint, async () => {
       const secrets = aws.client(SecretsManagerClient);
-      const { Description, KmsKeyId, Type } = properties;
-      const input = {
-        Name: name,
-        Description,
-        KmsKeyId,
-        Type,
-        Tags: unlessEmpty(toTagList(tags)),
-        ClientRequestToken: token,
-      };
+      const input = { ...pick(properties, 'Description', 'KmsKeyId', 'Type'), Name: name, Tags: tagListOrNone(tags) };
       const { ARN } = await withValue(secrets, properties, (SecretString) =>
-        secrets.send(new CreateSecretCommand({ ...input, SecretString })),
+        secrets.send(new CreateSecretCommand({ ...input, SecretString, ClientRequestToken: token })),
       );
-      return done(madeOf(ARN));
-    }).catch((error: unknown) => {
-      if (!isNamed(error, BEING_DELETED.name) || !BEING_DELETED.message.test(messageOf(error))) throw error;
-      throw new CdkwaveError(
-        'NAME_TAKEN',
+      return madeOf(ARN);
+    }).catch(
+      explain(
+        BEING_DELETED,
         `A secret named ${name} is scheduled for deletion. Choose another name, restore and import that secret, or delete it with no recovery window.`,
-        { cause: error },
-      );
-    }),
+        'NAME_TAKEN',
+      ),
+    ),
 
   complete: (context, request) => syncReplicas(context, request, [], request.properties.ReplicaRegions),
 
@@ -120,20 +108,19 @@ export const secret: Provider<Properties> = {
       Region,
       KmsKeyId: KmsKeyId === 'alias/aws/secretsmanager' ? undefined : KmsKeyId,
     }));
-    return (
-      live && {
-        properties: toJson({
-          Name: live.Name,
-          Description: live.Description || undefined,
-          KmsKeyId: live.KmsKeyId || undefined,
-          Type: live.Type,
-          ReplicaRegions: unlessEmpty(replicas ?? []),
-          Tags: toTagList(fromTagList(live.Tags)),
-        }),
-        attributes: { Id: physicalId },
-        birthmark: live.ARN,
-      }
-    );
+    if (!live) return undefined;
+    return {
+      properties: toJson({
+        Name: live.Name,
+        Description: live.Description || undefined,
+        KmsKeyId: live.KmsKeyId || undefined,
+        Type: live.Type,
+        ReplicaRegions: unlessEmpty(replicas ?? []),
+        Tags: toTagList(fromTagList(live.Tags)),
+      }),
+      attributes: { Id: physicalId },
+      birthmark: live.ARN,
+    };
   },
 };
 

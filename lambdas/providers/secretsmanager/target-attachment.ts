@@ -101,31 +101,14 @@ async function connectionOf(rds: RDSClient, { TargetId, TargetType }: Properties
     throw new CdkwaveError('RESOURCE_FAILED', 'Its TargetType must be a resource type, such as AWS::RDS::DBInstance.');
   if (TargetType.endsWith('Cluster')) {
     const { DBClusters } = await rds.send(new DescribeDBClustersCommand({ DBClusterIdentifier: TargetId }));
-    const {
-      Engine,
-      Endpoint: host,
-      Port: port,
-      DatabaseName,
-      DBClusterIdentifier,
-    } = present(DBClusters?.[0], 'cluster');
-    return toJson({
-      ...engineOf(Engine),
-      host,
-      port,
-      dbname: DatabaseName || undefined,
-      dbClusterIdentifier: DBClusterIdentifier,
-    });
+    const cluster = present(DBClusters?.[0], 'cluster');
+    const address = { host: cluster.Endpoint, port: cluster.Port, dbname: cluster.DatabaseName || undefined };
+    return toJson({ ...engineOf(cluster.Engine), ...address, dbClusterIdentifier: cluster.DBClusterIdentifier });
   }
   const { DBInstances } = await rds.send(new DescribeDBInstancesCommand({ DBInstanceIdentifier: TargetId }));
   const { Engine, Endpoint, DBName, DBInstanceIdentifier } = present(DBInstances?.[0], 'database');
-  const { Address: host, Port: port } = Endpoint ?? {};
-  return toJson({
-    ...engineOf(Engine),
-    host,
-    port,
-    dbname: DBName || undefined,
-    dbInstanceIdentifier: DBInstanceIdentifier,
-  });
+  const address = { host: Endpoint?.Address, port: Endpoint?.Port, dbname: DBName || undefined };
+  return toJson({ ...engineOf(Engine), ...address, dbInstanceIdentifier: DBInstanceIdentifier });
 }
 
 /** The rotation functions know an engine by its family. */

@@ -2,27 +2,24 @@ import { GetRandomPasswordCommand, type SecretsManagerClient } from '@aws-sdk/cl
 import * as z from 'zod';
 import { CdkwaveError, errorFields } from '../../contract/errors';
 import { present } from '../shared/errors';
-import { document, flag, number, text } from '../shared/schema';
+import { document, flag, number, partial, text } from '../shared/schema';
 
-export const generateSecretString = z
-  .strictObject({
-    ExcludeCharacters: text,
-    ExcludeLowercase: flag,
-    ExcludeNumbers: flag,
-    ExcludePunctuation: flag,
-    ExcludeUppercase: flag,
-    IncludeSpace: flag,
-    PasswordLength: number,
-    RequireEachIncludedType: flag,
-    GenerateStringKey: text,
-    SecretStringTemplate: text,
-  })
-  .partial()
-  .refine(
-    ({ GenerateStringKey, SecretStringTemplate }) =>
-      (GenerateStringKey === undefined) === (SecretStringTemplate === undefined),
-    'give both GenerateStringKey and SecretStringTemplate, or neither',
-  );
+export const generateSecretString = partial({
+  ExcludeCharacters: text,
+  ExcludeLowercase: flag,
+  ExcludeNumbers: flag,
+  ExcludePunctuation: flag,
+  ExcludeUppercase: flag,
+  IncludeSpace: flag,
+  PasswordLength: number,
+  RequireEachIncludedType: flag,
+  GenerateStringKey: text,
+  SecretStringTemplate: text,
+}).refine(
+  ({ GenerateStringKey, SecretStringTemplate }) =>
+    (GenerateStringKey === undefined) === (SecretStringTemplate === undefined),
+  'give both GenerateStringKey and SecretStringTemplate, or neither',
+);
 
 export interface ValueSource {
   SecretString?: string;
@@ -63,12 +60,9 @@ function mask(error: unknown, forms: string[]): void {
   if (typeof error !== 'object' || error === null) return;
   for (const field of ['message', 'Message', 'stack']) {
     const value: unknown = Reflect.get(error, field);
-    if (typeof value === 'string')
-      Reflect.set(
-        error,
-        field,
-        forms.reduce((all, form) => all.replaceAll(form, '***'), value),
-      );
+    if (typeof value !== 'string') continue;
+    const masked = forms.reduce((all, form) => all.replaceAll(form, '***'), value);
+    Reflect.set(error, field, masked);
   }
   mask(errorFields(error).cause, forms);
 }

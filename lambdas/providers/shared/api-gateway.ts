@@ -4,6 +4,7 @@ import type { Json } from '../../contract/json';
 import type { Naming, Step } from '../provider';
 import type { Defaults } from './as-declared';
 import { ignoring } from './errors';
+import { findFirst, paginate } from './pages';
 import { runSubstep, runSubsteps, type Substep } from './steps';
 
 // What both versions of API Gateway have in common.
@@ -16,7 +17,7 @@ const RETRY = {
     { name: 'BadRequestException', message: /No integration defined for method/i },
     { name: 'NotFoundException', message: /Unable to find Route by key/i },
   ],
-  // An API takes one change at a time. The same error name also means "already exists", which never passes.
+  // An API takes one change at a time. The same error name also means "already exists", which must not be retried.
   busy: [{ name: 'ConflictException', message: /concurrent|in progress|try again/i }],
 };
 
@@ -26,7 +27,7 @@ export function gatewaySubsteps(checkpoint: Json | undefined, ...substeps: Subst
   return runSubsteps(RETRY, checkpoint, substeps);
 }
 
-/** `gatewaySubsteps` for one stage whose result is wanted. */
+/** `runSubstep` with API Gateway's retry rules. */
 export function gatewayCall<T>(checkpoint: Json | undefined, make: () => Promise<T>): Promise<Step<T>> {
   return runSubstep(RETRY, checkpoint, make);
 }
@@ -39,28 +40,18 @@ export function gatewayArn(env: Environment, path: string): string {
   return `arn:${env.partition}:apigateway:${env.region}::${path}`;
 }
 
-export interface Page<T> {
-  items?: T[];
-  position?: string;
-}
-
 export const PAGE_SIZE = 500;
 
-/** The first item that fits. There is none when the API that would hold it is gone. */
-export async function findInPages<T>(
-  list: (position: string | undefined) => Promise<Page<T>>,
+/** The first item that fits, in either version's pages. There is none when the API that would hold it is gone. */
+export function findInPages<T>(
+  list: (token: string | undefined) => Promise<{ items?: T[]; position?: string; Items?: T[]; NextToken?: string }>,
   fits: (item: T) => boolean,
 ): Promise<T | undefined> {
-  let page: Page<T> | undefined;
-  do {
-    page = await unlessMissing(list(page?.position));
-    const found = page?.items?.find(fits);
-    if (found) return found;
-  } while (page?.position);
-  return undefined;
+  const pages = paginate(list, (page) => page.position ?? page.NextToken);
+  return unlessMissing(findFirst(pages, (page) => (page.items ?? page.Items)?.find(fits)));
 }
 
-/** For a stage that is there before its create. */
+/** The error of a create that finds a stage of the same name. */
 export function stageTaken(name: string, apiId: string): CdkwaveError {
   return new CdkwaveError(
     'NAME_TAKEN',
@@ -68,7 +59,10 @@ export function stageTaken(name: string, apiId: string): CdkwaveError {
   );
 }
 
-/** Whoever takes over a key takes over the thing that has it, so that thing cannot also move to a new key. */
+/**
+ * Fails an update that changes a key while another resource of the stack takes the old key: that resource has taken
+ * over the same AWS object, which cannot have both keys.
+ */
 export function refuseKeySwap(what: string, oldSlot: string, keep: ReadonlySet<string>): void {
   if (!keep.has(oldSlot)) return;
   throw new CdkwaveError(

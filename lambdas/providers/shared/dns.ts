@@ -12,7 +12,7 @@ import {
 import { ignoring, present } from './errors';
 
 export const NO_ZONE = ['NoSuchHostedZone'];
-export const ZONE_BUSY = { name: 'ConcurrentModification' };
+export const ZONE_BUSY = 'ConcurrentModification';
 
 /** Route 53 answers in lower case, with a final dot, and with characters such as `*` as octal escapes. */
 export function canonicalName(name: string): string {

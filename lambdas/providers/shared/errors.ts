@@ -1,24 +1,34 @@
-import { CdkwaveError, errorFields, isNamed } from '../../contract/errors';
+import { CdkwaveError, type ErrorCode, errorFields } from '../../contract/errors';
 
-/** The call's answer, or undefined if AWS answers with one of these errors: for "not found" and "already so". */
-export async function ignoring<T>(errorNames: string[], call: Promise<T>): Promise<T | undefined> {
+/** An error's name, with a pattern for its message where AWS gives one name to several errors. */
+export type ErrorMatch = string | { name: string; message: RegExp };
+
+export function matchesError(error: unknown, matches: ErrorMatch[]): boolean {
+  const { name, message = '' } = errorFields(error);
+  return matches.some((each) =>
+    typeof each === 'string' ? each === name : each.name === name && each.message.test(message),
+  );
+}
+
+/** The call's answer, or undefined if it fails with one of these errors, such as "not found" or "already exists". */
+export async function ignoring<T>(matches: ErrorMatch[], call: Promise<T>): Promise<T | undefined> {
   try {
     return await call;
   } catch (error) {
-    if (isNamed(error, ...errorNames)) return undefined;
+    if (matchesError(error, matches)) return undefined;
     throw error;
   }
 }
 
-/** A refusal that passes by itself, such as a new role that a service cannot assume yet. */
-export interface ErrorMatch {
-  name: string;
-  message?: RegExp;
-}
-
-export function matchesError(error: unknown, refusals: ErrorMatch[]): boolean {
-  const { name, message = '' } = errorFields(error);
-  return refusals.some((refusal) => refusal.name === name && (refusal.message?.test(message) ?? true));
+/** A `catch` handler that replaces one of AWS's errors with a message that names the remedy. */
+export function explain(
+  match: ErrorMatch,
+  message: string,
+  code: ErrorCode = 'RESOURCE_FAILED',
+): (cause: unknown) => never {
+  return (cause) => {
+    throw matchesError(cause, [match]) ? new CdkwaveError(code, message, { cause }) : cause;
+  };
 }
 
 /** A field that the SDK types as optional, though AWS always sends it. */
@@ -41,7 +51,7 @@ export function blockedByOthers(what: string, foreign: string[], cause?: unknown
   );
 }
 
-/** The error of a delete that finds other content where only content can show whose the thing is. */
+/** The error of a delete that finds unexpected content in a resource that has no id or tags to prove its owner. */
 export function mayBeForeign(finding: string): CdkwaveError {
   return new CdkwaveError(
     'RESOURCE_FAILED',

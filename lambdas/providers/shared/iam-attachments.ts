@@ -4,10 +4,10 @@ import { physicalIdOf, type ResourceRecord } from '../../contract/state';
 // A role, user or group lists all its policies and groups, whoever attached them: its own properties, another
 // resource of any stack, or a person.
 
-const LISTS: Record<string, { holders: string; holder: string; lists: string[] }> = {
-  'AWS::IAM::Role': { holders: 'Roles', holder: 'RoleName', lists: ['Policies', 'ManagedPolicyArns'] },
-  'AWS::IAM::User': { holders: 'Users', holder: 'UserName', lists: ['Policies', 'ManagedPolicyArns', 'Groups'] },
-  'AWS::IAM::Group': { holders: 'Groups', holder: 'GroupName', lists: ['Policies', 'ManagedPolicyArns'] },
+const LISTS: Record<string, { principals: string; principal: string; lists: string[] }> = {
+  'AWS::IAM::Role': { principals: 'Roles', principal: 'RoleName', lists: ['Policies', 'ManagedPolicyArns'] },
+  'AWS::IAM::User': { principals: 'Users', principal: 'UserName', lists: ['Policies', 'ManagedPolicyArns', 'Groups'] },
+  'AWS::IAM::Group': { principals: 'Groups', principal: 'GroupName', lists: ['Policies', 'ManagedPolicyArns'] },
 };
 
 /** The properties of a type that others can add items to. */
@@ -32,13 +32,13 @@ export function itemsBesides(items: Json[], known: Json[]): Json[] {
   return items.filter((item) => !keys.has(keyOf(item)));
 }
 
-/** What another resource adds to one of a holder's lists. */
-export function attachedBy(other: ResourceRecord, holder: ResourceRecord, list: string): Json[] {
+/** What another resource adds to one of a principal's lists. */
+export function attachedBy(other: ResourceRecord, principal: ResourceRecord, list: string): Json[] {
   const { resourceType, properties } = other;
-  const kind = own(LISTS, holder.resourceType);
+  const kind = own(LISTS, principal.resourceType);
   if (!kind) return [];
-  const named = stringsIn([own(properties, kind.holders) ?? [], own(properties, kind.holder) ?? []]);
-  if (!named.map(keyOf).includes(keyOf(physicalIdOf(holder)))) return [];
+  const named = stringsIn([own(properties, kind.principals) ?? [], own(properties, kind.principal) ?? []]);
+  if (!named.map(keyOf).includes(keyOf(physicalIdOf(principal)))) return [];
   if (list === 'Policies' && /^AWS::IAM::(Role|User|Group)?Policy$/.test(resourceType))
     return [properties.PolicyName ?? ''];
   if (list === 'ManagedPolicyArns' && resourceType === 'AWS::IAM::ManagedPolicy') return [physicalIdOf(other) ?? ''];

@@ -1,8 +1,10 @@
 import type { Environment } from '../../contract/environment';
 import { type JsonObject, own } from '../../contract/json';
 import { hasReference } from '../../contract/references';
+import type { Made } from '../provider';
+import { present } from './errors';
 
-// AWS answers "not found" to most ids that are merely wrong, and a delete would take that for success.
+// An id is checked before it is used: AWS answers "not found" to most wrong ids, which a delete takes for success.
 
 export type IdCheck = (physicalId: string, record?: { properties?: JsonObject; attributes?: JsonObject }) => boolean;
 
@@ -51,7 +53,13 @@ export function arnOf(env: Environment, service: string, resource: string): stri
   return `arn:${env.partition}:${service}:${env.region}:${env.account}:${resource}`;
 }
 
-/** A creation time as a birthmark. */
+/** A creation time in the one spelling that birthmarks use. */
 export function isoTime(time: Date | number | undefined): string | undefined {
   return time === undefined ? undefined : new Date(time).toISOString();
+}
+
+/** A resource whose only attribute repeats its physical id. */
+export function withIdAttribute(attribute: string, id: string | undefined): Made {
+  const physicalId = present(id, attribute);
+  return { physicalId, attributes: { [attribute]: physicalId } };
 }

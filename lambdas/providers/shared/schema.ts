@@ -21,7 +21,18 @@ export const flag = z.preprocess(
 /** A policy or pattern, written as an object or as JSON text. */
 export const document = z.preprocess(fromJsonText, z.custom<JsonObject>(isObject, 'expected a JSON object'));
 
+export const textList = z.array(text);
+
+export const textMap = z.record(z.string(), text);
+
 export const tagList = z.array(z.strictObject({ Key: text, Value: text.optional() }));
+
+/** A strict object whose fields are all optional. Add the required ones with `.extend`. */
+export function partial<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodObject<{ -readonly [K in keyof Shape]: z.ZodOptional<Shape[K]> }, z.core.$strict> {
+  return z.strictObject(shape).partial();
+}
 
 /** A value that the SDK types as an enum. AWS checks it, so that a value newer than our SDK still works. */
 export function oneOf<T extends string>(): z.ZodType<T> {
@@ -46,9 +57,4 @@ export function partlyHandled<T>(schema: z.ZodType<T>, unhandled: (value: unknow
     if (keys.length > 0) context.addIssue({ code: 'unrecognized_keys', keys, input: {} });
     return value;
   }, schema);
-}
-
-/** EventBridge says which fields it needs, and better than a copy of its rules could. */
-export function fields<S extends z.ZodRawShape>(shape: S): z.ZodType<JsonObject> {
-  return z.strictObject(shape).partial() as z.ZodType as z.ZodType<JsonObject>;
 }

@@ -5,17 +5,17 @@ import { type RetryRules, runSubstep, runSubsteps, type Substep } from './steps'
 export interface SingleSlot<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attributesOf'> {
   retry: RetryRules;
   slot(properties: P): string;
-  /** Undefined when the slot is empty, or its holder is gone. */
+  /** Undefined when the slot is empty, or its parent resource is gone. */
   get(context: Context, properties: P): Promise<Live | undefined>;
   /** Writes every property, and resets the absent ones: the slot may hold what a predecessor left. */
   put(context: Context, properties: P): Promise<Made>;
   /** What follows each `put`. */
   finish?(context: Context, properties: P): Substep[];
-  /** Succeeds when the slot is empty, or its holder is gone. */
+  /** Succeeds when the slot is empty, or its parent resource is gone. */
   clear(context: Context, properties: P): Promise<unknown>;
 }
 
-/** `put` overwrites, which is safe because the engine has first seen that the slot is free or this stack's. */
+/** Builds the provider. `put` may overwrite, because the engine has checked that the slot is free or this stack's. */
 export function singleSlot<P>(kind: SingleSlot<P>): Provider<P> {
   const { type, schema, retry } = kind;
   return {

@@ -1,84 +1,79 @@
 import { faultOf } from '../../aws/faults';
 import { errorFields, messageOf } from '../../contract/errors';
-import type { Json } from '../../contract/json';
-import { done, FailedAfterMaking, type Made, type Pending, pending, type Step } from '../provider';
-import { type ErrorMatch, matchesError } from './errors';
+import { type Json, sameValue } from '../../contract/json';
+import { done, FailedAfterMaking, type Made, type Pending, pending, type Provider, type Step } from '../provider';
+import { type ErrorMatch, matchesError, updateNotSupported } from './errors';
+import { toJson } from './properties';
 
-const PASSING_REFUSAL_TRIES = 40;
+const MAX_TRIES = 40;
+const RETRY_DELAY_MS = 2000;
 
-const PASSING_REFUSAL_DELAY_MS = 2000;
+/** What a step is done with when its function returns `T`. */
+type Result<T> = T extends void ? undefined : Exclude<T, Pending>;
 
 /**
- * Runs a step, and turns a passing refusal into `pending`. Some of them read the same as a lasting mistake, so after
- * a minute or two the error stands. It counts its tries in the checkpoint.
+ * Turns a function into a step, which is done with what the function returns, or pending if it returns `pending`.
+ *
+ * A `transient` error, such as a new role that a service cannot assume yet, also makes the step pending. A real mistake
+ * can give the same error, so it is thrown after a minute or two. The checkpoint is the number of tries.
  */
 export async function retrying<T>(
-  refusals: ErrorMatch[],
+  transient: ErrorMatch[],
   checkpoint: Json | undefined,
-  step: () => Promise<T>,
-): Promise<T | Pending> {
+  call: () => Promise<T | Pending>,
+): Promise<Step<Result<T>>> {
   try {
-    return await step();
+    const result = await call();
+    return isPending(result) ? result : done(result as Result<T>);
   } catch (error) {
     const tries = typeof checkpoint === 'number' ? checkpoint : 0;
-    if (!matchesError(error, refusals) || tries >= PASSING_REFUSAL_TRIES) throw error;
-    return pending(errorFields(error).message ?? '', PASSING_REFUSAL_DELAY_MS, tries + 1);
+    if (!matchesError(error, transient) || tries >= MAX_TRIES) throw error;
+    return pending(errorFields(error).message ?? '', RETRY_DELAY_MS, tries + 1);
   }
-}
-
-/**
- * One part of a step. It is told how many passing refusals it has met, and answers `Pending` to be run again.
- * `false` stands for a part that is not needed.
- */
-export type Substep = ((refusals: number) => Promise<unknown>) | false;
-
-export interface RetryRules {
-  /** Refusals that may be lasting mistakes, and so are borne only for as long as `retrying` does. */
-  transient?: ErrorMatch[];
-  /** Refusals that say another change is under way. Only the operation's timeout ends this wait. */
-  busy?: ErrorMatch[];
-}
-
-const BUSY_DELAY_MS = 2000;
-
-/**
- * Runs stages in order, and resumes at the one that was pending. The same request must give the same list, and since
- * a crash may lose the checkpoint, every stage must be safe to repeat.
- */
-export async function runSubsteps(
-  retry: RetryRules,
-  checkpoint: Json | undefined,
-  substeps: Substep[],
-): Promise<Step<undefined>> {
-  const [first = 0, tries = 0] = Array.isArray(checkpoint) ? checkpoint.map(Number) : [];
-  for (const [index, substep] of substeps.entries()) {
-    if (index < first || !substep) continue;
-    const refusals = index === first ? tries : 0;
-    const result = await retrying(retry.transient ?? [], refusals, () =>
-      substep(refusals).catch((error: unknown) => {
-        if (!matchesError(error, retry.busy ?? [])) throw error;
-        return pending(errorFields(error).message ?? '', BUSY_DELAY_MS);
-      }),
-    );
-    if (isPending(result)) return { ...result, checkpoint: [index, result.checkpoint ?? 0] };
-  }
-  return done();
 }
 
 function isPending(result: unknown): result is Pending {
   return typeof result === 'object' && result !== null && 'status' in result && result.status === 'pending';
 }
 
-/** A step of one call, borne with as `runSubsteps` bears with a stage, that gives the call's result. */
-export function runSubstep<T>(
-  retry: RetryRules,
-  checkpoint: Json | undefined,
-  call: () => Promise<T>,
-): Promise<Step<T>> {
-  return runSubstepsThen(retry, checkpoint, [], call);
+/**
+ * One part of a step, usually one call. It is told how often it has been retried, and returns `pending` to be run
+ * again. `false` stands for a part that is not needed.
+ */
+export type Substep = ((tries: number) => Promise<unknown>) | false;
+
+export interface RetryRules {
+  /** Errors that are retried for a minute or two, as by `retrying`. */
+  transient?: ErrorMatch[];
+  /** Errors that say another change is under way. They are retried until the operation times out. */
+  busy?: ErrorMatch[];
 }
 
-/** Runs the stages and then, as the last of them, the call whose result the step gives. */
+/**
+ * Runs substeps in order, and resumes at the one that was pending. The checkpoint is its index and its tries, so the
+ * same request must give the same list. A crash may lose the checkpoint, so every substep must be safe to repeat.
+ */
+export async function runSubsteps(
+  { transient = [], busy = [] }: RetryRules,
+  checkpoint: Json | undefined,
+  substeps: Substep[],
+): Promise<Step<undefined>> {
+  const [first = 0, triesOfFirst = 0] = Array.isArray(checkpoint) ? checkpoint.map(Number) : [];
+  for (const [index, substep] of substeps.entries()) {
+    if (index < first || !substep) continue;
+    const tries = index === first ? triesOfFirst : 0;
+    const step = await retrying(transient, tries, () =>
+      substep(tries).catch((error: unknown) => {
+        if (!matchesError(error, busy)) throw error;
+        return pending(errorFields(error).message ?? '', RETRY_DELAY_MS);
+      }),
+    );
+    if (step.status === 'pending') return { ...step, checkpoint: [index, step.checkpoint ?? 0] };
+  }
+  return done();
+}
+
+/** `runSubsteps` with one more substep at the end, whose result is the step's. */
 export async function runSubstepsThen<T>(
   retry: RetryRules,
   checkpoint: Json | undefined,
@@ -90,9 +85,18 @@ export async function runSubstepsThen<T>(
   return step.status === 'done' ? done(result as T) : step;
 }
 
+/** `runSubsteps` for a single substep, whose result is the step's. */
+export function runSubstep<T>(
+  retry: RetryRules,
+  checkpoint: Json | undefined,
+  call: () => Promise<T>,
+): Promise<Step<T>> {
+  return runSubstepsThen(retry, checkpoint, [], call);
+}
+
 /**
- * For a create that goes on after something exists. Once `step` has reported that through `exists`, AWS's refusal of a
- * later call hands it to the engine to clean up. Any other error stays as it is, so that the create is sent again.
+ * For a create that makes more calls once its resource exists. `step` reports the resource through `exists`. If AWS
+ * then rejects a call, the engine is told to delete the resource. Any other error lets the create be sent again.
  */
 export async function withCleanup<T>(step: (exists: (made: Made) => void) => Promise<T>): Promise<T> {
   let made: Made | undefined;
@@ -102,4 +106,12 @@ export async function withCleanup<T>(step: (exists: (made: Made) => void) => Pro
     if (!made || !errorFields(error).$metadata || faultOf(error) !== 'refused') throw error;
     throw Object.assign(new FailedAfterMaking(messageOf(error), made), { cause: error });
   }
+}
+
+/** The `update` of a type that is replaced on every change. */
+export function immutable<P extends object>(what: string): Provider<P>['update'] {
+  return async (_context, { previous, properties }) => {
+    if (sameValue(toJson(previous), toJson(properties))) return done();
+    throw updateNotSupported(what, 'Give it a new logical id, so that it is replaced.');
+  };
 }

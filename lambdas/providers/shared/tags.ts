@@ -1,9 +1,15 @@
 import { isObject, type Json, mapValues, own } from '../../contract/json';
 import { OPERATION_TAG, type Tags } from '../provider';
+import { unlessEmpty } from './properties';
+
+export interface TagChange {
+  previousTags: Tags;
+  tags: Tags;
+}
 
 /** Brings tags from one set to another, and leaves alone any that someone else added. */
 export async function syncTags(
-  request: { previousTags: Tags; tags: Tags },
+  request: TagChange,
   calls: { add(tags: Tags): Promise<unknown>; remove(keys: string[]): Promise<unknown> },
 ): Promise<void> {
   const removed = Object.keys(request.previousTags).filter((key) => own(request.tags, key) === undefined);
@@ -14,6 +20,11 @@ export async function syncTags(
 
 export function toTagList(tags: Tags): { Key: string; Value: string }[] {
   return Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+}
+
+/** For a call that rejects an empty list, and for a `read`, which leaves out what is not set. */
+export function tagListOrNone(tags: Tags): { Key: string; Value: string }[] | undefined {
+  return unlessEmpty(toTagList(tags));
 }
 
 export function fromTagList(list: { Key?: string; Value?: string }[] | undefined): Tags {
@@ -28,7 +39,7 @@ export function tagsIn(value: Json | undefined): Tags {
   return isObject(value) ? mapValues(value, text) : {};
 }
 
-/** Whether these are the tags of what this create made. */
+/** Whether `tags` carry this request's operation tag, which proves that its create made the resource. */
 export function hasOperationTag(request: { tags: Tags }, tags: Tags | undefined): boolean {
   return request.tags[OPERATION_TAG] !== undefined && tags?.[OPERATION_TAG] === request.tags[OPERATION_TAG];
 }

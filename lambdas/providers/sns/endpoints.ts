@@ -5,11 +5,13 @@ import {
   type Subscription,
   UnsubscribeCommand,
 } from '@aws-sdk/client-sns';
-import { isNamed, messageOf } from '../../contract/errors';
+import { isNamed } from '../../contract/errors';
 import type { Context } from '../provider';
 import { ignoring } from '../shared/errors';
+import { listAll } from '../shared/pages';
 
 export const NOT_FOUND = ['NotFoundException'];
+const UNCONFIRMED = { name: 'InvalidParameterException', message: /pending confirmation/i };
 
 /** What SNS tells one subscription from another by. */
 export interface SubscriptionKey {
@@ -55,11 +57,7 @@ export async function confirmedArn(sns: SNSClient, key: SubscriptionKey): Promis
 /** Nobody can delete a subscription that was never confirmed. It gets no messages, and SNS drops it in two days. */
 export async function unsubscribe(sns: SNSClient, SubscriptionArn: string | undefined): Promise<void> {
   if (SubscriptionArn === undefined) return;
-  try {
-    await ignoring(NOT_FOUND, sns.send(new UnsubscribeCommand({ SubscriptionArn })));
-  } catch (error) {
-    if (!isNamed(error, 'InvalidParameterException') || !/pending confirmation/i.test(messageOf(error))) throw error;
-  }
+  await ignoring([...NOT_FOUND, UNCONFIRMED], sns.send(new UnsubscribeCommand({ SubscriptionArn })));
 }
 
 /** SNS shows the password in an endpoint's URL as stars. */
@@ -67,8 +65,6 @@ function withoutPassword(endpoint = ''): string {
   return endpoint.replace(/^(https?:\/\/[^:/@]*):[^/@]*@/, '$1@');
 }
 
-async function gather(pages: AsyncIterable<{ Subscriptions?: Subscription[] }>): Promise<Subscription[]> {
-  const all: Subscription[] = [];
-  for await (const { Subscriptions = [] } of pages) all.push(...Subscriptions);
-  return all;
+function gather(pages: AsyncIterable<{ Subscriptions?: Subscription[] }>): Promise<Subscription[]> {
+  return listAll(pages, (page) => page.Subscriptions);
 }

@@ -5,10 +5,9 @@ import {
   SubscribeCommand,
 } from '@aws-sdk/client-sns';
 import * as z from 'zod';
-import { isNamed, messageOf } from '../../contract/errors';
-import { type Context, done, type Existing, type Provider, type Step } from '../provider';
-import { ignoring, present, updateNotSupported } from '../shared/errors';
-import { arnPattern, idLike, PLAIN } from '../shared/ids';
+import { type Context, done, type Existing, type Provider } from '../provider';
+import { ignoring, updateNotSupported } from '../shared/errors';
+import { arnPattern, idLike, PLAIN, withIdAttribute } from '../shared/ids';
 import { unlessEmpty } from '../shared/properties';
 import { document, flag, text } from '../shared/schema';
 import { retrying } from '../shared/steps';
@@ -43,7 +42,8 @@ const RESETS = {
 const IMPLIED = { FilterPolicyScope: 'MessageAttributes', RawMessageDelivery: false };
 
 const NEW_ROLE = { name: 'InvalidParameterException', message: /SubscriptionRoleArn|assume/i };
-const NOT_VISIBLE_YET = { name: 'NotFoundException' };
+const ALREADY_EXISTS = { name: 'InvalidParameterException', message: /already exists/i };
+const NOT_VISIBLE_YET = 'NotFoundException';
 
 export const subscription: Provider<Properties> = {
   type: 'AWS::SNS::Subscription',
@@ -61,8 +61,7 @@ export const subscription: Provider<Properties> = {
   create: ({ aws }, { properties, checkpoint }) =>
     retrying([NEW_ROLE], checkpoint, async () => {
       const sns = aws.client(SNSClient, properties.Region ?? regionOf(properties.TopicArn));
-      const Arn = present(await subscribe(sns, properties), 'subscription ARN');
-      return done({ physicalId: Arn, attributes: { Arn } });
+      return withIdAttribute('Arn', await subscribe(sns, properties));
     }),
 
   // Subscribe may have handed back the subscription of a resource that this one succeeds, with its attributes.
@@ -106,16 +105,11 @@ function slotOf({ TopicArn, Protocol, Endpoint = '' }: Properties): string {
 async function subscribe(sns: SNSClient, properties: Properties): Promise<string | undefined> {
   const { TopicArn, Protocol, Endpoint } = properties;
   const Attributes = unlessEmpty(declaredAttributes(RESETS, properties));
-  try {
-    const input = { TopicArn, Protocol, Endpoint, Attributes, ReturnSubscriptionArn: true };
-    const { SubscriptionArn } = await sns.send(new SubscribeCommand(input));
-    return isArn(SubscriptionArn) ? SubscriptionArn : await confirmedArn(sns, properties);
-  } catch (error) {
-    if (!isNamed(error, 'InvalidParameterException') || !/already exists/i.test(messageOf(error))) throw error;
-    // The slot is known to be free or this stack's, and with no attributes SNS hands back what is in it.
-    const input = { TopicArn, Protocol, Endpoint, ReturnSubscriptionArn: true };
-    return (await sns.send(new SubscribeCommand(input))).SubscriptionArn;
-  }
+  const input = { TopicArn, Protocol, Endpoint, ReturnSubscriptionArn: true };
+  const answer = await ignoring([ALREADY_EXISTS], sns.send(new SubscribeCommand({ ...input, Attributes })));
+  if (answer) return isArn(answer.SubscriptionArn) ? answer.SubscriptionArn : confirmedArn(sns, properties);
+  // The existing one is known to be this stack's. Asked with no attributes, SNS returns it.
+  return (await sns.send(new SubscribeCommand(input))).SubscriptionArn;
 }
 
 /** A record that was written before the subscription was confirmed may hold no ARN. */
@@ -128,7 +122,7 @@ async function syncAttributes(
   context: Context,
   request: Existing<Properties>,
   previous: Properties,
-): Promise<Step<undefined>> {
+): Promise<undefined> {
   const sns = snsFor(context, request.properties.TopicArn);
   const SubscriptionArn = (await arnFor(sns, request)) ?? request.physicalId;
   const { Attributes } = await sns.send(new GetSubscriptionAttributesCommand({ SubscriptionArn }));
@@ -146,5 +140,4 @@ async function syncAttributes(
       AttributeName === 'RedrivePolicy' ? changes[AttributeName] || undefined : changes[AttributeName];
     await sns.send(new SetSubscriptionAttributesCommand({ SubscriptionArn, AttributeName, AttributeValue }));
   }
-  return done();
 }

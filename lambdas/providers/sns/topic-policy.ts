@@ -3,7 +3,7 @@ import { type JsonObject, sameValue, valueAt } from '../../contract/json';
 import type { Context } from '../provider';
 import { attachedPolicy } from '../shared/attached-policy';
 import { ignoring } from '../shared/errors';
-import { document, text } from '../shared/schema';
+import { document, textList } from '../shared/schema';
 import { NOT_FOUND, snsFor } from './endpoints';
 import { setAttributes, topicAttributes } from './topic';
 
@@ -20,8 +20,8 @@ const OWNER_ACTIONS = [
 
 export const topicPolicy = attachedPolicy({
   type: 'AWS::SNS::TopicPolicy',
-  schema: z.strictObject({ Topics: z.array(text).min(1), PolicyDocument: document }),
-  holders: 'Topics',
+  schema: z.strictObject({ Topics: textList.min(1), PolicyDocument: document }),
+  targets: 'Topics',
   slotKind: 'topic-policy',
   // A new role that the policy names is unknown to SNS at first.
   transient: [{ name: 'InvalidParameterException', message: /PrincipalNotFound|Policy Error: null/ }],
@@ -57,7 +57,7 @@ function defaultPolicy(arn: string): JsonObject {
   };
 }
 
-/** People edit the default and keep its ids, so those prove nothing. Its actions vary with the topic's age. */
+/** Compares the statement, not its ids, which people keep when they edit it, nor its actions, which vary by topic. */
 function isDefault(policy: JsonObject, arn: string): boolean {
   const standard = defaultPolicy(arn);
   const paths = ['Sid', 'Effect', 'Principal', 'Resource', 'Condition'].map((key) => ['Statement', 0, key]);

@@ -12,37 +12,34 @@ import {
   UntagResourceCommand,
 } from '@aws-sdk/client-sns';
 import * as z from 'zod';
-import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type JsonObject, sameValue } from '../../contract/json';
-import { done, type Made, type Provider, type Tags } from '../provider';
-import { ignoring, present } from '../shared/errors';
+import type { Made, Provider, Tags } from '../provider';
+import { explain, ignoring, present } from '../shared/errors';
 import { arnOf, arnPattern, idLike } from '../shared/ids';
 import { changed, unlessEmpty } from '../shared/properties';
-import { document, flag, number, tagList, text } from '../shared/schema';
+import { document, flag, number, partial, tagList, text } from '../shared/schema';
 import { retrying } from '../shared/steps';
 import { type Attributes, changedAttributes, propertiesFrom } from '../shared/string-attributes';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
 import { deliveryLogging, loggingChanges, loggingFrom } from './delivery-logging';
 import { confirmedArn, NOT_FOUND, sameEndpoint, subscriptionsOf, unsubscribe } from './endpoints';
 
-const schema = z
-  .strictObject({
-    TopicName: text,
-    FifoTopic: flag,
-    ArchivePolicy: document,
-    ContentBasedDeduplication: flag,
-    DataProtectionPolicy: document,
-    DeliveryStatusLogging: deliveryLogging,
-    DisplayName: text,
-    FifoThroughputScope: text,
-    KmsMasterKeyId: text,
-    MaximumMessageSize: number,
-    SignatureVersion: text,
-    Subscription: z.array(z.strictObject({ Protocol: text, Endpoint: text })),
-    TracingConfig: text,
-    Tags: tagList,
-  })
-  .partial();
+const schema = partial({
+  TopicName: text,
+  FifoTopic: flag,
+  ArchivePolicy: document,
+  ContentBasedDeduplication: flag,
+  DataProtectionPolicy: document,
+  DeliveryStatusLogging: deliveryLogging,
+  DisplayName: text,
+  FifoThroughputScope: text,
+  KmsMasterKeyId: text,
+  MaximumMessageSize: number,
+  SignatureVersion: text,
+  Subscription: z.array(z.strictObject({ Protocol: text, Endpoint: text })),
+  TracingConfig: text,
+  Tags: tagList,
+});
 type Properties = z.infer<typeof schema>;
 
 /** The attributes that CreateTopic takes. */
@@ -57,7 +54,12 @@ const RESETS = {
 };
 const LATER_RESETS = { SignatureVersion: '1' };
 
-const BUSY = [{ name: 'StaleTagException' }, { name: 'ConcurrentAccessException' }];
+const BUSY = ['StaleTagException', 'ConcurrentAccessException'];
+/** Ending the archive would destroy its messages, so that is left to the user. */
+const explainArchive = explain(
+  { name: 'InvalidStateException', message: /ArchivePolicy/ },
+  'SNS does not delete a topic that archives messages. Set its ArchivePolicy to {}, which deletes the archive, and run this again.',
+);
 const NEW_ROLE = { name: 'InvalidParameterException', message: /not a valid role/i };
 
 export const topic: Provider<Properties> = {
@@ -91,15 +93,14 @@ export const topic: Provider<Properties> = {
         Name: name,
         Attributes: unlessEmpty({ ...changesOf({}, properties), ...(FifoTopic && { FifoTopic: 'true' }) }),
         DataProtectionPolicy: DataProtectionPolicy && JSON.stringify(DataProtectionPolicy),
-        Tags: unlessEmpty(toTagList(tags)),
+        Tags: tagListOrNone(tags),
       });
-      return done(madeOf(present((await aws.client(SNSClient).send(command)).TopicArn, 'topic ARN')));
+      return madeOf(present((await aws.client(SNSClient).send(command)).TopicArn, 'topic ARN'));
     }),
 
   complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    retrying([NEW_ROLE, { name: 'NotFoundException' }], checkpoint, async () => {
+    retrying([NEW_ROLE, 'NotFoundException'], checkpoint, async () => {
       await configure(aws.client(SNSClient), physicalId, {}, properties);
-      return done();
     }),
 
   update: ({ aws }, request) =>
@@ -118,13 +119,11 @@ export const topic: Provider<Properties> = {
         add: (tags) => sns.send(new TagResourceCommand({ ResourceArn, Tags: toTagList(tags) })),
         remove: (TagKeys) => sns.send(new UntagResourceCommand({ ResourceArn, TagKeys })),
       });
-      return done();
     }),
 
   delete: ({ aws }, { physicalId: TopicArn, checkpoint }) =>
     retrying(BUSY, checkpoint, async () => {
       await ignoring(NOT_FOUND, aws.client(SNSClient).send(new DeleteTopicCommand({ TopicArn }))).catch(explainArchive);
-      return done();
     }),
 
   async read({ aws }, { physicalId: arn, properties: declared }) {
@@ -177,16 +176,6 @@ async function configure(sns: SNSClient, TopicArn: string, previous: Properties,
   for (const added of after.filter((each) => !before.some((other) => sameValue(each, other)))) {
     await sns.send(new SubscribeCommand({ TopicArn, ...added }));
   }
-}
-
-/** Ending the archive would destroy its messages, so that is left to the user. */
-function explainArchive(error: unknown): never {
-  if (!isNamed(error, 'InvalidStateException') || !/ArchivePolicy/.test(messageOf(error))) throw error;
-  throw new CdkwaveError(
-    'RESOURCE_FAILED',
-    'SNS does not delete a topic that archives messages. Set its ArchivePolicy to {}, which deletes the archive, and run this again.',
-    { cause: error },
-  );
 }
 
 function nameOf(arn: string): string {

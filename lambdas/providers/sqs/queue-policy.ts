@@ -3,16 +3,16 @@ import * as z from 'zod';
 import type { Context } from '../provider';
 import { attachedPolicy } from '../shared/attached-policy';
 import { ignoring } from '../shared/errors';
-import { document, text } from '../shared/schema';
+import { document, textList } from '../shared/schema';
 import { NO_QUEUE } from './queue';
 
 export const queuePolicy = attachedPolicy({
   type: 'AWS::SQS::QueuePolicy',
-  schema: z.strictObject({ Queues: z.array(text).min(1), PolicyDocument: document }),
-  holders: 'Queues',
+  schema: z.strictObject({ Queues: textList.min(1), PolicyDocument: document }),
+  targets: 'Queues',
   slotKind: 'queue-policy',
   // A new queue, or a new role that the policy names, is unknown to SQS at first.
-  transient: [...NO_QUEUE.map((name) => ({ name })), { name: 'InvalidAttributeValue', message: /Policy/ }],
+  transient: [...NO_QUEUE, { name: 'InvalidAttributeValue', message: /Policy/ }],
   put,
   clear: (context, url) => ignoring(NO_QUEUE, put(context, url, '')),
 

@@ -16,31 +16,29 @@ import { done, type Identity, type Made, type Provider, type Tags, type UpdateRe
 import { ignoring, present } from '../shared/errors';
 import { arnOf, idLike, orNameIn } from '../shared/ids';
 import { changed, unlessEmpty } from '../shared/properties';
-import { document, flag, number, tagList, text } from '../shared/schema';
+import { document, flag, number, partial, tagList, text } from '../shared/schema';
 import { retrying } from '../shared/steps';
 import { type Attributes, changedAttributes, declaredAttributes, propertiesFrom } from '../shared/string-attributes';
 import { syncTags, toTagList } from '../shared/tags';
 
-const schema = z
-  .strictObject({
-    QueueName: text,
-    FifoQueue: flag,
-    ContentBasedDeduplication: flag,
-    DeduplicationScope: text,
-    DelaySeconds: number,
-    FifoThroughputLimit: text,
-    KmsDataKeyReusePeriodSeconds: number,
-    KmsMasterKeyId: text,
-    MaximumMessageSize: number,
-    MessageRetentionPeriod: number,
-    ReceiveMessageWaitTimeSeconds: number,
-    RedriveAllowPolicy: document,
-    RedrivePolicy: document,
-    SqsManagedSseEnabled: flag,
-    VisibilityTimeout: number,
-    Tags: tagList,
-  })
-  .partial();
+const schema = partial({
+  QueueName: text,
+  FifoQueue: flag,
+  ContentBasedDeduplication: flag,
+  DeduplicationScope: text,
+  DelaySeconds: number,
+  FifoThroughputLimit: text,
+  KmsDataKeyReusePeriodSeconds: number,
+  KmsMasterKeyId: text,
+  MaximumMessageSize: number,
+  MessageRetentionPeriod: number,
+  ReceiveMessageWaitTimeSeconds: number,
+  RedriveAllowPolicy: document,
+  RedrivePolicy: document,
+  SqsManagedSseEnabled: flag,
+  VisibilityTimeout: number,
+  Tags: tagList,
+});
 type Properties = z.infer<typeof schema>;
 
 const RESETS = {
@@ -62,7 +60,7 @@ const RESETS = {
 export const NO_QUEUE = ['QueueDoesNotExist', 'AWS.SimpleQueueService.NonExistentQueue'];
 
 const TRANSIENT = [
-  { name: 'QueueDeletedRecently' },
+  'QueueDeletedRecently',
   ...['InvalidParameterValue', 'InvalidParameterValueException', 'InvalidAttributeValue'].map((name) => ({
     name,
     message: /dead.letter target does not exist/i,
@@ -100,7 +98,7 @@ export const queue: Provider<Properties> = {
       };
       const input = { QueueName: name, Attributes: unlessEmpty(attributes), tags: unlessEmpty(tags) };
       const { QueueUrl } = await aws.client(SQSClient).send(new CreateQueueCommand(input));
-      return done(madeOf(present(QueueUrl, 'queue URL'), env));
+      return madeOf(present(QueueUrl, 'queue URL'), env);
     }),
 
   update: ({ aws }, request) =>
@@ -113,7 +111,6 @@ export const queue: Provider<Properties> = {
         add: (tags) => sqs.send(new TagQueueCommand({ QueueUrl, Tags: tags })),
         remove: (TagKeys) => sqs.send(new UntagQueueCommand({ QueueUrl, TagKeys })),
       });
-      return done();
     }),
 
   async delete({ aws }, { physicalId }) {
@@ -127,17 +124,16 @@ export const queue: Provider<Properties> = {
       NO_QUEUE,
       sqs.send(new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] })),
     );
-    return (
-      live && {
-        properties: {
-          ...propertiesFrom(schema.shape, live.Attributes),
-          QueueName: nameOf(QueueUrl),
-          Tags: toTagList(justMade ? tags : await tagsOf(sqs, QueueUrl)),
-        },
-        attributes: attributesOf(QueueUrl, env),
-        birthmark: live.Attributes?.CreatedTimestamp,
-      }
-    );
+    if (!live) return undefined;
+    return {
+      properties: {
+        ...propertiesFrom(schema.shape, live.Attributes),
+        QueueName: nameOf(QueueUrl),
+        Tags: toTagList(justMade ? tags : await tagsOf(sqs, QueueUrl)),
+      },
+      attributes: attributesOf(QueueUrl, env),
+      birthmark: live.Attributes?.CreatedTimestamp,
+    };
   },
 };
 
@@ -164,7 +160,7 @@ function madeOf(url: string, env: Environment): Made {
   return { physicalId: url, attributes: attributesOf(url, env) };
 }
 
-/** The time is in seconds, which is exact because SQS keeps a deleted queue's name for a minute. */
+/** A creation time in seconds is enough, because SQS blocks a deleted queue's name for a minute. */
 async function identityOf(sqs: SQSClient, QueueUrl: string): Promise<Identity | undefined> {
   const command = new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['CreatedTimestamp'] });
   const live = await ignoring(NO_QUEUE, sqs.send(command));

@@ -31,9 +31,9 @@ import { batched } from '../shared/batched';
 import { ignoring, updateNotSupported } from '../shared/errors';
 import { arnOf, idLike, isoTime, PLAIN } from '../shared/ids';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
-import { oneOf, text } from '../shared/schema';
+import { oneOf, text, textMap } from '../shared/schema';
 import { changedAttributes } from '../shared/string-attributes';
-import { fromTagList, syncTags, toTagList } from '../shared/tags';
+import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
 
 const schema = z.strictObject({
   Name: text.optional(),
@@ -47,7 +47,7 @@ const schema = z.strictObject({
   DataType: text.optional(),
   Policies: text.optional(),
   Tier: oneOf<ParameterTier>().optional(),
-  Tags: z.record(z.string(), text).optional(),
+  Tags: textMap.optional(),
 });
 type Properties = z.infer<typeof schema>;
 
@@ -74,7 +74,7 @@ export const parameter: Provider<Properties> = {
   },
 
   async create({ aws, env }, { name, properties, tags }) {
-    const input = { ...properties, Name: name, Tags: unlessEmpty(toTagList(tags)) };
+    const input = { ...properties, Name: name, Tags: tagListOrNone(tags) };
     await aws.client(SSMClient).send(new PutParameterCommand(input));
     return done(madeOf(name, properties, env));
   },
@@ -151,8 +151,8 @@ function attributesOf(name: string, env: Environment): JsonObject {
 }
 
 /**
- * SSM keeps no creation time, but the date of version 1 is one, and comes in batches where tags take a call each.
- * A parameter that has been overwritten has no birthmark, which leaves the question to its tag.
+ * SSM keeps no creation time, so the date of version 1 is used, which is read in batches where tags take a call each.
+ * An overwritten parameter has no birthmark, and is recognised by its tag.
  */
 function birthmarkOf({ Version, LastModifiedDate }: Parameter): string | undefined {
   return Version === 1 ? isoTime(LastModifiedDate) : undefined;

@@ -8,7 +8,7 @@ import type {
 import * as z from 'zod';
 import { type JsonObject, own, parseJson } from '../../contract/json';
 import { toJson } from '../shared/properties';
-import { document, flag, number, oneOf, tagList, text } from '../shared/schema';
+import { document, flag, number, oneOf, tagList, text, textMap } from '../shared/schema';
 
 /** `DefinitionS3Location` is left to Cloud Control, which reads YAML as well. */
 export const schema = z
@@ -18,7 +18,7 @@ export const schema = z
     RoleArn: text,
     Definition: document.optional(),
     DefinitionString: text.optional(),
-    DefinitionSubstitutions: z.record(z.string(), text).optional(),
+    DefinitionSubstitutions: textMap.optional(),
     LoggingConfiguration: z
       .strictObject({
         Level: oneOf<LogLevel>().optional(),

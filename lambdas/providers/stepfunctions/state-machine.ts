@@ -26,8 +26,8 @@ const NOT_FOUND = ['StateMachineDoesNotExist'];
 /** Step Functions tries out the role during the call, and may not see a new role or policy yet. */
 const TRANSIENT: ErrorMatch[] = [
   { name: 'AccessDeniedException', message: /assume the provided role|Log Destination|managed-rule/i },
-  { name: 'StateMachineDeleting' },
-  { name: 'ConflictException' },
+  'StateMachineDeleting',
+  'ConflictException',
 ];
 
 export const stateMachine: Provider<Properties> = {
@@ -54,7 +54,7 @@ export const stateMachine: Provider<Properties> = {
       };
       const { stateMachineArn, creationDate } = await aws.client(SFNClient).send(new CreateStateMachineCommand(input));
       const arn = present(stateMachineArn, 'stateMachineArn');
-      return done({ physicalId: arn, attributes: attributesOf(arn), birthmark: isoTime(creationDate) });
+      return { physicalId: arn, attributes: attributesOf(arn), birthmark: isoTime(creationDate) };
     }),
 
   update: ({ aws }, request) =>
@@ -66,9 +66,9 @@ export const stateMachine: Provider<Properties> = {
         remove: (tagKeys) => sfn.send(new UntagResourceCommand({ resourceArn: arn, tagKeys })),
       });
       const settings = settingsOf(request.properties);
-      if (JSON.stringify(settings) === JSON.stringify(settingsOf(request.previous))) return done();
+      if (JSON.stringify(settings) === JSON.stringify(settingsOf(request.previous))) return undefined;
       const { revisionId } = await sfn.send(new UpdateStateMachineCommand({ ...settings, stateMachineArn: arn }));
-      return done({ attributes: attributesOf(arn, revisionId) });
+      return { attributes: attributesOf(arn, revisionId) };
     }),
 
   async delete({ aws }, { physicalId: stateMachineArn, checkpoint }) {

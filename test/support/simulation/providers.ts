@@ -150,7 +150,7 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock, arnOf: Cl
 const policy = attachedPolicy({
   type: POLICY,
   schema: z.strictObject({ On: z.array(text), PolicyDocument: document }),
-  holders: 'On',
+  targets: 'On',
   slotKind: 'policy',
   transient: [],
   get: (context, id) =>

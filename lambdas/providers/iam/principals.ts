@@ -23,24 +23,25 @@ import * as z from 'zod';
 import { CdkwaveError } from '../../contract/errors';
 import { sameValue } from '../../contract/json';
 import type { ReadRequest } from '../provider';
+import { listAll } from '../shared/pages';
 import { unlessEmpty } from '../shared/properties';
-import { document, text } from '../shared/schema';
+import { document, partial, text, textList } from '../shared/schema';
 import type { Substep } from '../shared/steps';
 import { decodeDocument, unlessMissing } from './api';
 
-/** Roles, users and groups hold policies alike, each through calls of its own. */
-export interface HolderKind {
+/** The calls that manage the policies of a role, a user or a group. */
+export interface PrincipalKind {
   property: 'Roles' | 'Users' | 'Groups';
   slot: string;
-  put(iam: IAMClient, holder: string, input: { PolicyName: string; PolicyDocument: string }): Promise<unknown>;
-  get(iam: IAMClient, holder: string, PolicyName: string): Promise<{ PolicyDocument?: string }>;
-  remove(iam: IAMClient, holder: string, PolicyName: string): Promise<unknown>;
-  list(iam: IAMClient, holder: string): AsyncIterable<{ PolicyNames?: string[] }>;
-  attach(iam: IAMClient, holder: string, PolicyArn: string): Promise<unknown>;
-  detach(iam: IAMClient, holder: string, PolicyArn: string): Promise<unknown>;
+  put(iam: IAMClient, principal: string, input: { PolicyName: string; PolicyDocument: string }): Promise<unknown>;
+  get(iam: IAMClient, principal: string, PolicyName: string): Promise<{ PolicyDocument?: string }>;
+  remove(iam: IAMClient, principal: string, PolicyName: string): Promise<unknown>;
+  list(iam: IAMClient, principal: string): AsyncIterable<{ PolicyNames?: string[] }>;
+  attach(iam: IAMClient, principal: string, PolicyArn: string): Promise<unknown>;
+  detach(iam: IAMClient, principal: string, PolicyArn: string): Promise<unknown>;
 }
 
-export const ROLES: HolderKind = {
+export const ROLES: PrincipalKind = {
   property: 'Roles',
   slot: 'role-policy',
   put: (iam, RoleName, input) => iam.send(new PutRolePolicyCommand({ RoleName, ...input })),
@@ -51,7 +52,7 @@ export const ROLES: HolderKind = {
   detach: (iam, RoleName, PolicyArn) => iam.send(new DetachRolePolicyCommand({ RoleName, PolicyArn })),
 };
 
-export const USERS: HolderKind = {
+export const USERS: PrincipalKind = {
   property: 'Users',
   slot: 'user-policy',
   put: (iam, UserName, input) => iam.send(new PutUserPolicyCommand({ UserName, ...input })),
@@ -62,7 +63,7 @@ export const USERS: HolderKind = {
   detach: (iam, UserName, PolicyArn) => iam.send(new DetachUserPolicyCommand({ UserName, PolicyArn })),
 };
 
-export const GROUPS: HolderKind = {
+export const GROUPS: PrincipalKind = {
   property: 'Groups',
   slot: 'group-policy',
   put: (iam, GroupName, input) => iam.send(new PutGroupPolicyCommand({ GroupName, ...input })),
@@ -76,12 +77,10 @@ export const GROUPS: HolderKind = {
 export const KINDS = [ROLES, USERS, GROUPS];
 
 /** The properties in which a role or a user lists its own policies. */
-export const ownPolicies = z
-  .strictObject({
-    ManagedPolicyArns: z.array(text),
-    Policies: z.array(z.strictObject({ PolicyName: text, PolicyDocument: document })),
-  })
-  .partial();
+export const ownPolicies = partial({
+  ManagedPolicyArns: textList,
+  Policies: z.array(z.strictObject({ PolicyName: text, PolicyDocument: document })),
+});
 export type Policies = z.infer<typeof ownPolicies>;
 
 /** From one list of names to another. Removals come first, to stay inside IAM's quotas. */
@@ -98,44 +97,44 @@ export function membershipSubsteps(
 
 /** Inline policies too are removed first, because IAM ignores case in their names. */
 export function policySubsteps(
-  kind: HolderKind,
+  kind: PrincipalKind,
   iam: IAMClient,
-  holder: string,
+  principal: string,
   from: Policies,
   to: Policies,
 ): Substep[] {
   const [before, after] = [from.Policies ?? [], to.Policies ?? []];
   const remove = ({ PolicyName }: (typeof after)[number]): Substep =>
     !after.some((policy) => policy.PolicyName === PolicyName) &&
-    (() => unlessMissing(kind.remove(iam, holder, PolicyName)));
+    (() => unlessMissing(kind.remove(iam, principal, PolicyName)));
   const put = (policy: (typeof after)[number]): Substep => {
     const input = { PolicyName: policy.PolicyName, PolicyDocument: JSON.stringify(policy.PolicyDocument) };
-    return !before.some((old) => sameValue(old, policy)) && (() => kind.put(iam, holder, input));
+    return !before.some((old) => sameValue(old, policy)) && (() => kind.put(iam, principal, input));
   };
   const attachments = membershipSubsteps(from.ManagedPolicyArns, to.ManagedPolicyArns, {
-    add: (arn) => kind.attach(iam, holder, arn),
-    remove: (arn) => kind.detach(iam, holder, arn),
+    add: (arn) => kind.attach(iam, principal, arn),
+    remove: (arn) => kind.detach(iam, principal, arn),
   });
   return [...attachments, ...before.map(remove), ...after.map(put)];
 }
 
-/** A stage that goes before all others, because a put would overwrite someone else's inline policy of the same name. */
+/** A substep that goes before all others, because a put would overwrite someone else's inline policy of the same name. */
 export function refuseTakenNames(
-  kind: HolderKind,
+  kind: PrincipalKind,
   iam: IAMClient,
-  holder: string,
+  principal: string,
   from: Policies,
   to: Policies,
 ): Substep {
   const added = (to.Policies ?? []).filter(({ PolicyName }) => !declares(from, PolicyName));
   return async () => {
     for (const { PolicyName, PolicyDocument } of added) {
-      const live = decodeDocument((await unlessMissing(kind.get(iam, holder, PolicyName)))?.PolicyDocument);
+      const live = decodeDocument((await unlessMissing(kind.get(iam, principal, PolicyName)))?.PolicyDocument);
       // One with our document is from an earlier try.
       if (live === undefined || sameValue(live, PolicyDocument)) continue;
       throw new CdkwaveError(
         'NAME_TAKEN',
-        `${holder} already has an inline policy ${PolicyName}, which was left alone. Choose another name, or delete that policy.`,
+        `${principal} already has an inline policy ${PolicyName}, which was left alone. Choose another name, or delete that policy.`,
       );
     }
   };
@@ -146,26 +145,25 @@ function declares({ Policies = [] }: Policies, name: string): boolean {
 }
 
 export async function undeclaredPolicyNames(
-  kind: HolderKind,
+  kind: PrincipalKind,
   iam: IAMClient,
-  holder: string,
+  principal: string,
   declared: Policies,
 ): Promise<string[]> {
-  const names: string[] = [];
-  for await (const { PolicyNames = [] } of kind.list(iam, holder)) names.push(...PolicyNames);
+  const names = await listAll(kind.list(iam, principal), (page) => page.PolicyNames);
   return names.filter((name) => !declares(declared, name));
 }
 
-/** The declared ones, and then all others. Those of a holder that this run made are other resources of the stack. */
+/** The declared inline policies, and then all others, unless this run created the principal and so attached them. */
 export async function liveInlinePolicies(
-  kind: HolderKind,
+  kind: PrincipalKind,
   iam: IAMClient,
-  { physicalId: holder, properties, justMade }: ReadRequest<Policies>,
+  { physicalId: principal, properties, justMade }: ReadRequest<Policies>,
 ): Promise<object[] | undefined> {
   const declared = (properties.Policies ?? []).map(({ PolicyName }) => PolicyName);
-  const others = justMade ? [] : await undeclaredPolicyNames(kind, iam, holder, properties);
+  const others = justMade ? [] : await undeclaredPolicyNames(kind, iam, principal, properties);
   const found = [...declared, ...others].map(async (PolicyName) => {
-    const answer = await unlessMissing(kind.get(iam, holder, PolicyName));
+    const answer = await unlessMissing(kind.get(iam, principal, PolicyName));
     return answer ? [{ PolicyName, PolicyDocument: decodeDocument(answer.PolicyDocument) }] : [];
   });
   return unlessEmpty((await Promise.all(found)).flat());

@@ -55,28 +55,31 @@ export async function callHandler(
   if (found === 'empty') {
     const ResponseURL = await responses.url(token, seconds + URL_SLACK_SECONDS);
     return retrying(NOT_READY, checkpoint, async () => {
-      await send(aws, handler, details, {
-        ServiceToken: handler.arn,
-        ResponseURL,
-        StackId: request.stackId,
-        RequestId: token,
-        LogicalResourceId: request.logicalId,
-        ResourceType: request.type,
-        ResourceProperties: stringified(properties),
-      });
+      await send(aws, handler, details, commonFields(request, handler, ResponseURL));
       await responses.markAwaited(token).catch(throwOutcomeUnknown);
       return waiting(clock.now());
     });
   }
-  if (found === 'awaited') {
-    const recorded = valueAt(checkpoint, ['askedAt']);
-    const askedAt = typeof recorded === 'number' ? recorded : clock.now();
-    if (clock.now() - askedAt < seconds * 1000) return waiting(askedAt);
-  }
   if (found !== 'awaited') return done(parseResponse(found, token));
+  const recorded = valueAt(checkpoint, ['askedAt']);
+  const askedAt = typeof recorded === 'number' ? recorded : clock.now();
+  if (clock.now() - askedAt < seconds * 1000) return waiting(askedAt);
   const failure = `${handler.arn} did not answer within the ServiceTimeout of ${seconds} s. Check its logs: it must upload a response to the ResponseURL, even when it fails.`;
   if (details.RequestType === 'Create') return done({ failure, unclear: true });
   throw new CdkwaveError('RESOURCE_TIMEOUT', failure);
+}
+
+/** The fields that every request has. */
+function commonFields(request: Request<JsonObject>, handler: Handler, ResponseURL: string): JsonObject {
+  return {
+    ServiceToken: handler.arn,
+    ResponseURL,
+    StackId: request.stackId,
+    RequestId: request.token,
+    LogicalResourceId: request.logicalId,
+    ResourceType: request.type,
+    ResourceProperties: stringified(request.properties),
+  };
 }
 
 /** The handler may be running even though S3 failed, so the error must not suggest that nothing was created. */

@@ -21,9 +21,7 @@ export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attribut
   read(ec2: EC2Client, properties: P): Promise<Live | undefined>;
 }
 
-/**
- * Builds the provider. A link is looked up by its properties, because restoring an overwritten one may change its id.
- */
+/** Builds the provider. It looks a link up by its properties, since restoring an overwritten one may change its id. */
 export function link<P>(kind: Link<P>): Provider<P> {
   const { type, schema, attributesOf } = kind;
   const transient = [...NOT_VISIBLE_YET, ...(kind.transient ?? [])];

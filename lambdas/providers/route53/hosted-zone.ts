@@ -21,7 +21,7 @@ import {
 import * as z from 'zod';
 import { CdkwaveError, isNamed } from '../../contract/errors';
 import type { Json, JsonObject } from '../../contract/json';
-import type { Made, Provider } from '../provider';
+import type { CreateRequest, Made, Provider } from '../provider';
 import { inDeclaredOrder } from '../shared/as-declared';
 import { bareId, changeRecords, nameAs, NO_ZONE, sameName, ZONE_BUSY, zonesNamed } from '../shared/dns';
 import { ignoring, present } from '../shared/errors';
@@ -65,24 +65,9 @@ export const hostedZone: Provider<Properties> = {
   attributesOf: (id) => ({ Id: bareId(id) }),
   replaces: (previous, desired) => (isPrivate(previous.VPCs) === isPrivate(desired.VPCs) ? [] : ['VPCs']),
 
-  create: ({ aws }, { properties, token: CallerReference, checkpoint }) =>
+  create: ({ aws }, request) =>
     withCleanup((exists) =>
-      retrying(RETRY.transient, checkpoint, async () => {
-        const route53 = aws.client(Route53Client);
-        const { Name, DelegationSetId, VPCs: [VPC] = [] } = properties;
-        const HostedZoneConfig = { ...properties.HostedZoneConfig, PrivateZone: VPC !== undefined };
-        try {
-          const input = { Name, CallerReference, DelegationSetId, HostedZoneConfig, VPC };
-          return madeOf(await route53.send(new CreateHostedZoneCommand(input)));
-        } catch (error) {
-          // Route 53 refuses a reference that it has seen, and does not say which zone has it.
-          if (!isNamed(error, ALREADY_MADE, 'ConflictingDomainExists')) throw error;
-          const ours = (await zonesNamed(route53, Name)).find((zone) => zone.CallerReference === CallerReference);
-          if (!ours?.Id) throw error;
-          exists(madeOf({ HostedZone: ours }));
-          return madeOf(await route53.send(new GetHostedZoneCommand({ Id: bareId(ours.Id) })));
-        }
-      }),
+      retrying(RETRY.transient, request.checkpoint, () => createOrFind(aws.client(Route53Client), request, exists)),
     ),
 
   complete({ aws }, request) {
@@ -131,6 +116,26 @@ export const hostedZone: Provider<Properties> = {
     };
   },
 };
+
+/** Route 53 refuses a caller reference that it has seen, without naming the zone, so a repeat looks that zone up. */
+async function createOrFind(
+  route53: Route53Client,
+  { properties, token: CallerReference }: CreateRequest<Properties>,
+  exists: (made: Made) => void,
+): Promise<Made> {
+  const { Name, DelegationSetId, VPCs: [VPC] = [] } = properties;
+  const HostedZoneConfig = { ...properties.HostedZoneConfig, PrivateZone: VPC !== undefined };
+  try {
+    const input = { Name, CallerReference, DelegationSetId, HostedZoneConfig, VPC };
+    return madeOf(await route53.send(new CreateHostedZoneCommand(input)));
+  } catch (error) {
+    if (!isNamed(error, ALREADY_MADE, 'ConflictingDomainExists')) throw error;
+    const ours = (await zonesNamed(route53, Name)).find((zone) => zone.CallerReference === CallerReference);
+    if (!ours?.Id) throw error;
+    exists(madeOf({ HostedZone: ours }));
+    return madeOf(await route53.send(new GetHostedZoneCommand({ Id: bareId(ours.Id) })));
+  }
+}
 
 function isPrivate(vpcs: Json | undefined): boolean {
   return Array.isArray(vpcs) ? vpcs.length > 0 : Boolean(vpcs);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { flag, partial, text } from './schema';
+import { flag, number, partial, text } from './schema';
 
 /** The fields of `EcsParameters` that an event rule's target and a schedule's spell alike. */
 export const ecsTaskFields = {

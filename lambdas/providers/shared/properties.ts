@@ -36,6 +36,7 @@ export function toJson<T extends Json>(value: object): T {
   return JSON.parse(JSON.stringify(value)) as T;
 }
 
+/** Renames these keys at every depth. */
 export function renameKeys(value: Json, names: Record<string, string>): Json {
   if (Array.isArray(value)) return value.map((item) => renameKeys(item, names));
   if (!isObject(value)) return value;

@@ -7,7 +7,7 @@ import * as Route53 from '@aws-sdk/client-route-53';
 import * as S3 from '@aws-sdk/client-s3';
 import { mockClient } from 'aws-sdk-client-mock';
 import { directProviders } from '../../lambdas/providers';
-import { keepingTrack } from '../../lambdas/providers/shared/steps';
+import { withCleanup } from '../../lambdas/providers/shared/steps';
 import { inputsOf, refusal } from '../support/mocked-calls';
 import { allow, trust } from './life-cycle-tools';
 import { existing, writesOf } from './writes';
@@ -207,7 +207,7 @@ describe('a repeated create that has found what it made', () => {
   });
 
   test.each([refusal('Throttling'), new Error('The answer was lost')])('is sent again after "%s"', async (error) => {
-    const create = keepingTrack(async (exists) => {
+    const create = withCleanup(async (exists) => {
       exists({ physicalId: 'id', attributes: {} });
       throw error;
     });

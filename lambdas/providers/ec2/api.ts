@@ -36,7 +36,7 @@ export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
 /** The value, or else an error that `NOT_VISIBLE_YET` matches, so that the step is retried. */
 export function mustExist<T>(value: T | undefined, what: string): T {
   if (value !== undefined) return value;
-  throw Object.assign(new Error(`EC2 does not show ${what}. Check that it has not been deleted.`), NOT_SHOWN);
+  throw Object.assign(new Error(`EC2 does not show ${what}. Check that it has not been deleted.`), { name: NOT_SHOWN });
 }
 
 export function where(conditions: Record<string, string | undefined>): { Filters: Filter[] } {

@@ -108,7 +108,8 @@ async function cleanUp(course: Course): Promise<number | undefined> {
 }
 
 async function rollBack(course: Course): Promise<number | undefined> {
-  for (const runId of runsToUndo(course)) {
+  // A handler may answer a revert with a new id. What that displaces is this run's own to delete, last of all.
+  for (const runId of [...runsToUndo(course), course.plan.runId]) {
     const phase = rollbackPhase(course, runId);
     const walked = await course.walk(phase);
     if (walked.status === 'paused') return walked.resumeAt;

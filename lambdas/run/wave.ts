@@ -164,6 +164,10 @@ async function recordEarly({ state, clock }: ResourceServices, job: StackJob, le
 async function settle({ state }: ResourceServices, job: StackJob, closing: Closing): Promise<StackCursor> {
   const { ledger, journal, now } = closing;
   const { runId = '', command, startedAt = '' } = ledger.run ?? {};
+  if (await wasOpenedTooLate(state, ledger)) {
+    await journal.replaceWith(handedOn(ledger));
+    return job.next('plan');
+  }
   await writeState(closing);
   const events = [
     stackEvent(job.stack, '', Date.parse(startedAt), 'RUN_STARTED', { command }),
@@ -189,6 +193,13 @@ async function settle({ state }: ResourceServices, job: StackJob, closing: Closi
     { type: 'message', key: settledKey(runId, job.runId), level: 'NOTE', text },
   ]);
   return job.next('plan');
+}
+
+/** A `plan` task that ran twice can open the journal again after its run has ended. There is nothing to settle then. */
+async function wasOpenedTooLate(state: ResourceServices['state'], ledger: Ledger): Promise<boolean> {
+  if (ledger.operations.size + ledger.leftovers.size > 0 || ledger.reserving || ledger.phase !== 'forward')
+    return false;
+  return (await state.history(ledger.stack)).some(({ runId, result }) => runId === ledger.run?.runId && result);
 }
 
 /** A delete that failed and is still on the books is reported by the run that tries it next. */

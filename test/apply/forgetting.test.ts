@@ -1,5 +1,5 @@
 import { resource } from '../support/apps';
-import { blind, child, custom, Simulation, tagged, thing, tokened } from '../support/simulation';
+import { blind, child, custom, type OutsideCall, Simulation, tagged, thing, tokened } from '../support/simulation';
 import { HANDLER } from '../support/simulation/handler';
 
 let sim: Simulation;
@@ -63,6 +63,12 @@ describe('a custom resource', () => {
     await sim.deploy({ resources: { C: custom({ Name: 'c', OnCreate: 'fail-late' }) } }, { rollback: false });
     const { exitCode } = await sim.deploy({ resources: { C: custom({ Name: 'c' }) } });
     expect([exitCode, sim.cloud.things.has('c'), sim.journal()]).toEqual([0, true, undefined]);
+  });
+
+  test('whose revert is answered with a new id has the one that it displaced deleted', async () => {
+    await sim.deploy({ resources: { C: custom() } });
+    const { result } = await sim.deploy({ resources: { C: custom({ Shape: 'square', OnUpdate: 'fail' }) } });
+    expect([result.rollback, sim.cloud.ours(), sim.journal()]).toEqual(['completed', [sim.live('C')], undefined]);
   });
 
   test.each([resource('Custom::Other')({ ServiceToken: HANDLER, Name: 'c' }), thing({ Name: 'd' })])(
@@ -151,4 +157,15 @@ describe.each([
     const { result } = await sim.deploy({ resources: { ...kept, A: thing({ Value: 'new' }) } });
     expect([result.failures[0].code, sim.cloud.called('Set')]).toEqual(['STATE_RESOURCES_MALFORMED', []]);
   });
+});
+
+test("a plan that ran twice, and opened the journal after its run had ended, does not rewrite that run's history", async () => {
+  const isOpening = ({ task, name }: OutsideCall) => task === 'plan' && name.startsWith('put runs/run-1/plans/');
+  sim.faultAt = (call) => isOpening(call) && ((sim.faultAt = () => undefined), { duplicate: true, stallMs: 90_000 });
+  await sim.deploy({ resources: kept });
+  await sim.quiesce();
+  expect(sim.journal()).toBeDefined();
+  await sim.deploy({ resources: kept });
+  const { runs } = sim.state.json('cdkd/App/us-east-1/deployments/index.json');
+  expect([runs.map(({ result }: any) => result), sim.journal()]).toEqual([['SUCCEEDED', 'SUCCEEDED'], undefined]);
 });

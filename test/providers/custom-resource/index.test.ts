@@ -46,6 +46,7 @@ test("a handler gets CloudFormation's three requests, with every scalar as text"
   answering({ Data: { Count: 2 } });
   const thing = await thingWith({ On: true, Deep: [{ Size: 1.5 }] }).create();
   expect(thing.made).toEqual({ physicalId: 'id-1', attributes: { Count: '2' }, secretAttributes: [] });
+  await thing.provider.acknowledge!(thing.token);
   expect(await storedFor(thing)).toBe(0);
   await thing.update({ ServiceToken: FUNCTION, On: false });
   await thing.delete();

@@ -10,8 +10,12 @@ const { outputFiles } = buildSync({
   supported: { 'dynamic-import': false },
   write: false,
 });
-const { status } = spawnSync(process.execPath, ['-', ...process.argv.slice(2)], {
-  input: outputFiles[0].text,
-  stdio: ['pipe', 'inherit', 'inherit'],
-});
+const { status } = spawnSync(
+  process.execPath,
+  ['--expose-gc', '--max-old-space-size=512', '-', ...process.argv.slice(2)],
+  {
+    input: outputFiles[0].text,
+    stdio: ['pipe', 'inherit', 'inherit'],
+  },
+);
 process.exitCode = status ?? 1;

@@ -41,6 +41,11 @@ async function replay(steps: Step[]) {
   return !breach;
 }
 
+function heapMb() {
+  globalThis.gc?.();
+  return Math.round(process.memoryUsage().heapUsed / 2 ** 20);
+}
+
 /** Plays consecutive seeds. It explains the first breach of each kind, and counts the rest. */
 async function soak({ seed: first, sequences = Infinity, minutes = sequences === Infinity ? 1 : Infinity }: Flags) {
   const began = Date.now();
@@ -49,7 +54,7 @@ async function soak({ seed: first, sequences = Infinity, minutes = sequences ===
   const elapsed = () => (Date.now() - began) / 60_000;
   const progress = () =>
     `${played} sequences and ${steps} steps in ${elapsed().toFixed(1)} minutes, ` +
-    `with ${Math.round(process.memoryUsage.rss() / 2 ** 20)} MB in use.`;
+    `with ${heapMb()} MB of heap in use.`;
   console.log(`Playing seeds from ${first}.`);
   for (; played < sequences && elapsed() < minutes; played++) {
     const seed = first + played;

@@ -26,7 +26,10 @@ function* nothingChanged(_: World, { command, before, after, deeds, result, rehe
     yield 'dry run changed something: the stack differs after it';
 }
 
-function* rolledBack(world: World, { command, stack, before, after, result, ending, deeds, declarations }: Turn) {
+function* rolledBack(
+  world: World,
+  { command, stack, before, after, result, ending, deeds, declarations, writes }: Turn,
+) {
   const { baseline, misled, disturbed } = world.stacks[stack];
   const isPlain = command.do === 'deploy' && before.journal === 'none' && !command.recreate && !command.meanwhile;
   const lacksGrant = ending.events.some(
@@ -56,6 +59,20 @@ function* rolledBack(world: World, { command, stack, before, after, result, endi
   const saysSo = command.do === 'rollback' ? result?.status === 'succeeded' : result?.rollback === 'completed';
   const earlier = command.do === 'rollback' ? baseline : isPlain ? before : undefined;
   if (!saysSo || !earlier || misled) return;
+  // A handler may answer the update that reverts with a new id. What that displaces must then go, or be reported.
+  const reverts = world.stacks[stack].books.intents(writes).filter(({ rollback }) => rollback);
+  const swaps = reverts.filter(({ token }) =>
+    deeds.some(({ action, thing }) => action === 'make' && thing.madeBy === token),
+  );
+  for (const {
+    before: { physicalId },
+  } of swaps) {
+    const displaced = world.lifeOf(physicalId);
+    if (displaced && !displaced.reported)
+      yield `displaced in silence: the rollback swapped ${physicalId} for a new thing`;
+  }
+  if (swaps.length > 0) return;
+
   for (const [thing, was] of earlier.things) {
     const life = world.lives.get(thing)!;
     const isStacks = life.owner === stack && !life.reported && !disturbed && !life.imported;
@@ -69,7 +86,9 @@ function* rolledBack(world: World, { command, stack, before, after, result, endi
     if (!earlier.things.has(thing) && !world.lives.get(thing)!.reported) yield `not rolled back: ${thing.id} is new`;
   if (!world.stacks[stack].loosePolicies && !isDeepStrictEqual([...earlier.policies], [...after.policies]))
     yield `policies not rolled back: they are ${[...after.policies.values()].join()}`;
-  const stateOf = (snapshot: Snapshot) => [...idsIn(snapshot), ...snapshot.records, `journal ${snapshot.journal}`];
+  // A `plan` task that runs twice can open an empty journal after its run has ended.
+  const journalOf = ({ journal }: Snapshot) => (command.mishap?.what === 'runs twice' ? [] : [`journal ${journal}`]);
+  const stateOf = (snapshot: Snapshot) => [...idsIn(snapshot), ...snapshot.records, ...journalOf(snapshot)];
   if (result!.leftovers.length === 0 && !ending.aborted && !isDeepStrictEqual(stateOf(earlier), stateOf(after)))
     yield `state not rolled back: it has ${stateOf(after).join(', ')}, and had ${stateOf(earlier).join(', ')}`;
 }

@@ -96,6 +96,7 @@ export class Handler {
     const earlier = this.made.get(RequestId);
     if (earlier && (!collected || this.runs.objects.has(event.ResponseURL))) return earlier.id;
     const thing = cloud.things.get(cloud.make(CUSTOM, Name ?? '', { Name, Shape, Value, Needs }, {}, RequestId))!;
+    if (thing.madeBy !== RequestId) cloud.change(thing.id, { Value, Needs });
     this.made.set(RequestId, thing);
     if (silent) this.untold.set(place, thing);
     return thing.id;

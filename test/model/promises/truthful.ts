@@ -40,7 +40,11 @@ function* rolledBack(
     yield 'reverted out of order: a thing was reverted before the grant that it needs';
 
   const unanswered = deeds.find(
-    ({ action, thing }) => action === 'make' && thing.type === CUSTOM && after.things.has(thing),
+    ({ action, thing }) =>
+      action === 'make' &&
+      thing.type === CUSTOM &&
+      after.things.has(thing) &&
+      !idsIn(after).some((row) => row.endsWith(`=${thing.id}`)),
   );
   const isSilent = [...declarations.values()].every(
     ({ trouble = 'no answer', retain }) => trouble === 'no answer' && !retain,

@@ -89,7 +89,8 @@ export type Ending = RunResult & { result: StackResult; events: RunEvent[]; abor
 type AllServices = ControlServices & ResourceServices & ScrubServices;
 type RunTask = <T>(name: string, body: (services: AllServices) => Promise<T>) => Promise<T | undefined>;
 
-const NEVER = new Promise<never>(() => undefined);
+/** A new one each time: one that is shared would keep all that ever waited for it in memory. */
+const never = () => new Promise<never>(() => undefined);
 const TASKS = { lock: lockTask, plan: planTask, wave: waveTask, ask: answerTask };
 const settings = {
   account: '111111111111',
@@ -334,13 +335,13 @@ export class Simulation {
       let gone: () => void;
       const life = new Promise<void>((end) => (gone = end));
       this.alive.add(life);
-      const die = () => ((dead = true), answer(undefined), gone(), NEVER);
+      const die = () => ((dead = true), answer(undefined), gone(), never());
       const wake = async () => {
         if (frozenUntil > this.clock.now()) await this.clock.sleep(frozenUntil - this.clock.now());
-        if (dead) await NEVER;
+        if (dead) await never();
       };
       const wire: Wire = async (name, effect) => {
-        if (dead) return NEVER;
+        if (dead) return never();
         const call = { name, task, runId };
         this.calls.push(call);
         const fault = this.faultAt(call) || {};

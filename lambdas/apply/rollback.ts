@@ -23,7 +23,8 @@ export interface RollbackOptions {
 /** Undoes each run in turn, and stops after one that could not be undone in full. */
 export async function rollBack(context: WaveContext, { runs, revertFailed }: RollbackOptions): Promise<WaveEnd> {
   if (context.working.phase === 'forward') context.journal.append({ type: 'rollingBack' });
-  for (const runId of runs) {
+  // A handler may answer a revert with a new id. What that displaces is this run's own to delete, last of all.
+  for (const runId of [...runs, context.plan.runId]) {
     const phase = rollbackPhase(context, runId, revertFailed);
     const walked = await context.walk(phase);
     if (walked.status === 'paused') return walked;

@@ -45,6 +45,7 @@ async function closeJournal(wave: Wave): Promise<void> {
   const { state, clock } = wave.services;
   const now = clock.now();
   const { runId = '', command, startedAt = '' } = working.run ?? {};
+  if (await wasOpenedTooLate(wave)) return journal.replaceWith(handedOn(working));
   await writeRecords(wave);
   const events = [
     stackEvent(job.stack, '', Date.parse(startedAt), 'RUN_STARTED', { command }),
@@ -77,4 +78,11 @@ function isRetried({ owned, state, leftovers }: WorkingState, key: string): bool
     leftovers.get(key)?.kind === 'skipped' &&
     (owned.pendingDeletes.has(key) || state.resources.has(key.replace(/^live /, '')))
   );
+}
+
+/** A `plan` task that ran twice can open the journal again after its run has ended. There is nothing to settle then. */
+async function wasOpenedTooLate({ services, working }: Wave): Promise<boolean> {
+  const { operations, leftovers, reserving, phase, stack, run } = working;
+  if (operations.size + leftovers.size > 0 || reserving || phase !== 'forward') return false;
+  return (await services.state.history(stack)).some(({ runId, result }) => runId === run?.runId && result);
 }

@@ -19,16 +19,21 @@ import { piecesOf } from '../template/reference-syntax';
 
 export { replaceAll, SHORTEST_MATCH, spellingsOf };
 
-/** An error's text with each secret masked. A very short part of one is masked only where it stands as a word. */
+/**
+ * An error's text with each secret masked. A very short one is masked only where it stands as a word: masking it inside
+ * every word that happens to hold it would spell it out.
+ */
 export function redact(text: string, secrets: string[], env: Environment): string {
-  const parts = secrets.flatMap(partsOf).filter((part) => !textsOf(env).includes(part));
-  const isShort = (part: string): boolean => part.length < SHORTEST_MATCH && !secrets.includes(part);
-  const spellings = parts.filter((part) => !isShort(part)).flatMap(spellingsOf);
-  const masked = replaceAll(text, new Map(spellings.map((each) => [each, MASK])));
-  const words = parts.filter(isShort).map(escapeForPattern);
-  return words.length === 0
-    ? masked
-    : masked.replace(new RegExp(`(?<![\\w*-])(?:${words.join('|')})(?![\\w*-])`, 'g'), MASK);
+  const parts = secrets.flatMap(partsOf).filter((part) => part !== '' && !textsOf(env).includes(part));
+  const isShort = (part: string): boolean => part.length < SHORTEST_MATCH;
+  const spellings = parts.filter((part) => !isShort(part) || secrets.includes(part)).flatMap(spellingsOf);
+  const masked = replaceAll(text, new Map(spellings.filter((each) => !isShort(each)).map((each) => [each, MASK])));
+  const words = parts.filter(isShort).map((part) => {
+    // A whole secret may have been built into a name. A short field of one is more often a coincidence there.
+    const letter = secrets.includes(part) ? '[A-Za-z0-9*]' : '[\\w*-]';
+    return `(?<!${letter})${escapeForPattern(part)}(?!${letter})`;
+  });
+  return words.length === 0 ? masked : masked.replace(new RegExp(words.join('|'), 'g'), MASK);
 }
 
 /** What is known about one resource when its attributes or its live properties come back. */

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { createRequire } from 'node:module';
 
 const require = createRequire(import.meta.url);
-const target = new URL('../lambdas/plan/spec-table.generated.js', import.meta.url);
+const target = new URL('../lambdas/providers/spec-table.generated.js', import.meta.url);
 const securityTarget = new URL('../dist/.build/security-spec.js', import.meta.url);
 const { version } = require('@aws-cdk/aws-service-spec/package.json');
 const script = createHash('sha256')

@@ -20,14 +20,14 @@ const FIRST_TURN = { next: 'lock', waitSeconds: 0, turn: 0 } satisfies Partial<S
 /**
  * One execution is one CLI command, over one or more stacks. Its name is the run's id.
  *
- *     order → for each wave of stacks, in turn → for each of its stacks, side by side → a `stack` execution
+ *     order → for each tier of stacks, in turn → for each of its stacks, side by side → a `stack` execution
  *           → summary → succeeded or failed
  *
  * Every way leads to `summary`, which writes the result that the CLI is waiting for. Stacks leave their results in S3,
  * so none is passed along here and the payloads do not grow with them.
  */
 export function runDefinition(scope: Construct, functions: Functions, stackMachine: sfn.IStateMachine): sfn.IChainable {
-  const order = lambdaTask(scope, functions, 'order', 'Check the request, and sort its stacks into waves.');
+  const order = lambdaTask(scope, functions, 'order', 'Check the request, and sort its stacks into tiers.');
   const summary = lambdaTask(scope, functions, 'summary', "Gather the stacks' results into the run's.");
 
   const stack = new StepFunctionsStartExecution(scope, 'stack', {
@@ -58,16 +58,16 @@ export function runDefinition(scope: Construct, functions: Functions, stackMachi
     outputPath: sfn.JsonPath.DISCARD,
   }).itemProcessor(stack);
 
-  const eachWave = new sfn.Map(scope, 'each wave of stacks', {
-    comment: 'A stack comes in a later wave than those it depends on. A refused request has no waves.',
+  const eachTier = new sfn.Map(scope, 'each tier of stacks', {
+    comment: 'A stack comes in a later tier than those it depends on. A refused request has no tiers.',
     itemsPath: '$.waves',
     itemSelector: { ...RUN, 'stacks.$': '$$.Map.Item.Value' },
     maxConcurrency: 1,
     resultPath: sfn.JsonPath.DISCARD,
   }).itemProcessor(eachStack);
 
-  order.addCatch(summary, WITHOUT_ERROR).next(eachWave);
-  eachWave.addCatch(summary, WITHOUT_ERROR).next(summary);
+  order.addCatch(summary, WITHOUT_ERROR).next(eachTier);
+  eachTier.addCatch(summary, WITHOUT_ERROR).next(summary);
   endAfter(scope, summary, { error: 'RunFailed', cause: 'Run "cdkwave attach" with the run id to see why.' });
   return order;
 }

@@ -12,7 +12,7 @@ const THROTTLED_BATCH_RETRIES = 60;
 /**
  * One execution is one scrub, by hand or by the nightly schedule.
  *
- *     list → for each wave, producers first → for each of its batches, side by side → batch
+ *     list → for each tier, producers first → for each of its batches, side by side → batch
  *          → index → report → succeeded or failed, for a scrub by hand
  *                           → notify, if there is anything to tell → count the sweep → succeeded or failed
  *
@@ -20,7 +20,7 @@ const THROTTLED_BATCH_RETRIES = 60;
  * itself, so that the alarm is raised even when no Lambda can run.
  */
 export function scrubDefinition(scope: Construct, functions: Functions): sfn.IChainable {
-  const list = lambdaTask(scope, functions, 'list', 'Check the request, and cut its stacks into waves of batches.', {
+  const list = lambdaTask(scope, functions, 'list', 'Check the request, and cut its stacks into tiers of batches.', {
     resultPath: '$.listed',
   });
   const batch = lambdaTask(scope, functions, 'batch', 'Examine a few stacks, and repair their records.', {
@@ -44,8 +44,8 @@ export function scrubDefinition(scope: Construct, functions: Functions): sfn.ICh
     maxConcurrency: BATCHES_AT_ONCE,
     resultPath: sfn.JsonPath.DISCARD,
   }).itemProcessor(batch.addCatch(carryOn, WITHOUT_ERROR));
-  const eachWave = new sfn.Map(scope, 'each wave of batches', {
-    comment: 'A stack comes in a later wave than those it reads from. A refused request has no waves.',
+  const eachTier = new sfn.Map(scope, 'each tier of batches', {
+    comment: 'A stack comes in a later tier than those it reads from. A refused request has no tiers.',
     itemsPath: '$.listed.waves',
     itemSelector: { 'contract.$': '$.contract', 'runId.$': '$.listed.runId', 'batches.$': '$$.Map.Item.Value' },
     maxConcurrency: 1,
@@ -71,8 +71,8 @@ export function scrubDefinition(scope: Construct, functions: Functions): sfn.ICh
     .when(sfn.Condition.and(isSweep, sfn.Condition.booleanEquals('$.ended.noteworthy', true)), notify)
     .otherwise(verdict);
 
-  list.addCatch(report, WITHOUT_ERROR).next(eachWave);
-  eachWave.addCatch(index, WITHOUT_ERROR).next(index);
+  list.addCatch(report, WITHOUT_ERROR).next(eachTier);
+  eachTier.addCatch(index, WITHOUT_ERROR).next(index);
   index.addCatch(report, WITHOUT_ERROR).next(report);
   report.addCatch(failing, WITHOUT_ERROR).next(tell);
   // A secret that was exposed has to be rotated even after its repair, so a notice that is lost fails the sweep.

@@ -23,6 +23,9 @@ import { endAfter, type Functions, lambdaTask, tokenTask, WITHOUT_ERROR } from '
  *
  * Each task answers with a `StackCursor`: which task is next, and how long to sleep first. Everything else lies in S3,
  * so a turn of the loop costs the same few bytes and a fixed number of history events, whatever the size of the stack.
+ *
+ * The tasks are in lambdas/run/, one file each, and `answer` is beside `ask`. What differs by command is in
+ * lambdas/commands/.
  */
 export function stackDefinition(
   scope: Construct,

@@ -7,12 +7,12 @@ import type { Objection, Ownership } from './ownership';
 import type { Intent } from './task';
 import type { WorkingState } from './working-state';
 
-// Where the rule of ownership meets operations. Every operation of every command passes through here.
+// Checks that an operation touches only what the stack owns (see ownership.ts). Every operation passes through here.
 
-/** What an operation may not do, or else the slots of others that it gives up and must leave as they are. */
+/** Why an operation may not go ahead. Or, if it may, the slots that are now another's and that it must not clear. */
 type Finding = { objection: Objection } | { objection?: undefined; foreignSlots?: string[] };
 
-/** Before an operation's intent is written. Gives what may be done in its place, and throws if it must fail. */
+/** Called before an intent is written. Gives that intent or a harmless one in its place, or throws if it must fail. */
 export async function admit(
   { working, ownership }: { working: WorkingState; ownership: Ownership },
   call: Call,
@@ -80,7 +80,8 @@ async function examine(
     : objection?.tied === true && after !== undefined && isCustomResource(after.resourceType);
   if (objection && !avoidsIt) return { objection };
 
-  // Nothing new is tied to what is another's. A rollback only puts back a tie that was there, unless that writes to it.
+  // A record may not come to refer to a resource that is no longer ours. A rollback may restore such a reference, unless
+  // that would write to the resource.
   const writesToIt = slots !== undefined || isCustomResource(after?.resourceType ?? '');
   const [foreign] = after && (writesToIt || !rollback) ? await ownership.foreignAmongReferred(address, after) : [];
   return foreign ? { objection: foreign } : { foreignSlots };

@@ -29,7 +29,7 @@ import { sealedValuesIn } from '../template/secret-text';
 import { type Evidence, redact, withoutSecrets } from './redaction';
 import { nestedStackId } from './stack-id';
 
-/** The way to a stack's resources. */
+/** What it takes to call AWS about the resources of one stack. */
 export interface Access {
   env: Environment;
   providers: Providers;
@@ -86,6 +86,12 @@ export class Call {
     };
   }
 
+  /** A call about a recorded resource that is part of no operation, and can only read. */
+  static reading(access: Access, stackId: string, address: string, record: ResourceRecord): Call {
+    const subject = { address, resourceType: record.resourceType, path: address, stackId, token: '' };
+    return new Call(access, subject, routeOf(record));
+  }
+
   /** The attributes that AWS has for a recorded resource, as they may be stored. */
   static async read(
     access: Access,
@@ -93,11 +99,7 @@ export class Call {
     address: string,
     record: ResourceRecord,
   ): Promise<JsonObject | undefined> {
-    const call = new Call(
-      access,
-      { address, resourceType: record.resourceType, path: address, stackId, token: '' },
-      routeOf(record),
-    );
+    const call = Call.reading(access, stackId, address, record);
     try {
       const live = await call.provider.read(call.context, await call.existing(record, 'recorded'));
       return live && (await call.storable({ ...live, physicalId: physicalIdOf(record) ?? '' }, record)).attributes;

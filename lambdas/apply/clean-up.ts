@@ -1,4 +1,5 @@
 import { NESTED_STACK } from '../contract/address';
+import { warning } from '../contract/journal';
 import { sameValue } from '../contract/json';
 import type { Policy, ResourceRecord } from '../contract/state';
 import { type Item, layOut } from '../plan/graph';
@@ -49,7 +50,7 @@ function warnOfSharedSlots({ plan, working, journal }: WaveContext): void {
       holders.set(claim, record);
       if (!other || sameValue(other.properties, record.properties)) continue;
       const text = `${other.cdkwave?.path} and ${record.cdkwave?.path} take the same place in AWS, so only the one that was written last applies. Merge them.`;
-      journal.append({ type: 'message', key: text, level: 'WARNING', text });
+      journal.append(warning(text));
     }
   }
 }

@@ -1,5 +1,5 @@
 import { enclosing, NESTED_STACK } from '../contract/address';
-import type { NewEntry } from '../contract/journal';
+import { type NewEntry, warning } from '../contract/journal';
 import type { StackState } from '../contract/state';
 import type { ExportsIndex } from '../store/exports-index';
 import type { StackTree } from '../store/stack-tree';
@@ -18,7 +18,7 @@ export interface Closing {
 }
 
 /**
- * Hands authority from the journal back to the state records. Every part can be done twice, and the caller replaces
+ * Writes what the journal holds to the state records and the exports index. Every part can be done twice, and the caller replaces
  * the journal only afterwards, so a wave that dies in here is simply followed by another.
  */
 export async function writeState({ working, journal, tree, index, now, removesRecord }: Closing): Promise<void> {
@@ -33,7 +33,7 @@ export async function writeState({ working, journal, tree, index, now, removesRe
     }
     if (gone && working.state.supersededByCdkd?.length) {
       const text = `cdkd had replaced these resources and not deleted them yet, and they are no longer tracked: ${working.state.supersededByCdkd.join(', ')}. Delete them by hand.`;
-      journal.append({ type: 'message', key: 'superseded', level: 'WARNING', text });
+      journal.append(warning(text, 'superseded'));
     }
     journal.append({ type: 'closing' });
   }
@@ -46,7 +46,7 @@ export async function writeState({ working, journal, tree, index, now, removesRe
 
 /** What the next run needs of this journal: what a rollback could undo, and what is still to be deleted. */
 export function handedOn({ owned, leftovers }: WorkingState): NewEntry[] {
-  // A predecessor that has been reported is the user's from then on.
+  // Once the old resource of a replacement has been reported as a leftover, deleting it is up to the user.
   const pendingDeletes = [...owned.pendingDeletes.values()].filter(
     ({ key }) => leftovers.get(key)?.kind !== 'predecessor',
   );

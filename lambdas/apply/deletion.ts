@@ -11,7 +11,7 @@ import type { Intent } from './task';
 const NO_ID = 'state record has no physical id';
 const BAD_ID = 'state record has a malformed physical id';
 
-/** A live record, or a discard. */
+/** A live record, or with `key` a pending delete or an orphan. */
 export interface Target extends Subject {
   key?: PendingDelete['key'];
   runId?: PendingDelete['runId'];
@@ -40,26 +40,10 @@ export async function decideDelete(
     return isEmpty ? { ...base, kind: 'record' } : undefined;
   }
   const physicalId = physicalIdOf(record);
-  const { slots, sharedIds } = call.provider;
-  const holders = [...working.state.resources].filter(
-    ([at, other]) => (key !== undefined || at !== address) && isSameResource(call.provider, record, other),
-  );
-  const doomed = (at: string): boolean =>
-    working.phase === 'committed' &&
-    context.plan.removals.some((removal) => removal.address === at && !keeps(removal.policy));
-  // A handler that answers with the id of an earlier resource at this address has taken that one over.
-  const live = key === undefined ? undefined : working.state.resources.get(address);
-  const isTakenOver = live?.resourceType === record.resourceType && physicalIdOf(live) === physicalId;
-  if (sharedIds && !slots && isTakenOver && !doomed(address)) return { ...base, kind: 'record' };
-  const fromEarlierRun = target.kind === 'leftover' && (target.since ?? target.runId) !== working.run?.runId;
-  if (physicalId !== undefined && !slots && !sharedIds) {
-    // No record names an earlier run's leftover, so another stack may have imported it since.
-    const held =
-      holders.some(([at]) => !doomed(at)) ||
-      (fromEarlierRun && (await context.ownership.otherOwnerOf(call, record)) !== undefined);
-    if (held && !fromEarlierRun) return { ...base, kind: 'record' };
-    if (held) return { ...base, kind: 'retain', report: working.reports.givenUp(target, 'a state record may own it') };
-  }
+  const owner = await otherOwnerOf(context, call, target);
+  if (owner === 'known') return { ...base, kind: 'record' };
+  if (owner === 'possible')
+    return { ...base, kind: 'retain', report: working.reports.givenUp(target, 'a state record may own it') };
   if (keeps(policy) || (rollback && policy === 'Snapshot' && !call.provider.snapshot)) {
     const setting = target.kind === 'predecessor' ? 'UpdateReplacePolicy' : 'DeletionPolicy';
     const reason = keeps(policy) ? `${setting}: ${policy}` : 'no snapshot of it can be taken';
@@ -75,4 +59,35 @@ export async function decideDelete(
     return key === undefined ? { ...base, kind: 'none', report } : { ...base, kind: 'retain', report };
   }
   return { ...base, kind: 'delete', snapshot: policy === 'Snapshot' };
+}
+
+/**
+ * Whether another record that is to stay names the same resource, which must then not be deleted. For what an earlier
+ * run left behind that is only `possible`, and is reported.
+ */
+async function otherOwnerOf(
+  { working, plan, ownership }: WaveContext,
+  call: Call,
+  target: Target,
+): Promise<'known' | 'possible' | undefined> {
+  const { address, record, key } = target;
+  const { slots, sharedIds } = call.provider;
+  const physicalId = physicalIdOf(record);
+  const stays = (at: string): boolean =>
+    working.phase !== 'committed' || !plan.removals.some((removal) => removal.address === at && !keeps(removal.policy));
+  if (slots) return undefined;
+  if (sharedIds) {
+    // A handler that answers with the id of an earlier resource at this address has taken that one over.
+    const live = key === undefined ? undefined : working.state.resources.get(address);
+    const isTakenOver = live?.resourceType === record.resourceType && physicalIdOf(live) === physicalId;
+    return isTakenOver && stays(address) ? 'known' : undefined;
+  }
+  if (physicalId === undefined) return undefined;
+  const isInState = [...working.state.resources].some(
+    ([at, other]) => (key !== undefined || at !== address) && isSameResource(call.provider, record, other) && stays(at),
+  );
+  const fromEarlierRun = target.kind === 'leftover' && (target.since ?? target.runId) !== working.run?.runId;
+  if (!fromEarlierRun) return isInState ? 'known' : undefined;
+  // No record has named it since that run, so another stack may have imported it.
+  return isInState || (await ownership.otherOwnerOf(call, record)) ? 'possible' : undefined;
 }

@@ -18,6 +18,7 @@ import { piecesOf } from '../template/reference-syntax';
 import { opened } from '../template/secret-text';
 import type { WorkingState } from './working-state';
 
+// Release 0.1 could store a secret's reference where no template put one: a "splice" (see secrets/splices.ts).
 // Every command heals spliced records as it loads them, so that it acts on the right resources, and whichever writes
 // the records next stores them healed. No secret is read: a plan may not, and must come to the same result as a wave.
 
@@ -53,13 +54,19 @@ export async function heal(working: WorkingState, stored: Row[], sources: Healin
       if (hasSecretReference(record.observedProperties as Json)) state.resources.set(address, healed(record));
     return;
   }
+  healState(state, corrections, new Set(stored.map(([, record]) => record)));
+  healJournal(working, healed);
+}
+
+/** `untouched` are the records that the journal has not changed. One that needs writing gets a note that says so. */
+function healState(state: StackState, corrections: Corrections, untouched: Set<ResourceRecord>): void {
+  const healed = (record: ResourceRecord): ResourceRecord => corrections.healedRecord(record);
   const changedScopes = new Set<string>();
   for (const [scope, facts] of state.facts) {
     const outputs = corrections.healed(facts.outputs);
     if (!sameValue(outputs, facts.outputs)) changedScopes.add(scope);
     state.facts.set(scope, { ...facts, outputs });
   }
-  const untouched = new Set(stored.map(([, record]) => record));
   for (const [address, record] of state.resources) {
     const mayHoldCopy = stringsIn(record.properties).some((text) =>
       secretReferencesIn(text).some((reference) => corrections.fills.has(reference)),
@@ -68,6 +75,11 @@ export async function heal(working: WorkingState, stored: Row[], sources: Healin
     state.resources.set(address, needsNote ? corrections.noted(healed(record)) : healed(record));
   }
   state.orphans = state.orphans.map((orphan) => ({ ...orphan, state: healed(orphan.state) }));
+}
+
+/** Heals the copies of records that operations and pending deletes carry. */
+function healJournal(working: WorkingState, healed: (record: ResourceRecord) => ResourceRecord): void {
+  const { owned } = working;
   for (const [key, pendingDelete] of owned.pendingDeletes)
     owned.pendingDeletes.set(key, { ...pendingDelete, record: healed(pendingDelete.record) });
   const healedOperation = (operation: Operation): Operation => {

@@ -45,7 +45,7 @@ export function hasReusableId(provider: Provider, record: ResourceRecord): boole
   return hasReference(`${name}`) || id.toLowerCase().includes(`${name}`.toLowerCase());
 }
 
-/** What has a record's id in AWS now, by the cheapest call that tells. Undefined if nothing has. */
+/** The birthmark and tags of the resource that has a record's id now, by the cheapest call. Undefined if none has. */
 export async function identityNow(call: Call, record: ResourceRecord): Promise<Identity | undefined> {
   const { provider, context } = call;
   const request = await call.creation(record, undefined, 'recorded');

@@ -28,7 +28,7 @@ const head = z.object({
   epoch: z.number(),
   serial: z.number(),
   writer: z.string(),
-  /** Until when the writer's calls may still land. 0 once it has signed off. */
+  /** Until when the writer's calls may still take effect in AWS. 0 once it has ended its wave with none in flight. */
   quietAt: z.number(),
   /** How many of the run's events are known to be in its feed. */
   published: z.number(),
@@ -147,7 +147,7 @@ export class Journal {
     await this.writeUntil(() => this.durable >= needed);
   }
 
-  /** Resolves when a mutating call may start: no successor can yet believe that this wave's calls are over. */
+  /** Resolves when a mutating call may start: the last write is so recent that a later wave would wait for that call. */
   async ensureLease(): Promise<void> {
     await this.writeUntil(() => this.home.clock.now() < this.leaseEnd);
   }
@@ -158,7 +158,7 @@ export class Journal {
     if (this.durable < this.entries.length || this.head.quietAt !== 0) await this.write(false);
   }
 
-  /** Ends a run: leaves only what it hands on, or no journal at all. */
+  /** Ends a run: leaves only these entries for later runs, or with none deletes the journal. */
   async replaceWith(kept: NewEntry[]): Promise<void> {
     await this.idle();
     const { objects, keys } = this.home.state;
@@ -189,7 +189,7 @@ export class Journal {
     if (this.broken) throw this.broken.error;
   }
 
-  /** Answers come in bursts. One write for a whole burst is quicker than two, the second of which waits for the first. */
+  /** Waits a moment for more entries. They come in bursts, and one write for a whole burst is quicker than two in turn. */
   private async gather(): Promise<void> {
     for (let rounds = 0, seen = -1; seen < this.entries.length && rounds < GATHERING_ROUNDS; rounds++) {
       seen = this.entries.length;

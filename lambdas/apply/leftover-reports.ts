@@ -3,7 +3,7 @@ import type { Failure } from '../contract/errors';
 import type { OperationOf, PendingDelete } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
 import type { Leftover } from '../contract/results';
-import { physicalIdOf, type ResourceRecord } from '../contract/state';
+import { labelsOf, physicalIdOf, type ResourceRecord } from '../contract/state';
 
 /** What a report is about. */
 export interface Subject {
@@ -63,7 +63,7 @@ export class LeftoverReports {
     return this.report('skipped', subject, reason, `was not deleted: ${reason}. Nothing will try again. ${BY_HAND}`);
   }
 
-  /** What has a record's id is not, or may not be, what the stack made. */
+  /** The resource that now has the record's id is not, or may not be, the one that the stack made. */
   notOurs(subject: Subject, { reason, unproven }: { reason: string; unproven?: boolean }): Leftover {
     if (unproven) return this.givenUp(subject, reason);
     return this.report('skipped', subject, reason, `was not deleted: ${reason}. This stack no longer tracks it.`);
@@ -96,18 +96,10 @@ export class LeftoverReports {
   }
 
   private report(kind: Leftover['kind'], { address, record }: Subject, reason: string, sentence: string): Leftover {
-    const path = record.cdkwave?.path ?? logicalIdOf(address);
+    const labels = labelsOf(this.stack.name, address, record);
     const physicalId = physicalIdOf(record);
-    return {
-      kind,
-      stack: recordName(this.stack.name, scopeOf(address)),
-      logicalId: logicalIdOf(address),
-      path,
-      resourceType: record.resourceType,
-      physicalId,
-      reason,
-      message: `${path} (${[record.resourceType, physicalId ?? []].flat().join(' ')}) ${sentence}`,
-    };
+    const message = `${labels.path} (${[record.resourceType, physicalId ?? []].flat().join(' ')}) ${sentence}`;
+    return { kind, ...labels, physicalId, reason, message };
   }
 }
 

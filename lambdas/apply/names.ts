@@ -20,7 +20,7 @@ export function generateName<P>(naming: Naming<P>, stack: string, logicalId: str
   return naming.decorate?.(cased, properties) ?? cased;
 }
 
-/** Whether what has a record's name is the resource that the record is of. Undefined when there is no way to tell. */
+/** Whether a resource that was found by name has the record's operation tag. Undefined when there is no way to tell. */
 export async function carriesTagOf(found: Found, record: ResourceRecord): Promise<boolean | undefined> {
   const token = record.cdkwave?.token;
   return token === undefined || !found.tags ? undefined : (await found.tags())[OPERATION_TAG] === token;

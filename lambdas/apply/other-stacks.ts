@@ -7,7 +7,7 @@ import { StackTree } from '../store/stack-tree';
 import { Journal, type JournalHome } from './journal';
 import { WorkingState } from './working-state';
 
-/** A resource that another top-level stack answers for. */
+/** A resource that another top-level stack owns. */
 export interface Held {
   stack: StackRef;
   record: ResourceRecord;

@@ -13,6 +13,7 @@ import {
 import { isCustomResource } from '../providers/registry';
 import { signed } from './identity';
 
+// The keys of pending deletes: the resource that an operation replaced, the one that it created, and an orphan.
 export const predecessorKey = (operationId: string): string => `${operationId} old`;
 export const createdKey = (operationId: string): string => `${operationId} new`;
 export const orphanKey = ({ logicalId, state }: OrphanRecord): string => `orphan ${logicalId} ${physicalIdOf(state)}`;
@@ -23,7 +24,7 @@ export const orphanKey = ({ logicalId, state }: OrphanRecord): string => `orphan
  */
 export class OwnedResources {
   readonly pendingDeletes = new Map<string, PendingDelete>();
-  /** Oldest first. */
+  /** The finished operations that a rollback would have to undo, oldest first. */
   readonly undoables = new Map<string, Undoable>();
 
   constructor(
@@ -85,7 +86,7 @@ export class OwnedResources {
     this.state.resources.set(address, annotated({ ...record, observedProperties }, { observed: true, birthmark }));
   }
 
-  /** From here nothing is undone. */
+  /** Records the outputs and the like. Nothing before a commit can be rolled back any more. */
   commit(facts: Record<string, StackFacts>): void {
     this.undoables.clear();
     for (const [scope, next] of Object.entries(facts)) {
@@ -104,7 +105,10 @@ export class OwnedResources {
       this.state.orphans = this.state.orphans.filter((orphan) => orphanKey(orphan) !== key);
   }
 
-  /** Dependencies are recorded within a scope. In another, a dependent shows by the id or ARN that it was passed. */
+  /**
+   * Deleting a resource may take its dependents with it, so they are marked to be applied again. In another nested stack
+   * no dependency is recorded, and a dependent is known by the id or ARN in its properties.
+   */
   private suspectDependentsOf(address: string, deleted: ResourceRecord): void {
     const arns = stringsIn(deleted.attributes).filter((text) => text.startsWith('arn:'));
     const ids = new Set([physicalIdOf(deleted), deleted.cdkwave?.ref, ...arns]);

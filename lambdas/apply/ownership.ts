@@ -24,7 +24,7 @@ export interface Objection {
   slots?: string[];
 }
 
-/** `gone` is said only where AWS had to be asked anyway. */
+/** `gone` is found only where proving ownership took a read. Otherwise a resource that is gone is still `ours`. */
 export type Verdict = 'ours' | 'gone' | Objection;
 
 export function isObjection(verdict: Verdict): verdict is Objection {
@@ -83,7 +83,7 @@ export class Ownership {
     return undefined;
   }
 
-  /** One attempt asks AWS once, however often it asks this. */
+  /** Whether a resource is still the stack's own. The answer is kept for the length of one `Call`. */
   verdict(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {
     const known = this.attempts.get(call) ?? new Map<string, Promise<Verdict>>();
     const key = `${address} ${physicalIdOf(record)}`;
@@ -181,12 +181,10 @@ export class Ownership {
     return { reason, slots: slots.length < claims.length ? slots : undefined };
   }
 
-  /** Many resources may name one, so a wave asks about it once. */
+  /** The verdict on a resource that another refers to. Many may refer to it, so the answer is kept for the wave. */
   private ofReferred(address: string, record: ResourceRecord): Promise<Verdict> {
-    const { resourceType } = record;
-    const subject = { address, resourceType, path: address, stackId: this.working.run?.stackId ?? '', token: '' };
     const ask = async (): Promise<Verdict> => {
-      const call = new Call(this.access, subject, routeOf(record));
+      const call = Call.reading(this.access, this.working.run?.stackId ?? '', address, record);
       return hasReusableId(call.provider, record) ? this.ofItself(call, address, record) : 'ours';
     };
     const verdict = this.referred.get(record) ?? ask();
@@ -200,7 +198,7 @@ export class Ownership {
     return claimant ? belongsTo(claimant) : { reason: REMADE };
   }
 
-  /** A stack takes a name only when it is free, so what is there now was made after ours had gone. */
+  /** The other stack that has claimed this name. It could do so only once the name was free, so the resource is its own. */
   private async claimantOf(call: Call, record: ResourceRecord): Promise<StackRef | undefined> {
     const [claim] = await this.claims.of(call, record);
     return claim && (await this.claims.rivalFor(claim))?.stack;
@@ -213,7 +211,7 @@ export class Ownership {
     return made.operation.token === cdkwave?.token && this.home.clock.now() - made.startedAt < JUST_MADE_MS;
   }
 
-  /** An unsigned record shows that it was copied only by the name in its stack's id. */
+  /** Whether the record was edited, or copied from another stack. With no `madeAs`, only the stack's id can show that. */
   private mayBeACopy(record: ResourceRecord): boolean {
     const { stack, state } = this.working;
     if (record.cdkwave?.madeAs !== undefined) return wasEdited(stack, record);

@@ -7,7 +7,7 @@ import type { TrackedCreate, WorkingState } from './working-state';
 
 /** AWS remembers a client token for longer than this. */
 const TOKEN_LIFE_MS = 24 * 60 * 60_000;
-/** After this, that a slot was free before the intent says little about who has it now. */
+/** A slot was seen to be free before the intent. After this long, someone else may well have taken it. */
 const STALE_CHECK_MS = 15 * 60_000;
 
 /**

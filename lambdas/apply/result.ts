@@ -93,7 +93,7 @@ export function changedNothing({ runId }: Pick<Plan, 'runId'>, entries: Entry[])
   });
 }
 
-/** Guesses are counted, and not repeated here. */
+/** The run's warnings, less those about guessed attributes, which the result counts in `guesses`. */
 function warningsOf({ stack, events, guesses }: WorkingState): string[] | undefined {
   const guessed = new Set([...guesses.keys()].map((key) => stackEvent(stack, key, 0, 'WARNING').id));
   const texts = events.flatMap(({ id, eventType, message = '' }) =>
@@ -124,7 +124,7 @@ export function countsOf(plan: Plan, working: WorkingState, ofRollback = false):
   // The delete that is one half of a replacement, or of undoing one, is counted with it as an update.
   const replaced = new Set(labelled('REPLACE').map(({ address }) => address));
   const replacements = [plan.runId, ...finished.flatMap(({ kind, undoes = [] }) => (kind === 'restore' ? undoes : []))];
-  // A discard's key begins with the id of the operation that made it, and that with the id of its run.
+  // A pending delete's key begins with the id of the operation that made it, and that with the id of its run.
   const isHalf = ({ address, deleteFirst, discard }: Operation): boolean =>
     discard === undefined
       ? deleteFirst === true && replaced.has(address)

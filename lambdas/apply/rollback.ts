@@ -1,5 +1,5 @@
 import { enclosing, NESTED_STACK } from '../contract/address';
-import type { Operation, Undoable } from '../contract/journal';
+import { type Operation, type Undoable, warning } from '../contract/journal';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { policyOf, rollbackPolicyOf } from '../plan/removals';
 import { rollbackOrder, type Undoing } from '../plan/rollback-order';
@@ -116,7 +116,7 @@ async function decideUndo(
   const current = working.state.resources.get(address);
   const base = { rollback: true, undoes: id, label: inverseLabel(operation) };
   const passOver: Intent = { kind: 'none', rollback: true, undoes: id };
-  const warn = (text: string): void => journal.append({ type: 'message', key: `undo ${id}`, level: 'WARNING', text });
+  const warn = (text: string): void => journal.append(warning(text, `undo ${id}`));
 
   if (operation.deleteFirst && before) {
     if (current || isNamed(context, address)) return passOver;

@@ -3,7 +3,7 @@ import { OutcomeUnknown } from '../aws/aws';
 import { faultOf } from '../aws/faults';
 import type { Clock } from '../contract/clock';
 import { CdkwaveError, messageOf } from '../contract/errors';
-import type { Operation, OperationOf, Progress, Resource } from '../contract/journal';
+import { type Operation, type OperationOf, type Progress, type Resource, warning } from '../contract/journal';
 import { own } from '../contract/json';
 import { inParallel } from '../contract/parallel';
 import { type Route, routeOf } from '../contract/state';
@@ -32,7 +32,7 @@ export interface RunnerOptions {
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const LONGEST_POLL_MS = 60_000;
-/** How many calls of one operation may go without a clear answer. */
+/** How many calls of one operation may end without showing whether they took effect. */
 const MOST_DOUBTS = 6;
 
 /** Takes operations from their intent to their result, and writes each step to the journal. */
@@ -43,13 +43,14 @@ export class Runner {
     this.slots = new Slots(options.working);
   }
 
+  /** How far an operation has come by the journal. Undefined if it has not begun. */
   recorded(id: string): Outcome | undefined {
     const tracked = this.options.working.operations.get(id);
     if (tracked?.status !== 'open') return tracked?.status;
     return { resumeAt: tracked.progress?.resumeAt ?? 0, since: tracked.startedAt };
   }
 
-  /** Throws only when the journal can no longer be written. */
+  /** Begins a task, or goes on with its operation, until it ends or has to wait. Throws only if the journal fails. */
   async advance(id: string, task: Task | undefined): Promise<Outcome> {
     const { working, journal } = this.options;
     if (task && !working.operations.has(id)) {
@@ -88,6 +89,7 @@ export class Runner {
     await Promise.allSettled(chores);
   }
 
+  /** Has the task decide what to do, and appends that intent. Gives an outcome only if there is no operation to run. */
   private async begin(id: string, task: Task): Promise<Outcome | undefined> {
     const { access, working, journal } = this.options;
     const { address, resourceType, path } = task;
@@ -101,7 +103,7 @@ export class Runner {
       journal.append({ type: 'intent', operation: { ...subject, ...admitted } });
       if (admitted.foreignSlots) {
         const text = `${path} leaves ${admitted.foreignSlots.length} of its places as they are, because they are no longer this stack's.`;
-        journal.append({ type: 'message', key: `${id} foreign`, level: 'WARNING', text });
+        journal.append(warning(text, `${id} foreign`));
       }
       return undefined;
     } catch (error) {
@@ -256,6 +258,7 @@ export class Runner {
     return this.fail(tracked, call, progress, explainRefusal(call, operation, error));
   }
 
+  /** Pauses an operation until its next poll, or fails it if it has run out of time. */
   private wait(tracked: Tracked, call: Call, progress: Progress, step: Pending): Outcome {
     const { clock, working, timeoutsMs } = this.options;
     const { resourceType } = tracked.operation;

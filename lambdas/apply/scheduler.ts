@@ -9,7 +9,7 @@ export interface Waiting {
 /** `held` is a gate that waits for a decision. It is tried again by a later walk. */
 export type Outcome = 'done' | 'failed' | 'held' | Waiting;
 
-export interface Walk {
+export interface WalkOptions {
   graph: Graph;
   clock: Clock;
   concurrency: number;
@@ -31,7 +31,7 @@ export type Walked =
   { status: 'finished'; unreached: string[]; held?: string } | { status: 'paused'; resumeAt: number };
 
 const LANE_WIDTH = 40;
-/** A wave sleeps through a wait that is both this short and this young. The machine takes over the others. */
+/** A wave sleeps through a wait that ends this soon, if its node began this recently. The machine sleeps for the rest. */
 const SHORT_WAIT_MS = 5000;
 const YOUNG_WAIT_MS = 10_000;
 
@@ -39,79 +39,105 @@ const YOUNG_WAIT_MS = 10_000;
  * Starts each node the moment that those before it are done, longest remaining path first. Returns when nothing is
  * left to do, when only long waits are, or at the deadline, and never while a step is running.
  */
-export async function walk(options: Walk): Promise<Walked> {
-  const { graph, clock } = options;
-  const followers = followersIn(graph);
-  const paths = remainingPaths(graph, (node) => options.weightOf(node));
-  const blockers = new Map([...graph].map(([node, after]) => [node, after.length]));
-  const begun = new Set<string>();
-  const waiting = new Map<string, Waiting>();
-  const running = new Map<string, string | undefined>();
-  let ready: string[] = [];
-  let held: string | undefined;
-  let crash: { error: unknown } | undefined;
-  let wake = new AbortController();
+export function walk(options: WalkOptions): Promise<Walked> {
+  return new Walker(options).run();
+}
 
-  const settle = (node: string, outcome: Outcome): void => {
-    if (typeof outcome === 'object') waiting.set(node, outcome);
-    if (outcome === 'held') held ??= node;
-    if (outcome !== 'done') return;
-    for (const next of followers.get(node) ?? []) {
-      blockers.set(next, (blockers.get(next) ?? 0) - 1);
-      if (blockers.get(next) === 0 && !begun.has(next)) ready.push(next);
+class Walker {
+  private readonly followers: Map<string, string[]>;
+  private readonly paths: Map<string, number>;
+  /** How many of the nodes before each one are not done yet. */
+  private readonly blockers: Map<string, number>;
+  private readonly begun = new Set<string>();
+  private readonly waiting = new Map<string, Waiting>();
+  /** The lane of each node that has a step running. */
+  private readonly running = new Map<string, string | undefined>();
+  private ready: string[];
+  private held?: string;
+  private crash?: { error: unknown };
+  private wake = new AbortController();
+
+  constructor(private readonly options: WalkOptions) {
+    const { graph } = options;
+    this.followers = followersIn(graph);
+    this.paths = remainingPaths(graph, (node) => options.weightOf(node));
+    this.blockers = new Map([...graph].map(([node, after]) => [node, after.length]));
+    const recorded = [...graph.keys()].map((node) => [node, options.recorded(node)] as const);
+    for (const [node, outcome] of recorded) if (outcome) this.begun.add(node);
+    this.ready = [...graph.keys()].filter((node) => this.isReady(node));
+    for (const [node, outcome] of recorded) if (outcome) this.note(node, outcome);
+  }
+
+  async run(): Promise<Walked> {
+    const { clock, deadline } = this.options;
+    for (;;) {
+      const now = clock.now();
+      const mayStart = !this.crash && now < deadline;
+      if (this.options.stopping()) this.ready = [];
+      if (mayStart) this.startWhatIsDue(now);
+      const end = this.running.size === 0 ? this.endAt(now, mayStart) : undefined;
+      if (end) return end;
+      // A wait that is due but has no room starts when a step ends, which wakes this loop.
+      const upcoming = mayStart
+        ? [...this.waiting.values()].map(({ resumeAt }) => resumeAt).filter((at) => at > now)
+        : [];
+      this.wake = new AbortController();
+      await clock.sleep(Math.min(now + 60_000, ...upcoming) - now, this.wake.signal);
     }
-  };
-  const start = (node: string): boolean => {
+  }
+
+  private startWhatIsDue(now: number): void {
+    for (const [node, { resumeAt }] of this.waiting) if (resumeAt <= now) this.start(node);
+    const longestFirst = (a: string, b: string): number => (this.paths.get(b) ?? 0) - (this.paths.get(a) ?? 0);
+    this.ready = this.ready.sort(longestFirst).filter((node) => !this.start(node));
+  }
+
+  /** False if there is no room for it. */
+  private start(node: string): boolean {
+    const { running, options } = this;
     const lane = options.laneOf(node);
     if (running.size >= options.concurrency) return false;
     if (lane !== undefined && [...running.values()].filter((each) => each === lane).length >= LANE_WIDTH) return false;
-    begun.add(node);
-    waiting.delete(node);
+    this.begun.add(node);
+    this.waiting.delete(node);
     running.set(node, lane);
     void options
       .advance(node)
       .then(
-        (outcome) => settle(node, outcome),
-        (error: unknown) => (crash ??= { error }),
+        (outcome) => this.note(node, outcome),
+        (error: unknown) => (this.crash ??= { error }),
       )
       .then(() => {
         running.delete(node);
-        wake.abort();
+        this.wake.abort();
       });
     return true;
-  };
+  }
 
-  const recorded = [...graph.keys()].map((node) => [node, options.recorded(node)] as const);
-  for (const [node, outcome] of recorded) if (outcome) begun.add(node);
-  ready = [...blockers].filter(([node, count]) => count === 0 && !begun.has(node)).map(([node]) => node);
-  for (const [node, outcome] of recorded) if (outcome) settle(node, outcome);
+  private note(node: string, outcome: Outcome): void {
+    if (typeof outcome === 'object') this.waiting.set(node, outcome);
+    if (outcome === 'held') this.held ??= node;
+    if (outcome !== 'done') return;
+    for (const next of this.followers.get(node) ?? []) {
+      this.blockers.set(next, (this.blockers.get(next) ?? 0) - 1);
+      if (this.isReady(next)) this.ready.push(next);
+    }
+  }
 
-  for (;;) {
-    const now = clock.now();
-    const mayStart = !crash && now < options.deadline;
-    if (options.stopping()) ready = [];
-    if (mayStart) {
-      for (const [node, { resumeAt }] of waiting) if (resumeAt <= now) start(node);
-      ready = ready.sort((a, b) => (paths.get(b) ?? 0) - (paths.get(a) ?? 0)).filter((node) => !start(node));
-    }
-    const waits = [...waiting.values()];
-    if (running.size === 0) {
-      if (crash) throw crash.error;
-      if (waits.length + ready.length === 0) {
-        return { status: 'finished', unreached: [...graph.keys()].filter((node) => !begun.has(node)), held };
-      }
-      const isLong = ({ resumeAt, since }: Waiting): boolean =>
-        resumeAt - now > SHORT_WAIT_MS || now - since > YOUNG_WAIT_MS;
-      if (!mayStart || waits.every(isLong)) {
-        return {
-          status: 'paused',
-          resumeAt: ready.length > 0 ? now : Math.min(...waits.map(({ resumeAt }) => resumeAt)),
-        };
-      }
-    }
-    // A wait that is due but has no room starts when a step ends, which wakes this loop.
-    const upcoming = mayStart ? waits.map(({ resumeAt }) => resumeAt).filter((at) => at > now) : [];
-    wake = new AbortController();
-    await clock.sleep(Math.min(now + 60_000, ...upcoming) - now, wake.signal);
+  private isReady(node: string): boolean {
+    return this.blockers.get(node) === 0 && !this.begun.has(node);
+  }
+
+  /** With no step running: how the walk ends, or undefined if a short wait is worth sleeping through. */
+  private endAt(now: number, mayStart: boolean): Walked | undefined {
+    const { crash, ready, held, begun } = this;
+    const waits = [...this.waiting.values()];
+    if (crash) throw crash.error;
+    if (waits.length + ready.length === 0)
+      return { status: 'finished', unreached: [...this.blockers.keys()].filter((node) => !begun.has(node)), held };
+    const isLong = ({ resumeAt, since }: Waiting): boolean =>
+      resumeAt - now > SHORT_WAIT_MS || now - since > YOUNG_WAIT_MS;
+    if (mayStart && !waits.every(isLong)) return undefined;
+    return { status: 'paused', resumeAt: ready.length > 0 ? now : Math.min(...waits.map(({ resumeAt }) => resumeAt)) };
   }
 }

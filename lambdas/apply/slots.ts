@@ -39,7 +39,7 @@ export class Slots {
     ].filter((record) => record.resourceType === type);
   }
 
-  /** The records besides an operation's own that are to stay. Those in `changing` have an operation under way. */
+  /** The other records of an operation's type that are to stay. Those in `changing` have an operation under way. */
   neighbours({ id, address, resourceType, discard }: Operation): {
     steady: ResourceRecord[];
     changing: ResourceRecord[];

@@ -59,6 +59,7 @@ export class StackJob {
     return this.services.clock.now() - Date.parse(this.services.execution.StartTime);
   }
 
+  /** The task's answer to the machine: which task to run next, and how long to sleep first. */
   next(next: StackCursor['next'], waitMs = 0): StackCursor {
     const { contract, runId, stack, turn } = this.cursor;
     const forced = next === 'release' ? 0 : Math.min(LONGEST_FORCED_WAIT_SECONDS, turn - FREE_TURNS);
@@ -86,7 +87,7 @@ export class StackJob {
     return (await getJson(this.services.runs, runKeys.stackResult(this.runId, stack), storedResult))?.result;
   }
 
-  /** The first result stands. */
+  /** Stores the stack's result, unless it has one already, and sends the machine to `release`. */
   async end(result: StackResult): Promise<StackCursor> {
     const body = JSON.stringify({ result, endedAt: this.services.clock.now() });
     await putOnce(this.services.runs, runKeys.stackResult(this.runId, this.cursor.stack), body);

@@ -13,6 +13,7 @@ import { overlaid, previousAsSeen, type Side } from './previous';
 import type { Slots } from './slots';
 import { uuidFrom } from './stack-id';
 
+/** One try at an operation. Its `progress` moves on as its stages finish. */
 export interface Attempt {
   operation: Operation;
   progress: Progress;
@@ -24,7 +25,7 @@ export interface Attempt {
 /** A part of an operation that is repeated until it is done. It returns the resource if it has learnt more of it. */
 export type Stage = (attempt: Attempt) => Promise<Step<Resource | undefined>>;
 
-/** The same operation always gives the same list, since the journal stores a place in it. */
+/** The provider calls of an operation, in order. The journal stores a place in this list, so it must never vary. */
 export function stagesOf(operation: Operation): Stage[] {
   return stagesByKind(operation).map((stage) => (attempt) => {
     const checkpoint = checkpointOf(attempt.call, attempt.progress);
@@ -53,7 +54,7 @@ function stagesByKind(operation: Operation): Stage[] {
 }
 
 function updates({ before, after }: OperationOf<'update' | 'adopt'>): Stage[] {
-  // After a failed update, each setting is as it was recorded or as it was attempted, so both are brought round.
+  // After a failed update, AWS may have each setting as recorded or as attempted. So it is updated from both in turn.
   const attempted = before.cdkwave?.attempted;
   const mend =
     attempted && annotated({ ...before, properties: attempted.properties }, { stackTags: attempted.stackTags });
@@ -129,7 +130,7 @@ function withSplicesToSend(
   return { ...before, properties: mapValues(sent, (value, name) => (stays(name) ? (right[name] ?? value) : value)) };
 }
 
-/** An Update may make a handler do anything, so none is sent for a splice that gives the right value. */
+/** Whether a custom resource differs only by a splice that gives the right value. Its handler then gets no Update. */
 async function sparesHandler(
   call: Call,
   { before, resourceType }: Operation,
@@ -202,7 +203,7 @@ const remove =
     return releasing(attempt, before, undefined, (keep) => call.provider.delete(call.context, { ...request, keep }));
   };
 
-/** Runs a step that may give up slots. Those that a neighbour holds are kept, and get the neighbour's content back. */
+/** Runs a step that may give up slots. One that another resource of the stack shares is kept, and gets that one's content. */
 async function releasing<T>(
   { operation, progress, call, slots }: Attempt,
   before: ResourceRecord,

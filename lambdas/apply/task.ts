@@ -8,7 +8,7 @@ export type Intent<Kind extends Operation['kind'] = Operation['kind']> = Kind ex
   ? Omit<OperationOf<Kind>, 'id' | 'runId' | 'address' | 'resourceType' | 'path' | 'token' | 'stackId'>
   : never;
 
-/** A node of a graph. It becomes an operation once it has begun. */
+/** A node of a phase's graph: something to do about one resource. It becomes an operation once it has begun. */
 export interface Task {
   address: string;
   resourceType: string;

@@ -23,25 +23,25 @@ export type TrackedCreate = Tracked<OperationOf<'create'>>;
 
 type EntryOf<T extends Entry['type']> = Extract<Entry, { type: T }>;
 
-/** Where a stack stands: its state records with its journal played over them. It only adds up, and decides nothing. */
+/** A stack's state records with its journal played over them. It follows from those two alone, and decides nothing. */
 export class WorkingState {
   readonly owned: OwnedResources;
   readonly operations = new Map<string, Tracked>();
   /** The run that the journal is open for. */
   run?: EntryOf<'opened'>;
   phase: 'forward' | 'rollback' | 'committed' = 'forward';
-  /** The run may have marked the exports index. */
+  /** The run may have registered in the exports index, so closing it has to bring the index up to date. */
   reserving = false;
   /** No more operations follow. */
   closing = false;
-  /** Until when a dead wave's calls may land. */
+  /** Until when the calls of a wave that crashed may still take effect in AWS. */
   quietAt = 0;
   /** When another run came to settle this one. */
   settlingSince?: number;
 
   /** Whether each scope that has had its decision may go ahead. */
   readonly approved = new Map<string, boolean>();
-  /** The first cause first. */
+  /** In the order in which they happened. */
   readonly failures: Failure[] = [];
   readonly leftovers = new Map<string, Leftover>();
   /** The scope of each place at which an attribute was guessed. */
@@ -165,7 +165,7 @@ export class WorkingState {
     }
   }
 
-  /** A delete that fails in clean-up leaves something over, but fails nothing. */
+  /** A delete that fails is reported as a leftover and does not fail the run, unless a replacement was waiting for it. */
   private reportFailure(operation: Operation, { failure, uncertain, resource }: EntryOf<'failed'>): void {
     const { address, before, kind, label, deleteFirst, rollback = false } = operation;
     if (before && label === 'DELETE' && !deleteFirst) {

@@ -15,7 +15,7 @@ import type { Clock } from '../contract/clock';
 import { parseJson } from '../contract/json';
 import { approvalKeys, runKeys } from '../contract/keys';
 import type { ExecutionStatus } from '../store/lock';
-import { getJson, type Objects, putOnce } from '../store/objects';
+import { getJson, type Objects, putFirst } from '../store/objects';
 
 /** The `stack` machine's task tokens. Sending one that is spent, or has timed out, does nothing. */
 export interface Tokens {
@@ -31,7 +31,7 @@ export interface DecisionServices {
   statusOf(execution: string): Promise<ExecutionStatus>;
 }
 
-/** What the way an answer came proves about it. */
+/** What is known about an answer from the channel that it came through. */
 export interface Provenance {
   standing: Authority;
   channel: NonNullable<Decision['channel']>;
@@ -53,7 +53,7 @@ export async function decide(services: DecisionServices, given: Answer, provenan
 
   const verdict = given.decision === 'approve' ? 'approved' : 'rejected';
   const { by = 'someone who gave no name', reason } = given;
-  const stands =
+  const stored =
     earlier ??
     (await record(
       services,
@@ -62,8 +62,8 @@ export async function decide(services: DecisionServices, given: Answer, provenan
     ));
   // Also for a refused answer: whoever recorded the decision may have died before they could do this.
   await wake(services, asked);
-  if (stands.receipt === provenance.receipt) return { outcome: 'RECORDED' };
-  return { outcome: stands.by === undefined ? 'QUESTION_CLOSED' : 'ALREADY_DECIDED' };
+  if (stored.receipt === provenance.receipt) return { outcome: 'RECORDED' };
+  return { outcome: stored.by === undefined ? 'QUESTION_CLOSED' : 'ALREADY_DECIDED' };
 }
 
 /** The `approve` machine's task. IAM lets only approvers start that machine, but does not tell us which one did. */
@@ -114,7 +114,7 @@ export function hasExpired({ expiresAt }: Question, clock: Clock): boolean {
   return clock.now() >= Date.parse(expiresAt);
 }
 
-/** Returns the decision that stands, which is another if that came first. */
+/** Stores a decision, unless the question has one already. Returns whichever is stored. */
 export async function record(
   { runs, clock }: Pick<DecisionServices, 'runs' | 'clock'>,
   asked: Question,
@@ -122,8 +122,7 @@ export async function record(
 ): Promise<Decision> {
   const { runId, question, planHash } = asked;
   const made = { runId, question, planHash, at: new Date(clock.now()).toISOString(), ...fields };
-  if (await putOnce(runs, approvalKeys.decision(asked), JSON.stringify(made))) return made;
-  return decision.parse(await decisionOn(runs, asked));
+  return putFirst(runs, approvalKeys.decision(asked), made, decision);
 }
 
 /** With no token stored yet there is nothing to do: `ask` looks for a decision after it has stored one. */

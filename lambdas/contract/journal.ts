@@ -90,7 +90,7 @@ export type Resource = z.infer<typeof resource>;
 /** A resource of ours that has no live record, and is still to be deleted. */
 export const pendingDelete = z.object({
   key: z.string(),
-  /** The old resource of a replacement, or something that a failed run made. */
+  /** `predecessor` is the old resource of a replacement, and `leftover` one that a failed run created. */
   kind: z.enum(['predecessor', 'leftover']),
   runId: z.string(),
   address: z.string(),
@@ -108,7 +108,7 @@ export const progress = z.object({
   checkpoint: json.optional(),
   resource: resource.optional(),
   resumeAt: z.number().optional(),
-  /** A mutating call may have taken effect without our hearing of it. */
+  /** A mutating call got no clear answer, so it may or may not have taken effect. */
   doubt: z.boolean().optional(),
   /** How often that has been so. */
   doubts: z.number().optional(),
@@ -128,7 +128,7 @@ const entryOf = <T extends string, S extends z.ZodRawShape>(
   z.object({ type: z.literal(type), at: z.number(), ...shape });
 
 export const entry = z.discriminatedUnion('type', [
-  // What settled runs handed on, oldest first
+  // What earlier runs left for later ones, oldest first
   entryOf('undoable', { undoable }),
   entryOf('discard', { discard: pendingDelete }),
   // For the report. Each counts once, by its key.

@@ -70,7 +70,7 @@ export type ScrubInput = z.infer<typeof scrubInput>;
 export const scrubBatchInput = scrubInput.extend({ batch: z.number().int().nonnegative() });
 export type ScrubBatchInput = z.infer<typeof scrubBatchInput>;
 
-/** From `list`: the batch numbers of each wave. A refused request has none. */
+/** From `list`: the batch numbers of each tier. A refused request has none. */
 export interface ScrubListed {
   contract: number;
   runId: string;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { logicalIdOf, recordName, scopeOf } from './address';
 import { type Json, json, type JsonObject, jsonObject } from './json';
 
 // cdkd's state record. Every object is loose, so that fields we do not know survive a rewrite.
@@ -163,4 +164,14 @@ export interface ExportIntentions {
   retires: string[];
   /** Exports whose new value only the deploy can know. */
   mayChange: string[];
+}
+
+/** The fields by which plans, reports and findings name a resource to their reader. */
+export function labelsOf(
+  stack: string,
+  address: string,
+  { resourceType, cdkwave }: ResourceRecord,
+): Record<'stack' | 'logicalId' | 'path' | 'resourceType', string> {
+  const logicalId = logicalIdOf(address);
+  return { stack: recordName(stack, scopeOf(address)), logicalId, path: cdkwave?.path ?? logicalId, resourceType };
 }

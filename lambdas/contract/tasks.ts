@@ -46,7 +46,7 @@ export type FunctionName = keyof typeof TASKS;
 export type LambdaName = FunctionName | 'decide' | 'slack';
 export type TaskName = (typeof TASKS)[FunctionName][number];
 
-/** From `order`. The stacks of one wave run side by side, as places in the request. */
+/** From `order`. `waves` are the tiers: the stacks of each run side by side, and are given as places in the request. */
 export interface Ordered extends RunInput {
   waves: number[][];
 }

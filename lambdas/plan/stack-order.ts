@@ -91,9 +91,9 @@ export function tiersOf(after: number[][]): number[][] {
     depths.set(index, depth);
     return depth;
   };
-  const waves: number[][] = [];
-  after.forEach((_, index) => (waves[depthOf(index)] ??= []).push(index));
-  return waves;
+  const tiers: number[][] = [];
+  after.forEach((_, index) => (tiers[depthOf(index)] ??= []).push(index));
+  return tiers;
 }
 
 function reaches(needs: number[][], from: number, to: number): boolean {

@@ -13,7 +13,7 @@ export async function askTask(services: ControlServices, cursor: StackCursor, to
   const { runs, tokens } = services;
   try {
     const [job, asked] = await Promise.all([openJob(services, cursor), questionAt(services, cursor)]);
-    // A decider writes the decision and then reads the token, so one of us sees the other.
+    // Whoever decides writes the decision and then reads the token. This does the reverse, so one sees the other.
     await runs.put(approvalKeys.token(asked), token);
     const { stack: stackName, planHash, expiresAt, askedAt: timestamp } = asked;
     const fields = { stackName, timestamp, question: asked.question, planHash, expiresAt, message: reasonFor(asked) };

@@ -40,7 +40,7 @@ export function lockTask(services: ControlServices, cursor: StackCursor): Promis
   });
 }
 
-/** A stack that this one comes after, and that did not get where it was going. */
+/** The name of a stack that this one has to come after, and that did not succeed. */
 async function blockerOf(job: StackJob): Promise<string | undefined> {
   const { command, after, stacks } = job.run;
   const rules = rulesOf(command);

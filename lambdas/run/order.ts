@@ -2,15 +2,14 @@ import { refuseRedrive, type Services } from '../apply/services';
 import { type AcceptedRun, acceptedRun } from '../apply/stack-job';
 import { rulesOf } from '../commands';
 import { topLevelOf } from '../contract/address';
-import { CONTRACT_VERSION } from '../contract/control-plane';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
 import { type RunRequest, runRequest, stackUpload } from '../contract/request';
 import type { Ordered, RunInput } from '../contract/tasks';
 import { dependenciesAmong, type Links, linksInState, linksInTemplates, reversed, tiersOf } from '../plan/stack-order';
-import { getJson, putOnce } from '../store/objects';
+import { getJson, putFirst } from '../store/objects';
 import { StackTree } from '../store/stack-tree';
-import { readUpload } from '../store/upload';
+import { readUpload, refuseOtherAccount, refuseOtherContract } from '../store/upload';
 import { conclude } from './summary';
 
 /** The `order` task: accepts a request or refuses it, and sorts its stacks into tiers. The payload calls them `waves`. */
@@ -19,11 +18,9 @@ export async function orderTask(services: Services, input: RunInput): Promise<Or
   try {
     refuseRedrive(services);
     const run = await accept(services, input);
-    const key = runKeys.run(runId);
-    const stored = (await putOnce(services.runs, key, JSON.stringify(run)))
-      ? run
-      : await getJson(services.runs, key, acceptedRun);
-    return { contract, runId, waves: stored?.startedAt === run.startedAt ? tiersOf(stored.after) : [] };
+    const stored = await putFirst(services.runs, runKeys.run(runId), run, acceptedRun);
+    // A second execution with a copy of the input gets no stacks to run.
+    return { contract, runId, waves: stored.startedAt === run.startedAt ? tiersOf(stored.after) : [] };
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
     const stored = await getJson(services.runs, runKeys.run(runId), acceptedRun);
@@ -35,14 +32,7 @@ export async function orderTask(services: Services, input: RunInput): Promise<Or
 }
 
 async function accept(services: Services, { contract, runId, ...extra }: RunInput): Promise<AcceptedRun> {
-  if (contract !== CONTRACT_VERSION) {
-    const remedy =
-      contract > CONTRACT_VERSION ? 'Run "cdkwave bootstrap" to upgrade the control plane.' : 'Upgrade the CLI.';
-    throw new CdkwaveError(
-      'VERSION_MISMATCH',
-      `The CLI speaks contract ${contract}, and the control plane ${CONTRACT_VERSION}. ${remedy}`,
-    );
-  }
+  refuseOtherContract(contract, 'The CLI');
   if (Object.keys(extra).length > 0) {
     throw new CdkwaveError(
       'REQUEST_INVALID',
@@ -65,12 +55,7 @@ async function accept(services: Services, { contract, runId, ...extra }: RunInpu
 function check({ command, stacks }: RunRequest, ours: string): void {
   const seen = new Set<string>();
   for (const { name, region, account = ours } of stacks) {
-    if (account !== ours) {
-      throw new CdkwaveError(
-        'WRONG_ACCOUNT',
-        `${name} is for account ${account}, and this control plane serves only ${ours}. Use that account's credentials.`,
-      );
-    }
+    refuseOtherAccount(name, account, ours);
     if (name.includes('~') && !rulesOf(command).takesNestedNames) {
       throw new CdkwaveError(
         'REQUEST_INVALID',

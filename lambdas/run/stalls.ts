@@ -19,7 +19,7 @@ export function stallsIn(entries: Entry[], runId: string): number {
     .length;
 }
 
-/** Runs a wave. Once too many have died for nothing, it throws an error that ends the run. */
+/** Runs a wave, or ends the run with an error once too many waves in a row have crashed without progress. */
 export async function unlessStalled<T>(stalls: number, wave: () => Promise<T>): Promise<T> {
   if (stalls >= MOST_STALLS)
     throw new CdkwaveError('INTERNAL', `The control plane's "wave" task kept crashing; its log says why. ${REMEDY}`);

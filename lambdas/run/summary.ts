@@ -9,7 +9,7 @@ import { runKeys } from '../contract/keys';
 import type { RunRequest } from '../contract/request';
 import { type RunResult, runResult, type StackResult } from '../contract/results';
 import type { Ended, RunInput } from '../contract/tasks';
-import { getJson, putOnce } from '../store/objects';
+import { getJson, putFirst } from '../store/objects';
 import { resultAfter } from './ending';
 
 /** cdkd exits 2 for these, though they are failures. */
@@ -36,7 +36,7 @@ export async function summaryTask(services: Services, { runId }: RunInput): Prom
       const stored = await getJson(runs, runKeys.stackResult(runId, place), storedResult);
       if (stored) return stored;
       const subject = { runId, place, stack: { name: topLevelOf(name), region }, elapsedMs: 0 };
-      // Its lock is stale, so another run may have rewritten the journal, which then proves nothing.
+      // The stack's execution has ended, so another run may have rewritten the journal, which cannot prove `unchanged`.
       const result = { ...(await resultAfter(services, subject, ABORTED)), unchanged: undefined };
       return { result, endedAt: services.clock.now() };
     }),
@@ -45,7 +45,7 @@ export async function summaryTask(services: Services, { runId }: RunInput): Prom
   return conclude(services, runId, { command: run.command, options: run.options, ...verdictOn(run, stacks), stacks });
 }
 
-/** The first result that is written stands. */
+/** Writes the run's result, unless it has one already. */
 export async function conclude(
   { runs, clock, execution }: Services,
   runId: string,
@@ -57,11 +57,10 @@ export async function conclude(
     startedAt: execution.StartTime,
     finishedAt: new Date(clock.now()).toISOString(),
   };
-  const key = runKeys.result(runId);
-  const stored = (await putOnce(runs, key, JSON.stringify(result))) ? result : await getJson(runs, key, runResult);
-  return { succeeded: stored?.exitCode === 0 };
+  return { succeeded: (await putFirst(runs, runKeys.result(runId), result, runResult)).exitCode === 0 };
 }
 
+/** A stack that failed decides the exit code. With none, the command does. */
 export function verdictOn(
   { command, options }: Pick<RunRequest, 'command' | 'options'>,
   stacks: StackResult[],

@@ -17,7 +17,7 @@ export async function batchTask(services: ScrubServices, input: ScrubBatchInput)
   const runId = runIdOf(services, input);
   const plan = await readPlan(runs, runId);
   const places = plan?.batches[input.batch];
-  // Its locks went stale when a redriven execution first ended.
+  // A redriven execution lost its locks when it first ended, so it does nothing.
   if (!plan || !places || services.execution.RedriveCount) return { stacks: 0 };
 
   const giveUpAt = clock.now() + Math.min(plan.options.lockTimeoutMs, LONGEST_SCRUB_LOCK_WAIT_MS);

@@ -1,24 +1,24 @@
 import { logicalIdOf, recordName, scopeOf } from '../contract/address';
 import { environmentOf } from '../contract/environment';
 import { CdkwaveError } from '../contract/errors';
-import { type Json, own, stringsIn, valueAt } from '../contract/json';
+import { type Json, type JsonObject, own, stringsIn, valueAt } from '../contract/json';
 import { reveal } from '../store/masking';
 import { type Lookups, UNKNOWN } from '../template/compiled';
 import { isWrittenByUs, keptChangesOf } from './attempted';
 import { expectationOf, outputExpressions, type RowAt } from './expectation';
-import { Known, type Needle, referencesInText } from './known';
-import { Notebook } from './notebook';
+import { FindingLog } from './finding-log';
+import { KnownSecrets, type Needle, referencesInText } from './known';
 import type { ScrubPlan, Target } from './plan';
 import type { RecordFile } from './records';
 import { Rewriter } from './rewrite';
 import type { SecretReader } from './secret-reader';
 import type { ScrubServices } from './services';
-import { sourcesOf } from './templates';
+import { type Source, sourcesOf } from './templates';
 import { type View, viewOf } from './view';
-import type { Ground } from './walk';
+import type { WalkContext } from './walk';
 
-/** One stack, with its records' drafts scrubbed. Nothing has been written. */
-export interface Examination extends Ground {
+/** One stack, with the edited copies of its records scrubbed. Nothing has been written. */
+export interface Examination extends WalkContext {
   target: Target;
   files: Map<string, RecordFile>;
   /** The main one first. None when there is no template. */
@@ -32,7 +32,7 @@ export interface Examination extends Ground {
   asDeployed?: boolean;
 }
 
-export interface Bench {
+export interface ExamineContext {
   services: ScrubServices;
   runId: string;
   plan: ScrubPlan;
@@ -44,16 +44,20 @@ export interface Bench {
 /** Compile messages that quote names alone. Any other might quote a value that came from another stack. */
 const QUOTABLE = /^The parameter "\w+" has no value\.|^It uses a macro/;
 
-export async function examine(bench: Bench, target: Target, files: Map<string, RecordFile>): Promise<Examination> {
-  const { services, reader } = bench;
+export async function examine(
+  context: ExamineContext,
+  target: Target,
+  files: Map<string, RecordFile>,
+): Promise<Examination> {
+  const { services, reader } = context;
   const { vault } = services;
-  const known = new Known(vault, environmentOf(services.settings.account, target.region), target.name);
-  const notebook = new Notebook(known);
+  const known = new KnownSecrets(vault, environmentOf(services.settings.account, target.region), target.name);
+  const log = new FindingLog(known);
   const examination: Examination = {
     target,
     files,
     known,
-    notebook,
+    log,
     views: [],
     sources: [],
     literals: new Set(),
@@ -61,16 +65,33 @@ export async function examine(bench: Bench, target: Target, files: Map<string, R
     refusals: [],
     skipped: [],
   };
-  if (files.size === 0) return learnFromApp(bench, examination);
-  await Promise.all([vault.prepare(), vault.load([...files.values()].map(({ draft }) => draft))]);
-  const { main, extra, remember, asDeployed } = await sourcesOf(services, bench.runId, bench.plan, target, files);
+  if (files.size === 0) return learnFromApp(context, examination);
+  await Promise.all([vault.prepare(), vault.load([...files.values()].map(({ edited }) => edited))]);
+  const { main, extra, remember, asDeployed } = await sourcesOf(services, context.runId, context.plan, target, files);
   if (!main) return examination;
 
+  const views = await viewsOf(context, examination, main, extra);
+  const sources = [...new Set(stringsIn([main.templates, main.parameters]))];
+  Object.assign(examination, { views, remember, asDeployed, sources });
+  await learn(examination, views[0], reader);
+  reportGaps(examination, views[0]);
+  return { ...examination, liveNeedles: rewriteRecords(examination, views[0], await keptChangesOf(services, target)) };
+}
+
+/** Compiles the main templates, and the app's if those differ. Throws if a read of another stack that it needs fails. */
+async function viewsOf(
+  context: ExamineContext,
+  examination: Examination,
+  main: Source,
+  extra?: Source,
+): Promise<[View, ...View[]]> {
+  const { target, files, known, log } = examination;
+  const { parameter } = context.reader;
   const around = {
     stackName: target.name,
     stackId: files.get('')?.record.cdkwave?.stackId,
     env: known.env,
-    sealer: vault,
+    sealer: known.sealer,
     hasJournal: target.journals.length > 0,
   };
   const refusals: CdkwaveError[] = [];
@@ -81,40 +102,37 @@ export async function examine(bench: Bench, target: Target, files: Map<string, R
         if (error instanceof CdkwaveError) refusals.push(error);
         throw error;
       });
-  const reads = bench.reads((why) => notebook.gap(target.name, 'imports', why));
-  const lookups = {
-    parameter: reader.parameter,
-    importValue: noting(reads.importValue),
-    stackOutput: noting(reads.stackOutput),
-  };
+  const reads = context.reads((why) => log.gap(target.name, 'imports', why));
+  const lookups = { parameter, importValue: noting(reads.importValue), stackOutput: noting(reads.stackOutput) };
   const view = await viewOf(main, { ...around, lookups });
   const refusal = refusals.find((each) => !onlyOutputsNeed(each, view));
   if (refusal) throw refusal;
-  const appLookups = { parameter: reader.parameter, ...bench.reads(() => undefined) };
-  const views = [view, ...(extra ? [await viewOf(extra, { ...around, lookups: appLookups })] : [])];
-  const sources = [...new Set(stringsIn([main.templates, main.parameters]))];
-  Object.assign(examination, { views, remember, asDeployed, sources });
+  return extra
+    ? [view, await viewOf(extra, { ...around, lookups: { parameter, ...context.reads(() => undefined) } })]
+    : [view];
+}
 
-  await learn(examination, view, reader);
-  reportGaps(examination, view);
+/** Scrubs each record that can be examined, and refuses the others. Gives the texts that it searched live resources for. */
+function rewriteRecords(examination: Examination, view: View, keptChanges: Map<string, JsonObject>): Needle[] {
+  const { target, files } = examination;
   // A failed deploy can leave a nested stack that the deployed template does not have. Its own references serve.
-  const canExamine = (file: RecordFile): boolean => isWorkedOut(view, file.scope) || isWrittenByUs(file);
-  const examinable = new Map([...files].filter(([, file]) => canExamine(file)));
-  const rewriter = new Rewriter(examination, examinable, view, await keptChangesOf(services, target));
-  for (const file of files.values()) {
-    if (canExamine(file)) {
-      rewriter.rewrite(file);
-      continue;
-    }
-    examination.skipped.push(file.scope);
-    const message = `${file.name} has a record, but its template or its parameters cannot be worked out. Pass --parameters, scrub with the app that was deployed, or deploy ${target.name}.`;
+  const examinable = new Map([...files].filter(([, file]) => isWorkedOut(view, file.scope) || isWrittenByUs(file)));
+  const rewriter = new Rewriter(examination, examinable, view, keptChanges);
+  for (const file of examinable.values()) rewriter.rewrite(file);
+  for (const [scope, { name }] of files) {
+    if (examinable.has(scope)) continue;
+    examination.skipped.push(scope);
+    const message = `${name} has a record, but its template or its parameters cannot be worked out. Pass --parameters, scrub with the app that was deployed, or deploy ${target.name}.`;
     examination.refusals.push(new CdkwaveError('SCRUB_NESTED_CHILD_UNRESOLVABLE', message));
   }
-  return { ...examination, liveNeedles: rewriter.liveNeedles };
+  return rewriter.liveNeedles;
 }
 
 /** For a stack with no record, a template can only say which secrets to look for in what is left of it. */
-async function learnFromApp({ services, runId, plan, reader }: Bench, examination: Examination): Promise<Examination> {
+async function learnFromApp(
+  { services, runId, plan, reader }: ExamineContext,
+  examination: Examination,
+): Promise<Examination> {
   const { target, files, known } = examination;
   const { main } = target.malformedTree ? { main: undefined } : await sourcesOf(services, runId, plan, target, files);
   if (!main) return examination;
@@ -154,40 +172,21 @@ function isWorkedOut({ compiled, problems }: View, scope: string): boolean {
   return Object.hasOwn(compiled.scopes, scope) && !lacksParameter && !stringsIn(given).includes(UNKNOWN);
 }
 
+/** A resource or an output of a template, with the texts that a deploy would store for it. */
+interface Site {
+  stack: string;
+  at: string[];
+  texts: string[];
+  isDeployed: boolean;
+}
+
 /** Looks up what the templates and the records name. Only a reference that is deployed has to resolve. */
-async function learn(
-  { target, files, views, known, notebook }: Examination,
-  main: View,
-  reader: SecretReader,
-): Promise<void> {
-  const rowAt: RowAt = (address) => {
-    const row = own(files.get(scopeOf(address))?.record.resources, logicalIdOf(address));
-    return row && reveal(row);
-  };
-  const sites = views.flatMap((view) => {
-    const site = (
-      scope: string,
-      at: string[],
-      expression: Json,
-    ): { stack: string; at: string[]; texts: string[]; isDeployed: boolean } => ({
-      stack: recordName(target.name, scope),
-      at,
-      texts: stringsIn(expectationOf(expression, rowAt, known.sealer)),
-      isDeployed: view === main && valueAt(files.get(scope)?.draft, at) !== undefined,
-    });
-    const { resources, scopes } = view.compiled;
-    return [
-      ...Object.entries(resources).map(([address, { properties }]) =>
-        site(scopeOf(address), ['resources', logicalIdOf(address)], Object.values(properties)),
-      ),
-      ...Object.entries(scopes).flatMap(([scope, compiled]) =>
-        Object.entries(outputExpressions(compiled)).map(([key, value]) => site(scope, ['outputs', key], value)),
-      ),
-    ];
-  });
+async function learn(examination: Examination, main: View, reader: SecretReader): Promise<void> {
+  const { files, views, known, log } = examination;
+  const sites = views.flatMap((view) => sitesIn(examination, view, view === main));
   const texts = [
     ...sites.filter(({ isDeployed }) => isDeployed).flatMap((site) => site.texts),
-    ...[...files.values()].flatMap(({ draft }) => stringsIn(draft)),
+    ...[...files.values()].flatMap(({ edited }) => stringsIn(edited)),
     ...sites.flatMap((site) => site.texts),
     // What did not compile, such as an export name made from a secret, still names its secrets.
     ...views.flatMap((view) => {
@@ -198,41 +197,60 @@ async function learn(
   ];
   await known.learn(texts, reader);
 
-  for (const { stack, at, texts: expected } of sites.filter(({ isDeployed }) => isDeployed)) {
-    for (const reference of new Set(expected.flatMap(referencesInText))) {
-      const reading = known.readings.get(reference);
-      if (!reading) {
-        notebook.gap(
-          stack,
-          at.join('.'),
-          'A reference is built from a value that scrub cannot fill in; keeping placeholder.',
-        );
-      } else if (
-        reading.fault &&
-        reading.current === undefined &&
-        (reading.region ?? target.region) !== target.region
-      ) {
-        throw new CdkwaveError(
-          'SCRUB_CROSS_REGION_SECRET_UNRESOLVED',
-          `${known.shown(reference)} could not be read in its own region (${reading.fault}). Check that it exists there, and that the scrub role may read it.`,
-        );
-      } else if (reading.fault) {
-        const what = reading.current === undefined ? reference : `The earlier versions of ${reference}`;
-        const detail = `${what} could not be read (${reading.fault}). Check that it exists, and that the scrub role may read it.`;
-        notebook.add({ stack, at, kind: 'unresolved', repairable: false, detail });
-      }
-    }
-  }
+  for (const site of sites.filter(({ isDeployed }) => isDeployed))
+    for (const reference of new Set(site.texts.flatMap(referencesInText))) reportIfUnread(examination, site, reference);
   for (const [reference, { fault, publicValue }] of known.readings) {
-    if (publicValue === undefined && !fault) notebook.note(`Looked up ${reference}.`);
+    if (publicValue === undefined && !fault) log.note(`Looked up ${reference}.`);
   }
   const unread = [...new Set(sites.flatMap((site) => site.texts).flatMap(referencesInText))].filter(
     (each) => known.readings.get(each)?.fault,
   );
-  for (const reference of unread) notebook.note(`Could not look up ${reference}.`);
+  for (const reference of unread) log.note(`Could not look up ${reference}.`);
 }
 
-function reportGaps({ target, notebook, files }: Examination, view: View): void {
+function sitesIn({ target, files, known }: Examination, { compiled }: View, isMain: boolean): Site[] {
+  const rowAt: RowAt = (address) => {
+    const row = own(files.get(scopeOf(address))?.record.resources, logicalIdOf(address));
+    return row && reveal(row);
+  };
+  const site = (scope: string, at: string[], expression: Json): Site => ({
+    stack: recordName(target.name, scope),
+    at,
+    texts: stringsIn(expectationOf(expression, rowAt, known.sealer)),
+    isDeployed: isMain && valueAt(files.get(scope)?.edited, at) !== undefined,
+  });
+  return [
+    ...Object.entries(compiled.resources).map(([address, { properties }]) =>
+      site(scopeOf(address), ['resources', logicalIdOf(address)], Object.values(properties)),
+    ),
+    ...Object.entries(compiled.scopes).flatMap(([scope, each]) =>
+      Object.entries(outputExpressions(each)).map(([key, value]) => site(scope, ['outputs', key], value)),
+    ),
+  ];
+}
+
+function reportIfUnread({ target, known, log }: Examination, { stack, at }: Site, reference: string): void {
+  const reading = known.readings.get(reference);
+  if (!reading)
+    return log.gap(
+      stack,
+      at.join('.'),
+      'A reference is built from a value that scrub cannot fill in; keeping placeholder.',
+    );
+  const { fault, current, region = target.region } = reading;
+  if (!fault) return;
+  if (current === undefined && region !== target.region) {
+    throw new CdkwaveError(
+      'SCRUB_CROSS_REGION_SECRET_UNRESOLVED',
+      `${known.shown(reference)} could not be read in its own region (${fault}). Check that it exists there, and that the scrub role may read it.`,
+    );
+  }
+  const what = current === undefined ? reference : `The earlier versions of ${reference}`;
+  const detail = `${what} could not be read (${fault}). Check that it exists, and that the scrub role may read it.`;
+  log.add({ stack, at, kind: 'unresolved', repairable: false, detail });
+}
+
+function reportGaps({ target, log, files }: Examination, view: View): void {
   const { source, problems, compiled } = view;
   const origin = {
     deployed: 'the deployed template',
@@ -240,9 +258,9 @@ function reportGaps({ target, notebook, files }: Examination, view: View): void 
     app: "the app's template",
     remembered: 'the remembered template',
   };
-  notebook.note(`Examined against ${origin[source.origin]}.`);
+  log.note(`Examined against ${origin[source.origin]}.`);
   if (source.stale) {
-    notebook.gap(
+    log.gap(
       target.name,
       'template',
       'The stack was deployed after its template was remembered. Scrub it with its app again.',
@@ -252,12 +270,12 @@ function reportGaps({ target, notebook, files }: Examination, view: View): void 
     const cause = QUOTABLE.exec(message)
       ? message
       : 'Scrub could not work this part of the template out; "cdkwave diff" says why.';
-    notebook.gap(target.name, where, `${cause} A reference here is not looked up; keeping placeholder.`);
+    log.gap(target.name, where, `${cause} A reference here is not looked up; keeping placeholder.`);
   }
   for (const { scope, name } of source.origin === 'deployed' ? [] : unresolvedOutputs(view)) {
     if (own(files.get(scope)?.record.outputs, name) === undefined) continue;
     const detail = 'It holds a value from another stack, which cannot be read now. Deploy that stack, or this one.';
-    notebook.gap(recordName(target.name, scope), `outputs.${name}`, detail);
+    log.gap(recordName(target.name, scope), `outputs.${name}`, detail);
   }
-  for (const warning of compiled.warnings) if (warning.includes('keeping placeholder')) notebook.note(warning);
+  for (const warning of compiled.warnings) if (warning.includes('keeping placeholder')) log.note(warning);
 }

@@ -158,15 +158,15 @@ export class Examiner {
       doubt(`It reads from ${from.name}, which could not be examined. Scrub that stack with its app.`);
       return { value: stored, source };
     }
-    const scrubbed: Json = own(factsOf(stateRecord.parse(file.draft)).outputs, key) ?? stored;
-    const isChanged = valueAt(file.draft, ['outputs', key]) !== undefined && !sameValue(scrubbed, stored);
+    const scrubbed: Json = own(factsOf(stateRecord.parse(file.edited)).outputs, key) ?? stored;
+    const isChanged = valueAt(file.edited, ['outputs', key]) !== undefined && !sameValue(scrubbed, stored);
     if (isChanged && !producer.covered) {
       throw new CdkwaveError(
         'SCRUB_CROSS_STACK_PRODUCER_PLAINTEXT',
         `${consumer.name} reads a value that ${from.name} still stores in plaintext, or with a spliced reference. Scrub ${producer.name} first, or pass --all.`,
       );
     }
-    if (examination.notebook.leavesSplices && stringsIn(scrubbed).flatMap(secretReferencesIn).length > 0)
+    if (examination.log.leavesSplices && stringsIn(scrubbed).flatMap(secretReferencesIn).length > 0)
       doubt(`What it reads from ${from.name} may hold a spliced reference. Deploy that stack, and then this one.`);
     return { value: scrubbed, source };
   }

@@ -25,13 +25,13 @@ function referencesIn(value: Json): string[] {
 
 /** Reports the entries that leak: this stack's, and those of stacks that are gone. The `index` task rewrites them. */
 export function reportEntries(examination: Examination, entries: Entries, { targets, unlisted }: ScrubPlan): void {
-  const { target, files, known, notebook, skipped } = examination;
+  const { target, files, known, log, skipped } = examination;
   const deployed = new Set(targets.filter(({ scopes }) => scopes.length > 0).map(idOf));
   for (const [name, { value, producerStack }] of Object.entries(entries)) {
     const id = idOf({ name: producerStack, region: target.region });
     const isOurs = id === idOf(target);
     if (isOurs ? skipped.includes(scopeIn(producerStack)) : unlisted !== undefined || deployed.has(id)) continue;
-    const output = isOurs ? valueAt(files.get(scopeIn(producerStack))?.draft, ['outputs', name]) : undefined;
+    const output = isOurs ? valueAt(files.get(scopeIn(producerStack))?.edited, ['outputs', name]) : undefined;
     if (output !== undefined && sameValue(output, value)) continue;
 
     const found = stringsIn(value).flatMap((text) => findIn(text, known.needles));
@@ -40,19 +40,19 @@ export function reportEntries(examination: Examination, entries: Entries, { targ
     const entry = { stack: isOurs ? producerStack : target.name, at: ['exports.json', name], kind: 'index' as const };
     const references = [...found.map(({ needle }) => needle.reference), ...stringsIn(output)];
     if (output !== undefined && (found.length > 0 || lagsBehind)) {
-      notebook.add({ ...entry, repairable: true, references });
+      log.add({ ...entry, repairable: true, references });
     } else if (output !== undefined && referencesIn(value).some((each) => !referencesIn(output).includes(each))) {
-      notebook.add({ ...entry, variant: 'splice', repairable: true });
+      log.add({ ...entry, variant: 'splice', repairable: true });
     } else if (found.length > 0) {
       const detail =
         'Its output is gone, and scrub never removes an entry. Deploy its stack, or delete the index, which is rebuilt.';
-      notebook.add({ ...entry, repairable: false, references, detail });
+      log.add({ ...entry, repairable: false, references, detail });
     } else if (
       isOurs &&
       output === undefined &&
       own(files.get(scopeIn(producerStack))?.record.outputs, name) !== undefined
     ) {
-      notebook.note(`The exports index keeps its entry for the dropped key ${name} until the next deploy.`);
+      log.note(`The exports index keeps its entry for the dropped key ${name} until the next deploy.`);
     }
   }
 }

@@ -5,8 +5,8 @@ import { own, parseJson, sameValue } from '../contract/json';
 import { runIdOf, type ScrubInput, scrubRunKeys } from '../contract/scrub';
 import { update } from '../store/objects';
 import { type Entries, indexFile } from './exports';
-import { gather, wantsIndex } from './gather';
 import { emptyTarget } from './inventory';
+import { readOutcomes, wantsIndex } from './outcomes';
 import { type IndexOutcome, readPlan, scopeIn } from './plan';
 import { forgetPurge, owedPurge, owePurge, purge } from './purge';
 import { formattedLike, readRecord } from './records';
@@ -20,7 +20,7 @@ export async function indexTask(given: ScrubServices, input: ScrubInput): Promis
   if (!plan || plan.options.dryRun || given.execution.RedriveCount) return { regions: 0 };
   const services = servicesFor(given, plan);
   const regions = new Map<string, { producers: Set<string>; isExamined: boolean }>();
-  for (const outcome of await gather(services.runs, runId, plan)) {
+  for (const outcome of await readOutcomes(services.runs, runId, plan)) {
     const region = plan.targets[outcome.target]?.region ?? '';
     const work = regions.get(region) ?? { producers: new Set(), isExamined: false };
     regions.set(region, work);

@@ -45,17 +45,16 @@ export async function readJournals(services: ScrubServices, target: Target, scop
 
 /** A journal is never rewritten: a rollback has to send exactly what it holds. */
 export function reportJournal(examination: Examination, { stack, isForeign, content }: JournalFile): void {
-  const { known, notebook, liveNeedles, literals, files } = examination;
+  const { known, log, liveNeedles, literals, files } = examination;
   const place = 'rollback-journal.json';
-  if (content === undefined)
-    return notebook.gap(stack, place, 'It is damaged. Restore an earlier version, or delete it.');
-  const stored = isForeign ? [...files.values()].flatMap(({ draft }) => stringsIn(draft)) : [];
+  if (content === undefined) return log.gap(stack, place, 'It is damaged. Restore an earlier version, or delete it.');
+  const stored = isForeign ? [...files.values()].flatMap(({ edited }) => stringsIn(edited)) : [];
   const noEcho = stored.flatMap((text) => sealedIn(text, known)).filter(({ text }) => text.length >= SHORTEST_MATCH);
   const names = physicalIdsIn(content).join('\n');
   const needles = [...liveNeedles, ...noEcho].filter(({ plaintext }) => !names.includes(plaintext));
   const found = stringsIn(content).flatMap((text) => (literals.has(text) ? [] : findIn(text, needles)));
   if (found.length === 0) return;
-  notebook.add({
+  log.add({
     stack,
     at: [place],
     kind: 'journal',

@@ -54,7 +54,7 @@ function credentialsIn(secret: string): string[] {
 }
 
 /** The secrets of one stack. They live in memory alone. */
-export class Known {
+export class KnownSecrets {
   /** Longest first. */
   needles: Needle[] = [];
   readonly readings = new Map<string, Reading>();
@@ -132,11 +132,11 @@ export class Known {
   }
 
   /** A text as a deploy stores it: public parameters are filled in, and what may be one is a hole. */
-  settled(text: string): string {
+  asStored(text: string): string {
     return mapReferences(text, (reference) => {
       const wrapped = unwrap(reference);
       if (wrapped) {
-        const inner = this.settled(wrapped.text);
+        const inner = this.asStored(wrapped.text);
         if (hasReference(inner)) return wrap(wrapped.wrapper, inner);
         return inner.includes(HOLE) ? HOLE : encodeAs(wrapped.wrapper, inner);
       }

@@ -1,6 +1,5 @@
 import { refuseRedrive } from '../apply/services';
 import { topLevelOf } from '../contract/address';
-import { CONTRACT_VERSION } from '../contract/control-plane';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
 import {
@@ -13,22 +12,22 @@ import {
   scrubRunKeys,
 } from '../contract/scrub';
 import { dependenciesAmong, tiersOf } from '../plan/stack-order';
-import { putOnce } from '../store/objects';
-import { readUpload } from '../store/upload';
+import { putFirst, putOnce } from '../store/objects';
+import { readUpload, refuseOtherAccount, refuseOtherContract } from '../store/upload';
 import { emptyTarget, takeInventory } from './inventory';
 import { writeCatalogs } from './kept/catalog';
 import { type BucketListings, cannotList, coversBucket, listBuckets } from './listings';
-import { idOf, isGone, readPlan, type ScrubPlan, type Target } from './plan';
+import { idOf, isGone, type ScrubPlan, scrubPlan, type Target } from './plan';
 import { concludeEarly, concludeRepeat } from './report';
 import type { ScrubServices } from './services';
 import { surveyOf } from './survey';
 
 export const BATCH_SIZE = 25;
-/** A longer chain shares the last wave. That is safe, because a consumer works out its producers' scrubbed values. */
+/** A longer chain shares the last tier. That is safe, because a consumer works out its producers' scrubbed values. */
 export const MOST_TIERS = 40;
 const CLOCK_SKEW_MS = 60_000;
 
-/** The `list` task: accepts a request or refuses it, and cuts its stacks into waves of batches. */
+/** The `list` task: accepts a request or refuses it, and cuts its stacks into tiers of batches. */
 export async function listTask(services: ScrubServices, input: ScrubInput): Promise<ScrubListed> {
   const { contract } = input;
   const runId = runIdOf(services, input);
@@ -42,9 +41,8 @@ export async function listTask(services: ScrubServices, input: ScrubInput): Prom
     const request = await requestOf(services, runId, input);
     const listings = await listBuckets(services, request);
     const plan = await planFor(services, runId, request, listings);
-    const isFirst = await putOnce(services.runs, scrubRunKeys.plan(runId), JSON.stringify(plan));
-    const stored = isFirst ? plan : await readPlan(services.runs, runId);
-    if (stored?.startedAt !== plan.startedAt) return { contract, runId, waves: [] };
+    const stored = await putFirst(services.runs, scrubRunKeys.plan(runId), plan, scrubPlan);
+    if (stored.startedAt !== plan.startedAt) return { contract, runId, waves: [] };
     await writeCatalogs(services, runId, stored, listings);
     return { contract, runId, waves: stored.waves };
   } catch (error) {
@@ -54,7 +52,7 @@ export async function listTask(services: ScrubServices, input: ScrubInput): Prom
   }
 }
 
-/** The run that does this work. Scheduler delivers at least once, and two sweeps would find each other's locks. */
+/** Gives the id of the run that is to do this sweep. The schedule may start one twice, and only the first goes on. */
 async function claimSweep({ runs, execution }: ScrubServices, runId: string, { sweep }: ScrubInput): Promise<string> {
   const dueMs = Date.parse(sweep?.due ?? '');
   // A claim on a night that is still to come would silence that night's sweep.
@@ -65,12 +63,7 @@ async function claimSweep({ runs, execution }: ScrubServices, runId: string, { s
 
 async function requestOf(services: ScrubServices, runId: string, input: ScrubInput): Promise<ScrubRequest> {
   const { contract, sweep } = input;
-  if (contract !== CONTRACT_VERSION) {
-    const remedy =
-      contract > CONTRACT_VERSION ? 'Run "cdkwave bootstrap" to upgrade the control plane.' : 'Upgrade the CLI.';
-    const message = `The request speaks contract ${contract}, and the control plane ${CONTRACT_VERSION}. ${remedy}`;
-    throw new CdkwaveError('VERSION_MISMATCH', message);
-  }
+  refuseOtherContract(contract, 'The request');
   if (sweep) {
     const options = { all: true, fail: true, dryRun: sweep.dryRun };
     return scrubRequest.parse({ contract, command: 'scrub', requester: 'the nightly sweep', options });
@@ -86,10 +79,7 @@ async function requestOf(services: ScrubServices, runId: string, input: ScrubInp
       const message = `${name} is a nested stack. Name its top-level stack, ${topLevelOf(name)}, which covers it.`;
       throw new CdkwaveError('REQUEST_INVALID', message);
     }
-    if (account !== ours) {
-      const message = `${name} is for account ${account}, and this control plane serves only ${ours}. Use that account's credentials.`;
-      throw new CdkwaveError('WRONG_ACCOUNT', message);
-    }
+    refuseOtherAccount(name, account, ours);
   }
   return request;
 }
@@ -101,13 +91,40 @@ async function planFor(
   listings: BucketListings,
 ): Promise<ScrubPlan> {
   const { requester, options, parameters, stacks } = request;
-  const { region: home, account: ours } = services.settings;
+  const { region: home } = services.settings;
   const regionOf = (name: string): string => stacks.find((stack) => stack.name === name)?.region ?? home;
   const { state: keys, deleted, unlisted } = listings;
   const targets = await takeInventory(services, { keys, deleted }, regionOf);
   if (coversBucket(request)) for (const target of targets) target.covered = true;
 
-  const matches = stacks.map(({ name, region, account = ours, uploaded, selected, malformedTree }, place) => {
+  const matches = matchRequested(services, request, targets, unlisted);
+  const covered = targets.filter((target) => target.covered);
+  if (covered.filter((target) => !isGone(target)).length > MAX_SCRUB_STACKS) {
+    throw new CdkwaveError('REQUEST_INVALID', `One scrub covers at most ${MAX_SCRUB_STACKS} stacks. Name fewer.`);
+  }
+
+  const producers = new Map(covered.map((target): [Target, string[]] => [target, []]));
+  // A dry run writes nothing, so its order does not matter, and it is spared a read of every record.
+  if (!options.dryRun && covered.length > 1) {
+    addDeclaredProducers(producers, request, matches);
+    for (const entry of await surveyOf(services, runId, targets)) {
+      const reader = targets[entry.target];
+      if (reader) producers.get(reader)?.push(...entry.producers);
+    }
+  }
+  const { StartTime: startedAt } = services.execution;
+  return { requester, options, parameters, startedAt, unlisted, targets, ...inBatches(targets, producers) };
+}
+
+/** The targets that each stack of the request stands for. It marks them, and adds one for a stack that has no files. */
+function matchRequested(
+  { settings }: ScrubServices,
+  { stacks }: ScrubRequest,
+  targets: Target[],
+  unlisted?: string,
+): Target[][] {
+  const { region: home, account: ours } = settings;
+  return stacks.map(({ name, region, account = ours, uploaded, selected, malformedTree }, place) => {
     if (account !== ours) return [];
     const found = targets.filter((target) => target.name === name && target.region === (region ?? target.region));
     if (found.length === 0 && selected) {
@@ -124,25 +141,14 @@ async function planFor(
     }
     return found;
   });
-  const covered = targets.filter((target) => target.covered);
-  if (covered.filter((target) => !isGone(target)).length > MAX_SCRUB_STACKS) {
-    throw new CdkwaveError('REQUEST_INVALID', `One scrub covers at most ${MAX_SCRUB_STACKS} stacks. Name fewer.`);
-  }
+}
 
-  const producers = new Map(covered.map((target): [Target, string[]] => [target, []]));
-  // A dry run writes nothing, so its order does not matter, and it is spared a read of every record.
-  if (!options.dryRun && covered.length > 1) {
-    stacks.forEach(({ dependencies }, place) => {
-      const before = dependencies.flatMap((other) => matches[other] ?? []).map(idOf);
-      for (const target of matches[place] ?? []) producers.get(target)?.push(...before);
-    });
-    for (const entry of await surveyOf(services, runId, targets)) {
-      const reader = targets[entry.target];
-      if (reader) producers.get(reader)?.push(...entry.producers);
-    }
-  }
-  const { StartTime: startedAt } = services.execution;
-  return { requester, options, parameters, startedAt, unlisted, targets, ...inBatches(targets, producers) };
+/** Puts each stack after those that the app deploys before it. */
+function addDeclaredProducers(producers: Map<Target, string[]>, { stacks }: ScrubRequest, matches: Target[][]): void {
+  stacks.forEach(({ dependencies }, place) => {
+    const before = dependencies.flatMap((other) => matches[other] ?? []).map(idOf);
+    for (const target of matches[place] ?? []) producers.get(target)?.push(...before);
+  });
 }
 
 function inBatches(targets: Target[], producers: Map<Target, string[]>): Pick<ScrubPlan, 'batches' | 'waves'> {
@@ -154,18 +160,18 @@ function inBatches(targets: Target[], producers: Map<Target, string[]>): Pick<Sc
     if (target.legacy && hasRegional.has(idOf(target))) return { offers: [], reads: [...reads, idOf(target)] };
     return { offers: [idOf(target)], reads };
   });
-  const levels = tiersOf(
+  const tiers = tiersOf(
     dependenciesAmong(
       targets.map((target) => ({ ...target, dependencies: [] })),
       links,
     ),
   );
   const batches: number[][] = [];
-  const waves = [...levels.slice(0, MOST_TIERS - 1), levels.slice(MOST_TIERS - 1).flat()].map((level) => {
-    const members = level.filter((index) => targets[index]?.covered);
+  const waves = [...tiers.slice(0, MOST_TIERS - 1), tiers.slice(MOST_TIERS - 1).flat()].map((tier) => {
+    const members = tier.filter((index) => targets[index]?.covered);
     const numbers: number[] = [];
     while (members.length > 0) numbers.push(batches.push(members.splice(0, BATCH_SIZE)) - 1);
     return numbers;
   });
-  return { batches, waves: waves.filter((wave) => wave.length > 0) };
+  return { batches, waves: waves.filter((tier) => tier.length > 0) };
 }

@@ -1,12 +1,14 @@
 import * as z from 'zod';
 import { CdkwaveError } from '../contract/errors';
 import { type Finding, finding, scrubStateKeys } from '../contract/scrub';
-import { Conflict, urlOf } from '../store/objects';
+import { unlessConflict, urlOf } from '../store/objects';
 import { nameOf, type ScrubServices } from './services';
 
 const marker = z.object({
-  /** The newest version that holds the leak. It goes, with all before it, and nothing written later does.
-   * Absent when the versions could not be listed: all but the current one then go. */
+  /**
+   * The newest version that holds the leak. It is deleted with all before it, and no later one is. Absent when the
+   * versions could not be listed, and then all but the current one are deleted.
+   */
   through: z.string().optional(),
   findings: z.array(finding),
 });
@@ -62,8 +64,6 @@ export function survives({ state }: ScrubServices, key: string, cause: unknown):
 }
 
 export async function forgetPurge({ state }: ScrubServices, { key, etag }: Purge): Promise<void> {
-  await state.objects.delete(scrubStateKeys.purge(key), etag).catch((error: unknown) => {
-    // Another scrub owes a later one.
-    if (!(error instanceof Conflict)) throw error;
-  });
+  // A conflict means that another scrub has since noted a later purge, whose marker must stay.
+  await unlessConflict(state.objects.delete(scrubStateKeys.purge(key), etag));
 }

@@ -15,7 +15,7 @@ export interface RecordFile {
   /** Validated, and never changed. */
   record: StateRecord;
   /** What scrub edits: the file's own JSON, with its key order and every field that we do not know. */
-  draft: JsonObject;
+  edited: JsonObject;
 }
 
 export function keyOf({ keys }: StateBucket, { name, region, legacy }: Target, scope: string): string {
@@ -27,8 +27,8 @@ export async function readRecord(state: StateBucket, target: Target, scope: stri
   const stored = await state.objects.get(key);
   if (!stored) return undefined;
   const record = state.parse(key, stored.body, stateRecord);
-  const draft = parseJson(stored.body) as JsonObject;
-  return { scope, name: recordName(target.name, scope), key, ...stored, record, draft };
+  const edited = parseJson(stored.body) as JsonObject;
+  return { scope, name: recordName(target.name, scope), key, ...stored, record, edited };
 }
 
 /** A stack's records by scope, parents first: those that were listed, and those that its rows lead to. */
@@ -48,8 +48,8 @@ export async function readRecords(state: StateBucket, target: Target): Promise<M
   return new Map(files.sort((a, b) => (a.scope < b.scope ? -1 : 1)).map((file) => [file.scope, file]));
 }
 
-export function isChanged({ body, draft }: RecordFile): boolean {
-  return JSON.stringify(draft) !== JSON.stringify(parseJson(body));
+export function isChanged({ body, edited }: RecordFile): boolean {
+  return JSON.stringify(edited) !== JSON.stringify(parseJson(body));
 }
 
 /** `value` as text, indented and ended as `original` is. */

@@ -14,9 +14,9 @@ import {
   scrubRunKeys,
   type ScrubStatus,
 } from '../contract/scrub';
-import { getJson, putOnce } from '../store/objects';
+import { getJson, putFirst } from '../store/objects';
 import { CANCELLED, isCancelled } from './cancellation';
-import { gather, wantsIndex } from './gather';
+import { readOutcomes, wantsIndex } from './outcomes';
 import { idOf, type IndexOutcome, indexOutcome, isGone, type Outcome, readPlan, type ScrubPlan } from './plan';
 import type { ScrubServices } from './services';
 import { isGap, linesFor, summaryOf } from './wording';
@@ -40,7 +40,7 @@ export async function reportTask(services: ScrubServices, input: ScrubInput): Pr
   }
   const { options } = plan;
   const [outcomes, indexes] = await Promise.all([
-    gather(runs, runId, plan),
+    readOutcomes(runs, runId, plan),
     options.dryRun ? {} : getJson(runs, scrubRunKeys.index(runId), indexOutcome),
   ]);
   const stacks = outcomes
@@ -85,7 +85,7 @@ export function concludeRepeat(services: ScrubServices, runId: string, first: st
   return conclude(services, runId, { exitCode: 0, scrub: { sweep: true, stacks: [], rotate: [], summary } });
 }
 
-/** The first result that is written stands. */
+/** Writes the scrub's result, unless it has one already. */
 async function conclude(
   { runs, clock, execution }: ScrubServices,
   runId: string,
@@ -93,10 +93,7 @@ async function conclude(
 ): Promise<ScrubEnded> {
   const times = { startedAt: execution.StartTime, finishedAt: new Date(clock.now()).toISOString() };
   const result: ScrubResult = { runId, ...outcome, stacks: [], ...times };
-  const key = runKeys.result(runId);
-  const { exitCode, scrub } = (await putOnce(runs, key, JSON.stringify(result)))
-    ? result
-    : ((await getJson(runs, key, scrubResult)) ?? result);
+  const { exitCode, scrub } = await putFirst(runs, runKeys.result(runId), result, scrubResult);
   return { succeeded: exitCode === 0, noteworthy: exitCode !== 0 || !scrub.stacks.every(isQuiet) };
 }
 

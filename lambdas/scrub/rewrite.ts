@@ -24,32 +24,32 @@ import type { RecordFile } from './records';
 import { Splices } from './splices';
 import { byValue, findIn, sealedIn } from './text';
 import type { View } from './view';
-import { type Ground, type Rules, Walk } from './walk';
+import { type Rules, Walk, type WalkContext } from './walk';
 
 const READ_NAMES = ['exportName', 'outputName', 'sourceStack'];
 
-/** Scrubs the drafts of a stack's records. It makes no call. */
+/** Scrubs the edited copies of a stack's records. It makes no call. */
 export class Rewriter {
   readonly liveNeedles: Needle[];
   private readonly rows = new Map<string, ResourceRecord | undefined>();
   private readonly splices: Splices;
 
   constructor(
-    private readonly ground: Ground,
+    private readonly context: WalkContext,
     private readonly files: Map<string, RecordFile>,
     private readonly view: View,
     private readonly keptChanges: Map<string, JsonObject>,
   ) {
     const rows = [...files.values()].flatMap(({ record }) => Object.values(record.resources));
     const names = rows.map((row) => `${physicalIdOf(row)}\n${row.cdkwave?.ref}`).join('\n');
-    this.liveNeedles = ground.known.needlesBut(names);
-    this.splices = new Splices(ground, [...files.values()]);
+    this.liveNeedles = context.known.needlesBut(names);
+    this.splices = new Splices(context, [...files.values()]);
   }
 
   rewrite(file: RecordFile): void {
     for (const logicalId of Object.keys(file.record.resources)) this.row(addressIn(file.scope, logicalId));
-    for (const section of ['orphans', 'supersededResources']) this.leftBehind(file, file.draft[section], [section]);
-    const walk = new Walk(this.ground, file.name, file.draft, [], { format: FORMAT });
+    for (const section of ['orphans', 'supersededResources']) this.leftBehind(file, file.edited[section], [section]);
+    const walk = new Walk(this.context, file.name, file.edited, [], { format: FORMAT });
     this.outputs(file, walk);
     this.parameters(file, walk);
     this.readNames(file);
@@ -60,7 +60,7 @@ export class Rewriter {
     if (this.rows.has(address)) return this.rows.get(address);
     const file = this.files.get(scopeOf(address));
     const at = ['resources', logicalIdOf(address)];
-    const row = valueAt(file?.draft, at);
+    const row = valueAt(file?.edited, at);
     this.rows.set(address, undefined);
     if (!file || !isObject(row)) return undefined;
     const outputs = mapValues(own(this.view.compiled.scopes, address)?.outputs ?? {}, ({ value }) => value);
@@ -84,7 +84,7 @@ export class Rewriter {
       return;
     }
     const expected = typeof logicalId === 'string' ? this.propertiesOf(addressIn(file.scope, logicalId)) : undefined;
-    const needles = this.ground.known.needles.filter(({ descriptive }) => !descriptive);
+    const needles = this.context.known.needles.filter(({ descriptive }) => !descriptive);
     this.scrubRow(file, node, at, { expected, unknown: 'seal', needles, thorough: true });
   }
 
@@ -94,32 +94,36 @@ export class Rewriter {
     at: JsonPath,
     { expected, outputs, ...rules }: Rules & { expected?: Json; outputs?: Json },
   ): void {
-    const walk = new Walk(this.ground, file.name, row, at);
+    const walk = new Walk(this.context, file.name, row, at);
     const isLive = at[0] === 'resources';
     if (row.properties) {
       const healed = isLive ? this.splices.healCopies(walk, row.properties, expected, ['properties']) : row.properties;
       row.properties = walk.scrub(healed, expected, ['properties'], rules);
     }
     const mayBeEdited = isLive && !outputs && this.view.source.origin !== 'deployed';
-    if (mayBeEdited) markOutdated(walk, row, this.ground.known.sealer);
+    if (mayBeEdited) markOutdated(walk, row, this.context.known.sealer);
     const attempted = valueAt(row, ['cdkwave', 'attempted']);
     if (isObject(attempted) && attempted.properties) {
       const path = ['cdkwave', 'attempted', 'properties'];
       attempted.properties = walk.scrub(attempted.properties, expected, path, { ...rules, unknown: 'leave' });
     }
+    this.scrubReturned(walk, row, at, rules, outputs);
+  }
 
-    // What AWS returned is held against the resource's own properties, and searched for what those held.
+  /** Attributes and observed properties came from AWS. They are also searched for what the row's own properties held. */
+  private scrubReturned(walk: Walk, row: JsonObject, at: JsonPath, rules: Rules, outputs: Json | undefined): void {
     const { properties } = reveal(row as ResourceRecord);
     const name = physicalIdOf(row as ResourceRecord) ?? '';
     const echoes = [
       ...walk.hits.map((hit): Needle => ({ ...hit, plaintext: hit.text })),
-      ...stringsIn(properties).flatMap((text) => sealedIn(text, this.ground.known)),
+      ...stringsIn(properties).flatMap((text) => sealedIn(text, this.context.known)),
     ];
-    const isPrivate = ({ text }: Needle): boolean => text.length >= SHORTEST_MATCH && !this.ground.known.isPublic(text);
+    const isPrivate = ({ text }: Needle): boolean =>
+      text.length >= SHORTEST_MATCH && !this.context.known.isPublic(text);
     const needles = [...rules.needles, ...echoes.filter(isPrivate)]
       .filter(({ plaintext }) => !name.includes(plaintext))
       .sort((a, b) => b.text.length - a.text.length);
-    if (!outputs) this.splices.healReturned(walk, row, isLive);
+    if (!outputs) this.splices.healReturned(walk, row, at[0] === 'resources');
     else if (row.attributes) row.attributes = this.splices.healCopies(walk, row.attributes, outputs, ['attributes']);
     if (at[0] === 'orphans') this.reportName(walk, row, name);
     if (row.attributes) {
@@ -136,7 +140,7 @@ export class Rewriter {
 
   /** The id has to stay, and a reference in the attributes that repeat it would name another resource after a rotation. */
   private reportName(walk: Walk, { attributes }: JsonObject, name: string): void {
-    const inName = this.ground.known.needles.filter((each) => each.isTelling && name.includes(each.plaintext));
+    const inName = this.context.known.needles.filter((each) => each.isTelling && name.includes(each.plaintext));
     mapStrings(attributes ?? null, (text, path) => {
       const references = findIn(text, inName).map(({ needle }) => needle.reference);
       const at = ['attributes', ...path];
@@ -145,17 +149,17 @@ export class Rewriter {
     });
   }
 
-  private outputs({ scope, draft }: RecordFile, walk: Walk): void {
-    if (!isObject(draft.outputs)) return;
+  private outputs({ scope, edited }: RecordFile, walk: Walk): void {
+    if (!isObject(edited.outputs)) return;
     const compiled = own(this.view.compiled.scopes, scope);
     const declared = outputExpressions(compiled);
-    draft.outputs = mapValues(draft.outputs, (stored, key) => {
+    edited.outputs = mapValues(edited.outputs, (stored, key) => {
       const expression = compiled ? own(declared, key) : null;
       const expected = expression === undefined ? undefined : this.expected(expression);
       const value = this.splices.healCopies(walk, stored, expected, ['outputs', key]);
       return expression === undefined
         ? walk.scrub(value, undefined, ['outputs', key], {
-            needles: this.ground.known.needles,
+            needles: this.context.known.needles,
             unknown: 'leave',
             thorough: true,
           })
@@ -167,25 +171,25 @@ export class Rewriter {
   }
 
   /** A parameter that was deployed in the clear, and that the app has since made `NoEcho`. */
-  private parameters({ name: stack, draft }: RecordFile, walk: Walk): void {
-    const parameters = valueAt(draft, ['cdkwave', 'parameters']);
+  private parameters({ name: stack, edited }: RecordFile, walk: Walk): void {
+    const parameters = valueAt(edited, ['cdkwave', 'parameters']);
     if (!isObject(parameters)) return;
     for (const name of this.view.noEcho) {
       const value = own(parameters, name);
       if (typeof value !== 'string' || value === MASK) continue;
-      const text = sealLiterals(value, this.ground.known.sealer) as string;
+      const text = sealLiterals(value, this.context.known.sealer) as string;
       if (text === value) continue;
       const at = ['cdkwave', 'parameters', name];
       parameters[name] = walk.conceal(text, at);
-      this.ground.notebook.add({ stack, at, kind: 'no-echo', repairable: true });
+      this.context.log.add({ stack, at, kind: 'no-echo', repairable: true });
     }
   }
 
   /** Only a current value can be replaced: the reference would make any other the name of a different export. */
-  private readNames({ name: stack, draft }: RecordFile): void {
-    const { known, notebook, sources } = this.ground;
+  private readNames({ name: stack, edited }: RecordFile): void {
+    const { known, log, sources } = this.context;
     for (const section of ['imports', 'outputReads']) {
-      for (const [index, read] of (Array.isArray(draft[section]) ? draft[section] : []).entries()) {
+      for (const [index, read] of (Array.isArray(edited[section]) ? edited[section] : []).entries()) {
         for (const field of READ_NAMES) {
           const text = isObject(read) ? read[field] : undefined;
           if (!isObject(read) || typeof text !== 'string' || sources.includes(text) || this.view.readNames.has(text))
@@ -195,7 +199,7 @@ export class Rewriter {
           const repairable = found.every(({ kind }) => kind === 'secret');
           if (repairable) read[field] = byValue(text, known.needles, known, true).text;
           const references = found.map(({ reference }) => reference);
-          notebook.add({ stack, at: [section, index, field], kind: 'read-name', repairable, references });
+          log.add({ stack, at: [section, index, field], kind: 'read-name', repairable, references });
         }
       }
     }
@@ -207,8 +211,8 @@ export class Rewriter {
   }
 
   private expected(expression: Json): Json {
-    const { known } = this.ground;
+    const { known } = this.context;
     const value = expectationOf(expression, (address) => this.row(address), known.sealer);
-    return mapStrings(value, (text) => known.settled(text));
+    return mapStrings(value, (text) => known.asStored(text));
   }
 }

@@ -1,12 +1,12 @@
 import type { Services } from '../apply/services';
-import type { ControlServices } from '../approval/services';
+import type { DecisionServices } from '../approval/decisions';
 import type { Clients } from '../aws/clients';
 import { CdkwaveError, errorFields, type Failure } from '../contract/errors';
 import type { Vault } from '../store/vault';
 import type { Versions } from '../store/versions';
 
 /** What scrub's tasks work with, for one invocation. */
-export interface ScrubServices extends Services, Pick<ControlServices, 'statusOf'> {
+export interface ScrubServices extends Services, Pick<DecisionServices, 'statusOf'> {
   /** Of the state bucket. */
   versions: Versions;
   clients: Clients;

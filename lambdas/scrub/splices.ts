@@ -7,7 +7,7 @@ import { reveal } from '../store/masking';
 import { opened } from '../template/secret-text';
 import { HOLE, referencesInText } from './known';
 import type { RecordFile } from './records';
-import type { Ground, Walk } from './walk';
+import type { Walk, WalkContext } from './walk';
 
 const REMEDY =
   "Deploy the stack, which asks AWS for the real text. A custom resource's Data changes only when it is updated.";
@@ -22,7 +22,7 @@ export class Splices {
   private readonly healed = new Map<string, string>();
 
   constructor(
-    private readonly ground: Ground,
+    private readonly context: WalkContext,
     files: RecordFile[],
   ) {
     this.rows = files.flatMap(({ record }) => Object.values(record.resources).map((row) => reveal(row)));
@@ -54,7 +54,7 @@ export class Splices {
     if (row.observedProperties) {
       row.observedProperties = mapStrings(row.observedProperties, (text, path) => {
         const beside = stringsIn(own(record.properties, String(path[0]))).flatMap(referencesInText);
-        const byPlace = fillsByPlace(text, this.ground.known.env);
+        const byPlace = fillsByPlace(text, this.context.known.env);
         const astray = secretReferencesIn(text).filter((each) => !beside.includes(each) || byPlace.has(each));
         return declared.includes(text) ? text : heal(text, astray, ['observedProperties', ...path]);
       });
@@ -80,7 +80,7 @@ export class Splices {
 
   /** What a stored text reads without its splices. */
   private actualOf(text: string, wanted: string | undefined): string {
-    const { known, sources } = this.ground;
+    const { known, sources } = this.context;
     // A literal in place of the reference is an edit, and may spell the secret out.
     if (wanted !== undefined && !wanted.includes(HOLE) && !sources.includes(wanted)) {
       const fills = [...(fillsBetween(text, opened(wanted, known.sealer)) ?? [])];
@@ -90,7 +90,7 @@ export class Splices {
       if (fills.some(([reference, value]) => value !== reference) && fills.every(fits)) return wanted;
     }
     const copied = [...this.healed].reduce((each, [spliced, actual]) => each.replaceAll(spliced, () => actual), text);
-    const byPlace = [...fillsByPlace(copied, this.ground.known.env)].filter(
+    const byPlace = [...fillsByPlace(copied, this.context.known.env)].filter(
       ([reference, value]) => !wanted?.includes(reference) && known.valuesOf(reference).includes(value),
     );
     return filled(copied, new Map(byPlace));
@@ -98,7 +98,7 @@ export class Splices {
 
   /** What a reference stood for, as it may be stored. Of several versions, only its place in an ARN can tell which. */
   private provenFill(reference: string, text: string): string | undefined {
-    const { known } = this.ground;
+    const { known } = this.context;
     const values = known.valuesOf(reference);
     const [value = ''] = values;
     if (this.neverChanged(reference)) return this.isPublic(value) ? value : known.sealer.seal(value);
@@ -106,22 +106,22 @@ export class Splices {
   }
 
   private standsForPublicText(reference: string, text: string): boolean {
-    const { known } = this.ground;
+    const { known } = this.context;
     return (
       fillsByPlace(text, known.env).has(reference) || known.valuesOf(reference).some((each) => this.isPublic(each))
     );
   }
 
   private isPublic(value: string): boolean {
-    return this.ground.known.isPublic(value) || this.rows.some(({ physicalId }) => String(physicalId).includes(value));
+    return this.context.known.isPublic(value) || this.rows.some(({ physicalId }) => String(physicalId).includes(value));
   }
 
   private neverChanged(reference: string): boolean {
-    const { current, earlier = [], fault } = this.ground.known.readings.get(reference) ?? {};
+    const { current, earlier = [], fault } = this.context.known.readings.get(reference) ?? {};
     return current !== undefined && earlier.length === 0 && fault === undefined;
   }
 
-  /** A deploy knows a copy by the spliced attribute, so that has to stay while any copy that scrub cannot heal may. */
+  /** Whether every copy of a spliced attribute can be healed too. If not it stays, because a deploy finds copies by it. */
   private copiesCanFollow(reference: string, source: ResourceRecord): boolean {
     const texts = this.rows
       .filter(

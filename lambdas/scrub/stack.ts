@@ -8,9 +8,9 @@ import { type Cancellation, CANCELLED } from './cancellation';
 import type { Examination } from './examine';
 import type { Examiner } from './examiner';
 import { reportEntries } from './exports';
+import { distinct } from './finding-log';
 import { type JournalFile, readJournals, reportJournal } from './journals';
 import { KeptFiles } from './kept/kept-files';
-import { distinct } from './notebook';
 import { isGone, type Outcome, type Target } from './plan';
 import { forgetPurge, owedPurge, owePurge, purge, type Purge } from './purge';
 import { formattedLike, isChanged, keyOf, readRecord, type RecordFile } from './records';
@@ -74,7 +74,7 @@ export class StackScrub {
     return this.guarded(() => this.repair());
   }
 
-  /** Earlier versions are for recovery until the current ones are known to be sound. */
+  /** `--purge-history` applies only to a stack that was examined in full. Any other may need its earlier versions. */
   private get purgesHistory(): boolean {
     return this.examiner.plan.options.purgeHistory && ['examined', 'not-deployed'].includes(this.outcome.state);
   }
@@ -107,7 +107,7 @@ export class StackScrub {
     return scrubRunKeys.repairs(this.examiner.runId, this.place);
   }
 
-  /** One that the examination met, and that let the rest of the stack be scrubbed. */
+  /** A refusal that the examination met, and that let the rest of the stack be scrubbed. */
   private get refusal(): Outcome['failure'] {
     return this.outcome.state === 'refused' ? this.outcome.failure : undefined;
   }
@@ -131,10 +131,10 @@ export class StackScrub {
     this.outcome = { ...this.outcome, state: 'busy', failure: { code: 'LOCK_TIMEOUT', message } };
   }
 
-  /** What only the stack's own scrub needs, and not its consumers'. */
+  /** Adds the checks that a stack's readers do not need of its examination, and sets the outcome. */
   private async complete(examination: Examination, journals: JournalFile[]): Promise<void> {
     const { examiner, target } = this;
-    const { files, views, notebook, refusals, skipped } = examination;
+    const { files, views, log, refusals, skipped } = examination;
     const isExamined = files.size > 0 ? views.length > 0 : views.length > 0 || !journals.some((each) => each.isForeign);
     if (isExamined) {
       for (const file of files.values())
@@ -149,7 +149,7 @@ export class StackScrub {
       }
     }
     const state = refusals[0] ? 'refused' : !isExamined ? 'not-examined' : files.size > 0 ? 'examined' : 'not-deployed';
-    const { findings, notes } = notebook;
+    const { findings, notes } = log;
     this.outcome.asDeployed = examination.asDeployed;
     this.outcome = { ...this.outcome, state, failure: refusals[0] && safeFailure(refusals[0]), findings, notes };
   }
@@ -172,7 +172,7 @@ export class StackScrub {
       }
       const examination = await examiner.again({ ...target, journals: journals.length > 0 ? [''] : [] });
       await this.complete(examination, journals);
-      await this.commit(examination);
+      await this.writeRecords(examination);
       if (this.purgesHistory) await this.kept.deleteUnused(examination, journals);
     } finally {
       const etag = await lock.held();
@@ -180,7 +180,8 @@ export class StackScrub {
     }
   }
 
-  private async commit(examination: Examination): Promise<void> {
+  /** Writes the records that changed, each after a marker for the purge of its earlier versions. */
+  private async writeRecords(examination: Examination): Promise<void> {
     const { services, target } = this;
     const owed = await this.owed(examination);
     const repaired = (findings: Finding[]): Finding[] =>
@@ -202,7 +203,12 @@ export class StackScrub {
       this.repairs.push(...repaired(findings));
     }
     if (owed.size > 0) await this.noteRepairs();
+    await this.purgeAll(owed);
+  }
 
+  /** Deletes the earlier versions of the records that were rewritten. One that fails does not stop the others. */
+  private async purgeAll(owed: Map<string, Purge>): Promise<void> {
+    const { services } = this;
     const faults: unknown[] = [];
     for (const [scope, each] of owed) {
       try {
@@ -217,17 +223,17 @@ export class StackScrub {
   }
 
   /** A version 1 record moves to its region's key, unless a record of other resources is there. */
-  private async store({ key, etag, body, draft }: RecordFile): Promise<void> {
+  private async store({ key, etag, body, edited }: RecordFile): Promise<void> {
     const { state } = this.services;
-    const text = formattedLike(body, draft);
-    const ids = (record: typeof draft | undefined): typeof draft =>
+    const text = formattedLike(body, edited);
+    const ids = (record: typeof edited | undefined): typeof edited =>
       mapValues(isObject(record?.resources) ? record.resources : {}, (row) =>
         isObject(row) ? (row.physicalId ?? null) : null,
       );
     const moved =
       this.target.legacy &&
       ((await putOnce(state.objects, state.keys.state(this.target), text)) ||
-        sameValue(ids(draft), ids((await readRecord(state, { ...this.target, legacy: false }, ''))?.draft)));
+        sameValue(ids(edited), ids((await readRecord(state, { ...this.target, legacy: false }, ''))?.edited)));
     if (!moved) {
       await state.objects.put(key, text, etag);
       return;
@@ -240,7 +246,7 @@ export class StackScrub {
     });
   }
 
-  /** By scope. */
+  /** The purges that an earlier attempt began and did not finish, by scope. */
   private async owed({ files }: Examination): Promise<Map<string, Purge>> {
     const { services, target } = this;
     const scopes = [...new Set([...target.scopes, ...target.purges, ...files.keys()])];
@@ -254,7 +260,7 @@ export class StackScrub {
   }
 }
 
-/** Writing the record puts it right. An entry of the exports index is for the `index` task. */
+/** Whether writing the record repairs a finding. An entry of the exports index is for the `index` task. */
 function isRewrite({ kind, repairable }: Finding): boolean {
   return repairable && kind !== 'index';
 }

@@ -10,6 +10,7 @@ import { FORMAT } from '../contract/state';
 import { factsOf } from '../store/stack-tree';
 import { templateHash } from '../store/template-hash';
 import { readUpload } from '../store/upload';
+import { Vault } from '../store/vault';
 import { sealLiterals } from '../template/secret-text';
 import { sectionOf } from '../template/shape';
 import { attemptedOf } from './attempted';
@@ -49,6 +50,7 @@ export function noEchoIn(template: JsonObject | undefined): string[] {
   );
 }
 
+/** The templates to examine a stack against: those that were deployed if they are kept, or else the app's. */
 export async function sourcesOf(
   services: ScrubServices,
   runId: string,
@@ -56,36 +58,61 @@ export async function sourcesOf(
   target: Target,
   files: Map<string, RecordFile>,
 ): Promise<Sources> {
-  const { state, vault } = services;
   const app = await appOf(services, runId, target);
   const flags = plan.parameters.filter(({ stack = target.name }) => stack === target.name);
-  const flagged = (template: JsonObject | undefined): Record<string, string> =>
-    Object.fromEntries(
-      flags.map(({ name, value }) => [name, noEchoIn(template).includes(name) ? value : vault.open(value)]),
-    );
   const attempted = await attemptedOf(services, target, files);
   const deployed: Source | undefined = attempted
     ? { origin: 'attempted', ...attempted }
     : await deployedOf(services, target, files, app);
-  if (deployed) {
-    await vault.load([deployed, app, attempted && flags]);
-    if (attempted)
-      deployed.parameters = { ...flagged(attempted.templates['']), ...app?.parameters, ...attempted.parameters };
-    for (const name of noEchoIn(app?.templates[''])) {
-      const value = own(deployed.parameters, name);
-      if (value !== undefined) deployed.parameters[name] = sealLiterals(value, vault) as string;
-    }
-    const differs =
-      app && Object.entries(app.templates).some(([scope, each]) => own(deployed.templates, scope) !== each);
-    const isKept = ([name, value]: [string, string]): boolean =>
-      isMasked(value) || own(deployed.parameters, name) === value;
-    return {
-      main: deployed,
-      asDeployed: differs === false && Object.entries(app?.parameters ?? {}).every(isKept),
-      extra: differs ? { ...app, parameters: { ...deployed.parameters, ...app.parameters } } : undefined,
-    };
-  }
+  return deployed ? withDeployed(services, deployed, app, flags) : withoutDeployed(services, target, files, app, flags);
+}
 
+type Flags = ScrubPlan['parameters'];
+
+/** The values of `--parameters`. They all arrive sealed, and only the `NoEcho` ones stay so. */
+function valuesOf(flags: Flags, template: JsonObject | undefined, vault: Vault): Record<string, string> {
+  return Object.fromEntries(
+    flags.map(({ name, value }) => [name, noEchoIn(template).includes(name) ? value : vault.open(value)]),
+  );
+}
+
+async function withDeployed(
+  { vault }: ScrubServices,
+  deployed: Source,
+  app: Source | undefined,
+  flags: Flags,
+): Promise<Sources> {
+  const attempted = deployed.origin === 'attempted';
+  await vault.load([deployed, app, attempted && flags]);
+  if (attempted)
+    deployed.parameters = {
+      ...valuesOf(flags, deployed.templates[''], vault),
+      ...app?.parameters,
+      ...deployed.parameters,
+    };
+  for (const name of noEchoIn(app?.templates[''])) {
+    const value = own(deployed.parameters, name);
+    if (value !== undefined) deployed.parameters[name] = sealLiterals(value, vault) as string;
+  }
+  const differs = app && Object.entries(app.templates).some(([scope, each]) => own(deployed.templates, scope) !== each);
+  const isKept = ([name, value]: [string, string]): boolean =>
+    isMasked(value) || own(deployed.parameters, name) === value;
+  return {
+    main: deployed,
+    asDeployed: differs === false && Object.entries(app?.parameters ?? {}).every(isKept),
+    extra: differs ? { ...app, parameters: { ...deployed.parameters, ...app.parameters } } : undefined,
+  };
+}
+
+/** For a stack that cdkd deployed: the app's templates, which are then remembered, or those that an earlier scrub was given. */
+async function withoutDeployed(
+  services: ScrubServices,
+  target: Target,
+  files: Map<string, RecordFile>,
+  app: Source | undefined,
+  flags: Flags,
+): Promise<Sources> {
+  const { state, vault } = services;
   const key = scrubStateKeys.remembered(state.keys, target);
   const stored = target.remembered ? await state.objects.get(key) : undefined;
   let kept: z.infer<typeof remembered> | undefined;
@@ -99,7 +126,7 @@ export async function sourcesOf(
   if (!templates) return {};
   await vault.load([templates, kept?.parameters, app?.parameters, flags]);
   const noEcho = noEchoIn(templates['']);
-  const given = { ...kept?.parameters, ...flagged(templates['']), ...app?.parameters };
+  const given = { ...kept?.parameters, ...valuesOf(flags, templates[''], vault), ...app?.parameters };
   const parameters = Object.fromEntries(
     Object.entries(given)
       .filter(([name]) => valueAt(templates[''], ['Parameters', name]) !== undefined)

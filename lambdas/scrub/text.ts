@@ -4,7 +4,7 @@ import { isMasked, MASK } from '../contract/sealing';
 import { occursPrivately } from '../secrets/public';
 import { isSealed, type Piece, piecesOf } from '../template/reference-syntax';
 import { readsAws, sealLiterals } from '../template/secret-text';
-import { HOLE, type Known, type Needle } from './known';
+import { HOLE, type KnownSecrets, type Needle } from './known';
 
 /**
  * What becomes of an unknown value where a reference is expected. Replacing it is right only if that reference was
@@ -60,7 +60,7 @@ export function findIn(text: string, needles: Needle[]): { at: number; needle: N
  * Scrubs a text of which no template says anything. A match is sealed, because a reference there would mean something
  * else after a rotation. `asReference` is for what no deploy reads again.
  */
-export function byValue(stored: string, needles: Needle[], { sealer }: Known, asReference = false): Scrubbed {
+export function byValue(stored: string, needles: Needle[], { sealer }: KnownSecrets, asReference = false): Scrubbed {
   const result: Scrubbed = { text: '', hits: [] };
   let from = 0;
   for (const { at, needle } of findIn(stored, needles)) {
@@ -78,7 +78,7 @@ export function byPosition(
   expected: string,
   unknown: Unknown,
   needles: Needle[],
-  known: Known,
+  known: KnownSecrets,
 ): Scrubbed {
   const pieces = slotsOf(expected);
   const parts = align(stored, pieces, known);
@@ -111,7 +111,13 @@ export function byPosition(
   return { text: results.map(({ text }) => text).join(''), hits: results.flatMap(({ hits }) => hits) };
 }
 
-function sealed(scrubbed: Scrubbed, kind: FindingKind, reference: string, stored: string, { sealer }: Known): Scrubbed {
+function sealed(
+  scrubbed: Scrubbed,
+  kind: FindingKind,
+  reference: string,
+  stored: string,
+  { sealer }: KnownSecrets,
+): Scrubbed {
   const text = sealLiterals(scrubbed.text, sealer) as string;
   return text === scrubbed.text ? scrubbed : { text, hits: [...scrubbed.hits, { kind, reference, text: stored }] };
 }
@@ -126,7 +132,7 @@ function slotsOf(expected: string): Piece[] {
 }
 
 /** Cuts a stored text into a part for each piece, in one pass. Undefined when it does not have that frame. */
-function align(stored: string, pieces: Piece[], known: Known): string[] | undefined {
+function align(stored: string, pieces: Piece[], known: KnownSecrets): string[] | undefined {
   const parts: string[] = [];
   let at = 0;
   for (const [index, piece] of pieces.entries()) {
@@ -156,14 +162,20 @@ function align(stored: string, pieces: Piece[], known: Known): string[] | undefi
 }
 
 /** An unknown value may hold the separator that ends it. The one that a known value follows is the real one. */
-function separatorAt(stored: string, from: number, separator: string, after: Piece | undefined, known: Known): number {
+function separatorAt(
+  stored: string,
+  from: number,
+  separator: string,
+  after: Piece | undefined,
+  known: KnownSecrets,
+): number {
   const values = after && after.text !== HOLE ? [after.text, ...known.valuesOf(after.text)] : [];
   const places = values.map((value) => stored.indexOf(separator + value, from));
   return places.find((at) => at >= 0) ?? stored.indexOf(separator, from);
 }
 
 /** The values that are sealed in a text. */
-export function sealedIn(text: string, { sealer }: Known): Needle[] {
+export function sealedIn(text: string, { sealer }: KnownSecrets): Needle[] {
   return piecesOf(text)
     .filter((piece) => isSealed(piece.text))
     .map(({ text: reference }): Needle => {

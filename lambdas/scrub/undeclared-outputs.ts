@@ -12,15 +12,15 @@ import { readRecord, type RecordFile } from './records';
 import { readsOf } from './survey';
 import { findIn } from './text';
 
-/** Decides on each output key that no template declares, and drops from the draft those that may go. */
+/** Decides on each output key that no template declares, and drops those that may go. */
 export async function judgeUndeclaredOutputs(
   examiner: Examiner,
   examination: Examination,
   file: RecordFile,
 ): Promise<void> {
-  const { known, notebook, views } = examination;
-  const { draft, scope, name: stack } = file;
-  const { outputs } = draft;
+  const { known, log, views } = examination;
+  const { edited, scope, name: stack } = file;
+  const { outputs } = edited;
   // A nested stack that no template reaches has no declarations to hold its keys against.
   if (!isObject(outputs) || !own(views[0]?.compiled.scopes, scope)) return;
   const declared = new Set(
@@ -29,15 +29,13 @@ export async function judgeUndeclaredOutputs(
       ...Object.keys(outputExpressions(own(compiled.scopes, scope))),
     ]),
   );
-  const keep = (key: string, detail: string): void =>
-    notebook.add({ stack, at: ['outputs', key], kind: 'kept-output', repairable: false, detail });
 
   const candidates: string[] = [];
   for (const [key, value] of Object.entries(outputs).filter(([key]) => !declared.has(key))) {
     const inKey = findIn(key, known.needles).map(({ needle }) => needle);
     if (inKey.length > 0) {
       const shown = inKey.reduce((text, needle) => text.replaceAll(needle.text, MASK), key);
-      notebook.add({
+      log.add({
         stack,
         at: ['outputs', shown],
         kind: 'key',
@@ -47,15 +45,33 @@ export async function judgeUndeclaredOutputs(
     } else if (!known.hasSecrets || !mayBePlaintext(value)) {
       continue;
     } else if (views[0]?.source.stale) {
-      keep(key, 'The template that was deployed may declare it. Scrub with the app.');
+      keep(examination, file, key, 'The template that was deployed may declare it. Scrub with the app.');
     } else if (mayBeExportName(examination, file, key)) {
-      keep(key, 'It may be an export name that scrub could not work out. A deploy rewrites the outputs.');
+      keep(
+        examination,
+        file,
+        key,
+        'It may be an export name that scrub could not work out. A deploy rewrites the outputs.',
+      );
     } else {
       candidates.push(key);
     }
   }
-  if (candidates.length === 0) return;
+  if (candidates.length > 0) await dropUnlessRead(examiner, examination, file, candidates);
+}
 
+function keep({ log }: Examination, { name: stack }: RecordFile, key: string, detail: string): void {
+  log.add({ stack, at: ['outputs', key], kind: 'kept-output', repairable: false, detail });
+}
+
+/** Drops each of these keys that no other stack can be reading. */
+async function dropUnlessRead(
+  examiner: Examiner,
+  examination: Examination,
+  file: RecordFile,
+  candidates: string[],
+): Promise<void> {
+  const { edited, name: stack } = file;
   const unknown = { reads: [], old: [], unreadable: ["the bucket's listing"] };
   const readers = examiner.plan.unlisted ? unknown : await readersOf(examiner, examination, file).catch(() => unknown);
   if (readers.unreadable.length > 0) {
@@ -65,17 +81,24 @@ export async function judgeUndeclaredOutputs(
   for (const key of candidates) {
     const names = readers.reads.filter((read) => read.key === key).map(({ reader }) => reader);
     if (readers.unreadable.length > 0) {
-      keep(key, 'Its readers could not be checked.');
+      keep(examination, file, key, 'Its readers could not be checked.');
     } else if (names.length > 0) {
-      keep(key, `${some(names)} still reads it. Stop that, or declare the output again; then deploy and scrub again.`);
+      keep(
+        examination,
+        file,
+        key,
+        `${some(names)} still reads it. Stop that, or declare the output again; then deploy and scrub again.`,
+      );
     } else if (readers.old.length > 0) {
       keep(
+        examination,
+        file,
         key,
         `The record of ${some(readers.old)} is too old to show what it reads. Deploy that stack, then scrub again.`,
       );
     } else {
-      drop(draft, outputs, key);
-      notebook.add({ stack, at: ['outputs', key], kind: 'dropped-output', repairable: true });
+      drop(edited, key);
+      examination.log.add({ stack, at: ['outputs', key], kind: 'dropped-output', repairable: true });
     }
   }
 }
@@ -125,10 +148,10 @@ async function readersOf(
   return { reads: reads.flat(), old: inDoubt('old'), unreadable: inDoubt('unreadable') };
 }
 
-function drop(draft: JsonObject, outputs: JsonObject, key: string): void {
-  delete outputs[key];
-  if (Array.isArray(draft.exportNames)) draft.exportNames = draft.exportNames.filter((name) => name !== key);
-  const ours = draft.cdkwave;
+function drop(edited: JsonObject, key: string): void {
+  if (isObject(edited.outputs)) delete edited.outputs[key];
+  if (Array.isArray(edited.exportNames)) edited.exportNames = edited.exportNames.filter((name) => name !== key);
+  const ours = edited.cdkwave;
   if (isObject(ours) && Array.isArray(ours.outputNames))
     ours.outputNames = ours.outputNames.filter((name) => name !== key);
 }

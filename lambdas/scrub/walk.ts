@@ -12,14 +12,14 @@ import { hasReference } from '../contract/references';
 import { isMasked, MASK } from '../contract/sealing';
 import type { SealedLeaves } from '../contract/state';
 import { readsAws } from '../template/secret-text';
-import type { Known, Needle } from './known';
-import type { Entry, Notebook } from './notebook';
+import type { Entry, FindingLog } from './finding-log';
+import type { KnownSecrets, Needle } from './known';
 import { byPosition, byValue, findIn, type Hit, type Unknown } from './text';
 
 /** What all the walks over one stack share. */
-export interface Ground {
-  known: Known;
-  notebook: Notebook;
+export interface WalkContext {
+  known: KnownSecrets;
+  log: FindingLog;
   /** The strings of its templates and parameters. */
   sources: string[];
   /** Stored texts that are just what the template puts there. Rewriting one would make the next deploy see a change. */
@@ -49,7 +49,7 @@ export class Walk {
   readonly outdated: { at: JsonPath; text: string }[] = [];
 
   constructor(
-    private readonly ground: Ground,
+    private readonly context: WalkContext,
     private readonly stack: string,
     private readonly holder: JsonObject,
     /** Where the holder lies in its file. */
@@ -85,7 +85,7 @@ export class Walk {
 
   /** Adds a finding at a place within the holder. */
   note(entry: Omit<Entry, 'stack'>): void {
-    this.ground.notebook.add({ ...entry, stack: this.stack, at: [...this.base, ...entry.at] });
+    this.context.log.add({ ...entry, stack: this.stack, at: [...this.base, ...entry.at] });
   }
 
   /** Stores a text that may hold sealed values as deploys do. */
@@ -99,7 +99,7 @@ export class Walk {
   }
 
   private leaf(stored: string | number | boolean, expected: Json | undefined, at: JsonPath, rules: Rules): Json {
-    const { known, literals, sources } = this.ground;
+    const { known, literals, sources } = this.context;
     const text = String(stored);
     if (text === MASK || text === '' || rules.name?.includes(text)) return stored;
     if (rules.keepsPublic && known.isPublic(text)) return stored;

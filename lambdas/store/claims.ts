@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { StackRef } from '../contract/keys';
-import { Conflict } from './objects';
+import { unlessConflict } from './objects';
 import type { StateBucket } from './state-bucket';
 
 const claim = z.looseObject({ stackName: z.string(), region: z.string(), runId: z.string() });
@@ -32,11 +32,11 @@ export class ClaimStore {
   /** False if the claim is no longer as it was read. */
   write(digest: string, { name, region }: StackRef, runId: string, read: Claimant | undefined): Promise<boolean> {
     const body = JSON.stringify({ stackName: name, region, runId });
-    return unlessBeaten(this.bucket.objects.put(this.bucket.keys.claim(digest), body, read?.etag ?? null));
+    return unlessConflict(this.bucket.objects.put(this.bucket.keys.claim(digest), body, read?.etag ?? null));
   }
 
   async remove(digest: string, read: Claimant): Promise<void> {
-    await unlessBeaten(this.bucket.objects.delete(this.bucket.keys.claim(digest), read.etag));
+    await unlessConflict(this.bucket.objects.delete(this.bucket.keys.claim(digest), read.etag));
   }
 
   /** Lists a claim among those that `import --resource` took, so that one listing shows a run all of them. */
@@ -49,15 +49,5 @@ export class ClaimStore {
     this.imports ??= objects.list(keys.imported()).then((found) => new Set(found));
     this.imports.catch(() => (this.imports = undefined));
     return (await this.imports).has(keys.imported(digest));
-  }
-}
-
-async function unlessBeaten(write: Promise<unknown>): Promise<boolean> {
-  try {
-    await write;
-    return true;
-  } catch (error) {
-    if (error instanceof Conflict) return false;
-    throw error;
   }
 }

@@ -95,7 +95,7 @@ export class ExportsFile {
     return parseUnlessDamaged(this.bucket, this.key, body, indexFile);
   }
 
-  /** Mending only adds. What is there and should not be is found out when it stands in a run's way. */
+  /** Adds what the records have, and removes nothing. A stale entry is checked and dropped when it would refuse a run. */
   private async mended(file: IndexFile | undefined, highest: number): Promise<Index> {
     const { region } = this;
     const cdkwave = file?.cdkwave ?? { format: FORMAT, stacks: {} };

@@ -81,7 +81,8 @@ export class ExportsIndex {
       if (problems.length > 0) throw exportConflict(this.stack, problems);
       addImports(index, this.stack.name, Object.keys(imports));
       setRegistration(index, this.stack.name, { claims: exports, retiring: [...retires, ...mayChange] });
-      // Our registration may be there already, and another run may just have judged it stale. This write makes that run look again.
+      // Another run may just have judged an earlier, identical registration of ours to be stale. Changing the file makes
+      // that run's conditional write fail, so that it looks again.
       index.cdkwave.reservation = randomUUID();
       await beforeWrite();
     });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { StackRef } from '../contract/keys';
 import { LONGEST_RUN_DAYS } from '../contract/control-plane';
-import { Conflict, putOnce } from './objects';
+import type { StackRef } from '../contract/keys';
+import { putOnce, unlessConflict } from './objects';
 import type { StateBucket } from './state-bucket';
 
 const lock = z.looseObject({
@@ -36,7 +36,7 @@ export class StackLock {
     this.key = bucket.keys.lock(stack);
   }
 
-  /** Takes the lock if it is free or stale. Otherwise returns the lock that stands. */
+  /** Takes the lock if it is free or stale. Otherwise returns the lock of the run that holds the stack. */
   async take(
     claimant: Claimant,
     now: number,
@@ -56,12 +56,7 @@ export class StackLock {
       if (!held) continue;
       if (held.lock.cdkwave?.execution === this.execution) return undefined;
       if (!(await isStale(held.lock, now, statusOf))) return held.lock;
-      try {
-        await this.bucket.objects.put(this.key, body, held.etag);
-        return undefined;
-      } catch (error) {
-        if (!(error instanceof Conflict)) throw error;
-      }
+      if (await unlessConflict(this.bucket.objects.put(this.key, body, held.etag))) break;
     }
     return undefined;
   }
@@ -73,11 +68,7 @@ export class StackLock {
   }
 
   async release(etag: string): Promise<void> {
-    try {
-      await this.bucket.objects.delete(this.key, etag);
-    } catch (error) {
-      if (!(error instanceof Conflict)) throw error;
-    }
+    await unlessConflict(this.bucket.objects.delete(this.key, etag));
   }
 
   private async read(): Promise<{ lock: Lock; etag: string } | undefined> {

@@ -17,7 +17,7 @@ export function conceal<T extends Maskable>(value: T): T {
   return sealed.length === 0 ? value : { ...masked, cdkwave: { ...masked.cdkwave, sealed } };
 }
 
-/** The reverse of `conceal`. Where a person has since written over a `***`, their value stands. */
+/** The reverse of `conceal`. Where a person has since written over a `***`, their value is kept. */
 export function reveal<T extends Maskable>(value: T): T {
   if (!value.cdkwave?.sealed) return value;
   const { sealed, ...cdkwave } = value.cdkwave;

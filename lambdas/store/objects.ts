@@ -53,15 +53,27 @@ export async function getJson<T>(objects: Objects, key: string, schema: z.ZodTyp
   return stored && schema.parse(parseJson(stored.body));
 }
 
-/** Writes an object unless it exists, and says whether this body is the one that stands. */
-export async function putOnce(objects: Objects, key: string, body: string): Promise<boolean> {
+/** Whether a conditional write or delete went through. False if someone else got there first. */
+export async function unlessConflict(write: Promise<unknown>): Promise<boolean> {
   try {
-    await objects.put(key, body, null);
+    await write;
     return true;
   } catch (error) {
     if (error instanceof Conflict) return false;
     throw error;
   }
+}
+
+/** Writes an object unless it exists. True if this call wrote it. */
+export function putOnce(objects: Objects, key: string, body: string): Promise<boolean> {
+  return unlessConflict(objects.put(key, body, null));
+}
+
+/** Writes a value unless the key has one already, and returns whichever is stored. */
+export async function putFirst<T>(objects: Objects, key: string, value: T, schema: z.ZodType<T>): Promise<T> {
+  return (await putOnce(objects, key, JSON.stringify(value)))
+    ? value
+    : ((await getJson(objects, key, schema)) ?? value);
 }
 
 const UPDATE_TRIES = 50;

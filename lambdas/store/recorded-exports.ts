@@ -55,7 +55,7 @@ const journalHead = z.object({
 /**
  * How far a stack's records lag behind what was done to it.
  *
- * - `open`: a run is going on, or was stopped and has not been settled. So may it be, if the journal cannot be read.
+ * - `open`: a run is going on, or was stopped and has not been settled. A journal that cannot be read counts as open.
  * - `kept`: a run failed, and its changes have not been rolled back.
  */
 export async function unfinishedWork(bucket: StateBucket, stack: StackRef): Promise<'open' | 'kept' | undefined> {

@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import { CONTRACT_VERSION } from '../contract/control-plane';
 import { CdkwaveError } from '../contract/errors';
 import { MAX_INPUT_DEPTH, parseJson, TooDeep } from '../contract/json';
 import type { Objects } from './objects';
@@ -27,4 +28,18 @@ export async function readUpload<T>(runs: Objects, key: string, schema: z.ZodTyp
   const parsed = schema.safeParse(value);
   if (!parsed.success) throw refusal(`is not valid at ${parsed.error.issues[0]?.path.join('.') || 'its top'}`);
   return parsed.data;
+}
+
+export function refuseOtherContract(contract: number, speaker: string): void {
+  if (contract === CONTRACT_VERSION) return;
+  const remedy =
+    contract > CONTRACT_VERSION ? 'Run "cdkwave bootstrap" to upgrade the control plane.' : 'Upgrade the CLI.';
+  const message = `${speaker} speaks contract ${contract}, and the control plane ${CONTRACT_VERSION}. ${remedy}`;
+  throw new CdkwaveError('VERSION_MISMATCH', message);
+}
+
+export function refuseOtherAccount(stack: string, account: string, ours: string): void {
+  if (account === ours) return;
+  const message = `${stack} is for account ${account}, and this control plane serves only ${ours}. Use that account's credentials.`;
+  throw new CdkwaveError('WRONG_ACCOUNT', message);
 }

@@ -53,7 +53,7 @@ test('one alarm watches for a failed sweep and one for a day without any, on met
 
 test.each([
   ['list', 'report'],
-  ['each wave of batches', 'index'],
+  ['each tier of batches', 'index'],
   ['index', 'report'],
   ['report', 'a failed sweep?'],
   ['notify', 'a failed sweep?'],
@@ -79,7 +79,7 @@ test("all that the scrub role may do besides reading is to write its log, its bu
 test('a sweep of 1,000 stacks fits 25,000 history events, even if every task uses up every retry', () => {
   // Each wave but one may end in a batch that is not full.
   const batches = Math.ceil(1000 / BATCH_SIZE) + MOST_TIERS - 1;
-  const iterations: Record<string, number> = { 'each wave of batches': MOST_TIERS, 'each batch': batches };
+  const iterations: Record<string, number> = { 'each tier of batches': MOST_TIERS, 'each batch': batches };
   // The machine has no loop, so no state is entered more often than its Map has items.
   const eventsOf = ({ States }: any, visits: number): number =>
     Object.entries<any>(States).reduce((sum, [name, { Type, Retry = [], ItemProcessor }]) => {

@@ -1,9 +1,9 @@
-import { logicalIdOf, NESTED_STACK, recordName, scopeOf } from '../../contract/address';
+import { NESTED_STACK } from '../../contract/address';
 import type { DriftFinding } from '../../contract/drift';
 import { isObject, type JsonObject, own, valueAt } from '../../contract/json';
 import { alike, covers, type Difference, differences, withValue } from '../../contract/likeness';
 import { masked } from '../../contract/sealing';
-import { physicalIdOf, type ResourceRecord } from '../../contract/state';
+import { labelsOf, physicalIdOf, type ResourceRecord } from '../../contract/state';
 import { unusableId } from '../../plan/attributes';
 import { isCodeHash, isHashOfDeclared, withNextHash, withoutUnknownHash } from '../../providers/lambda/code-hash';
 import { isCustomResource } from '../../providers/registry';
@@ -23,7 +23,7 @@ export interface ReadBack {
   differences: Difference[];
 }
 
-/** Plain `drift` has no plan, and the dry run of an import no run. */
+/** `plan` is absent in a drift report, and has no `runId` in the dry run of an import. */
 type CheckContext = Pick<WaveContext, 'working' | 'ownership'> & { plan?: { stackId: string; runId?: string } };
 
 /** A nested stack's row stands for nothing in AWS but the resources inside it. */
@@ -49,10 +49,7 @@ export async function checkDrift(
   const readBack = (status: DriftFinding['status'], more: Partial<DriftFinding> = {}): ReadBack => ({
     differences: [],
     finding: {
-      stack: recordName(stack.name, scopeOf(address)),
-      logicalId: logicalIdOf(address),
-      path: cdkwave?.path ?? logicalIdOf(address),
-      resourceType,
+      ...labelsOf(stack.name, address, record),
       physicalId: physicalIdOf(record),
       status,
       differences: [],
@@ -93,7 +90,7 @@ export async function checkDrift(
   }
 }
 
-/** This run has checked whose it is, before it changed it. */
+/** Whether this run has changed the resource, and so has already checked that it is the stack's own. */
 function wasJustChanged({ working, plan }: CheckContext, address: string): boolean {
   return [...working.operations.values()].some(
     ({ operation, status }) => status === 'done' && operation.runId === plan?.runId && operation.address === address,

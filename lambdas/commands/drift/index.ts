@@ -1,9 +1,10 @@
 import type { WaveContext, WaveEnd } from '../../apply/context';
 import { WorkingState } from '../../apply/working-state';
-import { logicalIdOf, NESTED_STACK, recordName, scopeOf } from '../../contract/address';
+import { NESTED_STACK } from '../../contract/address';
 import { type DriftFinding, isDrift } from '../../contract/drift';
 import type { RunOptions } from '../../contract/request';
 import type { StackResult } from '../../contract/results';
+import { labelsOf } from '../../contract/state';
 import { noWork } from '../../plan/plan';
 import type { CommandPhases, CommandRules, PlanContext, Planned } from '../command';
 import { noState, refuseMissingRecords } from '../missing-records';
@@ -47,12 +48,9 @@ async function apply(context: WaveContext): Promise<WaveEnd> {
 /** A resource that the run never reached is not clean, and one that was only read for a question was left as it is. */
 function findingsOf({ stack, state, findings }: WorkingState): DriftFinding[] {
   const unread = [...state.resources]
-    .filter(([address, { resourceType }]) => resourceType !== NESTED_STACK && !findings.has(address))
-    .map(([address, { resourceType, cdkwave }]): DriftFinding => ({
-      stack: recordName(stack.name, scopeOf(address)),
-      logicalId: logicalIdOf(address),
-      path: cdkwave?.path ?? logicalIdOf(address),
-      resourceType,
+    .filter(([address, record]) => record.resourceType !== NESTED_STACK && !findings.has(address))
+    .map(([address, record]): DriftFinding => ({
+      ...labelsOf(stack.name, address, record),
       status: 'unreadable',
       reason: 'the run ended first',
       differences: [],

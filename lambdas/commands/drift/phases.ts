@@ -4,6 +4,7 @@ import { baselineOf, checkDrift, type ReadBack } from '../../apply/read-back/che
 import { readingPhase } from '../../apply/read-back/phase';
 import type { Intent } from '../../apply/task';
 import { isDrift } from '../../contract/drift';
+import { warning } from '../../contract/journal';
 import { isObject, type Json, type JsonObject, own, stringsIn, valueAt } from '../../contract/json';
 import { type Difference, withValue } from '../../contract/likeness';
 import { MASK } from '../../contract/sealing';
@@ -25,7 +26,7 @@ export function previewPhase(context: WaveContext): Phase {
   });
 }
 
-/** `drift --accept`, `--revert` and `state refresh-observed`: surveys each resource, and acts on what it finds. */
+/** `drift --accept`, `--revert` and `state refresh-observed`: reads each resource, and acts on what it finds. */
 export function reconcilePhase(context: WaveContext): Phase {
   const { plan, working, journal } = context;
   const unseen = [...working.state.resources.keys()].filter(
@@ -38,7 +39,7 @@ export function reconcilePhase(context: WaveContext): Phase {
       journal.append({ type: 'surveyed', address, finding: { ...finding, left: true } });
       if (isDrift(finding) || plan.options.driftAction === 'refresh') {
         const text = `${finding.path} is no longer as the plan showed it, so it was left as it is. Run the command again.`;
-        journal.append({ type: 'message', key: `left ${address}`, level: 'WARNING', text });
+        journal.append(warning(text, `left ${address}`));
       }
       return undefined;
     }

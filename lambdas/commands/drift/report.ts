@@ -9,7 +9,6 @@ import type { StackJob } from '../../apply/stack-job';
 import { secretSource } from '../../aws/values';
 import { inParallel } from '../../contract/parallel';
 import type { StackResult } from '../../contract/results';
-import { routeOf } from '../../contract/state';
 import { noState, refuseMissingRecords } from '../missing-records';
 
 const READS_AT_ONCE = 25;
@@ -46,8 +45,7 @@ export async function reportDrift(services: ResourceServices, job: StackJob): Pr
   const drift = await inParallel(
     [...working.state.resources].filter(([, record]) => canDrift(record)),
     async ([address, record]) => {
-      const subject = { address, resourceType: record.resourceType, path: address, stackId, token: '' };
-      const call = new Call(clock.now() < deadline ? access : outOfTime, subject, routeOf(record));
+      const call = Call.reading(clock.now() < deadline ? access : outOfTime, stackId, address, record);
       return (await checkDrift(call, context, address, record)).finding;
     },
     Math.min(READS_AT_ONCE, job.run.options.concurrency),

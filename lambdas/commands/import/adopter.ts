@@ -7,6 +7,7 @@ import { checkDrift } from '../../apply/read-back/check';
 import { nestedStackId } from '../../apply/stack-id';
 import { NESTED_STACK } from '../../contract/address';
 import { CdkwaveError, type Failure } from '../../contract/errors';
+import { warning } from '../../contract/journal';
 import { isObject, type Json, type JsonObject, mapStrings, mapValues, own } from '../../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../../contract/state';
 import { isUnknown } from '../../plan/compare';
@@ -97,7 +98,7 @@ export class Adopter {
 
   private async make(call: Call, address: string, step: Step): Promise<ResourceRecord> {
     const { plan, working, journal } = this.context;
-    const warn = (text: string): void => journal.append({ type: 'message', key: text, level: 'WARNING', text });
+    const warn = (text: string): void => journal.append(warning(text));
     const { type, path } = step.resource;
     const declared = desiredRecord(step, await evaluate(step.resource.properties, address, this.evaluator));
     if (type === NESTED_STACK) {

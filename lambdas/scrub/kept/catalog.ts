@@ -146,7 +146,7 @@ async function describe(
   if (isScrub) {
     const { scrub, asDeployed = [] } = scrubResult.safeParse(result).data ?? {};
     for (const id of asDeployed) if (stacks.has(id)) filesOf(id).addsNothing = true;
-    // The first line of a stack is ours alone. Only the others, and a failure, name places in its records.
+    // A stack's first line quotes nothing. Only the others, and a failure, name places in its records.
     for (const { stack: name, region, lines, failure } of scrub?.stacks ?? []) {
       if (lines.length === 1 && !failure) continue;
       const files = filesOf(idOf({ name, region }));

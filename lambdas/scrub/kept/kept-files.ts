@@ -3,10 +3,10 @@ import type { Finding } from '../../contract/scrub';
 import { update } from '../../store/objects';
 import type { Examination } from '../examine';
 import type { Examiner } from '../examiner';
+import { FindingLog } from '../finding-log';
 import { placeOf } from '../inventory';
 import type { JournalFile } from '../journals';
 import type { Needle } from '../known';
-import { Notebook } from '../notebook';
 import { idOf, type Target } from '../plan';
 import { deleteVersions, survives } from '../purge';
 import type { ScrubServices } from '../services';
@@ -21,7 +21,7 @@ export class KeptFiles {
   private readonly removed = new Set<Leak>();
   private leaks: Leak[] = [];
   private needles: Needle[] = [];
-  private notebook?: Notebook;
+  private log?: FindingLog;
 
   constructor(
     private readonly examiner: Examiner,
@@ -32,24 +32,24 @@ export class KeptFiles {
 
   async search(examination: Examination, journals: JournalFile[]): Promise<void> {
     const { examiner, target } = this;
-    const notebook = (this.notebook = new Notebook(examination.known));
+    const log = (this.log = new FindingLog(examination.known));
     const { unlisted } = examiner.plan;
     const catalog = unlisted ? undefined : await examiner.catalog();
     if (!catalog) {
       const detail = unlisted
         ? `The state bucket could not be listed (${unlisted}), so only the records were examined. Let the scrub role list it.`
         : 'They were not listed for this run. Scrub again.';
-      return notebook.gap(target.name, 'kept files', detail);
+      return log.gap(target.name, 'kept files', detail);
     }
     if (this.isSecondRecord) return;
-    const search = new KeptSearch(examiner, catalog, examination, journals, notebook);
+    const search = new KeptSearch(examiner, catalog, examination, journals, log);
     this.leaks = await search.run();
     this.needles = search.needles;
   }
 
   get findings(): Finding[] {
-    const { notebook } = this;
-    return notebook ? [...notebook.findings, ...this.leaks.map((leak) => this.findingOf(leak, notebook))] : [];
+    const { log } = this;
+    return log ? [...log.findings, ...this.leaks.map((leak) => this.findingOf(leak, log))] : [];
   }
 
   /** Whether `clean` has something to do. */
@@ -143,11 +143,11 @@ export class KeptFiles {
     return 0;
   }
 
-  private findingOf(leak: Leak, notebook: Notebook): Finding {
+  private findingOf(leak: Leak, log: FindingLog): Finding {
     const { bucket, key, versions, found, remedy, why } = leak;
     const place = bucket === 'state' ? placeOf(this.services.state.keys, key) : undefined;
     const needsFlag = remedy === 'purge' && !this.examiner.plan.options.purgeHistory;
-    const finding = notebook.findingOf({
+    const finding = log.findingOf({
       stack: place?.name ?? this.target.name,
       at: [place?.file ?? key],
       kind: 'history',

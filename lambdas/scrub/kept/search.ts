@@ -4,9 +4,9 @@ import { scrubStateKeys } from '../../contract/scrub';
 import { isDistinctive } from '../../secrets/spellings';
 import type { Examination } from '../examine';
 import type { Examiner } from '../examiner';
+import type { FindingLog } from '../finding-log';
 import type { JournalFile } from '../journals';
 import { type Needle, referencesInText } from '../known';
-import type { Notebook } from '../notebook';
 import { idOf } from '../plan';
 import { isChanged, keyOf } from '../records';
 import { nameOf, type ScrubServices } from '../services';
@@ -39,7 +39,7 @@ export class KeptSearch implements Search {
     private readonly catalog: Catalog,
     private readonly examination: Examination,
     private readonly journals: JournalFile[],
-    private readonly notebook: Notebook,
+    private readonly log: FindingLog,
   ) {
     this.services = examiner.services;
     this.kept = catalog.stacks[idOf(examination.target)] ?? { state: [], runs: [] };
@@ -52,9 +52,9 @@ export class KeptSearch implements Search {
 
   /** What it cannot read is noted as a gap, and stops nothing else. */
   async run(): Promise<Leak[]> {
-    const { examiner, examination, catalog, notebook } = this;
+    const { examiner, examination, catalog, log } = this;
     const { target, files } = examination;
-    const gap = (detail: string): void => notebook.gap(target.name, 'kept files', detail);
+    const gap = (detail: string): void => log.gap(target.name, 'kept files', detail);
     if (catalog.fault) gap(`The runs bucket could not be read (${catalog.fault}). Remove the cause, then scrub again.`);
     // Its record was there when the bucket was listed, and has moved or been destroyed since.
     if (files.size === 0 && target.scopes.length + target.purges.length > 0) return [];
@@ -100,18 +100,18 @@ export class KeptSearch implements Search {
    * once the template has lost it.
    */
   private chooseNeedles(past: Json[]): void {
-    const { target, views, files, notebook } = this.examination;
+    const { target, views, files, log } = this.examination;
     const liveNeedles = [...this.examination.liveNeedles, ...noEchoValues(this.examination)];
     const spelledIn = (value: Json): Set<string> =>
       new Set(stringsIn(value).flatMap((text) => findIn(text, liveNeedles).map(({ needle }) => needle.plaintext)));
     const [main = new Set(), app = new Set()] = views.map(({ source }) =>
       spelledIn([source.templates, source.parameters]),
     );
-    const isReported = (reference: string): boolean => notebook.hasFound('literal', reference);
+    const isReported = (reference: string): boolean => log.hasFound('literal', reference);
     for (const { plaintext, reference, isTelling } of liveNeedles) {
       if (!isTelling || isReported(reference) || !(main.has(plaintext) || app.has(plaintext))) continue;
       const at = [main.has(plaintext) ? 'template' : "the app's template"];
-      this.notebook.add({ stack: target.name, at, kind: 'literal', repairable: false, references: [reference] });
+      this.log.add({ stack: target.name, at, kind: 'literal', repairable: false, references: [reference] });
     }
     const isBesideItsReference = ({ plaintext, reference }: Needle): boolean =>
       past.some((each) => stringsIn(each).some((text) => text.includes(reference)) && spelledIn(each).has(plaintext));
@@ -126,7 +126,7 @@ export class KeptSearch implements Search {
     const { services, examination, examiner, kept, leaks } = this;
     const { target, files } = examination;
     const { options, targets } = examiner.plan;
-    const isRecordLeaking = examination.notebook.hasExposed;
+    const isRecordLeaking = examination.log.hasExposed;
     const readsWhole =
       options.purgeHistory ||
       isRecordLeaking ||
@@ -194,7 +194,7 @@ export class KeptSearch implements Search {
 
 /** A parameter may have been given in the clear before the app made it `NoEcho`. */
 function noEchoValues({ views, files, known }: Examination): Needle[] {
-  const names = physicalIdsIn([...files.values()].map(({ draft }) => draft)).join('\n');
+  const names = physicalIdsIn([...files.values()].map(({ edited }) => edited)).join('\n');
   return views
     .flatMap(({ source }) => stringsIn([source.parameters, source.templates['']?.Parameters ?? null]))
     .flatMap((text) => sealedIn(text, known))

@@ -1,6 +1,6 @@
 import type { JsonPath } from '../contract/json';
 import type { Finding, FindingKind, Variant } from '../contract/scrub';
-import { type Known, referencesInText } from './known';
+import { type KnownSecrets, referencesInText } from './known';
 
 export interface Entry {
   stack: string;
@@ -13,11 +13,11 @@ export interface Entry {
 }
 
 /** Collects what is found in one stack. Everything that leaves it has been masked. */
-export class Notebook {
+export class FindingLog {
   private readonly entries: Entry[] = [];
   private readonly remarks: string[] = [];
 
-  constructor(private readonly known: Known) {}
+  constructor(private readonly known: KnownSecrets) {}
 
   add(entry: Entry): void {
     this.entries.push(entry);
@@ -70,7 +70,7 @@ export class Notebook {
   }
 }
 
-/** Of two that differ only in whether they are repaired, the later stands. */
+/** Of two that differ only in whether they are repaired, the later is kept. */
 export function distinct(findings: Finding[]): Finding[] {
   const keyOf = ({ stack, place, kind, rotate, detail }: Finding): string =>
     JSON.stringify([stack, place, kind, rotate, detail]);

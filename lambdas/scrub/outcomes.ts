@@ -9,8 +9,8 @@ const CRASHED = {
   message: 'The task that was to scrub it kept crashing; the log of the scrub function says why. Scrub again.',
 };
 
-/** What became of each stack, in the order of the plan. The stacks of a batch that left no word are refused. */
-export async function gather(runs: Objects, runId: string, { batches }: ScrubPlan): Promise<Outcome[]> {
+/** What became of each stack, in the order of the plan. The stacks of a batch that stored no outcome are refused. */
+export async function readOutcomes(runs: Objects, runId: string, { batches }: ScrubPlan): Promise<Outcome[]> {
   const all = await inParallel(
     [...batches.entries()],
     async ([batch, places]) => {
@@ -32,7 +32,7 @@ export async function gather(runs: Objects, runId: string, { batches }: ScrubPla
   return all.flat();
 }
 
-/** A busy stack's record still has the plaintext, so there is nothing to bring its entries into line with. */
+/** Whether to rewrite a stack's entries in the exports index. They copy its record, so that must be scrubbed first. */
 export function wantsIndex(outcome: Outcome): boolean {
   const { state, findings } = outcome;
   const isOwed = findings.some(

@@ -145,7 +145,7 @@ describe('nothing goes round the boundary:', () => {
     [
       'writes an object',
       /\b(PutObject|CopyObject|UploadPart)Command\(|lib-storage/,
-      ['import/retire.ts', 'providers/custom-resource/response-store.ts', 'store/s3-objects.ts'],
+      ['commands/import/retire.ts', 'providers/custom-resource/response-store.ts', 'store/s3-objects.ts'],
     ],
     [
       'opens a bucket',

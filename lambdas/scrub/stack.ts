@@ -187,6 +187,10 @@ export class StackScrub {
     const repaired = (findings: Finding[]): Finding[] =>
       findings.map((each) => ({ ...each, repaired: isRewrite(each) }));
     const changed = [...examination.files.values()].filter(isChanged);
+    // A second copy of this task may have done the work since our first look. It notes its repairs before it removes
+    // the markers, so with no marker left, the note has all that it repaired.
+    if (owed.size + changed.length === 0)
+      this.repairs.push(...((await getJson(services.runs, this.repairsKey, finding.array())) ?? []));
     for (const [scope, { findings }] of owed) {
       if (!changed.some((file) => file.scope === scope)) this.repairs.push(...repaired(findings));
     }

@@ -1,18 +1,46 @@
 // A test file is in the quick tier, `unit`, unless it is in test/e2e or is listed here. `npm test` runs every tier.
 
-/** These run in process, but each takes many seconds. */
+/** These run in process, but each takes more than about four seconds of processor time. */
 const SLOW = [
   'apply/crash-points',
+  'apply/journal-size',
+  'apply/ownership',
+  'apply/provider-context',
+  'apply/rollback',
+  'apply/scheduler',
   'apply/schedules',
+  'apply/sequences',
+  'apply/unaddressed',
   'approval/crash-points',
+  'approval/decisions',
+  'approval/drift',
+  'approval/levels',
+  'approval/shown',
+  'approval/slack',
+  'approval/summaries',
+  'approval/what-runs',
+  'cli/approvals',
+  'cli/deploys',
   'cli/import-directions',
+  'infra/bundles',
   'infra/control-plane',
   'infra/nag',
   'model/model',
   'providers/apigateway/constructs',
   'providers/constructs',
+  'run/exports-index',
   'scripts/scripts',
+  'scrub/kept',
+  'scrub/machine',
+  'scrub/properties',
+  'scrub/released-splices',
+  'scrub/splices',
+  'scrub/unfinished',
+  'secrets/healing',
+  'secrets/repeats',
+  'secrets/updates',
   'template/bounds',
+  'template/finish',
   'template/nested',
 ];
 
@@ -47,6 +75,9 @@ module.exports = {
   maxWorkers: 2,
   testTimeout: 180_000,
   workerIdleMemoryLimit: '1500MB',
+  // A worker with nothing left open still needs over a second to free a large heap, and jest's default is half of one.
+  workerGracefulExitTimeout: 10_000,
+  testSequencer: '<rootDir>/test/support/jest/sequencer.js',
   projects: [
     {
       ...inProcess,

@@ -38,6 +38,19 @@ export class Books {
     return head.pages.length > 0 || head.entries.some(({ type }: any) => type === 'opened') ? 'open' : 'kept';
   }
 
+  /** Whether its open run has committed, with nothing left that a failed run made. No rollback can do anything then. */
+  isPastUndoing() {
+    const journal = [...this.bucket.objects]
+      .filter(([key]) => this.isJournal(key))
+      .map(([, { body }]) => body)
+      .join();
+    return (
+      this.journal() === 'open' &&
+      journal.includes('"type":"committed"') &&
+      !/"kind":"leftover"|"type":"failed"/.test(journal)
+    );
+  }
+
   /** Whether a record or the journal has this id, or the token with which the thing was made. */
   name({ id, madeBy }: Pick<Thing, 'id' | 'madeBy'>) {
     const journal = [...this.bucket.objects.keys()].filter((key) => this.isJournal(key));

@@ -74,6 +74,7 @@ export interface Snapshot {
   rows: ReturnType<Books['rows']>;
   records: string[];
   journal: ReturnType<Books['journal']>;
+  isPastUndoing: boolean;
 }
 
 /** The simulation, and the truth about all that is in it. */
@@ -160,6 +161,7 @@ export class World extends Office {
       rows: books.rows(),
       records: books.records(),
       journal: books.journal(),
+      isPastUndoing: books.isPastUndoing(),
     };
   }
 

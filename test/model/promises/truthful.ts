@@ -14,10 +14,7 @@ export function* truthful(world: World, turn: Turn) {
 const idsIn = ({ rows }: Snapshot) => [...rows].map(([address, row]) => `${address}=${row.physicalId}`).sort();
 
 function* nothingChanged(_: World, { command, before, after, deeds, result, rehearsal }: Turn) {
-  const saysSo =
-    ['diff', 'drift'].includes(command.do) ||
-    result?.status === 'cancelled' ||
-    result?.failures.some(({ message }) => message.includes('Nothing was changed'));
+  const saysSo = ['diff', 'drift'].includes(command.do) || result?.status === 'cancelled' || result?.unchanged === true;
   const changed = deeds.find(({ settling }) => !settling || before.journal !== 'open');
   if (saysSo && changed) yield `changed after all: ${changed.action} ${changed.thing.id}`;
   if (saysSo && before.journal !== 'open' && !isDeepStrictEqual(idsIn(before), idsIn(after)))
@@ -61,6 +58,7 @@ function* rolledBack(
     yield `no Delete sent: the handler made ${unanswered.thing.id}, and the rollback left it`;
 
   const saysSo = command.do === 'rollback' ? result?.status === 'succeeded' : result?.rollback === 'completed';
+  if (saysSo && command.do === 'rollback' && before.isPastUndoing) yield 'not rolled back: the run had committed';
   const earlier = command.do === 'rollback' ? baseline : isPlain ? before : undefined;
   if (!saysSo || !earlier || misled) return;
   // A handler may answer the update that reverts with a new id. What that displaces must then go, or be reported.

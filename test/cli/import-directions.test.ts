@@ -9,6 +9,9 @@ const REFUSED = {
   'cli/apply.ts': '../lambdas/apply/journal',
   'cli/providers.ts': '../lambdas/providers/registry',
   'cli/scrub.ts': '../lambdas/scrub/batch',
+  'cli/actions/commands.ts': '../commands/handler',
+  'cli/report/run.ts': '../run/watch',
+  'cli/render/plan.ts': '../../lambdas/plan/deploy',
   'infra/apply.ts': '../lambdas/apply/journal',
   'statemachines/infra.ts': '../infra/stack',
   'lambdas/apply/cli.ts': '../../cli/host',
@@ -28,6 +31,7 @@ const REFUSED = {
 };
 const ALLOWED = {
   'cli/contract.ts': '../lambdas/contract/request',
+  'cli/run/report.ts': '../report/load',
   'cli/readers.ts': '../lambdas/store/readers',
   'lambdas/run/commands.ts': '../commands',
   'lambdas/commands/import/deploy.ts': '../deploy/plan',
@@ -58,4 +62,12 @@ test('The linter refuses a cycle between files, even one of types alone', () => 
     'lambdas/apply/b.ts': "import type { A } from './a';\nexport type B = { a: A };\n",
   };
   expect(refusedBy('no-cycle', sources)).toEqual(Object.keys(sources));
+});
+
+test('The linter keeps the environment and the printing of results out of the actions of the CLI', () => {
+  const reads = 'export const region = process.env.AWS_REGION;\n';
+  const prints = "export const print = (host) => host.out('done');\n";
+  const refused = { 'cli/actions/prints.ts': prints, 'cli/actions/reads.ts': reads, 'cli/commands/reads.ts': reads };
+  const allowed = { 'cli/commands/prints.ts': prints, 'cli/program.ts': reads };
+  expect(refusedBy('no-restricted-properties', { ...refused, ...allowed })).toEqual(Object.keys(refused));
 });

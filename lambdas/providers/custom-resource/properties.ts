@@ -4,7 +4,8 @@ import { hasReference } from '../../contract/references';
 export const LONGEST_TIMEOUT_SECONDS = 3600;
 
 const TYPE = /^(AWS::CloudFormation::CustomResource|Custom::[\w@-]{1,60})$/;
-const FUNCTION = /^arn:[\w-]+:lambda:([\w-]+):\d{12}:function:[\w.-]+(?::[\w$.-]+)?$/;
+/** Lambda lets an ARN leave out `function:`. */
+const FUNCTION = /^(arn:[\w-]+:lambda:([\w-]+):\d{12}):(?:function:)?([\w.-]+(?::[\w$.-]+)?)$/;
 const TOPIC = /^arn:[\w-]+:sns:([\w-]+):\d{12}:[\w-]+$/;
 
 /** Who is asked: what a `ServiceToken` names. */
@@ -16,8 +17,10 @@ export interface Handler {
 
 export function handlerOf({ ServiceToken: arn }: JsonObject): Handler | undefined {
   if (typeof arn !== 'string') return undefined;
-  const region = (FUNCTION.exec(arn) ?? TOPIC.exec(arn))?.[1];
-  return region === undefined ? undefined : { kind: FUNCTION.test(arn) ? 'function' : 'topic', arn, region };
+  const [, account, home, name] = FUNCTION.exec(arn) ?? [];
+  if (home !== undefined) return { kind: 'function', arn: `${account}:function:${name}`, region: home };
+  const region = TOPIC.exec(arn)?.[1];
+  return region === undefined ? undefined : { kind: 'topic', arn, region };
 }
 
 export function timeoutSecondsOf({ ServiceTimeout }: JsonObject): number | undefined {

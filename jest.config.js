@@ -42,6 +42,7 @@ const SLOW = [
   'template/bounds',
   'template/finish',
   'template/nested',
+  'turn/crashes',
 ];
 
 /** These need the emulator, its Python, or Chromium. */

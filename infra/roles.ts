@@ -47,6 +47,8 @@ export class Roles extends Construct {
     const slack = logs.slack && this.functionRole('slack', [...this.deciding(), ...this.readingSlackSecret()]);
 
     const plan = this.functionRole('plan', [...this.planning(), ...this.noData(), ...this.expandingMacros()]);
+    // To read a nested stack's template outside the CDK's bucket with no more rights than a deployer has.
+    plan.addToPolicy(allow(['sts:AssumeRole'], [this.arns.cdkRole('lookup')]));
     plan.addManagedPolicy(iam.ManagedPolicy.fromAwsManagedPolicyName('ReadOnlyAccess'));
 
     const scrub = this.functionRole('scrub', this.scrubbing());

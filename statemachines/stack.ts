@@ -13,7 +13,7 @@ import { endAfter, type Functions, lambdaTask, tokenTask, WITHOUT_ERROR } from '
  *     plan     → wave      there is work to do, or a dead run's journal to settle first
  *              → release   a diff, a dry run, or a plan that was refused
  *     wave     → wave      only long waits remain, or the Lambda's time is nearly spent
- *              → plan      the dead run's journal is settled
+ *              → plan      the dead run's journal is settled, or a deferred nested stack's turn has come
  *              → ask       a gate holds all that is left
  *              → release   the graph is done, or has been rolled back
  *     ask      → answer    the task token came back, or the wait timed out

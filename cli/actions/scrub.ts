@@ -1,3 +1,4 @@
+import { sealText } from '../../lambdas/contract/no-echo';
 import type { StackUpload } from '../../lambdas/contract/request';
 import { scrubOptions, type ScrubRequest, scrubRequestedStack } from '../../lambdas/contract/scrub';
 import { MAX_STACKS_PER_RUN } from '../../lambdas/contract/tasks';
@@ -5,7 +6,6 @@ import { type App, appCommand, type AppStack, checkAnnotations, withApp } from '
 import { readCdkJson } from '../app/config';
 import { assignParameters, type GivenParameter, parseParameters, weakestFirst } from '../app/parameters';
 import { requestedStacks } from '../app/requested';
-import { sealText } from '../app/seal';
 import { select } from '../app/select';
 import { MalformedTree, readTemplates, sectionOf, type TemplateTree } from '../app/templates';
 import { sealAll, vaultOf } from '../app/vault';

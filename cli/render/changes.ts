@@ -64,7 +64,7 @@ function securityLines({ stack, tables }: SecurityChanges): Text[] {
 }
 
 function resourceLines(change: ResourceChange): Text[] {
-  const { action, impact, provisionedBy, properties, notes = [] } = change;
+  const { action, impact, decidedLater, provisionedBy, properties, notes = [] } = change;
   return [
     [
       '  ',
@@ -72,6 +72,7 @@ function resourceLines(change: ResourceChange): Text[] {
       ' ',
       oneLine(identify(change)),
       impact ? red(` (${impact})`) : '',
+      decidedLater ? yellow(' (decided later)') : '',
       provisionedBy === 'cc-api' ? dim(' via Cloud Control') : '',
     ],
     ...notes.map((note) => `      ${oneLine(note)}`),

@@ -34,7 +34,7 @@ export interface WaveContext {
 export interface Phase {
   graph: Graph;
   tasks: Map<string, Task>;
-  /** The scope of each gate that has not been approved, by its node. */
+  /** The scope of each gate that has not been approved, or whose nested stack is deferred, by its node. */
   closed?: Map<string, string>;
 }
 
@@ -45,6 +45,8 @@ export type WaveEnd =
   | { status: 'paused'; resumeAt: number }
   /** All that is left waits for the question of this scope. */
   | { status: 'asking'; scope: string }
+  /** The turn of these deferred nested stacks has come, and the `plan` task is to plan them. */
+  | { status: 'due'; scopes: string[] }
   /** The next wave goes on with this plan. */
   | { status: 'replanned'; plan: Plan };
 

@@ -90,7 +90,7 @@ export class CrossStack implements Pick<Lookups, 'importValue' | 'stackOutput'> 
     if (topLevelOf(producer) === stack.name) {
       throw new CdkwaveError(
         'REFERENCE_UNRESOLVED',
-        `${stack.name} cannot import its own export ${name}. Read the value directly.`,
+        `${stack.name} cannot import its own export ${name} here: the same template exports it, or ${producer} no longer exports it. Read the value directly, or keep the export.`,
       );
     }
     this.imports.set(name, value);

@@ -1,4 +1,4 @@
-import { publicParameters, secretSource } from '../aws/values';
+import { readPublicParameter, secretSource } from '../aws/values';
 import { own } from '../contract/json';
 import { Attributes } from '../plan/attributes';
 import type { Evaluator } from '../plan/evaluate';
@@ -70,7 +70,7 @@ export function executorFor(
   return {
     contextFor(plan, { strict, ...more }) {
       const attributes = attributesOf(access, plan.stackId, strict, (entry) => journal.append(entry));
-      const evaluator = evaluatorOf(access, working, attributes, plan.publicParameters);
+      const evaluator = evaluatorOf(access, working, attributes, plan);
       const { slots } = runner;
       return {
         ...more,
@@ -90,18 +90,18 @@ export function executorFor(
   };
 }
 
-/** Evaluates against the stack as it stands, with the parameters that the plan looked up. */
+/** Evaluates against the stack as it stands. An SSM parameter that the plan did not fix for a reader is read anew. */
 export function evaluatorOf(
   access: Access,
   working: WorkingState,
   attributes: Attributes,
-  pinned: Plan['publicParameters'],
+  { parameterReads, publicParameters }: Pick<Plan, 'parameterReads' | 'publicParameters'>,
 ): Evaluator {
-  const lookUp = publicParameters(access.aws());
   return {
     valueOf: (reference, reader) =>
       attributes.valueOf(reference, working.state.resources.get(reference.address), reader),
-    parameter: async (name) => own(pinned, name) ?? lookUp(name),
+    parameter: async (name, reader) =>
+      own(own(parameterReads, reader) ?? publicParameters, name) ?? readPublicParameter(access.aws(), name),
     sealer: access.vault,
   };
 }

@@ -6,7 +6,7 @@ export interface Waiting {
   /** When the node began. */
   since: number;
 }
-/** `held` is a gate that waits for a decision. It is tried again by a later walk. */
+/** `held` is a gate that waits for a decision, or for a plan. It is tried again by a later walk. */
 export type Outcome = 'done' | 'failed' | 'held' | Waiting;
 
 export interface WalkOptions {
@@ -28,7 +28,7 @@ export interface WalkOptions {
 
 /** `unreached` are the nodes that never began, because of a failure or a `held` gate before them, or a stop. */
 export type Walked =
-  { status: 'finished'; unreached: string[]; held?: string } | { status: 'paused'; resumeAt: number };
+  { status: 'finished'; unreached: string[]; held: string[] } | { status: 'paused'; resumeAt: number; held: string[] };
 
 const LANE_WIDTH = 40;
 /** A wave sleeps through a wait that ends this soon, if its node began this recently. The machine sleeps for the rest. */
@@ -53,7 +53,7 @@ class Walker {
   /** The lane of each node that has a step running. */
   private readonly running = new Map<string, string | undefined>();
   private ready: string[];
-  private held?: string;
+  private readonly held: string[] = [];
   private crash?: { error: unknown };
   private wake = new AbortController();
 
@@ -116,7 +116,7 @@ class Walker {
 
   private note(node: string, outcome: Outcome): void {
     if (typeof outcome === 'object') this.waiting.set(node, outcome);
-    if (outcome === 'held') this.held ??= node;
+    if (outcome === 'held') this.held.push(node);
     if (outcome !== 'done') return;
     for (const next of this.followers.get(node) ?? []) {
       this.blockers.set(next, (this.blockers.get(next) ?? 0) - 1);
@@ -138,6 +138,10 @@ class Walker {
     const isLong = ({ resumeAt, since }: Waiting): boolean =>
       resumeAt - now > SHORT_WAIT_MS || now - since > YOUNG_WAIT_MS;
     if (mayStart && !waits.every(isLong)) return undefined;
-    return { status: 'paused', resumeAt: ready.length > 0 ? now : Math.min(...waits.map(({ resumeAt }) => resumeAt)) };
+    return {
+      status: 'paused',
+      held,
+      resumeAt: ready.length > 0 ? now : Math.min(...waits.map(({ resumeAt }) => resumeAt)),
+    };
   }
 }

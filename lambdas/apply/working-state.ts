@@ -32,6 +32,8 @@ export class WorkingState {
   phase: 'forward' | 'rollback' | 'committed' = 'forward';
   /** The run may have registered in the exports index, so closing it has to bring the index up to date. */
   reserving = false;
+  /** The latest revision of the plan that a wave has taken up. */
+  revision = 0;
   /** No more operations follow. */
   closing = false;
   /** Until when the calls of a wave that crashed may still take effect in AWS. */
@@ -118,6 +120,9 @@ export class WorkingState {
         break;
       case 'decided':
         this.approved.set(entry.scope, entry.passes);
+        break;
+      case 'revised':
+        this.revision = entry.number;
         break;
       case 'reserving':
         this.reserving = true;

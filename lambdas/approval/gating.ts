@@ -2,6 +2,7 @@ import type { Aws } from '../aws/aws';
 import type { Gate } from '../contract/approval';
 import type { Settings } from '../contract/control-plane';
 import { CdkwaveError } from '../contract/errors';
+import { isPreviewed } from '../plan/deferred';
 import { protectionOf } from '../plan/gates';
 import type { Plan } from '../plan/plan';
 import { pinAssets } from './pin-assets';
@@ -38,5 +39,7 @@ export async function withGates(plan: Plan, gates: Gate[], aws: Aws, warn: (text
       : `Pass --yes to go ahead; or ${wait}`;
     throw refuse(`${name} needs approval, and there is no terminal to ask on.`, remedy);
   }
-  return { ...plan, gates, pins: await pinAssets(plan, aws, warn) };
+  // A deferred nested stack's gate is given only so that it is refused early. It gets its real one at its turn.
+  const asked = gates.filter(({ scope }) => !isPreviewed(scope, plan.scopes));
+  return { ...plan, gates: asked, pins: await pinAssets(plan, aws, warn) };
 }

@@ -52,6 +52,11 @@ export class Clients {
     };
   }
 
+  /** A separate set of clients that act as another role. The caller closes it. */
+  withCredentials(credentials: ClientOptions['credentials']): Clients {
+    return new Clients({ ...this.options, credentials });
+  }
+
   /** A socket that is kept while Lambda freezes the process comes back dead. */
   close(): void {
     for (const regions of this.connections.values()) for (const { client } of regions.values()) client.destroy?.();

@@ -34,11 +34,14 @@ export function explaining<T>(
 }
 
 /** Never decrypts. */
+export async function readPublicParameter(aws: Aws, name: string): Promise<PublicParameter> {
+  const { Type = 'String', Value = '' } = await getParameter(aws, name, false);
+  return Type === 'SecureString' ? { type: Type } : { type: Type, value: Value };
+}
+
+/** Reads each parameter once. */
 export function publicParameters(aws: Aws): (name: string) => Promise<PublicParameter> {
-  return remembering(async (name: string) => {
-    const { Type = 'String', Value = '' } = await getParameter(aws, name, false);
-    return Type === 'SecureString' ? { type: Type } : { type: Type, value: Value };
-  });
+  return remembering((name: string) => readPublicParameter(aws, name));
 }
 
 /** Readers share its answers until `forget` is called. */

@@ -46,6 +46,8 @@ export interface CommandPhases {
   describe?(context: PlanContext, planned: Planned, plan: Plan): Promise<Changes>;
   /** The questions that the plan must ask. By default those of `wholeStackGates`. */
   gates?(context: PlanContext, planned: Planned, plan: Plan): Promise<Gate[]>;
+  /** Plans deferred nested stacks whose turn has come, in the middle of the run. */
+  planTurns?(context: PlanContext, plan: Plan, scopes: string[]): Promise<Revised>;
   /** Runs before the top-level stack's question is put. It returns `undefined` once the question is ready. */
   beforeAsking?(context: WaveContext): Promise<WaveEnd | undefined>;
   /** Takes the run as far as one wave can. Every wave starts it from the top, and the journal says what is done. */
@@ -71,6 +73,8 @@ export interface PlanContext {
   upload?: StackUpload;
   /** The stack's latest run that committed, with what its command `leaves`. cdkd's runs have no `committed`. */
   lastRun(): Promise<{ committed?: boolean; leaves: CommandRules['leaves'] } | undefined>;
+  /** What `append` has been given so far. */
+  notes: NewEntry[];
   /** Adds a warning or a guess to the run's report. */
   append: (entry: NewEntry) => void;
 }
@@ -93,6 +97,13 @@ export interface Planned {
   warnings?: string[];
   /** The templates to keep, by their hash. */
   templates?: Map<string, JsonObject>;
+}
+
+export interface Revised {
+  /** The whole plan anew. */
+  plan: Plan;
+  /** The templates to keep, by their hash. */
+  templates: Map<string, JsonObject>;
 }
 
 export interface Verdict {

@@ -23,6 +23,11 @@ export function enclosing(address: string): string[] {
   return scope === '' ? [] : [scope, ...enclosing(scope)];
 }
 
+/** Whether an address lies inside a scope, at any depth. A nested stack's own row lies outside it. */
+export function isWithin(address: string, scope: string): boolean {
+  return scope === '' ? address !== '' : address.startsWith(`${scope}~`);
+}
+
 /** The top-level stack of a record's name. */
 export function topLevelOf(name: string): string {
   return name.split('~')[0] ?? '';

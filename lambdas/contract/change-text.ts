@@ -17,8 +17,8 @@ export function identify({ resourceType, path, logicalId }: ResourceChange): str
 
 export function destructiveLines({ resources }: Changes): string[] {
   return resources
-    .filter(({ impact, resourceType }) => impact && resourceType !== CDK_METADATA)
-    .map((change) => `${change.stack}: ${identify(change)} ${change.impact}`);
+    .filter(({ impact, possibleImpact, resourceType }) => (impact ?? possibleImpact) && resourceType !== CDK_METADATA)
+    .map((change) => `${change.stack}: ${identify(change)} ${change.impact ?? change.possibleImpact}`);
 }
 
 export function countsLine(stack: string, resources: ResourceChange[]): string {

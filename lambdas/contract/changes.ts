@@ -28,12 +28,16 @@ export const resourceChange = z.object({
   resourceType: z.string(),
   /** A replacement is an update with an impact. */
   action: z.enum(['create', 'update', 'delete', 'import']),
-  /** Present exactly when the change is destructive. */
+  /** Present when the change is destructive. */
   impact: impact.optional(),
   provisionedBy: z.enum(['sdk', 'cc-api']).optional(),
   properties: z.array(valueChange),
   /** What its action and properties do not tell, such as that it adopts an orphan. */
   notes: z.array(z.string()).optional(),
+  /** It depends on a value that is known only at a nested stack's turn. Its notes say in what. */
+  decidedLater: z.boolean().optional(),
+  /** What becomes of the resource if that turn decides that it is not to exist. */
+  possibleImpact: z.enum(['may be destroyed', 'may be orphaned']).optional(),
 });
 export type ResourceChange = z.infer<typeof resourceChange>;
 
@@ -66,7 +70,7 @@ export function hasChanges({ resources, outputs, effects = [] }: Changes): boole
 }
 
 export function isDestructive({ resources }: Changes): boolean {
-  return resources.some((change) => change.impact !== undefined);
+  return resources.some((change) => (change.impact ?? change.possibleImpact) !== undefined);
 }
 
 /** The one classification behind `--require-approval`, `--protect` and `--fail-on`. */

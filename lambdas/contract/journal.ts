@@ -149,6 +149,8 @@ export const entry = z.discriminatedUnion('type', [
   entryOf('decided', { scope: z.string(), decision, passes: z.boolean() }),
   entryOf('wave', { turn: z.number() }),
   entryOf('reserving', {}),
+  /** A revision of the plan has had its exports reserved, and its notes entered. */
+  entryOf('revised', { number: z.number() }),
   entryOf('stopped', { failure }),
   entryOf('rollingBack', {}),
   entryOf('committed', { facts: z.record(z.string(), stackFacts), failures: z.array(failure) }),

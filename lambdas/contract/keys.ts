@@ -12,6 +12,9 @@ export const runKeys = {
   /** The request as it was when the run began. */
   run: (runId: string): string => `runs/${runId}/run.json`,
   plan: (runId: string, stack: number): string => `runs/${runId}/plans/${stack}.json`,
+  /** A revision of a plan that a later one has replaced. */
+  earlierPlan: (runId: string, stack: number, revision: number): string =>
+    `runs/${runId}/plans/${stack}-${revision}.json`,
   /** A template that is too large to be sent to CloudFormation in a request. */
   macroTemplate: (runId: string, hash: string): string => `runs/${runId}/macros/${hash}.json`,
   stackResult: (runId: string, stack: number): string => `runs/${runId}/results/${stack}.json`,

@@ -16,6 +16,8 @@ export const stackCursor = runInput.extend({
   next: z.enum(['lock', 'plan', 'wave', 'ask', 'release']),
   /** With `ask`: which question. */
   question: z.string().optional(),
+  /** With `plan`: the nested stacks whose turn has come, by their places among the scopes of that revision of the plan. */
+  due: z.object({ revision: z.number().int(), scopes: z.array(z.number().int()) }).optional(),
   /** The machine sets this when the wait ended by its token, and not by a timeout. */
   woken: z.boolean().optional(),
   waitSeconds: z.number().int().nonnegative(),

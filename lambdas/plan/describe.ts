@@ -7,7 +7,7 @@ import { sentProperties } from '../secrets/heal';
 import { type Doubt, hasOurOutputs, hasSecret, withheld } from '../secrets/withheld';
 import { UNKNOWN } from '../template/compiled';
 import { equivalent, isUnknown, noticeResolved } from './compare';
-import type { Expectation } from './forecast';
+import type { Expectation } from './expectation';
 
 /** One resource's line in a plan, if it has one. `inCdkds` says what to withhold of a record that cdkd wrote. */
 export function describeStep(

@@ -46,7 +46,7 @@ export function withWarnings(plan: Plan, entries: NewEntry[], more: string[] = [
   return { ...plan, changes: { ...plan.changes, warnings }, gates };
 }
 
-function addressOf({ stack }: Plan, change: ResourceChange): string {
+export function addressOf({ stack }: Pick<Plan, 'stack'>, change: ResourceChange): string {
   return addressIn(change.stack.slice(stack.name.length + 1), change.logicalId);
 }
 

@@ -1,9 +1,10 @@
 import { addressIn, recordName } from '../contract/address';
 import { messageOf } from '../contract/errors';
 import { type Json, type JsonObject, mapValues } from '../contract/json';
+import type { PublicParameter } from '../contract/lookups';
 import type { Sealer } from '../contract/sealing';
 import type { StackFacts } from '../contract/state';
-import type { CompiledOutput, Lookups, Reference } from '../template/compiled';
+import type { CompiledOutput, Reference } from '../template/compiled';
 import { finishWithinBudget } from '../template/finish';
 import { referencesIn } from '../template/resolve';
 import type { PlannedScope } from './plan';
@@ -11,7 +12,7 @@ import type { PlannedScope } from './plan';
 /** Finishes expressions, for a plan or for a deploy. What it returns is what state stores: secrets stay references. */
 export interface Evaluator {
   valueOf(reference: Reference, reader: string): Promise<Json>;
-  parameter: Lookups['parameter'];
+  parameter(name: string, reader: string): Promise<PublicParameter>;
   sealer: Sealer;
 }
 

@@ -1,15 +1,28 @@
-import { NESTED_STACK, scopeOf } from '../contract/address';
+import { isWithin, NESTED_STACK, scopeOf } from '../contract/address';
+import { KNOWN_AFTER_DEPLOY } from '../contract/changes';
 import { messageOf, type Problem } from '../contract/errors';
 import { isObject, type Json, type JsonObject, mapValues, own, sameValue } from '../contract/json';
+import type { PublicParameter } from '../contract/lookups';
 import type { RunOptions } from '../contract/request';
 import type { Sealer } from '../contract/sealing';
-import { type ResourceRecord, type Route, routeOf, type StackState } from '../contract/state';
-import type { Catalog } from '../providers/catalog';
-import { type CompiledResource, type CompiledStack, type Lookups, type Reference, UNKNOWN } from '../template/compiled';
+import { type Route, routeOf, type StackState } from '../contract/state';
+import { type Catalog, mayWriteAnything } from '../providers/catalog';
+import {
+  type CompiledResource,
+  type CompiledStack,
+  type Lookups,
+  type Need,
+  type Reference,
+  UNKNOWN,
+} from '../template/compiled';
 import type { Attributes } from './attributes';
-import { compare, type Difference, equivalent, identityOf } from './compare';
+import { resourcesBefore } from './before';
+import { compare, equivalent, identityOf, isUnknown } from './compare';
+import { isPreviewed } from './deferred';
 import { evaluate, evaluateOutputs, type Evaluator, type Outputs } from './evaluate';
-import type { Step } from './plan';
+import type { Expectation } from './expectation';
+import { mayChange, mayWriteParameters, UNKNOWN_PARAMETER, writtenBy } from './parameter-writes';
+import type { ParameterReads, Step } from './plan';
 import { isInDoubt } from './records';
 
 export interface ForecastInput {
@@ -19,30 +32,24 @@ export interface ForecastInput {
   options: RunOptions;
   catalog: Catalog;
   attributes: Attributes;
+  /** Reads an SSM parameter as it is now. */
   parameter: Lookups['parameter'];
+  /** The forecast adds to this each parameter that it takes as it is now. */
+  parameterReads: ParameterReads;
   sealer: Sealer;
-}
-
-/** What the deploy is expected to do to one resource. */
-export interface Expectation {
-  address: string;
-  step: Step;
-  record: ResourceRecord | undefined;
-  /** With `UNKNOWN` for what only the deploy can know. */
-  properties: JsonObject;
-  difference: Difference;
+  /** The nested stack that is planned at its turn, if one is. All that it reads outside itself is then done. */
+  turn?: string;
 }
 
 /** Works out each resource's next properties from those that it reads, so that a change reaches every dependent. */
 export class Forecast implements Evaluator {
   readonly problems: Problem[] = [];
-  readonly parameter: Lookups['parameter'];
   readonly sealer: Sealer;
   private readonly expectations = new Map<string, Promise<Expectation>>();
   private readonly outputs = new Map<string, Promise<Outputs>>();
+  private readonly earlier = new Map<string, string[]>();
 
   constructor(private readonly input: ForecastInput) {
-    this.parameter = input.parameter;
     this.sealer = input.sealer;
   }
 
@@ -62,7 +69,8 @@ export class Forecast implements Evaluator {
 
   async valueOf(reference: Reference, reader: string): Promise<Json> {
     const { address, attribute } = reference;
-    const { compiled, catalog, attributes } = this.input;
+    const { compiled, catalog, attributes, state, turn = '' } = this.input;
+    if (!isWithin(address, turn)) return attributes.valueOf(reference, state.resources.get(address), reader);
     const resource = own(compiled.resources, address);
     if (!resource) return UNKNOWN;
     if (resource.type === NESTED_STACK) {
@@ -73,17 +81,71 @@ export class Forecast implements Evaluator {
     const { echoes, volatile = [] } = catalog.traits(resource.type, step.route);
     const echoed = own(echoes, attribute ?? '');
     if (echoed !== undefined && step.action !== 'none') return own(properties, echoed) ?? UNKNOWN;
-    const mayChange = step.action === 'update' && (volatile === 'all' || volatile.includes(attribute ?? ''));
-    if (step.action === 'create' || step.replacement || mayChange || record?.cdkwave?.suspect) return UNKNOWN;
+    const isVolatile = step.action === 'update' && (volatile === 'all' || volatile.includes(attribute ?? ''));
+    if (step.action === 'create' || step.replacement || isVolatile || record?.cdkwave?.suspect) return UNKNOWN;
     return attributes.valueOf(reference, record, reader);
+  }
+
+  /** An SSM parameter as a reader will find it, once the resources before it are done. */
+  async parameter(name: string, reader: string): Promise<PublicParameter> {
+    if (this.followsUndecided(reader)) return UNKNOWN_PARAMETER;
+    const writers = await this.changingBefore(reader, mayWriteParameters);
+    const [written, ...others] = writers.flatMap((writer) => writtenBy(writer, name) ?? []);
+    if (written) return others.length > 0 ? UNKNOWN_PARAMETER : written;
+    const found = await this.input.parameter(name);
+    const { parameterReads } = this.input;
+    parameterReads[reader] = { ...own(parameterReads, reader), [name]: found };
+    return found;
+  }
+
+  /** What a nested stack will find at its turn, or `undefined` if only the deploy can tell. */
+  async answerTo(need: Exclude<Need, { kind: 'template' }>): Promise<Json | undefined> {
+    const answer = await (need.kind === 'value'
+      ? evaluate(need.expression, need.scope, this)
+      : this.parameter(need.name, need.scope));
+    return isUnknown(answer) ? undefined : answer;
+  }
+
+  /** Whether something before a reader may write what no template tells of. */
+  async followsUnknownWrites(reader: string): Promise<boolean> {
+    return this.followsUndecided(reader) || (await this.changingBefore(reader, mayWriteAnything)).length > 0;
+  }
+
+  /** Whether a nested stack before a reader may have resources that are not known yet. */
+  private followsUndecided(reader: string): boolean {
+    return this.before(reader).some((address) => own(this.input.compiled.scopes, address)?.deferred?.incomplete);
+  }
+
+  private async changingBefore(reader: string, isOfInterest: (type: string) => boolean): Promise<Expectation[]> {
+    const expectations = this.before(reader).flatMap((address) => {
+      const resource = own(this.input.compiled.resources, address);
+      return resource && isOfInterest(resource.type) ? [this.of(address, resource)] : [];
+    });
+    return (await Promise.all(expectations)).filter(mayChange);
+  }
+
+  private before(reader: string): string[] {
+    const { compiled, turn = '' } = this.input;
+    const found =
+      this.earlier.get(reader) ??
+      resourcesBefore(reader, compiled.resources).filter((address) => isWithin(address, turn));
+    this.earlier.set(reader, found);
+    return found;
   }
 
   private async expect(address: string, resource: CompiledResource): Promise<Expectation> {
     const { state, catalog, sealer } = this.input;
-    const { type, path } = resource;
+    const { type, path, undecided } = resource;
     const record = state.resources.get(address);
-    const properties = await evaluate(resource.properties, address, this).catch((error: unknown) => {
-      this.problems.push({ where: path, message: messageOf(error) });
+    // What may turn out otherwise is checked at its nested stack's turn.
+    const report = (message: string): void => {
+      if (!undecided) this.problems.push({ where: path, message });
+    };
+    const expression = undecided?.includes('Properties')
+      ? mapValues(record?.properties ?? {}, () => UNKNOWN)
+      : resource.properties;
+    const properties = await evaluate<JsonObject>(expression, address, this).catch((error: unknown) => {
+      report(messageOf(error));
       return mapValues(resource.properties, () => UNKNOWN);
     });
     const forced = this.forcedRoute(address);
@@ -96,7 +158,7 @@ export class Forecast implements Evaluator {
     let route = recorded ?? 'sdk';
     if (type !== NESTED_STACK && (!record || certain || difference.changed.length > 0)) {
       const answer = await catalog.route({ type, properties, recorded, forced, anew: !record || certain === true });
-      this.problems.push(...answer.problems.map((message) => ({ where: path, message })));
+      answer.problems.forEach(report);
       route = answer.route;
     }
     const traits = catalog.traits(type, route);
@@ -128,6 +190,8 @@ export class Forecast implements Evaluator {
     const list = this.input.compiled.resources[scope]?.properties.Tags;
     const pairs = (Array.isArray(list) ? list : []).filter(isObject).flatMap(({ Key, Value = '' }) => {
       if (typeof Key === 'string' && typeof Value !== 'object') return [[Key, String(Value)] as const];
+      if (isPreviewed(scope, this.input.compiled.scopes))
+        return [[typeof Key === 'string' ? Key : KNOWN_AFTER_DEPLOY, UNKNOWN] as const];
       const where = this.input.compiled.resources[scope]?.path ?? scope;
       const message =
         'A tag of a nested stack cannot be read from a resource. Give it a value that the template knows.';

@@ -2,13 +2,14 @@ import type { Gate } from '../contract/approval';
 import type { Changes } from '../contract/changes';
 import type { DriftFinding } from '../contract/drift';
 import type { Environment } from '../contract/environment';
-import type { Pin } from '../contract/journal';
+import type { Failure } from '../contract/errors';
+import type { NewEntry, Pin } from '../contract/journal';
 import type { JsonObject } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import type { PublicParameter } from '../contract/lookups';
-import type { Command, RunOptions } from '../contract/request';
+import type { Command, RunOptions, StackUpload } from '../contract/request';
 import type { ExportIntentions, Policy, Route, StackFacts } from '../contract/state';
-import type { CompiledOutput, CompiledResource } from '../template/compiled';
+import type { CompiledOutput, CompiledResource, Deferral } from '../template/compiled';
 
 /** What is expected of one resource of the template. The wave works its values out again, and may find more to do. */
 export interface Step {
@@ -37,7 +38,18 @@ export interface PlannedScope {
   outputs: Record<string, CompiledOutput>;
   /** What the commit records, but for the outputs' values. */
   facts: StackFacts;
+  /** Its steps and outputs are only a preview, and it is planned again at its turn. */
+  deferred?: Deferral;
 }
+
+/** What templates are planned from, apart from the top-level stack's parameters. */
+export interface Source extends Omit<StackUpload, 'parameters'> {
+  /** The app's CDK bootstrap, whose lookup role reads templates in S3. */
+  qualifier: string;
+}
+
+/** By the address of a resource or an output, the SSM parameters that it read, by name. */
+export type ParameterReads = Record<string, Record<string, PublicParameter>>;
 
 /** Everything that the waves of one stack need. They never read an upload, so one that is swapped changes nothing. */
 export interface Plan {
@@ -52,8 +64,14 @@ export interface Plan {
   removals: Removal[];
   scopes: Record<string, PlannedScope>;
   exports: ExportIntentions;
-  /** The SSM parameters that were looked up, by name. The deploy uses these values, whatever they are by then. */
-  publicParameters: Record<string, PublicParameter>;
+  /** The deploy uses these values, whatever they are by then. It reads any other parameter at the reader's turn. */
+  parameterReads?: ParameterReads;
+  /** The same for every reader, in a plan that an earlier release stored. */
+  publicParameters?: Record<string, PublicParameter>;
+  /** Only with deferred nested stacks, and only their templates. */
+  source?: Source;
+  /** Present once a nested stack has been planned at its turn. With `failure` it could not be, and the run fails. */
+  revision?: { number: number; notes: NewEntry[]; failure?: Failure };
   /** Finishing its expressions may seal a value. */
   seals: boolean;
   changes: Changes;
@@ -84,7 +102,6 @@ export function noWork(): Work {
     steps: {},
     removals: [],
     scopes: {},
-    publicParameters: {},
     seals: false,
     exports: { imports: {}, exports: [], retires: [], mayChange: [] },
     changes: { resources: [], outputs: [], orphans: [] },

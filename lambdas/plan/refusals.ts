@@ -7,7 +7,7 @@ import { isFromCdkd, type ResourceRecord, type StackState } from '../contract/st
 import { type Catalog, specOf } from '../providers/catalog';
 import { holdsSecret } from '../secrets/live-values';
 import { equivalent, identityOf } from './compare';
-import type { Expectation } from './forecast';
+import type { Expectation } from './expectation';
 import type { Step } from './plan';
 import { keeps, snapshotProblems } from './removals';
 

@@ -1,14 +1,24 @@
 import { stripVTControlCharacters } from 'node:util';
 import { addressIn } from '../contract/address';
 import { KNOWN_AFTER_DEPLOY, type ResourceChange, type SecurityChanges } from '../contract/changes';
-import { isObject, type Json, type JsonObject, mapStrings, own, parseJson, sameValue, valueAt } from '../contract/json';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  mapStrings,
+  own,
+  parseJson,
+  sameValue,
+  stringsIn,
+  valueAt,
+} from '../contract/json';
 import { MASK, masked } from '../contract/sealing';
 import { isFromCdkd, type ResourceRecord } from '../contract/state';
 import { withheld } from '../secrets/withheld';
 import { UNKNOWN } from '../template/compiled';
 import { referencesIn } from '../template/resolve';
 import { callIn } from '../template/values';
-import type { Step } from './plan';
+import type { PlannedScope, Step } from './plan';
 
 export interface SecurityInput {
   /** The scope's record name. */
@@ -22,6 +32,7 @@ export interface SecurityInput {
   /** The template's place in its top-level stack, and that stack's steps. They say what an unknown value reads. */
   scope?: string;
   steps?: Record<string, Step>;
+  scopes?: Record<string, PlannedScope>;
   recordOf(logicalId: string): ResourceRecord | undefined;
 }
 
@@ -119,7 +130,8 @@ function sidesOf(change: ResourceChange, input: SecurityInput): { before?: JsonO
       const call = callAt(own(compiled, name), next, path);
       const readsNew = referencesIn(call ?? null).some(({ address }) => own(steps, address)?.action === 'create');
       // The same reference to a resource that is being replaced grants nothing new.
-      const same = sameText && !readsNew ? valueAt(old, path) : undefined;
+      const same =
+        sameText && !readsNew && !isDecidedLater(call ?? own(compiled, name), input) ? valueAt(old, path) : undefined;
       return same ?? (call ? asWritten(call, scope) : text);
     });
     before.set(name, old);
@@ -130,6 +142,16 @@ function sidesOf(change: ResourceChange, input: SecurityInput): { before?: JsonO
     Properties: Object.fromEntries([...values].filter(([, value]) => value !== null)),
   });
   return { before: record && side(record.resourceType, before), after: side(resourceType, after) };
+}
+
+/** Whether an unknown value may be anything, because it comes from an SSM parameter or from a decision at a turn. */
+function isDecidedLater(expression: Json | undefined, input: SecurityInput): boolean {
+  if (stringsIn(expression).some((text) => text.includes(UNKNOWN) || text.includes('{{resolve:ssm:'))) return true;
+  return referencesIn(expression ?? null).some(({ address, attribute = '' }) => {
+    const nested = own(input.scopes, address);
+    const output = own(nested?.outputs, attribute.replace(/^Outputs\./, ''));
+    return output ? isDecidedLater(output.value, input) : nested?.deferred !== undefined;
+  });
 }
 
 /** The function that gives the value at `path`, provided that the expression and its value have one shape up to there. */

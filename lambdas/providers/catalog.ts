@@ -5,7 +5,14 @@ import type { Route } from '../contract/state';
 // All that `plan/` and `template/` may know about resource types. Nothing that this file loads uses an SDK.
 
 export { specOf } from './spec';
-export { defaultPolicyOf, isNeverGuessed, namingPropertiesOf, sharesName } from './type-facts';
+export {
+  defaultPolicyOf,
+  isNeverGuessed,
+  mayWriteAnything,
+  namingPropertiesOf,
+  parameterOf,
+  sharesName,
+} from './type-facts';
 
 /** What planning needs to know of a provider. `Provider` explains each field. */
 export interface Traits {

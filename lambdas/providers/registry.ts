@@ -6,6 +6,7 @@ import type { Route } from '../contract/state';
 import type { Catalog, RouteQuestion } from './catalog';
 import type { Context, Provider } from './provider';
 import { specOf } from './spec';
+import { isCustomResource } from './type-facts';
 
 /** A way to manage many types: Cloud Control, or custom resources. */
 export interface Family {
@@ -14,9 +15,7 @@ export interface Family {
   refusals(context: Context, type: string, properties: JsonObject): Promise<string[]>;
 }
 
-export function isCustomResource(type: string): boolean {
-  return type.startsWith('Custom::') || type === 'AWS::CloudFormation::CustomResource';
-}
+export { isCustomResource };
 
 /** Finds the provider for a resource, and chooses the route for a new or changed one. */
 export class Providers {

@@ -1,4 +1,4 @@
-import { own } from '../contract/json';
+import { type Json, type JsonObject, own } from '../contract/json';
 import type { Policy, Route } from '../contract/state';
 import { specOf } from './spec';
 
@@ -67,4 +67,30 @@ export function namingPropertiesOf(
   const parts = [...(spec?.ref ?? []), ...(spec?.identifier ?? []), ...parents, 'GroupName'];
   const required = naming ? [naming.property ?? ''] : (spec?.identifier ?? []);
   return { required, parts };
+}
+
+export function isCustomResource(type: string): boolean {
+  return type.startsWith('Custom::') || type === 'AWS::CloudFormation::CustomResource';
+}
+
+const RUNS_CODE = [
+  'AWS::CloudFormation::StackSet',
+  'AWS::CloudFormation::WaitCondition',
+  'AWS::ImageBuilder::Image',
+  'AWS::ServiceCatalog::CloudFormationProvisionedProduct',
+  'AWS::SSM::Association',
+];
+
+/** Whether deploying it runs the user's code, or waits for it, so that any SSM parameter or S3 object may change. */
+export function mayWriteAnything(type: string): boolean {
+  return isCustomResource(type) || RUNS_CODE.includes(type);
+}
+
+/** The SSM parameter that a resource is, if it is one. Without a `name` it has its physical id for that. */
+export function parameterOf(
+  type: string,
+  { Name, Type, Value }: JsonObject,
+): { name?: Json; value?: Json; isList: boolean; valueProperty: string } | undefined {
+  if (type !== 'AWS::SSM::Parameter') return undefined;
+  return { name: Name, value: Value, isList: Type === 'StringList', valueProperty: 'Value' };
 }

@@ -18,12 +18,12 @@ import { exportConflict, ExportsIndex } from '../store/exports-index';
 import { putOnce } from '../store/objects';
 import { readUpload } from '../store/upload';
 import { judged } from './ending';
+import { keepTemplates, revisePlan } from './revise';
 import { stackTask } from './stack-task';
 
-/** The stack as `plan` has loaded it, and the warnings and guesses that planning has made so far. */
+/** The stack as `plan` has loaded it. */
 interface Planning extends PlanContext {
   journal: Journal;
-  notes: NewEntry[];
 }
 
 /** The `plan` task: has the command work out what there is to do, and opens the journal if that is anything. */
@@ -31,6 +31,10 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
   return stackTask(services, cursor, async (job) => {
     const context = await loadForPlanning(services, job);
     if (typeof context === 'string') return job.next(context);
+    if (cursor.due) {
+      await revisePlan(context);
+      return job.next('wave');
+    }
 
     const phases = phasesOf(job.run.command);
     const planned = await phases.plan(context).catch(async (error: unknown) => {
@@ -53,12 +57,12 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
   });
 }
 
-/** Gives the task to go to instead, if the lock is lost, the stack has ended, or a journal is open already. */
+/** Gives the task to go to instead, if the lock is lost, the stack has ended, or a journal is open and no turn is due. */
 async function loadForPlanning(services: ResourceServices, job: StackJob): Promise<Planning | 'release' | 'wave'> {
   const { stack, run, runId, cursor } = job;
   const [journal, upload] = await Promise.all([
     Journal.read(services, stack),
-    rulesOf(run.command).readsApp
+    rulesOf(run.command).readsApp && !cursor.due
       ? readUpload(services.runs, runKeys.upload(runId, cursor.stack), stackUpload)
       : undefined,
   ]);
@@ -67,14 +71,14 @@ async function loadForPlanning(services: ResourceServices, job: StackJob): Promi
     loadStack(services, stack, journal.entries),
     job.isPreview || job.lock.held(),
     job.result(),
-    job.isPreview || refuseIfSuperseded(services, job),
+    job.isPreview || cursor.due !== undefined || refuseIfSuperseded(services, job),
   ]);
   if (!held || ended) return 'release';
-  if (working.run && !job.isPreview) return 'wave';
+  if (working.run && !job.isPreview && !cursor.due) return 'wave';
   await loadKeys(services, working, journal, upload);
 
   const notes: NewEntry[] = [];
-  if (working.run) {
+  if (working.run && job.isPreview) {
     const text = `Run ${working.run.runId} has not finished with ${stack.name}. This is compared with what it has done so far.`;
     notes.push(warning(text, 'open'));
   }
@@ -176,14 +180,11 @@ async function openRun(
   { templates = new Map(), total, failure }: Planned,
   plan: Plan,
 ): Promise<void> {
-  const { services, job, working, journal, notes } = context;
-  const { keys, objects } = services.state;
+  const { job, working, journal, notes } = context;
   await Promise.all([
     storePlan(context, plan),
     job.publish([job.event('', 'PLAN_READY', { total: total ?? operationsIn(plan, working) })]),
-    ...[...templates].map(([hash, template]) =>
-      putOnce(objects, keys.template(job.stack, hash), JSON.stringify(template)),
-    ),
+    keepTemplates(context, templates),
   ]);
   const { runId, command, stackId } = plan;
   journal.append({ type: 'opened', runId, command, startedAt: job.run.startedAt, stackId, stack: job.cursor.stack });

@@ -21,6 +21,7 @@ import { recordRun } from '../store/history';
 import { update } from '../store/objects';
 import { judged } from './ending';
 import { openWave, resumeTimeOf, type Wave, writeRecords } from './open-wave';
+import { dueIn } from './revise';
 import { settleInterruptedRun } from './settle';
 import { stackTask } from './stack-task';
 import { stallsIn, unlessStalled } from './stalls';
@@ -101,6 +102,7 @@ async function endWave(wave: Wave, plan: Plan, heartbeat: Heartbeat, end: WaveEn
   if (end.status === 'finished' && resumeAt === undefined) return closeRun(wave, plan, heartbeat);
   await heartbeat.signOff();
   if (end.status === 'asking') return putQuestion(services, job, { plan, working }, end.scope);
+  if (end.status === 'due') return { ...job.next('plan'), due: dueIn(plan, end.scopes) };
   if (end.status !== 'replanned') return job.next('wave', (resumeAt ?? 0) - services.clock.now());
   await replacePlan(wave, end.plan);
   return job.next('wave');

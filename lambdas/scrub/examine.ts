@@ -93,6 +93,7 @@ async function viewsOf(
     env: known.env,
     sealer: known.sealer,
     hasJournal: target.journals.length > 0,
+    rowAt: rowsIn(files),
   };
   const refusals: CdkwaveError[] = [];
   const noting =
@@ -209,10 +210,7 @@ async function learn(examination: Examination, main: View, reader: SecretReader)
 }
 
 function sitesIn({ target, files, known }: Examination, { compiled }: View, isMain: boolean): Site[] {
-  const rowAt: RowAt = (address) => {
-    const row = own(files.get(scopeOf(address))?.record.resources, logicalIdOf(address));
-    return row && reveal(row);
-  };
+  const rowAt = rowsIn(files);
   const site = (scope: string, at: string[], expression: Json): Site => ({
     stack: recordName(target.name, scope),
     at,
@@ -278,4 +276,11 @@ function reportGaps({ target, log, files }: Examination, view: View): void {
     log.gap(recordName(target.name, scope), `outputs.${name}`, detail);
   }
   for (const warning of compiled.warnings) if (warning.includes('keeping placeholder')) log.note(warning);
+}
+
+function rowsIn(files: Map<string, RecordFile>): RowAt {
+  return (address) => {
+    const row = own(files.get(scopeOf(address))?.record.resources, logicalIdOf(address));
+    return row && reveal(row);
+  };
 }

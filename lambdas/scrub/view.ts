@@ -3,10 +3,14 @@ import type { Environment } from '../contract/environment';
 import type { Problem } from '../contract/errors';
 import { isObject, type Json, type JsonObject, mapValues, own, stringsIn } from '../contract/json';
 import type { Sealer } from '../contract/sealing';
-import { compileStack } from '../template/compile';
-import type { CompiledStack, Lookups } from '../template/compiled';
+import { type Answerer, compileWithAnswers } from '../template/answers';
+import { type CompileResult, compileStack } from '../template/compile';
+import type { CompiledStack, CompileInput, Lookups } from '../template/compiled';
+import { resolvePublic } from '../template/dynamic-references';
+import { referencesIn } from '../template/resolve';
 import { sectionOf } from '../template/shape';
 import { needsMacroExpansion } from '../template/transforms';
+import { expectationOf, type RowAt } from './expectation';
 import { HOLE } from './known';
 import { noEchoIn, type Source } from './templates';
 import type { Unknown } from './text';
@@ -37,6 +41,8 @@ export interface Surroundings {
   lookups: Pick<Lookups, 'parameter' | 'importValue' | 'stackOutput'>;
   /** A deploy that failed may have left records of other templates. */
   hasJournal: boolean;
+  /** The stack's records, which tell what its nested stacks found at their turns. */
+  rowAt?: RowAt;
 }
 
 export async function viewOf(source: Source, around: Surroundings): Promise<View> {
@@ -66,27 +72,26 @@ export async function viewOf(source: Source, around: Surroundings): Promise<View
   }
 
   let readsParameterStore = false;
-  const result = await compileStack(
-    {
-      stackName,
-      env,
-      sealer,
-      templates: mapValues(source.templates, lenient),
-      parameters,
-      previousParameters: {},
-      paths: {},
-      notificationArns: [],
-      stackIdOf: (scope) => nestedStackId(stackId, scope),
-    },
-    {
-      importValue: lookups.importValue,
-      stackOutput: lookups.stackOutput,
-      parameter: (name) => ((readsParameterStore = true), lookups.parameter(name)),
-      // Neither is ever a secret, so EC2 need not be asked.
-      availabilityZones: async () => Array<string>(STAND_IN_ITEMS).fill(HOLE),
-      describe: async () => [],
-    },
-  );
+  const input: CompileInput = {
+    stackName,
+    env,
+    sealer,
+    templates: mapValues(source.templates, lenient),
+    parameters,
+    previousParameters: {},
+    paths: {},
+    notificationArns: [],
+    stackIdOf: (scope) => nestedStackId(stackId, scope),
+  };
+  const reads: Lookups = {
+    importValue: lookups.importValue,
+    stackOutput: lookups.stackOutput,
+    parameter: (name) => ((readsParameterStore = true), lookups.parameter(name)),
+    // Neither is ever a secret, so EC2 need not be asked.
+    availabilityZones: async () => Array<string>(STAND_IN_ITEMS).fill(HOLE),
+    describe: async () => [],
+  };
+  const result = await compileAsDeployed(input, reads, around.rowAt);
   const scopes = Object.values(result.stack.scopes);
   const mayHaveMoved =
     readsParameterStore || around.hasJournal || scopes.some(({ outputReads }) => outputReads.length > 0);
@@ -100,6 +105,29 @@ export async function viewOf(source: Source, around: Surroundings): Promise<View
     noEcho: Object.keys(parameters).filter((name) => parameters[name]?.includes('{{resolve:sealed:')),
     readNames: new Set(scopes.flatMap(({ imports, outputReads }) => stringsIn([imports, outputReads]))),
   };
+}
+
+/** Where the records cannot answer all that the nested stacks need, compiling without them says what is missing. */
+async function compileAsDeployed(
+  input: CompileInput,
+  lookups: Lookups,
+  rowAt: RowAt = () => undefined,
+): Promise<CompileResult> {
+  const answerTo: Answerer = async (need) => {
+    if (need.kind !== 'value') return need.kind === 'parameter' ? lookups.parameter(need.name) : undefined;
+    // A hole could pass through a comparison unseen, so the values that go in are checked too.
+    const inputs = referencesIn(need.expression).map(({ address, attribute }): Json =>
+      attribute === undefined ? { Ref: address } : { 'Fn::GetAtt': [address, attribute] },
+    );
+    const [value = null, ...read] = [need.expression, ...inputs].map((each) =>
+      expectationOf(each, rowAt, input.sealer),
+    );
+    return stringsIn([value, read]).some((text) => text.includes(HOLE))
+      ? undefined
+      : resolvePublic(value, (name) => lookups.parameter(name));
+  };
+  const result = await compileWithAnswers(input, lookups, () => answerTo);
+  return Object.values(result.stack.scopes).some(({ deferred }) => deferred) ? compileStack(input, lookups) : result;
 }
 
 /** Without what only a deploy has to check: rules, constraints, and parameters that nothing reads. */

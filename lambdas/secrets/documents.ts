@@ -17,8 +17,8 @@ const IDENTIFYING = words(`
   physicalId ref birthmark madeAs claims token foreignSlots stackId templateHash planHash question requestId
   id key undoes discard since by runId writer pages address path where logicalId dependencies scope at
   stack stackName parentStack parentLogicalId sourceStack region sourceRegion parentRegion
-  exportName exportNames outputName outputNames exports retires mayChange givenParameters
-  type kind label level status result eventType operation command action impact code awsErrorCode resourceType
+  exportName exportNames outputName outputNames exports retires mayChange givenParameters undecided qualifier
+  type kind label level status result eventType operation command action impact possibleImpact code awsErrorCode resourceType
   route provisionedBy policy deletionPolicy updateReplacePolicy replacement resolution rollback
   timestamp startedAt finishedAt askedAt expiresAt
 `);
@@ -29,7 +29,7 @@ const FOR_PEOPLE = words('message reason text warnings changes finding survey');
 /** Objects whose keys a user chose, and in which no key means anything to us. */
 const USER_DATA = words('properties attributes observedProperties outputs expected parameters stackTags fills');
 /** Objects that are keyed by a logical id or a scope. */
-const BY_ADDRESS = words('resources steps scopes facts');
+const BY_ADDRESS = words('resources steps scopes facts parameterReads');
 
 /** A copy of a document with its secrets hidden. One that a run acts on later is `usable`: its data is sealed. */
 export function hiddenIn(document: Json, hider: Hider, usable: boolean): Json {

@@ -1,26 +1,26 @@
-import { addressIn, enclosing, NESTED_STACK, recordName } from '../contract/address';
+import { enclosing, isWithin, NESTED_STACK, recordName, scopeOf } from '../contract/address';
 import type { Problem } from '../contract/errors';
-import { isObject, mapValues, own, type JsonObject } from '../contract/json';
+import { isObject, mapValues, own } from '../contract/json';
 import { Budget, TooLarge } from './budget';
-import type { CompiledStack, CompileInput, Lookups } from './compiled';
-import { checkRules, evaluateConditions } from './conditions';
-import { expandLoops } from './for-each';
+import type { CompiledStack, CompileInput, Lookups, Need } from './compiled';
 import { bytesIn, countOf, exceededLimits, exceededTreeLimit, exceededTreeSize, MAX_NESTED_STACKS } from './limits';
 import { LookupCache } from './lookup-cache';
-import { checkNestedOutputs } from './names';
-import { compileOutputs } from './outputs';
-import { bindParameters } from './parameters';
-import { compileResources, type Row } from './resources';
-import { placeIn, report, waitsOnResource, type Compilation, type Scope } from './scope';
-import { checkSections, readMappings, sectionOf } from './shape';
-import { usesLanguageExtensions } from './transforms';
-import { FAILED, isRecord, measure, Pending, toExpression, type Value, type ValueObject } from './values';
+import { checkNestedOutputs, OUTPUTS } from './names';
+import { compileNested, compileTemplate, scopeAt } from './one-template';
+import { orderImports, ownExportsOf, sameExports } from './own-exports';
+import { referencesIn } from './resolve';
+import { siteAt, type Compilation, type OwnExports } from './scope';
+import { fromExpression } from './values';
 
 export interface CompileResult {
   /** With problems it is incomplete, and must not be deployed. */
   stack: CompiledStack;
   problems: Problem[];
+  /** What the deferred nested stacks lack. With an answer to one of these, compiling again gets further. */
+  needs: Need[];
 }
+
+const MAX_EXPORT_PASSES = 100;
 
 /**
  * Evaluates a tree of templates as far as it can be before any resource exists, and collects every problem. It rejects
@@ -28,34 +28,92 @@ export interface CompileResult {
  */
 export async function compileStack(input: CompileInput, lookups: Lookups): Promise<CompileResult> {
   const refused = checkLimits(input);
-  if (refused.length > 0) return { stack: emptyStack(input), problems: refused };
+  if (refused.length > 0) return { stack: emptyStack(input), problems: refused, needs: [] };
 
   const bytes = Object.values(input.templates).reduce((sum, template) => sum + bytesIn(template), 0);
   const [message] = exceededTreeSize(bytes);
-  if (message) return { stack: emptyStack(input), problems: [{ where: input.stackName, message }] };
+  if (message) return { stack: emptyStack(input), problems: [{ where: input.stackName, message }], needs: [] };
   try {
     return await compileTree(input, lookups, bytes);
   } catch (error) {
     if (!(error instanceof TooLarge)) throw error;
-    return { stack: emptyStack(input), problems: [{ where: error.where ?? input.stackName, message: error.message }] };
+    return {
+      stack: emptyStack(input),
+      problems: [{ where: error.where ?? input.stackName, message: error.message }],
+      needs: [],
+    };
   }
 }
 
 async function compileTree(input: CompileInput, lookups: Lookups, templateBytes: number): Promise<CompileResult> {
   const cache = new LookupCache();
-  const { stack, problems } = await cache.settle(() => {
+  const isTree = JSON.stringify(input.templates).includes(NESTED_STACK) || input.only !== undefined;
+  let ownExports: OwnExports | undefined;
+  let changes = 0;
+  const pass = (): Compilation => {
     // Compiled forms are longer than written ones: a reference holds a whole address, for one.
     const budget = new Budget(2 * templateBytes);
-    const compilation = { input, lookups, cache, budget, stack: emptyStack(input), problems: [], exports: new Map() };
-    const inherited = { notificationArns: input.notificationArns, tagBytes: measure(input.tags ?? {}).size };
-    compileTemplate(compilation, '', input.parameters, inherited);
+    const found = { stack: emptyStack(input), problems: [], exports: new Map(), needs: [], importOrder: [] };
+    const compilation: Compilation = { input, lookups, cache, budget, isTree, ownExports, ...found };
+    if (input.only) compileAgain(compilation, input.only.scope, input.only.earlier);
+    else compileTemplate(scopeAt(compilation, ''), input.parameters);
     return compilation;
-  });
+  };
+  // An import may be met before the template that exports it, so passes go on until they agree on the exports.
+  const isFinal = (compilation: Compilation): boolean => {
+    ownExports = ownExportsOf(compilation.stack);
+    if (!compilation.readsOwnExports || sameExports(compilation.ownExports, ownExports)) return true;
+    if (++changes > MAX_EXPORT_PASSES)
+      throw new TooLarge('exports and imports depend on each other without end. Give the exports plain names');
+    return false;
+  };
+  const compilation = await cache.settle(pass, isFinal);
+  orderImports(compilation);
+
+  const { stack, problems, needs } = compilation;
   const tooMany = exceededTreeLimit(Object.keys(stack.resources).length);
   return {
     stack: { ...stack, warnings: [...new Set(stack.warnings)] },
     problems: distinct([...tooMany.map((message) => ({ where: input.stackName, message })), ...problems]),
+    needs,
   };
+}
+
+/** Compiles one nested stack from its row as that was compiled earlier. */
+function compileAgain(compilation: Compilation, scope: string, earlier: CompiledStack): void {
+  const { stack, exports, input } = compilation;
+  const isOutside = ([address]: [string, unknown]): boolean => !isWithin(address, scope);
+  stack.resources = Object.fromEntries(Object.entries(earlier.resources).filter(isOutside));
+  stack.scopes = Object.fromEntries(
+    Object.entries(earlier.scopes).filter((each) => isOutside(each) && each[0] !== scope),
+  );
+  for (const [exportName, { scope: other, name, output }] of ownExportsOf(stack).byName)
+    if (!output.undecided) exports.set(exportName, `${recordName(input.stackName, other)}/Outputs/${name}`);
+
+  const row = structuredClone(own(stack.resources, scope));
+  if (!row) throw new Error('A nested stack is to be compiled again, and has no row.');
+  stack.resources[scope] = row;
+  compileNested(
+    compilation,
+    scope,
+    row,
+    mapValues(row.properties, (each) => fromExpression(each) ?? null),
+  );
+  checkReadOutputs(compilation, scope);
+}
+
+/** The outputs that the rest of the tree was taken on trust to read. */
+function checkReadOutputs(compilation: Compilation, scope: string): void {
+  const { resources } = compilation.stack;
+  for (const [address, { path, properties, undecided }] of Object.entries(resources)) {
+    if (isWithin(address, scope) || undecided) continue;
+    const site = siteAt(scopeAt(compilation, scopeOf(address)), path);
+    for (const { address: read, attribute = '' } of referencesIn(properties)) {
+      if (read === scope && attribute.startsWith(OUTPUTS))
+        site.nestedOutputs.push({ address: scope, output: attribute.slice(OUTPUTS.length), at: 'Properties' });
+    }
+    checkNestedOutputs(site);
+  }
 }
 
 function emptyStack(input: CompileInput): CompiledStack {
@@ -82,91 +140,6 @@ function checkLimits({ stackName, templates }: CompileInput): Problem[] {
 
 function hasConditions(templates: CompileInput['templates'], scope: string): boolean {
   return ['', ...enclosing(scope), scope].some((around) => countOf(own(templates, around)?.Conditions) > 0);
-}
-
-/** What a template gets from the stacks around it. */
-interface Inherited {
-  notificationArns: Value;
-  /** The size of their tags, of which each resource gets a copy. */
-  tagBytes: number;
-}
-
-/** Returns the parameters as they may be stored. */
-function compileTemplate(
-  compilation: Compilation,
-  address: string,
-  given: ValueObject | Pending,
-  inherited: Inherited,
-): ValueObject {
-  const { input, stack, budget } = compilation;
-  const template = own(input.templates, address) ?? {};
-  const scope: Scope = {
-    compilation,
-    address,
-    compiled: { stackId: input.stackIdOf(address), parameters: {}, outputs: {}, imports: [], outputReads: [] },
-    languageExtensions: usesLanguageExtensions(template),
-    notificationArns: inherited.notificationArns,
-    parameters: new Map(),
-    mappings: new Map(),
-    conditions: new Map(),
-  };
-  const expanded = (name: 'Conditions' | 'Resources' | 'Outputs'): JsonObject =>
-    expandLoops(scope, name, sectionOf(template, name));
-
-  checkSections(scope, template);
-  const parameters = bindParameters(scope, sectionOf(template, 'Parameters'), given);
-  if (address === '') scope.compiled.parameters = textsIn(parameters);
-  readMappings(scope, sectionOf(template, 'Mappings'));
-  evaluateConditions(scope, expanded('Conditions'));
-  checkRules(scope, sectionOf(template, 'Rules'));
-
-  const sections = { Resources: expanded('Resources'), Outputs: expanded('Outputs') };
-  const exceeded = scope.languageExtensions ? exceededLimits({ ...template, ...sections }) : [];
-  compilation.problems.push(...exceeded.map((message) => ({ where: placeIn(scope), message })));
-  if (exceeded.length > 0) return parameters;
-
-  stack.scopes[address] = scope.compiled;
-  const rows = compileResources(scope, sections.Resources);
-  for (const row of rows) {
-    stack.resources[addressIn(address, row.logicalId)] = row.resource;
-    budget.keepBytes(row.resource.path.length + inherited.tagBytes);
-    if (row.resource.type === NESTED_STACK) compileNested(scope, row, inherited);
-  }
-  for (const row of rows) checkNestedOutputs(row.site);
-  scope.compiled.outputs = compileOutputs(scope, sections.Outputs);
-  return parameters;
-}
-
-function compileNested(parent: Scope, row: Row, inherited: Inherited): void {
-  const address = addressIn(parent.address, row.logicalId);
-  if (!Object.hasOwn(parent.compilation.input.templates, address)) {
-    const remedy = "Define it with the CDK's NestedStack, or include its template with CfnInclude's loadNestedStacks.";
-    report(row.site, '', `The nested stack's template is not in the cloud assembly. ${remedy}`);
-    return;
-  }
-  const given = givenTo(row);
-  const stored = compileTemplate(parent.compilation, address, given, {
-    notificationArns: row.properties?.NotificationARNs ?? inherited.notificationArns,
-    tagBytes: inherited.tagBytes + measure(row.properties?.Tags).size,
-  });
-  if (isRecord(given) && row.properties?.Parameters) {
-    // The row is stored too, so what the child declares as NoEcho must be sealed here as well.
-    row.resource.properties.Parameters = toExpression(mapValues(given, (value, name) => own(stored, name) ?? value));
-  }
-}
-
-function givenTo({ site, properties }: Row): ValueObject | Pending {
-  const given = properties ? (properties.Parameters ?? {}) : FAILED;
-  if (given === FAILED) return FAILED;
-  if (isRecord(given)) return given;
-  const fault = given instanceof Pending ? waitsOnResource('Which parameters it has') : 'expected an object.';
-  return report(site, 'Properties.Parameters', fault);
-}
-
-function textsIn(values: ValueObject): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(values).filter((entry): entry is [string, string] => typeof entry[1] === 'string'),
-  );
 }
 
 function distinct(problems: Problem[]): Problem[] {

@@ -26,10 +26,12 @@ export interface CompiledResource {
   /** The construct path, or the logical id where there is none. */
   path: string;
   properties: JsonObject;
-  /** Logical ids in its own template: `DependsOn`, and those that its properties read. */
+  /** Logical ids in its own template: `DependsOn`, and those that it reads, directly or through an import. */
   dependencies: string[];
   deletionPolicy?: Policy;
   updateReplacePolicy?: Policy;
+  /** The parts that are decided at its nested stack's turn. With `Condition`, it may not exist at all. */
+  undecided?: ('Condition' | 'Properties' | 'DeletionPolicy' | 'UpdateReplacePolicy')[];
 }
 
 export interface CompiledOutput {
@@ -37,7 +39,26 @@ export interface CompiledOutput {
   exportName?: string;
   /** Why it has no value, such as a read of another stack that found nothing. Its `value` is then null. */
   unresolved?: string;
+  /** Whether it exists, or what it is exported as, is decided at its nested stack's turn. */
+  undecided?: ('Condition' | 'Export')[];
 }
+
+/** Why a nested stack must be compiled again at its turn. Until then nothing in it may be deployed. */
+export interface Deferral {
+  /** What is not known yet, such as `the condition "IsBig"`. */
+  reasons: string[];
+  /** It may have resources and outputs besides those that were compiled. */
+  incomplete?: boolean;
+}
+
+/** Something that a nested stack must know at its turn, and that the resources before it may change. */
+export type Need = { scope: string } & (
+  | { kind: 'value'; expression: Expression }
+  /** Its answer is what `Lookups['parameter']` gives. */
+  | { kind: 'parameter'; name: string }
+  /** It is answered by adding the template to the input. */
+  | { kind: 'template'; url: string }
+);
 
 /** One template of the tree. */
 export interface CompiledScope {
@@ -47,6 +68,7 @@ export interface CompiledScope {
   outputs: Record<string, CompiledOutput>;
   imports: { sourceStack: string; sourceRegion: string; exportName: string }[];
   outputReads: { sourceStack: string; sourceRegion: string; outputName: string }[];
+  deferred?: Deferral;
 }
 
 export interface CompiledStack {
@@ -73,6 +95,13 @@ export interface CompileInput {
   /** The same for a scope in every deploy. */
   stackIdOf(scope: string): string;
   sealer: Sealer;
+  /**
+   * What a need will be at its nested stack's turn, or `undefined` if that is not known. It throws a `CdkwaveError` for
+   * one that cannot be met. Without this function nothing is deferred, and a need of a resource's value is a problem.
+   */
+  answerTo?(need: Need): Json | undefined;
+  /** Compiles only this nested stack, and takes everything outside it from an earlier result. */
+  only?: { scope: string; earlier: CompiledStack };
 }
 
 /** A value from another stack. `source` is set when it came from our own state, and the read is to be recorded. */

@@ -4,6 +4,7 @@ import { truthOf } from './functions';
 import { sortGraph } from './graph';
 import { attempt, placeIn, report, siteAt, waitsOnResource, warn, type Scope, type Site } from './scope';
 import { parseDeclaration, ruleShape } from './shape';
+import { atTurn, canDefer, defer } from './turn';
 import { FAILED, Pending, show } from './values';
 
 export function evaluateConditions(scope: Scope, section: JsonObject): void {
@@ -17,13 +18,23 @@ export function evaluateConditions(scope: Scope, section: JsonObject): void {
     );
   }
   if (cycles.length > 0) for (const name of order) scope.conditions.set(name, FAILED);
-  for (const name of order) scope.conditions.set(name, decide(siteOf(name), section[name] ?? null, ''));
+  for (const name of order)
+    scope.conditions.set(name, decide(siteOf(name), section[name] ?? null, '', `the condition ${show(name)}`));
 }
 
-/** Whether a resource or an output exists. `undefined` when that cannot be told, which is reported. */
+/**
+ * Whether a resource or an output exists. `undefined` when that cannot be told, which is reported. One for which it is
+ * decided at its nested stack's turn is taken to exist, and its site is marked as tentative.
+ */
 export function exists(site: Site, condition: Json | undefined): boolean | undefined {
+  site.tentative = site.scope.tentative;
   const result = condition === undefined ? true : conditionNamed(site, condition, 'Condition');
   if (typeof result === 'boolean') return result;
+  if (result === FAILED && canDefer(site.scope)) {
+    defer(site.scope, `the condition ${show(condition)}`);
+    site.tentative = true;
+    return true;
+  }
   if (result !== FAILED) report(site, 'Condition', waitsOnResource(`The condition ${show(condition)}`));
   return undefined;
 }
@@ -33,7 +44,7 @@ export function checkRules(scope: Scope, section: JsonObject): void {
     const site = siteAt(scope, placeIn(scope, 'Rules', name), 'rule');
     const rule = parseDeclaration(site, ruleShape, node);
     const check = (test: Json, at: string): boolean | Pending => {
-      const result = decide(site, test, at);
+      const result = decide(site, test, at, `the rule ${show(name)}`);
       if (result instanceof Pending && result !== FAILED) warn(site, `${at} waits on a resource, and is not checked.`);
       return result;
     };
@@ -46,9 +57,9 @@ export function checkRules(scope: Scope, section: JsonObject): void {
   }
 }
 
-function decide(site: Site, node: Json, at: string): boolean | Pending {
+function decide(site: Site, node: Json, at: string, reason: string): boolean | Pending {
   return attempt(site, at, () => {
-    const value = evaluate(site, node, at);
+    const value = atTurn(site.scope, evaluate(site, node, at), reason);
     return value instanceof Pending ? value : truthOf(value, site.scope.compilation.input.sealer);
   });
 }

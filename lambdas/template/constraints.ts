@@ -9,6 +9,15 @@ import { show } from './values';
 
 const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
+/** Whether some text would break one of its constraints, apart from the limit on its length. */
+export function hasConstraints(declared: ParameterDeclaration, type: ParameterType): boolean {
+  const { AllowedValues, AllowedPattern, MinLength, MaxLength } = declared;
+  return (
+    type.element === 'Number' ||
+    [AllowedValues, AllowedPattern, MinLength, MaxLength].some((each) => each !== undefined)
+  );
+}
+
 /** Reports each constraint that a value breaks. A list's items are checked one by one; an SSM-typed one's name is. */
 export function meetsConstraints(
   site: Site,

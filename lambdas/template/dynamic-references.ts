@@ -3,7 +3,7 @@ import { isObject, type Json, mapStrings, own, parseJson, stringsIn } from '../c
 import type { SecretRequest, SecretSource } from '../contract/lookups';
 import { hasReference } from '../contract/references';
 import { encodeAs, partOf, type Sealer, unwrap, wrap } from '../contract/sealing';
-import type { Lookups } from './compiled';
+import { type Lookups, UNKNOWN } from './compiled';
 import { holdsSealed, mapReferences, parseReference, piecesOf } from './reference-syntax';
 import { fail, show } from './values';
 
@@ -29,6 +29,7 @@ export function resolvePublic<T extends Json>(value: T, parameter: Lookups['para
     const wrapped = unwrap(reference);
     if (wrapped) {
       const text = await substitute(wrapped.text, valueOf);
+      if (text.includes(UNKNOWN)) return UNKNOWN;
       return hasReference(text) ? wrap(wrapped.wrapper, text) : encodeAs(wrapped.wrapper, text);
     }
     if (!reference.startsWith('{{resolve:ssm:') || holdsSealed(reference)) return reference;

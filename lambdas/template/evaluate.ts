@@ -68,7 +68,7 @@ export function evaluate(site: Site, node: Json, at: string): Optional {
 
 export function conditionNamed(site: Site, node: Json, at: string): boolean | Pending {
   return attempt(site, at, () => {
-    const name = knownText(evaluate(site, node, at), "A condition's name");
+    const name = knownText(site, evaluate(site, node, at), "A condition's name");
     if (name === undefined) return FAILED;
     return (
       site.scope.conditions.get(name) ?? fail(`${show(name)} is not a condition. Correct the name, or declare it.`)
@@ -121,7 +121,7 @@ function withNames(
   what: string,
   use: (...names: string[]) => Optional,
 ): Optional {
-  const names = nodes.map((node) => knownText(evaluate(site, node, at), what));
+  const names = nodes.map((node) => knownText(site, evaluate(site, node, at), what));
   return names.every((name) => name !== undefined) ? use(...names) : FAILED;
 }
 
@@ -156,7 +156,7 @@ function findInMap(site: Site, argument: Json, at: string): Optional {
   const nodes = argumentList('Fn::FindInMap', argument, 3, 4);
   const [name, ...keys] = nodes.slice(0, 3).map((node) => evaluate(site, node, at));
   const fallback = nodes.slice(3).map((options) => evaluate(site, defaultOf(site, options), at));
-  const key = isScalar(name) ? opened(String(name), sealer) : knownText(name, 'The mapping in Fn::FindInMap');
+  const key = isScalar(name) ? opened(String(name), sealer) : knownText(site, name, 'The mapping in Fn::FindInMap');
   if (key === undefined) return FAILED;
   if (!site.scope.mappings.has(key)) fail(`${show(name)} is not a mapping. Correct the name, or declare it.`);
   const mapping: JsonObject | undefined = site.scope.mappings.get(key);

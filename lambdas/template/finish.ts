@@ -11,7 +11,8 @@ const MAX_VALUE_DEPTH = 400;
 
 /** One plan, or one wave of a deploy. */
 interface Stage {
-  parameter: Lookups['parameter'];
+  /** An SSM parameter, as the resource or output at this address finds it. */
+  parameter(name: string, reader: string): ReturnType<Lookups['parameter']>;
   sealer: Sealer;
 }
 
@@ -32,7 +33,7 @@ export async function finishWithinBudget<T extends Json>(
   const budget = whole.account(reader);
   const resolved = resolve(expression, valueOf, stage.sealer, budget) as T;
   const value = await resolvePublic(resolved, async (name) => {
-    const found = await stage.parameter(name);
+    const found = await stage.parameter(name, reader);
     const uses = JSON.stringify(resolved).split(`{{resolve:ssm:${name}}}`).length - 1;
     if (found.type !== 'SecureString') budget.buildBytes(uses * found.value.length);
     return found;

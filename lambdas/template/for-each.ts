@@ -4,6 +4,7 @@ import { argumentList } from './functions';
 import { MAX_TEMPLATE_BYTES } from './limits';
 import { knownText } from './names';
 import { attempt, placeIn, report, siteAt, type Scope, type Site } from './scope';
+import { atTurn, canDefer, deferAll } from './turn';
 import { callIn, fail, FAILED, Pending, show } from './values';
 
 const FOR_EACH = 'Fn::ForEach::';
@@ -54,12 +55,18 @@ function readLoop(site: Site, argument: Json): { identifier: string; items: stri
   if (typeof identifier !== 'string' || !isObject(body)) {
     fail('Fn::ForEach takes an identifier, a list and an object. Correct its arguments.');
   }
-  const list = evaluate(site, collection, '');
+  const reason = 'the collection of Fn::ForEach';
+  const list = atTurn(site.scope, evaluate(site, collection, ''), reason);
+  if (list === FAILED && canDefer(site.scope)) deferAll(site.scope, reason);
   if (!Array.isArray(list) && !(list instanceof Pending)) {
     fail(`The collection of Fn::ForEach is ${show(list)}. Give it a list.`);
   }
   const items = list === FAILED ? [] : [list].flat();
-  return { identifier, body, items: items.flatMap((item) => knownText(item, 'The collection of Fn::ForEach') ?? []) };
+  return {
+    identifier,
+    body,
+    items: items.flatMap((item) => knownText(site, item, 'The collection of Fn::ForEach') ?? []),
+  };
 }
 
 interface Binding {

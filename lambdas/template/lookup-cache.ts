@@ -26,11 +26,11 @@ export class LookupCache {
     return outcome?.value as T | undefined;
   }
 
-  /** Repeats `pass` until it has had every answer that it asked for. */
-  async settle<T>(pass: () => T): Promise<T> {
+  /** Repeats `pass` until it has had every answer that it asked for, and its result is final in other ways too. */
+  async settle<T>(pass: () => T, isFinal: (result: T) => boolean): Promise<T> {
     for (;;) {
       const result = pass();
-      if (this.running.size === 0) return result;
+      if (isFinal(result) && this.running.size === 0) return result;
       await Promise.all(this.running.values());
       this.running.clear();
     }

@@ -2,6 +2,7 @@ import { addressIn, NESTED_STACK, recordName } from '../contract/address';
 import { own } from '../contract/json';
 import { hasReference } from '../contract/references';
 import { report, type Scope, type Site, waitsOnResource } from './scope';
+import { asReason, atTurn } from './turn';
 import { fail, FAILED, isScalar, NO_VALUE, type Optional, Pending, show } from './values';
 
 const PSEUDO_PARAMETERS: Record<string, (scope: Scope) => Optional> = {
@@ -15,7 +16,7 @@ const PSEUDO_PARAMETERS: Record<string, (scope: Scope) => Optional> = {
   [NO_VALUE]: () => undefined,
 };
 
-const OUTPUTS = 'Outputs.';
+export const OUTPUTS = 'Outputs.';
 
 export function isDeclared(scope: Scope, name: string): boolean {
   return Object.hasOwn(PSEUDO_PARAMETERS, name) || scope.parameters.has(name) || Boolean(scope.resources?.has(name));
@@ -60,8 +61,8 @@ function readResource(site: Site, name: string, expected: string): string | unde
 /** Call it once the nested stacks of the site's template are compiled. */
 export function checkNestedOutputs(site: Site): void {
   for (const { address, output, at } of site.nestedOutputs) {
-    const outputs = own(site.scope.compilation.stack.scopes, address)?.outputs;
-    if (!outputs) continue;
+    const { outputs, deferred } = own(site.scope.compilation.stack.scopes, address) ?? {};
+    if (!outputs || deferred?.incomplete) continue;
     const found = own(outputs, output);
     const subject = `The output ${show(output)} of the nested stack ${address}`;
     if (!found) {
@@ -76,9 +77,10 @@ export function checkNestedOutputs(site: Site): void {
 
 /**
  * A value that is needed now, and may be stored and shown, such as a name to look up. Gives `undefined` when the value
- * has failed already.
+ * has failed already, or is decided at its nested stack's turn.
  */
-export function knownText(value: Optional, what: string): string | undefined {
+export function knownText(site: Site, given: Optional, what: string): string | undefined {
+  const value = atTurn(site.scope, given, asReason(what));
   if (value === FAILED) return undefined;
   if (value instanceof Pending) fail(waitsOnResource(what));
   if (!isScalar(value)) fail(`${what} must be text, but is ${show(value)}. Correct it.`);

@@ -1,11 +1,12 @@
 import type { Json, JsonObject } from '../contract/json';
-import type { CompiledOutput } from './compiled';
+import { type CompiledOutput, UNKNOWN } from './compiled';
 import { exists } from './conditions';
 import { checkReferences, evaluate } from './evaluate';
 import { MAX_NAME_LENGTH } from './limits';
 import { checkNestedOutputs, knownText } from './names';
 import { attempt, keep, placeIn, report, siteAt, type Scope, type Site } from './scope';
 import { checkName, outputShape, parseDeclaration } from './shape';
+import { canDefer, defer } from './turn';
 import { fail, show, toExpression } from './values';
 
 /** Call it once the template's nested stacks are compiled. */
@@ -21,7 +22,17 @@ export function compileOutputs(scope: Scope, section: JsonObject): Record<string
     if (!declared || !wanted) continue;
 
     const exportName = declared.Export && attempt(site, 'Export.Name', () => claimExport(site, declared.Export?.Name));
-    outputs.set(name, { ...valueOf(site, declared.Value), ...(typeof exportName === 'string' ? { exportName } : {}) });
+    const undecided: CompiledOutput['undecided'] = [];
+    if (site.tentative) undecided.push('Condition');
+    if (declared.Export && typeof exportName !== 'string' && canDefer(scope)) {
+      defer(scope, 'an export name');
+      undecided.push('Export');
+    }
+    outputs.set(name, {
+      ...(site.tentative ? { value: UNKNOWN } : valueOf(site, declared.Value)),
+      ...(typeof exportName === 'string' && { exportName }),
+      ...(undecided.length > 0 && { undecided }),
+    });
   }
   return Object.fromEntries(outputs);
 }
@@ -39,11 +50,12 @@ function valueOf(place: Site, node: Json): CompiledOutput {
 }
 
 function claimExport(site: Site, node: Json | undefined): string | undefined {
-  const name = knownText(evaluate(site, node ?? null, 'Export.Name'), 'An export name');
+  const name = knownText(site, evaluate(site, node ?? null, 'Export.Name'), 'An export name');
   if (name === undefined) return undefined;
   if (!/^[A-Za-z0-9:-]+$/.test(name) || name.length > MAX_NAME_LENGTH) {
     fail(`${show(name)} must be 1 to ${MAX_NAME_LENGTH} letters, digits, colons and hyphens. Rename the export.`);
   }
+  if (site.tentative) return name;
   const { exports } = site.scope.compilation;
   const other = exports.get(name);
   if (other !== undefined) fail(`${show(name)} is also exported by ${other}. Rename one of the two exports.`);

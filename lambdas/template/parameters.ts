@@ -1,13 +1,26 @@
 import { CdkwaveError } from '../contract/errors';
 import { own, type JsonObject } from '../contract/json';
 import { isMasked } from '../contract/sealing';
-import { meetsConstraints } from './constraints';
+import type { Lookups } from './compiled';
+import { hasConstraints, meetsConstraints } from './constraints';
 import { apply, SEAL, SPLIT_LIST } from './functions';
 import { parseType, SSM_NAME, type ParameterType } from './parameter-types';
 import { attempt, placeIn, report, siteAt, waitsOnResource, type Scope, type Site } from './scope';
 import { opened, readsAws } from './secret-text';
 import { checkName, parameterShape, parseDeclaration, type ParameterDeclaration } from './shape';
-import { fail, FAILED, isScalar, mayVanish, Pending, show, type Value, type ValueObject } from './values';
+import { answerTo, atTurn, canDefer, defer, resolvedAtTurn } from './turn';
+import {
+  fail,
+  FAILED,
+  isScalar,
+  mayVanish,
+  type Optional,
+  Pending,
+  show,
+  toExpression,
+  type Value,
+  type ValueObject,
+} from './values';
 
 /**
  * Gives each parameter of a template its value. `given` is `FAILED` when a nested stack's `Parameters` have a problem
@@ -29,14 +42,21 @@ export function bindParameters(scope: Scope, section: JsonObject, given: ValueOb
     const value = attempt(site, '', () => {
       if (!declared) return FAILED;
       const type = parseType(declared.Type) ?? fail(`${show(declared.Type)} is not a parameter type. Correct it.`);
-      const passed = given instanceof Pending ? given : own(given, name);
+      const reason = `the parameter ${show(name)}`;
+      const passed = given instanceof Pending ? given : asPassed(scope, own(given, name), reason);
       const text = textOf(site, declared, passed ?? own(previous, name) ?? declared.Default ?? missing(scope, name));
       stored.set(name, text);
-      return valueOf(site, declared, type, text);
+      return valueOf(site, declared, type, text, reason);
     });
     scope.parameters.set(name, { type: declared?.Type ?? 'String', value });
   }
   return Object.fromEntries(stored);
+}
+
+/** A parent reads the plain SSM references in what it passes, so that the nested stack's conditions see their values. */
+function asPassed(scope: Scope, value: Optional, reason: string): Optional {
+  const readsSsm = JSON.stringify(toExpression(value)).includes('{{resolve:ssm:');
+  return readsSsm || (value instanceof Pending && value.mayVanish) ? resolvedAtTurn(scope, value, reason) : value;
 }
 
 function missing(scope: Scope, name: string): never {
@@ -53,16 +73,20 @@ function textOf(site: Site, declared: ParameterDeclaration, value: Value): Value
   return declared.NoEcho ? call(site, SEAL, text) : text;
 }
 
-function valueOf(site: Site, declared: ParameterDeclaration, type: ParameterType, text: Value): Value {
-  if (text === FAILED) return FAILED;
+function valueOf(site: Site, declared: ParameterDeclaration, type: ParameterType, given: Value, reason: string): Value {
+  if (given === FAILED) return FAILED;
+  const isChecked = type.fromSsm || declared.Type === SSM_NAME || hasConstraints(declared, type);
+  const known = isChecked ? atTurn(site.scope, given, reason) : given;
+  const text = known instanceof Pending || known === given ? known : textOf(site, declared, known ?? null);
   if (typeof text === 'string' && !meetsConstraints(site, declared, type, text)) return FAILED;
   const isName = typeof text === 'string' && !readsAws(text);
-  if (declared.Type === SSM_NAME && isName) readParameter(site, text);
-  if (!type.fromSsm) return type.isList ? call(site, SPLIT_LIST, text) : text;
+  if (declared.Type === SSM_NAME && isName) readParameter(site, text, reason);
+  if (!type.fromSsm) return type.isList ? call(site, SPLIT_LIST, given) : given;
 
+  if (text === FAILED) return FAILED;
   if (typeof text !== 'string') fail(waitsOnResource('The name of an SSM parameter'));
   if (!isName) fail('The name of an SSM parameter cannot be a dynamic reference. Give the name itself.');
-  const found = readParameter(site, text);
+  const found = readParameter(site, text, reason);
   if (!found) return FAILED;
   if (found.value === undefined) {
     fail(`${show(text)} is a SecureString, which a parameter cannot read. Use {{resolve:ssm-secure:NAME}} instead.`);
@@ -71,11 +95,14 @@ function valueOf(site: Site, declared: ParameterDeclaration, type: ParameterType
   return type.isList ? call(site, SPLIT_LIST, value) : value;
 }
 
-function readParameter(site: Site, text: string): { type: string; value?: string } | undefined {
-  const { cache, lookups, input } = site.scope.compilation;
+function readParameter({ scope }: Site, text: string, reason: string): { type: string; value?: string } | undefined {
+  const { cache, lookups, input } = scope.compilation;
   const name = opened(text, input.sealer);
   try {
-    return cache.get(['parameter', name], () => lookups.parameter(name));
+    if (!canDefer(scope)) return cache.get(['parameter', name], () => lookups.parameter(name));
+    const found = answerTo(scope, { scope: scope.address, kind: 'parameter', name });
+    if (found === undefined) defer(scope, reason);
+    return found as Awaited<ReturnType<Lookups['parameter']>> | undefined;
   } catch (error) {
     if (!isMasked(text)) throw error;
     // The lookup's own message quotes the name.

@@ -2,8 +2,10 @@ import { CdkwaveError } from '../contract/errors';
 import { stringsIn, type JsonObject } from '../contract/json';
 import { type CrossStackValue, UNKNOWN } from './compiled';
 import { knownText } from './names';
-import { elementTypeOf } from './parameter-types';
+import { importOwn, mayBeExportedLater } from './own-exports';
+import { elementTypeOf, parseType } from './parameter-types';
 import type { Site } from './scope';
+import { atTurn, defer } from './turn';
 import { fail, FAILED, isRecord, Pending, show, type Optional, type Value } from './values';
 
 /** The read could not be made, which is not the same as finding nothing. */
@@ -13,16 +15,20 @@ const STACK_OUTPUT_KEYS = ['StackName', 'OutputName', 'Region', 'RoleArn'];
 
 export function getAzs(site: Site, argument: Optional): Value {
   const { cache, lookups, input } = site.scope.compilation;
-  const given = knownText(argument ?? '', 'The region of Fn::GetAZs');
+  const given = knownText(site, argument ?? '', 'The region of Fn::GetAZs');
   if (given === undefined) return FAILED;
   const region = given || input.env.region;
   return cache.get(['zones', region], () => lookups.availabilityZones(region)) ?? FAILED;
 }
 
 export function importValue(site: Site, argument: Optional): Value {
-  const exportName = knownText(argument, 'The name in Fn::ImportValue');
+  const exportName = knownText(site, argument, 'The name in Fn::ImportValue');
   if (exportName === undefined) return FAILED;
-  const found = readStack(site, ['import', exportName], () => site.scope.compilation.lookups.importValue(exportName));
+  const inTree = importOwn(site, exportName);
+  if (inTree !== undefined) return inTree;
+  const read = (): Promise<CrossStackValue> => site.scope.compilation.lookups.importValue(exportName);
+  const deferAs = mayBeExportedLater(site) ? `the import ${show(exportName)}` : undefined;
+  const found = readStack(site, ['import', exportName], read, deferAs);
   if (found?.source) {
     const { stack, region } = found.source;
     addOnce(site.scope.compiled.imports, { sourceStack: stack, sourceRegion: region, exportName });
@@ -42,7 +48,7 @@ export function getStackOutput(site: Site, argument: Optional): Value {
     fail('Fn::GetStackOutput takes StackName and OutputName, and may take Region and RoleArn. Correct its keys.');
   }
   const [stack, output, region, roleArn] = STACK_OUTPUT_KEYS.map((key) =>
-    knownText(argument[key] ?? '', `The ${key} of Fn::GetStackOutput`),
+    knownText(site, argument[key] ?? '', `The ${key} of Fn::GetStackOutput`),
   );
   if (stack === undefined || output === undefined || region === undefined || roleArn === undefined) return FAILED;
   const read = { stack, output, region: region || input.env.region, ...(roleArn ? { roleArn } : {}) };
@@ -63,22 +69,30 @@ export function valuesOfAll(site: Site, type: string, attribute?: string, ids?: 
 export function valueOf(site: Site, name: string, attribute: string): Value {
   const parameter = site.scope.parameters.get(name);
   if (!parameter) fail(`Fn::ValueOf: ${show(name)} is not a parameter. Correct the name, or declare it.`);
-  const items = [parameter.value].flat();
+  const items = [atTurn(site.scope, parameter.value, `the parameter ${show(name)}`)].flat();
   const waiting = items.find((item) => item instanceof Pending);
   if (waiting) return waiting;
   const type = elementTypeOf(parameter.type);
   if (!type.startsWith('AWS::')) fail(`Fn::ValueOf: ${show(name)} has no attributes. Give it an AWS-specific type.`);
-  const ids = items.flatMap((item) => knownText(item, 'The parameter of Fn::ValueOf') ?? []);
+  const ids = items.flatMap((item) => knownText(site, item, 'The parameter of Fn::ValueOf') ?? []);
   const values = valuesOfAll(site, type, attribute, ids);
-  return Array.isArray(parameter.value) || values instanceof Pending ? values : (values[0] ?? '');
+  return parseType(parameter.type)?.isList || values instanceof Pending ? values : (values[0] ?? '');
 }
 
-function readStack(site: Site, key: unknown[], read: () => Promise<CrossStackValue>): CrossStackValue | undefined {
+/** With `deferAs`, finding nothing is a reason to defer the nested stack, and no problem yet. */
+function readStack(
+  site: Site,
+  key: unknown[],
+  read: () => Promise<CrossStackValue>,
+  deferAs?: string,
+): CrossStackValue | undefined {
   try {
     return site.scope.compilation.cache.get(key, read);
   } catch (error) {
-    if (!site.unresolved || !(error instanceof CdkwaveError) || COULD_NOT_LOOK.test(error.code)) throw error;
-    site.unresolved.push(error.message);
+    if (!(error instanceof CdkwaveError) || COULD_NOT_LOOK.test(error.code)) throw error;
+    if (deferAs !== undefined) defer(site.scope, deferAs);
+    else if (site.unresolved) site.unresolved.push(error.message);
+    else throw error;
     return undefined;
   }
 }

@@ -6,6 +6,7 @@ import { apply, argumentList, argumentsOf, choose, SPLIT_LIST } from './function
 import { IMPORTED, readsAws, secretPart } from './secret-text';
 import {
   callIn,
+  canVanish,
   fail,
   isKnown,
   LITERAL,
@@ -93,10 +94,6 @@ const NOT_YET = new Pending('unknown', undefined);
 
 function markUnknown(leaf: Value): Value {
   return typeof leaf === 'string' && leaf.includes(UNKNOWN) ? NOT_YET : leaf;
-}
-
-function canVanish(node: Json): boolean {
-  return JSON.stringify(node).includes(JSON.stringify({ Ref: NO_VALUE }));
 }
 
 function referenceOf(name: string, argument: Json): Reference | undefined {

@@ -8,6 +8,7 @@ import { sortGraph } from './graph';
 import { knownText } from './names';
 import { attempt, keep, type Presence, report, type Scope, type Site, siteAt, waitsOnResource, warn } from './scope';
 import { checkName, parseDeclaration, type ResourceDeclaration, resourceShape } from './shape';
+import { atTurn, canDefer, defer } from './turn';
 import { fail, FAILED, isRecord, Pending, show, toExpression, type ValueObject } from './values';
 
 const POLICIES: Record<'DeletionPolicy' | 'UpdateReplacePolicy', Policy[]> = {
@@ -53,14 +54,24 @@ function pathOf(scope: Scope, logicalId: string, node: Json): string {
 }
 
 function compileRow(logicalId: string, site: Site, declared: ResourceDeclaration): Row {
+  const undecided: CompiledResource['undecided'] = site.tentative ? ['Condition'] : [];
+  const deferPart = (part: (typeof undecided)[number], reason: string): void => {
+    if (!canDefer(site.scope)) return;
+    defer(site.scope, reason);
+    undecided.push(part);
+  };
   const properties = propertiesOf(site, declared.Properties ?? {});
+  if (!properties) deferPart('Properties', "a resource's properties");
   for (const name of [declared.DependsOn ?? []].flat()) attempt(site, 'DependsOn', () => dependOn(site, name));
   for (const key of ['CreationPolicy', 'UpdatePolicy'] as const) {
     if (declared[key] !== undefined) warn(site, `${key} is an instruction to CloudFormation, and is not applied.`);
   }
   const fallback = defaultPolicyOf(declared.Type, properties);
-  const deletionPolicy = policyOf(site, declared, 'DeletionPolicy') ?? fallback;
-  const updateReplacePolicy = policyOf(site, declared, 'UpdateReplacePolicy') ?? fallback;
+  const [deletionPolicy, updateReplacePolicy] = (['DeletionPolicy', 'UpdateReplacePolicy'] as const).map((key) => {
+    const policy = policyOf(site, declared, key);
+    if (policy instanceof Pending) deferPart(key, 'the policy');
+    return typeof policy === 'string' ? policy : fallback;
+  });
   const resource: CompiledResource = {
     type: declared.Type,
     path: site.where,
@@ -68,12 +79,17 @@ function compileRow(logicalId: string, site: Site, declared: ResourceDeclaration
     dependencies: [...site.reads].filter((name) => site.scope.resources?.get(name)?.is === 'present').sort(),
     ...(deletionPolicy ? { deletionPolicy } : {}),
     ...(updateReplacePolicy ? { updateReplacePolicy } : {}),
+    ...(undecided.length > 0 ? { undecided } : {}),
   };
   return { logicalId, site, properties, resource };
 }
 
 function propertiesOf(site: Site, node: JsonObject): ValueObject | undefined {
-  const value = evaluate(site, node, 'Properties') ?? {};
+  const written = evaluate(site, node, 'Properties');
+  const isCall = written instanceof Pending;
+  const value =
+    (isCall ? attempt(site, 'Properties', () => atTurn(site.scope, written, "a resource's properties")) : written) ??
+    {};
   keep(site, value);
   if (isRecord(value)) {
     for (const [name, member] of Object.entries(value)) checkReferences(site, member, `Properties.${name}`);
@@ -86,22 +102,22 @@ function propertiesOf(site: Site, node: JsonObject): ValueObject | undefined {
 }
 
 function dependOn(site: Site, node: Json): void {
-  const name = knownText(evaluate(site, node, 'DependsOn') ?? FAILED, 'Each name');
+  const name = knownText(site, evaluate(site, node, 'DependsOn') ?? FAILED, 'Each name');
   if (name === undefined) return;
   if (!site.scope.resources?.has(name)) fail(`${show(name)} is not a resource of this template. Correct or remove it.`);
   site.reads.add(name);
 }
 
-function policyOf(site: Site, declared: ResourceDeclaration, key: keyof typeof POLICIES): Policy | undefined {
+function policyOf(site: Site, declared: ResourceDeclaration, key: keyof typeof POLICIES): Policy | Pending | undefined {
   const node = declared[key];
-  const policy = attempt(site, key, () => {
+  return attempt(site, key, () => {
     const value = node === undefined ? undefined : evaluate(site, node, key);
-    const text = knownText(value ?? FAILED, 'The policy');
-    if (text === undefined) return undefined;
+    if (value === undefined || value === null) return undefined;
+    const text = knownText(site, value, 'The policy');
+    if (text === undefined) return FAILED;
     const found = POLICIES[key].find((allowed) => allowed === text);
     return found ?? fail(`${show(text)} is not a policy. Use one of ${POLICIES[key].join(', ')}.`);
   });
-  return policy instanceof Pending ? undefined : policy;
 }
 
 /** A nested stack's row depends on all that its parameters read, so no cycle escapes a check of each template. */
@@ -111,6 +127,8 @@ function checkCycles(rows: Row[]): void {
   for (const cycle of cycles) {
     const members = cycle.flatMap((logicalId) => sites.get(logicalId) ?? []);
     const path = members.map((site) => site.where).join(' → ');
-    if (members[0]) report(members[0], '', `Dependency cycle: ${path}. Remove one reference or DependsOn among them.`);
+    // No plan can be made around a cycle, so one is reported even among tentative resources.
+    const message = `Dependency cycle: ${path}. Remove one reference or DependsOn among them.`;
+    members[0]?.scope.compilation.problems.push({ where: members[0].where, message });
   }
 }

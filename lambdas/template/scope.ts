@@ -2,7 +2,7 @@ import { recordName } from '../contract/address';
 import { CdkwaveError, type Problem } from '../contract/errors';
 import type { JsonObject } from '../contract/json';
 import { type Budget, TooLarge } from './budget';
-import type { CompiledScope, CompiledStack, CompileInput, Lookups } from './compiled';
+import type { CompiledOutput, CompiledScope, CompiledStack, CompileInput, Lookups, Need } from './compiled';
 import type { LookupCache } from './lookup-cache';
 import { FAILED, measure, Pending, type Optional, type Value } from './values';
 
@@ -16,6 +16,22 @@ export interface Compilation {
   problems: Problem[];
   /** Where each export name is declared. */
   exports: Map<string, string>;
+  /** The stack may have nested stacks. */
+  isTree: boolean;
+  /** The needs that had no answer. */
+  needs: Need[];
+  /** The tree's exports as the pass before this one found them. Absent in the first pass. */
+  ownExports?: OwnExports;
+  /** It met an import that the tree's own exports may serve, so it is right only if `ownExports` was. */
+  readsOwnExports?: boolean;
+  /** What the tree's imports of its own exports add to its dependencies, as addresses in one template. */
+  importOrder: { reader: string; after: string }[];
+}
+
+export interface OwnExports {
+  byName: Map<string, { scope: string; name: string; output: CompiledOutput }>;
+  /** The nested stacks that may export names which are not known yet. */
+  unnamedIn: string[];
 }
 
 /** What is known of one template so far. */
@@ -31,6 +47,8 @@ export interface Scope {
   conditions: Map<string, boolean | Pending>;
   /** Absent while conditions and rules are evaluated, which may not read resources. */
   resources?: Map<string, Presence>;
+  /** As for a site, but for everything in the template. */
+  tentative?: boolean;
 }
 
 export type Presence = { is: 'present'; type: string } | { is: 'absent'; condition: string } | { is: 'failed' };
@@ -45,6 +63,8 @@ export interface Site {
   nestedOutputs: { address: string; output: string; at: string }[];
   /** Only an output has this: the reads of other stacks that found nothing, which are no problem there. */
   unresolved?: string[];
+  /** It may turn out not to exist, so its problems are left until its nested stack's turn. */
+  tentative?: boolean;
 }
 
 export function siteAt(scope: Scope, where: string, kind: Site['kind'] = 'value'): Site {
@@ -58,6 +78,7 @@ export function placeIn(scope: Scope, ...parts: string[]): string {
 
 /** `at` is the position inside the site, or ''. */
 export function report(site: Site, at: string, message: string): Pending {
+  if (site.tentative || site.scope.tentative) return FAILED;
   site.scope.compilation.budget.keepBytes(site.where.length + at.length + message.length);
   site.scope.compilation.problems.push({ where: site.where, message: at ? `${at}: ${message}` : message });
   return FAILED;
@@ -69,6 +90,7 @@ export function keep(site: Site, value: Value): void {
 }
 
 export function warn(site: Site, message: string): void {
+  if (site.tentative || site.scope.tentative) return;
   site.scope.compilation.budget.keepBytes(site.where.length + message.length);
   site.scope.compilation.stack.warnings.push(`${site.where}: ${message}`);
 }
@@ -86,8 +108,7 @@ export function attempt<T extends Optional | void>(site: Site, at: string, work:
 
 export function waitsOnResource(what: string): string {
   return (
-    `${what} must be known before the deploy starts, but it waits on a resource, directly or through a nested ` +
-    "stack's parameter. Use a literal, a mapping or a parameter with a known value, or move the resource to an " +
-    'earlier stack.'
+    `${what} must be known before its template is deployed, but it waits on a resource. Use a literal, a mapping or ` +
+    'a parameter with a known value, or move the resource to an earlier stack.'
   );
 }

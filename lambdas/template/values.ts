@@ -1,5 +1,5 @@
 import { CdkwaveError } from '../contract/errors';
-import { mapValues, type Json } from '../contract/json';
+import { isObject, mapValues, type Json } from '../contract/json';
 import { MASK, SEALED_REFERENCE, WRAPPED_REFERENCE } from '../contract/sealing';
 import { UNKNOWN, type Expression } from './compiled';
 
@@ -55,7 +55,10 @@ export function measure(value: Optional | Optional[]): { size: number; depth: nu
   return whole;
 }
 
-/** Stands for a value whose problem is reported already, or whose lookup is still out. It raises no further problem. */
+/**
+ * Stands for a value whose problem is reported already, whose lookup is still out, or that is decided at its nested
+ * stack's turn. It raises no further problem.
+ */
 export const FAILED = new Pending('failed', undefined);
 
 export function fail(message: string): never {
@@ -112,6 +115,21 @@ export function toExpression(value: Optional | Optional[]): Expression {
   if (!isRecord(value)) return value;
   const members = mapValues(value, toExpression);
   return callIn(members) ? { [LITERAL]: members } : members;
+}
+
+/** Undoes `toExpression`. */
+export function fromExpression(expression: Expression): Optional {
+  if (expression === UNKNOWN) return FAILED;
+  const [name, argument = null] = (isObject(expression) && callIn(expression)) || [];
+  if (name === undefined) return mapMembers(expression, fromExpression);
+  if (name === LITERAL) return mapMembers(argument, fromExpression);
+  if (name === 'Ref' && argument === NO_VALUE) return undefined;
+  const args = Array.isArray(argument) ? argument.map(fromExpression) : fromExpression(argument);
+  return new Pending(name, args, canVanish(expression));
+}
+
+export function canVanish(expression: Expression): boolean {
+  return JSON.stringify(expression).includes(JSON.stringify({ Ref: NO_VALUE }));
 }
 
 /** A value as a message may quote it: short, escaped, and with no sealed text. */

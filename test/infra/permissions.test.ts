@@ -139,7 +139,7 @@ const CASES: [what: string, who: string, action: string, resource: string, conte
   ["delete the control plane's stack", '', 'cloudformation:DeleteStack', regional('cloudformation', 'stack/cdkwave/1234')],
   ['publish files', 'deploy deployer', 'sts:AssumeRole', cdkRole('file-publishing')],
   ['publish images', 'deploy deployer', 'sts:AssumeRole', cdkRole('image-publishing')],
-  ['look up context', 'deploy deployer', 'sts:AssumeRole', cdkRole('lookup')],
+  ['look up context, or read a template in S3 as the lookup role', 'plan deploy deployer', 'sts:AssumeRole', cdkRole('lookup')],
   ["assume the CDK's deploy role", 'deploy', 'sts:AssumeRole', cdkRole('deploy')],
   ["make a macro's change set", 'plan deploy', 'cloudformation:CreateChangeSet', macroStack],
   ["remove a macro's stack", 'plan deploy', 'cloudformation:DeleteStack', macroStack],

@@ -11,6 +11,7 @@ import { type JsonObject, own, sameValue } from '../../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../../contract/state';
 import { unusableId, usableId } from '../../plan/attributes';
 import { compare } from '../../plan/compare';
+import { deferredScopes } from '../../plan/deferred';
 import { evaluate, evaluateOutputs, outputAttributes } from '../../plan/evaluate';
 import { gateOf, layOut } from '../../plan/graph';
 import type { Step } from '../../plan/plan';
@@ -38,7 +39,8 @@ export function forwardPhase(context: WaveContext): Phase {
     tasks.set(apply, { address, resourceType, path, route: step.route, failsAs: { label }, begin });
     return { address, nodes: step.deleteFirst ? [clear, apply] : [apply], dependencies };
   });
-  const closed = (plan.gates ?? []).map(({ scope }) => scope).filter((scope) => !working.approved.get(scope));
+  const unapproved = (plan.gates ?? []).map(({ scope }) => scope).filter((scope) => !working.approved.get(scope));
+  const closed = [...unapproved, ...deferredScopes(plan)];
   // A scope with only deletes or outputs has no work here, and needs something for its gate to stand before.
   const standIns = closed.map((scope) => ({
     address: addressIn(scope, '?'),

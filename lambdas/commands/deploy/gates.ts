@@ -4,6 +4,7 @@ import type { Gate } from '../../contract/approval';
 import type { SecurityChanges } from '../../contract/changes';
 import { warning } from '../../contract/journal';
 import { jsonObject } from '../../contract/json';
+import { certainPartOf, isPreviewed } from '../../plan/deferred';
 import { changesByScope, gateFor, protectionOf } from '../../plan/gates';
 import type { Plan } from '../../plan/plan';
 import { securityChanges } from '../../plan/security';
@@ -16,7 +17,8 @@ export async function deployGates(context: PlanContext, planned: Planned, plan: 
   const requested = options.yes || options.requireApproval === 'never' ? [] : [options.requireApproval];
   const levels = [...protection, ...requested];
   if (levels.length === 0) return [];
-  const scopes = [...changesByScope(plan, planned.outputChanges ?? new Map())].map(async ([scope, changes]) => {
+  const scopes = [...changesByScope(plan, planned.outputChanges ?? new Map())].map(async ([scope, all]) => {
+    const changes = isPreviewed(scope, plan.scopes) ? certainPartOf(all) : all;
     const asks = levels.includes('broadening') || gateFor(scope, changes, protection, requested).length > 0;
     const security = asks ? await securityOf(context, planned, { ...plan, changes }) : [];
     return gateFor(scope, { ...changes, security }, protection, requested);
@@ -45,6 +47,7 @@ export async function securityOf(
       template: templates?.get(scopes[scope]?.facts?.cdkwave?.templateHash ?? ''),
       scope,
       steps,
+      scopes,
       recordOf: (logicalId) => working.state.resources.get(addressIn(scope, logicalId)),
     });
   });

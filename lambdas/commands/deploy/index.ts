@@ -1,15 +1,16 @@
 import { cleanUp } from '../../apply/clean-up';
 import { commit } from '../../apply/commit';
 import { FINISHED, type WaveContext, type WaveEnd } from '../../apply/context';
-import { reserveExports } from '../../apply/reserve-exports';
 import { hasWorkToUndo } from '../../apply/result';
 import { rollBack } from '../../apply/rollback';
+import { deferredScopes } from '../../plan/deferred';
 import type { CommandPhases, CommandRules } from '../command';
 import { leftoverVerdict } from '../verdict';
 import { baselinePhase } from './baseline';
 import { forwardPhase } from './forward';
 import { deployGates } from './gates';
 import { planApp } from './plan';
+import { planTurns, takeRevision } from './turn';
 
 export const rules: CommandRules = {
   readsApp: true,
@@ -25,6 +26,7 @@ export const rules: CommandRules = {
 export const phases: CommandPhases = {
   plan: (context) => planApp(context, 'refuse'),
   gates: deployGates,
+  planTurns,
   apply,
   canBeCancelled: ({ phase }) => phase === 'forward',
 };
@@ -43,12 +45,16 @@ async function apply(context: WaveContext): Promise<WaveEnd> {
 }
 
 async function createAndUpdate(context: WaveContext): Promise<WaveEnd> {
-  const { working } = context;
-  await Promise.all([context.checkCancel(), reserveExports(context)]);
+  const { plan, working } = context;
+  await Promise.all([context.checkCancel(), takeRevision(context)]);
   const phase = forwardPhase(context);
   const walked = await context.walk(phase, () => working.hasFailed);
+  if (walked.status === 'finished' && !working.hasFailed && working.operations.size > 0) await context.checkCancel();
+
+  const held = working.hasFailed ? [] : walked.held.flatMap((node) => phase.closed?.get(node) ?? []);
+  // Planning comes before asking, because a question names the hash of the plan as it then is.
+  const due = deferredScopes(plan).filter((scope) => held.includes(scope));
+  if (due.length > 0) return { status: 'due', scopes: due };
   if (walked.status === 'paused') return walked;
-  if (!working.hasFailed && working.operations.size > 0) await context.checkCancel();
-  const scope = phase.closed?.get(walked.held ?? '');
-  return working.hasFailed || scope === undefined ? FINISHED : { status: 'asking', scope };
+  return held[0] === undefined ? FINISHED : { status: 'asking', scope: held[0] };
 }

@@ -1,35 +1,43 @@
-import { CrossStack } from '../../apply/cross-stack';
 import { guessesInHealing } from '../../apply/healing';
 import { attributesOf, catalogOf } from '../../apply/load';
-import { nestedStackId } from '../../apply/stack-id';
-import { networkLookups } from '../../aws/network-lookups';
 import { publicParameters } from '../../aws/values';
-import { CDK_METADATA, NESTED_STACK, recordName } from '../../contract/address';
+import { NESTED_STACK } from '../../contract/address';
 import { CdkwaveError, type Problem } from '../../contract/errors';
 import { warning } from '../../contract/journal';
-import { type JsonObject, mapValues } from '../../contract/json';
-import type { PublicParameter } from '../../contract/lookups';
+import { type JsonObject, mapValues, own } from '../../contract/json';
 import type { StackUpload } from '../../contract/request';
 import { FORMAT, type StackFacts } from '../../contract/state';
-import { keepingCdkdAssets } from '../../plan/cdkd-assets';
+import { deferredScopes, isPreviewed } from '../../plan/deferred';
 import { planDeploy } from '../../plan/deploy';
+import type { Source } from '../../plan/plan';
 import type { Catalog } from '../../providers/catalog';
 import { templateHash } from '../../store/template-hash';
-import { compileStack } from '../../template/compile';
-import { type CompiledStack, type Lookups, UNKNOWN } from '../../template/compiled';
-import { needsMacroExpansion } from '../../template/transforms';
+import { type CompiledScope, type CompiledStack, UNKNOWN } from '../../template/compiled';
 import type { PlanContext, Planned } from '../command';
 import { refuseMissingRecords, refuseToMakeAgain } from '../missing-records';
 import { checkCloudFormationTwin } from './cloudformation-twin';
+import {
+  type CompiledTree,
+  compileTree,
+  declaresNoEcho,
+  type Knowledge,
+  type Tree,
+  withMacrosExpanded,
+} from './compile';
 import { passedDown } from './macro-stand-ins';
-import { expandMacros } from './macros';
+import { qualifierOf } from './s3-templates';
 
 /** Plans a deploy of the app. `onTwin` is what to do if CloudFormation has a stack of the same name. */
 export function planApp(context: PlanContext, onTwin: 'refuse' | 'warn'): Promise<Planned> {
   const upload = uploadOf(context);
-  return planUpload(context, upload, () =>
-    Promise.all([refuseToMakeAgain(context, Object.keys(upload.templates)), checkCloudFormationTwin(context, onTwin)]),
-  );
+  return planUpload(context, upload, {
+    mayDefer: true,
+    checks: () =>
+      Promise.all([
+        refuseToMakeAgain(context, Object.keys(upload.templates)),
+        checkCloudFormationTwin(context, onTwin),
+      ]),
+  });
 }
 
 export function uploadOf({ upload }: PlanContext): StackUpload {
@@ -44,124 +52,120 @@ export function uploadOf({ upload }: PlanContext): StackUpload {
 export async function planUpload(
   context: PlanContext,
   upload: StackUpload,
-  checks?: () => Promise<unknown>,
+  { mayDefer = false, checks }: { mayDefer?: boolean; checks?: () => Promise<unknown> } = {},
 ): Promise<Planned> {
-  const { services, job, working, access, index, stackId } = context;
-  const { stack, run } = job;
+  const { services, working } = context;
   refuseMissingRecords(working);
-  const warn = (text: string): void => context.append(warning(text));
-  guessesInHealing(working.state).forEach(warn);
-  const seals = JSON.stringify(upload.templates).includes('"NoEcho"');
+  for (const text of guessesInHealing(working.state)) context.append(warning(text));
   const { parameters: deployed = {}, givenParameters = [] } = working.state.facts.get('')?.cdkwave ?? {};
   const previousParameters = Object.fromEntries(
     Object.entries(deployed).filter(([name]) => givenParameters.includes(name)),
   );
-  const [templates, previews] = await Promise.all([
+  const [templates] = await Promise.all([
     expanded(context, upload, { ...previousParameters, ...upload.parameters }),
-    Promise.all(job.isPreview ? (run.after[job.cursor.stack] ?? []).map((other) => job.plan(other)) : []),
-    seals && services.vault.prepare(),
+    declaresNoEcho(upload.templates) && services.vault.prepare(),
     checks?.(),
   ]);
-
-  const aws = access.aws();
-  const pinned = new Map<string, PublicParameter>();
-  const lookUp = publicParameters(aws);
-  const parameter: Lookups['parameter'] = async (name) => {
-    const found = await lookUp(name);
-    pinned.set(name, found);
-    return found;
-  };
-  const crossStack = new CrossStack({
-    ...services,
-    stack,
-    account: access.env.account,
-    index,
-    aws,
-    cfnFallback: run.options.cfnFallback,
-    previews: previews.flatMap((plan) => plan ?? []),
-    warn,
-  });
-  const { stack: whole, problems } = await compileStack(
-    {
-      ...upload,
-      templates,
-      stackName: stack.name,
-      env: access.env,
-      previousParameters,
-      stackIdOf: (scope) => nestedStackId(stackId, scope),
-      sealer: services.vault,
-    },
-    {
-      ...networkLookups(aws),
-      parameter,
-      importValue: (name) => crossStack.importValue(name),
-      stackOutput: (read) => crossStack.stackOutput(read),
-    },
+  const tree = { ...upload, templates, previousParameters, mayDefer, qualifier: qualifierOf(templates['']) };
+  const known = knowledgeOf(context, tree);
+  const result = await compileTree(context, tree, known);
+  await refuseToMakeAgain(
+    context,
+    Object.keys(result.templates).filter((scope) => !Object.hasOwn(templates, scope)),
   );
-  const resources = Object.fromEntries(Object.entries(whole.resources).filter(([, { type }]) => type !== CDK_METADATA));
-  const compiled = keepingCdkdAssets({ ...whole, resources }, working.state, access.env);
+  return planCompiled(context, tree, known, result);
+}
+
+/** What a forecast goes by, besides the templates. */
+export function knowledgeOf({ services, job, working, access, stackId, append }: PlanContext, tree: Tree): Knowledge {
+  return {
+    state: working.state,
+    tags: tree.tags,
+    options: job.run.options,
+    catalog: catalogOf(access),
+    attributes: attributesOf(access, stackId, job.run.options.strictGetatt, append),
+    parameter: publicParameters(access.aws()),
+    parameterReads: {},
+    sealer: services.vault,
+    turn: tree.only?.scope,
+  };
+}
+
+/** Compares compiled templates with the stack as it stands. `otherExports` is for a nested stack's turn. */
+export async function planCompiled(
+  context: PlanContext,
+  tree: Tree,
+  known: Knowledge,
+  { compiled, problems, templates, imports }: CompiledTree,
+  otherExports?: JsonObject,
+): Promise<Planned> {
+  const { job, working } = context;
+  const stack = job.stack.name;
+  const warn = (text: string): void => context.append(warning(text));
   compiled.warnings.forEach(warn);
-  const catalog = catalogOf(access);
-  if (problems.length > 0) throw invalid(stack.name, [...problems, ...(await unsupportedIn(compiled, catalog))]);
+  if (problems.length > 0) throw invalid(stack, [...problems, ...(await unsupportedIn(compiled, known.catalog))]);
 
   const hashes = mapValues(templates, templateHash);
-  const factsOf = (scope: string): StackFacts => {
-    const { parameters = {}, imports = [], outputReads = [] } = compiled.scopes[scope] ?? {};
-    const given = Object.keys(parameters).filter(
-      (name) => Object.hasOwn(upload.parameters, name) || Object.hasOwn(previousParameters, name),
-    );
-    const top = {
-      stackId,
-      parameters,
-      givenParameters: given,
-      terminationProtection: job.requested.terminationProtection,
-    };
-    return {
-      outputs: {},
-      imports,
-      outputReads,
-      cdkwave: { format: FORMAT, templateHash: hashes[scope], ...(scope === '' && top) },
-    };
-  };
   const planned = await planDeploy({
-    stack: stack.name,
+    ...known,
+    stack,
     compiled,
-    state: working.state,
+    imports,
+    otherExports,
     pendingDeletes: [...working.owned.pendingDeletes.values()],
-    tags: upload.tags,
-    options: run.options,
-    catalog,
-    attributes: attributesOf(access, stackId, run.options.strictGetatt, context.append),
-    parameter,
-    sealer: services.vault,
-    factsOf,
-    imports: Object.fromEntries(crossStack.imports),
+    factsOf: (scope) => factsOf(context, tree, scope, own(compiled.scopes, scope), own(hashes, scope)),
   });
-  if (planned.problems.length > 0) throw invalid(stack.name, planned.problems);
+  if (planned.problems.length > 0) throw invalid(stack, planned.problems);
+  planned.unordered.forEach(warn);
   if (planned.idle || job.isPreview) planned.warnings.forEach(warn);
+  const source = sourceForTurns({ ...tree, templates }, compiled);
   return {
     ...planned,
-    work: { ...planned.work, publicParameters: Object.fromEntries(pinned), seals },
+    work: { ...planned.work, source, seals: declaresNoEcho(templates) },
     templates: new Map(Object.entries(templates).map(([scope, template]) => [hashes[scope] ?? '', template])),
   };
 }
 
+/** What the commit is to record for a scope, but for its outputs. */
+function factsOf(
+  { job, stackId }: PlanContext,
+  tree: Tree,
+  scope: string,
+  compiled: CompiledScope | undefined,
+  hash: string | undefined,
+): StackFacts {
+  const { parameters = {}, imports = [], outputReads = [] } = compiled ?? {};
+  const givenParameters = Object.keys(parameters).filter(
+    (name) => Object.hasOwn(tree.parameters, name) || Object.hasOwn(tree.previousParameters, name),
+  );
+  const top = { stackId, parameters, givenParameters, terminationProtection: job.requested.terminationProtection };
+  return {
+    outputs: {},
+    imports,
+    outputReads,
+    cdkwave: { format: FORMAT, templateHash: hash, ...(scope === '' && top) },
+  };
+}
+
+/** The plan carries the templates of its deferred nested stacks, so that their turns never read the upload. */
+function sourceForTurns(
+  { templates, paths, tags, notificationArns, qualifier }: Tree,
+  compiled: CompiledStack,
+): Source | undefined {
+  if (deferredScopes(compiled).length === 0) return undefined;
+  const previewed = <T>(all: Record<string, T>): Record<string, T> =>
+    Object.fromEntries(Object.entries(all).filter(([address]) => isPreviewed(address, compiled.scopes)));
+  return { templates: previewed(templates), paths: previewed(paths), tags, notificationArns, qualifier };
+}
+
 async function expanded(
-  { services, job, access }: PlanContext,
+  context: PlanContext,
   { templates }: StackUpload,
   parameters: Record<string, string>,
 ): Promise<Record<string, JsonObject>> {
   const entries = Object.entries(templates).map(async ([scope, template]) => {
-    if (!needsMacroExpansion(template)) return [scope, template] as const;
-    const request = {
-      ...services,
-      template,
-      parameters: scope === '' ? parameters : passedDown(templates, scope),
-      name: recordName(job.stack.name, scope),
-      aws: access.aws(),
-      runId: job.runId,
-    };
-    return [scope, await expandMacros(request)] as const;
+    const given = scope === '' ? parameters : passedDown(templates, scope);
+    return [scope, await withMacrosExpanded(context, scope, template, given)] as const;
   });
   return Object.fromEntries(await Promise.all(entries));
 }
@@ -169,7 +173,7 @@ async function expanded(
 /** With other problems, no property can be trusted, but a type that nothing supports can still be told. */
 async function unsupportedIn({ resources }: CompiledStack, catalog: Catalog): Promise<Problem[]> {
   const checks = Object.values(resources)
-    .filter(({ type }) => type !== NESTED_STACK)
+    .filter(({ type, undecided }) => type !== NESTED_STACK && !undecided)
     .map(async ({ type, path, properties }) => {
       const { route, problems } = await catalog.route({
         type,
@@ -181,7 +185,7 @@ async function unsupportedIn({ resources }: CompiledStack, catalog: Catalog): Pr
   return (await Promise.all(checks)).flat();
 }
 
-function invalid(stack: string, problems: Problem[]): CdkwaveError {
+export function invalid(stack: string, problems: Problem[]): CdkwaveError {
   return new CdkwaveError('TEMPLATE_INVALID', `${stack} has ${problems.length} problem(s).`, {
     problems,
   });

@@ -143,7 +143,7 @@ async function dryRun(
     working,
     access,
     attributes,
-    evaluator: evaluatorOf(access, working, attributes, work.publicParameters),
+    evaluator: evaluatorOf(access, working, attributes, work),
     ownership: new Ownership(working, services, access),
     journal: { append },
   });

@@ -137,6 +137,7 @@ export class Cloud {
   /** Stands in for every SDK client of one invocation, underneath the real `Clients`. */
   clientOver(wire: Wire, region: string, caller?: Caller) {
     return {
+      config: {},
       send: (command: any) => {
         const name = command.schema?.[2] ?? '';
         return wire(`aws ${name}`, () => {

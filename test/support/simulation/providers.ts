@@ -17,6 +17,7 @@ import { attachedPolicy } from '../../../lambdas/providers/shared/attached-polic
 import { updateNotSupported } from '../../../lambdas/providers/shared/errors';
 import { document, text } from '../../../lambdas/providers/shared/schema';
 import { toTagList } from '../../../lambdas/providers/shared/tags';
+import { parameter } from '../../../lambdas/providers/ssm/parameter';
 import {
   BARE,
   BLIND,
@@ -183,7 +184,7 @@ export function simulatedProviders(settings: Settings, clock: Clock, responses: 
     schema: schema.extend(z.object(shape).partial().shape),
   }));
   return new Providers(
-    [...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock, arnOf)), ...real, policy],
+    [...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock, arnOf)), ...real, policy, parameter],
     {
       cloudControl: either((type) => type in CLOUD_CONTROL_TYPES, cloudControl(settings), none),
       customResources: either(

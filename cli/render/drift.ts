@@ -42,6 +42,8 @@ function findingLines(top: string, finding: DriftFinding, action: RunOptions['dr
   if (status === 'unsupported') return [dim(`  [ ] ${name} was not checked: ${reason}`)];
   if (status === 'unreadable') return [['  ', red('[?]'), ` ${name} could not be read: ${reason}`]];
   if (status === 'deleted') {
+    // Something else has its name, so no deploy can make it again under that.
+    if (reason) return [['  ', red('[-]'), ` ${name} is no longer this stack's: ${reason}`, resolved]];
     const next = (action === 'accept' || action === 'revert') && !left ? '. The next deploy creates it again.' : '';
     return [['  ', red('[-]'), ` ${name} has been deleted`, resolved, next]];
   }

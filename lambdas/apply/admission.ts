@@ -26,7 +26,7 @@ export async function admit(
 
   if (found.objection) {
     if (isRevert) return leavingAlone(working, address, intent, found.objection.reason);
-    if (intent.kind !== 'delete' || intent.deleteFirst) throw notOwned(working, address, found.objection.reason);
+    if (intent.kind !== 'delete' || intent.deleteFirst) throw notOwned(working, address, found.objection);
     const report = working.reports.notOurs({ address, record: intent.before }, found.objection);
     return { ...intent, kind: 'retain', deleteFirst: undefined, report };
   }
@@ -94,6 +94,6 @@ function leavingAlone(working: WorkingState, address: string, intent: Intent<'up
   return { ...intent, kind: 'record', after: annotated(after, { suspect: true }), report };
 }
 
-export function notOwned({ reports }: WorkingState, address: string, reason: string): CdkwaveError {
-  return new CdkwaveError('NOT_OWNED', reports.notOwned(address, reason));
+export function notOwned({ reports }: WorkingState, address: string, { culprit, reason }: Objection): CdkwaveError {
+  return new CdkwaveError('NOT_OWNED', reports.notOwned(culprit ?? address, reason));
 }

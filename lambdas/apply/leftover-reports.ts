@@ -75,7 +75,7 @@ export class LeftoverReports {
 
   /** The message of a change that was refused. */
   notOwned(address: string, reason: string): string {
-    const forget = `${this.orphanCommand(scopeOf(address))} --resource ID`;
+    const forget = `${this.orphanCommand(scopeOf(address))} --resource ${logicalIdOf(address)}`;
     return `It was left alone: ${reason}. Give that resource another name in the app. Or, to take over what is there, forget the old one with "${forget}" and adopt it with "cdkwave import".`;
   }
 

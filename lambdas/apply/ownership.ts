@@ -20,6 +20,8 @@ export interface Objection {
   unproven?: boolean;
   /** It is the stack's own, but it acts on another of the stack's resources that no longer is. */
   tied?: boolean;
+  /** The address of the resource that is another's, where that is not the one that was asked about. */
+  culprit?: string;
   /** Only these of its slots are another's. Absent when all of it is. */
   slots?: string[];
 }
@@ -102,7 +104,7 @@ export class Ownership {
     address: string,
     record: ResourceRecord,
     matters: (id: string) => boolean = () => true,
-  ): Promise<{ id: string; reason: string }[]> {
+  ): Promise<{ id: string; culprit: string; reason: string }[]> {
     const named = new Set(stringsIn(record.properties));
     const { state, owned } = this.working;
     // A live record comes last, so that it stands for its id.
@@ -120,7 +122,7 @@ export class Ownership {
       const verdict = await this.ofReferred(at, other);
       if (!isObjection(verdict)) return [];
       const name = other.cdkwave?.path ?? at;
-      return [{ id: physicalIdOf(other) ?? '', reason: `it is tied to ${name}, and ${verdict.reason}` }];
+      return [{ id: physicalIdOf(other) ?? '', culprit: at, reason: `it is tied to ${name}, and ${verdict.reason}` }];
     });
     return (await Promise.all(found)).flat();
   }
@@ -133,7 +135,7 @@ export class Ownership {
     const actsOn = (id: string): boolean =>
       isCustomResource(record.resourceType) || (physicalIdOf(record)?.split(/[:|/]/).includes(id) ?? false);
     const [holder] = await this.foreignAmongReferred(address, record, actsOn);
-    return holder ? { reason: holder.reason, tied: true } : itself;
+    return holder ? { reason: holder.reason, culprit: holder.culprit, tied: true } : itself;
   }
 
   private async ofItself(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {
@@ -178,7 +180,11 @@ export class Ownership {
     const reason = reasons.find((each) => each !== undefined);
     if (reason === undefined) return 'ours';
     const slots = claims.flatMap(({ slot }, index) => (slot !== undefined && reasons[index] ? [slot] : []));
-    return { reason, slots: slots.length < claims.length ? slots : undefined };
+    return {
+      reason,
+      culprit: holders.find((each) => each.reason === reason)?.culprit,
+      slots: slots.length < claims.length ? slots : undefined,
+    };
   }
 
   /** The verdict on a resource that another refers to. Many may refer to it, so the answer is kept for the wave. */

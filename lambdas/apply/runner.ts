@@ -205,7 +205,7 @@ export class Runner {
     const { working, journal } = this.options;
     const { operation } = tracked;
     const { id, address, kind, before } = operation;
-    if (kind !== 'delete') return this.fail(tracked, call, progress, notOwned(working, address, objection.reason));
+    if (kind !== 'delete') return this.fail(tracked, call, progress, notOwned(working, address, objection));
     const leftover = working.reports.notOurs({ address, record: before }, objection);
     journal.append({ type: 'leftover', key: reportKey(operation), leftover });
     return this.succeed(id);

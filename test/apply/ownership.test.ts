@@ -228,7 +228,9 @@ describe('what is tied to a resource that a stranger has made again', () => {
 
   test('is not added to', async () => {
     const { result } = await sim.deploy(app('x', { New: thing({ Needs: [ref('X')] }) }));
-    expect(result.failures).toMatchObject([{ code: 'NOT_OWNED', message: expect.stringContaining('tied to X') }]);
+    expect(result.failures).toMatchObject([
+      { code: 'NOT_OWNED', message: expect.stringMatching(/tied to X.*--resource X"/) },
+    ]);
   });
 
   test('follows the resource to another name, as the refusal advises', async () => {

@@ -4,7 +4,7 @@ import type { RunEvent } from '../contract/events';
 import type { Entry, Operation, OperationOf, Progress } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
 import type { Leftover } from '../contract/results';
-import type { StackState } from '../contract/state';
+import { physicalIdOf, type StackState } from '../contract/state';
 import { eventOf } from './events';
 import { causeOf, LeftoverReports } from './leftover-reports';
 import { OwnedResources } from './owned-resources';
@@ -184,6 +184,11 @@ export class WorkingState {
     this.failures.push(failure);
     if (uncertain && (!resource || failure.code === 'OUTCOME_UNKNOWN') && kind === 'create') {
       this.leftovers.set(operation.id, this.reports.mayExist(operation, failure));
+    }
+    // It is not deleted: many handlers put a made-up id into any failure, and would take a Delete for the real one.
+    if (kind === 'update' && resource && resource.physicalId !== physicalIdOf(before)) {
+      const subject = { address, record: { ...before, physicalId: resource.physicalId } };
+      this.leftovers.set(operation.id, this.reports.givenUp(subject, 'a failed update named it, and may have made it'));
     }
   }
 

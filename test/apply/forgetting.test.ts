@@ -71,6 +71,12 @@ describe('a custom resource', () => {
     expect([result.rollback, sim.cloud.ours(), sim.journal()]).toEqual(['completed', [sim.live('C')], undefined]);
   });
 
+  test('whose failed Update names a new id has that reported', async () => {
+    await sim.deploy({ resources: { C: custom({ Name: 'old' }) } });
+    const { result } = await sim.deploy({ resources: { C: custom({ Name: 'new', OnUpdate: 'fail-late' }) } });
+    expect([result.leftovers, sim.cloud.things.has('new')]).toMatchObject([[{ physicalId: 'new' }], true]);
+  });
+
   test.each([resource('Custom::Other')({ ServiceToken: HANDLER, Name: 'c' }), thing({ Name: 'd' })])(
     'cannot change its type (%#)',
     async (C) => {

@@ -1,3 +1,4 @@
+import { approveTask } from '../../lambdas/approval/decisions';
 import { ref } from '../support/apps';
 import { bare, custom, logGroup, marked, policy, Simulation, strict, thing, workGroup } from '../support/simulation';
 import { MARKED, NAMED } from '../support/simulation/cloud';
@@ -316,4 +317,16 @@ test('what a rollback retained is not adopted again once another stack has it', 
   expect((await sim.deploy({ resources: { X } })).result.failures).toMatchObject([
     { code: 'NAME_TAKEN', message: expect.stringContaining('the stack Other') },
   ]);
+});
+
+test('a named resource that is gone is not made again when a question showed an update', async () => {
+  await sim.deploy({ resources: { X: thing({ Name: 'x', Value: 'one' }) } });
+  sim.cloud.drop('x');
+  const app = { resources: { X: thing({ Name: 'x', Value: 'two' }) } };
+  const { runId, ending } = sim.start('deploy', app, { requireApproval: 'any-change', approvalVia: 'console' });
+  await sim.clock.until(sim.clock.sleep(5000));
+  const { question, planHash } = sim.runs.json(`questions/${runId}/0-0.json`);
+  void sim.call('approve', (services) => approveTask(services, { runId, question, planHash, decision: 'approve' }));
+  const { result } = await sim.clock.until(ending);
+  expect([result.failures[0].message, snapshot()]).toEqual([expect.stringContaining('drift --accept'), undefined]);
 });

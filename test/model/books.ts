@@ -8,6 +8,7 @@ export interface Row {
   physicalId: string;
   resourceType: string;
   properties: any;
+  cdkwave?: any;
 }
 
 /** What the product has written down about a stack and its nested stack. The checks hold it against the truth. */

@@ -1,8 +1,8 @@
 import { NESTED_STACK } from '../../contract/address';
 import type { DriftFinding } from '../../contract/drift';
-import { isObject, type JsonObject, own, valueAt } from '../../contract/json';
+import { isObject, type JsonObject, own, stringsIn, valueAt } from '../../contract/json';
 import { alike, covers, type Difference, differences, withValue } from '../../contract/likeness';
-import { masked } from '../../contract/sealing';
+import { MASK, masked } from '../../contract/sealing';
 import { labelsOf, physicalIdOf, type ResourceRecord } from '../../contract/state';
 import { unusableId } from '../../plan/attributes';
 import { isCodeHash, isHashOfDeclared, withNextHash, withoutUnknownHash } from '../../providers/lambda/code-hash';
@@ -123,7 +123,13 @@ function compare(
   const found = baseline
     ? differences(baseline, live, false).filter((each) => !isAsDeclared(each))
     : differences(declared, live, true).filter(({ path: [key = ''] }) => !notCompared.includes(key));
-  return { found: [...found, ...attachmentDifferences(seen, record, observed)], notCompared };
+  // Two values that are both hidden look alike, whatever they are.
+  const isHidden = (from: JsonObject | undefined, key: string): boolean => stringsIn(own(from, key)).includes(MASK);
+  const hidden = Object.keys(live).filter((key) => isHidden(live, key) && isHidden(baseline, key));
+  return {
+    found: [...found, ...attachmentDifferences(seen, record, observed)],
+    notCompared: [...notCompared, ...hidden],
+  };
 }
 
 /** The baseline after a deploy. What the deploy did not touch keeps its old one, so that drift there is not adopted. */

@@ -131,10 +131,11 @@ async function decideStep(
 
 /**
  * Whether a resource that is due for an update has gone, and a create takes the update's place. Some services would
- * make it again on an update, but without the tag that proves it ours. One that held data is never made again unasked.
+ * make it again on an update, but without the tag that proves it ours. One that held data is not made again, nor one
+ * whose update has been shown in a question.
  */
 async function isToBeMadeAgain(
-  { ownership, journal }: WaveContext,
+  { plan, ownership, journal }: WaveContext,
   call: Call,
   address: string,
   record: ResourceRecord,
@@ -142,10 +143,10 @@ async function isToBeMadeAgain(
   if (record.cdkwave?.suspect)
     return !(await call.provider.read(call.context, await call.existing(record, 'recorded')));
   if ((await ownership.verdict(call, address, record)) !== 'gone') return false;
-  if (specOf(record.resourceType)?.stateful) {
+  if (specOf(record.resourceType)?.stateful || plan.gates?.length) {
     throw new CdkwaveError(
       'RESOURCE_FAILED',
-      `${physicalIdOf(record)} no longer exists. To make it again, without its data, run "cdkwave drift --accept" and deploy.`,
+      `${physicalIdOf(record)} no longer exists. To make it again, without any data that it held, run "cdkwave drift --accept" and deploy.`,
     );
   }
   const text = `${record.cdkwave?.path ?? address} no longer exists in AWS, so it is created again.`;

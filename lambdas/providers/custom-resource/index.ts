@@ -50,7 +50,9 @@ export function customResources(settings: Settings, clock: Clock = systemClock, 
       });
       if (step.status === 'pending') return step;
       if ('made' in step.value) return done(step.value.made);
-      throw new CdkwaveError('RESOURCE_FAILED', step.value.failure);
+      const { failure, physicalId = request.physicalId } = step.value;
+      if (physicalId !== request.physicalId) throw new FailedAfterMaking(failure, { physicalId, attributes: {} });
+      throw new CdkwaveError('RESOURCE_FAILED', failure);
     },
 
     async delete(context, request) {

@@ -1,7 +1,7 @@
 import type { ScrubResult } from '../../../lambdas/contract/scrub';
 import { keyOf } from '../books';
 import { EXPOSED, EXPOSED_REFERENCE, REGION_REFERENCE } from '../secrets';
-import { type Scrub, STACKS } from '../steps';
+import { type Scrub, type Stack, STACKS } from '../steps';
 import type { World } from '../world';
 
 /** Promise 5 for scrub: after `--fail` exits 0, nothing that is kept for a stack that refers to a secret spells it out. */
@@ -10,7 +10,17 @@ export function* scrubbed(world: World, { purge }: Scrub, result: ScrubResult | 
   if (!result || internal) yield `internal error: scrub ended with ${JSON.stringify(internal ?? world.crashes)}`;
   const isExposed = world.runs.written.some(({ body }) => body.includes(EXPOSED) || body.includes(REGION_REFERENCE));
   const isQuiet = Object.values(world.stacks).every(({ books, disturbed }) => !disturbed && books.journal() !== 'open');
-  const alarm = result?.scrub.stacks.find(({ status }) => status !== 'clean' && status !== 'not-deployed');
+  // `state orphan` can take an export away from its reader, and that reader has to be refused.
+  const lacksExport = (stack: string) =>
+    world.stacks[stack as Stack].imports.some(
+      (producer) => world.stacks[producer as Stack].books.records().length === 0,
+    );
+  const alarm = result?.scrub.stacks.find(
+    ({ stack, status, failure }) =>
+      status !== 'clean' &&
+      status !== 'not-deployed' &&
+      !(failure?.code === 'SCRUB_CROSS_STACK_READ_UNRESOLVED' && lacksExport(stack)),
+  );
   if (alarm && !isExposed && isQuiet && !world.indexTampered) yield `scrub cried wolf: ${alarm.lines.join(' ')}`;
   if (result?.exitCode !== 0) return;
   const current = (bucket: World['state']) => [...bucket.objects].map(([key, { body }]) => ({ key, body }));

@@ -90,7 +90,10 @@ function* rolledBack(
     yield `policies not rolled back: they are ${[...after.policies.values()].join()}`;
   // A `plan` task that runs twice can open an empty journal after its run has ended.
   const journalOf = ({ journal }: Snapshot) => (command.mishap?.what === 'runs twice' ? [] : [`journal ${journal}`]);
-  const stateOf = (snapshot: Snapshot) => [...idsIn(snapshot), ...snapshot.records, ...journalOf(snapshot)];
+  // The row of a thing that was gone goes too, if the run made it again.
+  const gone = [...earlier.rows].filter(([, row]) => row.cdkwave?.suspect).map(([address]) => `${address}=`);
+  const rowsIn = (snapshot: Snapshot) => idsIn(snapshot).filter((row) => !gone.some((start) => row.startsWith(start)));
+  const stateOf = (snapshot: Snapshot) => [...rowsIn(snapshot), ...snapshot.records, ...journalOf(snapshot)];
   if (result!.leftovers.length === 0 && !ending.aborted && !isDeepStrictEqual(stateOf(earlier), stateOf(after)))
     yield `state not rolled back: it has ${stateOf(after).join(', ')}, and had ${stateOf(earlier).join(', ')}`;
 }
@@ -106,11 +109,12 @@ function isSameButForRotation({ secretVersion }: World, was: unknown, now: unkno
 
 function* noDrift(world: World, { command, stack, result, ending, before }: Turn) {
   if (world.stacks[stack].misled || before.journal === 'open' || command.meanwhile) return;
-  for (const { status, resolution, physicalId, resourceType } of result?.drift ?? []) {
+  for (const { status, resolution, physicalId, resourceType, notCompared } of result?.drift ?? []) {
     if (resourceType.endsWith('Policy') || (status !== 'clean' && resolution !== 'reverted')) continue;
     const life = world.lifeOf(physicalId);
     if (life?.owner !== stack) yield `false clean: ${physicalId} is gone, or is not the thing that ${stack} had`;
-    else if (life.stray === 'unnoticed' && !life.imported) yield `false clean: a stranger has changed ${physicalId}`;
+    else if (life.stray === 'unnoticed' && !life.imported && !notCompared.includes('Value'))
+      yield `false clean: a stranger has changed ${physicalId}`;
   }
   const unseen = world.living(stack).find(({ row, reported }) => row === 'deleted with its record' && !reported);
   if (command.do === 'drift' && ending.exitCode === 0 && unseen) yield `not examined: ${unseen.thing.id}, with exit 0`;

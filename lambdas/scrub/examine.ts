@@ -106,7 +106,12 @@ async function viewsOf(
   const reads = context.reads((why) => log.gap(target.name, 'imports', why));
   const lookups = { parameter, importValue: noting(reads.importValue), stackOutput: noting(reads.stackOutput) };
   const view = await viewOf(main, { ...around, lookups });
-  const refusal = refusals.find((each) => !onlyOutputsNeed(each, view));
+  // No deploy has committed these templates, so the stack imports nothing, and a producer was free to go since.
+  const lapsed = refusals.filter(
+    ({ code }) => main.origin === 'attempted' && code === 'SCRUB_CROSS_STACK_READ_UNRESOLVED',
+  );
+  view.problems = view.problems.filter((problem) => !lapsed.some(({ message }) => problem.message.includes(message)));
+  const refusal = refusals.find((each) => !lapsed.includes(each) && !onlyOutputsNeed(each, view));
   if (refusal) throw refusal;
   return extra
     ? [view, await viewOf(extra, { ...around, lookups: { parameter, ...context.reads(() => undefined) } })]

@@ -68,6 +68,7 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock, arnOf: Cl
     tagProperty: hasTags ? 'Tags' : undefined,
     isId: (physicalId) => physicalId !== 'garbage',
     echoes: { Value: 'Value' },
+    volatile: ['Notes'],
     replaces: (previous, desired) => ['Name', 'Shape'].filter((name) => previous[name] !== desired[name]),
     async find(context, { name, tags }) {
       const isIt = (thing: Thing) => (name ? thing.id === name : thing.tags[OPERATION_TAG] === tags[OPERATION_TAG]);

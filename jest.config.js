@@ -42,7 +42,10 @@ const SLOW = [
   'template/bounds',
   'template/finish',
   'template/nested',
+  'turn/approval',
   'turn/crashes',
+  'turn/exports',
+  'turn/nested',
 ];
 
 /** These need the emulator, its Python, or Chromium. */

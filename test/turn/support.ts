@@ -44,18 +44,15 @@ export class Account extends Office {
   }
 
   /** Deploys, and expects that to succeed. */
-  readonly deployed = async (...args: Parameters<Office['deploy']>) => {
+  async deployed(...args: Parameters<Office['deploy']>) {
     const ending = await this.deploy(...args);
-    expect([this.crashes, ending.result.failures, ending.exitCode]).toEqual([[], [], 0]);
+    expectSuccess(this, ending);
     return ending;
-  };
+  }
 
-  /** Expects a diff to show nothing, and a deploy not to open a journal. */
-  readonly expectIdle = async (stack: SimulatedStack) => {
-    expect((await this.run('diff', stack)).result.changes).toMatchObject({ resources: [], outputs: [] });
-    const { runId } = await this.deployed(stack);
-    expect(this.calls.filter((call) => call.runId === runId && call.task === 'wave')).toEqual([]);
-  };
+  expectIdle(stack: SimulatedStack) {
+    return expectIdle(this, stack);
+  }
 
   liveValue(logicalId: string, name = 'App~B') {
     return this.live(logicalId, name)?.properties.Value;
@@ -83,6 +80,17 @@ export class Account extends Office {
       parameters: Object.fromEntries(this.parameters),
     });
   }
+}
+
+function expectSuccess({ crashes }: Account, { result, exitCode }: Ending) {
+  expect([crashes, result.failures, exitCode]).toEqual([[], [], 0]);
+}
+
+/** A diff shows nothing, and a deploy runs no wave. */
+async function expectIdle(sim: Account, stack: SimulatedStack) {
+  expect((await sim.run('diff', stack)).result.changes).toMatchObject({ resources: [], outputs: [] });
+  const { runId } = await sim.deployed(stack);
+  expect(sim.calls.filter((call) => call.runId === runId && call.task === 'wave')).toEqual([]);
 }
 
 export const equals = (a: unknown, b: unknown) => ({ 'Fn::Equals': [a, b] });

@@ -1,4 +1,6 @@
 // Emulators outlive the test file that started them. Their homes are in one folder, which jest's main process clears away.
+import type { ChildProcess } from 'node:child_process';
+import { subscribe } from 'node:diagnostics_channel';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -18,7 +20,12 @@ export default function setUp() {
   if (process.env.TEST_HOMES) return;
   const folder = (process.env.TEST_HOMES = mkdtempSync(join(tmpdir(), 'cdkwave-test-')));
 
+  const workers: ChildProcess[] = [];
+  subscribe('child_process', (started) => workers.push((started as { process: ChildProcess }).process));
+
   process.once('exit', () => {
+    // After a signal to this process alone, they would go on with their files and start more emulators.
+    for (const worker of workers) worker.kill('SIGKILL');
     for (const home of readdirSync(folder)) {
       const instance = new InstanceFiles(join(folder, home)).running();
       if (instance) killGroup(instance.pid);

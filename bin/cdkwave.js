@@ -5,9 +5,9 @@
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
 const { existsSync } = require('node:fs');
-const { join } = require('node:path');
+const path = require('node:path');
 
-const cli = join(__dirname, '..', 'dist', 'cli', 'main.js');
+const cli = path.join(__dirname, '..', 'dist', 'cli', 'main.js');
 if (process.argv.length === 3 && ['--version', '-V'].includes(process.argv[2])) {
   // Not worth parsing the whole CLI for.
   console.log(require('../package.json').version);

@@ -25,7 +25,7 @@ import { secretsHeldBy } from '../secrets/positions';
 import { isDistinctive } from '../secrets/spellings';
 import type { Vault } from '../store/vault';
 import { readingOnce, resolveSecrets } from '../template/dynamic-references';
-import { sealedValuesIn } from '../template/secret-text';
+import { readsAws, sealedValuesIn } from '../template/secret-text';
 import { type Evidence, redact, withoutSecrets } from './redaction';
 import { nestedStackId } from './stack-id';
 
@@ -47,6 +47,7 @@ export interface CallSubject {
   stackId: string;
   token: string;
   pin?: Pin;
+  sentSecrets?: string[];
   rollback?: boolean;
 }
 
@@ -74,6 +75,7 @@ export class Call {
   ) {
     this.provider = access.providers.get(subject.resourceType, route);
     this.source = access.secrets && readingOnce(access.secrets);
+    this.learn((subject.sentSecrets ?? []).map((sealed) => access.vault.open(sealed)));
     const after = (): void => {
       this.mutated = true;
       access.secrets?.forget?.();
@@ -217,6 +219,15 @@ export class Call {
     const resolved = await resolveSecrets(value, this.source, this.access.vault, mayStay);
     this.learn(resolved.revealed.map(({ plaintext }) => plaintext));
     return resolved.value;
+  }
+
+  /** The secrets in these properties, sealed, if the provider's answer is collected later than its request is sent. */
+  async secretsToRemember(properties: JsonObject[]): Promise<string[] | undefined> {
+    const { recovery, slots } = this.provider;
+    if (recovery !== 'repeat' || slots || !stringsIn(properties).some(readsAws)) return undefined;
+    const { vault } = this.access;
+    await Promise.all([vault.prepare(), ...properties.map((each) => this.resolve(each, 'recorded'))]);
+    return [...this.secrets].map((secret) => vault.seal(secret));
   }
 
   private learn(secrets: string[]): void {

@@ -70,9 +70,14 @@ export class Claims {
 
   /** The other stack that has this resource through `import --resource`. It costs one listing for a whole wave. */
   async importerOf(call: Call, record: ResourceRecord): Promise<StackRef | undefined> {
-    const claim = this.ofId(call, record);
-    const rival = (await this.store.isImported(claim.digest)) ? await this.rivalFor(claim) : undefined;
+    const rival = await this.lastImporterOf(call, record);
     return rival?.holds || rival?.openRun ? rival.stack : undefined;
+  }
+
+  /** The same, also if that stack has since let go of the resource and left it in AWS. */
+  async lastImporterOf(call: Call, record: ResourceRecord): Promise<Rival | undefined> {
+    const claim = this.ofId(call, record);
+    return (await this.store.isImported(claim.digest)) ? this.rivalFor(claim) : undefined;
   }
 
   /**

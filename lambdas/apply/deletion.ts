@@ -88,6 +88,8 @@ async function otherOwnerOf(
   );
   const fromEarlierRun = target.kind === 'leftover' && (target.since ?? target.runId) !== working.run?.runId;
   if (!fromEarlierRun) return isInState ? 'known' : undefined;
-  // No record has named it since that run, so another stack may have imported it.
-  return isInState || (await ownership.otherOwnerOf(call, record)) ? 'possible' : undefined;
+  // No record has named it since that run, so another stack may have imported it, and may have retained it since.
+  const isTaken =
+    isInState || (await ownership.otherOwnerOf(call, record)) || (await ownership.claims.lastImporterOf(call, record));
+  return isTaken ? 'possible' : undefined;
 }

@@ -100,7 +100,10 @@ export class Runner {
       const intent = await task.begin(call, subject.token);
       if (!intent || 'resumeAt' in intent) return intent ?? 'done';
       const admitted = await admit(this.options, call, address, intent);
-      journal.append({ type: 'intent', operation: { ...subject, ...admitted } });
+      const sent = [admitted.before, admitted.after].flatMap((record) => (record ? [record.properties] : []));
+      const makesCalls = admitted.kind === 'create' || admitted.kind === 'update' || admitted.kind === 'delete';
+      const sentSecrets = makesCalls ? await call.secretsToRemember(sent) : undefined;
+      journal.append({ type: 'intent', operation: { ...subject, ...admitted, sentSecrets } });
       if (admitted.foreignSlots) {
         const text = `${path} leaves ${admitted.foreignSlots.length} of its places as they are, because they are no longer this stack's.`;
         journal.append(warning(text, `${id} foreign`));

@@ -30,6 +30,8 @@ const common = z.object({
   token: z.string(),
   stackId: z.string(),
   pin: pin.optional(),
+  /** The values of its secrets when it began, sealed. An answer that is read after a rotation may repeat them. */
+  sentSecrets: z.array(z.string()).optional(),
   /** It is part of a rollback. */
   rollback: z.boolean().optional(),
   /** No rollback undoes it. */

@@ -188,6 +188,13 @@ describe('a resource that a failed create left behind', () => {
     },
   );
 
+  test('is spared too when the stack that imported it has since let go of it', async () => {
+    const other = { name: 'Other', resources: { Half: thing({ Name: 'half' }) } };
+    await sim.run('import', other, { importIds: { Half: 'half' } });
+    await sim.run('orphan', other);
+    expect([(await sim.run('destroy')).exitCode, sim.cloud.things.has('half')]).toEqual([2, true]);
+  });
+
   test("stays in the journal while another stack's record cannot be read", async () => {
     sim.state.write('cdkd/Other/us-east-1/state.json', '{');
     expect([(await sim.deploy({ resources: kept })).exitCode, sim.cloud.things.has('half')]).toEqual([2, true]);

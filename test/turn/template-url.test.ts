@@ -41,6 +41,14 @@ test('a template in S3 is deployed, kept, and read again by each deploy', async 
   await sim.expectIdle(app);
 });
 
+test('a template in S3 may be YAML', async () => {
+  const yaml =
+    'Resources:\n  It: {Type: Test::Named::Thing, Properties: {Value: !Ref AWS::Region}}\nOutputs:\n  Id:\n    Value: !Ref It';
+  sim.objects.set('shared/child.json', yaml);
+  await sim.deployed(app);
+  expect(sim.liveValue('It')).toBe('us-east-1');
+});
+
 test('the template that was planned is the one that is deployed', async () => {
   sim.objects.set('shared/child.json', template('planned'));
   const { asked, ended } = await sim.asking(app);
@@ -96,8 +104,8 @@ test("one that the plan's role may not read is read with the CDK's lookup role",
 
 test.each([
   ['is missing', URL, undefined, 'could not be read'],
-  ['is YAML', URL, 'Resources:\n  canary: {}', 'YAML is not read from S3'],
-  ['is other JSON', URL, '{"canary":1}', 'is not a JSON template'],
+  ['is broken YAML', URL, 'Resources:\n  canary: {', 'is not a JSON or YAML template'],
+  ['is other JSON', URL, '{"canary":1}', 'is not a JSON or YAML template'],
   ['is too large', URL, template('x'.repeat(1_100_000)), 'larger than the limit'],
   ['is not in S3', 'https://example.com/child.json', undefined, 'does not name an object in S3'],
   ["is in cdkwave's bucket", 's3://runs/child.json', undefined, "cdkwave's own buckets"],

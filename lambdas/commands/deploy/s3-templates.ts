@@ -5,6 +5,7 @@ import { readS3Text, type S3Location, s3LocationOf } from '../../aws/s3-text';
 import { CdkwaveError, errorFields, messageOf } from '../../contract/errors';
 import { isObject, type Json, type JsonObject, MAX_INPUT_DEPTH, parseJson, valueAt } from '../../contract/json';
 import { MAX_TEMPLATE_BYTES } from '../../template/limits';
+import { parseYamlTemplate } from '../../template/yaml';
 import type { PlanContext } from '../command';
 
 // A nested stack that is not part of the app has only a TemplateURL. Whoever may run a diff chooses that URL, so the
@@ -42,9 +43,7 @@ export async function readTemplateAt(context: PlanContext, url: string, qualifie
   if (text === undefined) throw refusal(`${name} is larger than the limit of 1 MB. Split it.`);
   const template = parsed(text);
   if (isObject(template) && isObject(template.Resources)) return template;
-  throw refusal(
-    `${name} is not a JSON template with a Resources section. YAML is not read from S3: convert it, or load it with CfnInclude's loadNestedStacks.`,
-  );
+  throw refusal(`${name} is not a JSON or YAML template with a Resources section, and no aliases. Correct it.`);
 }
 
 /** The plan's own role reads only the CDK's asset bucket. Any deployer can assume the CDK's lookup role. */
@@ -85,7 +84,8 @@ async function assume(
 /** The parser's own message would quote the text. */
 function parsed(text: string): Json {
   try {
-    return parseJson(text, MAX_INPUT_DEPTH);
+    const json = text.trimStart().startsWith('{') ? text : JSON.stringify(parseYamlTemplate(text));
+    return parseJson(json, MAX_INPUT_DEPTH);
   } catch {
     return null;
   }

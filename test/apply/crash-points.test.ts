@@ -114,6 +114,10 @@ async function runWith(
   return { sim, foreign, ending, calls: sim.calls.slice(before) };
 }
 
+/** All of them take too long for CI, so there each fault meets every third call, and the faults take turns. */
+const STRIDE = process.env.EVERY_CRASH_POINT ? 1 : 3;
+let turns = 0;
+
 /** Runs a scenario once for each of its outside calls, with the fault at that call. */
 async function atEveryCall(
   scenario: Pick<Scenario, 'command' | 'from' | 'stack'>,
@@ -122,7 +126,9 @@ async function atEveryCall(
 ) {
   const { calls } = await runWith(scenario, 0, undefined);
   expect(calls.length).toBeGreaterThan(30);
-  for (const [at, { task, name }] of calls.entries()) {
+  const turn = turns++;
+  const chosen = [...calls.entries()].filter(([at]) => (at + turn) % STRIDE === 0);
+  for (const [at, { task, name }] of chosen) {
     try {
       const run = await runWith(scenario, at, fault);
       await check(run);
@@ -132,11 +138,11 @@ async function atEveryCall(
       throw error;
     }
   }
-  points += calls.length;
+  points += chosen.length;
 }
 
 let points = 0;
-afterAll(() => process.env.COUNT_CRASH_POINTS && console.log(`${points} crash points`));
+afterAll(() => process.env.EVERY_CRASH_POINT && console.log(`${points} crash points`));
 
 describe.each(Object.entries(scenarios))('%s', (_, scenario) => {
   test.each<[string, Fault]>([

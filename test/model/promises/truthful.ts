@@ -78,7 +78,10 @@ function* rolledBack(
   for (const [thing, was] of earlier.things) {
     const life = world.lives.get(thing)!;
     const isStacks = life.owner === stack && !life.reported && !disturbed && !life.imported;
-    if (life.endedBy === stack) yield `not rolled back: ${thing.id} is gone`;
+    // A handler that answers a Create with the id of something it made before has handed that thing to the stack.
+    const isHandedOver =
+      thing.type === CUSTOM && life.reported && !idsIn(earlier).some((row) => row.endsWith(`=${thing.id}`));
+    if (life.endedBy === stack && !isHandedOver) yield `not rolled back: ${thing.id} is gone`;
     for (const name of isStacks ? (['Value', 'Extra'] as const) : []) {
       if (!isSameButForRotation(world, was[name], thing.properties[name]))
         yield `not rolled back: the ${name} of ${thing.id} is ${thing.properties[name]}, and was ${was[name]}`;

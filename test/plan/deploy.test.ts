@@ -1,5 +1,5 @@
 import { getAtt, queue, ref } from '../support/apps';
-import { policy, Simulation, tagged, thing } from '../support/simulation';
+import { policy, quiet, Simulation, tagged, thing } from '../support/simulation';
 
 let sim: Simulation;
 beforeEach(() => void (sim = new Simulation()));
@@ -69,7 +69,7 @@ test('a create-only property that reads a new value may be replaced', async () =
 });
 
 test('a replacement that the plan did not show is refused', async () => {
-  const stack = (Extra: string) => ({ resources: { A: thing({ Extra }), B: thing({ Shape: getAtt('A', 'Notes') }) } });
+  const stack = (Extra: string) => ({ resources: { A: quiet({ Extra }), B: thing({ Shape: getAtt('A', 'Notes') }) } });
   await sim.deploy(stack('one'));
   const before = sim.live('B');
   const { result } = await sim.deploy(stack('two'));

@@ -20,6 +20,8 @@ export const BLIND = 'Test::Blind::Thing';
 export const MARKED = 'Test::Marked::Thing';
 /** Named, with neither. */
 export const BARE = 'Test::Bare::Thing';
+/** Named. Its provider does not say that an update can change its attributes. */
+export const QUIET = 'Test::Quiet::Thing';
 export const POLICY = 'Test::Named::Policy';
 
 export const schema = z

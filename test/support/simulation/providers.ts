@@ -25,6 +25,7 @@ import {
   MARKED,
   NAMED,
   POLICY,
+  QUIET,
   type Properties,
   refusal,
   schema,
@@ -68,7 +69,7 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock, arnOf: Cl
     tagProperty: hasTags ? 'Tags' : undefined,
     isId: (physicalId) => physicalId !== 'garbage',
     echoes: { Value: 'Value' },
-    volatile: ['Notes'],
+    volatile: type === QUIET ? undefined : ['Notes'],
     replaces: (previous, desired) => ['Name', 'Shape'].filter((name) => previous[name] !== desired[name]),
     async find(context, { name, tags }) {
       const isIt = (thing: Thing) => (name ? thing.id === name : thing.tags[OPERATION_TAG] === tags[OPERATION_TAG]);
@@ -172,6 +173,7 @@ export function simulatedProviders(settings: Settings, clock: Clock, responses: 
     [STRICT, 'name'],
     [MARKED, 'name'],
     [BARE, 'name'],
+    [QUIET, 'name'],
     [TAGGED, 'tag'],
     [TOKENED, 'repeat'],
     [BLIND, 'none'],

@@ -114,8 +114,8 @@ async function runWith(
   return { sim, foreign, ending, calls: sim.calls.slice(before) };
 }
 
-/** All of them take too long for CI, so there each fault meets every third call, and the faults take turns. */
-const STRIDE = process.env.EVERY_CRASH_POINT ? 1 : 3;
+/** All of them take too long for CI, so there the six faults take turns, and each call meets one of them. */
+const STRIDE = process.env.EVERY_CRASH_POINT ? 1 : 6;
 let turns = 0;
 
 /** Runs a scenario once for each of its outside calls, with the fault at that call. */

@@ -59,6 +59,15 @@ export class Books {
     return new RegExp(`"physicalId": ?"${id}"`).test(text) || (madeBy !== undefined && text.includes(madeBy));
   }
 
+  /** Whether the journal keeps a report on the create that made a thing. A run that is refused hands those on. */
+  willReport(thing: Thing) {
+    const entries = this.bucket.json(keyOf(this.stack, 'rollback-journal.json'))?.cdkwave.entries ?? [];
+    const logicalId = this.addressOf(thing)?.split('~').at(-1);
+    return entries.some(
+      ({ leftover }: any) => leftover && leftover.physicalId === undefined && leftover.logicalId === logicalId,
+    );
+  }
+
   /** The operations that the journal has held since this many writes to the bucket. */
   intents(since = 0): any[] {
     return this.bucket.written

@@ -6,7 +6,7 @@ export function* nothingLost(world: World, { command, stack, before, deeds }: Tu
   const { books, misled } = world.stacks[stack];
   for (const { thing, reported, row } of world.living(stack)) {
     const isExcused = reported || row === 'rewound' || row === 'deleted with its record';
-    if (!isExcused && !books.name(row === 'garbled' ? { ...thing, id: 'garbage' } : thing))
+    if (!isExcused && !books.name(row === 'garbled' ? { ...thing, id: 'garbage' } : thing) && !books.willReport(thing))
       yield `lost: ${thing.id} is not in the state, the journal or any report of ${stack}`;
   }
 

@@ -13,6 +13,7 @@ import { type Instance, type InstanceFiles, isRunning, urlOf } from './instance'
 import { killGroup } from './processes';
 
 const START_PATIENCE_MS = 90_000;
+const LAUNCHER = join(__dirname, '..', '..', 'emulator');
 
 /** Starts an empty emulator that outlives this process, and returns once it answers. `path` is its PATH. */
 export async function launchEmulator(
@@ -28,7 +29,7 @@ export async function launchEmulator(
 
   const mark = `cdkwave-${randomUUID()}`;
   const log = openSync(files.log, 'w');
-  const child = spawn(python, ['-X', mark, '-m', 'ministack'], {
+  const child = spawn(python, ['-X', mark, LAUNCHER], {
     cwd: files.scratch,
     env: cleanEnvironment(python, files, port, path),
     detached: true,

@@ -10,7 +10,7 @@ export const EMULATOR_VERSION = '1.5.33';
 
 /**
  * After the emulator come what Lambda's Python runtime provides, and what checks Cognito's tokens. MiniStack fixes the
- * botocore that boto3 must match.
+ * botocore that boto3 must match. cfn-lint holds the schemas of AWS's registry.
  */
 const PACKAGES = [
   `ministack==${EMULATOR_VERSION}`,
@@ -18,28 +18,47 @@ const PACKAGES = [
   'urllib3>=2,<3',
   'cfnresponse==1.1.5',
   'cryptography>=43',
+  'cfn-lint==1.64.0',
 ];
+
+/** What goes into one virtual environment. */
+export interface PythonPackages {
+  /** The start of its folder's name. */
+  name: string;
+  title: string;
+  packages: string[];
+}
 
 const PYTHONS = ['python3', 'python3.14', 'python3.13', 'python3.12', 'python3.11', 'python3.10', 'python'];
 const UNFINISHED = 'unfinished-';
 const ABANDONED_AFTER_MS = 60 * 60_000;
 const OR_UV = 'or install uv (https://docs.astral.sh/uv/)';
 
+/** Gives the path of a Python that has the emulator. */
+export function installEmulator(say: (line: string) => void, env: Variables): Promise<string> {
+  const title = `MiniStack ${EMULATOR_VERSION}, an AWS emulator,`;
+  return installPython({ name: `ministack-${EMULATOR_VERSION}`, title, packages: PACKAGES }, say, env);
+}
+
 /**
- * Gives the path of a Python that has the emulator, installing it once per user. The virtual environment is built under
- * another name and then renamed, so one that has its final name is whole, whoever raced or was interrupted.
+ * Gives the path of a Python that has these packages, installing them once per user. The virtual environment is built
+ * under another name and then renamed, so one that has its final name is whole, whoever raced or was interrupted.
  */
-export async function installEmulator(say: (line: string) => void, env: Variables): Promise<string> {
+export async function installPython(
+  { name, title, packages }: PythonPackages,
+  say: (line: string) => void,
+  env: Variables,
+): Promise<string> {
   const cache = resolve(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cdkwave');
-  const digest = createHash('sha256').update(PACKAGES.join()).digest('hex').slice(0, 8);
-  const venv = join(cache, `ministack-${EMULATOR_VERSION}-${digest}`);
+  const digest = createHash('sha256').update(packages.join()).digest('hex').slice(0, 8);
+  const venv = join(cache, `${name}-${digest}`);
   const python = pythonIn(venv);
   if (existsSync(python)) return python;
 
   const unfinished = prepare(cache);
   try {
-    say(`Installing MiniStack ${EMULATOR_VERSION}, an AWS emulator, in ${cache}. This happens once.`);
-    await ((await run('uv', ['--version'], env)).ok ? installWithUv : installWithPip)(unfinished, env);
+    say(`Installing ${title} in ${cache}. This happens once.`);
+    await ((await run('uv', ['--version'], env)).ok ? installWithUv : installWithPip)(unfinished, packages, env);
     // An existing environment with no Python links to an interpreter that was removed, so it is replaced.
     if (existsSync(venv) && !existsSync(python)) rmSync(venv, { recursive: true, force: true });
     renameSync(unfinished, venv);
@@ -71,21 +90,21 @@ function prepare(cache: string): string {
   }
 }
 
-async function installWithUv(venv: string, env: Variables): Promise<void> {
+async function installWithUv(venv: string, packages: string[], env: Variables): Promise<void> {
   const made = await run('uv', ['venv', '--no-project', '--python', '>=3.10', venv], env);
   if (!made.ok)
     throw failed('uv could not set up Python 3.10 or later. Install it, such as with "uv python install".', made);
-  downloaded(await run('uv', ['pip', 'install', '--compile-bytecode', '--python', pythonIn(venv), ...PACKAGES], env));
+  downloaded(await run('uv', ['pip', 'install', '--compile-bytecode', '--python', pythonIn(venv), ...packages], env));
 }
 
-async function installWithPip(venv: string, env: Variables): Promise<void> {
+async function installWithPip(venv: string, packages: string[], env: Variables): Promise<void> {
   const made = await run(await findPython(env), ['-m', 'venv', venv], env);
   if (!made.ok) {
     const remedy = `Install its venv module (on Debian and Ubuntu, "apt install python3-venv"), ${OR_UV}.`;
     throw failed(`Python could not make a virtual environment. ${remedy}`, made);
   }
   const pip = ['-m', 'pip', 'install', '--no-input', '--no-user', '--disable-pip-version-check'];
-  downloaded(await run(pythonIn(venv), [...pip, ...PACKAGES], env));
+  downloaded(await run(pythonIn(venv), [...pip, ...packages], env));
 }
 
 async function findPython(env: Variables): Promise<string> {

@@ -1,70 +1,4 @@
-// A test file is in the quick tier, `unit`, unless it is in test/e2e or is listed here. `npm test` runs every tier.
-
-/** These run in process, but each takes more than about four seconds of processor time. */
-const SLOW = [
-  'apply/crash-points',
-  'apply/journal-size',
-  'apply/ownership',
-  'apply/provider-context',
-  'apply/rollback',
-  'apply/scheduler',
-  'apply/schedules',
-  'apply/sequences',
-  'apply/unaddressed',
-  'approval/crash-points',
-  'approval/decisions',
-  'approval/drift',
-  'approval/levels',
-  'approval/shown',
-  'approval/slack',
-  'approval/summaries',
-  'approval/what-runs',
-  'cli/approvals',
-  'cli/deploys',
-  'cli/import-directions',
-  'infra/bundles',
-  'infra/control-plane',
-  'infra/nag',
-  'model/model',
-  'providers/apigateway/constructs',
-  'providers/constructs',
-  'run/exports-index',
-  'scripts/scripts',
-  'scrub/kept',
-  'scrub/machine',
-  'scrub/properties',
-  'scrub/released-splices',
-  'scrub/splices',
-  'scrub/unfinished',
-  'secrets/healing',
-  'secrets/repeats',
-  'secrets/updates',
-  'template/bounds',
-  'template/finish',
-  'template/nested',
-  'turn/approval',
-  'turn/crashes',
-  'turn/exports',
-  'turn/nested',
-];
-
-/** These need the emulator, its Python, or Chromium. */
-const INTEGRATION = [
-  'cli/report/page',
-  'providers/conformance',
-  'providers/custom-resource/index',
-  'providers/ec2/links',
-  'providers/lambda/inline-code',
-  'providers/messaging-and-settings',
-  'providers/s3-dynamodb-iam-lambda',
-  'providers/stepfunctions/state-machine',
-  'run/macros',
-  'scrub/aws',
-  'statemachines/machines',
-  'support/proxy',
-];
-
-const files = (names) => names.map((name) => `<rootDir>/test/${name}.test.ts`);
+// A test file's place and name decide its tier, as CONTRIBUTING.md describes. `npm test` runs every tier.
 
 const shared = {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
@@ -86,11 +20,11 @@ module.exports = {
     {
       ...inProcess,
       displayName: 'unit',
-      testMatch: files(['**/*']),
-      testPathIgnorePatterns: ['<rootDir>/test/e2e/', ...files([...SLOW, ...INTEGRATION])],
+      testMatch: ['<rootDir>/test/**/*.test.ts'],
+      testPathIgnorePatterns: ['<rootDir>/test/e2e/', '\\.(slow|integration)\\.test\\.ts$'],
     },
-    { ...inProcess, displayName: 'slow', testMatch: files(SLOW) },
-    { ...withEmulator, displayName: 'integration', testMatch: files(INTEGRATION) },
-    { ...withEmulator, displayName: 'e2e', testMatch: files(['e2e/**/*']) },
+    { ...inProcess, displayName: 'slow', testMatch: ['<rootDir>/test/**/*.slow.test.ts'] },
+    { ...withEmulator, displayName: 'integration', testMatch: ['<rootDir>/test/**/*.integration.test.ts'] },
+    { ...withEmulator, displayName: 'e2e', testMatch: ['<rootDir>/test/e2e/**/*.test.ts'] },
   ],
 };

@@ -6,7 +6,7 @@ import { number, text } from '../../lambdas/providers/shared/schema';
 import { resource } from '../support/apps';
 import type { Simulation } from '../support/simulation';
 
-// This file also runs against the released commit, to write the records that `healing.test.ts` starts from.
+// This file also runs against the released commit, to write the records that `healing.slow.test.ts` starts from.
 
 const TYPE = 'Test::Regional::Gadget';
 export const gadget = resource(TYPE);

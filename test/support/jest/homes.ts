@@ -11,7 +11,7 @@ import { killGroup } from '../../../cli/local/processes';
 export function homesFolder() {
   const folder = process.env.TEST_HOMES;
   if (folder) return folder;
-  throw new Error('This test file needs an emulator or a browser. Add it to INTEGRATION in jest.config.js.');
+  throw new Error('This test file needs an emulator or a browser. End its name with .integration.test.ts.');
 }
 
 /** Jest's `globalSetup`. The clean-up is no `globalTeardown`, because jest skips that after Ctrl-C. */

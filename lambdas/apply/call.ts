@@ -37,6 +37,7 @@ export interface Access {
   /** Absent for a role that may read none. */
   secrets?: SecretSource;
   wait?: Context['wait'];
+  now: Context['now'];
   aws(guard?: Guard): Aws;
 }
 
@@ -82,6 +83,7 @@ export class Call {
     };
     this.context = {
       env: access.env,
+      now: access.now,
       wait: access.wait,
       rollingBack: subject.rollback,
       aws: access.aws({ before: beforeMutation, after }),

@@ -55,7 +55,7 @@ export async function loadKeys(
 }
 
 export function accessTo(
-  { settings, providers, vault, clients }: ResourceServices,
+  { settings, providers, vault, clients, clock }: ResourceServices,
   { region }: StackRef,
   secrets?: SecretSource,
 ): Access {
@@ -64,12 +64,13 @@ export function accessTo(
     providers,
     vault,
     secrets,
+    now: () => clock.now(),
     aws: (guard) => clients.in(region, guard),
   };
 }
 
 export function catalogOf(access: Access): Catalog {
-  return access.providers.catalog({ env: access.env, aws: access.aws() });
+  return access.providers.catalog({ env: access.env, now: access.now, aws: access.aws() });
 }
 
 export function attributesOf(

@@ -9,6 +9,8 @@ export type Tags = Record<string, string>;
 export interface Context {
   aws: Aws;
   env: Environment;
+  /** The engine's clock, in milliseconds. Use it in place of `Date.now`, so that tests can move time. */
+  now(this: void): number;
   /**
    * `none` (`--no-wait`) skips the waits for what only becomes usable later, such as an instance. `full`
    * (`--full-wait`) adds those that no dependent needs, such as a distribution's roll-out. A delete always waits.

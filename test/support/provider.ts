@@ -8,7 +8,7 @@ import { fromTagList } from '../../lambdas/providers/shared/tags';
 export const env = environmentOf('000000000000', 'us-east-1');
 
 export function contextFor(): Context {
-  return { env, aws: new Clients({ callTimeoutMs: 20_000 }).in(env.region) };
+  return { env, now: Date.now, aws: new Clients({ callTimeoutMs: 20_000 }).in(env.region) };
 }
 
 /** Repeats a step as the engine would, but without its delays. */

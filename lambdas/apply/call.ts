@@ -120,6 +120,7 @@ export class Call {
     const [resolved, attributes] = await Promise.all([
       this.resolve(pinned(record.resourceType, record.properties, this.subject.pin), use),
       this.resolve(record.attributes ?? {}, 'recorded'),
+      this.remember(record.cdkwave?.inherited),
     ]);
     const parsed = this.provider.schema.safeParse(resolved);
     if (!parsed.success && use === 'wanted') {
@@ -184,6 +185,13 @@ export class Call {
       pretended,
       birthmark,
     };
+  }
+
+  /** Notes sealed texts that the resource may repeat. */
+  async remember(sealed: string[] = []): Promise<void> {
+    const { vault } = this.access;
+    await vault.load(sealed);
+    this.learn(sealed.map((text) => vault.open(text)));
   }
 
   /** Notes the secrets that a resource holds in AWS, which may be older than today's. True if it found them all. */

@@ -49,6 +49,8 @@ export const resourceRecord = z.looseObject({
       claims: z.array(z.string()).optional(),
       /** `import --resource` adopted it, so a person may have chosen its name though the template does not. */
       imported: z.boolean().optional(),
+      /** Sealed: the texts that it held when it was imported and the template did not, any of which may be a secret. */
+      inherited: z.array(z.string()).optional(),
       /** `observedProperties` is in the shape that our providers read, which cdkd's is not. */
       observed: z.boolean().optional(),
       pretended: z.boolean().optional(),

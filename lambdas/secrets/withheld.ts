@@ -20,7 +20,9 @@ import { isAwsName } from './public';
 export type Doubt = 'none' | 'unexplained' | 'changed';
 
 /** An approver has to be able to read what a policy or a network rule allowed. */
-const POLICY_WORDS = /^(Effect|Action|NotAction|Version|Service|IpProtocol|CidrIp|CidrIpv6)$/;
+export function isPolicyWord(key: string): boolean {
+  return /^(Effect|Action|NotAction|Version|Service|IpProtocol|CidrIp|CidrIpv6)$/.test(key);
+}
 
 /** `recorded` with `***` wherever it may hold a secret. `wanted` is what the template has in its place. */
 export function withheld(recorded: Json, wanted: Json | undefined, doubt: Doubt): Json {
@@ -44,8 +46,7 @@ export function withheld(recorded: Json, wanted: Json | undefined, doubt: Doubt)
     }
     const text = String(node);
     if (repeated.has(text) || (doubt === 'none' ? hasReference(text) : isOnlyReferences(text))) return node;
-    const isPlain =
-      typeof node !== 'string' || text === '' || text === '*' || isAwsName(text) || POLICY_WORDS.test(key);
+    const isPlain = typeof node !== 'string' || text === '' || text === '*' || isAwsName(text) || isPolicyWord(key);
     if (hasSecret(next)) return isPlain && !isPaired ? node : MASK;
     const isExplained = isPaired && typeof next !== 'object' && next !== undefined && !String(next).includes(UNKNOWN);
     return isPlain || doubt === 'none' || (doubt === 'unexplained' && isExplained) ? node : MASK;

@@ -3,21 +3,26 @@ import { ownedBy } from '../../apply/claims';
 import type { WaveContext } from '../../apply/context';
 import { isSameResource, signed } from '../../apply/identity';
 import type { Journal } from '../../apply/journal';
+import { withoutNewStrays } from '../../apply/read-back/attachments';
 import { checkDrift } from '../../apply/read-back/check';
+import { comparable } from '../../apply/read-back/observe';
 import { nestedStackId } from '../../apply/stack-id';
 import { NESTED_STACK } from '../../contract/address';
 import { CdkwaveError, type Failure } from '../../contract/errors';
 import { warning } from '../../contract/journal';
 import { isObject, type Json, type JsonObject, mapStrings, mapValues, own } from '../../contract/json';
+import { differences } from '../../contract/likeness';
 import { annotated, physicalIdOf, type ResourceRecord } from '../../contract/state';
 import { isUnknown } from '../../plan/compare';
 import { evaluate, evaluateOutputs, type Evaluator, outputAttributes } from '../../plan/evaluate';
 import type { Plan, Step } from '../../plan/plan';
 import { desiredRecord } from '../../plan/records';
 import { identify } from '../../providers/import-ids';
-import { type Live, OPERATION_TAG } from '../../providers/provider';
+import { withoutUnknownHash } from '../../providers/lambda/code-hash';
+import { type Live, type Made, OPERATION_TAG } from '../../providers/provider';
 import { isCustomResource } from '../../providers/registry';
 import { tagsIn } from '../../providers/shared/tags';
+import { possibleSecrets } from '../../secrets/unexplained';
 import { UNKNOWN } from '../../template/compiled';
 
 /** What reading an import's resources takes. A dry run has all of it, though no journal. */
@@ -120,15 +125,14 @@ export class Adopter {
     await this.refuseSecondOwner(call, address, { ...declared, physicalId: made.physicalId });
 
     const properties = await this.filledIn(declared.properties, live);
+    const imported = Object.keys(plan.options.importIds).length > 0 || undefined;
+    // CloudFormation's stack was deployed from this very template, so it holds no secret that the template lacks.
+    const inherited = imported && (await this.inherited(call, { ...declared, properties }, { ...live, ...made }));
+    await call.remember(inherited);
     const { attributes, ref } = await call.storable({ ...live, ...made }, declared);
     // What tells it from a later resource of the same id. Its tag, if it has one, is from the stack that made it.
     const token = own(tagsIn(own(live.properties, call.provider.tagProperty ?? '')), OPERATION_TAG);
-    const proof = {
-      ref,
-      token,
-      birthmark: live.birthmark,
-      imported: Object.keys(plan.options.importIds).length > 0 || undefined,
-    };
+    const ours = { ref, token, birthmark: live.birthmark, imported, inherited };
     const record = signed(
       working.stack,
       annotated(
@@ -138,7 +142,7 @@ export class Adopter {
           properties,
           attributes: { ...attributes, ...echoesOf(call.provider, properties) },
         },
-        proof,
+        ours,
       ),
     );
     const { finding, live: observedProperties } = await checkDrift(call, this.context, address, record);
@@ -165,6 +169,17 @@ export class Adopter {
     }
     const owner = await ownership.otherOwnerOf(call, record);
     if (owner) throw ownedBy(owner);
+  }
+
+  /** What the resource holds, the template does not, and may be a secret of its earlier owner. It is sealed. */
+  private async inherited(call: Call, record: ResourceRecord, live: Live & Made): Promise<string[] | undefined> {
+    const wanted = await call.resolve(comparable(call, record.properties, record.cdkwave?.stackTags), 'recorded');
+    const held = comparable(call, withoutNewStrays(live.properties, record));
+    const texts = possibleSecrets(differences(wanted, withoutUnknownHash(held, undefined), false), live);
+    if (texts.length === 0) return undefined;
+    const { vault } = this.context.access;
+    await vault.prepare();
+    return texts.map((text) => vault.seal(text));
   }
 
   /** A property that reads what only a create reveals is taken from AWS. It may be a credential, so it is sealed. */

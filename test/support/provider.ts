@@ -7,16 +7,22 @@ import { fromTagList } from '../../lambdas/providers/shared/tags';
 
 export const env = environmentOf('000000000000', 'us-east-1');
 
+let skippedMs = 0;
+
+/** The time that providers see. `finish` moves it on in place of sleeping. */
+export const now = () => Date.now() + skippedMs;
+
 export function contextFor(): Context {
-  return { env, now: Date.now, aws: new Clients({ callTimeoutMs: 20_000 }).in(env.region) };
+  return { env, now, aws: new Clients({ callTimeoutMs: 20_000 }).in(env.region) };
 }
 
-/** Repeats a step as the engine would, but without its delays. */
+/** Repeats a step as the engine would, but skips its delays. */
 export async function finish<T>(step: (checkpoint: any) => Promise<Step<T>>): Promise<T> {
   let last: Step<T> | undefined;
-  for (let tries = 0; tries < 200; tries++) {
+  for (let polls = 0; polls < 400; polls++) {
     last = await step(last?.status === 'pending' ? last.checkpoint : undefined);
     if (last.status === 'done') return last.value;
+    skippedMs += last.delayMs;
   }
   throw new Error(`Still pending: ${JSON.stringify(last)}`);
 }

@@ -89,7 +89,7 @@ export const certificate: Provider<Properties> = {
   complete(context, { physicalId, properties, checkpoint }) {
     const acm = context.aws.client(ACMClient);
     const { ValidationMethod, DomainValidationOptions = [] } = properties;
-    return runSubsteps({ transient: [NOT_FOUND], busy: [ZONE_BUSY] }, checkpoint, [
+    return runSubsteps(context.now, { transient: [NOT_FOUND], busy: [ZONE_BUSY] }, checkpoint, [
       ValidationMethod === 'DNS' &&
         (async () => writeValidationRecords(context, await get(acm, physicalId), DomainValidationOptions)),
       context.wait !== 'none' && (async () => issued(await get(acm, physicalId))),

@@ -1,12 +1,13 @@
 import { CloudFrontClient, GetDistributionConfigCommand } from '@aws-sdk/client-cloudfront';
 import { CdkwaveError } from '../../contract/errors';
 import type { Json } from '../../contract/json';
-import { type Context, pending, type Pending } from '../provider';
+import type { Context, Pending } from '../provider';
 import { ignoring } from '../shared/errors';
+import { Patience } from '../shared/patience';
 
 const DELAY_MS = 3000;
-/** How often to try again, by what is known of the certificate's users. The last is about a quarter of an hour. */
-const TRIES = { using: 0, unknown: 10, released: 45 };
+/** How long to try again, by what is known of the certificate's users. */
+const PATIENCE_MS = { using: 0, unknown: 30_000, released: 15 * 60_000 };
 
 /**
  * ACM lists a certificate as in use for some time after its user has dropped it. A distribution can be checked, and is
@@ -19,14 +20,14 @@ export async function waitForUsers(
   checkpoint: Json | undefined,
 ): Promise<Pending> {
   const usages = await Promise.all(users.map((user) => usageOf(context, arn, user)));
-  const most = users.length > 0 ? Math.min(...usages.map((usage) => TRIES[usage])) : TRIES.unknown;
-  const tries = typeof checkpoint === 'number' ? checkpoint : 0;
+  const longest = users.length > 0 ? Math.min(...usages.map((usage) => PATIENCE_MS[usage])) : PATIENCE_MS.unknown;
+  const patience = new Patience(context.now, checkpoint);
   const reason = `The certificate is still in use (InUseBy: ${users.join(', ') || 'not shown'})`;
-  if (tries < most) return pending(reason, DELAY_MS, tries + 1);
+  if (!patience.hasWaited(longest)) return patience.wait(reason, DELAY_MS);
   throw new CdkwaveError('RESOURCE_FAILED', `${reason}. It can be deleted once InUseBy is empty.`);
 }
 
-async function usageOf({ aws, env }: Context, arn: string, user: string): Promise<keyof typeof TRIES> {
+async function usageOf({ aws, env }: Context, arn: string, user: string): Promise<keyof typeof PATIENCE_MS> {
   const prefix = `arn:${env.partition}:cloudfront::${env.account}:distribution/`;
   if (!user.startsWith(prefix)) return 'unknown';
   const command = new GetDistributionConfigCommand({ Id: user.slice(prefix.length) });

@@ -27,18 +27,20 @@ export const account: Provider<Properties> = {
   attributesOf: () => ({ Id }),
 
   create: (context, { stackId, properties, checkpoint }) =>
-    gatewayCall(checkpoint, async () => {
+    gatewayCall(context.now, checkpoint, async () => {
       await changeRole(context, stackId, undefined, properties.CloudWatchRoleArn);
       return { physicalId: Id, attributes: { Id } };
     }),
 
   update: (context, { stackId, previous, properties, checkpoint }) =>
-    gatewaySubsteps(checkpoint, () =>
+    gatewaySubsteps(context.now, checkpoint, () =>
       changeRole(context, stackId, previous.CloudWatchRoleArn, properties.CloudWatchRoleArn),
     ),
 
   delete: (context, { stackId, properties, checkpoint }) =>
-    gatewaySubsteps(checkpoint, () => changeRole(context, stackId, properties.CloudWatchRoleArn, undefined)),
+    gatewaySubsteps(context.now, checkpoint, () =>
+      changeRole(context, stackId, properties.CloudWatchRoleArn, undefined),
+    ),
 
   async read(context, { properties: { CloudWatchRoleArn: declared } }): Promise<Live | undefined> {
     if (!declared) return { properties: {}, attributes: { Id } };

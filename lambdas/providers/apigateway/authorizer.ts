@@ -53,7 +53,7 @@ export const authorizer: Provider<Properties> = {
 
   create: (context, { properties, checkpoint }) =>
     withCleanup((exists) =>
-      gatewayCall(checkpoint, async () => {
+      gatewayCall(context.now, checkpoint, async () => {
         // The engine has checked that no other owner has this name, so an existing one is this stack's, and is reused.
         const earlier = await findByKey(context, properties);
         if (!earlier)
@@ -67,15 +67,15 @@ export const authorizer: Provider<Properties> = {
     ),
 
   update: (context, { physicalId, previous, properties, keep, checkpoint }) =>
-    gatewaySubsteps(checkpoint, async () => {
+    gatewaySubsteps(context.now, checkpoint, async () => {
       if (previous.Name !== properties.Name) refuseKeySwap(`the name ${previous.Name}`, slotOf(previous), keep);
       await applyProperties(context, await get(context, properties, physicalId), properties);
     }),
 
-  delete({ aws }, { physicalId: authorizerId, properties, keep, checkpoint }) {
+  delete({ aws, now }, { physicalId: authorizerId, properties, keep, checkpoint }) {
     const command = new DeleteAuthorizerCommand({ restApiId: properties.RestApiId, authorizerId });
     const remove = (): Promise<unknown> => unlessMissing(aws.client(APIGatewayClient).send(command));
-    return gatewaySubsteps(checkpoint, !keep.has(slotOf(properties)) && remove);
+    return gatewaySubsteps(now, checkpoint, !keep.has(slotOf(properties)) && remove);
   },
 
   async read(context, { physicalId, properties }) {

@@ -50,25 +50,25 @@ export const deployment: Provider<Properties> = {
     return live && madeOf(live);
   },
 
-  create: ({ aws }, { name, properties: { RestApiId: restApiId, Description }, checkpoint }) =>
-    gatewayCall(checkpoint, async () => {
+  create: ({ aws, now }, { name, properties: { RestApiId: restApiId, Description }, checkpoint }) =>
+    gatewayCall(now, checkpoint, async () => {
       const command = new CreateDeploymentCommand({ restApiId, description: marked(Description, name) });
       return madeOf(await aws.client(APIGatewayClient).send(command));
     }),
 
-  update({ aws }, request) {
+  update({ aws, now }, request) {
     const command = new UpdateDeploymentCommand({
       restApiId: request.properties.RestApiId,
       deploymentId: request.physicalId,
       patchOperations: [{ op: 'replace', path: '/description', value: request.properties.Description ?? '' }],
     });
     const describe = (): Promise<unknown> => aws.client(APIGatewayClient).send(command);
-    return gatewaySubsteps(request.checkpoint, changed(request, 'Description') && describe);
+    return gatewaySubsteps(now, request.checkpoint, changed(request, 'Description') && describe);
   },
 
-  delete({ aws }, { physicalId: deploymentId, properties: { RestApiId: restApiId }, checkpoint }) {
+  delete({ aws, now }, { physicalId: deploymentId, properties: { RestApiId: restApiId }, checkpoint }) {
     const gateway = aws.client(APIGatewayClient);
-    return gatewaySubsteps(checkpoint, () =>
+    return gatewaySubsteps(now, checkpoint, () =>
       unlessMissing(gateway.send(new DeleteDeploymentCommand({ restApiId, deploymentId }))).catch((error: unknown) => {
         if (!matchesError(error, [IN_USE])) throw error;
         return whileInUse(gateway, restApiId, deploymentId);

@@ -24,7 +24,7 @@ export const method: Provider<MethodProperties> = {
   occupied: async (context, properties) => ((await get(context, properties)) ? [slotOf(properties)] : []),
 
   create: (context, { properties, checkpoint }) =>
-    gatewayCall(checkpoint, async () => {
+    gatewayCall(context.now, checkpoint, async () => {
       // The engine has checked that no other owner has this method, so an existing one is this stack's, and is reused.
       await ignoring([ALREADY_EXISTS], put(context, properties));
       return { physicalId: idOf(properties), attributes: {} };
@@ -34,7 +34,7 @@ export const method: Provider<MethodProperties> = {
   update: write,
 
   delete: (context, { properties, keep, checkpoint }) =>
-    gatewaySubsteps(checkpoint, !keep.has(slotOf(properties)) && (() => remove(context, properties))),
+    gatewaySubsteps(context.now, checkpoint, !keep.has(slotOf(properties)) && (() => remove(context, properties))),
 
   async read(context, { properties }) {
     const live = await get(context, properties);
@@ -52,6 +52,7 @@ function write(context: Context, { properties, checkpoint }: Existing<MethodProp
   const { IntegrationResponses = [], ...integration } = Integration ?? { Type: undefined };
   const key = keyOf(properties);
   return gatewaySubsteps(
+    context.now,
     checkpoint,
     async () => {
       const live = await get(context, bare);

@@ -36,7 +36,7 @@ export const resource: Provider<Properties> = {
   occupied: async (context, properties) => ((await findByKey(context, properties)) ? [slotOf(properties)] : []),
 
   create: (context, { properties, checkpoint }) =>
-    gatewayCall(checkpoint, async () => {
+    gatewayCall(context.now, checkpoint, async () => {
       const made = await context.aws
         .client(APIGatewayClient)
         .send(new CreateResourceCommand(camel(properties)))
@@ -51,10 +51,10 @@ export const resource: Provider<Properties> = {
 
   update: immutable('The path of an API resource'),
 
-  delete({ aws }, { physicalId: resourceId, properties, keep, checkpoint }) {
+  delete({ aws, now }, { physicalId: resourceId, properties, keep, checkpoint }) {
     const command = new DeleteResourceCommand({ restApiId: properties.RestApiId, resourceId });
     const remove = (): Promise<unknown> => unlessMissing(aws.client(APIGatewayClient).send(command));
-    return gatewaySubsteps(checkpoint, !keep.has(slotOf(properties)) && remove);
+    return gatewaySubsteps(now, checkpoint, !keep.has(slotOf(properties)) && remove);
   },
 
   async read({ aws }, { physicalId: resourceId, properties: { RestApiId } }) {

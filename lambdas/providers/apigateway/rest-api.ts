@@ -67,8 +67,8 @@ export const restApi: Provider<Properties> = {
     return live && madeOf(live);
   },
 
-  create: ({ aws }, { name, properties, tags, checkpoint }) =>
-    gatewayCall(checkpoint, async () => {
+  create: ({ aws, now }, { name, properties, tags, checkpoint }) =>
+    gatewayCall(now, checkpoint, async () => {
       const { EndpointConfiguration: endpoint, Policy } = properties;
       const command = new CreateRestApiCommand({
         ...camel(pick(properties, 'Description', 'DisableExecuteApiEndpoint', 'MinimumCompressionSize')),
@@ -82,10 +82,11 @@ export const restApi: Provider<Properties> = {
       return madeOf(await aws.client(APIGatewayClient).send(command));
     }),
 
-  update({ aws, env }, request) {
+  update({ aws, env, now }, request) {
     const gateway = aws.client(APIGatewayClient);
     const restApiId = request.physicalId;
     return gatewaySubsteps(
+      now,
       request.checkpoint,
       async () => {
         const live = await gateway.send(new GetRestApiCommand({ restApiId }));
@@ -96,8 +97,8 @@ export const restApi: Provider<Properties> = {
     );
   },
 
-  delete: ({ aws }, { physicalId: restApiId, checkpoint }) =>
-    gatewaySubsteps(checkpoint, () =>
+  delete: ({ aws, now }, { physicalId: restApiId, checkpoint }) =>
+    gatewaySubsteps(now, checkpoint, () =>
       unlessMissing(aws.client(APIGatewayClient).send(new DeleteRestApiCommand({ restApiId }))).catch(
         (error: unknown) => {
           if (!isNamed(error, 'TooManyRequestsException')) throw error;

@@ -70,7 +70,7 @@ export const stage: Provider<Properties> = {
   },
 
   create: (context, { properties, tags, checkpoint }) =>
-    gatewayCall(checkpoint, async () => {
+    gatewayCall(context.now, checkpoint, async () => {
       const { RestApiId, StageName, CanarySetting } = properties;
       if (await unlessMissing(get(context, properties))) throw stageTaken(StageName, RestApiId);
       const command = new CreateStageCommand({
@@ -85,6 +85,7 @@ export const stage: Provider<Properties> = {
   complete(context, { properties, checkpoint }) {
     const later = pick(properties, 'AccessLogSetting', 'ClientCertificateId', 'MethodSettings');
     return gatewaySubsteps(
+      context.now,
       checkpoint,
       () => send(context, properties, patchOf({}, later)),
       () => cacheReady(context, properties),
@@ -95,6 +96,7 @@ export const stage: Provider<Properties> = {
     const { properties } = request;
     const arn = gatewayArn(context.env, `/restapis/${properties.RestApiId}/stages/${properties.StageName}`);
     return gatewaySubsteps(
+      context.now,
       request.checkpoint,
       async () => {
         const live = propertiesOf(await get(context, properties), properties);
@@ -105,8 +107,8 @@ export const stage: Provider<Properties> = {
     );
   },
 
-  delete: ({ aws }, { properties, checkpoint }) =>
-    gatewaySubsteps(checkpoint, () =>
+  delete: ({ aws, now }, { properties, checkpoint }) =>
+    gatewaySubsteps(now, checkpoint, () =>
       unlessMissing(aws.client(APIGatewayClient).send(new DeleteStageCommand(keyOf(properties)))),
     ),
 

@@ -83,18 +83,19 @@ export const api: Provider<Properties> = {
     return live && madeOf(live, env);
   },
 
-  create: ({ aws, env }, { properties, tags, checkpoint }) =>
-    gatewayCall(checkpoint, async () => {
+  create: ({ aws, env, now }, { properties, tags, checkpoint }) =>
+    gatewayCall(now, checkpoint, async () => {
       const command = new CreateApiCommand({ ...properties, Tags: unlessEmpty(tags) });
       return madeOf(await aws.client(ApiGatewayV2Client).send(command), env);
     }),
 
-  update({ aws, env }, request) {
+  update({ aws, env, now }, request) {
     const gateway = aws.client(ApiGatewayV2Client);
     const { physicalId: ApiId, previous, properties } = request;
     const changes = unlessEmpty(differences(previous, properties, RESETS));
     const dropsCors = changed(request, 'CorsConfiguration') && !unlessEmpty(properties.CorsConfiguration ?? {});
     return gatewaySubsteps(
+      now,
       request.checkpoint,
       changes !== undefined && (() => gateway.send(new UpdateApiCommand({ ApiId, ...changes }))),
       dropsCors && (() => unlessMissing(gateway.send(new DeleteCorsConfigurationCommand({ ApiId })))),
@@ -102,8 +103,8 @@ export const api: Provider<Properties> = {
     );
   },
 
-  delete: ({ aws }, { physicalId: ApiId, checkpoint }) =>
-    gatewaySubsteps(checkpoint, () =>
+  delete: ({ aws, now }, { physicalId: ApiId, checkpoint }) =>
+    gatewaySubsteps(now, checkpoint, () =>
       unlessMissing(aws.client(ApiGatewayV2Client).send(new DeleteApiCommand({ ApiId }))),
     ),
 

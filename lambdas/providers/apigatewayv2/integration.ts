@@ -81,8 +81,8 @@ export const integration: Provider<Properties> = {
     return live && madeOf(live);
   },
 
-  create: ({ aws }, { name, properties, checkpoint }) =>
-    gatewayCall(checkpoint, async () => {
+  create: ({ aws, now }, { name, properties, checkpoint }) =>
+    gatewayCall(now, checkpoint, async () => {
       const command = new CreateIntegrationCommand({
         ...properties,
         Description: marked(properties.Description, name),
@@ -91,18 +91,18 @@ export const integration: Provider<Properties> = {
       return madeOf(await aws.client(ApiGatewayV2Client).send(command));
     }),
 
-  update({ aws }, request) {
+  update({ aws, now }, request) {
     const gateway = aws.client(ApiGatewayV2Client);
     const { ApiId } = request.properties;
-    return gatewaySubsteps(request.checkpoint, async () => {
+    return gatewaySubsteps(now, request.checkpoint, async () => {
       const { ProtocolType = 'HTTP' } = await gateway.send(new GetApiCommand({ ApiId }));
       await gateway.send(new UpdateIntegrationCommand(changesOf(request, TIMEOUTS[ProtocolType])));
     });
   },
 
-  delete({ aws }, { physicalId: IntegrationId, properties: { ApiId }, checkpoint }) {
+  delete({ aws, now }, { physicalId: IntegrationId, properties: { ApiId }, checkpoint }) {
     const command = new DeleteIntegrationCommand({ ApiId, IntegrationId });
-    return gatewaySubsteps(checkpoint, () => unlessMissing(aws.client(ApiGatewayV2Client).send(command)));
+    return gatewaySubsteps(now, checkpoint, () => unlessMissing(aws.client(ApiGatewayV2Client).send(command)));
   },
 
   async read({ aws }, { physicalId: IntegrationId, properties }) {

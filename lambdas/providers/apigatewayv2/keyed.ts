@@ -44,9 +44,9 @@ export function keyed<P extends { ApiId: string }, Id extends string, Part exten
     occupied: async ({ aws }, properties) =>
       (await findByKey(aws.client(ApiGatewayV2Client), properties)) ? [slotOf(properties)] : [],
 
-    create: ({ aws }, { properties, checkpoint }) =>
+    create: ({ aws, now }, { properties, checkpoint }) =>
       withCleanup((exists) =>
-        gatewayCall(checkpoint, async () => {
+        gatewayCall(now, checkpoint, async () => {
           const gateway = aws.client(ApiGatewayV2Client);
           // The engine has checked that no other owner has this key, so an existing part is this stack's to reuse.
           const earlier = await findByKey(gateway, properties);
@@ -57,15 +57,16 @@ export function keyed<P extends { ApiId: string }, Id extends string, Part exten
         }),
       ),
 
-    update: ({ aws }, { physicalId, previous, properties, keep, checkpoint }) =>
-      gatewaySubsteps(checkpoint, async () => {
+    update: ({ aws, now }, { physicalId, previous, properties, keep, checkpoint }) =>
+      gatewaySubsteps(now, checkpoint, async () => {
         const gateway = aws.client(ApiGatewayV2Client);
         if (slotOf(previous) !== slotOf(properties)) refuseKeySwap(`"${kind.keyOf(previous)}"`, slotOf(previous), keep);
         await kind.update(gateway, await kind.get(gateway, properties.ApiId, physicalId), properties);
       }),
 
-    delete: ({ aws }, { physicalId, properties, keep, checkpoint }) =>
+    delete: ({ aws, now }, { physicalId, properties, keep, checkpoint }) =>
       gatewaySubsteps(
+        now,
         checkpoint,
         !keep.has(slotOf(properties)) &&
           (() => unlessMissing(kind.delete(aws.client(ApiGatewayV2Client), properties.ApiId, physicalId))),

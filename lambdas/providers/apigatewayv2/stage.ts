@@ -76,7 +76,7 @@ export const stage: Provider<Properties> = {
   },
 
   create: (context, { properties, tags, checkpoint }) =>
-    gatewayCall(checkpoint, async () => {
+    gatewayCall(context.now, checkpoint, async () => {
       if (await get(context, properties)) throw stageTaken(properties.StageName, properties.ApiId);
       const command = new CreateStageCommand({ ...properties, Tags: unlessEmpty(tags) });
       return madeOf(properties, await context.aws.client(ApiGatewayV2Client).send(command));
@@ -94,6 +94,7 @@ export const stage: Provider<Properties> = {
     const clearRoute = (RouteKey: string): Promise<unknown> =>
       unlessMissing(gateway.send(new DeleteRouteSettingsCommand({ ...key, RouteKey })));
     return gatewaySubsteps(
+      context.now,
       request.checkpoint,
       ...shrinking.map(
         ([route]) =>
@@ -106,8 +107,8 @@ export const stage: Provider<Properties> = {
     );
   },
 
-  delete: ({ aws }, { properties, checkpoint }) =>
-    gatewaySubsteps(checkpoint, () =>
+  delete: ({ aws, now }, { properties, checkpoint }) =>
+    gatewaySubsteps(now, checkpoint, () =>
       unlessMissing(aws.client(ApiGatewayV2Client).send(new DeleteStageCommand(keyOf(properties)))),
     ),
 

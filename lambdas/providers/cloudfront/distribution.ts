@@ -50,8 +50,8 @@ export const distribution: Provider<DistributionProperties> = {
   isId: idLike(PLAIN, 'Id'),
   attributesOf: (Id) => ({ Id }),
 
-  create: ({ aws }, { properties, tags, token, checkpoint }) =>
-    retrying(TRANSIENT, checkpoint, async () => {
+  create: ({ aws, now }, { properties, tags, token, checkpoint }) =>
+    retrying(now, TRANSIENT, checkpoint, async () => {
       const cloudFront = aws.client(CloudFrontClient);
       const DistributionConfig = apiConfigOf(properties.DistributionConfig, token);
       const DistributionConfigWithTags = { DistributionConfig, Tags: { Items: toTagList(tags) } };
@@ -68,12 +68,12 @@ export const distribution: Provider<DistributionProperties> = {
       }
     }),
 
-  complete: ({ aws, wait }, { physicalId, checkpoint }) =>
-    runSubsteps({ transient: [NOT_FOUND] }, checkpoint, [
+  complete: ({ aws, now, wait }, { physicalId, checkpoint }) =>
+    runSubsteps(now, { transient: [NOT_FOUND] }, checkpoint, [
       wait === 'full' && (() => deployed(aws.client(CloudFrontClient), physicalId)),
     ]),
 
-  update({ aws, env, wait }, request) {
+  update({ aws, env, now, wait }, request) {
     const cloudFront = aws.client(CloudFrontClient);
     const { physicalId: Id, properties } = request;
     const Resource = distributionArn(Id, env);
@@ -82,7 +82,7 @@ export const distribution: Provider<DistributionProperties> = {
       const DistributionConfig = { ...config, ...apiConfigOf(properties.DistributionConfig, config.CallerReference) };
       await cloudFront.send(new UpdateDistributionCommand({ Id, IfMatch, DistributionConfig }));
     };
-    return runSubsteps({ transient: TRANSIENT }, request.checkpoint, [
+    return runSubsteps(now, { transient: TRANSIENT }, request.checkpoint, [
       changed(request, 'DistributionConfig') && reconfigure,
       () =>
         syncTags(request, {
@@ -93,7 +93,7 @@ export const distribution: Provider<DistributionProperties> = {
     ]);
   },
 
-  delete({ aws }, { physicalId: Id, checkpoint }) {
+  delete({ aws, now }, { physicalId: Id, checkpoint }) {
     const cloudFront = aws.client(CloudFrontClient);
     const disable = async (): Promise<void> => {
       const { config, IfMatch } = await get(cloudFront, Id);
@@ -105,7 +105,7 @@ export const distribution: Provider<DistributionProperties> = {
       if (live.Status !== 'Deployed') return pending('The distribution is being disabled', POLL_MS);
       return cloudFront.send(new DeleteDistributionCommand({ Id, IfMatch }));
     };
-    return runSubsteps({ transient: [...TRANSIENT, 'DistributionNotDisabled'] }, checkpoint, [
+    return runSubsteps(now, { transient: [...TRANSIENT, 'DistributionNotDisabled'] }, checkpoint, [
       () => ignoring([NOT_FOUND], disable()),
       () => ignoring([NOT_FOUND], remove()),
     ]);

@@ -62,8 +62,8 @@ export const originAccessControl: Provider<z.infer<typeof schema>> = {
     return done(madeOf(answer.OriginAccessControl?.Id));
   },
 
-  update: ({ aws }, { physicalId: Id, properties, checkpoint }) =>
-    retrying([STALE_ETAG], checkpoint, async () => {
+  update: ({ aws, now }, { physicalId: Id, properties, checkpoint }) =>
+    retrying(now, [STALE_ETAG], checkpoint, async () => {
       const cloudFront = aws.client(CloudFrontClient);
       const OriginAccessControlConfig = { Description: '', ...properties.OriginAccessControlConfig };
       const { ETag: IfMatch } = await get(cloudFront, Id);
@@ -71,8 +71,8 @@ export const originAccessControl: Provider<z.infer<typeof schema>> = {
     }),
 
   // A distribution that has just dropped it counts as a user until that change has spread.
-  delete: ({ aws }, { physicalId: Id, checkpoint }) =>
-    retrying([STALE_ETAG, 'OriginAccessControlInUse'], checkpoint, async () => {
+  delete: ({ aws, now }, { physicalId: Id, checkpoint }) =>
+    retrying(now, [STALE_ETAG, 'OriginAccessControlInUse'], checkpoint, async () => {
       const cloudFront = aws.client(CloudFrontClient);
       const live = await ignoring(NOT_FOUND, get(cloudFront, Id));
       if (live)

@@ -90,14 +90,14 @@ export const userPoolClient: Provider<Properties> = {
     );
   },
 
-  create: ({ aws }, { name, properties, checkpoint }) =>
-    retrying(COGNITO_RETRY.transient, checkpoint, async () => {
+  create: ({ aws, now }, { name, properties, checkpoint }) =>
+    retrying(now, COGNITO_RETRY.transient, checkpoint, async () => {
       const command = new CreateUserPoolClientCommand({ ...properties, ClientName: properties.ClientName ?? name });
       return madeOf(present((await aws.client(CognitoClient).send(command)).UserPoolClient, 'client'));
     }),
 
-  update: ({ aws }, request) =>
-    retrying(COGNITO_RETRY.transient, request.checkpoint, async () => {
+  update: ({ aws, now }, request) =>
+    retrying(now, COGNITO_RETRY.transient, request.checkpoint, async () => {
       const cognito = aws.client(CognitoClient);
       const { physicalId: ClientId, properties } = request;
       const { UserPoolId, EnableTokenRevocation = true } = properties;
@@ -113,8 +113,8 @@ export const userPoolClient: Provider<Properties> = {
       return { attributes: toJson({ Name: command.input.ClientName }) };
     }),
 
-  delete: ({ aws }, { physicalId: ClientId, properties: { UserPoolId }, checkpoint }) =>
-    runSubsteps(COGNITO_RETRY, checkpoint, [
+  delete: ({ aws, now }, { physicalId: ClientId, properties: { UserPoolId }, checkpoint }) =>
+    runSubsteps(now, COGNITO_RETRY, checkpoint, [
       () => unlessMissing(aws.client(CognitoClient).send(new DeleteUserPoolClientCommand({ UserPoolId, ClientId }))),
     ]),
 

@@ -49,8 +49,8 @@ export const userPool: Provider<PoolProperties> = {
     return undefined;
   },
 
-  create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
-    retrying(COGNITO_RETRY.transient, checkpoint, async () => {
+  create: ({ aws, env, now }, { name, properties, tags, checkpoint }) =>
+    retrying(now, COGNITO_RETRY.transient, checkpoint, async () => {
       const command = new CreateUserPoolCommand({
         ...pick(properties, ...SETTINGS, ...SIGN_IN),
         PoolName: properties.UserPoolName ?? name,
@@ -61,18 +61,18 @@ export const userPool: Provider<PoolProperties> = {
     }),
 
   // CreateUserPool knows only MFA by text message.
-  complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    runSubsteps(COGNITO_RETRY, checkpoint, [
+  complete: ({ aws, now }, { physicalId, properties, checkpoint }) =>
+    runSubsteps(now, COGNITO_RETRY, checkpoint, [
       usesMfa(properties) && (() => setMfa(aws.client(CognitoClient), physicalId, properties, properties)),
     ]),
 
-  update({ aws, env }, request) {
+  update({ aws, env, now }, request) {
     const cognito = aws.client(CognitoClient);
     const { physicalId: id, previous, properties } = request;
     const ResourceArn = arnOf(env, 'cognito-idp', `userpool/${id}`);
     const reconfigured = changed(request, 'UserPoolName', ...SETTINGS);
     const needsMfa = (reconfigured || changed(request, ...MFA)) && (usesMfa(previous) || usesMfa(properties));
-    return runSubsteps(COGNITO_RETRY, request.checkpoint, [
+    return runSubsteps(now, COGNITO_RETRY, request.checkpoint, [
       changed(request, 'Schema', ...SIGN_IN) &&
         (async () => refuseUnsupportedChanges(await describe(cognito, id), request)),
       mfaGoesFirst(previous, properties) && (() => setMfa(cognito, id, properties, previous)),
@@ -88,8 +88,8 @@ export const userPool: Provider<PoolProperties> = {
     ]);
   },
 
-  delete: ({ aws }, { physicalId: UserPoolId, checkpoint }) =>
-    runSubsteps(COGNITO_RETRY, checkpoint, [
+  delete: ({ aws, now }, { physicalId: UserPoolId, checkpoint }) =>
+    runSubsteps(now, COGNITO_RETRY, checkpoint, [
       () => unlessMissing(aws.client(CognitoClient).send(new DeleteUserPoolCommand({ UserPoolId }))),
     ]),
 

@@ -53,26 +53,26 @@ export const table: Provider<TableProperties> & Steps = {
     return description && { ...madeOf(description), tags: () => liveTags(live) };
   },
 
-  create: ({ aws }, request) =>
-    runSubstep({ busy: [TOO_MANY_AT_ONCE] }, request.checkpoint, async () => {
+  create: ({ aws, now }, request) =>
+    runSubstep(now, { busy: [TOO_MANY_AT_ONCE] }, request.checkpoint, async () => {
       const answer = await aws.client(DynamoDBClient).send(new CreateTableCommand(createInput(request)));
       return madeOf(present(answer.TableDescription, 'table description'));
     }),
 
-  async complete({ aws }, { physicalId, properties, checkpoint }) {
+  async complete({ aws, now }, { physicalId, properties, checkpoint }) {
     const live = new TableHandle(aws.client(DynamoDBClient), physicalId);
-    const step = await runSubsteps({ ...RETRY, transient: [...RETRY.transient, NOT_FOUND] }, checkpoint, [
+    const step = await runSubsteps(now, { ...RETRY, transient: [...RETRY.transient, NOT_FOUND] }, checkpoint, [
       () => live.whenIdle(),
       ...settingSubsteps(live, { previous: {}, properties }),
     ]);
     return step.status === 'done' ? done(madeOf(await live.describe()).attributes) : step;
   },
 
-  async update({ aws, env }, request) {
+  async update({ aws, env, now }, request) {
     const client = aws.client(DynamoDBClient);
     const live = new TableHandle(client, request.physicalId);
     const ResourceArn = arnOf(env, 'dynamodb', `table/${live.name}`);
-    const step = await runSubsteps(RETRY, request.checkpoint, [
+    const step = await runSubsteps(now, RETRY, request.checkpoint, [
       () => live.whenIdle((description) => refuseReshapedIndexes(description, request.properties)),
       () => refuseMovedExpiry(live, request),
       ...tableUpdates(request).map((update) => updateSubstep(live, update)),
@@ -87,9 +87,9 @@ export const table: Provider<TableProperties> & Steps = {
     return step.status === 'done' ? done(madeOf(await live.describe())) : step;
   },
 
-  delete({ aws }, { physicalId, checkpoint }) {
+  delete({ aws, now }, { physicalId, checkpoint }) {
     const live = new TableHandle(aws.client(DynamoDBClient), physicalId);
-    return runSubsteps(RETRY, checkpoint, [
+    return runSubsteps(now, RETRY, checkpoint, [
       () => deleteTable(live),
       async () => (await live.find()) && pending('The table is being deleted', 1000),
     ]);

@@ -1,8 +1,8 @@
 import { DescribeNetworkInterfacesCommand, type EC2Client, type NetworkInterface } from '@aws-sdk/client-ec2';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
-import type { Json } from '../../contract/json';
 import { done, pending, type Pending, type Step } from '../provider';
 import { deleteIfGivenUp, isLambdaInterface } from '../shared/lambda-interfaces';
+import type { Patience } from '../shared/patience';
 import { unlessMissing, where } from './api';
 
 /** Something that keeps a resource from being deleted. */
@@ -15,23 +15,23 @@ export interface Blocker {
 /** Lambda may keep a deleted function's interfaces for three quarters of an hour. */
 export const LAMBDA_RELEASE_MS = 60 * 60_000;
 
-/** About ten minutes, as the engine spaces its polls. Load balancers and tasks let go of an interface in less. */
-const TRIES = 36;
+/** Load balancers and tasks let go of an interface in less than this. */
+const PATIENCE_MS = 10 * 60_000;
 const DELAY_MS = 5000;
 
-/** Waits for blockers to go, and fails with their names if they last. It counts its tries in the checkpoint. */
-export function waitForBlockers(blockers: Blocker[], message: string, checkpoint: Json | undefined): Pending {
+/** Waits for blockers to go, and fails with their names if they last. */
+export function waitForBlockers(blockers: Blocker[], message: string, patience: Patience): Pending {
   const names = blockers.map(({ name }) => name).join(', ');
   const reason = `${message.replace(/\.$/, '')}${names && `. In the way: ${names}`}`;
-  const tries = typeof checkpoint === 'number' ? checkpoint : 0;
-  if (blockers.length > 0 && blockers.every(({ leaving }) => leaving)) return pending(reason, DELAY_MS, tries);
-  if (tries < TRIES) return pending(reason, DELAY_MS, tries + 1);
+  // The time starts again once those that are leaving have left.
+  if (blockers.length > 0 && blockers.every(({ leaving }) => leaving)) return pending(reason, DELAY_MS);
+  if (!patience.hasWaited(PATIENCE_MS)) return patience.wait(reason, DELAY_MS);
   throw new CdkwaveError('RESOURCE_FAILED', `${reason}. Remove what still uses it, and run again.`);
 }
 
 /** Sends a delete or a detach, and looks for blockers only once EC2 has refused it. */
 export async function deleteOrWait(
-  checkpoint: Json | undefined,
+  patience: Patience,
   call: Promise<unknown>,
   blockers: () => Promise<Blocker[]>,
 ): Promise<Step<undefined>> {
@@ -40,7 +40,7 @@ export async function deleteOrWait(
     return done();
   } catch (error) {
     if (!isNamed(error, 'DependencyViolation')) throw error;
-    return waitForBlockers(await blockers(), messageOf(error), checkpoint);
+    return waitForBlockers(await blockers(), messageOf(error), patience);
   }
 }
 

@@ -16,6 +16,7 @@ import type { JsonObject } from '../../contract/json';
 import { done, type Made } from '../provider';
 import { present } from '../shared/errors';
 import { idLike } from '../shared/ids';
+import { Patience } from '../shared/patience';
 import { changed, pick, toJson } from '../shared/properties';
 import { oneOf, partial, tagList, text } from '../shared/schema';
 import { unlessMissing } from './api';
@@ -59,12 +60,13 @@ export const eip = tagged<z.infer<typeof schema>, Address>({
           : takeFrom(ec2, await get(ec2, AllocationId), previous.InstanceId)),
   ],
 
-  async delete(ec2, AllocationId, { properties, checkpoint }) {
+  async delete(ec2, AllocationId, { properties, now, checkpoint }) {
+    const patience = new Patience(now, checkpoint);
     const live = await get(ec2, AllocationId);
     if (!live) return done();
     // In a default VPC, a release would take the address from whatever has it.
     if (live.AssociationId && !(await takeFrom(ec2, live, properties.InstanceId))) {
-      return waitForBlockers([await userOf(ec2, live)], `The address ${live.PublicIp} is in use`, checkpoint);
+      return waitForBlockers([await userOf(ec2, live)], `The address ${live.PublicIp} is in use`, patience);
     }
     try {
       const { NetworkBorderGroup } = live;
@@ -73,7 +75,7 @@ export const eip = tagged<z.infer<typeof schema>, Address>({
     } catch (error) {
       // EC2 answers AuthFailure for an address that a NAT gateway released a moment ago.
       if (!isNamed(error, 'InvalidIPAddress.InUse', 'AuthFailure')) throw error;
-      return waitForBlockers([], messageOf(error), checkpoint);
+      return waitForBlockers([], messageOf(error), patience);
     }
   },
 

@@ -45,11 +45,11 @@ export const gatewayAttachment = link<Properties>({
     mustExist(await stateOf(ec2, properties), 'the attachment') === 'attaching' &&
     pending('The gateway is being attached', POLL_MS),
 
-  async remove(ec2, properties, checkpoint) {
+  async remove(ec2, properties, patience) {
     const { VpcId, InternetGatewayId, VpnGatewayId } = properties;
     if (!VpnGatewayId) {
       const detach = ec2.send(new DetachInternetGatewayCommand({ VpcId, InternetGatewayId }));
-      return deleteOrWait(checkpoint, ignoring(['Gateway.NotAttached'], detach), () => mappedAddresses(ec2, VpcId));
+      return deleteOrWait(patience, ignoring(['Gateway.NotAttached'], detach), () => mappedAddresses(ec2, VpcId));
     }
     const state = await stateOf(ec2, properties);
     if (state === undefined) return done();

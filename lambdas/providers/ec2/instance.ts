@@ -62,8 +62,8 @@ export const instance = tagged<InstanceProperties, Instance>({
     ];
   },
 
-  delete: (ec2, id, { checkpoint }) =>
-    runSubsteps({}, checkpoint, [
+  delete: (ec2, id, { now, checkpoint }) =>
+    runSubsteps(now, {}, checkpoint, [
       () => unlessMissing(ec2.send(new TerminateInstancesCommand({ InstanceIds: [id] }))),
       async () => {
         const [live] = (await unlessMissing(describeInstances(ec2, [id]))) ?? [];

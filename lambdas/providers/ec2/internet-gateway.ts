@@ -10,6 +10,7 @@ import * as z from 'zod';
 import type { Made } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed, withIdAttribute } from '../shared/ids';
+import { Patience } from '../shared/patience';
 import { tagList } from '../shared/schema';
 import { deleteOrWait } from './blockers';
 import { tagged } from './tagged';
@@ -30,11 +31,15 @@ export const internetGateway = tagged<z.infer<typeof schema>, InternetGateway>({
     return madeOf(present(answer.InternetGateway, 'gateway'));
   },
 
-  delete: (ec2, InternetGatewayId, { checkpoint }) =>
-    deleteOrWait(checkpoint, ec2.send(new DeleteInternetGatewayCommand({ InternetGatewayId })), async () => {
-      const [gateway] = (await describeGateways(ec2, [InternetGatewayId])) ?? [];
-      return (gateway?.Attachments ?? []).map(({ VpcId }) => ({ name: `its attachment to ${VpcId}` }));
-    }),
+  delete: (ec2, InternetGatewayId, { now, checkpoint }) =>
+    deleteOrWait(
+      new Patience(now, checkpoint),
+      ec2.send(new DeleteInternetGatewayCommand({ InternetGatewayId })),
+      async () => {
+        const [gateway] = (await describeGateways(ec2, [InternetGatewayId])) ?? [];
+        return (gateway?.Attachments ?? []).map(({ VpcId }) => ({ name: `its attachment to ${VpcId}` }));
+      },
+    ),
 
   read: () => ({}),
 });

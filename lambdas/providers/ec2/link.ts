@@ -1,7 +1,8 @@
 import { EC2Client } from '@aws-sdk/client-ec2';
-import type { Json, JsonObject } from '../../contract/json';
+import type { JsonObject } from '../../contract/json';
 import { done, type Live, type Made, type Provider, type Step } from '../provider';
 import type { ErrorMatch } from '../shared/errors';
+import { Patience } from '../shared/patience';
 import { retrying, runSubsteps, type Substep } from '../shared/steps';
 import { NOT_VISIBLE_YET } from './api';
 
@@ -17,7 +18,7 @@ export interface Link<P> extends Pick<Provider<P>, 'type' | 'schema' | 'attribut
   /** What must follow a `put`. */
   configure?(ec2: EC2Client, properties: P): Promise<unknown>;
   /** `attributes` are those that were recorded. */
-  remove(ec2: EC2Client, properties: P, checkpoint: Json | undefined, attributes: JsonObject): Promise<Step<undefined>>;
+  remove(ec2: EC2Client, properties: P, patience: Patience, attributes: JsonObject): Promise<Step<undefined>>;
   read(ec2: EC2Client, properties: P): Promise<Live | undefined>;
 }
 
@@ -44,18 +45,18 @@ export function link<P>(kind: Link<P>): Provider<P> {
       return taken ? [kind.slot(properties)] : [];
     },
 
-    create: ({ aws }, { properties, checkpoint }) =>
-      retrying(transient, checkpoint, () => kind.put(aws.client(EC2Client), properties)),
+    create: ({ aws, now }, { properties, checkpoint }) =>
+      retrying(now, transient, checkpoint, () => kind.put(aws.client(EC2Client), properties)),
 
-    complete: ({ aws }, { properties, checkpoint }) =>
-      runSubsteps({ transient }, checkpoint, [configuring(aws.client(EC2Client), properties)]),
+    complete: ({ aws, now }, { properties, checkpoint }) =>
+      runSubsteps(now, { transient }, checkpoint, [configuring(aws.client(EC2Client), properties)]),
 
-    async update({ aws }, { previous, properties, attributes, keep, checkpoint }) {
+    async update({ aws, now }, { previous, properties, attributes, keep, checkpoint }) {
       const ec2 = aws.client(EC2Client);
       const vacated = kind.slot(previous) !== kind.slot(properties) && !keep.has(kind.slot(previous));
       let made: Made | undefined;
-      const step = await runSubsteps({ transient }, checkpoint, [
-        vacated && ((tries) => kind.remove(ec2, previous, tries, attributes)),
+      const step = await runSubsteps(now, { transient }, checkpoint, [
+        vacated && ((patience) => kind.remove(ec2, previous, patience, attributes)),
         async () => {
           made = await kind.put(ec2, properties);
           return kind.configure?.(ec2, properties);
@@ -64,8 +65,10 @@ export function link<P>(kind: Link<P>): Provider<P> {
       return step.status === 'done' ? done(made) : step;
     },
 
-    delete: async ({ aws }, { properties, attributes, keep, checkpoint }) =>
-      keep.has(kind.slot(properties)) ? done() : kind.remove(aws.client(EC2Client), properties, checkpoint, attributes),
+    delete: async ({ aws, now }, { properties, attributes, keep, checkpoint }) =>
+      keep.has(kind.slot(properties))
+        ? done()
+        : kind.remove(aws.client(EC2Client), properties, new Patience(now, checkpoint), attributes),
 
     read: ({ aws }, { properties }) => kind.read(aws.client(EC2Client), properties),
   };

@@ -49,8 +49,8 @@ export const natGateway = tagged<z.infer<typeof schema>, NatGateway>({
 
   configure: (ec2, { id, isNew, wait }) => [isNew && wait !== 'none' && (() => available(ec2, id))],
 
-  delete: (ec2, NatGatewayId, { checkpoint }) =>
-    runSubsteps({}, checkpoint, [
+  delete: (ec2, NatGatewayId, { now, checkpoint }) =>
+    runSubsteps(now, {}, checkpoint, [
       () => unlessMissing(ec2.send(new DeleteNatGatewayCommand({ NatGatewayId }))),
       async () => {
         const [live] = (await unlessMissing(describe(ec2, [NatGatewayId]))) ?? [];

@@ -10,6 +10,7 @@ import * as z from 'zod';
 import type { Made } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed, withIdAttribute } from '../shared/ids';
+import { Patience } from '../shared/patience';
 import { tagList, text } from '../shared/schema';
 import { deleteOrWait } from './blockers';
 import { tagged } from './tagged';
@@ -30,8 +31,8 @@ export const routeTable = tagged<z.infer<typeof schema>, RouteTable>({
     return madeOf(present((await ec2.send(command)).RouteTable, 'route table'));
   },
 
-  delete: (ec2, RouteTableId, { checkpoint }) =>
-    deleteOrWait(checkpoint, ec2.send(new DeleteRouteTableCommand({ RouteTableId })), async () => {
+  delete: (ec2, RouteTableId, { now, checkpoint }) =>
+    deleteOrWait(new Patience(now, checkpoint), ec2.send(new DeleteRouteTableCommand({ RouteTableId })), async () => {
       const [table] = (await describeTables(ec2, [RouteTableId])) ?? [];
       return (table?.Associations ?? []).map(({ SubnetId, GatewayId }) => ({
         name: `its association with ${SubnetId ?? GatewayId ?? 'the VPC, as the main table'}`,

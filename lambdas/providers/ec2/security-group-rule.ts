@@ -60,7 +60,7 @@ function standalone(direction: 'Ingress' | 'Egress', schema: z.ZodType<Propertie
       await rules.revoke(live.filter((each) => each !== ours && isDefault(each)));
     },
 
-    async remove(ec2, properties, _checkpoint, { Id }) {
+    async remove(ec2, properties, _patience, { Id }) {
       const live = await get(ec2, properties);
       // With another id and without our tag, it is a rule that someone added after ours had been revoked.
       const isForeign =

@@ -12,6 +12,7 @@ import * as z from 'zod';
 import type { Made, Provider } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
+import { Patience } from '../shared/patience';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
 import { tagList, text } from '../shared/schema';
 import { fromTagList } from '../shared/tags';
@@ -66,8 +67,10 @@ export const securityGroup: Provider<Properties> = {
     configure: (ec2, change) =>
       LISTS.map((list) => changed<Partial<Properties>>(change, list) && (() => setRules(ec2, change, list))),
 
-    delete: (ec2, GroupId, { checkpoint }) =>
-      deleteOrWait(checkpoint, ec2.send(new DeleteSecurityGroupCommand({ GroupId })), () => usersOf(ec2, GroupId)),
+    delete: (ec2, GroupId, { now, checkpoint }) =>
+      deleteOrWait(new Patience(now, checkpoint), ec2.send(new DeleteSecurityGroupCommand({ GroupId })), () =>
+        usersOf(ec2, GroupId),
+      ),
 
     async read(ec2, { GroupId = '', GroupName, Description, VpcId }, declared) {
       const [ingress, egress] = await Promise.all([

@@ -16,6 +16,7 @@ import * as z from 'zod';
 import { type Made, pending, type Pending } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
+import { Patience } from '../shared/patience';
 import { pick, toJson } from '../shared/properties';
 import { flag, number, oneOf, partial, tagList, text } from '../shared/schema';
 import type { Substep } from '../shared/steps';
@@ -92,8 +93,8 @@ export const subnet = tagged<Properties, Subnet>({
     ];
   },
 
-  delete: (ec2, SubnetId, { checkpoint }) =>
-    deleteOrWait(checkpoint, ec2.send(new DeleteSubnetCommand({ SubnetId })), () =>
+  delete: (ec2, SubnetId, { now, checkpoint }) =>
+    deleteOrWait(new Patience(now, checkpoint), ec2.send(new DeleteSubnetCommand({ SubnetId })), () =>
       blockingInterfaces(ec2, { 'subnet-id': SubnetId }),
     ),
 

@@ -54,7 +54,7 @@ export interface Tagged<P, L> extends Traits<P> {
   create(ec2: EC2Client, request: CreateRequest<P>, tags: TagSpecification[] | undefined): Promise<Made>;
   /** Applies what the create call does not take, and what an update changes. */
   configure?(ec2: EC2Client, change: Change<P>): Substep[];
-  delete(ec2: EC2Client, id: string, request: DeleteRequest<P>): Promise<Step<undefined>>;
+  delete(ec2: EC2Client, id: string, request: DeleteRequest<P> & Pick<Context, 'now'>): Promise<Step<undefined>>;
   /** Its properties but for the tags. */
   read(ec2: EC2Client, live: L, declared: P): Promise<object> | object;
 }
@@ -70,13 +70,14 @@ export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provi
     toJson({ ...kind.madeOf(live).attributes, ...(await kind.extraAttributes?.(ec2, live)) });
 
   function configure(
+    now: Context['now'],
     ec2: EC2Client,
     change: Change<P>,
     request: { checkpoint?: Json },
     first: Substep,
   ): Promise<Step<JsonObject>> {
     const substeps = [first, ...(kind.configure?.(ec2, change) ?? [])];
-    return runSubstepsThen({ transient }, request.checkpoint, substeps, async () =>
+    return runSubstepsThen(now, { transient }, request.checkpoint, substeps, async () =>
       attributesFrom(ec2, mustExist(await get(ec2, change.id), change.id)),
     );
   }
@@ -103,25 +104,26 @@ export function tagged<P, L extends { Tags?: Tag[] }>(kind: Tagged<P, L>): Provi
       return live && { ...kind.madeOf(live), tags: async () => fromTagList(live.Tags) };
     },
 
-    create: ({ aws }, request) =>
-      retrying(transient, request.checkpoint, () =>
+    create: ({ aws, now }, request) =>
+      retrying(now, transient, request.checkpoint, () =>
         kind.create(aws.client(EC2Client), request, tagSpecifications(kind.resourceType, request.tags)),
       ),
 
-    complete({ aws, wait }, request) {
+    complete({ aws, now, wait }, request) {
       const change = { id: idIn(request.physicalId), previous: {}, properties: request.properties, isNew: true, wait };
-      return configure(aws.client(EC2Client), change, request, false);
+      return configure(now, aws.client(EC2Client), change, request, false);
     },
 
-    async update({ aws, wait }, request) {
+    async update({ aws, now, wait }, request) {
       const ec2 = aws.client(EC2Client);
       const { physicalId, previous, properties } = request;
       const change = { id: idIn(physicalId), previous, properties, isNew: false, wait };
-      const step = await configure(ec2, change, request, () => retag(ec2, change.id, request));
+      const step = await configure(now, ec2, change, request, () => retag(ec2, change.id, request));
       return step.status === 'done' ? done({ attributes: step.value }) : step;
     },
 
-    delete: ({ aws }, request) => kind.delete(aws.client(EC2Client), idIn(request.physicalId), request),
+    delete: ({ aws, now }, request) =>
+      kind.delete(aws.client(EC2Client), idIn(request.physicalId), { ...request, now }),
 
     async read({ aws }, { physicalId, properties }) {
       const ec2 = aws.client(EC2Client);

@@ -20,6 +20,7 @@ import { sameValue } from '../../contract/json';
 import { type Made, pending } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
+import { Patience } from '../shared/patience';
 import { pick, toJson } from '../shared/properties';
 import { flag, number, oneOf, partial, tagList, text } from '../shared/schema';
 import type { Substep } from '../shared/steps';
@@ -96,8 +97,10 @@ export const vpc = tagged<z.infer<typeof schema>, Vpc>({
     ];
   },
 
-  delete: (ec2, VpcId, { checkpoint }) =>
-    deleteOrWait(checkpoint, ec2.send(new DeleteVpcCommand({ VpcId })), () => contentsOf(ec2, VpcId)),
+  delete: (ec2, VpcId, { now, checkpoint }) =>
+    deleteOrWait(new Patience(now, checkpoint), ec2.send(new DeleteVpcCommand({ VpcId })), () =>
+      contentsOf(ec2, VpcId),
+    ),
 
   async read(ec2, { VpcId, CidrBlock, InstanceTenancy }, declared) {
     const [support, hostnames] = await Promise.all([

@@ -81,15 +81,20 @@ export const repository: Provider<Properties> = {
     return done(madeOf(present((await aws.client(ECRClient).send(command)).repository, 'repository')));
   },
 
-  complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    runSubsteps(RETRY, checkpoint, policySubsteps(aws.client(ECRClient), physicalId, { previous: {}, properties })),
+  complete: ({ aws, now }, { physicalId, properties, checkpoint }) =>
+    runSubsteps(
+      now,
+      RETRY,
+      checkpoint,
+      policySubsteps(aws.client(ECRClient), physicalId, { previous: {}, properties }),
+    ),
 
-  update({ aws, env }, request) {
+  update({ aws, env, now }, request) {
     const ecr = aws.client(ECRClient);
     const { physicalId: repositoryName, properties } = request;
     const resourceArn = arnOf(env, 'ecr', `repository/${repositoryName}`);
     const scan = { repositoryName, imageScanningConfiguration: scanning(properties) };
-    return runSubsteps(RETRY, request.checkpoint, [
+    return runSubsteps(now, RETRY, request.checkpoint, [
       changed(request, 'ImageTagMutability', 'ImageTagMutabilityExclusionFilters') &&
         (() => ecr.send(new PutImageTagMutabilityCommand(mutability(repositoryName, properties)))),
       changed(request, 'ImageScanningConfiguration') &&

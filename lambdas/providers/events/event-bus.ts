@@ -62,28 +62,28 @@ export const eventBus: Provider<Properties> = {
     };
   },
 
-  create: ({ aws, env }, { properties, tags, checkpoint }) =>
-    runSubstep(RETRY, checkpoint, async () => {
+  create: ({ aws, env, now }, { properties, tags, checkpoint }) =>
+    runSubstep(now, RETRY, checkpoint, async () => {
       const { Policy: _, ...settings } = properties;
       const command = new CreateEventBusCommand({ ...settings, Tags: tagListOrNone(tags) });
       await aws.client(EventBridgeClient).send(command);
       return madeOf(env, settings.Name);
     }),
 
-  async complete({ aws, env }, { physicalId, properties: { Policy }, checkpoint }) {
-    const step = await runSubsteps(RETRY, checkpoint, [
+  async complete({ aws, env, now }, { physicalId, properties: { Policy }, checkpoint }) {
+    const step = await runSubsteps(now, RETRY, checkpoint, [
       Policy !== undefined && (() => setPolicy(aws.client(EventBridgeClient), physicalId, undefined, Policy)),
     ]);
     return step.status === 'done' ? done(madeOf(env, physicalId, Policy).attributes) : step;
   },
 
-  async update({ aws, env }, request) {
+  async update({ aws, env, now }, request) {
     const events = aws.client(EventBridgeClient);
     const { physicalId: Name, previous, properties } = request;
     const { Policy } = properties;
     // An update that names no key goes back to AWS's own, so the unchanged settings are sent too.
     const settings = { Name, ...pick(properties, ...SETTINGS), ...changesOf(request, DEFAULTS) };
-    const step = await runSubsteps(RETRY, request.checkpoint, [
+    const step = await runSubsteps(now, RETRY, request.checkpoint, [
       changed(request, ...SETTINGS) && (() => events.send(new UpdateEventBusCommand(settings))),
       changed(request, 'Policy') && (() => setPolicy(events, Name, previous.Policy, Policy)),
       () => retag(events, busArn(env, Name), request),
@@ -91,8 +91,8 @@ export const eventBus: Provider<Properties> = {
     return step.status === 'done' ? done(madeOf(env, Name, Policy)) : step;
   },
 
-  delete: ({ aws }, { physicalId: Name, checkpoint }) =>
-    runSubsteps(RETRY, checkpoint, [
+  delete: ({ aws, now }, { physicalId: Name, checkpoint }) =>
+    runSubsteps(now, RETRY, checkpoint, [
       () => ignoring(NOT_FOUND, aws.client(EventBridgeClient).send(new DeleteEventBusCommand({ Name }))),
     ]),
 

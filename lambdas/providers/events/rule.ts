@@ -70,19 +70,19 @@ export const rule: Provider<Properties> = {
     return live && { tags: () => tagsOf(events, request.physicalId) };
   },
 
-  create: ({ aws }, { name: Name, properties, tags, checkpoint }) =>
-    retrying(TRANSIENT, checkpoint, async () => {
+  create: ({ aws, now }, { name: Name, properties, tags, checkpoint }) =>
+    retrying(now, TRANSIENT, checkpoint, async () => {
       const events = aws.client(EventBridgeClient);
       return madeOf(await put({ events, Name, EventBusName: properties.EventBusName }, properties, tags));
     }),
 
   complete: (context, request) =>
-    retrying([...TRANSIENT, 'ResourceNotFoundException'], request.checkpoint, () =>
+    retrying(context.now, [...TRANSIENT, 'ResourceNotFoundException'], request.checkpoint, () =>
       syncTargets(ruleOf(context, request), [], request.properties.Targets),
     ),
 
   update: (context, request) =>
-    retrying(TRANSIENT, request.checkpoint, async () => {
+    retrying(context.now, TRANSIENT, request.checkpoint, async () => {
       const at = ruleOf(context, request);
       const { physicalId, previous, properties } = request;
       await refuseTakenIds(at, previous.Targets, properties.Targets);
@@ -94,7 +94,7 @@ export const rule: Provider<Properties> = {
     }),
 
   delete: (context, request) =>
-    retrying(TRANSIENT, request.checkpoint, async () => {
+    retrying(context.now, TRANSIENT, request.checkpoint, async () => {
       const at = ruleOf(context, request);
       const { events, Name, EventBusName } = at;
       const removal = await ignoring(NOT_FOUND, removeOwnTargets(at, request.properties.Targets));

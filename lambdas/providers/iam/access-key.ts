@@ -27,8 +27,8 @@ export const accessKey: Provider<Properties> = {
   isId: idLike(PLAIN, 'Id'),
   attributesOf: (Id) => ({ Id }),
 
-  create: ({ aws }, { properties: { UserName }, checkpoint }) =>
-    runSubstep(IAM_RETRY, checkpoint, async () => {
+  create: ({ aws, now }, { properties: { UserName }, checkpoint }) =>
+    runSubstep(now, IAM_RETRY, checkpoint, async () => {
       const { AccessKey } = await aws.client(IAMClient).send(new CreateAccessKeyCommand({ UserName }));
       const Id = present(AccessKey?.AccessKeyId, 'access key id');
       const SecretAccessKey = present(AccessKey?.SecretAccessKey, 'secret access key');
@@ -40,8 +40,8 @@ export const accessKey: Provider<Properties> = {
 
   update: setStatus,
 
-  delete: ({ aws }, { physicalId: AccessKeyId, properties: { UserName }, checkpoint }) =>
-    runSubsteps(IAM_RETRY, checkpoint, [
+  delete: ({ aws, now }, { physicalId: AccessKeyId, properties: { UserName }, checkpoint }) =>
+    runSubsteps(now, IAM_RETRY, checkpoint, [
       () => unlessMissing(aws.client(IAMClient).send(new DeleteAccessKeyCommand({ UserName, AccessKeyId }))),
     ]),
 
@@ -54,11 +54,11 @@ export const accessKey: Provider<Properties> = {
 };
 
 function setStatus(
-  { aws }: Context,
+  { aws, now }: Context,
   { physicalId, properties, checkpoint }: Existing<Properties>,
 ): Promise<Step<undefined>> {
   const { UserName, Status = 'Active' } = properties;
-  return runSubsteps(IAM_RETRY, checkpoint, [
+  return runSubsteps(now, IAM_RETRY, checkpoint, [
     () => aws.client(IAMClient).send(new UpdateAccessKeyCommand({ UserName, AccessKeyId: physicalId, Status })),
   ]);
 }

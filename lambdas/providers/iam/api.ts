@@ -31,7 +31,7 @@ export function decodeDocument(document: string | undefined): Json | undefined {
 }
 
 /** IAM may still count a policy that the stack deleted a moment ago. */
-const LAGGING_TRIES = 3;
+const LAG_MS = 6000;
 
 /**
  * The last substep of a delete. A conflict fails with the attachments that others added, or is retried if there are
@@ -42,11 +42,11 @@ export function deleteUnlessInUse(
   call: () => Promise<unknown>,
   listForeign: () => Promise<string[]>,
 ): Substep {
-  return async (tries) => {
+  return async (patience) => {
     try {
       await unlessMissing(call());
     } catch (error) {
-      const foreign = isNamed(error, DELETE_CONFLICT) && tries >= LAGGING_TRIES ? await listForeign() : [];
+      const foreign = isNamed(error, DELETE_CONFLICT) && patience.hasWaited(LAG_MS) ? await listForeign() : [];
       throw foreign.length > 0 ? blockedByOthers(what, foreign, error) : error;
     }
   };

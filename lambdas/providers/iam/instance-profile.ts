@@ -41,21 +41,26 @@ export const instanceProfile: Provider<Properties> = {
     return live && madeOf(live);
   },
 
-  create: ({ aws }, { name, properties: { Path }, checkpoint }) =>
-    runSubstep(IAM_RETRY, checkpoint, async () => {
+  create: ({ aws, now }, { name, properties: { Path }, checkpoint }) =>
+    runSubstep(now, IAM_RETRY, checkpoint, async () => {
       const command = new CreateInstanceProfileCommand({ InstanceProfileName: name, Path });
       return madeOf(present((await aws.client(IAMClient).send(command)).InstanceProfile, 'instance profile'));
     }),
 
-  complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    runSubsteps(RETRY, checkpoint, roleSubsteps(aws.client(IAMClient), physicalId, [], properties.Roles)),
+  complete: ({ aws, now }, { physicalId, properties, checkpoint }) =>
+    runSubsteps(now, RETRY, checkpoint, roleSubsteps(aws.client(IAMClient), physicalId, [], properties.Roles)),
 
-  update: ({ aws }, { physicalId, previous, properties, checkpoint }) =>
-    runSubsteps(RETRY, checkpoint, roleSubsteps(aws.client(IAMClient), physicalId, previous.Roles, properties.Roles)),
+  update: ({ aws, now }, { physicalId, previous, properties, checkpoint }) =>
+    runSubsteps(
+      now,
+      RETRY,
+      checkpoint,
+      roleSubsteps(aws.client(IAMClient), physicalId, previous.Roles, properties.Roles),
+    ),
 
-  delete({ aws }, { physicalId: InstanceProfileName, properties, checkpoint }) {
+  delete({ aws, now }, { physicalId: InstanceProfileName, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
-    return runSubsteps(DELETE_RETRY, checkpoint, [
+    return runSubsteps(now, DELETE_RETRY, checkpoint, [
       ...roleSubsteps(iam, InstanceProfileName, properties.Roles, []),
       deleteUnlessInUse(
         `Instance profile ${InstanceProfileName}`,

@@ -11,7 +11,7 @@ import {
   type Policy,
 } from '@aws-sdk/client-iam';
 import * as z from 'zod';
-import { done, type Existing, type Made, type Provider, type Step } from '../provider';
+import { type Context, done, type Existing, type Made, type Provider, type Step } from '../provider';
 import { present } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
@@ -55,8 +55,8 @@ export const managedPolicy: Provider<Properties> = {
     return live && { birthmark: live.PolicyId };
   },
 
-  create: ({ aws }, { name, properties, checkpoint }) =>
-    runSubstep(IAM_RETRY, checkpoint, async () => {
+  create: ({ aws, now }, { name, properties, checkpoint }) =>
+    runSubstep(now, IAM_RETRY, checkpoint, async () => {
       const command = new CreatePolicyCommand({
         PolicyName: name,
         Path: properties.Path,
@@ -66,13 +66,13 @@ export const managedPolicy: Provider<Properties> = {
       return madeOf(present((await aws.client(IAMClient).send(command)).Policy, 'policy'));
     }),
 
-  async complete({ aws }, request) {
+  async complete({ aws, now }, request) {
     const iam = aws.client(IAMClient);
-    const step = await applyAndRead(iam, request, attachments(iam, request.physicalId, {}, request.properties));
+    const step = await applyAndRead(now, iam, request, attachments(iam, request.physicalId, {}, request.properties));
     return step.status === 'done' ? done(step.value.attributes) : step;
   },
 
-  update({ aws }, request) {
+  update({ aws, now }, request) {
     const iam = aws.client(IAMClient);
     const { physicalId: PolicyArn, previous, properties } = request;
     const PolicyDocument = JSON.stringify(properties.PolicyDocument);
@@ -87,16 +87,16 @@ export const managedPolicy: Provider<Properties> = {
         previous[property]?.filter((name) => properties[property]?.includes(name)),
       ]),
     );
-    return applyAndRead(iam, request, [
+    return applyAndRead(now, iam, request, [
       ...attachments(iam, PolicyArn, previous, staying),
       changed(request, 'PolicyDocument') && addVersion,
       ...attachments(iam, PolicyArn, staying, properties),
     ]);
   },
 
-  delete({ aws }, { physicalId: PolicyArn, properties, checkpoint }) {
+  delete({ aws, now }, { physicalId: PolicyArn, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
-    return runSubsteps(DELETE_RETRY, checkpoint, [
+    return runSubsteps(now, DELETE_RETRY, checkpoint, [
       ...attachments(iam, PolicyArn, properties, {}),
       deleteUnlessInUse(
         `Policy ${PolicyArn}`,
@@ -144,8 +144,13 @@ function madeOf(live: Policy): Made {
 }
 
 /** Runs the substeps, and then reads the policy's attributes. */
-function applyAndRead(iam: IAMClient, request: Existing<Properties>, substeps: Substep[]): Promise<Step<Made>> {
-  return runSubstepsThen(RETRY, request.checkpoint, substeps, async () =>
+function applyAndRead(
+  now: Context['now'],
+  iam: IAMClient,
+  request: Existing<Properties>,
+  substeps: Substep[],
+): Promise<Step<Made>> {
+  return runSubstepsThen(now, RETRY, request.checkpoint, substeps, async () =>
     madeOf(await getPolicy(iam, request.physicalId)),
   );
 }

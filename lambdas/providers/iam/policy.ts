@@ -75,13 +75,13 @@ export const policy: Provider<Properties> = {
 
   // Only the first copy is written here, so that the policy is on record by the time a later one can fail.
   create: (context, { properties, checkpoint }) =>
-    retrying(IAM_RETRY.transient, checkpoint, async () => {
+    retrying(context.now, IAM_RETRY.transient, checkpoint, async () => {
       await writes(context, properties)[0]?.();
       return { physicalId: properties.PolicyName, attributes: attributesOf(properties.PolicyName, properties) };
     }),
 
   complete: (context, { properties, checkpoint }) =>
-    runSubsteps(IAM_RETRY, checkpoint, writes(context, properties).slice(1)),
+    runSubsteps(context.now, IAM_RETRY, checkpoint, writes(context, properties).slice(1)),
 
   async update(context, { physicalId, previous, properties, keep, checkpoint }) {
     const wanted = copiesOf(properties).map(({ slot }) => slot);
@@ -89,7 +89,7 @@ export const policy: Provider<Properties> = {
     // IAM ignores case in names, so removing such a copy last would remove its successor.
     const recased = stale.filter((copy) => wanted.some((slot) => slot.toLowerCase() === copy.slot.toLowerCase()));
     const retired = stale.filter((copy) => !recased.includes(copy));
-    const step = await runSubsteps(IAM_RETRY, checkpoint, [
+    const step = await runSubsteps(context.now, IAM_RETRY, checkpoint, [
       ...removals(context, recased),
       ...writes(context, properties),
       ...removals(context, retired),
@@ -99,7 +99,7 @@ export const policy: Provider<Properties> = {
 
   delete(context, { properties, keep, checkpoint }) {
     const copies = copiesOf(properties).filter(({ slot }) => !keep.has(slot));
-    return runSubsteps(IAM_RETRY, checkpoint, removals(context, copies));
+    return runSubsteps(context.now, IAM_RETRY, checkpoint, removals(context, copies));
   },
 
   async read(context, { physicalId, properties }) {

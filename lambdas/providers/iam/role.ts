@@ -59,8 +59,8 @@ export const role: Provider<Properties> = {
     return live && { ...madeOf(live), tags: async () => fromTagList(live.Tags) };
   },
 
-  create: ({ aws }, { name, properties, tags, checkpoint }) =>
-    retrying(IAM_RETRY.transient, checkpoint, async () => {
+  create: ({ aws, now }, { name, properties, tags, checkpoint }) =>
+    retrying(now, IAM_RETRY.transient, checkpoint, async () => {
       const command = new CreateRoleCommand({
         ...pick(properties, 'Path', 'Description', 'MaxSessionDuration'),
         RoleName: name,
@@ -71,15 +71,15 @@ export const role: Provider<Properties> = {
       return madeOf(present((await aws.client(IAMClient).send(command)).Role, 'role'));
     }),
 
-  complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    runSubsteps(IAM_RETRY, checkpoint, policySubsteps(ROLES, aws.client(IAMClient), physicalId, {}, properties)),
+  complete: ({ aws, now }, { physicalId, properties, checkpoint }) =>
+    runSubsteps(now, IAM_RETRY, checkpoint, policySubsteps(ROLES, aws.client(IAMClient), physicalId, {}, properties)),
 
-  update({ aws }, request) {
+  update({ aws, now }, request) {
     const iam = aws.client(IAMClient);
     const { physicalId: RoleName, previous, properties } = request;
     const { PermissionsBoundary, Description = '', MaxSessionDuration = 3600 } = properties;
     const PolicyDocument = JSON.stringify(properties.AssumeRolePolicyDocument);
-    return runSubsteps(IAM_RETRY, request.checkpoint, [
+    return runSubsteps(now, IAM_RETRY, request.checkpoint, [
       refuseTakenNames(ROLES, iam, RoleName, previous, properties),
       changed(request, 'AssumeRolePolicyDocument') &&
         (() => iam.send(new UpdateAssumeRolePolicyCommand({ RoleName, PolicyDocument }))),
@@ -99,9 +99,9 @@ export const role: Provider<Properties> = {
     ]);
   },
 
-  delete({ aws }, { physicalId, properties, checkpoint }) {
+  delete({ aws, now }, { physicalId, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
-    return runSubsteps(DELETE_RETRY, checkpoint, [
+    return runSubsteps(now, DELETE_RETRY, checkpoint, [
       ...policySubsteps(ROLES, iam, physicalId, properties, {}),
       deleteUnlessInUse(
         `Role ${physicalId}`,

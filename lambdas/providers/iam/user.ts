@@ -68,8 +68,8 @@ export const user: Provider<Properties> = {
     return live && { ...madeOf(live), tags: async () => fromTagList(live.Tags) };
   },
 
-  create: ({ aws }, { name, properties, tags, checkpoint }) =>
-    runSubstep(IAM_RETRY, checkpoint, async () => {
+  create: ({ aws, now }, { name, properties, tags, checkpoint }) =>
+    runSubstep(now, IAM_RETRY, checkpoint, async () => {
       const command = new CreateUserCommand({
         UserName: name,
         Path: properties.Path,
@@ -79,20 +79,20 @@ export const user: Provider<Properties> = {
       return madeOf(present((await aws.client(IAMClient).send(command)).User, 'user'));
     }),
 
-  complete({ aws }, { physicalId, properties, checkpoint }) {
+  complete({ aws, now }, { physicalId, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
     const login = properties.LoginProfile;
-    return runSubsteps(IAM_RETRY, checkpoint, [
+    return runSubsteps(now, IAM_RETRY, checkpoint, [
       ...grants(iam, physicalId, {}, properties),
       login !== undefined && (() => setLogin(iam, physicalId, login, login)),
     ]);
   },
 
-  async update({ aws, env }, request) {
+  async update({ aws, env, now }, request) {
     const iam = aws.client(IAMClient);
     const { physicalId: UserName, previous, properties } = request;
     const { Path = '/', PermissionsBoundary } = properties;
-    const step = await runSubsteps(IAM_RETRY, request.checkpoint, [
+    const step = await runSubsteps(now, IAM_RETRY, request.checkpoint, [
       refuseTakenNames(USERS, iam, UserName, previous, properties),
       changed(request, 'Path') && (() => iam.send(new UpdateUserCommand({ UserName, NewPath: Path }))),
       changed(request, 'PermissionsBoundary') &&
@@ -113,9 +113,9 @@ export const user: Provider<Properties> = {
     return step.status === 'done' ? done({ attributes: { Arn } }) : step;
   },
 
-  delete({ aws }, { physicalId: UserName, properties, checkpoint }) {
+  delete({ aws, now }, { physicalId: UserName, properties, checkpoint }) {
     const iam = aws.client(IAMClient);
-    return runSubsteps(DELETE_RETRY, checkpoint, [
+    return runSubsteps(now, DELETE_RETRY, checkpoint, [
       ...grants(iam, UserName, properties, {}),
       properties.LoginProfile !== undefined && (() => setLogin(iam, UserName, properties.LoginProfile, undefined)),
       deleteUnlessInUse(

@@ -33,14 +33,14 @@ export const alias: Provider<z.infer<typeof schema>> = {
     return live && { physicalId: name, attributes: {}, birthmark: isoTime(live.CreationDate) };
   },
 
-  create: ({ aws }, { properties, checkpoint }) =>
-    runSubstep(RETRY, checkpoint, async () => {
+  create: ({ aws, now }, { properties, checkpoint }) =>
+    runSubstep(now, RETRY, checkpoint, async () => {
       await aws.client(KMSClient).send(new CreateAliasCommand(properties));
       return { physicalId: properties.AliasName, attributes: {} };
     }),
 
-  update: ({ aws }, { properties, checkpoint }) =>
-    runSubsteps(RETRY, checkpoint, [() => aws.client(KMSClient).send(new UpdateAliasCommand(properties))]),
+  update: ({ aws, now }, { properties, checkpoint }) =>
+    runSubsteps(now, RETRY, checkpoint, [() => aws.client(KMSClient).send(new UpdateAliasCommand(properties))]),
 
   async delete({ aws }, { physicalId: AliasName }) {
     await ignoring([NOT_FOUND], aws.client(KMSClient).send(new DeleteAliasCommand({ AliasName })));

@@ -68,8 +68,8 @@ export const key: Provider<Properties> = {
     return live && madeOf(live);
   },
 
-  create: ({ aws }, { properties, tags, checkpoint }) =>
-    runSubstep({ transient: [NEW_PRINCIPAL] }, checkpoint, async () => {
+  create: ({ aws, now }, { properties, tags, checkpoint }) =>
+    runSubstep(now, { transient: [NEW_PRINCIPAL] }, checkpoint, async () => {
       const command = new CreateKeyCommand({
         ...pick(properties, ...FIXED_NAMES, 'Description', 'BypassPolicyLockoutSafetyCheck'),
         Policy: properties.KeyPolicy && JSON.stringify(properties.KeyPolicy),
@@ -78,18 +78,18 @@ export const key: Provider<Properties> = {
       return madeOf(present((await aws.client(KMSClient).send(command)).KeyMetadata, 'key'));
     }),
 
-  complete({ aws }, { physicalId, properties, checkpoint }) {
+  complete({ aws, now }, { physicalId, properties, checkpoint }) {
     // A key that waits for its material is not enabled, and cannot be disabled.
     const previous = { Enabled: properties.Origin === 'EXTERNAL' ? properties.Enabled : undefined };
-    return runSubsteps(RETRY, checkpoint, stateSubsteps(aws.client(KMSClient), physicalId, previous, properties));
+    return runSubsteps(now, RETRY, checkpoint, stateSubsteps(aws.client(KMSClient), physicalId, previous, properties));
   },
 
-  update({ aws, env }, request) {
+  update({ aws, env, now }, request) {
     const kms = aws.client(KMSClient);
     const { physicalId: KeyId, previous, properties } = request;
     const { Description = '', KeyPolicy = defaultPolicy(env), BypassPolicyLockoutSafetyCheck } = properties;
     const policy = { KeyId, PolicyName: 'default', Policy: JSON.stringify(KeyPolicy), BypassPolicyLockoutSafetyCheck };
-    return runSubsteps(RETRY, request.checkpoint, [
+    return runSubsteps(now, RETRY, request.checkpoint, [
       changed(request, ...FIXED_NAMES) && (() => refuseFixedChanges(kms, KeyId, properties)),
       changed(request, 'Description') && (() => kms.send(new UpdateKeyDescriptionCommand({ KeyId, Description }))),
       ...stateSubsteps(kms, KeyId, previous, properties),

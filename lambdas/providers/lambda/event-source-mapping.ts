@@ -46,8 +46,8 @@ export const eventSourceMapping: Provider<MappingProperties> = {
 
   find: (context, request) => unlessMissing(findByTag(context, request)),
 
-  create: ({ aws, env }, { properties, tags, checkpoint }) =>
-    retrying([ROLE_NOT_READY], checkpoint, async () => {
+  create: ({ aws, env, now }, { properties, tags, checkpoint }) =>
+    retrying(now, [ROLE_NOT_READY], checkpoint, async () => {
       const { KmsKeyArn, StartingPositionTimestamp: seconds, SelfManagedEventSource: source, ...rest } = properties;
       const command = new CreateEventSourceMappingCommand({
         ...rest,
@@ -61,26 +61,26 @@ export const eventSourceMapping: Provider<MappingProperties> = {
       return madeOf(present((await aws.client(LambdaClient).send(command)).UUID, 'mapping id'), env);
     }),
 
-  complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    runSubsteps({ transient: [NOT_FOUND] }, checkpoint, [
+  complete: ({ aws, now }, { physicalId, properties, checkpoint }) =>
+    runSubsteps(now, { transient: [NOT_FOUND] }, checkpoint, [
       () => waitUntilReady(aws.client(LambdaClient), physicalId, properties.Enabled ?? true),
     ]),
 
-  update({ aws, env }, request) {
+  update({ aws, env, now }, request) {
     const lambda = aws.client(LambdaClient);
     const { physicalId, properties } = request;
     const reconfigured = changed(request, 'FunctionName', 'Enabled', 'KmsKeyArn', ...SETTINGS);
     const enabling = changed(request, 'Enabled') && (properties.Enabled ?? true);
-    return runSubsteps({ transient: [ROLE_NOT_READY], busy: [IN_USE] }, request.checkpoint, [
+    return runSubsteps(now, { transient: [ROLE_NOT_READY], busy: [IN_USE] }, request.checkpoint, [
       reconfigured && (() => reconfigure(lambda, request)),
       reconfigured && (() => waitUntilReady(lambda, physicalId, enabling)),
       () => retag(lambda, mappingArn(physicalId, env), request),
     ]);
   },
 
-  delete({ aws }, { physicalId: UUID, checkpoint }) {
+  delete({ aws, now }, { physicalId: UUID, checkpoint }) {
     const lambda = aws.client(LambdaClient);
-    return runSubsteps({ busy: [IN_USE] }, checkpoint, [
+    return runSubsteps(now, { busy: [IN_USE] }, checkpoint, [
       () => unlessMissing(lambda.send(new DeleteEventSourceMappingCommand({ UUID }))),
       async () => (await unlessMissing(get(lambda, UUID))) && pending('The mapping is being deleted', POLL_MS),
     ]);

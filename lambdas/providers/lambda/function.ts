@@ -49,8 +49,8 @@ export const lambdaFunction: Provider<FunctionProperties> = {
     return live && { ...madeOf(name, env, live.Configuration), tags: async () => live.Tags ?? {} };
   },
 
-  create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
-    retrying([ROLE_NOT_READY], checkpoint, async () => {
+  create: ({ aws, env, now }, { name, properties, tags, checkpoint }) =>
+    retrying(now, [ROLE_NOT_READY], checkpoint, async () => {
       const { KmsKeyArn, ReservedConcurrentExecutions: _a, RecursiveLoop: _b, ...others } = properties;
       const { RuntimeManagementConfig: _c, ...settings } = others;
       const command = new CreateFunctionCommand({
@@ -63,16 +63,17 @@ export const lambdaFunction: Provider<FunctionProperties> = {
       return madeOf(name, env, await aws.client(LambdaClient).send(command));
     }),
 
-  complete({ aws }, { physicalId, properties, checkpoint }) {
+  complete({ aws, now }, { physicalId, properties, checkpoint }) {
     const lambda = aws.client(LambdaClient);
     return runSubsteps(
+      now,
       { transient: [{ name: NOT_FOUND, message: /not found: arn:/ }], busy: [FUNCTION_BUSY] },
       checkpoint,
       [() => waitUntilReady(lambda, physicalId), ...separateSettings(lambda, physicalId, { previous: {}, properties })],
     );
   },
 
-  async update({ aws, env }, request) {
+  async update({ aws, env, now }, request) {
     const lambda = aws.client(LambdaClient);
     const { physicalId: FunctionName, properties } = request;
     const { CodeSigningConfigArn, Architectures = ['x86_64'] } = properties;
@@ -83,7 +84,7 @@ export const lambdaFunction: Provider<FunctionProperties> = {
     const newCode =
       changed(request, 'Code', 'Architectures') ||
       (properties.Code.ZipFile !== undefined && changed(request, 'Runtime'));
-    const step = await runSubsteps({ transient: [ROLE_NOT_READY], busy: [FUNCTION_BUSY] }, request.checkpoint, [
+    const step = await runSubsteps(now, { transient: [ROLE_NOT_READY], busy: [FUNCTION_BUSY] }, request.checkpoint, [
       changed(request, 'CodeSigningConfigArn') &&
         (() =>
           CodeSigningConfigArn
@@ -102,8 +103,8 @@ export const lambdaFunction: Provider<FunctionProperties> = {
     return step.status === 'done' ? done(madeOf(FunctionName, env, properties)) : step;
   },
 
-  delete: ({ aws }, { physicalId: FunctionName, properties, checkpoint }) =>
-    runSubsteps({ busy: [FUNCTION_BUSY] }, checkpoint, [
+  delete: ({ aws, now }, { physicalId: FunctionName, properties, checkpoint }) =>
+    runSubsteps(now, { busy: [FUNCTION_BUSY] }, checkpoint, [
       () => unlessMissing(aws.client(LambdaClient).send(new DeleteFunctionCommand({ FunctionName }))),
       leavingVpc(aws, FunctionName, properties),
     ]),

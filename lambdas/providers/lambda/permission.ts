@@ -45,8 +45,8 @@ export const permission: Provider<Properties> = {
   find: async (context, { name, properties }) =>
     (await statementOf(context, properties.FunctionName, name)) === undefined ? undefined : madeOf(name),
 
-  create: ({ aws }, { name, properties, checkpoint }) =>
-    runSubstep(RETRY, checkpoint, async () => {
+  create: ({ aws, now }, { name, properties, checkpoint }) =>
+    runSubstep(now, RETRY, checkpoint, async () => {
       const command = new AddPermissionCommand({ ...properties, StatementId: name });
       // The id is generated, so a statement that has it comes from an earlier try of this create.
       await ignoring([ALREADY_ADDED], aws.client(LambdaClient).send(command));
@@ -55,10 +55,10 @@ export const permission: Provider<Properties> = {
 
   update: immutable('A Lambda permission'),
 
-  delete({ aws }, { physicalId, properties: { FunctionName }, checkpoint }) {
+  delete({ aws, now }, { physicalId, properties: { FunctionName }, checkpoint }) {
     const StatementId = statementIdOf(physicalId);
     const lambda = aws.client(LambdaClient);
-    return runSubsteps(RETRY, checkpoint, [
+    return runSubsteps(now, RETRY, checkpoint, [
       () => unlessMissing(lambda.send(new RemovePermissionCommand({ FunctionName, StatementId }))),
     ]);
   },

@@ -34,8 +34,8 @@ export const version: Provider<z.infer<typeof schema>> = {
   isId: idLike(arnPattern('lambda', 'function:[^:]+:\\d+'), 'FunctionArn'),
   attributesOf,
 
-  create: ({ aws }, { properties, checkpoint }) =>
-    runSubstep({ busy: [FUNCTION_BUSY] }, checkpoint, async () => {
+  create: ({ aws, now }, { properties, checkpoint }) =>
+    runSubstep(now, { busy: [FUNCTION_BUSY] }, checkpoint, async () => {
       const client = aws.client(LambdaClient);
       const pages = paginateListVersionsByFunction({ client }, pick(properties, 'FunctionName'));
       const existing = await listAll(pages, (page) => page.Versions?.map(({ Version }) => Version));
@@ -51,7 +51,7 @@ export const version: Provider<z.infer<typeof schema>> = {
 
   complete(context, { physicalId, properties, checkpoint }) {
     const target = targetOf(physicalId);
-    return runSubsteps({ transient: [NOT_FOUND], busy: [FUNCTION_BUSY] }, checkpoint, [
+    return runSubsteps(context.now, { transient: [NOT_FOUND], busy: [FUNCTION_BUSY] }, checkpoint, [
       () => waitUntilReady(context.aws.client(LambdaClient), physicalId),
       ...provisioningSubsteps(context, target, properties.ProvisionedConcurrencyConfig),
     ]);
@@ -59,8 +59,8 @@ export const version: Provider<z.infer<typeof schema>> = {
 
   update: immutable('A Lambda version'),
 
-  delete: ({ aws }, { physicalId, checkpoint }) =>
-    runSubsteps({ busy: [FUNCTION_BUSY] }, checkpoint, [
+  delete: ({ aws, now }, { physicalId, checkpoint }) =>
+    runSubsteps(now, { busy: [FUNCTION_BUSY] }, checkpoint, [
       async () => unlessMissing(aws.client(LambdaClient).send(new DeleteFunctionCommand(targetOf(physicalId)))),
     ]),
 

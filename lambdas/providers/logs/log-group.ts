@@ -41,8 +41,8 @@ export const logGroup: Provider<Properties> = {
     return live && { physicalId: name, attributes, birthmark: isoTime(live.creationTime), tags: () => tagsOf(group) };
   },
 
-  create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
-    retrying(TRANSIENT, checkpoint, async () => {
+  create: ({ aws, env, now }, { name, properties, tags, checkpoint }) =>
+    retrying(now, TRANSIENT, checkpoint, async () => {
       const command = new CreateLogGroupCommand({
         logGroupName: name,
         logGroupClass: properties.LogGroupClass,
@@ -55,13 +55,13 @@ export const logGroup: Provider<Properties> = {
     }),
 
   complete: (context, { physicalId, properties, checkpoint }) =>
-    retrying([...TRANSIENT, 'ResourceNotFoundException'], checkpoint, async () => {
+    retrying(context.now, [...TRANSIENT, 'ResourceNotFoundException'], checkpoint, async () => {
       const { KmsKeyId, DeletionProtectionEnabled } = properties;
       await applySettings(groupOf(context, physicalId), { KmsKeyId, DeletionProtectionEnabled }, properties);
     }),
 
   update: (context, request) =>
-    retrying(TRANSIENT, request.checkpoint, async () => {
+    retrying(context.now, TRANSIENT, request.checkpoint, async () => {
       const group = groupOf(context, request.physicalId);
       // AWS is asked because `previous` may be the very change that was refused here.
       if (
@@ -77,8 +77,8 @@ export const logGroup: Provider<Properties> = {
       });
     }),
 
-  delete: ({ aws }, { physicalId: logGroupName, checkpoint }) =>
-    retrying(TRANSIENT, checkpoint, async () => {
+  delete: ({ aws, now }, { physicalId: logGroupName, checkpoint }) =>
+    retrying(now, TRANSIENT, checkpoint, async () => {
       await ignoring(NOT_FOUND, aws.client(CloudWatchLogsClient).send(new DeleteLogGroupCommand({ logGroupName })));
     }),
 

@@ -65,21 +65,24 @@ export const hostedZone: Provider<Properties> = {
   attributesOf: (id) => ({ Id: bareId(id) }),
   replaces: (previous, desired) => (isPrivate(previous.VPCs) === isPrivate(desired.VPCs) ? [] : ['VPCs']),
 
-  create: ({ aws }, request) =>
+  create: ({ aws, now }, request) =>
     withCleanup((exists) =>
-      retrying(RETRY.transient, request.checkpoint, () => createOrFind(aws.client(Route53Client), request, exists)),
+      retrying(now, RETRY.transient, request.checkpoint, () =>
+        createOrFind(aws.client(Route53Client), request, exists),
+      ),
     ),
 
-  complete({ aws }, request) {
+  complete({ aws, now }, request) {
     const { properties } = request;
     const previous = { ...properties, VPCs: properties.VPCs?.slice(0, 1), QueryLoggingConfig: undefined };
     const substeps = settings(aws.client(Route53Client), { ...request, previous, previousTags: {} });
-    return runSubsteps(RETRY, request.checkpoint, substeps);
+    return runSubsteps(now, RETRY, request.checkpoint, substeps);
   },
 
-  update: ({ aws }, request) => runSubsteps(RETRY, request.checkpoint, settings(aws.client(Route53Client), request)),
+  update: ({ aws, now }, request) =>
+    runSubsteps(now, RETRY, request.checkpoint, settings(aws.client(Route53Client), request)),
 
-  delete({ aws }, { physicalId: Id, properties, checkpoint }) {
+  delete({ aws, now }, { physicalId: Id, properties, checkpoint }) {
     const route53 = aws.client(Route53Client);
     const remove = async (): Promise<void> => {
       if ((await ignoring(['HostedZoneNotEmpty'], route53.send(new DeleteHostedZoneCommand({ Id })))) !== undefined)
@@ -87,7 +90,7 @@ export const hostedZone: Provider<Properties> = {
       await clearValidationRecords(route53, Id, properties.Name);
       await route53.send(new DeleteHostedZoneCommand({ Id }));
     };
-    return runSubsteps(RETRY, checkpoint, [() => ignoring(NO_ZONE, remove())]);
+    return runSubsteps(now, RETRY, checkpoint, [() => ignoring(NO_ZONE, remove())]);
   },
 
   async read({ aws }, { physicalId: Id, properties: declared }) {

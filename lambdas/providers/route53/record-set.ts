@@ -62,8 +62,8 @@ export const recordSet: Provider<Properties> = {
     return (await getRecord(route53, await zoneFor(route53, properties), properties)) ? [slotOf(properties)] : [];
   },
 
-  create: ({ aws }, { properties, checkpoint }) =>
-    retrying([ZONE_BUSY], checkpoint, async () => {
+  create: ({ aws, now }, { properties, checkpoint }) =>
+    retrying(now, [ZONE_BUSY], checkpoint, async () => {
       const route53 = aws.client(Route53Client);
       const zone = await zoneFor(route53, properties);
       await write(route53, zone, properties);
@@ -87,8 +87,8 @@ export const recordSet: Provider<Properties> = {
     return step.status === 'done' ? done(madeOf(zone, properties)) : step;
   },
 
-  delete: ({ aws }, { physicalId, properties, keep, checkpoint }) =>
-    retrying([ZONE_BUSY], checkpoint, async () => {
+  delete: ({ aws, now }, { physicalId, properties, keep, checkpoint }) =>
+    retrying(now, [ZONE_BUSY], checkpoint, async () => {
       if (keep.has(slotOf(properties))) return;
       const route53 = aws.client(Route53Client);
       const zone = await zoneFor(route53, properties, physicalId);
@@ -194,12 +194,12 @@ async function write(
 
 /** Sends a batch. With a full wait, it is done once every one of Route 53's servers has it. */
 async function sendAndWait(
-  { aws, wait }: Context,
+  { aws, now, wait }: Context,
   checkpoint: Json | undefined,
   send: (route53: Route53Client) => Promise<string>,
 ): Promise<Step<undefined>> {
   const route53 = aws.client(Route53Client);
-  return retrying([ZONE_BUSY], checkpoint, async () => {
+  return retrying(now, [ZONE_BUSY], checkpoint, async () => {
     const Id = typeof checkpoint === 'string' ? checkpoint : await send(route53);
     if (wait !== 'full') return undefined;
     const { ChangeInfo } = await route53.send(new GetChangeCommand({ Id }));

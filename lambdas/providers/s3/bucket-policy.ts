@@ -25,7 +25,7 @@ export const bucketPolicy: Provider<Properties> = {
   update: put,
 
   delete: (context, { physicalId, keep, checkpoint }) =>
-    retrying([ABORTED], checkpoint, async () => {
+    retrying(context.now, [ABORTED], checkpoint, async () => {
       const { s3, at } = targetOf(context, physicalId);
       if (!keep.has(slotOf(physicalId))) await ignoring(MISSING, s3.send(new DeleteBucketPolicyCommand(at)));
     }),
@@ -44,7 +44,7 @@ function slotOf(bucket: string): string {
 
 function put(context: Context, { properties, checkpoint }: Request<Properties>): Promise<Step<Made>> {
   const { s3, at } = targetOf(context, properties.Bucket);
-  return retrying(TRANSIENT, checkpoint, async () => {
+  return retrying(context.now, TRANSIENT, checkpoint, async () => {
     await s3.send(new PutBucketPolicyCommand({ ...at, Policy: JSON.stringify(properties.PolicyDocument) }));
     return { physicalId: properties.Bucket, attributes: {} };
   });

@@ -62,7 +62,7 @@ export const bucket: Provider<Properties> = {
   },
 
   create: (context, { name, properties, tags, checkpoint }) =>
-    retrying([ABORTED], checkpoint, async () => {
+    retrying(context.now, [ABORTED], checkpoint, async () => {
       const { region } = context.env;
       const made = { physicalId: name, attributes: attributesOf(name, context.env) };
       const isDefaultRegion = region === 'us-east-1';
@@ -82,6 +82,7 @@ export const bucket: Provider<Properties> = {
 
   complete: (context, { physicalId, properties, checkpoint }) =>
     runSubsteps(
+      context.now,
       { transient: [...TRANSIENT, NO_SUCH_BUCKET] },
       checkpoint,
       settingSubsteps(targetOf(context, physicalId), {}, properties),
@@ -89,14 +90,14 @@ export const bucket: Provider<Properties> = {
 
   update(context, { physicalId, previous, properties, previousTags, tags, checkpoint }) {
     const target = targetOf(context, physicalId);
-    return runSubsteps({ transient: TRANSIENT }, checkpoint, [
+    return runSubsteps(context.now, { transient: TRANSIENT }, checkpoint, [
       ...settingSubsteps(target, previous, properties),
       !sameValue(previousTags, tags) && (() => retag(target, previousTags, tags)),
     ]);
   },
 
   delete: (context, { physicalId, checkpoint }) =>
-    runSubsteps({ transient: [ABORTED] }, checkpoint, [() => deleteBucket(targetOf(context, physicalId))]),
+    runSubsteps(context.now, { transient: [ABORTED] }, checkpoint, [() => deleteBucket(targetOf(context, physicalId))]),
 
   async read(context, { physicalId, properties }) {
     const target = targetOf(context, physicalId);

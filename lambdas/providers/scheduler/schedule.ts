@@ -76,21 +76,21 @@ export const schedule: Provider<Properties> = {
     return live && { birthmark: isoTime(live.CreationDate) };
   },
 
-  create: ({ aws, env }, { name, properties, checkpoint }) =>
-    runSubstep(RETRY, checkpoint, async () => {
+  create: ({ aws, env, now }, { name, properties, checkpoint }) =>
+    runSubstep(now, RETRY, checkpoint, async () => {
       const key = keyOf({ physicalId: name, properties });
       await aws.client(SchedulerClient).send(new CreateScheduleCommand(inputOf(key, properties)));
       return madeOf(env, key);
     }),
 
   // UpdateSchedule replaces the whole schedule, so what it leaves out is reset.
-  update: ({ aws }, request) =>
-    runSubsteps(RETRY, request.checkpoint, [
+  update: ({ aws, now }, request) =>
+    runSubsteps(now, RETRY, request.checkpoint, [
       () => aws.client(SchedulerClient).send(new UpdateScheduleCommand(inputOf(keyOf(request), request.properties))),
     ]),
 
-  delete: ({ aws }, request) =>
-    runSubsteps(RETRY, request.checkpoint, [
+  delete: ({ aws, now }, request) =>
+    runSubsteps(now, RETRY, request.checkpoint, [
       () => ignoring(NOT_FOUND, aws.client(SchedulerClient).send(new DeleteScheduleCommand(keyOf(request)))),
     ]),
 

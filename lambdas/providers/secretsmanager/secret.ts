@@ -61,8 +61,8 @@ export const secret: Provider<Properties> = {
     return live && { birthmark: live.ARN, tags: () => Promise.resolve(fromTagList(live.Tags)) };
   },
 
-  create: ({ aws }, { name, properties, tags, token, checkpoint }) =>
-    retrying([BEING_DELETED], checkpoint, async () => {
+  create: ({ aws, now }, { name, properties, tags, token, checkpoint }) =>
+    retrying(now, [BEING_DELETED], checkpoint, async () => {
       const secrets = aws.client(SecretsManagerClient);
       const input = { ...pick(properties, 'Description', 'KmsKeyId', 'Type'), Name: name, Tags: tagListOrNone(tags) };
       const { ARN } = await withValue(secrets, properties, (SecretString) =>

@@ -1,7 +1,7 @@
 import { CdkwaveError } from '../../contract/errors';
 import type { Environment } from '../../contract/environment';
 import type { Json } from '../../contract/json';
-import type { Naming, Step } from '../provider';
+import type { Context, Naming, Step } from '../provider';
 import type { Defaults } from './as-declared';
 import { ignoring } from './errors';
 import { findFirst, paginate } from './pages';
@@ -23,13 +23,21 @@ const RETRY = {
 
 export const ALREADY_EXISTS = { name: 'ConflictException', message: /already (exists|has this name)/i };
 
-export function gatewaySubsteps(checkpoint: Json | undefined, ...substeps: Substep[]): Promise<Step<undefined>> {
-  return runSubsteps(RETRY, checkpoint, substeps);
+export function gatewaySubsteps(
+  now: Context['now'],
+  checkpoint: Json | undefined,
+  ...substeps: Substep[]
+): Promise<Step<undefined>> {
+  return runSubsteps(now, RETRY, checkpoint, substeps);
 }
 
 /** `runSubstep` with API Gateway's retry rules. */
-export function gatewayCall<T>(checkpoint: Json | undefined, make: () => Promise<T>): Promise<Step<T>> {
-  return runSubstep(RETRY, checkpoint, make);
+export function gatewayCall<T>(
+  now: Context['now'],
+  checkpoint: Json | undefined,
+  make: () => Promise<T>,
+): Promise<Step<T>> {
+  return runSubstep(now, RETRY, checkpoint, make);
 }
 
 export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {

@@ -56,7 +56,7 @@ export function attachedPolicy<K extends string>(kind: AttachedPolicy<K>): Provi
       const physicalId = present(targetsOf(properties)[0], kind.targets);
       const made = { physicalId, attributes: { Id: physicalId } };
       return withCleanup((exists) =>
-        retrying(kind.transient, checkpoint, async () => {
+        retrying(context.now, kind.transient, checkpoint, async () => {
           for (const target of targetsOf(properties)) {
             await kind.put(context, target, JSON.stringify(properties.PolicyDocument));
             exists(made);
@@ -67,7 +67,7 @@ export function attachedPolicy<K extends string>(kind: AttachedPolicy<K>): Provi
     },
 
     update: (context, { properties, previous, keep, checkpoint }) =>
-      retrying(kind.transient, checkpoint, async () => {
+      retrying(context.now, kind.transient, checkpoint, async () => {
         const targets = targetsOf(properties);
         for (const target of targets) await kind.put(context, target, JSON.stringify(properties.PolicyDocument));
         const dropped = targetsOf(previous).filter((target) => !targets.includes(target));

@@ -26,14 +26,15 @@ export function singleSlot<P>(kind: SingleSlot<P>): Provider<P> {
     slots: (properties) => [kind.slot(properties)],
     occupied: async (context, properties) => ((await kind.get(context, properties)) ? [kind.slot(properties)] : []),
 
-    create: (context, { properties, checkpoint }) => runSubstep(retry, checkpoint, () => kind.put(context, properties)),
+    create: (context, { properties, checkpoint }) =>
+      runSubstep(context.now, retry, checkpoint, () => kind.put(context, properties)),
 
     complete: (context, { properties, checkpoint }) =>
-      runSubsteps(retry, checkpoint, kind.finish?.(context, properties) ?? []),
+      runSubsteps(context.now, retry, checkpoint, kind.finish?.(context, properties) ?? []),
 
     async update(context, { properties, checkpoint }) {
       let made: Made | undefined;
-      const step = await runSubsteps(retry, checkpoint, [
+      const step = await runSubsteps(context.now, retry, checkpoint, [
         async () => (made = await kind.put(context, properties)),
         ...(kind.finish?.(context, properties) ?? []),
       ]);
@@ -44,7 +45,7 @@ export function singleSlot<P>(kind: SingleSlot<P>): Provider<P> {
     delete: async (context, { properties, keep, checkpoint }) =>
       keep.has(kind.slot(properties))
         ? done()
-        : runSubsteps(retry, checkpoint, [() => kind.clear(context, properties)]),
+        : runSubsteps(context.now, retry, checkpoint, [() => kind.clear(context, properties)]),
 
     read: (context, { properties }) => kind.get(context, properties),
   };

@@ -1,34 +1,50 @@
 import { faultOf } from '../../aws/faults';
 import { errorFields, messageOf } from '../../contract/errors';
 import { type Json, sameValue } from '../../contract/json';
-import { done, FailedAfterMaking, type Made, type Pending, pending, type Provider, type Step } from '../provider';
+import {
+  type Context,
+  done,
+  FailedAfterMaking,
+  type Made,
+  type Pending,
+  pending,
+  type Provider,
+  type Step,
+} from '../provider';
 import { type ErrorMatch, matchesError, updateNotSupported } from './errors';
+import { Patience } from './patience';
 import { toJson } from './properties';
 
-const MAX_TRIES = 40;
-const RETRY_DELAY_MS = 2000;
+/** How long a transient error is retried. IAM spreads a change in seconds, and CloudFront in minutes. */
+const TRANSIENT_MS = 5 * 60_000;
+const RETRY_DELAY_MS = 1000;
 
 /** What a step is done with when its function returns `T`. */
 type Result<T> = T extends void ? undefined : Exclude<T, Pending>;
+
+type Retried<T> = [
+  transient: ErrorMatch[],
+  checkpoint: Json | undefined,
+  call: (patience: Patience) => Promise<T | Pending>,
+];
 
 /**
  * Turns a function into a step, which is done with what the function returns, or pending if it returns `pending`.
  *
  * A `transient` error, such as a new role that a service cannot assume yet, also makes the step pending. A real mistake
- * can give the same error, so it is thrown after a minute or two. The checkpoint is the number of tries.
+ * can give the same error, so it is thrown once it has lasted five minutes.
  */
 export async function retrying<T>(
-  transient: ErrorMatch[],
-  checkpoint: Json | undefined,
-  call: () => Promise<T | Pending>,
+  ...given: [now: Context['now'], ...Retried<T>] | Retried<T>
 ): Promise<Step<Result<T>>> {
+  const [now, transient, checkpoint, call] = given.length === 4 ? given : [Date.now, ...given];
+  const patience = new Patience(now, checkpoint);
   try {
-    const result = await call();
+    const result = await call(patience);
     return isPending(result) ? result : done(result as Result<T>);
   } catch (error) {
-    const tries = typeof checkpoint === 'number' ? checkpoint : 0;
-    if (!matchesError(error, transient) || tries >= MAX_TRIES) throw error;
-    return pending(errorFields(error).message ?? '', RETRY_DELAY_MS, tries + 1);
+    if (!matchesError(error, transient) || patience.hasWaited(TRANSIENT_MS)) throw error;
+    return patience.wait(errorFields(error).message ?? '', RETRY_DELAY_MS);
   }
 }
 
@@ -37,33 +53,33 @@ function isPending(result: unknown): result is Pending {
 }
 
 /**
- * One part of a step, usually one call. It is told how often it has been retried, and returns `pending` to be run
+ * One part of a step, usually one call. It is told how long it has been retried, and returns `pending` to be run
  * again. `false` stands for a part that is not needed.
  */
-export type Substep = ((tries: number) => Promise<unknown>) | false;
+export type Substep = ((patience: Patience) => Promise<unknown>) | false;
 
 export interface RetryRules {
-  /** Errors that are retried for a minute or two, as by `retrying`. */
+  /** Errors that are retried for five minutes, as by `retrying`. */
   transient?: ErrorMatch[];
   /** Errors that say another change is under way. They are retried until the operation times out. */
   busy?: ErrorMatch[];
 }
 
 /**
- * Runs substeps in order, and resumes at the one that was pending. The checkpoint is its index and its tries, so the
+ * Runs substeps in order, and resumes at the one that was pending. The checkpoint is its index and its patience, so the
  * same request must give the same list. A crash may lose the checkpoint, so every substep must be safe to repeat.
  */
 export async function runSubsteps(
+  now: Context['now'],
   { transient = [], busy = [] }: RetryRules,
   checkpoint: Json | undefined,
   substeps: Substep[],
 ): Promise<Step<undefined>> {
-  const [first = 0, triesOfFirst = 0] = Array.isArray(checkpoint) ? checkpoint.map(Number) : [];
+  const [first = 0, ofFirst] = Array.isArray(checkpoint) ? checkpoint : [];
   for (const [index, substep] of substeps.entries()) {
-    if (index < first || !substep) continue;
-    const tries = index === first ? triesOfFirst : 0;
-    const step = await retrying(transient, tries, () =>
-      substep(tries).catch((error: unknown) => {
+    if (index < Number(first) || !substep) continue;
+    const step = await retrying(now, transient, index === first ? ofFirst : undefined, (patience) =>
+      substep(patience).catch((error: unknown) => {
         if (!matchesError(error, busy)) throw error;
         return pending(errorFields(error).message ?? '', RETRY_DELAY_MS);
       }),
@@ -75,23 +91,25 @@ export async function runSubsteps(
 
 /** `runSubsteps` with one more substep at the end, whose result is the step's. */
 export async function runSubstepsThen<T>(
+  now: Context['now'],
   retry: RetryRules,
   checkpoint: Json | undefined,
   substeps: Substep[],
   call: () => Promise<T>,
 ): Promise<Step<T>> {
   let result: T | undefined;
-  const step = await runSubsteps(retry, checkpoint, [...substeps, async () => void (result = await call())]);
+  const step = await runSubsteps(now, retry, checkpoint, [...substeps, async () => void (result = await call())]);
   return step.status === 'done' ? done(result as T) : step;
 }
 
 /** `runSubsteps` for a single substep, whose result is the step's. */
 export function runSubstep<T>(
+  now: Context['now'],
   retry: RetryRules,
   checkpoint: Json | undefined,
   call: () => Promise<T>,
 ): Promise<Step<T>> {
-  return runSubstepsThen(retry, checkpoint, [], call);
+  return runSubstepsThen(now, retry, checkpoint, [], call);
 }
 
 /**

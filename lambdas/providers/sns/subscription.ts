@@ -58,15 +58,15 @@ export const subscription: Provider<Properties> = {
   occupied: async (context, properties) =>
     (await confirmedArn(snsFor(context, properties.TopicArn), properties)) ? [slotOf(properties)] : [],
 
-  create: ({ aws }, { properties, checkpoint }) =>
-    retrying([NEW_ROLE], checkpoint, async () => {
+  create: ({ aws, now }, { properties, checkpoint }) =>
+    retrying(now, [NEW_ROLE], checkpoint, async () => {
       const sns = aws.client(SNSClient, properties.Region ?? regionOf(properties.TopicArn));
       return withIdAttribute('Arn', await subscribe(sns, properties));
     }),
 
   // Subscribe may have handed back the subscription of a resource that this one succeeds, with its attributes.
   complete: (context, request) =>
-    retrying([NEW_ROLE, NOT_VISIBLE_YET], request.checkpoint, () =>
+    retrying(context.now, [NEW_ROLE, NOT_VISIBLE_YET], request.checkpoint, () =>
       syncAttributes(context, request, request.properties),
     ),
 
@@ -75,7 +75,9 @@ export const subscription: Provider<Properties> = {
     if (Region !== undefined && Region !== regionOf(TopicArn)) {
       throw updateNotSupported("A subscription's Region", "Set it to the topic's region, or remove it.");
     }
-    return retrying([NEW_ROLE], request.checkpoint, () => syncAttributes(context, request, request.previous));
+    return retrying(context.now, [NEW_ROLE], request.checkpoint, () =>
+      syncAttributes(context, request, request.previous),
+    );
   },
 
   async delete(context, request) {

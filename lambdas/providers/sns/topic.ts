@@ -86,8 +86,8 @@ export const topic: Provider<Properties> = {
     return (await topicAttributes(sns, arn)) && { tags: () => tagsOf(sns, arn) };
   },
 
-  create: ({ aws }, { name, properties, tags, checkpoint }) =>
-    retrying(BUSY, checkpoint, async () => {
+  create: ({ aws, now }, { name, properties, tags, checkpoint }) =>
+    retrying(now, BUSY, checkpoint, async () => {
       const { FifoTopic, DataProtectionPolicy } = properties;
       const command = new CreateTopicCommand({
         Name: name,
@@ -98,13 +98,13 @@ export const topic: Provider<Properties> = {
       return madeOf(present((await aws.client(SNSClient).send(command)).TopicArn, 'topic ARN'));
     }),
 
-  complete: ({ aws }, { physicalId, properties, checkpoint }) =>
-    retrying([NEW_ROLE, 'NotFoundException'], checkpoint, async () => {
+  complete: ({ aws, now }, { physicalId, properties, checkpoint }) =>
+    retrying(now, [NEW_ROLE, 'NotFoundException'], checkpoint, async () => {
       await configure(aws.client(SNSClient), physicalId, {}, properties);
     }),
 
-  update: ({ aws }, request) =>
-    retrying([NEW_ROLE, ...BUSY], request.checkpoint, async () => {
+  update: ({ aws, now }, request) =>
+    retrying(now, [NEW_ROLE, ...BUSY], request.checkpoint, async () => {
       const sns = aws.client(SNSClient);
       const { physicalId: ResourceArn, previous, properties } = request;
       await setAttributes(sns, ResourceArn, changesOf(previous, properties));
@@ -121,8 +121,8 @@ export const topic: Provider<Properties> = {
       });
     }),
 
-  delete: ({ aws }, { physicalId: TopicArn, checkpoint }) =>
-    retrying(BUSY, checkpoint, async () => {
+  delete: ({ aws, now }, { physicalId: TopicArn, checkpoint }) =>
+    retrying(now, BUSY, checkpoint, async () => {
       await ignoring(NOT_FOUND, aws.client(SNSClient).send(new DeleteTopicCommand({ TopicArn }))).catch(explainArchive);
     }),
 

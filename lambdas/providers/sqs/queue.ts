@@ -89,8 +89,8 @@ export const queue: Provider<Properties> = {
 
   identify: ({ aws }, { physicalId }) => identityOf(aws.client(SQSClient), physicalId),
 
-  create: ({ aws, env }, { name, properties, tags, checkpoint }) =>
-    retrying(TRANSIENT, checkpoint, async () => {
+  create: ({ aws, env, now }, { name, properties, tags, checkpoint }) =>
+    retrying(now, TRANSIENT, checkpoint, async () => {
       // SQS refuses `FifoQueue: false`.
       const attributes = {
         ...declaredAttributes(RESETS, properties),
@@ -101,8 +101,8 @@ export const queue: Provider<Properties> = {
       return madeOf(present(QueueUrl, 'queue URL'), env);
     }),
 
-  update: ({ aws }, request) =>
-    retrying(TRANSIENT, request.checkpoint, async () => {
+  update: ({ aws, now }, request) =>
+    retrying(now, TRANSIENT, request.checkpoint, async () => {
       const sqs = aws.client(SQSClient);
       const QueueUrl = request.physicalId;
       const attributes = unlessEmpty(changesOf(request));

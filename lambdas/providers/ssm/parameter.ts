@@ -21,7 +21,6 @@ import {
   done,
   type Existing,
   type Made,
-  pending,
   type Provider,
   type Step,
   type Tags,
@@ -30,6 +29,7 @@ import {
 import { batched } from '../shared/batched';
 import { ignoring, updateNotSupported } from '../shared/errors';
 import { arnOf, idLike, isoTime, PLAIN } from '../shared/ids';
+import { Patience } from '../shared/patience';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
 import { oneOf, text, textMap } from '../shared/schema';
 import { changedAttributes } from '../shared/string-attributes';
@@ -53,7 +53,7 @@ type Properties = z.infer<typeof schema>;
 
 /** An overwrite keeps whatever it does not mention. */
 const RESETS = { Description: '', AllowedPattern: '', DataType: 'text', Policies: '[{}]' };
-const IMAGE_CHECK_TRIES = 60;
+const IMAGE_CHECK_MS = 10 * 60_000;
 
 export const parameter: Provider<Properties> = {
   type: 'AWS::SSM::Parameter',
@@ -134,12 +134,12 @@ async function write(ssm: SSMClient, request: UpdateRequest<Properties>): Promis
 }
 
 /** SSM checks an AMI id after it has answered, and drops the write without a word if the check fails. */
-async function imageAccepted({ aws }: Context, request: Existing<Properties>): Promise<Step<undefined>> {
+async function imageAccepted({ aws, now }: Context, request: Existing<Properties>): Promise<Step<undefined>> {
   const { physicalId, properties, checkpoint } = request;
   if (properties.DataType !== 'aws:ec2:image') return done();
   if ((await get(aws.client(SSMClient), physicalId))?.Value === properties.Value) return done();
-  const tries = typeof checkpoint === 'number' ? checkpoint : 0;
-  if (tries < IMAGE_CHECK_TRIES) return pending('SSM is checking the image', 2000, tries + 1);
+  const patience = new Patience(now, checkpoint);
+  if (!patience.hasWaited(IMAGE_CHECK_MS)) return patience.wait('SSM is checking the image', 2000);
   throw new CdkwaveError(
     'RESOURCE_FAILED',
     `SSM did not accept the value of ${physicalId}. Use the id of an image that is available in this account and region.`,

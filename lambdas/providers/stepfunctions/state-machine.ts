@@ -44,8 +44,8 @@ export const stateMachine: Provider<Properties> = {
 
   identify: ({ aws }, { physicalId }) => lookUp(aws, physicalId),
 
-  create: ({ aws }, { name, properties, tags, checkpoint }) =>
-    retrying(TRANSIENT, checkpoint, async () => {
+  create: ({ aws, now }, { name, properties, tags, checkpoint }) =>
+    retrying(now, TRANSIENT, checkpoint, async () => {
       const input = {
         ...settingsOf(properties),
         name,
@@ -57,8 +57,8 @@ export const stateMachine: Provider<Properties> = {
       return { physicalId: arn, attributes: attributesOf(arn), birthmark: isoTime(creationDate) };
     }),
 
-  update: ({ aws }, request) =>
-    retrying(TRANSIENT, request.checkpoint, async () => {
+  update: ({ aws, now }, request) =>
+    retrying(now, TRANSIENT, request.checkpoint, async () => {
       const sfn = aws.client(SFNClient);
       const { physicalId: arn } = request;
       await syncTags(request, {

@@ -51,7 +51,8 @@ export class ControlPlane extends Construct {
     const roles = new Roles(this, 'Roles', storage, logs, { topicArn, slackSecret: slack?.secret });
     const { callTimeoutSeconds, emulatorUrl, via, protect, approvalTimeout: approvalTimeoutSeconds } = options;
     const settings = { ...shared, callTimeoutSeconds, emulatorUrl, protect, approvalTimeoutSeconds, topicArn, slack };
-    const functions = lambdaFunctions(this, { roles, logs, settings, via });
+    const { iamSettleSeconds } = options;
+    const functions = lambdaFunctions(this, { roles, logs, settings: { ...settings, iamSettleSeconds }, via });
     const machines = stateMachines(this, functions, approvalTimeoutSeconds);
     const { sweep, sweepTime: time } = options;
     if (sweep !== 'off')

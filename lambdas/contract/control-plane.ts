@@ -53,6 +53,8 @@ export const settings = z.object({
   deployRoleArn: z.string().optional(),
   /** How long one AWS call may take. A wave that takes over from a dead one waits this out first. */
   callTimeoutSeconds: z.number(),
+  /** How long a change to a role or a policy takes to reach every service. Absent means the default. */
+  iamSettleSeconds: z.number().optional(),
   /** Set on the emulator: its own address, which `AWS_ENDPOINT_URL` is not when a proxy stands between. */
   emulatorUrl: z.string().optional(),
   protect: z.array(protection).optional(),
@@ -66,6 +68,9 @@ export type Settings = z.infer<typeof settings>;
 /** No run lasts longer, and the runs bucket keeps its objects well past it. */
 export const LONGEST_RUN_DAYS = 7;
 export const RUNS_KEPT_DAYS = 30;
+
+/** IAM gives no figure. A new policy has been seen to take up to 12 s to reach S3. */
+export const DEFAULT_IAM_SETTLE_SECONDS = 15;
 
 export const DEFAULT_APPROVAL_TIMEOUT_SECONDS = 86_400;
 /** A run keeps its last day for the work, or for rolling it back. */

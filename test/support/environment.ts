@@ -2,6 +2,8 @@
 for (const name of Object.keys(process.env)) {
   if (/^(AWS_|CDKWAVE_|CDKD_|GITHUB_STEP_SUMMARY$)/.test(name)) delete process.env[name];
 }
+// Nothing here uses TLS, and loading certificates would triple the time that each Node process takes to start.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 Object.assign(process.env, {
   AWS_ACCESS_KEY_ID: 'test',
@@ -14,5 +16,7 @@ Object.assign(process.env, {
   AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
   CDK_DISABLE_CLI_TELEMETRY: 'true',
   CDK_NOTICES: 'false',
+  // The CDK's own template validator takes two thirds of a synthesis.
+  CDK_VALIDATION: 'false',
   POWERTOOLS_LOG_LEVEL: 'SILENT',
 });

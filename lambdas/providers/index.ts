@@ -2,7 +2,9 @@ import type { Settings } from '../contract/control-plane';
 import { providers as acm } from './acm';
 import { providers as apigateway } from './apigateway';
 import { providers as apigatewayv2 } from './apigatewayv2';
+import { providers as appsync } from './appsync';
 import { cloudControl } from './cloud-control';
+import { providers as cloudformation } from './cloudformation';
 import { providers as cloudfront } from './cloudfront';
 import { providers as cloudwatch } from './cloudwatch';
 import { providers as cognito } from './cognito';
@@ -10,6 +12,7 @@ import { customResources } from './custom-resource';
 import { providers as dynamodb } from './dynamodb';
 import { providers as ec2 } from './ec2';
 import { providers as ecr } from './ecr';
+import { providers as elasticloadbalancingv2 } from './elasticloadbalancingv2';
 import { providers as events } from './events';
 import { providers as iam } from './iam';
 import { providers as kms } from './kms';
@@ -30,12 +33,15 @@ export const directProviders: Provider[] = [
   acm,
   apigateway,
   apigatewayv2,
+  appsync,
+  cloudformation,
   cloudfront,
   cloudwatch,
   cognito,
   dynamodb,
   ec2,
   ecr,
+  elasticloadbalancingv2,
   events,
   iam,
   kms,

@@ -4,7 +4,9 @@ import { gatewayAttachment } from './gateway-attachment';
 import { instance } from './instance';
 import { internetGateway } from './internet-gateway';
 import { natGateway } from './nat-gateway';
+import { networkAclEntry } from './network-acl-entry';
 import { route } from './route';
+import { routePropagation } from './route-propagation';
 import { routeTable } from './route-table';
 import { routeTableAssociation } from './route-table-association';
 import { securityGroup } from './security-group';
@@ -18,6 +20,8 @@ export const providers: Provider[] = [
   routeTable,
   route,
   routeTableAssociation,
+  routePropagation,
+  networkAclEntry,
   internetGateway,
   gatewayAttachment,
   eip,

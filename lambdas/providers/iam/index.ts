@@ -5,5 +5,14 @@ import { managedPolicy } from './managed-policy';
 import { policy } from './policy';
 import { role } from './role';
 import { user } from './user';
+import { userToGroupAddition } from './user-to-group-addition';
 
-export const providers: Provider[] = [role, policy, managedPolicy, user, accessKey, instanceProfile];
+export const providers: Provider[] = [
+  role,
+  policy,
+  managedPolicy,
+  user,
+  userToGroupAddition,
+  accessKey,
+  instanceProfile,
+];

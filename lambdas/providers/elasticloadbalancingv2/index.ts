@@ -1,0 +1,4 @@
+import type { Provider } from '../provider';
+import { listenerCertificate } from './listener-certificate';
+
+export const providers: Provider[] = [listenerCertificate];

@@ -20,10 +20,22 @@ const from =
 const byName: Rule = async (request, context, provider) =>
   provider.find?.(context, { ...request, name: request.physicalId.split(/[|/]/).at(-1) ?? '' });
 
+/** The id of the hosted zone, before the rest. */
+const inZone =
+  (rest: (request: Request) => string): Rule =>
+  async (request, { aws }) => {
+    const [name] = stringsIn(request.properties.HostedZoneName);
+    const zones = name === undefined ? [] : await zonesNamed(aws.client(Route53Client), name);
+    const [zone = zones.length === 1 ? zones[0]?.Id : undefined] = stringsIn(request.properties.HostedZoneId);
+    return zone === undefined ? undefined : { physicalId: `${bareId(zone)}|${rest(request)}` };
+  };
+
 /** The direct providers' types whose id in state is not the one that CloudFormation shows. */
 const RULES: Record<string, Rule> = {
   'AWS::ApiGateway::Account': () => ({ physicalId: 'ApiGatewayAccount' }),
   'AWS::ApiGateway::Method': from('RestApiId', 'ResourceId', 'HttpMethod'),
+  'AWS::AppSync::ApiKey': byName,
+  'AWS::AppSync::GraphQLSchema': from('ApiId'),
   'AWS::EC2::EIP': async ({ physicalId }, { aws }) => {
     const Filters = [
       {
@@ -34,6 +46,10 @@ const RULES: Record<string, Rule> = {
     const [address] = (await aws.client(EC2Client).send(new DescribeAddressesCommand({ Filters }))).Addresses ?? [];
     return address && { physicalId: `${address.PublicIp}|${address.AllocationId}` };
   },
+  'AWS::EC2::NetworkAclEntry': ({ physicalId: ref, properties: { NetworkAclId, RuleNumber, Egress = false } }) => ({
+    physicalId: ([NetworkAclId, RuleNumber, Egress] as (string | number | boolean)[]).join('|'),
+    ref,
+  }),
   'AWS::EC2::Route': from(
     'RouteTableId',
     'DestinationCidrBlock',
@@ -48,17 +64,12 @@ const RULES: Record<string, Rule> = {
     ref,
   }),
   'AWS::EC2::VPCGatewayAttachment': from('InternetGatewayId', 'VpnGatewayId', 'VpcId'),
+  'AWS::EC2::VPNGatewayRoutePropagation': from('VpnGatewayId'),
   'AWS::Events::Rule': byName,
   'AWS::IAM::Policy': from('PolicyName'),
   'AWS::Lambda::EventInvokeConfig': from('FunctionName', 'Qualifier'),
-  'AWS::Route53::RecordSet': async (request, { aws }) => {
-    const [name] = stringsIn(request.properties.HostedZoneName);
-    const zones = name === undefined ? [] : await zonesNamed(aws.client(Route53Client), name);
-    const [zone = zones.length === 1 ? zones[0]?.Id : undefined] = stringsIn(request.properties.HostedZoneId);
-    return zone === undefined
-      ? undefined
-      : { physicalId: `${bareId(zone)}|${from('Name', 'Type')(request).physicalId}` };
-  },
+  'AWS::Route53::RecordSet': inZone((request) => from('Name', 'Type')(request).physicalId),
+  'AWS::Route53::RecordSetGroup': inZone(({ physicalId }) => physicalId.replace(/^.*\|/, '')),
   'AWS::S3::BucketPolicy': from('Bucket'),
   'AWS::Scheduler::Schedule': byName,
   'AWS::SNS::TopicPolicy': from('Topics'),

@@ -52,7 +52,7 @@ describe.each(directProviders)('$type', (provider) => {
   const paths = schemaPaths(described);
 
   test('takes only properties that the service spec has, and refuses others at every depth', () => {
-    expect(paths).not.toEqual([]);
+    expect(paths.length > 0).toBe(Object.keys(properties).length > 0);
     expect(paths.filter((path) => !specHas({ properties }, path)).map((path) => path.join('.'))).toEqual([]);
     expect(objectsIn(described).filter((each) => each.additionalProperties !== false)).toEqual([]);
     expect(schema.safeParse({ Unknown: 1 }).error!.issues).toContainEqual(

@@ -137,16 +137,17 @@ test.each([
     InstanceProfile: { Roles },
   } as any);
   iam.on(Delete).rejects(refusal('DeleteConflictException'));
-  await expect(ours(type, 'id', properties).delete()).rejects.toThrow(`it still has: ${names}.`);
+  const id = type === 'IAM::ManagedPolicy' ? 'arn:aws:iam::000000000000:policy/app' : 'app';
+  await expect(ours(type, id, properties).delete()).rejects.toThrow(`it still has: ${names}.`);
   expect(new Set(writesOf(iam).map(([name]) => `${name}Command`))).toEqual(new Set([Delete.name]));
 });
 
 describe('a DNS record', () => {
-  const key = { HostedZoneId: 'Z1', Name: 'a.example', Type: 'A' as const };
+  const key = { Name: 'a.example', Type: 'A' as const };
   const values = (...all: string[]) => ({ ResourceRecords: all.map((Value) => ({ Value })) });
   function deleting(declared: object, live: object) {
     route53.resolves({ ResourceRecordSets: [{ ...key, ...live }], ChangeInfo: { Id: 'C1' } } as any);
-    return ours('Route53::RecordSet', 'Z1|a.example|A', { ...key, ...declared }).delete();
+    return ours('Route53::RecordSet', 'Z1|a.example|A', { HostedZoneId: 'Z1', ...key, ...declared }).delete();
   }
 
   test('with none of our values is left', async () => {
@@ -158,7 +159,7 @@ describe('a DNS record', () => {
     [{ ResourceRecords: ['2001:DB8:0:0::1'] }, values('2001:db8::1', '2001:db8::2')],
     [
       { AliasTarget: { DNSName: 'LB.example', HostedZoneId: 'Z2' } },
-      { AliasTarget: { DNSName: 'dualstack.lb.example.' } },
+      { AliasTarget: { DNSName: 'dualstack.lb.example.', HostedZoneId: 'Z2', EvaluateTargetHealth: false } },
     ],
   ])('%j is recognised however Route 53 spells it', async (declared, live) => {
     await deleting(declared, live);

@@ -4,6 +4,9 @@ import { environmentOf } from '../../lambdas/contract/environment';
 import type { JsonObject } from '../../lambdas/contract/json';
 import type { Context, Made, Provider, Step } from '../../lambdas/providers/provider';
 import { fromTagList } from '../../lambdas/providers/shared/tags';
+import { recordRequests } from './requests/record';
+
+recordRequests();
 
 export const env = environmentOf('000000000000', 'us-east-1');
 

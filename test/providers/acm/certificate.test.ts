@@ -15,6 +15,7 @@ import { certificate } from '../../../lambdas/providers/acm/certificate';
 import { inputsOf, refusal } from '../../support/mocked-calls';
 import { Driven } from '../../support/provider';
 
+const ARN = 'arn:aws:acm:us-east-1:000000000000:certificate/1';
 const acm = mockClient(ACMClient);
 const route53 = mockClient(Route53Client);
 const cloudFront = mockClient(CloudFrontClient);
@@ -36,7 +37,7 @@ function shownAs(...details: object[]) {
 }
 
 beforeEach(() => {
-  acm.reset().resolves({ CertificateArn: 'arn:certificate' } as any);
+  acm.reset().resolves({ CertificateArn: ARN } as any);
   route53.reset().resolves({ ChangeInfo: { Id: 'C1' } } as any);
   cloudFront.reset();
 });
@@ -81,7 +82,7 @@ describe('the delete of a certificate that is in use', () => {
     ['arn:aws:elasticloadbalancing:us-east-1:000000000000:loadbalancer/web', 11],
   ])('by %s fails after %d tries, and names it', async (user, tries) => {
     acm.on(DeleteCertificateCommand).rejects(inUse);
-    cloudFront.resolves({ DistributionConfig: { ViewerCertificate: { ACMCertificateArn: 'arn:certificate' } } } as any);
+    cloudFront.resolves({ DistributionConfig: { ViewerCertificate: { ACMCertificateArn: ARN } } } as any);
     await expect((await usedBy(user)).delete()).rejects.toThrow(`InUseBy: ${user}`);
     expect(deletes()).toBe(tries);
   });

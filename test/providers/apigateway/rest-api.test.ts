@@ -186,7 +186,9 @@ describe('an authorizer', () => {
   const properties = { RestApiId: 'api', Name: 'one', Type: 'COGNITO_USER_POOLS', ProviderARNs: ['old'] };
 
   test('gains its new pool before it loses the old one', async () => {
-    gateway.on(sdk.GetAuthorizerCommand).resolves({ name: 'one', type: 'COGNITO_USER_POOLS', providerARNs: ['old'] });
+    gateway
+      .on(sdk.GetAuthorizerCommand)
+      .resolves({ id: 'id', name: 'one', type: 'COGNITO_USER_POOLS', providerARNs: ['old'] });
     await existing(authorizer, 'id', properties).update({ ...properties, ProviderARNs: ['new'] });
     expect(patches(sdk.UpdateAuthorizerCommand)).toEqual(['add /providerARNs new', 'remove /providerARNs old']);
   });

@@ -6,23 +6,28 @@ import { callsOf, inputsOf, refusal } from '../../support/mocked-calls';
 import { Driven } from '../../support/provider';
 import { existing } from '../writes';
 
+const POOL = 'us-east-1_Pool1';
 const cognito = mockClient(sdk.CognitoIdentityProviderClient);
 beforeEach(() => cognito.reset().onAnyCommand().resolves({}));
 
 function pool(properties: any, live: sdk.UserPoolType = {}) {
   cognito.on(sdk.DescribeUserPoolCommand).resolves({ UserPool: { Name: 'pool', ...live } });
-  return existing(userPool, 'id', properties);
+  return existing(userPool, POOL, properties);
 }
 const writes = () => callsOf(cognito).filter((name) => !name.startsWith('Describe'));
 
 describe('a user pool', () => {
-  const bySms = { MfaConfiguration: 'ON', EnabledMfas: ['SMS_MFA'], SmsConfiguration: { SnsCallerArn: 'role' } };
+  const bySms = {
+    MfaConfiguration: 'ON',
+    EnabledMfas: ['SMS_MFA'],
+    SmsConfiguration: { SnsCallerArn: 'arn:aws:iam::000000000000:role/app' },
+  };
 
   test('waits for its SMS role, and gets its MFA once it exists', async () => {
     cognito
       .on(sdk.CreateUserPoolCommand)
       .rejectsOnce(refusal('InvalidSmsRoleTrustRelationshipException'))
-      .resolves({ UserPool: { Id: 'id' } });
+      .resolves({ UserPool: { Id: POOL } });
     await new Driven(userPool, bySms).create();
     expect(inputsOf(cognito, sdk.CreateUserPoolCommand)[1].MfaConfiguration).toBeUndefined();
     expect(inputsOf(cognito, sdk.SetUserPoolMfaConfigCommand)).toMatchObject([
@@ -36,7 +41,7 @@ describe('a user pool', () => {
     expect(inputsOf(cognito, sdk.UpdateUserPoolCommand)).toEqual([
       {
         ...live,
-        UserPoolId: 'id',
+        UserPoolId: POOL,
         PoolName: 'pool',
         DeletionProtection: 'ACTIVE',
         SmsConfiguration: bySms.SmsConfiguration,
@@ -87,7 +92,7 @@ describe('a user pool', () => {
 
 describe('a client', () => {
   const UserPoolClient = { ClientId: 'id', ClientName: 'web', ClientSecret: 'hidden' };
-  const properties = { UserPoolId: 'pool', GenerateSecret: true, CallbackURLs: ['https://example.com'] };
+  const properties = { UserPoolId: POOL, GenerateSecret: true, CallbackURLs: ['https://example.com'] };
   beforeEach(() => {
     cognito.on(sdk.CreateUserPoolClientCommand).resolves({ UserPoolClient });
     cognito.on(sdk.DescribeUserPoolClientCommand).resolves({ UserPoolClient });

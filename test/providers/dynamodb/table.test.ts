@@ -10,12 +10,17 @@ beforeEach(() => void dynamodb.reset().resolves({}));
 
 const key = (AttributeName: string) => [{ AttributeName, KeyType: 'HASH' }];
 const attribute = (AttributeName: string, AttributeType = 'S') => ({ AttributeName, AttributeType });
-const index = (name: string) => ({ IndexName: name, KeySchema: key(name), Projection: { ProjectionType: 'ALL' } });
+const index = (name: string) => ({
+  IndexName: `by-${name}`,
+  KeySchema: key(name),
+  Projection: { ProjectionType: 'ALL' },
+});
 const units = (count: number) => ({ ReadCapacityUnits: count, WriteCapacityUnits: count });
 const plain = { KeySchema: key('id'), AttributeDefinitions: ['id', 'a', 'b', 'c'].map((name) => attribute(name)) };
 const active = (more = {}): any => ({
   Table: { ...plain, TableName: 't', TableArn: 'arn', TableStatus: 'ACTIVE', ...more },
 });
+const StreamArn = 'arn:aws:kinesis:us-east-1:000000000000:stream/changes';
 const onDemand = { BillingModeSummary: { BillingMode: 'PAY_PER_REQUEST' } };
 
 function existing(properties: object, live = {}) {
@@ -70,7 +75,7 @@ test.each([
     indexes = indexes.filter((one) => one.IndexStatus !== 'DELETING').map((one) => ({ ...one, IndexStatus: 'ACTIVE' }));
     step = await table.update(thing.context, { ...request, checkpoint: remembers ? step.checkpoint : undefined });
   }
-  expect(reasons).toEqual(['Index a is DELETING', 'Index b is CREATING', 'Index c is CREATING']);
+  expect(reasons).toEqual(['Index by-a is DELETING', 'Index by-b is CREATING', 'Index by-c is CREATING']);
   expect(writesOf(dynamodb)).toHaveLength(3);
 });
 
@@ -115,7 +120,7 @@ test.each<[string, object, object, object, object[]]>([
     [
       {
         GlobalSecondaryIndexUpdates: [
-          { Update: { IndexName: 'a', OnDemandThroughput: { MaxReadRequestUnits: -1, MaxWriteRequestUnits: -1 } } },
+          { Update: { IndexName: 'by-a', OnDemandThroughput: { MaxReadRequestUnits: -1, MaxWriteRequestUnits: -1 } } },
         ],
       },
     ],
@@ -141,10 +146,10 @@ test("failed states are errors with DynamoDB's reason", async () => {
   );
   dynamodb.on(sdk.DescribeKinesisStreamingDestinationCommand).resolves({
     KinesisDataStreamDestinations: [
-      { StreamArn: 's', DestinationStatus: 'ENABLE_FAILED', DestinationStatusDescription: 'no such stream' },
+      { StreamArn, DestinationStatus: 'ENABLE_FAILED', DestinationStatusDescription: 'no such stream' },
     ],
   });
-  await expect(existing({}).update({ ...plain, KinesisStreamSpecification: { StreamArn: 's' } })).rejects.toThrow(
+  await expect(existing({}).update({ ...plain, KinesisStreamSpecification: { StreamArn } })).rejects.toThrow(
     'no such stream',
   );
   dynamodb

@@ -9,9 +9,9 @@ test('a repository with images is deleted only with EmptyOnDelete', async () => 
   const ecr = mockClient(ECRClient);
   ecr.on(DeleteRepositoryCommand).rejects(refusal('RepositoryNotEmptyException'));
   ecr.on(DeleteRepositoryCommand, { force: true }).resolves({});
-  await expect(existing(repository, 'r', {}).delete()).rejects.toThrow(/still holds images.*emptyOnDelete/);
-  await expect(existing(repository, 'r', { EmptyOnDelete: 'false' }).delete()).rejects.toThrow(/still holds/);
-  await expect(existing(repository, 'r', { EmptyOnDelete: true }).delete()).resolves.toBeUndefined();
+  await expect(existing(repository, 'images', {}).delete()).rejects.toThrow(/still holds images.*emptyOnDelete/);
+  await expect(existing(repository, 'images', { EmptyOnDelete: 'false' }).delete()).rejects.toThrow(/still holds/);
+  await expect(existing(repository, 'images', { EmptyOnDelete: true }).delete()).resolves.toBeUndefined();
 });
 
 test('a generated name has no capitals and no double hyphen', () => {

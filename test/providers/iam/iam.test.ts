@@ -22,7 +22,7 @@ test('a role waits for a new principal, and its policies wait for the role', asy
     .rejectsOnce(refusal('MalformedPolicyDocumentException', 'Invalid principal in policy'))
     .resolves(made);
   iam.on(sdk.AttachRolePolicyCommand).rejectsOnce(refusal('NoSuchEntityException')).resolves({});
-  await new Driven(role, { ...plain, ManagedPolicyArns: ['managed'] }).create();
+  await new Driven(role, { ...plain, ManagedPolicyArns: ['arn:aws:iam::aws:policy/ReadOnlyAccess'] }).create();
   expect(calls()).toEqual(['CreateRole', 'CreateRole', 'AttachRolePolicy', 'AttachRolePolicy']);
 });
 

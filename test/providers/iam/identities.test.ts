@@ -8,14 +8,15 @@ import { Driven } from '../../support/provider';
 import { allow } from '../life-cycle-tools';
 import { existing, writesOf } from '../writes';
 
+const POLICY = 'arn:aws:iam::000000000000:policy/app';
 const iam = mockClient(sdk.IAMClient);
 beforeEach(() => iam.reset().resolves({}));
 
 test('a full managed policy drops its oldest spare version, and no holder gets a document not meant for it', async () => {
   const Versions = [10, 9, 8, 7, 2].map((number) => ({ VersionId: `v${number}`, IsDefaultVersion: number === 2 }));
   iam.on(sdk.ListPolicyVersionsCommand).resolves({ Versions });
-  iam.on(sdk.GetPolicyCommand).resolves({ Policy: { Arn: 'arn', DefaultVersionId: 'v11' } });
-  const thing = existing(managedPolicy, 'arn', { PolicyDocument: allow('a:Old'), Roles: ['leaves', 'stays'] });
+  iam.on(sdk.GetPolicyCommand).resolves({ Policy: { Arn: POLICY, DefaultVersionId: 'v11' } });
+  const thing = existing(managedPolicy, POLICY, { PolicyDocument: allow('a:Old'), Roles: ['leaves', 'stays'] });
   await thing.update({ PolicyDocument: allow('a:New'), Roles: ['stays', 'joins'] });
   expect(writesOf(iam)).toMatchObject([
     ['DetachRolePolicy', { RoleName: 'leaves' }],

@@ -8,6 +8,7 @@ import { Driven } from '../../support/provider';
 import { callsOf, refusal } from '../../support/mocked-calls';
 import { writesOf } from '../writes';
 
+const UUID = '11111111-2222-4333-8444-555555555555';
 const lambda = mockClient(sdk.LambdaClient);
 mockClient(EC2Client).resolves({});
 const calls = () => callsOf(lambda);
@@ -17,7 +18,7 @@ const state = (Configuration: sdk.FunctionConfiguration) => ({ Configuration });
 beforeEach(() => {
   lambda.reset().resolves({});
   lambda.on(sdk.GetFunctionCommand).resolves(state({ State: 'Active' }));
-  lambda.on(sdk.CreateEventSourceMappingCommand).resolves({ UUID: 'id' });
+  lambda.on(sdk.CreateEventSourceMappingCommand).resolves({ UUID });
   lambda.on(sdk.GetEventSourceMappingCommand).resolves({ State: 'Enabled' });
 });
 
@@ -28,7 +29,7 @@ async function existing(provider: any, properties: any) {
 }
 
 describe('a function', () => {
-  const plain = { Role: 'role', PackageType: 'Image', Code: { ImageUri: 'image:1' } };
+  const plain = { Role: 'arn:aws:iam::000000000000:role/app', PackageType: 'Image', Code: { ImageUri: 'image:1' } };
 
   test.each([
     'The role defined for the function cannot be assumed by Lambda.',
@@ -69,13 +70,13 @@ describe('a function', () => {
   });
 
   test('resets removed properties, and removed fields of those that stay', async () => {
-    const network = { SubnetIds: ['s'], SecurityGroupIds: ['g'] };
+    const network = { SubnetIds: ['subnet-1'], SecurityGroupIds: ['sg-1'] };
     const thing = await existing(lambdaFunction, {
       ...plain,
       VpcConfig: { ...network, Ipv6AllowedForDualStack: true },
       ImageConfig: { Command: ['run'] },
-      Layers: ['layer'],
-      CodeSigningConfigArn: 'signing',
+      Layers: ['arn:aws:lambda:us-east-1:000000000000:layer:tools:1'],
+      CodeSigningConfigArn: 'arn:aws:lambda:us-east-1:000000000000:code-signing-config:csc-0123456789abcdef0',
       RuntimeManagementConfig: { UpdateRuntimeOn: 'FunctionUpdate' },
     });
     await thing.update({ ...plain, VpcConfig: network });
@@ -108,13 +109,16 @@ test('a permission waits for another change to its function', async () => {
 });
 
 describe('a mapping', () => {
-  const on = (service: string) => ({ FunctionName: 'f', EventSourceArn: `arn:aws:${service}:us-east-1:0:source` });
+  const on = (service: string) => ({
+    FunctionName: 'f',
+    EventSourceArn: `arn:aws:${service}:us-east-1:000000000000:source`,
+  });
 
   test.each([
     'The function execution role does not have permissions to call ReceiveMessage on SQS',
     'Cannot access stream s. Please ensure the role can perform the GetRecords Actions on your stream in IAM.',
   ])('waits out "%s", and then waits to be enabled', async (message) => {
-    lambda.on(sdk.CreateEventSourceMappingCommand).rejectsOnce(invalid(message)).resolves({ UUID: 'id' });
+    lambda.on(sdk.CreateEventSourceMappingCommand).rejectsOnce(invalid(message)).resolves({ UUID });
     lambda.on(sdk.GetEventSourceMappingCommand).resolvesOnce({ State: 'Creating' }).resolves({ State: 'Enabled' });
     await new Driven(eventSourceMapping, on('sqs')).create();
     expect(calls()).toEqual([...Array(2).fill('CreateEventSourceMapping'), ...Array(2).fill('GetEventSourceMapping')]);
@@ -135,7 +139,7 @@ describe('a mapping', () => {
     });
     lambda.on(sdk.GetEventSourceMappingCommand).resolves({ State: 'Enabled', BatchSize: 5 });
     await thing.update(on('kinesis'));
-    expect(writesOf(lambda)).toEqual([['UpdateEventSourceMapping', { UUID: 'id', BatchSize: 100 }]]);
+    expect(writesOf(lambda)).toEqual([['UpdateEventSourceMapping', { UUID, BatchSize: 100 }]]);
   });
 
   test("refuses to go back to Kafka's default window", async () => {

@@ -36,7 +36,7 @@ describe('Lambda', () => {
       Timeout: 20,
       MemorySize: 256,
       Architectures: ['arm64'],
-      Environment: { Variables: { A: '1' } },
+      Environment: { Variables: { MODE: '1' } },
       TracingConfig: { Mode: 'Active' },
       EphemeralStorage: { Size: 1024 },
       DeadLetterConfig: { TargetArn: await queue('dead') },

@@ -11,12 +11,14 @@ test("a schedule waits for its role, and gives an ECS target's parameters the AP
     'The execution role you provide must allow AWS EventBridge Scheduler to assume the role.',
   );
   scheduler.on(CreateScheduleCommand).rejectsOnce(early).resolves({});
+  const TaskDefinitionArn = 'arn:aws:ecs:us-east-1:000000000000:task-definition/job:1';
   const EcsParameters = {
+    TaskDefinitionArn,
     NetworkConfiguration: { AwsvpcConfiguration: { Subnets: ['subnet-1'] } },
     PlacementStrategy: [{ Type: 'spread', Field: 'host' }],
     Tags: [{ Type: 'batch' }],
   };
-  const Target = { Arn: 'cluster', RoleArn: 'role', EcsParameters };
+  const Target = { Arn: 'cluster', RoleArn: 'arn:aws:iam::000000000000:role/app', EcsParameters };
   const thing = await new Driven(schedule, {
     ScheduleExpression: 'rate(1 day)',
     FlexibleTimeWindow: { Mode: 'OFF' },
@@ -24,6 +26,7 @@ test("a schedule waits for its role, and gives an ECS target's parameters the AP
   }).create();
   const [, sent] = inputsOf(scheduler, CreateScheduleCommand);
   expect(sent.Target.EcsParameters).toEqual({
+    TaskDefinitionArn,
     NetworkConfiguration: { awsvpcConfiguration: { Subnets: ['subnet-1'] } },
     PlacementStrategy: [{ type: 'spread', field: 'host' }],
     Tags: [{ Type: 'batch' }],

@@ -4,6 +4,7 @@ const shared = {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
   testEnvironment: '<rootDir>/test/support/jest/sandbox.js',
   setupFiles: ['<rootDir>/test/support/environment.ts'],
+  setupFilesAfterEnv: ['<rootDir>/test/support/requests/set-up.ts'],
   modulePathIgnorePatterns: ['<rootDir>/dist/', '/cdk\\.out/'],
 };
 const inProcess = { ...shared, setupFiles: [...shared.setupFiles, '<rootDir>/test/support/jest/no-emulator.ts'] };
@@ -15,6 +16,8 @@ module.exports = {
   workerIdleMemoryLimit: '1500MB',
   // A worker with nothing left open still needs over a second to free a large heap, and jest's default is half of one.
   workerGracefulExitTimeout: 10_000,
+  // The second needs Python, so `npm run test:unit` leaves it out.
+  reporters: ['default', '<rootDir>/test/support/requests/reporter.js'],
   testSequencer: '<rootDir>/test/support/jest/sequencer.js',
   projects: [
     {

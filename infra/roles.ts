@@ -5,7 +5,18 @@ import { Construct } from 'constructs';
 import { runKeys, StateKeys } from '../lambdas/contract/keys';
 import type { LambdaName } from '../lambdas/contract/tasks';
 import { Arns, rolePath, LAMBDAS, MACHINES, type PerLambda } from './names';
-import { allow, allowListing, allowObjects, allowSealing, allowUnsealing, deny, READ, WRITE } from './statements';
+import {
+  allow,
+  allowListing,
+  allowObjects,
+  allowSealing,
+  allowUnsealing,
+  allowWaking,
+  deny,
+  denyUnsealing,
+  READ,
+  WRITE,
+} from './statements';
 import { APPROVER, DECISIONS, QUESTIONS, RESPONSES, RUNS, SELF, type Storage, TOKENS, UPLOADS } from './storage';
 
 /** What notices go through. */
@@ -37,7 +48,7 @@ export class Roles extends Construct {
       ...this.bothBuckets(),
       ...this.tidying(),
       allow(['states:DescribeExecution'], executions),
-      allow(['states:SendTaskSuccess', 'states:SendTaskFailure'], [this.arns.machine('stack')]),
+      allowWaking('Success', 'Failure'),
       allow(['sns:Publish'], [outlets.topicArn]),
       ...this.readingSlackSecret(),
     ]);
@@ -53,14 +64,18 @@ export class Roles extends Construct {
 
     const scrub = this.functionRole('scrub', this.scrubbing());
 
-    const wave = this.functionRole('wave', [...this.bothBuckets(), allowSealing(key), allowUnsealing(key)]);
+    const wave = this.functionRole('wave', [...this.bothBuckets(), allowSealing(key), ...allowUnsealing(key)]);
 
     this.deploy = new iam.Role(this, 'deploy', {
       description: 'Makes, changes and deletes the resources of the stacks that cdkwave deploys.',
       path: rolePath(this),
       assumedBy: new iam.ArnPrincipal(wave.roleArn),
       managedPolicies: [iam.ManagedPolicy.fromAwsManagedPolicyName('AdministratorAccess')],
-      inlinePolicies: { NotTheControlPlane: new iam.PolicyDocument({ statements: [deny(['*'], this.ownArns())] }) },
+      inlinePolicies: {
+        NotTheControlPlane: new iam.PolicyDocument({
+          statements: [deny(['*'], this.ownArns()), ...denyUnsealing(key)],
+        }),
+      },
     });
     wave.addToPolicy(allow(['sts:AssumeRole'], [this.deploy.roleArn]));
 
@@ -92,7 +107,7 @@ export class Roles extends Construct {
       allowObjects(READ, runs, [`${QUESTIONS}*`, `${DECISIONS}*`, `${TOKENS}*`]),
       allowObjects(['s3:PutObject'], runs, [`${DECISIONS}*`]),
       allow(['states:DescribeExecution'], [this.arns.executions('stack')]),
-      allow(['states:SendTaskSuccess'], [this.arns.machine('stack')]),
+      allowWaking('Success'),
     ];
   }
 
@@ -152,7 +167,7 @@ export class Roles extends Construct {
         keys.template(anyStack, '*'),
       ]),
       allowSealing(key),
-      allowUnsealing(key),
+      ...allowUnsealing(key),
     ];
   }
 
@@ -177,7 +192,7 @@ export class Roles extends Construct {
         [UPLOADS, QUESTIONS, RESPONSES].map((folder) => `${folder}*`),
       ),
       allowSealing(key),
-      allowUnsealing(key),
+      ...allowUnsealing(key),
       allow(['secretsmanager:GetSecretValue', 'secretsmanager:ListSecretVersionIds'], ['*']),
       allow(['ssm:GetParameter', 'ssm:GetParameterHistory'], ['*']),
       allow(['kms:Decrypt'], ['*'], { StringLike: { 'kms:ViaService': ['secretsmanager.*', 'ssm.*'] } }),

@@ -1,3 +1,4 @@
+import { Stack } from 'aws-cdk-lib';
 import { Effect, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
@@ -32,6 +33,25 @@ export function allowSealing(key: IKey): PolicyStatement {
   return allow(['kms:GenerateDataKey'], [key.keyArn]);
 }
 
-export function allowUnsealing(key: IKey): PolicyStatement {
-  return allow(['kms:Decrypt'], [key.keyArn]);
+/** What `store/vault.ts` sends with each data key. It tells ours from all else that a key protects. */
+const SEALED = { StringEquals: { 'kms:EncryptionContext:cdkwave': 'sealed' } };
+
+/** A control plane that is installed over an old bucket finds values there that an earlier one's key sealed. */
+function everyKeyBeside(key: IKey): string[] {
+  return [Stack.of(key).formatArn({ service: 'kms', resource: 'key/*' })];
+}
+
+export function allowUnsealing(key: IKey): PolicyStatement[] {
+  return [allow(['kms:Decrypt'], [key.keyArn]), allow(['kms:Decrypt'], everyKeyBeside(key), SEALED)];
+}
+
+export function denyUnsealing(key: IKey): PolicyStatement[] {
+  const actions = ['kms:Decrypt', 'kms:ReEncryptFrom'];
+  return [deny(actions, [key.keyArn]), deny(actions, everyKeyBeside(key), SEALED)];
+}
+
+/** IAM has no resource type for these calls. A task token wakes a run and approves nothing, so "*" gives nothing away. */
+export function allowWaking(...outcomes: ('Success' | 'Failure')[]): PolicyStatement {
+  const actions = outcomes.map((outcome) => `states:SendTask${outcome}`);
+  return allow(actions, ['*']);
 }

@@ -12,6 +12,8 @@ export function register(program: Command, handle: Handle): void {
     .description('start the emulator in the background, and install the control plane on it')
     .option('--port <number>', `the port on 127.0.0.1 (default: ${DEFAULT_PORT})`, parsePort)
     .option('--via <url>', "send the Lambdas' AWS calls through this proxy", parseVia)
+    .option('--enforce-iam', 'run each function as its role, and deny the calls that its policies do not allow')
+    .option('--no-enforce-iam', 'allow every call (the default for a new emulator)')
     .option('--slack-api-url <url>', "a stand-in for Slack's API on 127.0.0.1, for tests")
     .action(handle(start));
 
@@ -34,12 +36,13 @@ export function register(program: Command, handle: Handle): void {
 }
 
 async function start(session: Session, flags: StartOptions): Promise<Printout> {
-  const { outcome, url, options, outputs } = await (await import('../local/start')).start(session, flags);
+  const { outcome, url, enforceIam, options, outputs } = await (await import('../local/start')).start(session, flags);
   const { sweepLine } = await import('../bootstrap/sweep');
   const state = { installed: 'is running', upgraded: 'was updated, and is running', unchanged: 'is already running' };
   return {
     notes: [
       `The local control plane ${state[outcome]} at ${url}${flags.via ? `, with its calls going via ${flags.via}` : ''}.`,
+      ...(enforceIam ? ['IAM is enforced. "cdkwave local status" lists the calls that it has denied.'] : []),
       ...(options.protect || options.slackSecret ? approvalLines(options, outputs) : []),
       ...(options.sweep || options.sweepTime ? [sweepLine(options)] : []),
       'Add --local to any command, or point every AWS tool at it with: eval "$(cdkwave local env)"',
@@ -57,7 +60,7 @@ async function status(session: Session): Promise<Printout> {
   if (found.status === 'stopped') {
     return { json: found, lines: ['The emulator is not running. Start it with "cdkwave local start".'], exitCode: 1 };
   }
-  const { url, pid, via, emulatorVersion, log } = found;
+  const { url, pid, via, emulatorVersion, log, enforceIam, outdated, denials = [] } = found;
   const headline = {
     running: `The local control plane is running at ${url}.`,
     starting: `The emulator at ${url} has no control plane yet. "cdkwave local start" finishes installing it.`,
@@ -66,8 +69,11 @@ async function status(session: Session): Promise<Printout> {
   const lines = [
     headline[found.status],
     `  Emulator  MiniStack ${emulatorVersion}, process ${pid}`,
+    `  IAM       ${enforceIam ? 'enforced' : 'not enforced'}`,
     `  Log       ${log}`,
     ...(via ? [`  Via       ${via}`] : []),
+    ...(denials.length > 0 ? ['The last calls that IAM denied:', ...denials.map((denial) => `  ${denial}`)] : []),
+    ...(outdated ? [`${outdated}. Run "cdkwave local stop", then start it again.`] : []),
   ];
   return { json: found, lines, exitCode: found.status === 'running' ? 0 : 1 };
 }

@@ -11,12 +11,13 @@ const BOOTSTRAP_VERSION = '32';
 
 /**
  * Makes what a CDK app needs of `cdk bootstrap`, in every region of the standard partition: the bucket for assets and
- * the version parameter. The emulator lets anyone assume any role, so the roles need not exist.
+ * the version parameter. Its roles need to exist only where IAM is enforced.
  */
-export async function makeCdkResources(aws: Aws): Promise<void> {
+export async function makeCdkResources(aws: Aws, enforceIam: boolean): Promise<void> {
   const { RegionInfo } = await import('aws-cdk-lib/region-info');
-  const regions = RegionInfo.regions.filter(({ partition }) => partition === 'aws');
-  await Promise.all(regions.map(({ name }) => makeIn(aws, name)));
+  const regions = RegionInfo.regions.filter(({ partition }) => partition === 'aws').map(({ name }) => name);
+  await Promise.all(regions.map((region) => makeIn(aws, region)));
+  if (enforceIam) await (await import('./cdk-roles')).makeCdkRoles(aws, regions);
 }
 
 async function makeIn(aws: Aws, region: string): Promise<void> {

@@ -10,18 +10,21 @@ import { CdkwaveError, errorFields, messageOf } from '../../lambdas/contract/err
 import { AWS_CONFIG, DUMMY_CREDENTIALS } from './environment';
 import { EMULATOR_VERSION } from './install';
 import { type Instance, type InstanceFiles, isRunning, urlOf } from './instance';
+import { LAUNCHER, launcherDigest } from './launcher';
 import { killGroup } from './processes';
 
 const START_PATIENCE_MS = 90_000;
-const LAUNCHER = join(__dirname, '..', '..', 'emulator');
 
-/** Starts an empty emulator that outlives this process, and returns once it answers. `path` is its PATH. */
-export async function launchEmulator(
-  python: string,
-  files: InstanceFiles,
-  port: number,
-  path = '/usr/bin:/bin',
-): Promise<Instance> {
+export interface LaunchOptions {
+  port: number;
+  /** The emulator's PATH. */
+  path?: string;
+  enforceIam: boolean;
+}
+
+/** Starts an empty emulator that outlives this process, and returns once it answers. */
+export async function launchEmulator(python: string, files: InstanceFiles, options: LaunchOptions): Promise<Instance> {
+  const { port, enforceIam } = options;
   await assertFree(port);
   removeScratch(files);
   mkdirSync(files.scratch, { recursive: true });
@@ -31,7 +34,7 @@ export async function launchEmulator(
   const log = openSync(files.log, 'w');
   const child = spawn(python, ['-X', mark, LAUNCHER], {
     cwd: files.scratch,
-    env: cleanEnvironment(python, files, port, path),
+    env: cleanEnvironment(python, files, options),
     detached: true,
     stdio: ['ignore', log, log],
   });
@@ -43,7 +46,8 @@ export async function launchEmulator(
   child.unref();
 
   // Recorded before it answers, so that `local stop` finds it even if this command is interrupted.
-  const instance = { pid: Number(child.pid), mark, port, emulatorVersion: EMULATOR_VERSION, ready: false };
+  const release = { emulatorVersion: EMULATOR_VERSION, launcher: launcherDigest() };
+  const instance = { pid: Number(child.pid), mark, port, ...release, enforceIam, ready: false };
   files.save(instance);
 
   const giveUpAt = Date.now() + START_PATIENCE_MS;
@@ -103,7 +107,8 @@ async function assertFree(port: number): Promise<void> {
 }
 
 /** Every Lambda inherits this, so nothing of the user's own environment is in it but PATH. */
-function cleanEnvironment(python: string, files: InstanceFiles, port: number, path: string): NodeJS.ProcessEnv {
+function cleanEnvironment(python: string, files: InstanceFiles, options: LaunchOptions): NodeJS.ProcessEnv {
+  const { port, path = '/usr/bin:/bin', enforceIam } = options;
   const sdk = createRequire(__filename).resolve('@aws-sdk/client-s3/package.json');
   return {
     PATH: [dirname(process.execPath), dirname(python), path].join(delimiter),
@@ -117,6 +122,7 @@ function cleanEnvironment(python: string, files: InstanceFiles, port: number, pa
     BIND_HOST: '127.0.0.1',
     MINISTACK_HOST: '127.0.0.1',
     GATEWAY_PORT: String(port),
+    AUTH: String(enforceIam),
     // These two would open listeners of their own.
     IOT_MTLS_ENABLED: '0',
     SFTP_ENABLED: '0',

@@ -13,6 +13,9 @@ const instance = z.object({
   mark: z.string().min(16),
   port: z.number().int(),
   emulatorVersion: z.string(),
+  /** A digest of the launcher that started it. The first releases had none. */
+  launcher: z.string().optional(),
+  enforceIam: z.boolean().default(false),
   /** Set once the control plane is installed. */
   ready: z.boolean(),
   via: z.string().optional(),

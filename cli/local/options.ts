@@ -7,6 +7,8 @@ export const DEFAULT_PORT = 4566;
 export interface StartOptions extends ApprovalFlags, SweepFlags {
   port?: number;
   via?: string;
+  /** Undefined keeps a running emulator's mode. */
+  enforceIam?: boolean;
 }
 
 export function parsePort(text: string): number {

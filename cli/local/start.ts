@@ -12,8 +12,9 @@ import { makeCdkResources } from './cdk-resources';
 import { answers, launchEmulator, stopEmulator } from './emulator';
 import { environmentFor } from './environment';
 import { exclusively } from './exclusive';
-import { EMULATOR_VERSION, installEmulator } from './install';
+import { installEmulator } from './install';
 import { type Instance, InstanceFiles, LOCAL_ACCOUNT, LOCAL_REGION, urlOf } from './instance';
+import { whyOutdated } from './launcher';
 import { DEFAULT_PORT, type StartOptions } from './options';
 
 /** The emulator answers at once, and a wave that takes over from a dead one waits this long. */
@@ -24,6 +25,7 @@ const RESTART = 'Run "cdkwave local stop" first. What was deployed to it will be
 export interface Started {
   outcome: Outcome;
   url: string;
+  enforceIam: boolean;
   /** The options in force, with those that were kept from an earlier start. */
   options: AppOptions;
   outputs: Deployed['outputs'];
@@ -45,14 +47,15 @@ async function startExclusively(
 ): Promise<Started> {
   const { env } = config;
   const running = files.running();
-  if (running) await assertUsable(running, given.port, files);
+  if (running) await assertUsable(running, given, files);
   const port = running?.port ?? given.port ?? DEFAULT_PORT;
+  const enforceIam = running?.enforceIam ?? given.enforceIam ?? false;
   const url = urlOf({ port });
   const aws = await Aws.connect(configure({}, env, environmentFor(files, port, env)));
   const emulator = async (): Promise<Instance> => {
-    const instance =
-      running ?? (await launchEmulator(await installEmulator((line) => host.say(line), env), files, port, env.PATH));
-    if (!instance.ready) await makeCdkResources(aws);
+    const python = (): Promise<string> => installEmulator((line) => host.say(line), env);
+    const instance = running ?? (await launchEmulator(await python(), files, { port, path: env.PATH, enforceIam }));
+    if (!instance.ready) await makeCdkResources(aws, enforceIam);
     return instance;
   };
 
@@ -68,7 +71,7 @@ async function startExclusively(
       return install(assembly, { stack, aws, host, say: (line) => host.debug(line) });
     });
     files.save({ ...(await starting), ready: true, via: given.via });
-    return { outcome, url, options, outputs: (await stack.describe())?.outputs ?? {} };
+    return { outcome, url, enforceIam, options, outputs: (await stack.describe())?.outputs ?? {} };
   } catch (error) {
     await starting.catch(() => undefined);
     if (!running) await stopEmulator(files);
@@ -80,6 +83,8 @@ function appOptions(deployed: Deployed | undefined, given: StartOptions, emulato
   const earlier = deployed && upgradable(deployed)?.options;
   return {
     callTimeoutSeconds: CALL_TIMEOUT_SECONDS,
+    // The emulator's roles work at once.
+    iamSettleSeconds: 0,
     emulatorUrl,
     via: given.via,
     ...approvalOptions(earlier, given),
@@ -87,13 +92,16 @@ function appOptions(deployed: Deployed | undefined, given: StartOptions, emulato
   };
 }
 
-async function assertUsable(running: Instance, wanted: number | undefined, files: InstanceFiles): Promise<void> {
+async function assertUsable(running: Instance, given: StartOptions, files: InstanceFiles): Promise<void> {
   const refuse = (cause: string): CdkwaveError => new CdkwaveError('LOCAL_FAILED', `${cause}. ${RESTART}`);
-  if (wanted !== undefined && wanted !== running.port) {
+  if (given.port !== undefined && given.port !== running.port) {
     throw refuse(`The emulator is already running on port ${running.port}`);
   }
-  if (running.emulatorVersion !== EMULATOR_VERSION) {
-    throw refuse(`MiniStack ${running.emulatorVersion} is running, and this release needs ${EMULATOR_VERSION}`);
+  const outdated = whyOutdated(running);
+  if (outdated) throw refuse(outdated);
+  // A function's workers keep the credentials that they started with, so the mode cannot change under them.
+  if (given.enforceIam !== undefined && given.enforceIam !== running.enforceIam) {
+    throw refuse(`The emulator is already running ${running.enforceIam ? 'with' : 'without'} --enforce-iam`);
   }
   if (!(await answers(running))) throw refuse(`The emulator is running but does not answer (see ${files.log})`);
 }

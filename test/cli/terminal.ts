@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { BIN } from '../support/control-plane';
+import { variablesOf } from '../support/users';
 
 const children: ChildProcess[] = [];
 afterAll(() => children.forEach((child) => child.kill()));
@@ -11,7 +12,10 @@ afterAll(() => children.forEach((child) => child.kill()));
 /** Runs the built CLI on a real pseudo-terminal. */
 export function onTerminal(args: string[], { rows = 24, columns = 100 } = {}) {
   const command = [join(__dirname, 'terminal.py'), `${rows}`, `${columns}`, process.execPath, BIN, ...args];
-  const child = spawn('python3', command, { cwd: tmpdir(), env: { ...process.env, TERM: 'xterm', NO_COLOR: '' } });
+  const child = spawn('python3', command, {
+    cwd: tmpdir(),
+    env: { ...process.env, ...variablesOf(), TERM: 'xterm', NO_COLOR: '' },
+  });
   children.push(child);
   let raw = '';
   child.stdout.setEncoding('utf8').on('data', (text) => (raw += text));

@@ -5,14 +5,15 @@ import { Lambda } from '@aws-sdk/client-lambda';
 import { S3 } from '@aws-sdk/client-s3';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { SFN } from '@aws-sdk/client-sfn';
-import { SNS } from '@aws-sdk/client-sns';
 import { SQS } from '@aws-sdk/client-sqs';
 import { SSM } from '@aws-sdk/client-ssm';
 import { zipSync } from 'fflate';
 import { onTerminal } from '../cli/terminal';
 import { assembly, parameter, resource, scratchFolder, stackOf } from '../support/apps';
 import { cli, spawnCli, useControlPlane } from '../support/control-plane';
+import { functionRole, inbox } from '../support/services';
 import { APPROVER, BOT_TOKEN, CHANNEL, FakeSlack, signed, SLACK_SECRET } from '../support/slack';
+import { asUser } from '../support/users';
 
 const SLACK_FLAGS = `--slack-secret slack --slack-channel ${CHANNEL} --slack-approvers ${APPROVER}`;
 const slack = new FakeSlack();
@@ -21,6 +22,7 @@ beforeAll(async () => void (server = await slack.listen()));
 afterAll(() => server.close());
 
 const plane = useControlPlane({
+  enforceIam: true,
   flags: () => `--protect Prod*=any-change --slack-api-url ${server.url} ${SLACK_FLAGS}`.split(' '),
 });
 beforeAll(() => new SecretsManager().createSecret({ Name: 'slack', SecretString: SLACK_SECRET }));
@@ -63,8 +65,10 @@ test('On a terminal, parallel stacks ask one at a time, and only the one that ge
 
 test('A protected drift --revert shows the requester and then an approver what it will revert', async () => {
   const approve = async (runId: string) => {
-    await eventually(async () => (await cli(['approvals', runId])).stdout.includes("approver's decision"));
-    return (await cli(['approve', runId])).stdout;
+    await eventually(async () =>
+      (await cli(['approvals', runId], { as: 'approver' })).stdout.includes("approver's decision"),
+    );
+    return (await cli(['approve', runId], { as: 'approver' })).stdout;
   };
   const app = stackOf('ProdDrift', { P: parameter('/drifting', 'ours') });
   const deployId = (await cli(['deploy', '--app', app, '--approval-via', 'console', '--detach'])).stdout.trim();
@@ -82,18 +86,34 @@ test('A protected drift --revert shows the requester and then an approver what i
   expect((await new SSM().getParameter({ Name: '/drifting' })).Parameter!.Value).toBe('ours');
 });
 
+test('The deployer cannot approve a protected stack, and the approver can reject it but start no run', async () => {
+  const deploy = ['deploy', '--app', stackOf('ProdKept', { P: parameter('Kept', 'x') }), '--approval-via', 'console'];
+  const runId = (await cli([...deploy, '--detach'])).stdout.trim();
+  await eventually(async () => (await cli(['approvals', runId])).stdout.includes("approver's decision"));
+  expect(await cli(['approve', runId])).toMatchObject({ code: 1, stderr: expect.stringContaining('NOT_AN_APPROVER') });
+  expect(await cli(deploy, { as: 'approver' })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('ACCESS_DENIED'),
+  });
+
+  expect((await cli(['reject', runId], { as: 'approver' })).code).toBe(0);
+  expect(await cli(['attach', runId])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/APPROVAL_REJECTED.*user\/approver/),
+  });
+  expect(await existing('Kept')).toEqual([]);
+});
+
 test("In the console, the notice's input approves a protected stack, and the code that was planned is what runs", async () => {
-  const [sqs, sfn, s3] = [new SQS({ useQueueUrlAsEndpoint: false }), new SFN(), new S3({ forcePathStyle: true })];
-  const { QueueUrl } = await sqs.createQueue({ QueueName: 'inbox' });
-  const [{ TopicArn } = {}] = (await new SNS().listTopics()).Topics!;
-  await new SNS().subscribe({ TopicArn, Protocol: 'sqs', Endpoint: 'arn:aws:sqs:us-east-1:000000000000:inbox' });
+  const [sqs, s3] = [new SQS({ useQueueUrlAsEndpoint: false }), new S3({ forcePathStyle: true })];
+  const QueueUrl = await inbox();
   const Code = { S3Bucket: 'cdk-hnb659fds-assets-000000000000-us-east-1', S3Key: 'code.zip' };
   const upload = (answer: string) => {
     const Body = zipSync({ 'index.js': new Uint8Array(Buffer.from(`exports.handler = async () => '${answer}';`)) });
     return s3.putObject({ Bucket: Code.S3Bucket, Key: Code.S3Key, Body });
   };
   await upload('planned');
-  const Role = 'arn:aws:iam::000000000000:role/any';
+  const Role = await functionRole('any');
   const F = resource('AWS::Lambda::Function')({
     FunctionName: 'pinned',
     Code,
@@ -108,7 +128,7 @@ test("In the console, the notice's input approves a protected stack, and the cod
     (await eventually(async () => (await sqs.receiveMessage({ QueueUrl })).Messages?.[0])).Body!,
   );
   await upload('swapped');
-  const decide = async (input: string) => {
+  const decide = async (input: string, sfn = new SFN(asUser('approver'))) => {
     const { executionArn } = await sfn.startExecution({ stateMachineArn: /view\/(\S+)/.exec(Message)![1], input });
     return eventually(async () => {
       const { status, error } = await sfn.describeExecution({ executionArn });
@@ -116,6 +136,7 @@ test("In the console, the notice's input approves a protected stack, and the cod
     });
   };
   const input = /\{.*"approve"\}/.exec(Message)![0];
+  await expect(decide(input, new SFN(asUser('deployer')))).rejects.toMatchObject({ name: 'AccessDeniedException' });
   expect(await decide(JSON.stringify({ ...JSON.parse(input), planHash: 'other' }))).toBe('WRONG_PLAN');
   expect([await decide(input), await decide(input)]).toEqual(['SUCCEEDED', 'ALREADY_DECIDED']);
   expect(await deploy.finished).toMatchObject({

@@ -5,6 +5,7 @@ import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { SSM } from '@aws-sdk/client-ssm';
 import { assembly, getAtt, nested, parameter, ref, resource } from '../support/apps';
 import { cli, type CliResult, spawnCli, useControlPlane } from '../support/control-plane';
+import { functionRole } from '../support/services';
 import { APPROVER, CHANNEL, FakeSlack, signed, SLACK_SECRET } from '../support/slack';
 import { everyObject, everythingWritten, leaksIn } from '../support/written';
 
@@ -13,7 +14,10 @@ const slack = new FakeSlack();
 let server: Awaited<ReturnType<FakeSlack['listen']>>;
 beforeAll(async () => void (server = await slack.listen()));
 afterAll(() => server.close());
-const plane = useControlPlane({ flags: () => `--slack-api-url ${server.url} ${SLACK_FLAGS}`.split(' ') });
+const plane = useControlPlane({
+  enforceIam: true,
+  flags: () => `--slack-api-url ${server.url} ${SLACK_FLAGS}`.split(' '),
+});
 
 /** All but the shortest secrets hold this word, so that a part of one is found too. */
 const MARK = 'kanarie';
@@ -131,6 +135,7 @@ async function approveInSlack() {
 }
 
 test('No awkward secret is written down by a deploy, an approved update, a failure, its rollback or a drift', async () => {
+  await functionRole('any');
   const manager = new SecretsManager();
   await manager.createSecret({ Name: 'slack', SecretString: SLACK_SECRET });
   for (const round of ROUNDS)

@@ -16,7 +16,7 @@ import {
   valueOf,
 } from '../support/services';
 
-const plane = useControlPlane({ proxy: true });
+const plane = useControlPlane({ proxy: true, enforceIam: true });
 const deploy = (app: string, ...flags: string[]) => run('deploy', '--app', app, ...flags);
 
 test('500 resources deploy with no payload over 8 KB and under 300 history events', async () => {

@@ -42,6 +42,7 @@ test('status says where the control plane runs', async () => {
     pid: expect.any(Number),
     emulatorVersion: '1.5.33',
     log: plane.logPath,
+    enforceIam: false,
   });
 });
 

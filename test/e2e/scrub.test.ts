@@ -4,12 +4,12 @@ import { S3 } from '@aws-sdk/client-s3';
 import { Scheduler } from '@aws-sdk/client-scheduler';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { SFN } from '@aws-sdk/client-sfn';
-import { SNS } from '@aws-sdk/client-sns';
 import { SQS } from '@aws-sdk/client-sqs';
 import { scrubMachineArn } from '../../lambdas/contract/control-plane';
 import { scrubRunKeys } from '../../lambdas/contract/scrub';
 import { assembly, nested, parameter, stackOf } from '../support/apps';
 import { cli, useControlPlane } from '../support/control-plane';
+import { inbox } from '../support/services';
 import { APPROVER, CHANNEL, FakeSlack, SLACK_SECRET } from '../support/slack';
 import { everyObject, everythingWritten, leaksIn } from '../support/written';
 
@@ -24,19 +24,18 @@ let server: Awaited<ReturnType<FakeSlack['listen']>>;
 beforeAll(async () => void (server = await slack.listen()));
 afterAll(() => server.close());
 const plane = useControlPlane({
+  enforceIam: true,
   flags: () => `--sweep-time 4:05 --slack-api-url ${server.url} ${SLACK_FLAGS}`.split(' '),
 });
 
 let s3: S3;
 let sqs: SQS;
-let QueueUrl: string | undefined;
+let QueueUrl: string;
 beforeAll(async () => {
   [s3, sqs] = [new S3({ forcePathStyle: true }), new SQS({ useQueueUrlAsEndpoint: false })];
   await new SecretsManager().createSecret({ Name: 'slack', SecretString: SLACK_SECRET });
   await new SecretsManager().createSecret({ Name: 'db', SecretString: SECRET });
-  ({ QueueUrl } = await sqs.createQueue({ QueueName: 'inbox' }));
-  const [{ TopicArn } = {}] = (await new SNS().listTopics()).Topics!;
-  await new SNS().subscribe({ TopicArn, Protocol: 'sqs', Endpoint: 'arn:aws:sqs:us-east-1:000000000000:inbox' });
+  QueueUrl = await inbox();
 });
 
 const at = (name: string, file = 'state.json') => ({
@@ -122,6 +121,13 @@ test("With the app, a dry run finds the leak in cdkd's record, and a real run re
   await s3.deleteObject(at('Other'));
   const written = (await everythingWritten(plane)).set('output', JSON.stringify([dry, real]));
   expect(leaksIn(written, [SECRET])).toEqual([]);
+});
+
+test('An approver may not scrub', async () => {
+  expect(await cli(['scrub', 'Legacy'], { as: 'approver' })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('ACCESS_DENIED'),
+  });
 });
 
 test('Those two scrubs by hand failed, and raised no alarm and sent no notice', async () => {

@@ -1,60 +1,77 @@
-import type { Synthesized } from './synthesized';
+import { runSimulation, runUnsafeSimulation } from '@cloud-copilot/iam-simulate';
+import { ACCOUNT, type Synthesized } from './synthesized';
 
-export type RequestContext = Record<string, string>;
+// Gathers the policies that bear on a request from our template. iam-simulate decides it.
+
+export type RequestContext = Record<string, string | string[]>;
+
+export interface Request {
+  action: string;
+  resource: string;
+  context?: RequestContext;
+  /** Statements that the principal has from outside the template. */
+  also?: object[];
+}
 
 /** ReadOnlyAccess is taken at its widest, so that a "cannot" holds whatever AWS adds to it. */
-const AWS_MANAGED: Record<string, object> = {
-  AdministratorAccess: { Effect: 'Allow', Action: '*', Resource: '*' },
-  ReadOnlyAccess: {
-    Effect: 'Allow',
-    Action: ['*:Get*', '*:List*', '*:Describe*', '*:BatchGet*', '*:Query', '*:Scan', '*:Receive*', 'kms:Decrypt'],
-    Resource: '*',
-  },
-};
+function awsManaged(arn: string, service: string) {
+  const reads = ['Get*', 'List*', 'Describe*', 'BatchGet*', 'Query', 'Scan', 'Receive*', 'Decrypt'];
+  const Action = { AdministratorAccess: '*', ReadOnlyAccess: reads.map((call) => `${service}:${call}`) }[
+    arn.split('/').at(-1)!
+  ];
+  if (!Action) throw new Error(`What ${arn} allows is not known here.`);
+  return { Effect: 'Allow', Action, Resource: '*' };
+}
 
-/** The identity statements of a role or a managed policy. */
+/** The statements that the template gives a role or a managed policy. */
 export function statementsOf(template: Synthesized, id: string): any[] {
-  const { PolicyDocument, Policies = [], ManagedPolicyArns = [] } = template.resources[id].Properties;
+  const { PolicyDocument, Policies = [] } = template.resources[id].Properties;
   if (PolicyDocument) return PolicyDocument.Statement;
   const attached = [...template.ofType('AWS::IAM::Policy'), ...template.ofType('AWS::IAM::ManagedPolicy')]
     .map(({ Properties }) => Properties)
     .filter(({ Roles }) => Roles?.includes(template.nameOf(id)));
-  return [
-    ...[...Policies, ...attached].flatMap((policy) => policy.PolicyDocument.Statement),
-    ...ManagedPolicyArns.map((arn: string) => AWS_MANAGED[arn.split('/').at(-1)!]),
-  ];
+  return [...Policies, ...attached].flatMap((policy) => policy.PolicyDocument.Statement);
 }
 
-/** IAM's rule within one account: something allows it, and nothing denies it. */
-export function isAllowed(statements: any[], action: string, resource: string, context: RequestContext = {}) {
-  const effects = statements
-    .filter((statement) => like(statement.Action, action))
-    .filter(({ Resource, NotResource }) => (Resource ? like(Resource, resource) : !like(NotResource, resource)))
-    .filter(({ Condition }) => holds(Condition, context))
-    .map(({ Effect }) => Effect);
-  return effects.includes('Allow') && !effects.includes('Deny');
+const policyOf = (Statement: object[]) => ({ Version: '2012-10-17', Statement });
+
+/** A key or a role from outside the template leaves the decision to the account's policies, as by default. */
+function resourcePolicy(template: Synthesized, { action, resource }: Request) {
+  const trusting = { Effect: 'Allow', Principal: { AWS: `arn:aws:iam::${ACCOUNT}:root` }, Action: action };
+  const own = Object.keys(template.resources).find((id) => template.arnOf(id) === resource);
+  const properties = own && template.resources[own].Properties;
+  if (action === 'sts:AssumeRole') return properties?.AssumeRolePolicyDocument ?? policyOf([trusting]);
+  if (action.startsWith('kms:')) return properties?.KeyPolicy ?? policyOf([{ ...trusting, Resource: '*' }]);
+  return [...template.ofType('AWS::S3::BucketPolicy'), ...template.ofType('AWS::SNS::TopicPolicy')]
+    .map(({ Properties }) => Properties)
+    .find(({ Bucket, Topics }) => Topics?.includes(resource) || resource.split('/')[0] === `arn:aws:s3:::${Bucket}`)
+    ?.PolicyDocument;
 }
 
-function like(patterns: string | string[], text: string) {
-  const toRegExp = (pattern: string) =>
-    new RegExp(
-      `^${pattern
-        .replace(/[.+^$()[\]{}|\\]/g, '\\$&')
-        .replaceAll('?', '.')
-        .replaceAll('*', '.*')}$`,
-    );
-  return [patterns].flat().some((pattern) => toRegExp(pattern).test(text));
-}
-
-function holds(condition: Record<string, Record<string, string>> = {}, context: RequestContext) {
-  return Object.entries(condition).every(([operator, tests]) =>
-    Object.entries(tests).every(([key, wanted]) => {
-      const actual = context[key];
-      if (operator === 'ArnNotEquals' || operator === 'ForAllValues:StringNotEquals')
-        return ![wanted].flat().includes(actual!);
-      if (operator === 'StringLike') return actual !== undefined && like(wanted, actual);
-      if (operator === 'Bool' || operator === 'ForAnyValue:StringEquals') return actual === wanted;
-      throw new Error(`The operator ${operator} is not modelled.`);
-    }),
-  );
+/** `id` is a role, or a managed policy that is all a user has. An action or an ARN that IAM does not know throws. */
+export async function may(template: Synthesized, id: string, request: Request) {
+  const { action, resource, context, also = [] } = request;
+  const { Type, Properties } = template.resources[id];
+  const principal = Type === 'AWS::IAM::Role' ? template.arnOf(id) : `arn:aws:iam::${ACCOUNT}:user/someone`;
+  const managed = (Properties.ManagedPolicyArns ?? []).map((arn: string) => awsManaged(arn, action.split(':')[0]!));
+  const always = { 'aws:PrincipalArn': principal, 'aws:SecureTransport': 'true', 'aws:ResourceAccount': ACCOUNT };
+  const simulation = {
+    request: {
+      principal,
+      action,
+      resource: { resource, accountId: ACCOUNT },
+      contextVariables: { ...always, ...context },
+    },
+    identityPolicies: [{ name: id, policy: policyOf([...statementsOf(template, id), ...managed, ...also]) }],
+    resourcePolicy: resourcePolicy(template, request),
+    serviceControlPolicies: [],
+    resourceControlPolicies: [],
+  };
+  // IAM's reference has no ARN for a transform, so only the simulator's engine is used, without its check of the request.
+  if (resource.includes(':transform/')) return runUnsafeSimulation(simulation, {}) === 'Allowed';
+  // The simulator drops the keys of KMS's encryption context, so another family of string keys stands in for them.
+  const renamed = JSON.stringify(simulation).replaceAll('kms:EncryptionContext:', 'aws:PrincipalTag/');
+  const answer = await runSimulation(JSON.parse(renamed), {});
+  if (answer.resultType === 'error') throw new Error(`${action} on ${resource}: ${JSON.stringify(answer.errors)}`);
+  return answer.overallResult === 'Allowed';
 }

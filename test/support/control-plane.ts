@@ -12,6 +12,7 @@ import { CONTROL_PLANE_PARAMETER, controlPlane, type ControlPlaneInfo } from '..
 import type { FunctionName } from '../../lambdas/contract/tasks';
 import { emptyEmulator, freePort, newHome, START_TIMEOUT_MS } from './emulator';
 import { AwsProxy } from './proxy';
+import { type Caller, makeUsers, variablesOf } from './users';
 
 export const ROOT = join(__dirname, '..', '..');
 export const BIN = join(ROOT, 'bin', 'cdkwave.js');
@@ -21,6 +22,8 @@ export interface CliOptions {
   env?: Record<string, string | undefined>;
   /** The system's temporary folder by default, so that the checkout's own cdk.json is not found. */
   cwd?: string;
+  /** Where IAM is enforced: who runs the command. The deployer does by default. */
+  as?: Caller;
   /** All of stdin. */
   input?: string;
 }
@@ -43,8 +46,8 @@ const onAccount = () => process.env.CDKWAVE_TEST_ACCOUNT !== undefined;
 const children = new Set<CliProcess>();
 
 /** Starts the built CLI. Its stdin stays open unless `input` is given. */
-export function spawnCli(args: string[], { env, cwd = tmpdir(), input }: CliOptions = {}): CliProcess {
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...process.env, ...env } });
+export function spawnCli(args: string[], { env, as, cwd = tmpdir(), input }: CliOptions = {}): CliProcess {
+  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...process.env, ...variablesOf(as), ...env } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const)
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
@@ -93,19 +96,23 @@ export class LocalControlPlane {
   constructor(private readonly makeHome = () => mkdtempSync(join(tmpdir(), 'cdkwave-test-'))) {}
 
   /** With `shared`, it is installed on the jest worker's emulator. Otherwise it starts an emulator of its own. */
-  async start({ proxy = false, flags = [] as string[], shared = false } = {}) {
+  async start({ proxy = false, flags = [] as string[], shared = false, enforceIam = false } = {}) {
     this.shared = shared;
     this.home = this.makeHome();
     this.files = new InstanceFiles(this.home);
     Object.assign(process.env, { CDKWAVE_HOME: this.home, CDK_HOME: join(this.home, 'cdk') });
-    if (!onAccount()) await this.install(shared ? await this.borrowEmulator() : await freePort(), proxy, flags);
+    if (!onAccount()) {
+      const port = shared ? await this.borrowEmulator(enforceIam) : await freePort();
+      await this.install(port, proxy, enforceIam ? ['--enforce-iam', ...flags] : flags);
+      if (enforceIam) await makeUsers();
+    }
     const { Parameter } = await new SSMClient().send(new GetParameterCommand({ Name: CONTROL_PLANE_PARAMETER }));
     this.info = controlPlane.parse(JSON.parse(Parameter!.Value!));
   }
 
   /** Gives its port. Through the link, `cdkwave local start` and `--local` find it from this file's home. */
-  private async borrowEmulator() {
-    const { files, port } = await emptyEmulator();
+  private async borrowEmulator(enforceIam: boolean) {
+    const { files, port } = await emptyEmulator({ enforceIam });
     symlinkSync(files.folder, this.files.folder);
     this.files = files;
     return port;
@@ -146,11 +153,19 @@ function processIds(): number[] {
 /**
  * Gives this test file a newly installed control plane in an otherwise empty account, and points the CLI and every SDK
  * client made in a test at it. `ownEmulator` is for a file that tests how the emulator itself starts and stops.
+ *
+ * With `enforceIam`, every function runs as its role, which must exist, and the CLI runs as a user who has only the
+ * Deployer policy. A test's own SDK clients, and a command with `--local`, are still the account's root.
  */
-export function useControlPlane({ proxy = false, flags = (): string[] => [], ownEmulator = false } = {}) {
+export function useControlPlane({
+  proxy = false,
+  flags = (): string[] => [],
+  ownEmulator = false,
+  enforceIam = false,
+} = {}) {
   const plane = new LocalControlPlane(newHome);
 
-  beforeAll(() => plane.start({ proxy, flags: flags(), shared: !ownEmulator }), START_TIMEOUT_MS);
+  beforeAll(() => plane.start({ proxy, flags: flags(), shared: !ownEmulator, enforceIam }), START_TIMEOUT_MS);
   afterEach(() => plane.proxy?.reset());
   afterAll(() => plane.stop());
   return plane;

@@ -28,14 +28,15 @@ export function newHome() {
  * Gives this jest worker's emulator with nothing in it, and starts it if need be. A worker runs one test file at a time,
  * so the file has the emulator to itself.
  */
-export async function emptyEmulator() {
+export async function emptyEmulator({ enforceIam = false } = {}) {
   const files = new InstanceFiles(join(homesFolder(), `worker-${process.env.JEST_WORKER_ID}`));
   const running = files.running();
-  if (running && (await reset(running, files).catch(() => false))) return { files, port: running.port };
+  if (running?.enforceIam === enforceIam && (await reset(running, files).catch(() => false)))
+    return { files, port: running.port };
 
   await stopEmulator(files);
   const python = await installEmulator(() => undefined, process.env);
-  const { port } = await launchEmulator(python, files, await freePort(), process.env.PATH);
+  const { port } = await launchEmulator(python, files, { port: await freePort(), path: process.env.PATH, enforceIam });
   return { files, port };
 }
 

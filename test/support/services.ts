@@ -1,7 +1,8 @@
+import { CreateRoleCommand, IAMClient } from '@aws-sdk/client-iam';
 import { GetObjectCommand, ListBucketsCommand, S3Client } from '@aws-sdk/client-s3';
 import { GetExecutionHistoryCommand, SFNClient } from '@aws-sdk/client-sfn';
-import { ListTopicsCommand, SNSClient } from '@aws-sdk/client-sns';
-import { ListQueuesCommand, SQSClient } from '@aws-sdk/client-sqs';
+import { ListTopicsCommand, SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
+import { CreateQueueCommand, ListQueuesCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { GetParameterCommand, GetParametersByPathCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { cli, type LocalControlPlane } from './control-plane';
 
@@ -39,6 +40,29 @@ export async function queuesNamed(QueueNamePrefix: string) {
 export async function topicsNamed(prefix: string) {
   const { Topics = [] } = await new SNSClient().send(new ListTopicsCommand());
   return Topics.map(({ TopicArn }) => TopicArn!).filter((arn) => arn.includes(`:${prefix}`));
+}
+
+/** Subscribes a new queue to the control plane's notices, and gives its URL. */
+export async function inbox() {
+  const [TopicArn] = await topicsNamed('cdkwave');
+  const Endpoint = 'arn:aws:sqs:us-east-1:000000000000:inbox';
+  const Statement = [
+    { Effect: 'Allow', Principal: { Service: 'sns.amazonaws.com' }, Action: 'sqs:SendMessage', Resource: Endpoint },
+  ];
+  const creation = new CreateQueueCommand({
+    QueueName: 'inbox',
+    Attributes: { Policy: JSON.stringify({ Statement }) },
+  });
+  const { QueueUrl } = await new SQSClient().send(creation);
+  await new SNSClient().send(new SubscribeCommand({ TopicArn, Protocol: 'sqs', Endpoint }));
+  return QueueUrl!;
+}
+
+/** Makes a role that may do nothing, for a function where IAM is enforced, and gives its ARN. */
+export async function functionRole(RoleName: string) {
+  const Statement = [{ Effect: 'Allow', Action: 'sts:AssumeRole', Principal: { Service: 'lambda.amazonaws.com' } }];
+  const creation = new CreateRoleCommand({ RoleName, AssumeRolePolicyDocument: JSON.stringify({ Statement }) });
+  return (await new IAMClient().send(creation)).Role!.Arn!;
 }
 
 export async function bucketsNamed(prefix: string) {

@@ -1,5 +1,5 @@
 import { approvalKeys, runKeys, StateKeys } from '../../lambdas/contract/keys';
-import { isAllowed, type RequestContext, statementsOf } from './iam';
+import { may, type RequestContext, statementsOf } from './iam';
 import { ACCOUNT, REGION, Synthesized } from './synthesized';
 
 const template = new Synthesized({
@@ -27,7 +27,6 @@ const PRINCIPALS = {
   scrubMachine: 'scrubRole',
   schedule: 'SweepRole',
 };
-type Principal = keyof typeof PRINCIPALS;
 
 const keys = new StateKeys('team/cdkd');
 const stack = { name: 'Orders', region: 'us-east-1' };
@@ -39,13 +38,14 @@ const macroStack = regional('cloudformation', 'stack/cdkwave-macro-1/2');
 const parameter = regional('ssm', 'parameter/cdkwave/control-plane');
 const theirFunction = regional('lambda', 'function:theirs');
 const asked = { runId: 'r', question: '0-0' };
-const bucketPolicies = template.ofType('AWS::S3::BucketPolicy').flatMap((p) => p.Properties.PolicyDocument.Statement);
+const asset = `arn:aws:s3:::cdk-hnb659fds-assets-${ACCOUNT}-us-west-2/a.zip`;
+const sealed = { 'kms:EncryptionContext:cdkwave': 'sealed' };
 
-function whoMay(action: string, resource: string, context: RequestContext = {}) {
-  return (Object.keys(PRINCIPALS) as Principal[]).filter((name) => {
-    const statements = [...statementsOf(template, template.id(PRINCIPALS[name])), ...bucketPolicies];
-    return isAllowed(statements, action, resource, { 'aws:PrincipalArn': arn(PRINCIPALS[name]), ...context });
-  });
+async function whoMay(action: string, resource: string, context: RequestContext = {}) {
+  const allowed = [];
+  for (const [name, path] of Object.entries(PRINCIPALS))
+    if (await may(template, template.id(path), { action, resource, context })) allowed.push(name);
+  return allowed;
 }
 
 // prettier-ignore
@@ -87,8 +87,9 @@ const CASES: [what: string, who: string, action: string, resource: string, conte
   ['write a decision', 'control decide slack', 's3:PutObject', runs(approvalKeys.decision(asked))],
   ['delete a decision', 'control', 's3:DeleteObject', runs(approvalKeys.decision(asked))],
   ['read a task token', 'control decide slack', 's3:GetObject', runs(approvalKeys.token(asked))],
-  ['send a task token', 'control decide slack', 'states:SendTaskSuccess', arn('stackMachine')],
+  ['send a task token', 'control deploy decide slack', 'states:SendTaskSuccess', '*'],
   ["read a stack's history, which shows its token", 'plan', 'states:GetExecutionHistory', regional('states', 'execution:cdkwave-stack:r-0')],
+  ["read a run's history", 'plan deployer', 'states:GetExecutionHistory', regional('states', 'execution:cdkwave-run:r')],
   ['start the approve machine', 'approver', 'states:StartExecution', arn('approveMachine')],
   ['invoke the control function', 'runMachine stackMachine approveMachine scrubMachine', 'lambda:InvokeFunction', arn('Functionscontrol')],
   ['have an answer looked at', 'deployer approver', 'lambda:InvokeFunction', arn('Functionsdecide')],
@@ -99,9 +100,12 @@ const CASES: [what: string, who: string, action: string, resource: string, conte
   ['publish a notice', 'control', 'sns:Publish', arn('Notices')],
   ['seal', 'plan wave deployer scrub', 'kms:GenerateDataKey', key],
   ['unseal', 'plan wave scrub', 'kms:Decrypt', key],
+  ["unseal what an earlier install's key sealed", 'plan wave scrub', 'kms:Decrypt', regional('kms', 'key/old'), sealed],
   ['delete the key', '', 'kms:ScheduleKeyDeletion', key],
   ["read an app's object", 'deploy', 's3:GetObject', 'arn:aws:s3:::theirs/data'],
-  ['read a CDK asset', 'plan deploy', 's3:GetObject', `arn:aws:s3:::cdk-hnb659fds-assets-${ACCOUNT}-us-west-2/a.zip`],
+  ['read a CDK asset', 'plan deploy', 's3:GetObject', asset],
+  ['upload a CDK asset as itself', 'deploy', 's3:PutObject', asset],
+  ['upload a CDK asset from a session with a source identity', 'deploy deployer', 's3:PutObject', asset, { 'aws:SourceIdentity': 'ada' }],
   ['read a secret', 'deploy scrub', 'secretsmanager:GetSecretValue', regional('secretsmanager', 'secret:db')],
   ['decrypt a SecureString', 'deploy scrub', 'kms:Decrypt', regional('kms', 'key/ssm'), { 'kms:ViaService': `ssm.${REGION}.amazonaws.com` }],
   ["read a table's rows", 'deploy', 'dynamodb:Scan', regional('dynamodb', 'table/t')],
@@ -116,7 +120,7 @@ const CASES: [what: string, who: string, action: string, resource: string, conte
   ["replace the wave's code", '', 'lambda:UpdateFunctionCode', arn('Functionswave')],
   ['invoke the wave', 'stackMachine', 'lambda:InvokeFunction', arn('Functionswave')],
   ['invoke the wave as a macro', 'stackMachine', 'lambda:InvokeFunction', arn('Functionswave'), { 'aws:CalledVia': 'cloudformation.amazonaws.com' }],
-  ["write the wave's log", 'wave', 'logs:PutLogEvents', arn('Logswave')],
+  ["write the wave's log", 'wave', 'logs:PutLogEvents', arn('Logswave').replace('*', 'log-stream:a')],
   ['change a machine', '', 'states:UpdateStateMachine', arn('stackMachine')],
   ['start a run', 'deployer', 'states:StartExecution', arn('runMachine')],
   ['start a scrub', 'deployer schedule', 'states:StartExecution', arn('scrubMachine')],
@@ -153,8 +157,8 @@ const CASES: [what: string, who: string, action: string, resource: string, conte
 
 test.each(CASES.map(([what, who, action, resource, context]) => ({ what, who, action, resource, context })))(
   'only [$who] may $what',
-  ({ who, action, resource, context }) => {
-    expect(whoMay(action, resource, context).join(' ')).toBe(who);
+  async ({ who, action, resource, context }) => {
+    expect((await whoMay(action, resource, context)).join(' ')).toBe(who);
   },
 );
 
@@ -164,19 +168,21 @@ test('the deploy role trusts the wave role and nothing else', () => {
   ]);
 });
 
-test('a deployer cannot unseal even when another policy would let them', () => {
-  const statements = [
-    ...statementsOf(template, template.id('Deployer')),
-    { Effect: 'Allow', Action: '*', Resource: '*' },
-  ];
-  expect(isAllowed(statements, 'kms:Decrypt', key)).toBe(false);
+test('a deployer cannot unseal even when another policy would let them', async () => {
+  const also = [{ Effect: 'Allow', Action: '*', Resource: '*' }];
+  const decrypt = (resource: string, context = {}) =>
+    may(template, template.id('Deployer'), { action: 'kms:Decrypt', resource, context, also });
+  const other = regional('kms', 'key/old');
+  expect([await decrypt(key), await decrypt(other, sealed), await decrypt(other)]).toEqual([false, false, true]);
 });
 
-test('an existing state bucket is opened to the wave and closed to the deploy role', () => {
+test('an existing state bucket is opened to the wave and closed to the deploy role', async () => {
   const over = new Synthesized({ stateBucket: 'old-state' });
-  const may = (role: string) =>
-    isAllowed(statementsOf(over, over.id(role)), 's3:PutObject', 'arn:aws:s3:::old-state/cdkd/A/us-east-1/state.json');
-  expect([may('Roleswave'), may('Rolesdeploy')]).toEqual([true, false]);
+  const write = { action: 's3:PutObject', resource: 'arn:aws:s3:::old-state/cdkd/A/us-east-1/state.json' };
+  expect([await may(over, over.id('Roleswave'), write), await may(over, over.id('Rolesdeploy'), write)]).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test("every policy fits IAM's size limits", () => {

@@ -14,9 +14,10 @@ export function stateMachines(
   parent: Construct,
   functions: Functions,
   approvalTimeoutSeconds: number,
+  stacksAtOnce?: number,
 ): Record<MachineName, StateMachine> {
   const stack = machine(parent, 'stack', (scope) => stackDefinition(scope, functions, approvalTimeoutSeconds));
-  const run = machine(parent, 'run', (scope) => runDefinition(scope, functions, stack));
+  const run = machine(parent, 'run', (scope) => runDefinition(scope, functions, stack, stacksAtOnce));
   const approve = machine(parent, 'approve', (scope) => approveDefinition(scope, functions));
   const scrub = machine(parent, 'scrub', (scope) => scrubDefinition(scope, functions));
   return { run, stack, approve, scrub };

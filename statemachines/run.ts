@@ -26,7 +26,12 @@ const FIRST_TURN = { next: 'lock', waitSeconds: 0, turn: 0 } satisfies Partial<S
  * Every way leads to `summary`, which writes the result that the CLI is waiting for. Stacks leave their results in S3,
  * so none is passed along here and the payloads do not grow with them.
  */
-export function runDefinition(scope: Construct, functions: Functions, stackMachine: sfn.IStateMachine): sfn.IChainable {
+export function runDefinition(
+  scope: Construct,
+  functions: Functions,
+  stackMachine: sfn.IStateMachine,
+  stacksAtOnce = STACKS_AT_ONCE,
+): sfn.IChainable {
   const order = lambdaTask(scope, functions, 'order', 'Check the request, and sort its stacks into tiers.');
   const summary = lambdaTask(scope, functions, 'summary', "Gather the stacks' results into the run's.");
 
@@ -53,7 +58,7 @@ export function runDefinition(scope: Construct, functions: Functions, stackMachi
   const eachStack = new sfn.Map(scope, 'each stack', {
     itemsPath: '$.stacks',
     itemSelector: { ...RUN, 'stack.$': '$$.Map.Item.Value' },
-    maxConcurrency: STACKS_AT_ONCE,
+    maxConcurrency: stacksAtOnce,
     resultPath: sfn.JsonPath.DISCARD,
     outputPath: sfn.JsonPath.DISCARD,
   }).itemProcessor(stack);

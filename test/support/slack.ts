@@ -10,13 +10,16 @@ export const SLACK_SECRET = JSON.stringify({ botToken: BOT_TOKEN, signingSecret:
 export const CHANNEL = 'C0123456789';
 export const APPROVER = 'U0APPROVER';
 
-/** The three methods of Slack's Web API that we call, with the limits that its reference gives. */
+/** The methods of Slack's Web API that we call, with the limits that its reference gives. */
 export class FakeSlack {
   /** Each message's versions, by its `ts`. */
   readonly messages = new Map<string, any[]>();
   readonly whispers: { user: string; text: string }[] = [];
   /** Statuses to answer the next calls with. */
   readonly faults: number[] = [];
+
+  /** What the bot token has been granted. */
+  scopes = 'chat:write';
 
   get latest() {
     return [...this.messages.values()].at(-1)?.at(-1);
@@ -31,7 +34,9 @@ export class FakeSlack {
       : { error: 'invalid_auth' };
     const json = { ok: !answer.error, ...answer };
     // A real body is read outside the virtual clock's sight.
-    return Object.assign(Response.json(json), { json: async () => json });
+    return Object.assign(Response.json(json, { headers: { 'x-oauth-scopes': this.scopes } }), {
+      json: async () => json,
+    });
   }
 
   async listen() {
@@ -56,6 +61,7 @@ export class FakeSlack {
   }
 
   private answer(method: string, body: any) {
+    if (method === 'auth.test') return { user: 'cdkwave', team: 'Test' };
     if (body.channel !== CHANNEL) return { error: 'channel_not_found' };
     if (method === 'chat.postEphemeral') return (this.whispers.push(body), {});
     if (body.text.length > 4000) return { error: 'msg_too_long' };

@@ -35,8 +35,11 @@ export interface SlackEndpoint extends DecisionServices {
   approvers: string[];
 }
 
-/** Answers a request to the function URL, which anyone can send. Nothing is read or parsed before it is verified. */
-export async function answerSlack(endpoint: SlackEndpoint, event: unknown): Promise<UrlResponse> {
+/**
+ * Answers a request to the function URL, which anyone can send. Nothing is read or parsed before it is verified.
+ * `arrivedAt` is for a request that has waited in a queue.
+ */
+export async function answerSlack(endpoint: SlackEndpoint, event: unknown, arrivedAt?: number): Promise<UrlResponse> {
   const { slack, clock } = endpoint;
   const startedAt = clock.now();
   const request = urlRequest.safeParse(event).data;
@@ -48,7 +51,8 @@ export async function answerSlack(endpoint: SlackEndpoint, event: unknown): Prom
   if (!/^\d{1,12}$/.test(timestamp) || !/^v0=[0-9a-f]{64}$/.test(signature)) {
     return respond(401, 'The request is not signed.');
   }
-  if (Math.abs(startedAt / 1000 - Number(timestamp)) > FRESH_SECONDS) return respond(401, 'The signature is stale.');
+  const ageSeconds = (arrivedAt ?? startedAt) / 1000 - Number(timestamp);
+  if (Math.abs(ageSeconds) > FRESH_SECONDS) return respond(401, 'The signature is stale.');
   const expected = createHmac('sha256', await slack.signingSecret())
     .update(`v0:${timestamp}:`)
     .update(body)

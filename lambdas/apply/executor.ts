@@ -1,4 +1,5 @@
 import { readPublicParameter, secretSource } from '../aws/values';
+import { DEFAULT_IAM_SETTLE_SECONDS } from '../contract/control-plane';
 import { own } from '../contract/json';
 import { Attributes } from '../plan/attributes';
 import type { Evaluator } from '../plan/evaluate';
@@ -6,9 +7,11 @@ import type { Plan } from '../plan/plan';
 import { expectedSecondsOf, serviceOf } from '../providers/type-facts';
 import type { Access } from './call';
 import type { Phase, WaveContext } from './context';
+import { earlierEventsOf } from './earlier-stacks';
 import type { Journal } from './journal';
 import { accessTo, attributesOf } from './load';
 import { Ownership } from './ownership';
+import { RoleChanges } from './role-changes';
 import { Runner } from './runner';
 import { walk, type Walked } from './scheduler';
 import type { ResourceServices } from './services';
@@ -42,6 +45,8 @@ export function executorFor(
     clock,
     callTimeoutMs: settings.callTimeoutSeconds * 1000,
     timeoutsMs: options.resourceTimeoutsMs,
+    roleChanges: new RoleChanges(working, earlierEventsOf(services, job)),
+    iamSettleMs: (settings.iamSettleSeconds ?? DEFAULT_IAM_SETTLE_SECONDS) * 1000,
   });
 
   let tidying: Promise<void> | undefined;

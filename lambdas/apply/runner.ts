@@ -1,46 +1,42 @@
 import { randomUUID } from 'node:crypto';
 import { OutcomeUnknown } from '../aws/aws';
 import { faultOf } from '../aws/faults';
-import type { Clock } from '../contract/clock';
 import { CdkwaveError, messageOf } from '../contract/errors';
 import { type Operation, type OperationOf, type Progress, type Resource, warning } from '../contract/journal';
-import { own } from '../contract/json';
 import { inParallel } from '../contract/parallel';
 import { type Route, routeOf } from '../contract/state';
-import { FailedAfterMaking, NothingMade, type Pending, pending } from '../providers/provider';
+import { FailedAfterMaking, NothingMade, pending } from '../providers/provider';
 import { admit, notOwned, objectionToResuming } from './admission';
 import { type Access, Call } from './call';
-import type { Journal } from './journal';
 import { explainRefusal } from './names';
-import type { Objection, Ownership } from './ownership';
+import { type OutcomeOptions, Outcomes } from './outcomes';
+import type { Objection } from './ownership';
 import { findOurs, recover } from './recovery';
-import type { Outcome, Waiting } from './scheduler';
+import { asTry, removalToken, RoleDelay, type RoleDelayOptions } from './role-delay';
+import type { Outcome } from './scheduler';
 import { Slots } from './slots';
 import { type Attempt, checkpointOf, stagesOf, tokenFor } from './stages';
 import type { Task } from './task';
-import { reportKey, type Tracked, type TrackedCreate, type WorkingState } from './working-state';
+import { reportKey, type Tracked, type TrackedCreate } from './working-state';
 
-export interface RunnerOptions {
+export interface RunnerOptions extends OutcomeOptions, RoleDelayOptions {
   access: Access;
-  journal: Journal;
-  working: WorkingState;
-  ownership: Ownership;
-  clock: Clock;
   callTimeoutMs: number;
-  timeoutsMs: Record<string, number>;
 }
 
-const DEFAULT_TIMEOUT_MS = 30 * 60_000;
-const LONGEST_POLL_MS = 60_000;
 /** How many calls of one operation may end without showing whether they took effect. */
 const MOST_DOUBTS = 6;
 
 /** Takes operations from their intent to their result, and writes each step to the journal. */
 export class Runner {
   readonly slots: Slots;
+  private readonly outcomes: Outcomes;
+  private readonly roleDelay: RoleDelay;
 
   constructor(private readonly options: RunnerOptions) {
     this.slots = new Slots(options.working);
+    this.outcomes = new Outcomes(options);
+    this.roleDelay = new RoleDelay(options, this.outcomes);
   }
 
   /** How far an operation has come by the journal. Undefined if it has not begun. */
@@ -59,8 +55,8 @@ export class Runner {
     }
     const tracked = working.operations.get(id);
     if (!tracked) return 'done';
-    if (stagesOf(tracked.operation).length === 0) return this.succeed(id);
-    if (!tracked.progress) await journal.flush();
+    if (stagesOf(tracked.operation).length === 0) return this.outcomes.succeed(id);
+    if (!tracked.progress || tracked.progress.retry?.due) await journal.flush();
     const outcome = await this.attempt(tracked);
     if (typeof outcome !== 'object') await this.tidyUp(tracked);
     return outcome;
@@ -74,16 +70,14 @@ export class Runner {
   }
 
   /** Removes what an operation that has ended no longer needs. Whatever stays is harmless, so a fault is passed over. */
-  private async tidyUp({ operation, status }: Tracked): Promise<void> {
+  private async tidyUp({ operation, status, progress }: Tracked): Promise<void> {
     const { access, journal, ownership } = this.options;
-    const stages = stagesOf(operation);
-    if (stages.length === 0) return;
+    if (stagesOf(operation).length === 0) return;
     const provider = access.providers.get(operation.resourceType, routeFor(operation));
     const chores: Promise<void>[] = [];
     if (provider.acknowledge) {
       await journal.flush();
-      const requests = operation.kind === 'create' ? [0] : stages.keys();
-      for (const stage of requests) chores.push(provider.acknowledge(tokenFor(operation, stage)));
+      for (const token of tokensOf(operation, progress)) chores.push(provider.acknowledge(token));
     }
     if (operation.before && status === 'done') chores.push(ownership.claims.release(operation.before));
     await Promise.allSettled(chores);
@@ -99,6 +93,8 @@ export class Runner {
     try {
       const intent = await task.begin(call, subject.token);
       if (!intent || 'resumeAt' in intent) return intent ?? 'done';
+      const held = await this.roleDelay.holdBack(id, task, intent);
+      if (held) return held;
       const admitted = await admit(this.options, call, address, intent);
       const sent = [admitted.before, admitted.after].flatMap((record) => (record ? [record.properties] : []));
       const makesCalls = admitted.kind === 'create' || admitted.kind === 'update' || admitted.kind === 'delete';
@@ -119,7 +115,7 @@ export class Runner {
   /** Takes an operation through its stages until it ends or has to wait. */
   private async attempt(tracked: Tracked): Promise<Outcome> {
     const { access, journal } = this.options;
-    const { operation } = tracked;
+    const operation = asTry(tracked.operation, tracked.progress?.retry?.count);
     const call = new Call(access, operation, routeFor(operation), () => journal.ensureLease());
     const attempt: Attempt = {
       operation,
@@ -130,6 +126,7 @@ export class Runner {
     };
     try {
       return (
+        (await this.roleDelay.resume(tracked, attempt)) ??
         (await this.recheckOwnership(tracked, attempt)) ??
         (await this.recoverCreate(tracked, attempt)) ??
         (await this.abortWait(tracked, attempt)) ??
@@ -158,7 +155,7 @@ export class Runner {
     const { operation, call, progress } = attempt;
     if (!tracked.progress || !isCreating(operation, progress)) return undefined;
     const found = await recover(call, { ...tracked, operation }, this.options.working, this.options.clock.now());
-    if (found === 'unwanted') return this.abandon(operation.id);
+    if (found === 'unwanted') return this.outcomes.abandon(operation.id);
     if (found === 'absent') attempt.progress = { ...progress, doubt: false };
     if (typeof found === 'object') this.finishStage(attempt, found);
     else if ((progress.doubts ?? 0) >= MOST_DOUBTS) throw tooManyDoubts(found === 'repeat');
@@ -179,7 +176,7 @@ export class Runner {
     if (!(await call.provider.abort(call.context, { ...request, checkpoint: checkpointOf(call, progress) })))
       return undefined;
     const error = new CdkwaveError('RUN_CANCELLED', 'It was not waited for, because the run had already stopped.');
-    return this.fail(tracked, call, progress, error);
+    return this.outcomes.fail(tracked, call, progress, error);
   }
 
   private async runStages(tracked: Tracked, attempt: Attempt): Promise<Outcome> {
@@ -187,17 +184,17 @@ export class Runner {
       const step = await stage(attempt);
       if (step.status === 'pending') {
         const progress = { ...withMutationNoted(attempt), checkpoint: step.checkpoint, doubt: false };
-        return this.wait(tracked, attempt.call, progress, step);
+        return this.outcomes.wait(tracked, attempt.call, progress, step);
       }
       this.finishStage(attempt, step.value);
     }
-    return this.succeed(attempt.operation.id, attempt.progress.resource);
+    return this.outcomes.succeed(attempt.operation.id, attempt.progress.resource);
   }
 
   /** Moves on to the next stage. If that one makes calls of its own, the journal first learns of the resource. */
   private finishStage(attempt: Attempt, resource: Resource | undefined): void {
     const { operation, call, progress: was } = attempt;
-    const progress = { stage: was.stage + 1, resource: resource ?? was.resource, doubts: was.doubts };
+    const progress = { stage: was.stage + 1, resource: resource ?? was.resource, doubts: was.doubts, retry: was.retry };
     attempt.progress = progress;
     if (progress.stage < stagesOf(operation).length && call.provider.complete)
       this.options.journal.append({ type: 'progress', id: operation.id, progress });
@@ -208,10 +205,10 @@ export class Runner {
     const { working, journal } = this.options;
     const { operation } = tracked;
     const { id, address, kind, before } = operation;
-    if (kind !== 'delete') return this.fail(tracked, call, progress, notOwned(working, address, objection));
+    if (kind !== 'delete') return this.outcomes.fail(tracked, call, progress, notOwned(working, address, objection));
     const leftover = working.reports.notOurs({ address, record: before }, objection);
     journal.append({ type: 'leftover', key: reportKey(operation), leftover });
-    return this.succeed(id);
+    return this.outcomes.succeed(id);
   }
 
   /** An error that may pass leads to another attempt later. Any other ends the operation. */
@@ -221,24 +218,25 @@ export class Runner {
     const doubts = (progress.doubts ?? 0) + 1;
     const backOff = pending(messageOf(error), 500 * 2 ** doubts);
     if (error instanceof OutcomeUnknown) {
-      if (doubts > MOST_DOUBTS) return this.fail(tracked, call, { ...progress, doubt: true }, error);
+      if (doubts > MOST_DOUBTS) return this.outcomes.fail(tracked, call, { ...progress, doubt: true }, error);
       // A create that is still on its way must land before we look for it.
       const delayMs = creating && call.provider.recovery !== 'repeat' ? this.options.callTimeoutMs : backOff.delayMs;
-      return this.pause(tracked, { ...progress, doubt: true, doubts }, delayMs);
+      return this.outcomes.pause(tracked, { ...progress, doubt: true, doubts }, delayMs);
     }
     const fault = faultOf(error);
-    if (fault === 'throttled') return this.wait(tracked, call, progress, backOff);
-    if (fault !== 'refused' && doubts < MOST_DOUBTS) return this.wait(tracked, call, { ...progress, doubts }, backOff);
+    if (fault === 'throttled') return this.outcomes.wait(tracked, call, progress, backOff);
+    if (fault !== 'refused' && doubts < MOST_DOUBTS)
+      return this.outcomes.wait(tracked, call, { ...progress, doubts }, backOff);
 
     if (error instanceof FailedAfterMaking && operation.after) {
       const resource = await call
         .storable(error.made, operation.after)
         .catch(() => ({ physicalId: error.made.physicalId, attributes: {} }));
-      return this.fail(tracked, call, { ...progress, resource }, error);
+      return this.roleDelay.refused(tracked, call, { ...progress, resource }, error);
     }
     return creating
       ? this.failCreate({ ...tracked, operation }, call, progress, error)
-      : this.fail(tracked, call, progress, error);
+      : this.roleDelay.refused(tracked, call, progress, error);
   }
 
   /** A create has been refused, but something may exist all the same. It is looked for, so that it is not lost. */
@@ -249,63 +247,19 @@ export class Runner {
     const mayHaveMade = progress.mutated === true && !(error instanceof NothingMade);
     // Or an earlier try that we could not find has landed after all, and is what this one ran into.
     const mayHaveLanded = (progress.doubts ?? 0) > 0 && canLook && !(error instanceof CdkwaveError);
-    if (mayHaveMade && !canLook) return this.fail(tracked, call, { ...progress, doubt: true }, error);
+    if (mayHaveMade && !canLook) return this.outcomes.fail(tracked, call, { ...progress, doubt: true }, error);
     try {
       const found = mayHaveMade || mayHaveLanded ? await findOurs(call, operation, this.options.working) : undefined;
-      if (found && mayHaveLanded) return this.pause(tracked, { stage: 1, resource: found }, 0);
-      if (mayHaveMade) return this.fail(tracked, call, { ...progress, resource: found, doubt: !found }, error);
+      if (found && mayHaveLanded)
+        return this.outcomes.pause(tracked, { stage: 1, resource: found, retry: progress.retry }, 0);
+      if (found)
+        return await this.roleDelay.refused(tracked, call, { ...progress, resource: found, doubt: false }, error);
+      if (mayHaveMade) return this.outcomes.fail(tracked, call, { ...progress, doubt: true }, error);
     } catch (unproven) {
       const foreign = unproven instanceof CdkwaveError && unproven.code === 'NAME_TAKEN';
-      return this.fail(tracked, call, { ...progress, doubt: true }, foreign ? unproven : error);
+      return this.outcomes.fail(tracked, call, { ...progress, doubt: true }, foreign ? unproven : error);
     }
-    return this.fail(tracked, call, progress, explainRefusal(call, operation, error));
-  }
-
-  /** Pauses an operation until its next poll, or fails it if it has run out of time. */
-  private wait(tracked: Tracked, call: Call, progress: Progress, step: Pending): Outcome {
-    const { clock, working, timeoutsMs } = this.options;
-    const { resourceType } = tracked.operation;
-    const timeout = own(timeoutsMs, resourceType) ?? timeoutsMs['*'] ?? call.provider.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-    const age = clock.now() - Math.max(tracked.startedAt, working.settlingSince ?? 0);
-    if (age < timeout) {
-      // Polls thin out as a wait grows, and never add more than a tenth to it. Providers count their patience in tries,
-      // so quicker polls would make them give up sooner.
-      return this.pause(
-        tracked,
-        progress,
-        Math.min(timeout - age, Math.max(step.delayMs, Math.min(LONGEST_POLL_MS, age / 10))),
-      );
-    }
-    const message = `It was not finished after ${Math.round(timeout / 1000)} s: ${step.reason.replace(/\.$/, '')}. Raise --resource-timeout if it needs longer.`;
-    const doubt = progress.doubt === true || call.provider.recovery === 'repeat';
-    return this.fail(tracked, call, { ...progress, doubt }, new CdkwaveError('RESOURCE_TIMEOUT', message));
-  }
-
-  private pause({ operation, startedAt }: Tracked, progress: Progress, delayMs: number): Waiting {
-    const resumeAt = this.options.clock.now() + Math.ceil(delayMs);
-    this.options.journal.append({ type: 'progress', id: operation.id, progress: { ...progress, resumeAt } });
-    return { resumeAt, since: startedAt };
-  }
-
-  private succeed(id: string, resource?: Resource): Outcome {
-    this.options.journal.append({ type: 'done', id, resource });
-    return 'done';
-  }
-
-  private abandon(id: string): Outcome {
-    this.options.journal.append({ type: 'abandoned', id });
-    return 'failed';
-  }
-
-  private fail({ operation, progress: earlier }: Tracked, call: Call, progress: Progress, error: unknown): Outcome {
-    const failure = call.failure(error);
-    const uncertain =
-      operation.kind === 'update'
-        ? call.mutated || earlier !== undefined
-        : failure.code === 'OUTCOME_UNKNOWN' ||
-          (progress.doubt === true && !['NAME_TAKEN', 'NOT_OWNED'].includes(failure.code));
-    this.options.journal.append({ type: 'failed', id: operation.id, failure, resource: progress.resource, uncertain });
-    return 'failed';
+    return this.roleDelay.refused(tracked, call, progress, explainRefusal(call, operation, error));
   }
 }
 
@@ -316,8 +270,15 @@ function withMutationNoted({ call, operation, progress }: Attempt, error?: unkno
 }
 
 /** Whether the operation is a create whose own call has not yet been seen to succeed. */
-function isCreating(operation: Operation, { stage }: Progress): operation is OperationOf<'create'> {
-  return operation.kind === 'create' && stage === 0;
+function isCreating(operation: Operation, { stage, retry }: Progress): operation is OperationOf<'create'> {
+  return operation.kind === 'create' && stage === 0 && retry?.due !== 'removal';
+}
+
+/** The token of every request that an operation may have sent. */
+function tokensOf(operation: Operation, progress: Progress | undefined): string[] {
+  const tries = Array.from({ length: (progress?.retry?.count ?? 0) + 1 }, (_, count) => asTry(operation, count));
+  if (operation.kind === 'create') return [...tries.map(({ token }) => token), ...tries.slice(1).map(removalToken)];
+  return tries.flatMap((each) => stagesOf(each).map((_, stage) => tokenFor(each, stage)));
 }
 
 /** An update to or from properties that only Cloud Control handles has to go through it. */

@@ -33,7 +33,21 @@ export type Walked =
 const LANE_WIDTH = 40;
 /** A wave sleeps through a wait that ends this soon, if its node began this recently. The machine sleeps for the rest. */
 const SHORT_WAIT_MS = 5000;
-const YOUNG_WAIT_MS = 10_000;
+const YOUNG_WAIT_MS = 60_000;
+const LONGEST_POLL_MS = 60_000;
+
+/** Whether the machine, and not the wave, is to sleep through a wait. */
+export function isLongWait({ resumeAt, since }: Waiting, now: number): boolean {
+  return resumeAt - now > SHORT_WAIT_MS || now - since > YOUNG_WAIT_MS;
+}
+
+/**
+ * The least time between two polls of an operation of this age, and so the most by which it is seen late. A young one's
+ * poll is one call. An older one's is a turn of the machine, of which a run has only so many.
+ */
+export function pollDelay(ageMs: number): number {
+  return Math.min(LONGEST_POLL_MS, ageMs / (ageMs < YOUNG_WAIT_MS ? 30 : 15));
+}
 
 /**
  * Starts each node the moment that those before it are done, longest remaining path first. Returns when nothing is
@@ -73,7 +87,7 @@ class Walker {
     for (;;) {
       const now = clock.now();
       const mayStart = !this.crash && now < deadline;
-      if (this.options.stopping()) this.ready = [];
+      if (this.options.stopping()) this.dropWhatHasNotBegun();
       if (mayStart) this.startWhatIsDue(now);
       const end = this.running.size === 0 ? this.endAt(now, mayStart) : undefined;
       if (end) return end;
@@ -83,6 +97,16 @@ class Walker {
         : [];
       this.wake = new AbortController();
       await clock.sleep(Math.min(now + 60_000, ...upcoming) - now, this.wake.signal);
+    }
+  }
+
+  /** That includes a node that is waiting for its time to begin. */
+  private dropWhatHasNotBegun(): void {
+    this.ready = [];
+    for (const node of this.waiting.keys()) {
+      if (this.options.recorded(node)) continue;
+      this.waiting.delete(node);
+      this.begun.delete(node);
     }
   }
 
@@ -135,9 +159,7 @@ class Walker {
     if (crash) throw crash.error;
     if (waits.length + ready.length === 0)
       return { status: 'finished', unreached: [...this.blockers.keys()].filter((node) => !begun.has(node)), held };
-    const isLong = ({ resumeAt, since }: Waiting): boolean =>
-      resumeAt - now > SHORT_WAIT_MS || now - since > YOUNG_WAIT_MS;
-    if (mayStart && !waits.every(isLong)) return undefined;
+    if (mayStart && !waits.every((wait) => isLongWait(wait, now))) return undefined;
     return {
       status: 'paused',
       held,

@@ -104,6 +104,19 @@ export const pendingDelete = z.object({
 });
 export type PendingDelete = z.infer<typeof pendingDelete>;
 
+/** An operation was refused just after a role changed, and is tried again. */
+export const retry = z.object({
+  /** How many tokens its requests have used up. The next token follows from it. */
+  count: z.number(),
+  /** When the latest try was to begin. */
+  at: z.number(),
+  /** The refusal that it fails with if it is given up. */
+  failure,
+  /** What is still to begin: the `removal` of the resource that the last try half made, or the `request` itself. */
+  due: z.enum(['removal', 'request']).optional(),
+});
+export type Retry = z.infer<typeof retry>;
+
 export const progress = z.object({
   /** How many of the operation's stages are done. */
   stage: z.number(),
@@ -116,6 +129,7 @@ export const progress = z.object({
   doubts: z.number().optional(),
   /** A mutating call of this stage has taken effect. */
   mutated: z.boolean().optional(),
+  retry: retry.optional(),
 });
 export type Progress = z.infer<typeof progress>;
 

@@ -16,7 +16,8 @@ const progressSchema = z.object({
 /** The checkpoint of a Cloud Control operation. A lost one is rebuilt, because the client tokens repeat. */
 export type Progress = z.infer<typeof progressSchema>;
 
-const MOST_TRIES = 10;
+/** For how long a handler's transient failures are borne, as the sum of the waits between its tries. */
+const PATIENCE_MS = 105_000;
 const FIRST_POLL_MS = 250;
 const LONGEST_POLL_MS = 5000;
 const LONGEST_BACK_OFF_MS = 15_000;
@@ -24,7 +25,7 @@ const LONGEST_BACK_OFF_MS = 15_000;
 /** The handler could not tell what became of its own call. */
 export const UNCLEAR_CODES = ['NetworkFailure', 'ServiceInternalError', 'ServiceTimeout'];
 const TRANSIENT_CODES = ['Throttling', 'ResourceConflict', ...UNCLEAR_CODES];
-/** How services say that IAM has not told them of a new role yet. */
+/** How some services say that they do not know a role yet. The engine needs no wording for one that this run changed. */
 const NEW_ROLE =
   /(cannot|can't|could not|unable to|not authorized to|failed to) (be )?assume|sts:AssumeRole|invalid principal|invalid iam instance profile|role.{0,80}(trust|does not have permission)/i;
 
@@ -51,7 +52,7 @@ export function waitFor(event: ProgressEvent, progress: Progress): Pending {
   return pending(
     `Cloud Control has not finished request ${requestToken}${event.StatusMessage ? ` (${event.StatusMessage})` : ''}`,
     Math.max(ownDelay, (event.RetryAfter?.getTime() ?? 0) - Date.now()),
-    toJson({ ...progress, requestToken, polls: progress.polls + 1 }),
+    toJson({ ...progress, requestToken, polls: ownDelay < LONGEST_POLL_MS ? progress.polls + 1 : progress.polls }),
   );
 }
 
@@ -63,11 +64,16 @@ export function waitIfBusy(error: unknown, progress: Progress): Pending {
 
 export function isRetryable({ ErrorCode, StatusMessage = '' }: ProgressEvent, progress: Progress): boolean {
   const transient = TRANSIENT_CODES.includes(ErrorCode ?? '') || /rate exceeded/i.test(StatusMessage);
-  return progress.tries + 1 < MOST_TRIES && (transient || NEW_ROLE.test(StatusMessage));
+  const waitedMs = Array.from({ length: progress.tries }, (_, tries) => backOffMs(tries)).reduce((a, b) => a + b, 0);
+  return waitedMs + backOffMs(progress.tries) < PATIENCE_MS && (transient || NEW_ROLE.test(StatusMessage));
 }
 
 export function tryAgain(reason: string, { tries, contested }: Progress): Pending {
-  return pending(reason, Math.min(LONGEST_BACK_OFF_MS, 1000 * 2 ** tries), toJson({ tries: tries + 1, contested }));
+  return pending(reason, backOffMs(tries), toJson({ tries: tries + 1, contested }));
+}
+
+function backOffMs(tries: number): number {
+  return Math.min(LONGEST_BACK_OFF_MS, 1000 * 2 ** tries);
 }
 
 export function explanationOf({ Operation, ErrorCode, StatusMessage }: ProgressEvent): string {

@@ -54,11 +54,16 @@ export async function callHandler(
   const found = await responses.read(token).catch(throwOutcomeUnknown);
   if (found === 'empty') {
     const ResponseURL = await responses.url(token, seconds + URL_SLACK_SECONDS);
-    return retrying(NOT_READY, checkpoint, async () => {
-      await send(aws, handler, details, commonFields(request, handler, ResponseURL));
-      await responses.markAwaited(token).catch(throwOutcomeUnknown);
-      return waiting(clock.now());
-    });
+    return retrying(
+      () => clock.now(),
+      NOT_READY,
+      checkpoint,
+      async () => {
+        await send(aws, handler, details, commonFields(request, handler, ResponseURL));
+        await responses.markAwaited(token).catch(throwOutcomeUnknown);
+        return waiting(clock.now());
+      },
+    );
   }
   if (found !== 'awaited') return done(parseResponse(found, token));
   const recorded = valueAt(checkpoint, ['askedAt']);

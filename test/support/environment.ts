@@ -19,4 +19,6 @@ Object.assign(process.env, {
   // The CDK's own template validator takes two thirds of a synthesis.
   CDK_VALIDATION: 'false',
   POWERTOOLS_LOG_LEVEL: 'SILENT',
+  // A developer's proxy may be needed to download the emulator, but cannot reach it.
+  no_proxy: [process.env.no_proxy ?? process.env.NO_PROXY ?? [], '127.0.0.1'].flat().join(','),
 });

@@ -80,8 +80,9 @@ function resourceLines(change: ResourceChange): Text[] {
   ];
 }
 
-export function valueLines({ name, before, after, requiresReplacement }: ValueChange): Text[] {
-  const note = requiresReplacement ? red(' (requires replacement)') : '';
+export function valueLines({ name, before, after, requiresReplacement, mayRequireReplacement }: ValueChange): Text[] {
+  const doubt = mayRequireReplacement ? yellow(' (may require replacement)') : '';
+  const note = requiresReplacement ? red(' (requires replacement)') : doubt;
   const leaves = differences(name, before, after);
   // Two sealed values look alike, yet the control plane knows that they differ.
   return (leaves.length > 0 ? leaves : [{ name, before, after }]).map((leaf): Text => {

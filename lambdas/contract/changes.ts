@@ -15,6 +15,8 @@ export const valueChange = z.object({
   before: json.optional(),
   after: json.optional(),
   requiresReplacement: z.boolean().optional(),
+  /** It is tried in place, and the resource is replaced if AWS declines. */
+  mayRequireReplacement: z.boolean().optional(),
 });
 export type ValueChange = z.infer<typeof valueChange>;
 

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, mapStrings, own, sameValue, stringsIn } from '../contract/json';
 import { masked, type Sealer } from '../contract/sealing';
-import type { ResourceRecord } from '../contract/state';
-import { namingPropertiesOf, sharesName, specOf, type Traits } from '../providers/catalog';
+import type { ResourceRecord, Route } from '../contract/state';
+import { type Catalog, namingPropertiesOf, sharesName, specOf, type Traits } from '../providers/catalog';
 import { apartFromSplices, sentProperties } from '../secrets/heal';
 import { secretsHeldBy } from '../secrets/positions';
 import { UNKNOWN } from '../template/compiled';
@@ -14,6 +14,12 @@ export interface Difference {
   replacing: string[];
   /** Those that need one if their unknown value turns out to be new. */
   perhapsReplacing: string[];
+  /** Those that need one if AWS declines to make their change in place. */
+  conditional: string[];
+}
+
+export function withoutReplacement(changed: string[]): Difference {
+  return { changed, replacing: [], perhapsReplacing: [], conditional: [] };
 }
 
 export function isUnknown(value: Json | undefined): boolean {
@@ -36,20 +42,32 @@ export function compare(record: ResourceRecord, desired: JsonObject, traits: Tra
   const changed = [...new Set([...Object.keys(before), ...Object.keys(desired)])].filter(
     (name) => !equivalent(own(before, name), own(desired, name), sealer),
   );
-  if (changed.length === 0) return { changed, replacing: [], perhapsReplacing: [] };
+  if (changed.length === 0) return withoutReplacement(changed);
   noticeResolved(before, desired, sealer);
 
   // A value that an earlier release spliced is sent again, and is never a reason for a new resource.
-  const will = opened(desired, sealer);
-  const causes = replacingPaths(
-    record.resourceType,
-    opened(apartFromSplices(record, desired, sealer), sealer),
-    will,
-    traits,
-  );
-  const named = (paths: string[][]): string[] => changed.filter((name) => paths.some(([first]) => first === name));
-  const replacing = named(causes.filter((path) => !isUnknown(valuesAt(will, path))));
-  return { changed, replacing, perhapsReplacing: named(causes).filter((name) => !replacing.includes(name)) };
+  const [was, will] = [opened(apartFromSplices(record, desired, sealer), sealer), opened(desired, sealer)];
+  const causes = replacingPaths(record.resourceType, was, will, traits);
+  const doubts = changedPaths(traits.conditionallyCreateOnly ?? [], was, will);
+  const named = (paths: string[][], but: string[] = []): string[] =>
+    changed.filter((name) => !but.includes(name) && paths.some(([first]) => first === name));
+  const isKnown = (path: string[]): boolean => !isUnknown(valuesAt(will, path));
+  const replacing = named(causes.filter(isKnown));
+  const conditional = named(doubts.filter(isKnown), replacing);
+  const perhapsReplacing = named([...causes, ...doubts], [...replacing, ...conditional]);
+  return { changed, replacing, perhapsReplacing, conditional };
+}
+
+/** Compares by the rules that hold today for this route. The registry is asked only if a property has changed. */
+export async function compareNow(
+  record: ResourceRecord,
+  desired: JsonObject,
+  route: Route,
+  { catalog, sealer }: { catalog: Catalog; sealer: Sealer },
+): Promise<Difference> {
+  const difference = compare(record, desired, catalog.traits(record.resourceType, route), sealer);
+  if (difference.changed.length === 0) return difference;
+  return compare(record, desired, await catalog.currentTraits(record.resourceType, route), sealer);
 }
 
 /** Where the template has a secret, cdkd's record may have its value. That must not be copied anywhere else. */
@@ -61,16 +79,21 @@ export function noticeResolved(recorded: JsonObject, desired: JsonObject, sealer
 /** The paths at which a change from `was` to `will` needs a new resource. */
 export function replacingPaths(type: string, was: JsonObject, will: JsonObject, traits: Traits): string[][] {
   return [
-    ...(specOf(type)?.createOnly ?? []).filter((path) => !sameValue(valuesAt(was, path), valuesAt(will, path))),
+    ...changedPaths(traits.createOnly ?? specOf(type)?.createOnly ?? [], was, will),
     ...(traits.replaces?.(was, will) ?? []).map((name) => [name]),
   ];
 }
 
-/** What a path finds. An unknown value on the way stands for everything below it. */
-function valuesAt(value: Json | undefined, [key, ...rest]: string[]): Json[] {
+function changedPaths(paths: string[][], was: JsonObject, will: JsonObject): string[][] {
+  return paths.filter((path) => !sameValue(valuesAt(was, path), valuesAt(will, path)));
+}
+
+/** What a path finds, in each item of any list on the way. An unknown value stands for everything below it. */
+function valuesAt(value: Json | undefined, path: string[]): Json[] {
+  const [key, ...rest] = path.filter((each) => each !== '*');
   if (value === undefined || value === null) return [];
   if (key === undefined || value === UNKNOWN) return [value];
-  if (key === '*') return Array.isArray(value) ? value.flatMap((item) => valuesAt(item, rest)) : [];
+  if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, path));
   return isObject(value) ? valuesAt(own(value, key), rest) : [];
 }
 
@@ -81,7 +104,7 @@ function opened<T extends Json | undefined>(value: T, sealer: Sealer): T {
 /** The properties that name a resource, if the template gives them all: two resources cannot share their values. */
 export function identityOf(type: string, properties: JsonObject, traits: Traits): JsonObject | undefined {
   if (traits.slots || sharesName(type)) return undefined;
-  const { required, parts } = namingPropertiesOf(type, traits.naming);
+  const { required, parts } = namingPropertiesOf(type, traits);
   if (required.length === 0 || required.some((name) => own(properties, name) === undefined)) return undefined;
   const identity = Object.fromEntries([...required, ...parts].map((name) => [name, own(properties, name) ?? null]));
   return isUnknown(identity) ? undefined : identity;

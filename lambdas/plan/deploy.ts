@@ -8,6 +8,7 @@ import { hasSecret } from '../secrets/withheld';
 import { ownExportsOf } from '../template/own-exports';
 import { referencesIn } from '../template/resolve';
 import { equivalent, isUnknown, storedAlike } from './compare';
+import { dataWarnings } from './data-warnings';
 import { mayAppear, undecidedLoss, withUndecided } from './deferred';
 import { describeOutputs, describeStep } from './describe';
 import { describeUnresolved, factsWith } from './evaluate';
@@ -39,7 +40,7 @@ export interface DeployPlan {
   refusals: Problem[];
   /** Why each output that cannot be resolved will be skipped. */
   warnings: string[];
-  /** A warning for each SSM parameter that is read before the deploy writes it. */
+  /** What the diff, the question and the summary all warn of, such as a guess or a replacement that leaves data behind. */
   unordered: string[];
   /** By scope. */
   outputChanges: Map<string, ValueChange[]>;
@@ -81,7 +82,11 @@ export async function planDeploy(input: DeployInput): Promise<DeployPlan> {
     expected.set(scope, factsWith(scopes[scope], values.values));
     warnings.push(...describeUnresolved(stack, scope, values));
   }
-  const unordered = unorderedWrites(input.parameterReads, expectations);
+  const unordered = [
+    ...expectations.flatMap(dataWarnings),
+    ...forecast.warnings,
+    ...unorderedWrites(input.parameterReads, expectations),
+  ];
   markUpdates(input, expectations, losses, expected);
 
   const { resources, outputChanges } = describe(input, expectations, expected);
@@ -170,7 +175,7 @@ function refusalsOf(
   const isJudgedNow = ({ where }: Problem): boolean => isWithin(where, turn) && !mayAppear(where, compiled.scopes);
   return [
     ...decided.flatMap((each) => replacementProblems(each, options, catalog)),
-    ...nameClashes(decided, state, catalog, sealer),
+    ...nameClashes(decided, state, sealer),
     ...recreateProblems(options, state, steps).filter(isJudgedNow),
     ...snapshotProblems(losses, catalog),
     ...unsealedMasks(state),

@@ -28,6 +28,7 @@ export function describeStep(
   const values = difference.changed.map((name) => ({
     ...valueChange(name, own(record && sentProperties(record), name), own(properties, name), doubtOf(name)),
     ...(replacing.includes(name) ? { requiresReplacement: true } : {}),
+    ...(difference.conditional.includes(name) ? { mayRequireReplacement: true } : {}),
   }));
   const settings = record
     ? valueChanges(

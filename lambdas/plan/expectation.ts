@@ -1,5 +1,6 @@
 import type { JsonObject } from '../contract/json';
 import type { ResourceRecord } from '../contract/state';
+import type { Traits } from '../providers/catalog';
 import type { Difference } from './compare';
 import type { Step } from './plan';
 
@@ -11,4 +12,5 @@ export interface Expectation {
   /** With `UNKNOWN` for what only the deploy can know. */
   properties: JsonObject;
   difference: Difference;
+  traits: Traits;
 }

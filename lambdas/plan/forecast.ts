@@ -5,8 +5,8 @@ import { isObject, type Json, type JsonObject, mapValues, own, sameValue } from 
 import type { PublicParameter } from '../contract/lookups';
 import type { RunOptions } from '../contract/request';
 import type { Sealer } from '../contract/sealing';
-import { type Route, routeOf, type StackState } from '../contract/state';
-import { type Catalog, mayWriteAnything } from '../providers/catalog';
+import type { ResourceRecord, Route, StackState } from '../contract/state';
+import { type Catalog, isRefUnknown, mayWriteAnything, specOf } from '../providers/catalog';
 import {
   type CompiledResource,
   type CompiledStack,
@@ -15,9 +15,10 @@ import {
   type Reference,
   UNKNOWN,
 } from '../template/compiled';
+import { approachTo } from './approach';
 import type { Attributes } from './attributes';
 import { resourcesBefore } from './before';
-import { compare, equivalent, identityOf, isUnknown } from './compare';
+import { equivalent, identityOf, isUnknown } from './compare';
 import { isPreviewed } from './deferred';
 import { evaluate, evaluateOutputs, type Evaluator, type Outputs } from './evaluate';
 import type { Expectation } from './expectation';
@@ -44,6 +45,8 @@ export interface ForecastInput {
 /** Works out each resource's next properties from those that it reads, so that a change reaches every dependent. */
 export class Forecast implements Evaluator {
   readonly problems: Problem[] = [];
+  /** What it could not be sure of. */
+  readonly warnings = new Set<string>();
   readonly sealer: Sealer;
   private readonly expectations = new Map<string, Promise<Expectation>>();
   private readonly outputs = new Map<string, Promise<Outputs>>();
@@ -77,12 +80,20 @@ export class Forecast implements Evaluator {
       if (attribute === undefined) return compiled.scopes[address]?.stackId ?? UNKNOWN;
       return own((await this.outputsOf(address)).values, attribute.replace(/^Outputs\./, '')) ?? UNKNOWN;
     }
-    const { step, record, properties } = await this.of(address, resource);
+    const { step, record, properties, difference } = await this.of(address, resource);
+    if (attribute === undefined && isRefGuessed(step, record)) {
+      this.warnings.add(
+        `cdkwave does not know what Ref gives for ${resource.type}, and uses the whole identifier of ${resource.path}, with "|" between its parts. Fn::GetAtt is certain.`,
+      );
+    }
     const { echoes, volatile = [] } = catalog.traits(resource.type, step.route);
     const echoed = own(echoes, attribute ?? '');
     if (echoed !== undefined && step.action !== 'none') return own(properties, echoed) ?? UNKNOWN;
     const isVolatile = step.action === 'update' && (volatile === 'all' || volatile.includes(attribute ?? ''));
-    if (step.action === 'create' || step.replacement || isVolatile || record?.cdkwave?.suspect) return UNKNOWN;
+    const isRenamed =
+      attribute === undefined && difference.changed.some((name) => specOf(resource.type)?.ref?.includes(name));
+    if (step.action === 'create' || step.replacement || isVolatile || isRenamed || record?.cdkwave?.suspect)
+      return UNKNOWN;
     return attributes.valueOf(reference, record, reader);
   }
 
@@ -134,7 +145,7 @@ export class Forecast implements Evaluator {
   }
 
   private async expect(address: string, resource: CompiledResource): Promise<Expectation> {
-    const { state, catalog, sealer } = this.input;
+    const { state, sealer } = this.input;
     const { type, path, undecided } = resource;
     const record = state.resources.get(address);
     // What may turn out otherwise is checked at its nested stack's turn.
@@ -149,33 +160,27 @@ export class Forecast implements Evaluator {
       return mapValues(resource.properties, () => UNKNOWN);
     });
     const forced = this.forcedRoute(address);
-    const recorded = record?.resourceType === type ? routeOf(record) : undefined;
-    const difference = record
-      ? compare(record, properties, catalog.traits(type, recorded ?? 'sdk'), sealer)
-      : { changed: Object.keys(properties), replacing: [], perhapsReplacing: [] };
-    const certain = record && (forced !== undefined || recorded === undefined || difference.replacing.length > 0);
-
-    let route = recorded ?? 'sdk';
-    if (type !== NESTED_STACK && (!record || certain || difference.changed.length > 0)) {
-      const answer = await catalog.route({ type, properties, recorded, forced, anew: !record || certain === true });
-      answer.problems.forEach(report);
-      route = answer.route;
-    }
-    const traits = catalog.traits(type, route);
+    const { route, traits, difference, replaces, problems, warnings } = await approachTo(
+      { type, properties, record, forced },
+      this.input,
+    );
+    problems.forEach(report);
+    for (const text of warnings) this.warnings.add(`${path} ${text}`);
     const tags = traits.tagProperty === undefined ? {} : await this.tagsOf(scopeOf(address));
     const stackTags = Object.keys(tags).length > 0 ? tags : undefined;
     const step: Step = { resource, route, stackTags, action: 'create' };
     if (record) {
       const same =
         difference.changed.length === 0 && sameValue(stackTags, record.cdkwave?.stackTags) && !isInDoubt(record);
-      step.action = same && !certain ? 'none' : 'update';
-      step.replacement = certain ? 'certain' : difference.perhapsReplacing.length > 0 ? 'possible' : undefined;
+      const mayReplace = difference.perhapsReplacing.length + difference.conditional.length > 0;
+      step.action = same && !replaces ? 'none' : 'update';
+      step.replacement = replaces ? 'certain' : mayReplace ? 'possible' : undefined;
       step.recreate = forced !== undefined;
-      const identity = recorded && identityOf(type, properties, traits);
+      const identity = record.resourceType === type ? identityOf(type, properties, traits) : undefined;
       step.deleteFirst =
-        certain && identity !== undefined && equivalent(identity, identityOf(type, record.properties, traits), sealer);
+        replaces && identity !== undefined && equivalent(identity, identityOf(type, record.properties, traits), sealer);
     }
-    return { address, step, record, properties, difference };
+    return { address, step, record, properties, difference, traits };
   }
 
   private forcedRoute(address: string): Route | undefined {
@@ -201,4 +206,10 @@ export class Forecast implements Evaluator {
     });
     return { ...(await this.tagsOf(scopeOf(scope))), ...Object.fromEntries(pairs) };
   }
+}
+
+/** An import records the `Ref` that CloudFormation showed, which holds for as long as that resource does. */
+function isRefGuessed({ resource, route, replacement }: Step, record: ResourceRecord | undefined): boolean {
+  const isRecorded = record?.cdkwave?.ref !== undefined && !replacement;
+  return route === 'cc-api' && isRefUnknown(resource.type) && !isRecorded;
 }

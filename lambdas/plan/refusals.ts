@@ -6,23 +6,38 @@ import { MASK, type Sealer } from '../contract/sealing';
 import { isFromCdkd, type ResourceRecord, type StackState } from '../contract/state';
 import { type Catalog, specOf } from '../providers/catalog';
 import { holdsSecret } from '../secrets/live-values';
-import { equivalent, identityOf } from './compare';
+import { type Difference, equivalent, identityOf } from './compare';
 import type { Expectation } from './expectation';
 import type { Step } from './plan';
 import { keeps, snapshotProblems } from './removals';
 
 // What a deploy will not do, though the template is sound. A diff still shows these plans.
 
+const ACCEPT_OR_RETAIN =
+  'Pass --force-stateful-recreation to accept that, or keep the old one with UpdateReplacePolicy: Retain.';
+
 /** Why this replacement may not go ahead, if it would lose data. */
 export function dataLossIn(step: Step, record: ResourceRecord, options: RunOptions): string | undefined {
-  if (
-    !specOf(record.resourceType)?.stateful ||
-    keeps(step.resource.updateReplacePolicy) ||
-    options.forceStatefulRecreation
-  ) {
-    return undefined;
-  }
-  return `Replacing this ${record.resourceType} would delete its data. Pass --force-stateful-recreation to accept that, or keep the old one with UpdateReplacePolicy: Retain.`;
+  return wouldLoseData(step, record, options)
+    ? `Replacing this ${record.resourceType} would delete its data. ${ACCEPT_OR_RETAIN}`
+    : undefined;
+}
+
+function wouldLoseData(step: Step, record: ResourceRecord, options: RunOptions): boolean {
+  const isStateful = specOf(record.resourceType)?.stateful === true;
+  return isStateful && !keeps(step.resource.updateReplacePolicy) && !options.forceStatefulRecreation;
+}
+
+/** A replacement that hangs on an unknown value is judged by the wave, because the value may turn out the same. */
+function foreseenDataLoss(
+  step: Step,
+  record: ResourceRecord,
+  { conditional }: Difference,
+  options: RunOptions,
+): string | undefined {
+  if (step.replacement === 'certain') return dataLossIn(step, record, options);
+  if (conditional.length === 0 || !wouldLoseData(step, record, options)) return undefined;
+  return `If AWS cannot change ${conditional.join(', ')} in place, this ${record.resourceType} is replaced, which would delete its data. ${ACCEPT_OR_RETAIN}`;
 }
 
 export function replacementProblems(
@@ -32,7 +47,7 @@ export function replacementProblems(
 ): Problem[] {
   if (!record || !step.replacement) return [];
   const policy = step.resource.updateReplacePolicy ?? 'Delete';
-  const messages = [step.replacement === 'certain' ? dataLossIn(step, record, options) : undefined];
+  const messages = [foreseenDataLoss(step, record, difference, options)];
   const leaked = difference.replacing.filter(
     (name) => isFromCdkd(record) && holdsSecret(own(properties, name)) && !holdsSecret(own(record.properties, name)),
   );
@@ -69,16 +84,10 @@ export function replacementProblems(
 }
 
 /** A new resource that wants a name which another of the stack has, as when a construct is renamed. */
-export function nameClashes(
-  expectations: Expectation[],
-  state: StackState,
-  catalog: Catalog,
-  sealer: Sealer,
-): Problem[] {
+export function nameClashes(expectations: Expectation[], state: StackState, sealer: Sealer): Problem[] {
   const wanted = new Map<string, string>();
-  return expectations.flatMap(({ address, step, properties }) => {
+  return expectations.flatMap(({ address, step, properties, traits }) => {
     const { type, path } = step.resource;
-    const traits = catalog.traits(type, step.route);
     const identity =
       (step.action === 'create' || step.replacement === 'certain') && identityOf(type, properties, traits);
     const key = JSON.stringify([type, identity]);

@@ -3,8 +3,10 @@ import { Route53Client } from '@aws-sdk/client-route-53';
 import { type JsonObject, own, stringsIn } from '../contract/json';
 import type { Route } from '../contract/state';
 import type { Context, Existing, Made, Provider } from './provider';
+import { parseRef } from './refs';
 import { bareId, zonesNamed } from './shared/dns';
 import { specOf } from './spec';
+import { isRefUnknown } from './type-facts';
 
 type Identity = Pick<Made, 'physicalId' | 'ref'>;
 type Request = Existing<JsonObject>;
@@ -90,8 +92,12 @@ export async function identify(
 
 /** CloudFormation shows `Ref`, which is often just the part of an identifier that the properties do not give. */
 function forCloudControl({ type, physicalId: given, properties }: Request): Identity {
-  const parts = (specOf(type)?.identifier ?? []).map((name) => stringsIn(own(properties, name))[0]);
+  const { identifier = [], refFormat } = specOf(type) ?? {};
+  const shown = refFormat === undefined ? {} : parseRef(refFormat, given);
+  const parts = identifier.map((name) => stringsIn(own(properties, name))[0] ?? own(shown, name));
   if (parts.length < 2 || given.includes('|') || parts.filter((part) => part === undefined).length > 1)
     return { physicalId: given };
-  return { physicalId: parts.map((part) => part ?? given).join('|'), ref: given };
+  const physicalId = parts.map((part) => part ?? given).join('|');
+  // Where the type's `Ref` is known it follows from the id, whichever part the user gave.
+  return { physicalId, ref: isRefUnknown(type) ? given : undefined };
 }

@@ -3,14 +3,19 @@ import { NESTED_STACK } from '../contract/address';
 import { type JsonObject, valueAt } from '../contract/json';
 import { hasReference } from '../contract/references';
 import type { Route } from '../contract/state';
-import type { Catalog, RouteQuestion } from './catalog';
+import type { Catalog, Registered, RouteQuestion } from './catalog';
 import type { Context, Provider } from './provider';
 import { specOf } from './spec';
 import { isCustomResource } from './type-facts';
 
+export interface FamilyProvider<P = unknown> extends Provider<P> {
+  /** Undefined for a type that the region does not have, or that cannot be provisioned. */
+  registered?(context: Context): Promise<Registered | undefined>;
+}
+
 /** A way to manage many types: Cloud Control, or custom resources. */
 export interface Family {
-  providerFor(type: string): Provider;
+  providerFor(type: string): FamilyProvider;
   /** Why it cannot manage a resource with these properties, which may hold unknown values and references. */
   refusals(context: Context, type: string, properties: JsonObject): Promise<string[]>;
 }
@@ -29,20 +34,25 @@ export class Providers {
   }
 
   /** cdkd has direct providers for more types than we do, so a record's `sdk` may lead to Cloud Control. */
-  get(type: string, route: Route): Provider {
+  get(type: string, route: Route): FamilyProvider {
     if (isCustomResource(type)) return this.families.customResources.providerFor(type);
     return (route === 'sdk' ? this.direct.get(type) : undefined) ?? this.families.cloudControl.providerFor(type);
   }
 
   catalog(context: Context): Catalog {
+    const traits: Catalog['traits'] = (type, route) => (type === NESTED_STACK ? {} : this.get(type, route));
+    const registered = async (type: string, route: Route): Promise<Registered | undefined> =>
+      type === NESTED_STACK ? undefined : this.get(type, route).registered?.(context);
     return {
-      traits: (type, route) => (type === NESTED_STACK ? {} : this.get(type, route)),
+      traits,
+      currentTraits: async (type, route) => ({ ...traits(type, route), ...(await registered(type, route)) }),
+      registered: (type) => registered(type, 'cc-api'),
       route: (question) => this.route(context, question),
     };
   }
 
   private async route(context: Context, question: RouteQuestion): Promise<{ route: Route; problems: string[] }> {
-    const { type, properties, recorded, forced, anew } = question;
+    const { type, properties, recorded, forced, anew, relaxed = [] } = question;
     if (isCustomResource(type)) {
       const problems = await this.families.customResources.refusals(context, type, properties);
       return {
@@ -54,8 +64,11 @@ export class Providers {
     let preface = `cdkwave has no provider for ${type}.`;
     if (provider && (forced ?? recorded) !== 'cc-api') {
       const { unhandled, invalid } = inspect(provider.schema, properties);
-      if (unhandled.length === 0) return { route: 'sdk', problems: invalid };
-      preface = `The ${type} provider does not handle ${unhandled.join(', ')}.`;
+      if (unhandled.length + relaxed.length === 0) return { route: 'sdk', problems: invalid };
+      preface =
+        unhandled.length > 0
+          ? `The ${type} provider does not handle ${unhandled.join(', ')}.`
+          : `The ${type} provider cannot change ${relaxed.join(', ')} in place, though AWS now can.`;
       if (forced !== 'sdk' && !anew && !idSuitsCloudControl(provider)) {
         return {
           route: 'sdk',

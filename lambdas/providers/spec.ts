@@ -1,7 +1,12 @@
 import { own } from '../contract/json';
+import { refFormatOf } from './refs';
+import { corrected } from './spec-corrections';
 import { table } from './spec-table.generated';
 
-/** What CloudFormation's service spec says of a resource type. */
+/**
+ * What this release knows of a resource type without asking AWS: the CDK's service spec, corrected by the registry.
+ * Where a call can be made, Cloud Control's types take `createOnly` and `identifier` from the registry itself.
+ */
 export interface TypeSpec {
   properties: string[];
   attributes: string[];
@@ -11,6 +16,8 @@ export interface TypeSpec {
   identifier: string[];
   /** Those that make up `Ref`, where that differs. */
   ref?: string[];
+  /** How they are put together, where that is not with bars. */
+  refFormat?: string;
   /** It holds data that a replacement would lose. */
   stateful?: boolean;
   tags?: { property: string; variant: 'standard' | 'asg' | 'map' };
@@ -20,6 +27,7 @@ const parsed = new Map<string, TypeSpec>();
 
 export function specOf(type: string): TypeSpec | undefined {
   const text = own(table, type);
-  if (text !== undefined && !parsed.has(type)) parsed.set(type, JSON.parse(text) as TypeSpec);
+  if (text !== undefined && !parsed.has(type))
+    parsed.set(type, { ...corrected(type, JSON.parse(text) as TypeSpec), ...refFormatOf(type) });
   return parsed.get(type);
 }

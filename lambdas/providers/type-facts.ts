@@ -1,5 +1,6 @@
 import { type Json, type JsonObject, own } from '../contract/json';
 import type { Policy, Route } from '../contract/state';
+import { isRefWholeIdentifier } from './refs';
 import { specOf } from './spec';
 
 // Facts about resource types that hold whichever provider manages them, Cloud Control included.
@@ -23,6 +24,12 @@ const NEVER_GUESSED: Record<string, string[]> = {
 /** Whether the physical id is no fair stand-in for this attribute when AWS does not give it. */
 export function isNeverGuessed(type: string, attribute: string): boolean {
   return own(NEVER_GUESSED, type)?.includes(attribute) ?? false;
+}
+
+/** Whether a type's identifier has several parts, and nothing says which of them `Ref` gives. */
+export function isRefUnknown(type: string): boolean {
+  const { identifier = [], ref } = specOf(type) ?? {};
+  return identifier.length > 1 && ref === undefined && !isRefWholeIdentifier(type);
 }
 
 const SECONDS: Record<string, number> = {
@@ -57,15 +64,15 @@ export function defaultPolicyOf(type: string, properties: Record<string, unknown
 /** The properties that name a resource: those that a template must give for it to have a name, and the other parts. */
 export function namingPropertiesOf(
   type: string,
-  naming?: { property?: string },
+  { naming, identifier = specOf(type)?.identifier ?? [] }: { naming?: { property?: string }; identifier?: string[] },
 ): { required: string[]; parts: string[] } {
   const spec = specOf(type);
   // A name is often unique only within a parent, such as an alias within its function.
   const parents = (spec?.createOnly ?? []).flatMap(([name = '', ...rest]) =>
     rest.length === 0 && /(Name|Id|Arn|^Cluster|^Scope)$/.test(name) ? [name] : [],
   );
-  const parts = [...(spec?.ref ?? []), ...(spec?.identifier ?? []), ...parents, 'GroupName'];
-  const required = naming ? [naming.property ?? ''] : (spec?.identifier ?? []);
+  const parts = [...(spec?.ref ?? []), ...identifier, ...parents, 'GroupName'];
+  const required = naming ? [naming.property ?? ''] : identifier;
   return { required, parts };
 }
 

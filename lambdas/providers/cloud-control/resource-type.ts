@@ -1,11 +1,12 @@
 import { CdkwaveError } from '../../contract/errors';
-import type { JsonObject } from '../../contract/json';
+import { isObject, type JsonObject } from '../../contract/json';
+import type { Registered } from '../catalog';
 import type { Context, Identity, Made, Tags } from '../provider';
 import { specOf } from '../spec';
 import { birthmarkIn, fromModel, parseModel, readModel } from './model';
 import { coerced, declares } from './shape';
 import { tagsOf, withTags } from './tags';
-import type { SchemaSource, TypeSchema } from './type-schema';
+import { isProvisionable, type SchemaSource, type TypeSchema } from './type-schema';
 
 export function noSuchType({ env }: Context, type: string): string {
   return `The type ${type} does not exist in ${env.region}. Check its spelling, or activate it there if it is an extension.`;
@@ -22,6 +23,16 @@ export class ResourceType {
     const schema = await this.schemas(context, this.name);
     if (!schema) throw new CdkwaveError('RESOURCE_FAILED', noSuchType(context, this.name));
     return schema;
+  }
+
+  /** Undefined for a type that the region does not have, or that cannot be provisioned. */
+  async registered(context: Context): Promise<Registered | undefined> {
+    const schema = await this.schemas(context, this.name);
+    if (!schema || !isProvisionable(schema)) return undefined;
+    const { root, handlers, createOnly, conditionallyCreateOnly, identifier } = schema;
+    if (handlers.includes('update')) return { createOnly, conditionallyCreateOnly, identifier };
+    const everything = Object.keys(isObject(root.properties) ? root.properties : {}).map((name) => [name]);
+    return { createOnly: everything, conditionallyCreateOnly: [], identifier };
   }
 
   /** A template's properties as Cloud Control takes them. */
@@ -46,10 +57,10 @@ export class ResourceType {
   async made(context: Context, physicalId: string, properties: JsonObject, reportedModel?: string): Promise<Made> {
     const [model, schema] = await Promise.all([
       readModel(context, this.name, physicalId).catch(() => undefined),
-      specOf(this.name) ? undefined : this.schema(context).catch(() => undefined),
+      this.schema(context).catch(() => undefined),
     ]);
     const known = { ...parseModel(reportedModel), ...model };
-    const { ref } = fromModel(this.name, physicalId, { ...properties, ...known });
+    const { ref } = fromModel(this.name, physicalId, { ...properties, ...known }, schema);
     return { ...fromModel(this.name, physicalId, known, schema), ref, birthmark: birthmarkIn(this.name, model) };
   }
 }

@@ -1,10 +1,8 @@
 import { CloudFormationClient, DescribeTypeCommand } from '@aws-sdk/client-cloudformation';
 import * as z from 'zod';
-import { faultOf } from '../../aws/faults';
 import { CdkwaveError, isNamed, messageOf } from '../../contract/errors';
 import { type JsonObject, jsonObject, parseJson } from '../../contract/json';
 import type { Context } from '../provider';
-import { specOf } from '../spec';
 
 /** Property names from the top down. Where a value is a list, the rest of the path applies to each item. */
 export type Path = string[];
@@ -17,12 +15,18 @@ export interface TypeSchema {
   readOnly: Path[];
   writeOnly: Path[];
   createOnly: Path[];
+  conditionallyCreateOnly: Path[];
+  /** The parts of Cloud Control's identifier, in its order. A nested one has dots. */
+  identifier: string[];
+  required: string[];
 }
 
 /** Undefined for a type that the region does not have. */
 export type SchemaSource = (context: Context, type: string) => Promise<TypeSchema | undefined>;
 
 const TYPE_NAME = /^[A-Za-z0-9]{2,64}::[A-Za-z0-9]{2,64}::[A-Za-z0-9]{2,64}$/;
+
+const KEPT_FOR_MS = 15 * 60_000;
 
 const paths = z
   .array(z.string().transform((pointer) => withoutItems(pointer.split('/').slice(2))))
@@ -34,25 +38,54 @@ const registered = z.object({
   readOnlyProperties: paths,
   writeOnlyProperties: paths,
   createOnlyProperties: paths,
+  conditionalCreateOnlyProperties: paths,
+  primaryIdentifier: paths,
+  required: z.array(z.string()).default([]),
 });
 
 function withoutItems(path: string[]): Path {
   return path.filter((key) => key !== '*');
 }
 
-/** Asks once for each type and region, because DescribeType is throttled early. A failure is not remembered. */
-export function registrySchemas(onEmulator: boolean): SchemaSource {
+/** The schemas of AWS's own types that one process has read. It outlives an invocation, so each is kept only a while. */
+export class RecentSchemas {
+  private readonly kept = new Map<string, { schema: TypeSchema; until: number }>();
+
+  /** A type that is missing or an extension is always asked for, because the user may have just activated it. */
+  async get(context: Context, type: string): Promise<TypeSchema | undefined> {
+    const key = keyOf(context, type);
+    const kept = this.kept.get(key);
+    if (kept && context.now() < kept.until) return kept.schema;
+    const schema = await describe(context, type);
+    if (schema && type.startsWith('AWS::')) this.kept.set(key, { schema, until: context.now() + KEPT_FOR_MS });
+    return schema;
+  }
+}
+
+/**
+ * For one invocation, in which a type's schema never changes. DescribeType is throttled early, so it is asked once for
+ * each type and region. A failure is not remembered.
+ */
+export function registrySchemas(_unused?: boolean, recent = new RecentSchemas()): SchemaSource {
   const answers = new Map<string, Promise<TypeSchema | undefined>>();
   return (context, type) => {
-    const key = `${context.env.region} ${type}`;
-    const answer = answers.get(key) ?? describe(context, type, onEmulator);
+    const key = keyOf(context, type);
+    const answer = answers.get(key) ?? recent.get(context, type);
     answers.set(key, answer);
     answer.catch(() => answers.delete(key));
     return answer;
   };
 }
 
-async function describe({ aws }: Context, TypeName: string, onEmulator: boolean): Promise<TypeSchema | undefined> {
+function keyOf({ env }: Context, type: string): string {
+  return `${env.account} ${env.region} ${type}`;
+}
+
+export function isProvisionable({ handlers }: TypeSchema): boolean {
+  return ['create', 'delete'].every((handler) => handlers.includes(handler));
+}
+
+async function describe({ aws }: Context, TypeName: string): Promise<TypeSchema | undefined> {
   if (!TYPE_NAME.test(TypeName)) return undefined;
   try {
     const command = new DescribeTypeCommand({ Type: 'RESOURCE', TypeName });
@@ -65,11 +98,12 @@ async function describe({ aws }: Context, TypeName: string, onEmulator: boolean)
       readOnly: parsed.readOnlyProperties,
       writeOnly: parsed.writeOnlyProperties,
       createOnly: parsed.createOnlyProperties,
+      conditionallyCreateOnly: parsed.conditionalCreateOnlyProperties,
+      identifier: parsed.primaryIdentifier.map((path) => path.join('.')),
+      required: parsed.required,
     };
   } catch (cause) {
     if (isNamed(cause, 'TypeNotFoundException')) return undefined;
-    if (faultOf(cause) !== 'refused') throw cause;
-    if (onEmulator) return fromSpec(TypeName);
     if (!isNamed(cause, 'AccessDenied', 'AccessDeniedException')) throw cause;
     const remedy = 'Allow cloudformation:DescribeType to the plan and deploy roles, in any SCP or boundary as well.';
     throw new CdkwaveError(
@@ -78,17 +112,4 @@ async function describe({ aws }: Context, TypeName: string, onEmulator: boolean)
       { cause },
     );
   }
-}
-
-/** The emulator has no registry. Our own table knows only the top level of a type, and nothing of its handlers. */
-function fromSpec(type: string): TypeSchema | undefined {
-  const spec = specOf(type);
-  if (!spec) return undefined;
-  return {
-    root: { properties: Object.fromEntries(spec.properties.map((name) => [name, {}])) },
-    handlers: ['create', 'read', 'update', 'delete'],
-    readOnly: [],
-    writeOnly: [],
-    createOnly: spec.createOnly.map(withoutItems),
-  };
 }

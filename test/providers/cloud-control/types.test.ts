@@ -1,9 +1,7 @@
 import { DescribeTypeCommand } from '@aws-sdk/client-cloudformation';
-import type { Settings } from '../../../lambdas/contract/control-plane';
 import { Attributes } from '../../../lambdas/plan/attributes';
 import { specOf } from '../../../lambdas/providers/spec';
 import { table } from '../../../lambdas/providers/spec-table.generated';
-import { cloudControl } from '../../../lambdas/providers/cloud-control';
 import { credentialsAmong } from '../../../lambdas/providers/cloud-control/traits';
 import { UNKNOWN } from '../../../lambdas/template/compiled';
 import { inputsOf, refusal } from '../../support/mocked-calls';
@@ -37,14 +35,6 @@ describe('refusals', () => {
     expect(await refusals(BUS)).toEqual([expect.stringContaining('Allow cloudformation:DescribeType')]);
     world.fake.registry.on(DescribeTypeCommand).rejects(refusal('InvalidAction'));
     await expect(refusals(BUS)).rejects.toThrow('InvalidAction');
-  });
-
-  test('on the emulator, our spec decides', async () => {
-    world.fake.registry.on(DescribeTypeCommand).rejects(refusal('InvalidAction'));
-    world.family = cloudControl({ emulatorUrl: 'http://127.0.0.1:1' } as Settings);
-    expect(await refusals(BUS, { Name: 'b' })).toEqual([]);
-    expect(await refusals(BUS, { Nam: 'b' })).toEqual([expect.stringContaining('no property Nam')]);
-    expect(await refusals(WIDGET)).toEqual([expect.stringContaining('does not exist')]);
   });
 });
 

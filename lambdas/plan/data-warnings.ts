@@ -1,0 +1,23 @@
+import { specOf } from '../providers/catalog';
+import type { Expectation } from './expectation';
+import { keeps } from './removals';
+
+/** A resource that is made with one of these starts from a copy of something else. */
+const RESTORES = /^(\w*Snapshot(Id|Identifier|Name|Arns)|Source(DB|Dbi)\w+|BackupId|ImportSourceSpecification)$/;
+
+/**
+ * What a replacement means for the data of a resource that holds some. With `Retain`, the CDK's default, no guard stops
+ * it, and nothing else would tell the user that the app loses sight of that data.
+ */
+export function dataWarnings({ step, record, properties }: Expectation): string[] {
+  if (!record || !step.replacement || !specOf(record.resourceType)?.stateful) return [];
+  const { path, updateReplacePolicy: policy } = step.resource;
+  const opening = step.replacement === 'certain' ? 'is replaced, so' : 'may be replaced. If it is,';
+  const successor = Object.keys(properties).some((name) => RESTORES.test(name))
+    ? 'a new one that has only what it is restored from'
+    : 'a new, empty one';
+  const fate = keeps(policy)
+    ? 'The old one is retained with its data, outside the stack.'
+    : `The old one is deleted with its data${policy === 'Snapshot' ? ', after a snapshot' : ''}.`;
+  return [`${path} ${opening} the app is pointed at ${successor}: no data is copied. ${fate}`];
+}

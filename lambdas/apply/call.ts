@@ -178,10 +178,12 @@ export class Call {
     const stored = mapValues(await this.withoutSecrets(attributes, evidence), (value, name) =>
       secretAttributes.includes(name) ? sealedValue(own(attributes, name) ?? value, (text) => vault.seal(text)) : value,
     );
+    // An API key's `Ref` is its ARN, which holds the key.
+    const [secretInRef] = credentials.find(([, value]) => value === ref) ?? [];
     return {
       physicalId,
       attributes: { ...stored, ...echoesOf(this.provider, record.properties) },
-      ref,
+      ref: secretInRef === undefined ? ref : stringsIn(own(stored, secretInRef))[0],
       pretended,
       birthmark,
     };

@@ -18,6 +18,8 @@ Object.assign(process.env, {
   CDK_NOTICES: 'false',
   // The CDK's own template validator takes two thirds of a synthesis.
   CDK_VALIDATION: 'false',
+  // No test may reach the machine's own Docker.
+  CDK_DOCKER: '/dev/null/no-docker',
   POWERTOOLS_LOG_LEVEL: 'SILENT',
   // A developer's proxy may be needed to download the emulator, but cannot reach it.
   no_proxy: [process.env.no_proxy ?? process.env.NO_PROXY ?? [], '127.0.0.1'].flat().join(','),

@@ -53,6 +53,9 @@ const common = z.object({
   deleteFirst: absent,
 });
 
+/** An `UpdatePolicy` that an update follows. `prepared` is what was worked out for it before its first call. */
+const rollout = z.object({ policy: jsonObject, prepared: jsonObject });
+
 const [record, key, flag] = [resourceRecord.optional(), z.string().optional(), z.boolean().optional()];
 const change = { before: resourceRecord, after: resourceRecord };
 
@@ -65,8 +68,16 @@ export const operation = z.discriminatedUnion('kind', [
   common.extend({ kind: z.literal('create'), after: resourceRecord, replaces: record, name: z.string().optional() }),
   // An update of something that an earlier run left behind, which makes it part of the stack again.
   common.extend({ kind: z.literal('adopt'), ...change, replaces: record, discard: z.string() }),
-  common.extend({ kind: z.literal('update'), ...change }),
-  common.extend({ kind: z.literal('delete'), before: resourceRecord, discard: key, deleteFirst: flag, snapshot: flag }),
+  common.extend({ kind: z.literal('update'), ...change, rollout: rollout.optional() }),
+  // With `unprotect`, its deletion protection is turned off first.
+  common.extend({
+    kind: z.literal('delete'),
+    before: resourceRecord,
+    discard: key,
+    deleteFirst: flag,
+    snapshot: flag,
+    unprotect: flag,
+  }),
   // Writes `after` to state, or with none removes the record. It makes no call.
   common.extend({ kind: z.literal('record'), before: record, after: record, discard: key }),
   // Undoes a replacement in state, and leaves the new resource to be deleted.

@@ -58,6 +58,8 @@ export class Runner {
     if (stagesOf(tracked.operation).length === 0) return this.outcomes.succeed(id);
     if (!tracked.progress || tracked.progress.retry?.due) await journal.flush();
     const outcome = await this.attempt(tracked);
+    // AWS has declined an update, and a replacement is to take its place.
+    if (!working.operations.has(id)) return this.advance(id, task);
     if (typeof outcome !== 'object') await this.tidyUp(tracked);
     return outcome;
   }

@@ -43,6 +43,8 @@ export class WorkingState {
 
   /** Whether each scope that has had its decision may go ahead. */
   readonly approved = new Map<string, boolean>();
+  /** The addresses whose update AWS has declined to make in place, and that are replaced instead. */
+  readonly declined = new Set<string>();
   /** In the order in which they happened. */
   readonly failures: Failure[] = [];
   readonly leftovers = new Map<string, Leftover>();
@@ -86,6 +88,8 @@ export class WorkingState {
         : 'id' in entry
           ? this.operations.get(entry.id)
           : undefined;
+    if (tracked && this.givesWayToReplacement(entry, tracked.operation))
+      return this.decline(tracked.operation, entry.at);
     if (tracked) this.applyToOperation(entry, tracked);
     else this.applyToRun(entry);
     const event = eventOf(this.stack, entry, tracked);
@@ -93,6 +97,20 @@ export class WorkingState {
       this.said.add(event.id);
       this.events.push(event);
     }
+  }
+
+  /** Nothing new begins once a run has failed or is being settled, so then it is a failure like any other. */
+  private givesWayToReplacement(entry: Entry, operation: Operation): boolean {
+    const isDeclined = entry.type === 'failed' && entry.failure.code === 'ResourceUpdateNotSupportedError';
+    const goesOn = !this.hasFailed && this.settlingSince === undefined;
+    return isDeclined && goesOn && operation.kind === 'update' && operation.orReplace === true;
+  }
+
+  private decline({ id, address, path }: Operation, at: number): void {
+    this.operations.delete(id);
+    this.declined.add(address);
+    const text = `AWS cannot change ${path} in place, so it needs a new resource.`;
+    this.apply({ type: 'message', at, key: `${id} declined`, level: 'NOTE', text });
   }
 
   private applyToRun(entry: Entry): void {

@@ -68,7 +68,8 @@ export const operation = z.discriminatedUnion('kind', [
   common.extend({ kind: z.literal('create'), after: resourceRecord, replaces: record, name: z.string().optional() }),
   // An update of something that an earlier run left behind, which makes it part of the stack again.
   common.extend({ kind: z.literal('adopt'), ...change, replaces: record, discard: z.string() }),
-  common.extend({ kind: z.literal('update'), ...change, rollout: rollout.optional() }),
+  // With `orReplace`, one that AWS declines to make in place is dropped, and its task decides again.
+  common.extend({ kind: z.literal('update'), ...change, rollout: rollout.optional(), orReplace: flag }),
   // With `unprotect`, its deletion protection is turned off first.
   common.extend({
     kind: z.literal('delete'),

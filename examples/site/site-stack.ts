@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { CfnOutput, RemovalPolicy, Stack, type StackProps } from 'aws-cdk-lib';
 import { Certificate, CertificateValidation } from 'aws-cdk-lib/aws-certificatemanager';
 import { Distribution, PriceClass, ViewerProtocolPolicy } from 'aws-cdk-lib/aws-cloudfront';
@@ -5,12 +6,13 @@ import { S3BucketOrigin } from 'aws-cdk-lib/aws-cloudfront-origins';
 import { AaaaRecord, ARecord, PublicHostedZone, RecordTarget } from 'aws-cdk-lib/aws-route53';
 import { CloudFrontTarget } from 'aws-cdk-lib/aws-route53-targets';
 import { BlockPublicAccess, Bucket } from 'aws-cdk-lib/aws-s3';
+import { BucketDeployment, Source } from 'aws-cdk-lib/aws-s3-deployment';
 import type { Construct } from 'constructs';
 
 export interface SiteStackProps extends StackProps {
   /** On AWS, the certificate is issued only once this domain has been delegated to the new zone. */
   zoneName: string;
-  /** Adds an error page and an IPv6 record, narrows the price class, and describes the zone. */
+  /** Changes the pages, adds an error page and an IPv6 record, narrows the price class, and describes the zone. */
   updated: boolean;
 }
 
@@ -31,6 +33,7 @@ export class SiteStack extends Stack {
       blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
       enforceSSL: true,
       removalPolicy: RemovalPolicy.DESTROY,
+      autoDeleteObjects: true,
     });
 
     const distribution = new Distribution(this, 'Distribution', {
@@ -45,6 +48,13 @@ export class SiteStack extends Stack {
         priceClass: PriceClass.PRICE_CLASS_100,
         errorResponses: [{ httpStatus: 403, responseHttpStatus: 404, responsePagePath: '/404.html' }],
       }),
+    });
+
+    new BucketDeployment(this, 'Upload', {
+      sources: [Source.asset(join(__dirname, updated ? 'pages-updated' : 'pages'))],
+      destinationBucket: pages,
+      // Each upload invalidates its cache.
+      distribution,
     });
 
     const record = { zone, recordName: domainName, target: RecordTarget.fromAlias(new CloudFrontTarget(distribution)) };

@@ -10,7 +10,8 @@ export const EMULATOR_VERSION = '1.5.33';
 
 /**
  * After the emulator come what Lambda's Python runtime provides, and what checks Cognito's tokens. MiniStack fixes the
- * botocore that boto3 must match. cfn-lint holds the schemas of AWS's registry.
+ * botocore that boto3 must match. cfn-lint holds the schemas of AWS's registry, and the translator is SAM's
+ * transform.
  */
 const PACKAGES = [
   `ministack==${EMULATOR_VERSION}`,
@@ -19,6 +20,7 @@ const PACKAGES = [
   'cfnresponse==1.1.5',
   'cryptography>=43',
   'cfn-lint==1.64.0',
+  'aws-sam-translator==1.115.0',
 ];
 
 /** What goes into one virtual environment. */

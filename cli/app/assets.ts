@@ -1,6 +1,11 @@
 import { existsSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import type { AssetPublishing, IManifestEntry, IPublishProgressListener } from '@aws-cdk/cdk-assets-lib';
+import type {
+  AssetPublishing,
+  DockerImageManifestEntry,
+  IManifestEntry,
+  IPublishProgressListener,
+} from '@aws-cdk/cdk-assets-lib';
 import type { AssetManifestArtifact } from '@aws-cdk/cloud-assembly-api';
 import { CdkwaveError, messageOf, type Problem } from '../../lambdas/contract/errors';
 import { inParallel } from '../../lambdas/contract/parallel';
@@ -45,7 +50,15 @@ export function manifestsToPublish(stacks: AppStack[], templateFiles: Set<string
   });
 }
 
-export async function publishAssets(manifests: Manifest[], aws: Aws, host: Host): Promise<void> {
+/** Takes the place of building an image and pushing it. `directory` is the folder that its paths start from. */
+export type ImageHandler = (image: DockerImageManifestEntry, directory: string) => Promise<void>;
+
+export async function publishAssets(
+  manifests: Manifest[],
+  aws: Aws,
+  host: Host,
+  handleImage?: ImageHandler,
+): Promise<void> {
   if (manifests.length === 0) return;
   const [library, { AssetClients }] = await Promise.all([import('@aws-cdk/cdk-assets-lib'), import('./asset-clients')]);
   const { SHELL_STDOUT, SHELL_STDERR } = library.EventType;
@@ -81,13 +94,20 @@ export async function publishAssets(manifests: Manifest[], aws: Aws, host: Host)
     if (failure())
       problems.push({ where: entry.displayName(false), message: messageOf(explain(failure(), aws.configuration)) });
   };
+  const publishImage = async (asset: Asset): Promise<void> => {
+    if (!handleImage) return publish(asset);
+    const { entry, directory } = asset;
+    const message =
+      missingSource(asset) ?? (await handleImage(entry as DockerImageManifestEntry, directory).catch(messageOf));
+    if (message) problems.push({ where: entry.displayName(false), message });
+  };
   const isFile = ({ entry }: Asset): boolean => entry.type === 'file';
   // An image's build takes the whole machine, so images go one by one.
   await Promise.all([
     inParallel(assets.filter(isFile), publish),
     inParallel(
       assets.filter((asset) => !isFile(asset)),
-      publish,
+      publishImage,
       1,
     ),
   ]);

@@ -6,7 +6,6 @@ from typing import Any
 from patching import after_import
 
 
-
 def install() -> None:
     after_import("ministack.services.appsync", _compile_schemas)
 

@@ -1,7 +1,6 @@
 import { CloudControl } from '@aws-sdk/client-cloudcontrol';
 import { S3 } from '@aws-sdk/client-s3';
-import { SSM } from '@aws-sdk/client-ssm';
-import { assembly, bucket, getAtt, parameter, ref, resource, stackOf } from '../support/apps';
+import { bucket, resource, stackOf } from '../support/apps';
 import { cli, useControlPlane } from '../support/control-plane';
 
 const plane = useControlPlane();
@@ -15,7 +14,7 @@ async function exits(code: number, command: string, app: string, ...flags: strin
 
 const at = (path: string) => ({ Metadata: { 'aws:cdk:path': path } });
 
-/** The documents that the emulator's Cloud Control keeps. */
+/** The properties of what Cloud Control has made. */
 async function documents(TypeName: string) {
   const { ResourceDescriptions = [] } = await new CloudControl().listResources({ TypeName });
   return ResourceDescriptions.map(({ Properties }) => JSON.parse(Properties!));
@@ -30,38 +29,6 @@ async function recordOf(stack: string, logicalId: string) {
   return JSON.parse(await Body!.transformToString()).resources[logicalId];
 }
 
-test('resources with no provider are deployed, updated and destroyed, and said to be pretended', async () => {
-  const [ARCHIVE, MODEL] = ['AWS::Events::Archive', 'AWS::ApiGateway::Model'];
-  const model = resource(MODEL, { RestApiId: 'api', ContentType: 'application/json' });
-  const app = (properties: object) => {
-    const Resources = {
-      Archive: resource(ARCHIVE)(
-        { ArchiveName: 'orders', SourceArn: 'arn:bus', ...properties },
-        at('Shop/Archive/Resource'),
-      ),
-      Order: model({ Name: 'Order' }),
-      Refund: model({ Name: 'Refund' }),
-      Reader: parameter('/shop/archive', { 'Fn::Join': [' ', [ref('Archive'), getAtt('Archive', 'Arn')]] }),
-    };
-    return assembly({ Shop: { template: { Resources } } });
-  };
-
-  const output = await exits(0, 'deploy', app({ Description: 'first' }));
-  expect(output).toContain('The emulator only pretended to make 3 resources:');
-  expect(output.split('only pretended')[1]).toContain('Shop/Archive');
-  expect(await documents(ARCHIVE)).toMatchObject([{ Description: 'first' }]);
-  expect(await documents(MODEL)).toHaveLength(2);
-  expect((await new SSM().getParameter({ Name: '/shop/archive' })).Parameter!.Value).toMatch(/^orders arn:aws:events:/);
-
-  const second = app({ KmsKeyIdentifier: 'key' });
-  expect(await exits(0, 'deploy', second)).toContain('only pretended');
-  const [archive] = await documents(ARCHIVE);
-  expect([archive.Description, archive.KmsKeyIdentifier]).toEqual([undefined, 'key']);
-
-  await exits(0, 'destroy', second, '--force');
-  expect([await documents(ARCHIVE), await documents(MODEL)]).toEqual([[], []]);
-});
-
 test('a property that the direct provider lacks leads to Cloud Control, and the route sticks', async () => {
   const app = (properties: object) => stackOf('Route', { Files: bucket({ BucketName: 'route-files', ...properties }) });
   await exits(0, 'deploy', app({ AbacStatus: 'Enabled' }));
@@ -70,27 +37,28 @@ test('a property that the direct provider lacks leads to Cloud Control, and the 
   await exits(0, 'deploy', app({}));
   expect(await recordOf('Route', 'Files')).toMatchObject({ provisionedBy: 'cc-api', physicalId: 'route-files' });
   expect(await documents('AWS::S3::Bucket')).toEqual([expect.not.objectContaining({ AbacStatus: 'Enabled' })]);
-  expect(await bucketsNamed('route-files')).toEqual([]);
+  expect(await bucketsNamed('route-files')).toHaveLength(1);
   await exits(0, 'destroy', app({}), '--force');
+  expect(await bucketsNamed('route-files')).toEqual([]);
 });
 
 test('the recreate flags move a resource from one route to the other, once data loss is accepted', async () => {
   const app = stackOf('Move', { Files: bucket({ BucketName: 'move-files' }) });
   const whereItIs = async () => ({
     route: (await recordOf('Move', 'Files')).provisionedBy,
-    direct: (await bucketsNamed('move-files')).length,
+    buckets: (await bucketsNamed('move-files')).length,
     cloudControl: (await documents('AWS::S3::Bucket')).filter(({ BucketName }) => BucketName === 'move-files').length,
   });
   await exits(0, 'deploy', app);
 
   expect(await exits(1, 'deploy', app, '--recreate-via-cc-api', 'Files')).toContain('--force-stateful-recreation');
-  expect(await whereItIs()).toEqual({ route: 'sdk', direct: 1, cloudControl: 0 });
+  expect(await whereItIs()).toEqual({ route: 'sdk', buckets: 1, cloudControl: 0 });
 
   await exits(0, 'deploy', app, '--recreate-via-cc-api', 'Files', '--force-stateful-recreation');
-  expect(await whereItIs()).toEqual({ route: 'cc-api', direct: 0, cloudControl: 1 });
+  expect(await whereItIs()).toEqual({ route: 'cc-api', buckets: 1, cloudControl: 1 });
 
   const output = await exits(0, 'deploy', app, '--recreate-via-sdk-provider', 'Files', '--force-stateful-recreation');
-  expect(await whereItIs()).toEqual({ route: 'sdk', direct: 1, cloudControl: 0 });
+  expect(await whereItIs()).toEqual({ route: 'sdk', buckets: 1, cloudControl: 0 });
   expect(output).not.toContain('pretended');
 });
 

@@ -1,5 +1,4 @@
 import type { Settings } from '../../contract/control-plane';
-import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, jsonObject } from '../../contract/json';
 import type { Context, Provider } from '../provider';
 import type { Family } from '../registry';
@@ -7,56 +6,27 @@ import { specOf } from '../spec';
 import { create, withName } from './create';
 import { remove } from './delete';
 import { databaseRemovalOf } from './delete-database';
-import { pretending } from './emulator';
 import { attributesOfId, birthmarkIn, fromModel, identifierIn, readModel } from './model';
 import { without } from './patch';
-import { noSuchType, ResourceType } from './resource-type';
-import { unknownProperties } from './shape';
+import { refusals } from './refusals';
+import { ResourceType } from './resource-type';
 import { snapshotOf } from './snapshot';
 import { namingOf, timeoutOf, volatileOf } from './traits';
-import { registrySchemas, type SchemaSource } from './type-schema';
+import { registrySchemas } from './type-schema';
 import { update } from './update';
 
-/** They have a meaning only inside a CloudFormation stack. */
-const STACK_MACHINERY = /^AWS::CloudFormation::(WaitCondition|WaitConditionHandle|Macro)$/;
-const ELSEWHERE = 'Remove it, or move it to a stack that CloudFormation deploys.';
-
 /** Manages any type that has handlers in CloudFormation's registry. */
-export function cloudControl({ emulatorUrl }: Settings): Family {
-  const onEmulator = emulatorUrl !== undefined;
-  const schemas = registrySchemas(onEmulator);
+export function cloudControl(_settings?: Settings): Family {
+  const schemas = registrySchemas();
   const providers = new Map<string, Provider>();
   return {
     providerFor(name) {
-      const known = providers.get(name);
-      if (known) return known;
-      const type = new ResourceType(name, schemas);
-      const provider = onEmulator ? pretending(type, providerOf(type)) : providerOf(type);
+      const provider = providers.get(name) ?? providerOf(new ResourceType(name, schemas));
       providers.set(name, provider);
       return provider;
     },
-    refusals: (context, type, properties) =>
-      refusals(schemas, context, type, properties).catch((error: unknown) => {
-        if (error instanceof CdkwaveError) return [error.message];
-        throw error;
-      }),
+    refusals: (context, type, properties) => refusals(schemas, context, type, properties),
   };
-}
-
-async function refusals(
-  schemas: SchemaSource,
-  context: Context,
-  type: string,
-  properties: JsonObject,
-): Promise<string[]> {
-  if (STACK_MACHINERY.test(type)) return [`It works only inside CloudFormation. ${ELSEWHERE}`];
-  const schema = await schemas(context, type);
-  if (!schema) return [noSuchType(context, type)];
-  if (!['create', 'delete'].every((handler) => schema.handlers.includes(handler)))
-    return [`Cloud Control cannot create and delete this type. ${ELSEWHERE}`];
-  const unknown = unknownProperties(schema, properties);
-  if (unknown.length === 0) return [];
-  return [`The type has no property ${unknown.join(', ')} in ${context.env.region}. Correct or remove it in the app.`];
 }
 
 function providerOf(type: ResourceType): Provider<JsonObject> {

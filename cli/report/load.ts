@@ -6,8 +6,9 @@ import { runKeys } from '../../lambdas/contract/keys';
 import { inParallel } from '../../lambdas/contract/parallel';
 import type { RunResult, StackResult } from '../../lambdas/contract/results';
 import { endedStack, type PlanOutline, planOutline, runOutline } from '../../lambdas/contract/stored-run';
-import { FeedReader, getJson } from '../../lambdas/store/readers';
+import { getJson } from '../../lambdas/store/readers';
 import type { ControlPlane, Execution } from '../control-plane';
+import { feedOf } from '../pretended/feed';
 import { traitsOf } from '../render/command-traits';
 import { hasExpired, requestOf } from '../run-request';
 import { grouped } from './grouped';
@@ -43,7 +44,7 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
   // The result is written before the execution ends, so in this order a run that has just ended never looks aborted.
   const execution = await plane.execution(runId);
   const [{ events, result }, accepted] = await Promise.all([
-    new FeedReader(runs, runId).poll(),
+    feedOf(plane, runId).poll(),
     getJson(runs, runKeys.run(runId), runOutline),
   ]);
   const request = accepted ?? (await requestOf(plane, runId));

@@ -1,0 +1,45 @@
+import * as z from 'zod';
+import type { ResourceChange } from '../../lambdas/contract/changes';
+
+const PATIENCE_MS = 30_000;
+
+/** With `properties`, the resource is real and only their change is pretended. */
+const pretence = z.object({ properties: z.array(z.string()).optional() });
+export type Pretence = z.infer<typeof pretence>;
+
+const existing = pretence.extend({ account: z.string(), region: z.string(), type: z.string(), identifier: z.string() });
+export type Existing = z.infer<typeof existing>;
+
+const answer = z.object({ existing: z.array(existing), changes: z.array(pretence.nullable()) });
+export type Answer = z.infer<typeof answer>;
+
+/** Gives what is pretended now, and for each of these changes how it would be, or null if it would be real. */
+export type AskEmulator = (changes: ResourceChange[]) => Promise<Answer>;
+
+/** What a plan lists beside a resource's properties, and the property by which each reaches the service, if any. */
+const SETTINGS = new Map([
+  ['StackTags', ['Tags']],
+  ['Type', []],
+  ['DeletionPolicy', []],
+  ['UpdateReplacePolicy', []],
+  ['UpdatePolicy', []],
+]);
+
+/** The emulator listens on this address only. emulator/gaps/cloud_control/report.py answers. */
+export function emulatorAt(endpoint: string | undefined): AskEmulator | undefined {
+  if (!/^http:\/\/(127\.0\.0\.1|localhost):\d+\/?$/.test(endpoint ?? '')) return undefined;
+  return async (changes) => {
+    const response = await fetch(new URL('/_cdkwave/pretended', endpoint), {
+      method: 'POST',
+      body: JSON.stringify({ changes: changes.map((each) => ({ type: each.resourceType, updated: updatedBy(each) })) }),
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    // Some other program may stand in for AWS there, and then nothing is known to be pretended.
+    return answer.safeParse(await response.json().catch(() => undefined)).data ?? { existing: [], changes: [] };
+  };
+}
+
+function updatedBy({ action, impact, properties }: ResourceChange): string[] {
+  if (action !== 'update' || impact === 'will be replaced') return [];
+  return properties.flatMap(({ name }) => SETTINGS.get(name) ?? name);
+}

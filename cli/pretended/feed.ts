@@ -1,0 +1,156 @@
+import * as z from 'zod';
+import { addressIn, logicalIdOf, recordName, scopeOf, topLevelOf } from '../../lambdas/contract/address';
+import { type Changes, changes } from '../../lambdas/contract/changes';
+import type { Failure } from '../../lambdas/contract/errors';
+import type { RunEvent } from '../../lambdas/contract/events';
+import { isObject, type Json, json } from '../../lambdas/contract/json';
+import { runKeys } from '../../lambdas/contract/keys';
+import type { StackResult } from '../../lambdas/contract/results';
+import { runOutline } from '../../lambdas/contract/stored-run';
+import { FeedReader, getJson } from '../../lambdas/store/readers';
+import type { ControlPlane } from '../control-plane';
+import { type AskEmulator, emulatorAt } from './emulator';
+import { explained, noticeOf, notExamined, type Pretended } from './wording';
+
+export type Feed = Pick<FeedReader, 'poll'>;
+type Polled = Awaited<ReturnType<Feed['poll']>>;
+type Plane = Pick<ControlPlane, 'runs' | 'state' | 'info'>;
+
+const storedPlan = z.object({
+  changes,
+  steps: z.record(z.string(), z.object({ resource: z.object({ path: z.string(), properties: json }) })),
+});
+type StoredPlan = z.infer<typeof storedPlan>;
+
+/** A run's feed. The control plane cannot tell what the emulator pretends, so there it is added on the way. */
+export function feedOf(plane: Pick<ControlPlane, 'runs'> & Partial<ControlPlane>, runId: string): Feed {
+  const { runs, state, info, aws } = plane;
+  const feed = new FeedReader(runs, runId);
+  const ask = emulatorAt(aws?.configuration.endpoint);
+  return ask && state && info ? new PretendedFeed({ runs, state, info }, runId, feed, ask) : feed;
+}
+
+class PretendedFeed implements Feed {
+  /** The PLAN_READY events whose plans have not been read yet. The event can come a moment before the plan. */
+  private awaited: RunEvent[] = [];
+  /** What a poll had read when the emulator failed to answer. The feed gives each event only once. */
+  private held: RunEvent[] = [];
+  private readonly plans = new Map<string, { plan: StoredPlan; pretended: Pretended[] }>();
+
+  constructor(
+    private readonly plane: Plane,
+    private readonly runId: string,
+    private readonly feed: Feed,
+    private readonly ask: AskEmulator,
+  ) {}
+
+  async poll(): Promise<Polled> {
+    const { events, result } = await this.feed.poll();
+    this.held.push(...events);
+    this.awaited.push(...events.filter(({ eventType }) => eventType === 'PLAN_READY'));
+    for (const ready of this.awaited) await this.announce(ready);
+    this.noteIds();
+    const stacks = await Promise.all((result?.stacks ?? []).map((each) => this.completed(each)));
+    return { events: this.held.splice(0), result: result && { ...result, stacks } };
+  }
+
+  /** Puts a warning for each pretended change right after the plan, before any question and any resource's line. */
+  private async announce(ready: RunEvent): Promise<void> {
+    const { runs } = this.plane;
+    const { stackName, region, timestamp } = ready;
+    const { stacks = [] } = (await getJson(runs, runKeys.run(this.runId), runOutline)) ?? {};
+    const place = stacks.findIndex((each) => each.name === stackName && each.region === region);
+    const plan = await getJson(runs, runKeys.plan(this.runId, place), storedPlan);
+    if (!plan) return;
+    const pretended = await this.among(plan.changes);
+    this.plans.set(keyOf(stackName, region), { plan, pretended });
+    this.awaited = this.awaited.filter((each) => each !== ready);
+    const warnings = pretended.map((each): RunEvent => ({
+      eventType: 'WARNING',
+      timestamp,
+      stackName,
+      region,
+      message: noticeOf(each),
+    }));
+    this.held.splice(this.held.indexOf(ready) + 1, 0, ...warnings);
+  }
+
+  /** A rollback deletes what was pretended, so a failure can be traced to it only by the id that its event gave. */
+  private noteIds(): void {
+    for (const { stackName, region, logicalId, physicalId } of this.held) {
+      const { pretended = [] } = this.plans.get(keyOf(stackName, region)) ?? {};
+      const found = pretended.find((each) => each.stack === stackName && each.logicalId === logicalId);
+      if (found) found.physicalId = physicalId ?? found.physicalId;
+    }
+  }
+
+  private async among({ resources }: Changes): Promise<Pretended[]> {
+    const sent = resources.filter(({ provisionedBy, action }) => provisionedBy === 'cc-api' && action !== 'delete');
+    const { changes: verdicts } = sent.length > 0 ? await this.ask(sent) : { changes: [] };
+    return sent.flatMap(({ stack, logicalId, path, resourceType }, place) => {
+      const verdict = verdicts[place];
+      return verdict ? [{ stack, logicalId, path, resourceType, ...verdict }] : [];
+    });
+  }
+
+  /** What a stack's records hold that is pretended, whichever run made it. */
+  private async recorded({ stack, region }: StackResult): Promise<Pretended[]> {
+    const { state, info } = this.plane;
+    const existing = (await this.ask([])).existing.filter(
+      (each) => each.account === info.account && each.region === region,
+    );
+    if (existing.length === 0) return [];
+    const tree = (await state.stacks()).filter((each) => keyOf(each.name, each.region) === keyOf(stack, region));
+    const lists = tree.map(async (each) => {
+      // A record that cannot be read is the run's to report.
+      const stored = await state.record(each).catch(() => undefined);
+      return Object.entries(stored?.record.resources ?? {}).flatMap(([logicalId, record]): Pretended[] => {
+        const { resourceType, physicalId, cdkwave } = record;
+        const found = existing.find(({ type, identifier }) => type === resourceType && identifier === physicalId);
+        const labels = { stack: each.name, logicalId, path: cdkwave?.path ?? logicalId, resourceType };
+        return found ? [{ ...labels, physicalId: found.identifier, properties: found.properties }] : [];
+      });
+    });
+    return (await Promise.all(lists)).flat();
+  }
+
+  private async completed(result: StackResult): Promise<StackResult> {
+    const { changes: preview, drift, failures } = result;
+    const [recorded, previewed] = await Promise.all([this.recorded(result), preview ? this.among(preview) : []]);
+    const { plan, pretended: planned = [] } = this.plans.get(keyOf(result.stack, result.region)) ?? {};
+    const own = [...recorded, ...planned];
+    const all = [...own, ...[...this.plans.values()].flatMap(({ pretended }) => pretended)];
+    const partly = preview ? [] : recorded.filter(({ properties }) => properties);
+    return {
+      ...result,
+      pretended: [...new Set([...result.pretended, ...[...recorded, ...previewed].map(({ path }) => path)])],
+      failures: failures.map((each) => explained(each, all, readBy(each, result.stack, plan, own))),
+      ...(partly.length > 0 && { warnings: [...(result.warnings ?? []), ...partly.map(noticeOf)] }),
+      ...(drift && { drift: drift.map((each) => notExamined(each, recorded)) }),
+      ...(preview &&
+        previewed.length > 0 && {
+          changes: { ...preview, warnings: [...(preview.warnings ?? []), ...previewed.map(noticeOf)] },
+        }),
+    };
+  }
+}
+
+function keyOf(name: string, region = ''): string {
+  return `${topLevelOf(name)} ${region}`;
+}
+
+/** The pretended resources that the failed resource's properties refer to. */
+function readBy(failure: Failure, stack: string, plan: StoredPlan | undefined, pretended: Pretended[]): Pretended[] {
+  const step = Object.values(plan?.steps ?? {}).find(({ resource }) => resource.path === failure.path);
+  const read = addressesIn(step?.resource.properties).map((address) =>
+    addressIn(recordName(stack, scopeOf(address)), logicalIdOf(address)),
+  );
+  return pretended.filter((each) => !each.properties && read.includes(addressIn(each.stack, each.logicalId)));
+}
+
+function addressesIn(value: Json | undefined): string[] {
+  if (Array.isArray(value)) return value.flatMap(addressesIn);
+  if (!isObject(value)) return [];
+  const [address] = [value.Ref ?? value['Fn::GetAtt']].flat();
+  return typeof address === 'string' ? [address] : Object.values(value).flatMap(addressesIn);
+}

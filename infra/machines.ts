@@ -1,5 +1,5 @@
 import { Duration } from 'aws-cdk-lib';
-import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Effect, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { DefinitionBody, type IChainable, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { LONGEST_RUN_DAYS } from '../lambdas/contract/control-plane';
@@ -8,7 +8,7 @@ import { runDefinition } from '../statemachines/run';
 import { scrubDefinition } from '../statemachines/scrub';
 import { stackDefinition } from '../statemachines/stack';
 import type { Functions } from '../statemachines/task';
-import { rolePath, type MachineName, physicalName } from './names';
+import { Arns, rolePath, type MachineName, physicalName } from './names';
 
 export function stateMachines(
   parent: Construct,
@@ -18,6 +18,10 @@ export function stateMachines(
 ): Record<MachineName, StateMachine> {
   const stack = machine(parent, 'stack', (scope) => stackDefinition(scope, functions, approvalTimeoutSeconds));
   const run = machine(parent, 'run', (scope) => runDefinition(scope, functions, stack, stacksAtOnce));
+  // The CDK's grant covers the executions of every machine whose name begins as the stack machine's does.
+  const actions = ['states:DescribeExecution', 'states:StopExecution'];
+  const notResources = [new Arns(parent).executions('stack')];
+  run.addToRolePolicy(new PolicyStatement({ effect: Effect.DENY, actions, notResources }));
   const approve = machine(parent, 'approve', (scope) => approveDefinition(scope, functions));
   const scrub = machine(parent, 'scrub', (scope) => scrubDefinition(scope, functions));
   return { run, stack, approve, scrub };

@@ -35,5 +35,16 @@ export function environmentFor(files: InstanceFiles, port: number, env: Variable
     AWS_USE_FIPS_ENDPOINT: 'false',
     AWS_USE_DUALSTACK_ENDPOINT: 'false',
     ...Object.fromEntries(switchedOff.map((name) => [name, ''])),
+    ...proxyExemption(env),
   };
+}
+
+/** A proxy could not reach the emulator. Where none is set, nothing is added. */
+function proxyExemption(env: Variables): Record<string, string> {
+  const isProxied = Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name) && env[name]);
+  const hosts = (env.no_proxy || env.NO_PROXY || '').split(',').filter(Boolean);
+  // "*" exempts every host only while it stands alone.
+  if (!isProxied || hosts.join() === '*') return {};
+  const exempt = [...new Set([...hosts, '127.0.0.1'])].join();
+  return { NO_PROXY: exempt, no_proxy: exempt };
 }

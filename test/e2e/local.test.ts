@@ -105,6 +105,27 @@ test('another port is refused while it runs', async () => {
   });
 });
 
+test('IAM cannot be turned on while it runs', async () => {
+  expect(await cli(['local', 'start', '--enforce-iam'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('already running without --enforce-iam. Run "cdkwave local stop" first'),
+  });
+  expect((await cli(['local', 'status'])).stdout).toMatch(/IAM +not enforced/);
+});
+
+test.each([undefined, 'older'])('an emulator whose launcher is %s is noticed, and not built on', async (launcher) => {
+  const file = join(plane.home, 'local', 'instance.json');
+  const record = readFileSync(file, 'utf8');
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(record), launcher, enforceIam: undefined }));
+  const [started, shown] = await Promise.all([cli(['local', 'start']), cli(['local', 'status'])]);
+  writeFileSync(file, record);
+  const remedy = expect.stringMatching(/Another release of cdkwave started.*Run "cdkwave local stop"/);
+  expect([started, shown]).toMatchObject([
+    { code: 1, stderr: remedy },
+    { code: 0, stdout: remedy },
+  ]);
+});
+
 test('a port in use is one clear message', async () => {
   const { port } = new URL(plane.url);
   const { code, stderr } = await cli(['local', 'start', '--port', port], {

@@ -12,6 +12,8 @@ export const REGION = 'eu-west-2';
 export class Synthesized {
   readonly resources: Record<string, any>;
   readonly outputs: Record<string, any>;
+  /** As CloudFormation is given it. */
+  readonly template: object;
   private readonly raw: Record<string, any>;
 
   constructor(context: ControlPlaneProps = {}) {
@@ -21,6 +23,7 @@ export class Synthesized {
       const app = new App({ outdir, context });
       const { artifactId } = controlPlaneStack(app);
       const { template } = app.synth().getStackArtifact(artifactId);
+      this.template = template;
       this.raw = template.Resources;
       this.resources = this.resolve(template.Resources);
       this.outputs = this.resolve(template.Outputs);

@@ -3,7 +3,7 @@
 from ministack import app
 from patching import after_import
 
-from . import actions, context, denials, resources, statements
+from . import actions, context, denials, machines, resources, statements
 
 
 def install() -> None:
@@ -18,3 +18,4 @@ def install() -> None:
     after_import(calls, actions.patch)
     after_import(calls, resources.patch)
     after_import(calls, denials.patch_responses)
+    after_import("ministack.services.stepfunctions", machines.patch)

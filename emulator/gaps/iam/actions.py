@@ -12,6 +12,8 @@ AUTHORIZED_AS = {
     "lambda:Invoke": "lambda:InvokeFunction",
     "lambda:InvokeWithResponseStream": "lambda:InvokeFunction",
     "lambda:GetLayerVersionByArn": "lambda:GetLayerVersion",
+    "bedrock:Converse": "bedrock:InvokeModel",
+    "bedrock:ConverseStream": "bedrock:InvokeModelWithResponseStream",
     "kms:ReEncrypt": "kms:ReEncryptFrom",
 }
 
@@ -26,6 +28,7 @@ def _partiql_action(body: bytes) -> str:
 
 def patch(module: Any) -> None:
     original = module.extract_iam_action
+    module._BOTOCORE_SERVICE_MAP["lambda"] = ["lambda"]
 
     def extract(service: str, method: str, path: str, headers: Any, body: bytes, query: Any) -> str | None:
         # The emulator's own table for Lambda takes some reads for writes. Its routes from botocore do not.

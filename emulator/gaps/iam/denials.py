@@ -11,7 +11,7 @@ from .resources import Resources
 MARK = "IAM denied:"
 
 _log = logging.getLogger("cdkwave")
-_last_denial: ContextVar[str] = ContextVar("last_denial", default="")
+last_denial: ContextVar[str] = ContextVar("last_denial", default="")
 
 
 def _unknown_policies(principal_arn: str) -> list[str]:
@@ -36,12 +36,12 @@ def patch_evaluator(evaluator: Any) -> None:
     original = evaluator.enforce
 
     def enforce(key: str, action: str, service: str, region: str, resource_arn: str = "*", **rest: Any) -> Any:
-        _last_denial.set("")
+        last_denial.set("")
         for resource in resource_arn.every if isinstance(resource_arn, Resources) else [resource_arn]:
             refusal = original(key, action, service, region, resource, **rest)
             if isinstance(refusal, evaluator.EvalResult):
-                _last_denial.set(_describe(refusal, action, resource))
-                _log.warning("%s %s", MARK, _last_denial.get())
+                last_denial.set(_describe(refusal, action, resource))
+                _log.warning("%s %s", MARK, last_denial.get())
             if refusal:
                 return refusal
         return None
@@ -53,10 +53,10 @@ def patch_responses(module: Any) -> None:
     response, message = module.access_denied_response, module.identity_denial_message
 
     def access_denied_response(*given: Any, **named: Any) -> Any:
-        return response(*given, **{**named, "message": named.get("message") or _last_denial.get()})
+        return response(*given, **{**named, "message": named.get("message") or last_denial.get()})
 
     def identity_denial_message(*given: Any, **named: Any) -> Any:
-        return _last_denial.get() or message(*given, **named)
+        return last_denial.get() or message(*given, **named)
 
     module.access_denied_response = access_denied_response
     module.identity_denial_message = identity_denial_message

@@ -20,9 +20,17 @@ def _reference() -> Any:
     return json.loads((Path(package.origin).parent / "data/AdditionalSpecs/Policies.json").read_bytes())
 
 
-def _takes_a_resource(action: str) -> bool:
+def _entry(action: str) -> Any:
     service, _, name = action.lower().partition(":")
-    return bool(_reference().get(service, {}).get("Actions", {}).get(name, {}).get("Resources"))
+    return _reference().get(service, {}).get("Actions", {}).get(name)
+
+
+def is_action(action: str) -> bool:
+    return _entry(action) is not None
+
+
+def _takes_a_resource(action: str) -> bool:
+    return bool((_entry(action) or {}).get("Resources"))
 
 
 def _filled(value: Any, look_up: Callable[[str], Any]) -> Any:

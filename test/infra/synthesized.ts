@@ -73,6 +73,7 @@ export class Synthesized {
   private ref(id: string): string {
     const pseudo: Record<string, string> = {
       'AWS::Partition': 'aws',
+      'AWS::URLSuffix': 'amazonaws.com',
       'AWS::StackId': `arn:aws:cloudformation:${REGION}:${ACCOUNT}:stack/cdkwave/1234`,
     };
     return (

@@ -32,7 +32,7 @@ async function plan(context: PlanContext): Promise<Planned> {
   }
   const pendingDeletes = [...owned.pendingDeletes.values()];
   const work = planDestroy(stack.name, state, pendingDeletes);
-  const refusals = snapshotProblems(lossesOf(state, work.removals, pendingDeletes), catalogOf(access));
+  const refusals = snapshotProblems(lossesOf(state, work.removals, pendingDeletes), catalogOf(access), job.run.options);
   return { work, refusals, idle: !exists };
 }
 

@@ -22,6 +22,10 @@ export const runOptions = z.object({
   strictGetatt: z.boolean().default(false),
   cfnFallback: z.boolean().default(true),
   forceStatefulRecreation: z.boolean().default(false),
+  /** `destroy`: pass over the stack's termination protection, and turn off that of each resource that is deleted. */
+  removeProtection: z.boolean().default(false),
+  /** Delete what has the policy `Snapshot` without taking one. */
+  skipFinalSnapshot: z.boolean().default(false),
   recreateViaCcApi: z.array(z.string()).default([]),
   recreateViaSdkProvider: z.array(z.string()).default([]),
   /** Operations in flight in one stack. */

@@ -1,6 +1,7 @@
+import type { RunOptions } from '../contract/request';
 import { specOf } from '../providers/catalog';
 import type { Expectation } from './expectation';
-import { keeps } from './removals';
+import { keeps, takesSnapshot } from './removals';
 
 /** A resource that is made with one of these starts from a copy of something else. */
 const RESTORES = /^(\w*Snapshot(Id|Identifier|Name|Arns)|Source(DB|Dbi)\w+|BackupId|ImportSourceSpecification)$/;
@@ -9,7 +10,7 @@ const RESTORES = /^(\w*Snapshot(Id|Identifier|Name|Arns)|Source(DB|Dbi)\w+|Backu
  * What a replacement means for the data of a resource that holds some. With `Retain`, the CDK's default, no guard stops
  * it, and nothing else would tell the user that the app loses sight of that data.
  */
-export function dataWarnings({ step, record, properties }: Expectation): string[] {
+export function dataWarnings({ step, record, properties }: Expectation, options: RunOptions): string[] {
   if (!record || !step.replacement || !specOf(record.resourceType)?.stateful) return [];
   const { path, updateReplacePolicy: policy } = step.resource;
   const opening = step.replacement === 'certain' ? 'is replaced, so' : 'may be replaced. If it is,';
@@ -18,6 +19,6 @@ export function dataWarnings({ step, record, properties }: Expectation): string[
     : 'a new, empty one';
   const fate = keeps(policy)
     ? 'The old one is retained with its data, outside the stack.'
-    : `The old one is deleted with its data${policy === 'Snapshot' ? ', after a snapshot' : ''}.`;
+    : `The old one is deleted with its data${takesSnapshot(policy, options) ? ', after a snapshot' : ''}.`;
   return [`${path} ${opening} the app is pointed at ${successor}: no data is copied. ${fate}`];
 }

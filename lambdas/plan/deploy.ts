@@ -83,7 +83,7 @@ export async function planDeploy(input: DeployInput): Promise<DeployPlan> {
     warnings.push(...describeUnresolved(stack, scope, values));
   }
   const unordered = [
-    ...expectations.flatMap(dataWarnings),
+    ...expectations.flatMap((each) => dataWarnings(each, options)),
     ...forecast.warnings,
     ...unorderedWrites(input.parameterReads, expectations),
   ];
@@ -177,7 +177,7 @@ function refusalsOf(
     ...decided.flatMap((each) => replacementProblems(each, options, catalog)),
     ...nameClashes(decided, state, sealer),
     ...recreateProblems(options, state, steps).filter(isJudgedNow),
-    ...snapshotProblems(losses, catalog),
+    ...snapshotProblems(losses, catalog, options),
     ...unsealedMasks(state),
   ];
 }

@@ -5,7 +5,7 @@ import { own, sameValue } from '../contract/json';
 import { physicalIdOf, type ResourceRecord, type StackState } from '../contract/state';
 import type { Catalog } from '../providers/catalog';
 import type { Plan, Step } from './plan';
-import { changeFor } from './removals';
+import { changeFor, policyOf, snapshotNotes } from './removals';
 
 // What a run does that comparing its template with its records does not show. Diffs and questions get it from here.
 
@@ -67,7 +67,10 @@ function notesOn(
     const hasNoId = record && id === undefined && record.resourceType !== NESTED_STACK;
     if (hasNoId) return change.impact === 'will be destroyed' ? ['is skipped: its record has no physical id'] : [];
     const origin = pendingDelete?.kind === 'predecessor' ? 'an earlier run replaced' : 'a failed run left';
-    return pendingDelete ? [`is ${id}, which ${origin}`] : [];
+    const policy = pendingDelete
+      ? policyOf(pendingDelete)
+      : plan.removals.find((each) => each.address === address)?.policy;
+    return [...(pendingDelete ? [`is ${id}, which ${origin}`] : []), ...snapshotNotes(policy, plan.options)];
   }
   const step = own(plan.steps, address);
   if (!step) return [];
@@ -77,6 +80,7 @@ function notesOn(
     ...(attempted ? ['is mended: AWS may hold values that its record does not show, as after a failed update'] : []),
     ...(suspect ? ['is applied again, and created again if it is gone'] : []),
     ...(step.deleteFirst ? ['is deleted first, and then created again'] : []),
+    ...(step.replacement ? snapshotNotes(step.resource.updateReplacePolicy, plan.options) : []),
     ...(orphan ? [`adopts ${physicalIdOf(orphan)}, which an earlier run left, if that still has its name`] : []),
   ];
 }

@@ -79,7 +79,7 @@ export function replacementProblems(
   }
   return [
     ...messages.flatMap((message) => (message === undefined ? [] : [{ where: step.resource.path, message }])),
-    ...snapshotProblems([{ address, record, policy }], catalog),
+    ...snapshotProblems([{ address, record, policy }], catalog, options),
   ];
 }
 

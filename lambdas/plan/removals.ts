@@ -2,6 +2,7 @@ import { enclosing, logicalIdOf, NESTED_STACK, recordName, scopeOf } from '../co
 import type { Changes, ResourceChange } from '../contract/changes';
 import type { Problem } from '../contract/errors';
 import type { PendingDelete } from '../contract/journal';
+import type { RunOptions } from '../contract/request';
 import { physicalIdOf, type Policy, type ResourceRecord, routeOf, type StackState } from '../contract/state';
 import { type Catalog, specOf } from '../providers/catalog';
 import type { Removal } from './plan';
@@ -89,14 +90,26 @@ export function orphansIn(stack: string, { orphans }: StackState): Changes['orph
   }));
 }
 
-/** A snapshot that cannot be taken is never skipped. */
-export function snapshotProblems(losses: Loss[], catalog: Catalog): Problem[] {
+type SnapshotOptions = Pick<RunOptions, 'skipFinalSnapshot'>;
+
+export function takesSnapshot(policy: Policy | undefined, { skipFinalSnapshot }: SnapshotOptions): boolean {
+  return policy === 'Snapshot' && !skipFinalSnapshot;
+}
+
+/** What a plan says of a resource that goes under this policy. */
+export function snapshotNotes(policy: Policy | undefined, options: SnapshotOptions): string[] {
+  return policy === 'Snapshot' && options.skipFinalSnapshot ? ['loses its data: its final snapshot is skipped'] : [];
+}
+
+/** A snapshot that cannot be taken is skipped only on request. */
+export function snapshotProblems(losses: Loss[], catalog: Catalog, options: SnapshotOptions): Problem[] {
   return losses
     .filter(
-      ({ record, policy }) => policy === 'Snapshot' && !catalog.traits(record.resourceType, routeOf(record)).snapshot,
+      ({ record, policy }) =>
+        takesSnapshot(policy, options) && !catalog.traits(record.resourceType, routeOf(record)).snapshot,
     )
     .map(({ address, record }) => ({
       where: record.cdkwave?.path ?? address,
-      message: `Its policy is Snapshot, and cdkwave cannot take a snapshot of an ${record.resourceType}. Back it up yourself, and deploy it with the policy Delete or Retain first.`,
+      message: `Its policy is Snapshot, and cdkwave cannot take a snapshot of an ${record.resourceType}. Back it up yourself, and pass --skip-final-snapshot, or deploy it with the policy Delete or Retain first.`,
     }));
 }

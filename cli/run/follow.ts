@@ -3,9 +3,9 @@ import { RUNS_KEPT_DAYS } from '../../lambdas/contract/control-plane';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
 import type { RunResult } from '../../lambdas/contract/results';
-import { FeedReader } from '../../lambdas/store/readers';
 import { isTransient } from '../aws-errors';
 import type { ControlPlane, Execution } from '../control-plane';
+import { feedOf } from '../pretended/feed';
 import { hasExpired } from '../run-request';
 
 const QUICKEST_POLL_MS = 100;
@@ -32,7 +32,7 @@ export async function follow(
   following: Following,
 ): Promise<RunResult | undefined> {
   const { signal, clock = systemClock } = following;
-  const feed = new FeedReader(plane.runs, runId);
+  const feed = feedOf(plane, runId);
   const startedAt = clock.now();
   let { execution } = following;
   let heardAt = startedAt;

@@ -10,6 +10,7 @@ import { sealAll } from '../app/vault';
 import type { Session } from '../configuration';
 import { ControlPlane } from '../control-plane';
 import { parseImportIds } from '../flag-values';
+import { imageWarnings, localImageHandler } from '../local/images';
 import { usage } from '../options';
 import { withConfirmation } from '../run/confirm';
 import { optionsOf, type RunFlags } from '../run/flags';
@@ -83,9 +84,12 @@ async function runFromApp(session: Session, run: AppRun): Promise<RunEnding> {
     const asked = { command, options: run.options, stacks };
     const order = run.options.migrateFromCloudformation ? await withConfirmation(plane, asked, host) : asked;
     const { uploads, manifests } = readStacks(app, chosen, run);
+    const warnings = await Promise.all(chosen.map((stack) => imageWarnings(stack, session.config)));
     const [sent] = await Promise.all([
-      sealAll(uploads, plane).then((sealed) => submit(plane, { ...order, uploads: sealed })),
-      publishAssets(manifests, aws, host),
+      sealAll(uploads, plane).then((sealed) =>
+        submit(plane, { ...order, uploads: sealed.map((upload, place) => ({ ...upload, warnings: warnings[place] })) }),
+      ),
+      publishAssets(manifests, aws, host, localImageHandler(session)),
     ]);
     return sent;
   });

@@ -100,5 +100,7 @@ export const stackUpload = z.object({
   parameters: z.record(z.string(), z.string()),
   tags: z.record(z.string(), z.string()),
   notificationArns: z.array(z.string()),
+  /** What the CLI had to skip for this stack. The run says it with its own warnings. */
+  warnings: z.array(z.string()).optional(),
 });
 export type StackUpload = z.infer<typeof stackUpload>;

@@ -56,7 +56,7 @@ export async function planUpload(
 ): Promise<Planned> {
   const { services, working } = context;
   refuseMissingRecords(working);
-  for (const text of guessesInHealing(working.state)) context.append(warning(text));
+  for (const text of [...(upload.warnings ?? []), ...guessesInHealing(working.state)]) context.append(warning(text));
   const { parameters: deployed = {}, givenParameters = [] } = working.state.facts.get('')?.cdkwave ?? {};
   const previousParameters = Object.fromEntries(
     Object.entries(deployed).filter(([name]) => givenParameters.includes(name)),

@@ -41,7 +41,7 @@ export interface DeployPlan {
   /** Why each output that cannot be resolved will be skipped. */
   warnings: string[];
   /** What the diff, the question and the summary all warn of, such as a guess or a replacement that leaves data behind. */
-  unordered: string[];
+  cautions: string[];
   /** By scope. */
   outputChanges: Map<string, ValueChange[]>;
   /** There is nothing to send and nothing to record. */
@@ -82,7 +82,7 @@ export async function planDeploy(input: DeployInput): Promise<DeployPlan> {
     expected.set(scope, factsWith(scopes[scope], values.values));
     warnings.push(...describeUnresolved(stack, scope, values));
   }
-  const unordered = [
+  const cautions = [
     ...expectations.flatMap((each) => dataWarnings(each, options)),
     ...forecast.warnings,
     ...unorderedWrites(input.parameterReads, expectations),
@@ -113,7 +113,7 @@ export async function planDeploy(input: DeployInput): Promise<DeployPlan> {
     problems: forecast.problems,
     refusals: refusalsOf(input, expectations, losses, steps),
     warnings,
-    unordered,
+    cautions,
     outputChanges,
     idle:
       losses.length === 0 &&

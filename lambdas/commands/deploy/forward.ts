@@ -2,6 +2,7 @@ import { Call, echoesOf } from '../../apply/call';
 import type { Phase, WaveContext } from '../../apply/context';
 import { checkSlots, decideCreate } from '../../apply/creation';
 import { hasSoundId } from '../../apply/identity';
+import { catalogOf } from '../../apply/load';
 import type { Waiting } from '../../apply/scheduler';
 import { nestedStackId } from '../../apply/stack-id';
 import { type Intent, type Task, taskFor } from '../../apply/task';
@@ -10,7 +11,7 @@ import { CdkwaveError } from '../../contract/errors';
 import { type JsonObject, own, sameValue } from '../../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../../contract/state';
 import { unusableId, usableId } from '../../plan/attributes';
-import { compare } from '../../plan/compare';
+import { compareNow, withoutReplacement } from '../../plan/compare';
 import { deferredScopes } from '../../plan/deferred';
 import { evaluate, evaluateOutputs, outputAttributes } from '../../plan/evaluate';
 import { gateOf, layOut } from '../../plan/graph';
@@ -92,8 +93,11 @@ async function decideStep(
   };
   if (!before) return creating(step.deleteFirst ? 'REPLACE' : 'CREATE');
 
-  const { changed, replacing } = compare(before, properties, call.provider, access.vault);
-  if (step.recreate || before.resourceType !== step.resource.type || replacing.length > 0) {
+  const isAnew = step.recreate || before.resourceType !== step.resource.type || working.declined.has(address);
+  const { changed, replacing, conditional } = isAnew
+    ? withoutReplacement([])
+    : await compareNow(before, properties, step.route, { catalog: catalogOf(access), sealer: access.vault });
+  if (isAnew || replacing.length > 0) {
     usableId(address, before);
     if (!step.replacement) {
       const message = `${replacing.join(', ')} turned out to need a new resource, which the plan did not show. Deploy what it reads first, and then this change.`;
@@ -126,6 +130,7 @@ async function decideStep(
     label: 'UPDATE',
     before,
     after: annotated({ ...after, observedProperties: undefined }, { observed: undefined }),
+    orReplace: (conditional.length > 0 && step.replacement !== undefined) || undefined,
   };
 }
 

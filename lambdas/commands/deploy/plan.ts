@@ -116,7 +116,7 @@ export async function planCompiled(
     factsOf: (scope) => factsOf(context, tree, scope, own(compiled.scopes, scope), own(hashes, scope)),
   });
   if (planned.problems.length > 0) throw invalid(stack, planned.problems);
-  planned.unordered.forEach(warn);
+  planned.cautions.forEach(warn);
   if (planned.idle || job.isPreview) planned.warnings.forEach(warn);
   const source = sourceForTurns({ ...tree, templates }, compiled);
   return {

@@ -152,6 +152,7 @@ async function expectIdsChecked(thing: Driven) {
 test("every id in cdkd's records is accepted", () => {
   const account = 'us-east-1:123456789012';
   const ids = {
+    'AWS::AppSync::ApiKey': 'abcdefghijklmnopqrstuvwxyz|da2-abcdefghijklmnopqrstuvwxyz',
     'AWS::EC2::EIP': '192.0.2.1|eipalloc-0a1b2c3d',
     'AWS::Events::Rule': `arn:aws:events:${account}:rule/Producer-RC21A1702`,
     'AWS::IAM::AccessKey': 'EXAMPLEACCESSKEYID',

@@ -25,7 +25,7 @@ const include = (key = 'queue.json') => ({
   'Fn::Transform': { Name: 'AWS::Include', Parameters: { Location: `s3://runs/${key}` } },
 });
 
-function expand(template: any, parameters: Record<string, string> = {}, emulatorUrl?: string) {
+function expand(template: any, parameters: Record<string, string> = {}) {
   let time = 0;
   return expandMacros({
     template,
@@ -34,7 +34,7 @@ function expand(template: any, parameters: Record<string, string> = {}, emulator
     runId: 'run-1',
     aws: contextFor().aws,
     runs: new S3Objects(new S3Client(), 'runs'),
-    settings: { account: '000000000000', region: 'eu-west-1', emulatorUrl } as Settings,
+    settings: { account: '000000000000', region: 'eu-west-1' } as Settings,
     clock: { now: () => time, sleep: async (ms) => void (time += ms) },
   });
 }
@@ -52,7 +52,7 @@ beforeAll(async () => {
 describe('on the emulator', () => {
   test.each([0, 60_000])('a template padded by %i bytes is expanded, and no stack is left', async (bytes) => {
     const Metadata = { Padding: 'x'.repeat(bytes) };
-    expect(await expand({ Metadata, Resources: { Jobs: include() } }, {}, process.env.AWS_ENDPOINT_URL)).toEqual({
+    expect(await expand({ Metadata, Resources: { Jobs: include() } })).toEqual({
       Metadata,
       Resources: { Jobs: queue({ DelaySeconds: 5 }) },
     });

@@ -128,7 +128,7 @@ class Expansion {
     const key = runKeys.macroTemplate(runId, createHash('sha256').update(body).digest('hex'));
     await runs.put(key, body);
     const { region, urlSuffix } = environmentOf(settings.account, settings.region);
-    return { TemplateURL: `${settings.emulatorUrl ?? `https://s3.${region}.${urlSuffix}`}/${runs.bucket}/${key}` };
+    return { TemplateURL: `https://s3.${region}.${urlSuffix}/${runs.bucket}/${key}` };
   }
 
   private async settled(ChangeSetName: string): Promise<void> {

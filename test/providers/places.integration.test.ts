@@ -41,7 +41,7 @@ test('a propagation moves to another gateway, and its Ref with it', async () => 
   expect([RouteTables![0]!.PropagatingVgws, propagation.made.physicalId]).toEqual([[{ GatewayId: second }], second]);
 });
 
-test("an ACL entry whose number has come to mean something else is not deleted", async () => {
+test('an ACL entry whose number has come to mean something else is not deleted', async () => {
   const ec2 = new EC2();
   const VpcId = (await make('AWS::EC2::VPC', { CidrBlock: '10.0.0.0/16' })).Ref;
   const { NetworkAclId } = (await ec2.createNetworkAcl({ VpcId })).NetworkAcl!;

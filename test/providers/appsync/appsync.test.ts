@@ -64,7 +64,9 @@ describe('a schema', () => {
 describe('an API key', () => {
   const id = 'da2-abcdefghijklmnopqrstuvwxyz';
   const recordedByCdkd = (properties = {}) =>
-    Object.assign(new Driven(apiKey, { ApiId, ...properties }), { made: { physicalId: `${ApiId}|${id}`, attributes: {} } });
+    Object.assign(new Driven(apiKey, { ApiId, ...properties }), {
+      made: { physicalId: `${ApiId}|${id}`, attributes: {} },
+    });
 
   beforeEach(() => {
     appsync.on(AppSync.ListApiKeysCommand).resolves({ apiKeys: [{ id: 'da2-other' }], nextToken: 'more' });

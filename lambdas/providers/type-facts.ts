@@ -50,9 +50,9 @@ export function serviceOf(type: string): string | undefined {
   return type.split('::')[1];
 }
 
-/** Whether many resources of a type have one name, as the versions of a layer do. */
+/** Whether many resources of a type have one name, as the versions of a layer and the revisions of a task do. */
 export function sharesName(type: string): boolean {
-  return type === 'AWS::Lambda::LayerVersion';
+  return type === 'AWS::Lambda::LayerVersion' || type === 'AWS::ECS::TaskDefinition';
 }
 
 /** CloudFormation's `DeletionPolicy` and `UpdateReplacePolicy` where a template gives none, if that is not `Delete`. */

@@ -13,12 +13,12 @@ const RESTORES = /^(\w*Snapshot(Id|Identifier|Name|Arns)|Source(DB|Dbi)\w+|Backu
 export function dataWarnings({ step, record, properties }: Expectation, options: RunOptions): string[] {
   if (!record || !step.replacement || !specOf(record.resourceType)?.stateful) return [];
   const { path, updateReplacePolicy: policy } = step.resource;
-  const opening = step.replacement === 'certain' ? 'is replaced, so' : 'may be replaced. If it is,';
+  const opening = step.replacement === 'certain' ? `replaces ${path}, so` : `may replace ${path}. If it does,`;
   const successor = Object.keys(properties).some((name) => RESTORES.test(name))
     ? 'a new one that has only what it is restored from'
     : 'a new, empty one';
   const fate = keeps(policy)
     ? 'The old one is retained with its data, outside the stack.'
     : `The old one is deleted with its data${takesSnapshot(policy, options) ? ', after a snapshot' : ''}.`;
-  return [`${path} ${opening} the app is pointed at ${successor}: no data is copied. ${fate}`];
+  return [`The plan ${opening} the app is pointed at ${successor}: no data is copied. ${fate}`];
 }

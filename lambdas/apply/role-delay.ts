@@ -1,6 +1,6 @@
 import { faultOf, isQuota } from '../aws/faults';
 import type { Clock } from '../contract/clock';
-import { CdkwaveError, type Failure } from '../contract/errors';
+import { CdkwaveError, errorFields, type Failure } from '../contract/errors';
 import {
   type Operation,
   type OperationOf,
@@ -73,7 +73,8 @@ export class RoleDelay {
     const { id, kind, address, path } = tracked.operation;
     const isRemoval = progress.retry?.due === 'removal';
     const failure = (isRemoval && progress.retry?.failure) || call.failure(error);
-    const triedAt = progress.retry?.at ?? tracked.startedAt;
+    // A call is refused at once. Any other failure may be the late result of the try's first call.
+    const triedAt = errorFields(error).$metadata ? clock.now() : (progress.retry?.at ?? tracked.startedAt);
     const patienceMs = GRACE_MS + 2 * iamSettleMs;
     const record = sentBy(tracked.operation);
     const due = isRemoval ? 'removal' : this.nextAfter(tracked, call, progress, error, failure);
@@ -124,7 +125,10 @@ export class RoleDelay {
     if (awsErrorCode === undefined && !isVerdict) return undefined;
 
     const wasPrompt = this.options.clock.now() - (progress.retry?.at ?? tracked.startedAt) < PROMPT_REFUSAL_MS;
-    const isSuspect = wasPrompt && operation.kind !== 'delete' && !isCustomResource(operation.resourceType);
+    // A handler's answer, or the alarm that stops a gradual release, is the app's own judgement.
+    const isAppsVerdict =
+      isCustomResource(operation.resourceType) || (operation.kind === 'update' && operation.rollout && !awsErrorCode);
+    const isSuspect = wasPrompt && operation.kind !== 'delete' && !isAppsVerdict;
     if (!isSuspect && !namesAccess(message)) return undefined;
     if (operation.kind !== 'create' || !progress.resource || call.provider.slots) return 'request';
     // One of the calls that follow a create was refused, and those can be repeated.

@@ -211,6 +211,12 @@ describe('a refusal in any words', () => {
     expect(refusals).toHaveLength(1);
   });
 
+  test('is not retried when it comes minutes after the create began', async () => {
+    const refusals = refuseFor(Infinity, refusal('AccessDenied', 'You do not have permission'));
+    await sim.deploy({ resources: { Role: role(), A: thing({ ReadyAfterSeconds: 120, Extra: 'picky' }, usesRole) } });
+    expect(refusals).toHaveLength(1);
+  });
+
   test("that lasts ends in AWS's own words, with nothing said to be left", async () => {
     const refusals = refuseFor(Infinity);
     const { result } = await sim.deploy({ resources: { Role: role(), A: tokened({ Value: 'picky' }, usesRole) } });

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { ACM } from '@aws-sdk/client-acm';
 import { APIGateway } from '@aws-sdk/client-api-gateway';
 import { ApiGatewayV2 } from '@aws-sdk/client-apigatewayv2';
@@ -8,11 +7,13 @@ import { EC2 } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
 import { Lambda } from '@aws-sdk/client-lambda';
 import { Route53 } from '@aws-sdk/client-route-53';
+import { S3 } from '@aws-sdk/client-s3';
 import { parameter, scratchFolder, stackOf } from '../support/apps';
 import { ROOT, useControlPlane } from '../support/control-plane';
+import { driftIn, failingAtTheEnd, makeUnkind, synthesized } from '../support/examples';
 import { bucketsNamed, run, valueOf } from '../support/services';
 
-const plane = useControlPlane();
+const plane = useControlPlane({ proxy: true });
 
 async function synth(cwd: string, ...flags: string[]) {
   const output = scratchFolder();
@@ -47,61 +48,115 @@ async function census() {
   return Object.fromEntries(Object.entries(lists).map(([name, list]) => [name, list?.length ?? 0]));
 }
 
-async function expectDeployedWithoutDrift(app: string) {
-  const deployed = await run('deploy', '--app', app);
-  expect([
-    deployed.code,
-    deployed.stacks[0].failures,
-    deployed.stacks[0].pretended,
-    deployed.stacks[0].guesses,
-  ]).toEqual([0, [], [], {}]);
-  const { code, stacks } = await run('drift', deployed.stacks[0].stack);
-  expect([code, stacks[0].drift.filter(({ status }: any) => status !== 'clean')]).toEqual([0, []]);
-  return deployed.stacks[0];
+interface Example {
+  name: string;
+  stack: string;
+  /** Reads from the service something that the update changes. */
+  read: (outputs: any) => Promise<unknown>;
+  updated: unknown;
+  /** The unkindness that it must have met. */
+  meets: string[];
 }
 
-test.each<[string, (outputs: any) => Promise<unknown>, unknown]>([
-  [
-    'rest-api',
-    async ({ UserPoolId }) =>
-      (await new CognitoIdentityProvider().describeUserPool({ UserPoolId })).UserPool?.Policies?.PasswordPolicy
-        ?.MinimumLength,
-    12,
-  ],
-  [
-    'http-api',
-    async ({ ApiId }) => (await new ApiGatewayV2().getIntegrations({ ApiId })).Items![0].TimeoutInMillis,
-    5000,
-  ],
-  [
-    'network',
-    async ({ SecurityGroupId }) =>
+const EXAMPLES: Example[] = [
+  {
+    name: 'network',
+    stack: 'Network',
+    read: async ({ SecurityGroupId }) =>
       (await new EC2().describeSecurityGroups({ GroupIds: [SecurityGroupId] }))
         .SecurityGroups![0].IpPermissions!.map(({ FromPort }) => FromPort!)
         .sort((a, b) => a - b),
-    [8443, 9100],
-  ],
-  [
-    'site',
-    async ({ DistributionId }) =>
-      (await new CloudFront().getDistributionConfig({ Id: DistributionId })).DistributionConfig?.PriceClass,
-    'PriceClass_100',
-  ],
-])(
-  'examples/%s is deployed, updated and destroyed, with no drift, nothing pretended and nothing left',
-  async (name, read, expected) => {
-    const folder = join(ROOT, 'examples', name);
-    const [before, first, updated] = await Promise.all([
-      census(),
-      synth(folder),
-      synth(folder, '-c', 'variant=updated'),
-    ]);
-    await expectDeployedWithoutDrift(first);
-    expect(await census()).not.toEqual(before);
-    expect(await read((await expectDeployedWithoutDrift(updated)).outputs)).toEqual(expected);
-    expect([(await run('destroy', '--yes', '--app', updated)).code, await census()]).toEqual([0, before]);
+    updated: [8443, 9100],
+    meets: ['role ec2', 'lag ec2', 'slow ec2', 'conflict iam', 'throttle ec2'],
   },
-);
+  {
+    name: 'site',
+    stack: 'Site',
+    async read({ DistributionId, BucketName: Bucket }) {
+      const [cloudFront, s3] = [new CloudFront(), new S3()];
+      const page = await s3.getObject({ Bucket, Key: 'index.html' });
+      return {
+        priceClass: (await cloudFront.getDistributionConfig({ Id: DistributionId })).DistributionConfig?.PriceClass,
+        isInvalidated: (await cloudFront.listInvalidations({ DistributionId })).InvalidationList!.Quantity! > 0,
+        pages: (await s3.listObjectsV2({ Bucket })).Contents!.map(({ Key }) => Key),
+        index: [page.ContentType, /<h1>(.*)<\/h1>/.exec(await page.Body!.transformToString())![1]],
+      };
+    },
+    updated: {
+      priceClass: 'PriceClass_100',
+      isInvalidated: true,
+      pages: ['404.html', 'index.html'],
+      index: ['text/html', 'We are open'],
+    },
+    meets: ['role lambda', 'lag s3', 'slow cloudfront', 'conflict route53', 'conflict s3', 'throttle cloudfront'],
+  },
+  {
+    name: 'rest-api',
+    stack: 'RestApi',
+    read: async ({ UserPoolId }) =>
+      (await new CognitoIdentityProvider().describeUserPool({ UserPoolId })).UserPool?.Policies?.PasswordPolicy
+        ?.MinimumLength,
+    updated: 12,
+    meets: ['role lambda', 'lag iam', 'slow lambda', 'conflict apigateway', 'throttle cognito-idp'],
+  },
+  {
+    name: 'http-api',
+    stack: 'HttpApi',
+    read: async ({ ApiId }) => (await new ApiGatewayV2().getIntegrations({ ApiId })).Items![0].TimeoutInMillis,
+    updated: 5000,
+    meets: ['role lambda', 'lag iam', 'slow lambda', 'conflict lambda', 'throttle apigateway'],
+  },
+];
+
+// They run side by side, because each spends much of its time waiting.
+describe('on an unkind AWS', () => {
+  let unkind: Awaited<ReturnType<typeof makeUnkind>>;
+  let appsOf: (name: string) => string[];
+  let before: object;
+
+  beforeAll(async () => {
+    const variants = Object.fromEntries(EXAMPLES.map(({ name }) => [name, [{}, { variant: 'updated' }]]));
+    [appsOf, unkind, before] = await Promise.all([synthesized(variants), makeUnkind(plane), census()]);
+  });
+
+  afterAll(() => (unkind.end(), expectNothingLeft()));
+
+  async function expectNothingLeft() {
+    expect(await census()).toEqual(before);
+  }
+
+  async function deployed(app: string) {
+    const { code, stacks } = await run('deploy', '--app', app);
+    expect([code, stacks[0].failures, stacks[0].pretended, stacks[0].guesses]).toEqual([0, [], [], {}]);
+    return stacks[0].outputs;
+  }
+
+  test.concurrent.each(EXAMPLES)(
+    'examples/$name is deployed, rolled back, updated and destroyed, with no drift, nothing pretended and nothing left',
+    async ({ name, stack, read, updated, meets }) => {
+      const [first, second] = appsOf(name);
+      const outputs = await deployed(first);
+      const original = await read(outputs);
+      expect(original).not.toEqual(updated);
+      expect(await census()).not.toEqual(before);
+
+      const failed = await run('deploy', '--app', failingAtTheEnd(second, stack));
+      expect([failed.code, failed.stacks[0]]).toMatchObject([
+        1,
+        { rollback: 'completed', failures: [{ logicalId: 'Last', code: 'NAME_TAKEN' }], leftovers: [] },
+      ]);
+      expect([await read(outputs), await driftIn(unkind, stack)]).toEqual([original, { code: 0, unclean: [] }]);
+
+      expect(await read(await deployed(second))).toEqual(updated);
+      expect(await driftIn(unkind, stack)).toEqual({ code: 0, unclean: [] });
+      const destroyed = await run('destroy', '--yes', '--app', second);
+      expect([destroyed.code, destroyed.stacks[0].leftovers]).toEqual([0, []]);
+      expect([...unkind.fired.keys()]).toEqual(expect.arrayContaining(meets));
+      expect(unkind.fired.has('role handler')).toBe(false);
+    },
+    600_000,
+  );
+});
 
 test('cdkwave deploys its own control plane as an ordinary app, and that one deploys a stack', async () => {
   const there = ['--region', 'eu-west-1'];

@@ -70,7 +70,7 @@ export const fail =
   async ({ service, headers }) => {
     const id = { 'x-amzn-requestid': 'proxy-request', 'x-amz-request-id': 'proxy-request' };
     const query = headers['content-type']?.includes('x-www-form-urlencoded');
-    if (service !== 's3' && !query) {
+    if (!['s3', 'route53', 'cloudfront'].includes(service) && !query) {
       const body = JSON.stringify({ __type: code, message });
       return { status, headers: { ...id, 'content-type': 'application/json', 'x-amzn-errortype': code }, body };
     }
@@ -85,7 +85,7 @@ export const fail =
 export class AwsProxy {
   readonly calls: Call[] = [];
   url = '';
-  private rules: { match: Match; effect: Effect; times: number; record(call: Call): void }[] = [];
+  private rules: { match: Match; effect: Effect; times: number; lasting?: boolean; record(call: Call): void }[] = [];
   private readonly releases: (() => void)[] = [];
   // The emulator may close an idle connection just as it is reused, which would be a fault that no test asked for.
   private readonly agent = new Agent({ keepAlive: true, timeout: 30_000 });
@@ -110,6 +110,13 @@ export class AwsProxy {
     const rule = { match, effect, times, record: (call: Call) => (calls.push(call), resolve(call)) };
     this.rules.push(rule);
     return { calls, caught, remove: () => void (rule.times = 0) };
+  }
+
+  /** Like `on`, but `reset` leaves the rule in place. */
+  always(match: Match, effect: Effect): Rule {
+    const rule = this.on(match, effect);
+    this.rules.at(-1)!.lasting = true;
+    return rule;
   }
 
   /**
@@ -139,7 +146,7 @@ export class AwsProxy {
   /** Forgets the calls and the rules, and lets held calls go on. */
   reset() {
     for (const release of this.releases.splice(0)) release();
-    this.rules = [];
+    this.rules = this.rules.filter(({ lasting }) => lasting);
     this.calls.length = 0;
   }
 

@@ -56,15 +56,17 @@ export function executorFor(
     for (const id of open) if (!graph.has(id)) graph.set(id, []);
     // Any other node only waits, even if an operation of an earlier phase had its name.
     const isWork = (node: string): boolean => tasks.has(node) || open.has(node);
+    const asSeen = <T>(node: string, outcome: T): T | 'done' =>
+      outcome === 'failed' && tasks.get(node)?.mayFail ? 'done' : outcome;
     return walk({
       graph,
       clock,
       deadline,
       stopping,
       concurrency: options.concurrency,
-      recorded: (node) => (isWork(node) ? runner.recorded(node) : undefined),
+      recorded: (node) => (isWork(node) ? asSeen(node, runner.recorded(node)) : undefined),
       advance: async (node) =>
-        closed?.has(node) ? 'held' : isWork(node) ? runner.advance(node, tasks.get(node)) : 'done',
+        closed?.has(node) ? 'held' : isWork(node) ? asSeen(node, await runner.advance(node, tasks.get(node))) : 'done',
       laneOf: (node) => serviceOf(tasks.get(node)?.resourceType ?? ''),
       weightOf(node) {
         const task = tasks.get(node);

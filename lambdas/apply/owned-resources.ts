@@ -49,7 +49,7 @@ export class OwnedResources {
     const undone = this.undoables.get(undoes ?? '')?.operation;
     if (kind === 'restore' && undone) {
       this.drop(predecessorKey(undone.id));
-      this.keep(createdKey(undone.id), 'leftover', undone, before, operation.runId);
+      this.keep(createdKey(undone.id), 'leftover', undone, before, { since: operation.runId });
     }
     if (kind === 'retain' && operation.orphan) {
       const orphan = { logicalId: address, orphanedAt: at, state: before };
@@ -68,7 +68,7 @@ export class OwnedResources {
   fail(operation: Operation, resource: Resource | undefined, uncertain: boolean): void {
     const { id, address, kind, before, after } = operation;
     if (kind === 'create' && resource) {
-      this.keep(createdKey(id), 'leftover', operation, withResource(this.stack, after, resource));
+      this.keep(createdKey(id), 'leftover', operation, withResource(this.stack, after, resource), { unfinished: true });
     }
     if (kind === 'update' && uncertain) {
       const attempted = attemptedBy(before, after);
@@ -95,9 +95,15 @@ export class OwnedResources {
     }
   }
 
-  private keep(key: string, kind: PendingDelete['kind'], by: Operation, record: ResourceRecord, since?: string): void {
+  private keep(
+    key: string,
+    kind: PendingDelete['kind'],
+    by: Operation,
+    record: ResourceRecord,
+    more?: Pick<PendingDelete, 'since' | 'unfinished'>,
+  ): void {
     const adopted = (kind === 'leftover' && by.kind === 'adopt') || undefined;
-    this.pendingDeletes.set(key, { key, kind, runId: by.runId, address: by.address, record, adopted, since });
+    this.pendingDeletes.set(key, { key, kind, runId: by.runId, address: by.address, record, adopted, ...more });
   }
 
   private drop(key: string): void {

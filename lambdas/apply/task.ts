@@ -16,6 +16,8 @@ export interface Task {
   route: Route;
   /** How it is shown if it fails before it has an operation. */
   failsAs: Omit<Intent<'none'>, 'kind'>;
+  /** What follows it goes on even if it fails. */
+  mayFail?: boolean;
   /** Decides what to do, and may read but not change anything. Undefined when there is nothing to do. */
   begin(call: Call, token: string): Promise<Intent | Waiting | undefined>;
 }

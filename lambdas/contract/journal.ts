@@ -111,6 +111,8 @@ export const pendingDelete = z.object({
   record: resourceRecord,
   /** It was there before the run that took it on, and may hold data, so it is never deleted. */
   adopted: z.boolean().optional(),
+  /** Its create failed, so its id may be made up. */
+  unfinished: z.boolean().optional(),
   /** The run that put it here, where that is not the run that made it. */
   since: z.string().optional(),
 });

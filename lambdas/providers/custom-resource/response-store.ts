@@ -38,7 +38,7 @@ export class S3ResponseStore implements ResponseStore {
   private readonly signer: S3Client;
   private readonly objects: S3Objects;
 
-  constructor({ region, runsBucket, emulatorUrl }: Settings) {
+  constructor({ region, runsBucket }: Settings) {
     const requestHandler = { connectionTimeout: 5000, socketTimeout: 20_000 };
     this.s3 = new S3Client({ region, maxAttempts: 5, requestHandler });
     this.objects = new S3Objects(this.s3, runsBucket);
@@ -46,7 +46,6 @@ export class S3ResponseStore implements ResponseStore {
       region,
       // Otherwise the URL would carry the checksum of an empty body.
       requestChecksumCalculation: 'WHEN_REQUIRED',
-      ...(emulatorUrl === undefined ? {} : { endpoint: emulatorUrl, forcePathStyle: true }),
     });
   }
 

@@ -23,7 +23,7 @@ const clock = { time: 0, now: () => clock.time, sleep: () => Promise.reject(new 
 beforeAll(() => new S3().createBucket({ Bucket: 'runs' }));
 beforeEach(() => void lambda.reset().resolves({}));
 
-const family = () => customResources({ ...settings, emulatorUrl: process.env.AWS_ENDPOINT_URL }, clock);
+const family = () => customResources(settings, clock);
 const thingWith = (properties: object = {}) =>
   new Driven(family().providerFor('Custom::Thing'), { ServiceToken: FUNCTION, ...properties });
 const createStep = (thing: Driven, checkpoint?: any): Promise<any> =>

@@ -2,6 +2,7 @@ import { S3Client } from '@aws-sdk/client-s3';
 import {
   DescribeExecutionCommand,
   type ExecutionListItem,
+  GetExecutionHistoryCommand,
   ListExecutionsCommand,
   SFNClient,
   StartExecutionCommand,
@@ -13,6 +14,7 @@ import {
   physicalNameOf,
   scrubMachineArn,
 } from '../lambdas/contract/control-plane';
+import { gaveUp, thrownIn } from '../lambdas/contract/crashes';
 import { CdkwaveError, isNamed } from '../lambdas/contract/errors';
 import type { RunInput } from '../lambdas/contract/tasks';
 import { type Objects, S3Objects, StateBucket } from '../lambdas/store/readers';
@@ -70,14 +72,25 @@ export class ControlPlane {
     const { InvokeCommand, LambdaClient } = await import('./lambda');
     const lambda = new LambdaClient(this.aws.config(this.info.region));
     const input = { FunctionName: physicalNameOf('decide'), Payload: JSON.stringify(call) };
+    let thrown: string | undefined;
     for (let tries = 0; tries < DECIDE_TRIES; tries++) {
       const { FunctionError, Payload } = await lambda.send(new InvokeCommand(input));
       if (!FunctionError) return receipt.parse(JSON.parse(Payload?.transformToString() ?? '{}'));
+      thrown = Payload?.transformToString();
     }
-    throw new CdkwaveError(
-      'INTERNAL',
-      'The control plane\'s "decide" function kept crashing; its log says why. Try again.',
+    throw this.crashOf('decide', thrown, 'Try again.');
+  }
+
+  /** Why an execution failed with no result: its last task kept crashing. Undefined if its history cannot be read. */
+  async lastCrash(runId: string, machine: Machine = 'run'): Promise<CdkwaveError | undefined> {
+    const input = { executionArn: this.executionArn(machine, runId), reverseOrder: true, maxResults: 20 };
+    const history = await this.sfn.send(new GetExecutionHistoryCommand(input)).catch(() => undefined);
+    const failed = history?.events?.flatMap(
+      (each) => each.lambdaFunctionFailedEventDetails ?? each.taskFailedEventDetails ?? [],
     );
+    const remedy =
+      'The run could store no result. Remove the cause and run the command again; it settles what was left.';
+    return failed?.[0] && this.crashOf(machine === 'run' ? 'summary' : 'report', failed[0].cause, remedy);
   }
 
   async execution(runId: string): Promise<Execution | undefined> {
@@ -85,7 +98,7 @@ export class ControlPlane {
   }
 
   async executionOf(machine: Machine, runId: string): Promise<Execution | undefined> {
-    const executionArn = `${this.arnOf(machine).replace(':stateMachine:', ':execution:')}:${runId}`;
+    const executionArn = this.executionArn(machine, runId);
     try {
       const {
         status = 'RUNNING',
@@ -106,6 +119,16 @@ export class ControlPlane {
     );
     const found = (await Promise.all(lists)).flat();
     return found.sort((a, b) => Number(b.startDate) - Number(a.startDate)).slice(0, limit);
+  }
+
+  private crashOf(task: string, payload: string | undefined, remedy: string): CdkwaveError {
+    const { code, message, action, resource } = gaveUp(this.info, task, thrownIn(payload), remedy);
+    const call = action === undefined ? undefined : { action, resource };
+    return new CdkwaveError(code === 'ACCESS_DENIED' ? code : 'INTERNAL', message, { call });
+  }
+
+  private executionArn(machine: Machine, runId: string): string {
+    return `${this.arnOf(machine).replace(':stateMachine:', ':execution:')}:${runId}`;
   }
 
   private arnOf(machine: Machine): string {

@@ -1,4 +1,5 @@
 import { AssumeRoleCommand, type STSClient } from '@aws-sdk/client-sts';
+import { isDenied, ownDenial } from '../contract/calls';
 import { CdkwaveError, messageOf } from '../contract/errors';
 
 export interface Credentials {
@@ -33,8 +34,12 @@ export class AssumedRole {
       return { accessKeyId: AccessKeyId, secretAccessKey: SecretAccessKey, sessionToken: SessionToken };
     } catch (cause) {
       this.session = undefined;
+      if (isDenied(cause)) throw ownDenial(cause);
       const message = `The deploy role could not be assumed: ${messageOf(cause)}. Run again, and if it lasts, run "cdkwave bootstrap".`;
-      throw new CdkwaveError('ACCESS_DENIED', message, { cause });
+      throw new CdkwaveError('ACCESS_DENIED', message, {
+        cause,
+        call: { action: 'sts:AssumeRole', resource: RoleArn },
+      });
     }
   }
 }

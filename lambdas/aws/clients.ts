@@ -1,3 +1,4 @@
+import { CALL_RECORDER } from '../contract/calls';
 import { type Clock, systemClock } from '../contract/clock';
 import { messageOf } from '../contract/errors';
 import { type Aws, type ClientClass, OutcomeUnknown, type SdkClient } from './aws';
@@ -64,7 +65,13 @@ export class Clients {
 
   private connect(type: ClientClass<SdkClient>, region: string): Connection {
     const regions = this.connections.get(type) ?? new Map<string, Connection>();
-    const config = { region, credentials: this.options.credentials, maxAttempts: 1, useQueueUrlAsEndpoint: false };
+    const config = {
+      region,
+      credentials: this.options.credentials,
+      maxAttempts: 1,
+      useQueueUrlAsEndpoint: false,
+      logger: CALL_RECORDER,
+    };
     const create = (): SdkClient => this.options.create?.(type, config) ?? new type(config as never);
     const connection = regions.get(region) ?? {
       client: create(),

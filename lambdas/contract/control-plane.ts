@@ -8,6 +8,11 @@ export const CONTRACT_VERSION = 1;
 /** The SSM parameter in which a control plane describes itself. */
 export const CONTROL_PLANE_PARAMETER = '/cdkwave/control-plane';
 export const CONTROL_PLANE_STACK = 'cdkwave';
+export const DEFAULT_STATE_PREFIX = 'cdkd';
+
+/** `bootstrap` knows the key of an earlier control plane by this, so it must never change. */
+export const SEALING_KEY_DESCRIPTION =
+  'Seals the NoEcho values and generated credentials in cdkwave state. Without it they are lost.';
 
 const shared = {
   account: z.string(),
@@ -16,6 +21,8 @@ const shared = {
   statePrefix: z.string(),
   runsBucket: z.string(),
   keyArn: z.string(),
+  /** The name of each function's log group. */
+  logGroups: z.record(z.string(), z.string()).optional(),
 };
 
 export const controlPlane = z.object({
@@ -26,6 +33,10 @@ export const controlPlane = z.object({
   stackMachineArn: z.string(),
   /** Its runs honour the option `confirm`. An earlier release would ignore it, and go ahead without asking. */
   confirms: z.boolean().optional(),
+  /** Set when the control plane was fitted to an account that runs only this many Lambdas at once. */
+  lambdaConcurrency: z.number().optional(),
+  /** The customer's keys, for the state bucket, that its roles were granted. */
+  stateKeys: z.array(z.string()).optional(),
 });
 export type ControlPlaneInfo = z.infer<typeof controlPlane>;
 
@@ -55,6 +66,8 @@ export const settings = z.object({
   callTimeoutSeconds: z.number(),
   /** How long a change to a role or a policy takes to reach every service. Absent means the default. */
   iamSettleSeconds: z.number().optional(),
+  /** Where others reach S3, if not at AWS's own address: a custom resource's handler, and CloudFormation. */
+  s3Endpoint: z.string().optional(),
   /** Set on the emulator: its own address, which `AWS_ENDPOINT_URL` is not when a proxy stands between. */
   emulatorUrl: z.string().optional(),
   protect: z.array(protection).optional(),

@@ -78,18 +78,26 @@ export type ErrorCode =
 export const problem = z.object({ where: z.string(), message: z.string() });
 export type Problem = z.infer<typeof problem>;
 
+/** A call to AWS, by IAM's name for it, and what it was made on. */
+export interface AwsCall {
+  action: string;
+  resource?: string;
+}
+
 /** A failure that a user can act on. Its message names the cause and the remedy, and is shown with no stack trace. */
 export class CdkwaveError extends Error {
   override readonly name: string = 'CdkwaveError';
   readonly problems: Problem[];
+  readonly call?: AwsCall;
 
   constructor(
     readonly code: ErrorCode,
     message: string,
-    options: { cause?: unknown; problems?: Problem[] } = {},
+    options: { cause?: unknown; problems?: Problem[]; call?: AwsCall } = {},
   ) {
     super(message, { cause: options.cause });
     this.problems = options.problems ?? [];
+    if (options.call) this.call = options.call;
   }
 }
 
@@ -102,6 +110,9 @@ export const failure = z.object({
   path: z.string().optional(),
   logicalId: z.string().optional(),
   resourceType: z.string().optional(),
+  /** The call that failed, where it was one of cdkwave's own, and what it was made on. */
+  action: z.string().optional(),
+  resource: z.string().optional(),
   awsErrorCode: z.string().optional(),
   requestId: z.string().optional(),
 });
@@ -137,6 +148,7 @@ export function toFailure(error: unknown, fallback: ErrorCode = 'INTERNAL'): Fai
     code: ours?.code ?? fallback,
     message: messageOf(error),
     ...(ours?.problems.length ? { problems: ours.problems } : {}),
+    ...ours?.call,
     ...(aws.$metadata ? { awsErrorCode: aws.name, requestId: aws.$metadata.requestId } : {}),
   };
 }

@@ -1,23 +1,37 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { S3Client } from '@aws-sdk/client-s3';
 import type { Services } from '../apply/services';
+import { CALL_RECORDER } from '../contract/calls';
 import { systemClock } from '../contract/clock';
 import { settings as settingsSchema, SETTINGS_VARIABLE } from '../contract/control-plane';
+import { thrownText } from '../contract/crashes';
 import { CdkwaveError, errorFields } from '../contract/errors';
 import { runKeys } from '../contract/keys';
-import { taskEvent } from '../contract/tasks';
+import { type TaskEvent, taskEvent } from '../contract/tasks';
+import { noteCrash } from '../store/crashes';
 import { S3Objects } from '../store/s3-objects';
 import { StateBucket } from '../store/state-bucket';
 import { WrittenOnce } from '../store/written-once';
+import { describeCrash, noteFor, withSecretsMasked } from './crash';
 
 export interface LambdaContext {
   getRemainingTimeInMillis(): number;
 }
 export type Handler = (event: unknown, context: LambdaContext) => Promise<object>;
-export type Task = (services: Services, input: unknown, context: LambdaContext) => Promise<object>;
+
+export interface Invocation {
+  context: LambdaContext;
+  /** A task that can read secrets sets this to those it knows, so that they are kept out of its crash's report. */
+  secrets?: ReadonlySet<string>;
+}
+export type Task = (services: Services, input: unknown, invocation: Invocation) => Promise<object>;
 
 /** For the control plane's own clients. A request that hangs must fail while there is time to send it again. */
-export const OWN_CLIENT = { maxAttempts: 5, requestHandler: { connectionTimeout: 5000, socketTimeout: 20_000 } };
+export const OWN_CLIENT = {
+  maxAttempts: 5,
+  requestHandler: { connectionTimeout: 5000, socketTimeout: 20_000 },
+  logger: CALL_RECORDER,
+};
 
 const logger = new Logger({ serviceName: 'cdkwave' });
 const s3 = new S3Client(OWN_CLIENT);
@@ -33,34 +47,47 @@ export function ownServices(): Omit<Services, 'execution'> {
 /** The entry of a function that machines call. */
 export function handlerFor(tasks: Record<string, Task>): Handler {
   return async (event, context) => {
+    let invoked: { event: TaskEvent; services: Services };
     try {
-      const { task, execution, input } = taskEvent.parse(event);
-      const run = tasks[task];
-      if (!run) throw new CdkwaveError('REQUEST_INVALID', 'This function has no such task.');
-      logger.resetKeys();
-      logger.appendKeys({ task, execution: execution.Id });
-      const output = await run({ ...ownServices(), execution }, input, context);
-      logger.info('Task ended', { output });
-      return output;
+      const parsed = taskEvent.parse(event);
+      invoked = { event: parsed, services: { ...ownServices(), execution: parsed.execution } };
     } catch (error) {
       throw crashOf(error);
     }
+    return runTask(tasks, invoked.event, invoked.services, { context });
   };
 }
 
-/**
- * Logs an error, and gives what to throw for it. That is readable in the execution's history, so it is a code alone.
- * The log gets the error's name and stack but not its message, which may quote what was being sent.
- */
-export function crashOf(error: unknown): Error {
+async function runTask(
+  tasks: Record<string, Task>,
+  event: TaskEvent,
+  services: Services,
+  invocation: Invocation,
+): Promise<object> {
+  const { task, execution, input } = event;
+  try {
+    const run = tasks[task];
+    if (!run) throw new CdkwaveError('REQUEST_INVALID', 'This function has no such task.');
+    logger.resetKeys();
+    logger.appendKeys({ task, execution: execution.Id });
+    const output = await run(services, input, invocation);
+    logger.info('Task ended', { output });
+    return output;
+  } catch (error) {
+    const failure = withSecretsMasked(describeCrash(error), invocation.secrets ?? [], services.settings);
+    const thrown = crashOf(error, failure);
+    const { key, turn } = noteFor(event);
+    await noteCrash(services.runs, key, failure, turn);
+    throw thrown;
+  }
+}
+
+/** Logs a crash with its stack, and gives what to throw for it. Neither quotes the error's message. */
+export function crashOf(error: unknown, failure = describeCrash(error)): Error {
   const { name, code, $metadata } = errorFields(error);
+  const { message: reason, action, resource, requestId } = failure;
   const frames = error instanceof Error ? error.stack?.split('\n').filter((line) => /^\s+at /.test(line)) : undefined;
-  logger.error('Task crashed', {
-    name,
-    code,
-    status: $metadata?.httpStatusCode,
-    requestId: $metadata?.requestId,
-    frames,
-  });
-  return new Error(error instanceof CdkwaveError ? error.code : 'INTERNAL');
+  const status = $metadata?.httpStatusCode;
+  logger.error('Task crashed', { reason, action, resource, name, code, status, requestId, frames });
+  return new Error(error instanceof CdkwaveError && !action ? error.code : thrownText(failure));
 }

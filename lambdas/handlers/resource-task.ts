@@ -17,14 +17,15 @@ export function resourceTask(
   task: (services: ResourceServices, cursor: StackCursor) => Promise<StackCursor>,
   credentialsFor?: (settings: Settings) => ClientOptions['credentials'],
 ): Task {
-  return async (services, input, context) => {
+  return async (services, input, invocation) => {
     const { settings } = services;
     const clients = new Clients({
       callTimeoutMs: settings.callTimeoutSeconds * 1000,
       credentials: credentialsFor?.(settings),
     });
     const vault = new Vault(kmsDataKeys(kms, settings.keyArn));
-    const budgetMs = context.getRemainingTimeInMillis() * SHARE_FOR_STARTING;
+    invocation.secrets = vault.known;
+    const budgetMs = invocation.context.getRemainingTimeInMillis() * SHARE_FOR_STARTING;
     try {
       return await task(
         { ...services, clients, vault, budgetMs, providers: allProviders(settings) },

@@ -19,10 +19,11 @@ const kms = new KMSClient(OWN_CLIENT);
 const s3 = new S3Client(OWN_CLIENT);
 
 function scrubTask<I>(task: (services: ScrubServices, input: I) => Promise<object>, schema: z.ZodType<I>): Task {
-  return async (services, input) => {
+  return async (services, input, invocation) => {
     const { callTimeoutSeconds, keyArn, stateBucket, runsBucket } = services.settings;
     const clients = new Clients({ callTimeoutMs: callTimeoutSeconds * 1000 });
     const vault = new Vault(kmsDataKeys(kms, keyArn));
+    invocation.secrets = vault.known;
     const versions = new S3Versions(s3, stateBucket);
     // Not the one in `services`, which remembers files that only scrub ever changes.
     const plain = new S3Objects(s3, runsBucket);

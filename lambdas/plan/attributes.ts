@@ -6,8 +6,6 @@ import { physicalIdOf, type ResourceRecord, routeOf } from '../contract/state';
 import { type Catalog, isNeverGuessed, specOf } from '../providers/catalog';
 import type { Reference } from '../template/compiled';
 
-const ISSUE_LINK = 'https://github.com/cdkwave/cdkwave/issues';
-
 export interface AttributeSources {
   env: Environment;
   catalog: Pick<Catalog, 'traits'>;
@@ -61,7 +59,7 @@ export class Attributes {
     }
     const objection = this.objectionTo(physicalId, attribute);
     if (objection) {
-      const remedy = `Check the attribute's name; if it is right, report it at ${ISSUE_LINK}`;
+      const remedy = `Check its name under "Return values" in CloudFormation's reference for ${type}. If it is right, cdkwave cannot read it yet: build the value from Ref or another attribute.`;
       throw new CdkwaveError(
         'ATTRIBUTE_UNRESOLVED',
         `${subject}: it is not recorded, AWS did not supply it, and ${objection}. ${remedy}`,

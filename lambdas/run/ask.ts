@@ -3,8 +3,10 @@ import { announce, showDecision } from '../approval/announce';
 import { decisionOn, hasExpired, record } from '../approval/decisions';
 import type { ControlServices } from '../approval/services';
 import { type Decision, type Question, question, reasonFor } from '../contract/approval';
+import { crashKeys, KeptCrashing, TRIES_OF_A_TASK } from '../contract/crashes';
 import { approvalKeys } from '../contract/keys';
 import type { StackCursor } from '../contract/tasks';
+import { readCrash } from '../store/crashes';
 import { getJson } from '../store/objects';
 import { openJob, stackTask } from './stack-task';
 
@@ -37,6 +39,10 @@ export function answerTask(services: ControlServices, cursor: StackCursor): Prom
       await showDecision(services, asked, decided);
       return job.next('wave');
     }
+    // A question that we may not put would be waited for in silence, until it expires.
+    const crash = await readCrash(services.runs, crashKeys.note(job.runId, 'ask', cursor.stack));
+    const isLasting = crash?.turn === cursor.turn && crash.tries >= TRIES_OF_A_TASK;
+    if (isLasting && crash.failure.code === 'ACCESS_DENIED') throw new KeptCrashing('ask');
     if (cursor.woken) {
       const message = 'The task token was sent with no decision. That approves nothing, so the question stays open.';
       await job.publish([job.event(`token ${cursor.turn}`, 'WARNING', { stackName: asked.stack, message })]);

@@ -11,6 +11,8 @@ import type { StackState } from '../contract/state';
 import type { Plan } from '../plan/plan';
 import { StackTree } from '../store/stack-tree';
 
+export const RUN_AGAIN = 'The journal holds all that was done: run the command again, and it settles the stack first.';
+
 /** How a run has ended for one stack, as its command judges it. */
 export function judged(plan: Plan, working: WorkingState, durationMs: number): StackResult {
   const result = resultOf(plan, working, durationMs);

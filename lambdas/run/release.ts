@@ -2,15 +2,17 @@ import type { Services } from '../apply/services';
 import { StackJob } from '../apply/stack-job';
 import { showEnding } from '../approval/announce';
 import type { ControlServices } from '../approval/services';
-import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
+import { crashKeys, gaveUp } from '../contract/crashes';
+import { CdkwaveError, type Failure } from '../contract/errors';
 import type { RunEvent } from '../contract/events';
 import type { StackResult } from '../contract/results';
 import type { Ended, StackCursor } from '../contract/tasks';
+import { readCrash } from '../store/crashes';
 import { FeedReader } from '../store/feed';
 import { recordRun } from '../store/history';
 import type { Stored } from '../store/objects';
 import { expireOldVersions } from '../store/old-versions';
-import { resultAfter, subjectOf } from './ending';
+import { resultAfter, RUN_AGAIN, subjectOf } from './ending';
 import { openJob } from './stack-task';
 
 /** The `release` task: every way through the `stack` machine ends here. */
@@ -23,7 +25,7 @@ export async function releaseTask(services: ControlServices, cursor: StackCursor
     job.isPreview ? undefined : new FeedReader(services.runs, job.runId, cursor.stack).poll(),
     history,
   ]);
-  const result = stored ?? (await resultAfter(services, subjectOf(job), crash(cursor)));
+  const result = stored ?? (await resultAfter(services, subjectOf(job), await crash(services, cursor)));
   const last = closingEvents(job, result);
   const earlier = feed?.events.filter(({ id }) => !last.some((event) => event.id === id)) ?? [];
   await Promise.all([
@@ -37,9 +39,12 @@ export async function releaseTask(services: ControlServices, cursor: StackCursor
   return { succeeded: result.status === 'succeeded' || result.status === 'partial' };
 }
 
-function crash({ next }: StackCursor): Failure {
-  const message = `The control plane's "${next}" task kept crashing; its log says why. The journal holds all that was done: run the command again, and it settles the stack first.`;
-  return toFailure(new CdkwaveError('INTERNAL', message));
+/** Why the stack has no result: the task that the cursor names kept crashing. */
+async function crash({ runs, settings }: Services, { runId, stack, next, turn }: StackCursor): Promise<Failure> {
+  // The cursor has one name for both halves of a question, and only the second one ends here.
+  const task = next === 'ask' ? 'answer' : next;
+  const note = await readCrash(runs, crashKeys.note(runId, task, stack));
+  return gaveUp(settings, task, note?.turn === turn ? note.failure : undefined, RUN_AGAIN);
 }
 
 function closingEvents(

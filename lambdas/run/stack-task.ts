@@ -1,13 +1,15 @@
 import { refuseRedrive, type Services } from '../apply/services';
 import { acceptedRun, StackJob } from '../apply/stack-job';
 import { rulesOf } from '../commands';
-import { CdkwaveError, toFailure } from '../contract/errors';
+import { crashKeys, gaveUp, KeptCrashing, whereLogged } from '../contract/crashes';
+import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
 import type { StackCursor } from '../contract/tasks';
 import { guarded } from '../secrets/boundary';
+import { readCrash } from '../store/crashes';
 import { getJson } from '../store/objects';
 import { Vault } from '../store/vault';
-import { resultAfter, subjectOf } from './ending';
+import { resultAfter, RUN_AGAIN, subjectOf } from './ending';
 
 export async function openJob(services: Services, cursor: StackCursor): Promise<StackJob> {
   const run = await getJson(services.runs, runKeys.run(cursor.runId), acceptedRun);
@@ -33,10 +35,21 @@ export async function stackTask(
     refuseRedrive(services);
     return await task(job).catch(async (error: unknown) => {
       if (!(error instanceof CdkwaveError)) throw error;
-      return job.end(await resultAfter(services, subjectOf(job), toFailure(error)));
+      return job.end(await resultAfter(services, subjectOf(job), await failureOf(services, cursor, error)));
     });
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
     return job.fail(error);
   }
+}
+
+/** A fault of our own comes with the place of its log. */
+async function failureOf({ runs, settings }: Services, cursor: StackCursor, error: CdkwaveError): Promise<Failure> {
+  if (error instanceof KeptCrashing) {
+    const note = await readCrash(runs, crashKeys.note(cursor.runId, error.task, cursor.stack));
+    return gaveUp(settings, error.task, note?.failure, RUN_AGAIN);
+  }
+  const failure = toFailure(error);
+  if (error.code !== 'INTERNAL') return failure;
+  return { ...failure, message: `${failure.message} ${whereLogged(settings, cursor.next)}` };
 }

@@ -1,5 +1,8 @@
-import { CdkwaveError, isNamed, messageOf } from '../contract/errors';
+import { isDenied, ownDenial } from '../contract/calls';
+import { KeptCrashing } from '../contract/crashes';
+import { CdkwaveError } from '../contract/errors';
 import type { Entry } from '../contract/journal';
+import { RUN_AGAIN } from './ending';
 
 // The machine gives a task up after a few crashes in a row. But the wave after a crash only waits for the dead one's
 // calls to land, which counts as a success, so a fault that never goes away would hold the lock for a week.
@@ -7,7 +10,6 @@ import type { Entry } from '../contract/journal';
 const MOST_STALLS = 12;
 /** A denial may pass, as while a policy is being replaced. */
 const MOST_DENIALS = 2;
-const REMEDY = 'The journal holds all that was done: run the command again, and it settles the stack first.';
 
 /** How many of a run's waves have died since the journal last showed progress. */
 export function stallsIn(entries: Entry[], runId: string): number {
@@ -21,13 +23,12 @@ export function stallsIn(entries: Entry[], runId: string): number {
 
 /** Runs a wave, or ends the run with an error once too many waves in a row have crashed without progress. */
 export async function unlessStalled<T>(stalls: number, wave: () => Promise<T>): Promise<T> {
-  if (stalls >= MOST_STALLS)
-    throw new CdkwaveError('INTERNAL', `The control plane's "wave" task kept crashing; its log says why. ${REMEDY}`);
+  if (stalls >= MOST_STALLS) throw new KeptCrashing('wave');
   try {
     return await wave();
   } catch (error) {
-    if (stalls < MOST_DENIALS || !isNamed(error, 'AccessDenied', 'AccessDeniedException')) throw error;
-    const cause = `A call of the control plane itself was denied: ${messageOf(error).replace(/\.$/, '')}.`;
-    throw new CdkwaveError('ACCESS_DENIED', `${cause} Allow it. ${REMEDY}`, { cause: error });
+    if (stalls < MOST_DENIALS || !isDenied(error)) throw error;
+    const { code, message, call } = ownDenial(error);
+    throw new CdkwaveError(code, `${message} ${RUN_AGAIN}`, { cause: error, call });
   }
 }

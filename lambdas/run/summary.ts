@@ -4,45 +4,62 @@ import { rulesOf } from '../commands';
 import type { Verdict } from '../commands/command';
 import { leftoverVerdict } from '../commands/verdict';
 import { topLevelOf } from '../contract/address';
+import type { Settings } from '../contract/control-plane';
+import { crashKeys, gaveUp, TRIES_OF_A_TASK } from '../contract/crashes';
 import type { Failure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
 import type { RunRequest } from '../contract/request';
 import { type RunResult, runResult, type StackResult } from '../contract/results';
 import type { Ended, RunInput } from '../contract/tasks';
+import { readCrash } from '../store/crashes';
 import { getJson, putFirst } from '../store/objects';
-import { resultAfter } from './ending';
+import { resultAfter, RUN_AGAIN } from './ending';
 
 /** cdkd exits 2 for these, though they are failures. */
 const EXITS_2 = ['MacroExpansionError', 'ResourceUpdateNotSupportedError'];
 
 const ABORTED: Failure = {
   code: 'RUN_ABORTED',
-  message:
-    'Its execution was stopped. The journal holds all that was done: run the command again, and it settles the stack first.',
+  message: `Its execution was stopped. ${RUN_AGAIN}`,
 };
 
 /** The `summary` task: writes the result that the CLI is waiting for. */
 export async function summaryTask(services: Services, { runId }: RunInput): Promise<Ended> {
-  const { runs } = services;
-  const run = await getJson(runs, runKeys.run(runId), acceptedRun);
+  const { runs, settings } = services;
+  const [run, crashes] = await Promise.all([
+    getJson(runs, runKeys.run(runId), acceptedRun),
+    runs.list(crashKeys.all(runId)).catch((): string[] => []),
+  ]);
   if (!run) {
-    const message = 'The control plane could not start the run; the log of its control function says why.';
-    return conclude(services, runId, { exitCode: 1, failure: { code: 'INTERNAL', message }, stacks: [] });
+    const note = await readCrash(runs, crashKeys.note(runId, 'order'));
+    const failure = gaveUp(settings, 'order', note?.failure, 'No stack was started. Run the command again.');
+    return conclude(services, runId, { exitCode: 1, failure, stacks: [] });
   }
   // A second execution with a copy of the input must not write the result of a run that is still going.
   if (run.startedAt !== services.execution.StartTime) return { succeeded: false };
   const ended = await Promise.all(
     run.stacks.map(async ({ name, region }, place) => {
       const stored = await getJson(runs, runKeys.stackResult(runId, place), storedResult);
-      if (stored) return stored;
+      const key = crashKeys.note(runId, 'release', place);
+      const note = crashes.includes(key) ? await readCrash(runs, key) : undefined;
+      const unreleased = note && note.tries >= TRIES_OF_A_TASK ? note.failure : undefined;
+      if (stored) return unreleased ? { ...stored, result: warned(stored.result, settings, unreleased) } : stored;
+      const failure = unreleased ? gaveUp(settings, 'release', unreleased, RUN_AGAIN) : ABORTED;
       const subject = { runId, place, stack: { name: topLevelOf(name), region }, elapsedMs: 0 };
       // The stack's execution has ended, so another run may have rewritten the journal, which cannot prove `unchanged`.
-      const result = { ...(await resultAfter(services, subject, ABORTED)), unchanged: undefined };
+      const result = { ...(await resultAfter(services, subject, failure)), unchanged: undefined };
       return { result, endedAt: services.clock.now() };
     }),
   );
   const stacks = ended.sort((a, b) => a.endedAt - b.endedAt).map(({ result }) => result);
   return conclude(services, runId, { command: run.command, options: run.options, ...verdictOn(run, stacks), stacks });
+}
+
+/** The stack's work was done and judged before `release` crashed, so its status stands. */
+function warned(result: StackResult, settings: Settings, cause: Failure): StackResult {
+  const effect = "The stack's history may lack this run. If its lock stayed, the next run takes that over.";
+  const { code, message } = gaveUp(settings, 'release', cause, effect);
+  return { ...result, warnings: [...(result.warnings ?? []), `${code}: ${message}`] };
 }
 
 /** Writes the run's result, unless it has one already. */

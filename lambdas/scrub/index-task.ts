@@ -20,7 +20,7 @@ export async function indexTask(given: ScrubServices, input: ScrubInput): Promis
   if (!plan || plan.options.dryRun || given.execution.RedriveCount) return { regions: 0 };
   const services = servicesFor(given, plan);
   const regions = new Map<string, { producers: Set<string>; isExamined: boolean }>();
-  for (const outcome of await readOutcomes(services.runs, runId, plan)) {
+  for (const outcome of await readOutcomes(services, runId, plan)) {
     const region = plan.targets[outcome.target]?.region ?? '';
     const work = regions.get(region) ?? { producers: new Set(), isExamined: false };
     regions.set(region, work);

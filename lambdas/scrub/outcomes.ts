@@ -1,30 +1,26 @@
 import { inParallel } from '../contract/parallel';
 import { finding, scrubRunKeys } from '../contract/scrub';
-import { getJson, type Objects } from '../store/objects';
+import { getJson } from '../store/objects';
 import { isCancelled } from './cancellation';
 import { type Outcome, outcomes, type ScrubPlan } from './plan';
-
-const CRASHED = {
-  code: 'INTERNAL',
-  message: 'The task that was to scrub it kept crashing; the log of the scrub function says why. Scrub again.',
-};
+import { crashedTask, type ScrubServices } from './services';
 
 /** What became of each stack, in the order of the plan. The stacks of a batch that stored no outcome are refused. */
-export async function readOutcomes(runs: Objects, runId: string, { batches }: ScrubPlan): Promise<Outcome[]> {
+export async function readOutcomes(services: ScrubServices, runId: string, { batches }: ScrubPlan): Promise<Outcome[]> {
+  const { runs } = services;
   const all = await inParallel(
     [...batches.entries()],
     async ([batch, places]) => {
       const stored = await getJson(runs, scrubRunKeys.batch(runId, batch), outcomes);
-      return (
-        stored ??
-        inParallel(
-          places,
-          async (target): Promise<Outcome> => {
-            const findings = (await getJson(runs, scrubRunKeys.repairs(runId, target), finding.array())) ?? [];
-            return { target, state: 'refused', failure: CRASHED, findings, notes: [], purged: 0 };
-          },
-          5,
-        )
+      if (stored) return stored;
+      const failure = await crashedTask(services, runId, 'batch', batch);
+      return inParallel(
+        places,
+        async (target): Promise<Outcome> => {
+          const findings = (await getJson(runs, scrubRunKeys.repairs(runId, target), finding.array())) ?? [];
+          return { target, state: 'refused', failure, findings, notes: [], purged: 0 };
+        },
+        5,
       );
     },
     10,

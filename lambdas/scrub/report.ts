@@ -1,3 +1,4 @@
+import { gaveUp } from '../contract/crashes';
 import type { Failure } from '../contract/errors';
 import { own } from '../contract/json';
 import { runKeys } from '../contract/keys';
@@ -18,40 +19,35 @@ import { getJson, putFirst } from '../store/objects';
 import { CANCELLED, isCancelled } from './cancellation';
 import { readOutcomes, wantsIndex } from './outcomes';
 import { idOf, type IndexOutcome, indexOutcome, isGone, type Outcome, readPlan, type ScrubPlan } from './plan';
-import type { ScrubServices } from './services';
+import { crashedTask, type ScrubServices } from './services';
 import { isGap, linesFor, summaryOf } from './wording';
 
 type Verdict = Pick<ScrubResult, 'exitCode' | 'failure'>;
-
-const INDEX_CRASHED = {
-  code: 'SCRUB_EXPORT_INDEX_INCOMPLETE',
-  message:
-    'The task that rewrites the exports index kept crashing; the log of the scrub function says why. Scrub again.',
-};
 
 /** The `report` task: writes the result that the CLI and the notices are waiting for. */
 export async function reportTask(services: ScrubServices, input: ScrubInput): Promise<ScrubEnded> {
   const { runs } = services;
   const runId = runIdOf(services, input);
   const plan = await readPlan(runs, runId);
-  if (!plan) {
-    const message = 'The stacks could not be listed; the log of the scrub function says why. No stack was examined.';
-    return concludeEarly(services, input, 2, { code: 'INTERNAL', message });
-  }
+  if (!plan) return concludeEarly(services, input, 2, await crashedTask(services, runId, 'list'));
   const { options } = plan;
   const [outcomes, indexes] = await Promise.all([
-    readOutcomes(runs, runId, plan),
+    readOutcomes(services, runId, plan),
     options.dryRun ? {} : getJson(runs, scrubRunKeys.index(runId), indexOutcome),
   ]);
+  const crash = indexes
+    ? gaveUp(services.settings, 'index', undefined, 'Scrub again.')
+    : await crashedTask(services, runId, 'index');
+  const unindexed = { ...crash, code: 'SCRUB_EXPORT_INDEX_INCOMPLETE' };
   const stacks = outcomes
     .filter((outcome) => !isUnremarkable(plan, outcome))
-    .map((outcome) => stackOf(plan, outcome, indexes));
+    .map((outcome) => stackOf(plan, outcome, indexes, unindexed));
   const asDeployed = outcomes.flatMap(({ target, asDeployed }) =>
     asDeployed && plan.targets[target] ? idOf(plan.targets[target]) : [],
   );
   const rotate = [...new Set(stacks.flatMap(({ findings }) => findings.flatMap((each) => each.rotate)))].sort();
   const regions = Object.values<IndexOutcome[string]>(indexes ?? {});
-  const indexFailure = indexes ? regions.find(({ failure }) => failure)?.failure : INDEX_CRASHED;
+  const indexFailure = indexes ? regions.find(({ failure }) => failure)?.failure : unindexed;
   const purged = regions.reduce((sum, each) => sum + each.purged, 0);
   const summary = [
     ...(purged > 0 ? [`Deleted ${purged} earlier S3 version(s) of the exports index.`] : []),
@@ -97,7 +93,12 @@ async function conclude(
   return { succeeded: exitCode === 0, noteworthy: exitCode !== 0 || !scrub.stacks.every(isQuiet) };
 }
 
-function stackOf({ targets, options }: ScrubPlan, outcome: Outcome, indexes: IndexOutcome | undefined): ScrubbedStack {
+function stackOf(
+  { targets, options }: ScrubPlan,
+  outcome: Outcome,
+  indexes: IndexOutcome | undefined,
+  unindexed: Failure,
+): ScrubbedStack {
   const { name = '', region = '' } = targets[outcome.target] ?? {};
   const index = own(indexes, region);
   const isIndexed = wantsIndex(outcome) && index?.written === true;
@@ -105,7 +106,7 @@ function stackOf({ targets, options }: ScrubPlan, outcome: Outcome, indexes: Ind
     each.kind === 'index' && each.repairable ? { ...each, repaired: isIndexed } : each,
   );
   const missedIndex = wantsIndex(outcome) && !options.dryRun && !isIndexed;
-  const failure = outcome.failure ?? (missedIndex ? (index?.failure ?? INDEX_CRASHED) : undefined);
+  const failure = outcome.failure ?? (missedIndex ? (index?.failure ?? unindexed) : undefined);
   const isRefused = failure && outcome.state !== 'busy' && !isCancelled(outcome);
   const status = isRefused ? 'refused' : statusOf(outcome, findings);
   const stack = { stack: name, region, status, failure, findings, purged: outcome.purged };

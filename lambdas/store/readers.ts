@@ -3,4 +3,4 @@ export { FeedReader } from './feed';
 export { getJson, type Objects } from './objects';
 export { S3Objects } from './s3-objects';
 export { StateBucket } from './state-bucket';
-export { kmsDataKeys, Vault } from './vault';
+export { keysIn, kmsDataKeys, SEALING_CONTEXT, unusableKeyIn, Vault } from './vault';

@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { DecryptCommand, GenerateDataKeyCommand, type KMSClient } from '@aws-sdk/client-kms';
-import { CdkwaveError, isNamed } from '../contract/errors';
+import { denial, isDenied } from '../contract/calls';
+import { CdkwaveError, isNamed, messageOf } from '../contract/errors';
 import { SEALED_REFERENCE, type Sealer, WRAPPED_REFERENCE } from '../contract/sealing';
 
 /** Data keys. Deployers may only generate them, so they can seal a value and never open one. */
@@ -9,19 +10,30 @@ export interface DataKeys {
   unwrap(wrapped: Uint8Array): Promise<Uint8Array>;
 }
 
-const EncryptionContext = { cdkwave: 'sealed' };
+/** IAM lets the control plane open any data key that has this context, whichever KMS key wrapped it. */
+export const SEALING_CONTEXT = { cdkwave: 'sealed' };
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
 
 export function kmsDataKeys(kms: KMSClient, KeyId: string): DataKeys {
   const none = new Uint8Array();
+  const EncryptionContext = SEALING_CONTEXT;
+  const explained = (error: unknown): never => {
+    throw isDenied(error) ? denial(error, 'cdkwave', "Check the key's policy, and the caller's.") : error;
+  };
   return {
     async generate() {
-      const key = await kms.send(new GenerateDataKeyCommand({ KeyId, KeySpec: 'AES_256', EncryptionContext }));
+      const key = await kms
+        .send(new GenerateDataKeyCommand({ KeyId, KeySpec: 'AES_256', EncryptionContext }))
+        .catch((error: unknown) => {
+          throw outOfUse(error) ?? explained(error);
+        });
       return { plain: key.Plaintext ?? none, wrapped: key.CiphertextBlob ?? none };
     },
     async unwrap(CiphertextBlob) {
-      return (await kms.send(new DecryptCommand({ CiphertextBlob, EncryptionContext }))).Plaintext ?? none;
+      return (
+        (await kms.send(new DecryptCommand({ CiphertextBlob, EncryptionContext })).catch(explained)).Plaintext ?? none
+      );
     },
   };
 }
@@ -88,14 +100,10 @@ export class Vault implements Sealer {
       this.keys.unwrap(Buffer.from(wrapped, 'base64url')).then(
         (plain) => void this.plainKeys.set(wrapped, plain),
         (cause: unknown) => {
-          const lasting = [
-            'InvalidCiphertextException',
-            'AccessDeniedException',
-            'DisabledException',
-            'KMSInvalidStateException',
-            'NotFoundException',
-          ];
-          throw isNamed(cause, ...lasting) ? unopenable(cause) : cause;
+          throw (
+            outOfUse(cause) ??
+            (isNamed(cause, 'InvalidCiphertextException', 'NotFoundException') ? unopenable(cause) : cause)
+          );
         },
       );
     this.loading.set(wrapped, loading);
@@ -109,8 +117,8 @@ export class Vault implements Sealer {
   }
 }
 
-/** Our wrappers hold their text in base64url, and a sealed value may be inside. */
-function keysIn(text: string): string[] {
+/** The wrapped data keys of the sealed values in a text. Our wrappers hold their text in base64url, and a sealed value may be inside. */
+export function keysIn(text: string): string[] {
   const wrapped = [...text.matchAll(WRAPPED_REFERENCE)];
   return [
     ...[...text.matchAll(SEALED_REFERENCE)].map(([, key = '']) => key),
@@ -118,10 +126,23 @@ function keysIn(text: string): string[] {
   ];
 }
 
+/** The KMS key that an error says is disabled or pending deletion. Its message is the only place that names it. */
+export function unusableKeyIn(error: unknown): string | undefined {
+  if (!isNamed(error, 'DisabledException', 'KMSInvalidStateException')) return undefined;
+  return /arn:[\w-]+:kms:[\w-]+:\d+:key\/[\w-]+/.exec(messageOf(error))?.[0] ?? 'of the control plane';
+}
+
+function outOfUse(cause: unknown): CdkwaveError | undefined {
+  const key = unusableKeyIn(cause);
+  if (key === undefined) return undefined;
+  const message = `Sealed values cannot be used, because the KMS key ${key} is disabled or pending deletion. Run "cdkwave doctor", which says how to restore it.`;
+  return new CdkwaveError('SEALED_VALUE_MISSING', message, { cause });
+}
+
 function unopenable(cause: unknown): CdkwaveError {
   return new CdkwaveError(
     'SEALED_VALUE_MISSING',
-    'A sealed value cannot be opened: it was edited, or the KMS key that sealed it is disabled or belongs to another control plane. Enable that key, or restore an earlier version of the state record.',
+    'A sealed value cannot be opened: it was edited, or the KMS key that sealed it has been deleted. Restore an earlier version of the state record.',
     { cause },
   );
 }

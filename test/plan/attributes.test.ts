@@ -37,7 +37,7 @@ test.each([
   '%s of the id %s fails, with strict %s, naming the resource and the attribute, with an issue link',
   async (attribute, id, strict) => {
     await expect(resolver({ strict }).get(attribute, id)).rejects.toThrow(
-      new RegExp(`${attribute} of Thing.*https://.*/issues`),
+      new RegExp(`${attribute} of Thing.*under "Return values" in CloudFormation's reference`),
     );
   },
 );

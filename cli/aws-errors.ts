@@ -1,5 +1,7 @@
+import { callOf, denial, describeCall, isDenied } from '../lambdas/contract/calls';
 import { CdkwaveError, errorFields, messageOf } from '../lambdas/contract/errors';
 import type { Configuration } from './configuration';
+import { shownProxy } from './network';
 
 const NO_CREDENTIALS = ['CredentialsProviderError', 'TokenProviderError'];
 const EXPIRED = ['ExpiredToken', 'ExpiredTokenException', 'RequestExpired', 'TokenRefreshRequired'];
@@ -11,7 +13,15 @@ const REJECTED = [
   'SignatureDoesNotMatch',
   'InvalidSignatureException',
 ];
-const DENIED = ['AccessDenied', 'AccessDeniedException'];
+const UNTRUSTED = [
+  'CERT_HAS_EXPIRED',
+  'ERR_TLS_CERT_ALTNAME_INVALID',
+  'SELF_SIGNED_CERT_IN_CHAIN',
+  'DEPTH_ZERO_SELF_SIGNED_CERT',
+  'UNABLE_TO_VERIFY_LEAF_SIGNATURE',
+  'UNABLE_TO_GET_ISSUER_CERT',
+  'UNABLE_TO_GET_ISSUER_CERT_LOCALLY',
+];
 const NETWORK = [
   'ECONNREFUSED',
   'ECONNRESET',
@@ -37,9 +47,10 @@ export function isTransient(error: unknown): boolean {
   return is(error, NETWORK) || is(error, THROTTLED) || status === 429 || status >= 500;
 }
 
-/** Turns an SDK error that a user can act on into one that names its cause and remedy. Any other error comes back as it is. */
-export function explain(cause: unknown, { profile, endpoint }: Configuration): unknown {
+/** Turns an SDK error that a user can act on into one that names its cause and remedy. Another SDK error is given its call, and the rest come back as they are. */
+export function explain(cause: unknown, config: Configuration): unknown {
   if (cause instanceof CdkwaveError) return cause;
+  const { profile } = config;
   const said = messageOf(cause).split('\n')[0]?.replace(/\.$/, '');
   const whose = profile ? ` for the profile "${profile}"` : '';
   const renew = 'Sign in again (such as with "aws sso login"), or choose other credentials with --profile.';
@@ -56,16 +67,9 @@ export function explain(cause: unknown, { profile, endpoint }: Configuration): u
   if (is(cause, REJECTED)) {
     return new CdkwaveError('NO_CREDENTIALS', `AWS rejected the credentials${whose} (${said}). ${renew}`, { cause });
   }
-  if (is(cause, DENIED)) {
-    const remedy = "Check that the caller has the control plane's deployer policy.";
-    return new CdkwaveError('ACCESS_DENIED', `AWS denied a call: ${said}. ${remedy}`, { cause });
-  }
-  if (is(cause, NETWORK)) {
-    const message = endpoint
-      ? `Nothing answers at ${URL.canParse(endpoint) ? new URL(endpoint).origin : 'AWS_ENDPOINT_URL'} (${said}). If that is the emulator, run "cdkwave local start". Otherwise check AWS_ENDPOINT_URL.`
-      : `AWS could not be reached (${said}). Check the network and the region, then try again.`;
-    return new CdkwaveError('AWS_UNREACHABLE', message);
-  }
+  if (isDenied(cause)) return denial(cause, 'you', "Check that the caller has the control plane's deployer policy.");
+  const obstacle = onTheWay(cause, said, config);
+  if (obstacle) return new CdkwaveError('AWS_UNREACHABLE', obstacle);
   if (isTransient(cause)) {
     return new CdkwaveError('AWS_UNREACHABLE', `AWS is not taking calls (${said}). Try again shortly.`, { cause });
   }
@@ -73,5 +77,30 @@ export function explain(cause: unknown, { profile, endpoint }: Configuration): u
     const message = `A part of the control plane is missing (${said}). Install it again with "cdkwave bootstrap".`;
     return new CdkwaveError('NO_CONTROL_PLANE', message, { cause });
   }
-  return cause;
+  const call = callOf(cause);
+  return call
+    ? new CdkwaveError('INTERNAL', `The call of ${describeCall(call)} failed (${said}).`, { cause, call })
+    : cause;
+}
+
+/** What is wrong on the way to AWS, if the call never got there. */
+function onTheWay(cause: unknown, said: string | undefined, config: Configuration): string | undefined {
+  const { endpoint } = config;
+  const proxy = shownProxy(config);
+  if (is(cause, UNTRUSTED)) {
+    return `The server's certificate is not trusted (${said}). If a proxy inspects TLS, name its CA with --ca-bundle-path or AWS_CA_BUNDLE.`;
+  }
+  if (proxy) {
+    const { $metadata: { httpStatusCode: status = 0, requestId } = {}, name } = errorFields(cause);
+    // AWS gives each answer an id, and each refusal a name.
+    const isRefused =
+      status === 407 || (status === 403 && !requestId && /^(Unknown(Error)?|SyntaxError|Error)$/.test(name ?? ''));
+    const remedy = 'Check HTTPS_PROXY and NO_PROXY, or --proxy.';
+    if (isRefused) return `The proxy ${proxy} refused the connection, with status ${status}. ${remedy}`;
+    if (is(cause, NETWORK)) return `AWS could not be reached, with the proxy ${proxy} set (${said}). ${remedy}`;
+  }
+  if (!is(cause, NETWORK)) return undefined;
+  return endpoint
+    ? `Nothing answers at ${URL.canParse(endpoint) ? new URL(endpoint).origin : 'AWS_ENDPOINT_URL'} (${said}). If that is the emulator, run "cdkwave local start". Otherwise check AWS_ENDPOINT_URL.`
+    : `AWS could not be reached (${said}). Check the network and the region, then try again.`;
 }

@@ -1,5 +1,7 @@
+import type { Agent } from 'node:https';
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { GetCallerIdentityCommand, STSClient, type STSClientConfig } from '@aws-sdk/client-sts';
+import { CALL_RECORDER } from '../lambdas/contract/calls';
 import {
   CONTRACT_VERSION,
   CONTROL_PLANE_PARAMETER,
@@ -12,6 +14,7 @@ import { regionName } from '../lambdas/contract/request';
 import type { Configuration } from './configuration';
 import type { Host } from './host';
 import { exposeToLibraries } from './library-environment';
+import { agentFor } from './network';
 import { usage } from './options';
 
 export type Credentials = STSClient['config']['credentials'];
@@ -22,10 +25,18 @@ export interface Identity {
   partition: string;
 }
 
+interface RequestHandler {
+  connectionTimeout: number;
+  socketTimeout: number;
+  httpAgent?: Agent;
+  httpsAgent?: Agent;
+}
+
 export interface ClientConfig {
   region: string;
   credentials: Credentials;
-  requestHandler: { connectionTimeout: number; socketTimeout: number };
+  requestHandler: RequestHandler;
+  logger: typeof CALL_RECORDER;
   /** Only S3 reads it. */
   forcePathStyle: boolean;
 }
@@ -40,6 +51,8 @@ export class Aws {
     readonly controlPlaneRegion: string,
     readonly credentials: Credentials,
     readonly configuration: Configuration,
+    /** Set behind a proxy, or with a CA bundle. A request that is not made with `config` must be given it. */
+    readonly agent: Agent | undefined,
   ) {}
 
   /** Makes no call to AWS, and needs no credentials yet. */
@@ -47,10 +60,12 @@ export class Aws {
     exposeToLibraries(configuration);
     const region = checked(configuration.region ?? (await profileRegion()));
     const controlPlaneRegion = checked(configuration.controlPlaneRegion ?? region);
-    const credentials = host?.interactive && !configuration.staticKeys ? await promptingChain(region, host) : undefined;
+    const agent = await agentFor(configuration, host);
+    const needsOwnChain = !configuration.staticKeys && (host?.interactive || agent);
+    const credentials = needsOwnChain ? await credentialChain(region, agent, host) : undefined;
     // Every client shares this one's memoized provider, so that a role is assumed, or a code asked for, only once.
     const { config } = new STSClient({ region, credentials });
-    return new Aws(region, controlPlaneRegion, config.credentials, configuration);
+    return new Aws(region, controlPlaneRegion, config.credentials, configuration, agent);
   }
 
   /** What to construct an SDK client with. */
@@ -58,7 +73,8 @@ export class Aws {
     return {
       region,
       credentials: this.credentials,
-      requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
+      requestHandler: requestHandlerFor(this.agent),
+      logger: CALL_RECORDER,
       forcePathStyle: this.configuration.customS3,
     };
   }
@@ -92,7 +108,7 @@ export class Aws {
   }
 }
 
-function describedBy(text: string): ControlPlaneInfo {
+export function describedBy(text: string): ControlPlaneInfo {
   let value: unknown;
   try {
     value = parseJson(text);
@@ -129,11 +145,23 @@ function profileRegion(): Promise<string> {
   return new STSClient().config.region().catch(() => 'us-east-1');
 }
 
-/** The SDK's default chain, able to ask for an MFA code. */
-async function promptingChain(region: string, host: Host): Promise<STSClientConfig['credentials']> {
+function requestHandlerFor(agent: Agent | undefined): RequestHandler {
+  return { connectionTimeout: 10_000, socketTimeout: 60_000, httpAgent: agent, httpsAgent: agent };
+}
+
+/** The SDK's default chain, with its own calls to STS and SSO going through `agent`, and able to ask for an MFA code. */
+async function credentialChain(
+  region: string,
+  agent: Agent | undefined,
+  host?: Host,
+): Promise<STSClientConfig['credentials']> {
   const { fromNodeProviderChain } = await import('@aws-sdk/credential-providers');
   return fromNodeProviderChain({
-    clientConfig: { region },
-    mfaCodeProvider: async (device) => (await host.ask(`MFA code for ${device}:`)) ?? '',
+    // Not `clientConfig`, whose region would take the place of an SSO session's.
+    parentClientConfig: { region, requestHandler: requestHandlerFor(agent) },
+    clientConfig: { requestHandler: requestHandlerFor(agent) },
+    mfaCodeProvider: host?.interactive
+      ? async (device) => (await host.ask(`MFA code for ${device}:`)) ?? ''
+      : undefined,
   });
 }

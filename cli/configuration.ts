@@ -18,6 +18,8 @@ export interface Configuration {
   controlPlaneRegion?: string;
   /** Where calls go instead of AWS, such as the emulator. */
   endpoint?: string;
+  /** What the flags or cdk.json say of the way to AWS. Absent for the emulator, which is always reached directly. */
+  network?: { proxy?: string; caBundlePath?: string };
   /** Whether S3 is not AWS's own, and so needs the bucket's name in the path. */
   customS3: boolean;
   /** Whether the credentials are keys in the environment, which never need an MFA code. */
@@ -54,6 +56,7 @@ export function configure(flags: GlobalOptions, variables: Variables, emulator?:
     region: env.AWS_REGION || env.AWS_DEFAULT_REGION || undefined,
     controlPlaneRegion: flags.controlPlaneRegion ?? variable('CONTROL_PLANE_REGION', env),
     endpoint: env.AWS_ENDPOINT_URL || undefined,
+    network: emulator ? undefined : { proxy: flags.proxy || undefined, caBundlePath: flags.caBundlePath || undefined },
     customS3: Boolean(env.AWS_ENDPOINT_URL || env.AWS_ENDPOINT_URL_S3),
     staticKeys: Boolean(env.AWS_ACCESS_KEY_ID && !env.AWS_PROFILE),
     home: variable('HOME', env) ?? join(homedir(), '.cdkwave'),

@@ -8,6 +8,8 @@ export interface GlobalOptions {
   profile?: string;
   region?: string;
   controlPlaneRegion?: string;
+  proxy?: string;
+  caBundlePath?: string;
   local?: boolean;
   verbose?: boolean;
   json?: boolean;

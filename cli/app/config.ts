@@ -16,6 +16,8 @@ const settings = z.object({
   pathMetadata: z.boolean().optional(),
   assetMetadata: z.boolean().optional(),
   lookups: z.boolean().optional(),
+  proxy: z.string().optional(),
+  caBundlePath: z.string().optional(),
   context: jsonObject.optional(),
 });
 
@@ -25,6 +27,16 @@ export type CdkJson = z.infer<typeof settings> & { userContext?: JsonObject };
 export function readCdkJson(folder = '.', home = homedir()): CdkJson {
   const { context: userContext, ...user } = readFile(join(home, '.cdk.json'), settings);
   return { ...user, ...readFile(join(folder, 'cdk.json'), settings), userContext };
+}
+
+/** Every command needs these, so a file that cannot be used is left for the commands that run the app to refuse. */
+export function networkInCdkJson(): Pick<CdkJson, 'proxy' | 'caBundlePath'> {
+  try {
+    const { proxy, caBundlePath } = readCdkJson();
+    return { proxy, caBundlePath };
+  } catch {
+    return {};
+  }
 }
 
 export function parseContext(flags: string[] = []): Record<string, string> {

@@ -27,7 +27,10 @@ export async function synthesize(synthesis: Synthesis, aws: Aws, host: Host): Pr
     (error: unknown) => host.debug(`The app runs without an account: ${messageOf(explain(error, aws.configuration))}`),
   );
   const baseCredentials = BaseCredentials.custom({ provider: aws.credentials, region: aws.region });
-  const toolkit = new Toolkit({ ioHost: ioHostFor(host), sdkConfig: { baseCredentials } });
+  const toolkit = new Toolkit({
+    ioHost: ioHostFor(host),
+    sdkConfig: { baseCredentials, httpOptions: { agent: aws.agent } },
+  });
   const { pathMetadata = true, assetMetadata = true, lookups } = cdkJson;
   const synthOptions = {
     pathMetadata,

@@ -9,20 +9,33 @@ import { describeStack } from './stack';
 export const CDK_QUALIFIER = 'hnb659fds';
 export const CDK_VERSION_PARAMETER = `/cdk-bootstrap/${CDK_QUALIFIER}/version`;
 
+/** Undefined where `cdk bootstrap` has never run. */
+export async function cdkBootstrapVersion(
+  aws: Aws,
+  region: string,
+  qualifier = CDK_QUALIFIER,
+): Promise<string | undefined> {
+  const Name = CDK_VERSION_PARAMETER.replace(CDK_QUALIFIER, () => qualifier);
+  try {
+    return (await new SSMClient(aws.config(region)).send(new GetParameterCommand({ Name }))).Parameter?.Value ?? '';
+  } catch (error) {
+    if (isNamed(error, 'ParameterNotFound')) return undefined;
+    throw error;
+  }
+}
+
 /** Runs `cdk bootstrap` where it has never run. One that exists is left alone, since a team may have customized it. */
 export async function ensureCdkBootstrap(aws: Aws, { account, region }: Target, host: Host): Promise<void> {
-  try {
-    await new SSMClient(aws.config(region)).send(new GetParameterCommand({ Name: CDK_VERSION_PARAMETER }));
-    return;
-  } catch (error) {
-    if (!isNamed(error, 'ParameterNotFound')) throw error;
-  }
+  if ((await cdkBootstrapVersion(aws, region)) !== undefined) return;
   await assertNoOtherToolkit(aws, region);
 
   host.say(`Running "cdk bootstrap" in ${region}, because assets go to the CDK's own bucket.`);
   const { BaseCredentials, BootstrapEnvironments, Toolkit } = await import('@aws-cdk/toolkit-lib');
   const toolkit = new Toolkit({
-    sdkConfig: { baseCredentials: BaseCredentials.custom({ provider: aws.credentials, region }) },
+    sdkConfig: {
+      baseCredentials: BaseCredentials.custom({ provider: aws.credentials, region }),
+      httpOptions: { agent: aws.agent },
+    },
     color: false,
     emojis: false,
     ioHost: {

@@ -5,6 +5,7 @@ import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import { CONTRACT_VERSION, CONTROL_PLANE_PARAMETER, type ControlPlaneInfo } from '../lambdas/contract/control-plane';
+import { stacksAtOnce } from '../lambdas/contract/lambda-limits';
 import { version } from '../package.json';
 import { acknowledge } from './acknowledgements';
 import { approverPolicy } from './approver-policy';
@@ -13,6 +14,8 @@ import { lambdaFunctions, logGroups } from './functions';
 import { stateMachines } from './machines';
 import { type ControlPlaneProps, parseOptions, slackOf } from './options';
 import { Roles } from './roles';
+import { SlackQueue } from './slack-queue';
+import { grantStateKeys } from './state-keys';
 import { Storage } from './storage';
 import { Sweep } from './sweep';
 
@@ -35,6 +38,8 @@ export class ControlPlane extends Construct {
     const stack = Stack.of(this);
 
     const storage = new Storage(this, 'Storage', options);
+    const slack = slackOf(options);
+    const logs = logGroups(this, slack !== undefined);
     const shared = {
       account: stack.account,
       region: stack.region,
@@ -42,30 +47,53 @@ export class ControlPlane extends Construct {
       statePrefix: storage.statePrefix,
       runsBucket: storage.runs.bucketName,
       keyArn: storage.key.keyArn,
+      logGroups: Object.fromEntries(Object.entries(logs).map(([name, group]) => [name, group.logGroupName])),
     };
 
-    const slack = slackOf(options);
     this.notices = new Topic(this, 'Notices', { displayName: 'cdkwave', enforceSSL: true });
     const { topicArn } = this.notices;
-    const logs = logGroups(this, slack !== undefined);
     const roles = new Roles(this, 'Roles', storage, logs, { topicArn, slackSecret: slack?.secret });
-    const { callTimeoutSeconds, emulatorUrl, via, protect, approvalTimeout: approvalTimeoutSeconds } = options;
-    const settings = { ...shared, callTimeoutSeconds, emulatorUrl, protect, approvalTimeoutSeconds, topicArn, slack };
-    const { iamSettleSeconds } = options;
-    const functions = lambdaFunctions(this, { roles, logs, settings: { ...settings, iamSettleSeconds }, via });
-    const machines = stateMachines(this, functions, approvalTimeoutSeconds);
+    const {
+      callTimeoutSeconds,
+      iamSettleSeconds,
+      emulatorUrl,
+      protect,
+      approvalTimeout: approvalTimeoutSeconds,
+    } = options;
+    const { via, lambdaMemory, lambdaConcurrency, stateKeys } = options;
+    const settings = {
+      ...shared,
+      callTimeoutSeconds,
+      iamSettleSeconds,
+      emulatorUrl,
+      s3Endpoint: emulatorUrl,
+      protect,
+      approvalTimeoutSeconds,
+      topicArn,
+      slack,
+    };
+    const functions = lambdaFunctions(this, { roles, logs, settings, via, mostMemory: lambdaMemory });
+    const machines = stateMachines(this, functions, approvalTimeoutSeconds, stacksAtOnce(lambdaConcurrency));
     const { sweep, sweepTime: time } = options;
     if (sweep !== 'off')
       new Sweep(this, 'Sweep', { machine: machines.scrub, topic: this.notices, time, dryRun: sweep === 'dry-run' });
     this.slackUrl = functions.slack?.addFunctionUrl({ authType: FunctionUrlAuthType.NONE }).url;
+    if (functions.slack && (options.slackQueue ?? lambdaConcurrency !== undefined)) {
+      // The function's own URL stays, because the Slack app may still be set to it.
+      this.slackUrl = new SlackQueue(this, 'SlackQueue', { handler: functions.slack, deployRole: roles.deploy }).url;
+    }
     this.approverPolicy = approverPolicy(this, storage);
-    this.deployerPolicy = deployerPolicy(this, storage);
+    const deployer = deployerPolicy(this, storage);
+    grantStateKeys(stateKeys ?? [], roles, deployer);
+    this.deployerPolicy = deployer;
 
     this.info = {
       ...shared,
       contract: CONTRACT_VERSION,
       version,
       confirms: true,
+      lambdaConcurrency,
+      stateKeys,
       runMachineArn: machines.run.stateMachineArn,
       stackMachineArn: machines.stack.stateMachineArn,
     };

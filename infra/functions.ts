@@ -5,19 +5,19 @@ import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { type ILogGroup, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { type Settings, SETTINGS_VARIABLE } from '../lambdas/contract/control-plane';
+import { FULL_MEMORY_MB } from '../lambdas/contract/lambda-limits';
 import type { LambdaName } from '../lambdas/contract/tasks';
 import { LAMBDAS, type PerLambda, physicalName } from './names';
 import type { Roles } from './roles';
 
-/** Memory buys processor time: 1,769 MB is one whole core. */
 const SIZES: Record<LambdaName, { memorySize: number; timeout: Duration }> = {
   control: { memorySize: 1024, timeout: Duration.seconds(300) },
-  plan: { memorySize: 1769, timeout: Duration.seconds(900) },
-  wave: { memorySize: 1769, timeout: Duration.seconds(900) },
-  scrub: { memorySize: 1769, timeout: Duration.seconds(900) },
+  plan: { memorySize: FULL_MEMORY_MB, timeout: Duration.seconds(900) },
+  wave: { memorySize: FULL_MEMORY_MB, timeout: Duration.seconds(900) },
+  scrub: { memorySize: FULL_MEMORY_MB, timeout: Duration.seconds(900) },
   decide: { memorySize: 1024, timeout: Duration.seconds(30) },
   // Slack waits 3 s for an answer, a cold start included.
-  slack: { memorySize: 1769, timeout: Duration.seconds(10) },
+  slack: { memorySize: FULL_MEMORY_MB, timeout: Duration.seconds(10) },
 };
 
 export interface FunctionsProps {
@@ -25,6 +25,8 @@ export interface FunctionsProps {
   logs: PerLambda<ILogGroup>;
   settings: Settings;
   via?: string;
+  /** In MB. */
+  mostMemory?: number;
 }
 
 export function logGroups(parent: Construct, withSlack: boolean): PerLambda<ILogGroup> {
@@ -35,13 +37,14 @@ export function logGroups(parent: Construct, withSlack: boolean): PerLambda<ILog
 
 export function lambdaFunctions(
   parent: Construct,
-  { roles, logs, settings, via }: FunctionsProps,
+  { roles, logs, settings, via, mostMemory = Infinity }: FunctionsProps,
 ): PerLambda<lambda.Function> {
   const scope = new Construct(parent, 'Functions');
   return forEachFunction(settings.slack !== undefined, (name) => {
     const own: Settings = name === 'wave' ? { ...settings, deployRoleArn: roles.deploy.roleArn } : settings;
     return new lambda.Function(scope, name, {
-      ...SIZES[name],
+      memorySize: Math.min(SIZES[name].memorySize, mostMemory),
+      timeout: SIZES[name].timeout,
       functionName: physicalName(name),
       runtime: lambda.Runtime.NODEJS_24_X,
       architecture: lambda.Architecture.ARM_64,

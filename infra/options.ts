@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import {
   DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+  DEFAULT_STATE_PREFIX,
   LONGEST_APPROVAL_TIMEOUT_SECONDS,
   protection,
   type SlackSettings,
 } from '../lambdas/contract/control-plane';
+import { LEAST_MEMORY_MB } from '../lambdas/contract/lambda-limits';
 import { DEFAULT_SWEEP_TIME } from '../lambdas/contract/scrub';
 
 /** Both end up in IAM policies, where a wildcard or a variable would widen them. */
@@ -14,6 +16,7 @@ const PREFIX = /^(?=.{1,200}$)[\w-][\w.-]*(\/[\w-][\w.-]*)*$/;
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
 
 const SECRET = /^(arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:)?[\w/+=.@-]{1,256}$/;
+const KEY = /^arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key\/[\w-]+$/;
 const RULE = /^[A-Za-z0-9*-]{1,128}=(any-change|destructive|broadening)$/;
 const LOOPBACK = /^http:\/\/127\.0\.0\.1:\d{1,5}(\/[\w-]+)*$/;
 /** A Lambda's variables, which carry both lists, may take 4 KB in all. */
@@ -33,6 +36,7 @@ const rules = list
   )
   .refine((all) => JSON.stringify(all).length <= LONGEST_LIST, 'has too many rules. Use fewer patterns, with *');
 
+const MEMORY = `must be a whole number of MB, from ${LEAST_MEMORY_MB} to 10240`;
 const TIMEOUT = `must be from 1 second to ${LONGEST_APPROVAL_TIMEOUT_SECONDS / 3600} hours`;
 
 /** The app reads these from its context, where every value may be a string. */
@@ -42,7 +46,15 @@ export const controlPlaneOptions = z.object({
   statePrefix: z
     .string()
     .regex(PREFIX, 'must be up to 200 letters, digits, ".", "_" and "-", with "/" only between them, such as team/cdkd')
-    .default('cdkd'),
+    .default(DEFAULT_STATE_PREFIX),
+  /** The ARNs of the customer's KMS keys that objects in that bucket are encrypted with. */
+  stateKeys: list
+    .refine((arns) => arns.every((arn) => KEY.test(arn)), 'takes the ARNs of KMS keys, and no aliases')
+    .optional(),
+  /** The most memory that a function gets, in MB, for an account that allows less than they ask for. */
+  lambdaMemory: z.coerce.number<number>(MEMORY).int(MEMORY).min(LEAST_MEMORY_MB, MEMORY).max(10_240, MEMORY).optional(),
+  /** How many Lambdas the account runs at once, if that is few. A run then leaves room for decisions. */
+  lambdaConcurrency: z.coerce.number<number>().int().min(0).optional(),
   /** How long one AWS call may take. */
   callTimeoutSeconds: z.coerce.number<number>().min(1).max(120).default(30),
   /** How long a change to a role or a policy takes to reach every service. A custom resource waits for that. */
@@ -79,6 +91,8 @@ export const controlPlaneOptions = z.object({
     )
     .refine((ids) => JSON.stringify(ids).length <= LONGEST_LIST, 'names too many members')
     .optional(),
+  /** Whether clicks wait in a queue for the function. They do by default where `lambdaConcurrency` is set. */
+  slackQueue: z.union([z.boolean(), z.stringbool()]).optional(),
   /** Only on the emulator: a stand-in for Slack's API. The bot token is sent there. */
   slackApiUrl: z.string().regex(LOOPBACK, 'must be on the loopback, such as http://127.0.0.1:8080').optional(),
 });

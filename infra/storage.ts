@@ -2,7 +2,7 @@ import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { BlockPublicAccess, Bucket, BucketEncryption, type IBucket } from 'aws-cdk-lib/aws-s3';
 import { Construct } from 'constructs';
-import { RUNS_KEPT_DAYS } from '../lambdas/contract/control-plane';
+import { RUNS_KEPT_DAYS, SEALING_KEY_DESCRIPTION } from '../lambdas/contract/control-plane';
 import type { ControlPlaneOptions } from './options';
 
 /** The folders of the runs bucket, as `runKeys` and `approvalKeys` lay them out. */
@@ -51,7 +51,7 @@ export class Storage extends Construct {
     for (const bucket of [this.state, this.runs]) bucket.policy?.applyRemovalPolicy(removalPolicy);
 
     this.key = new Key(this, 'Key', {
-      description: 'Seals the NoEcho values and generated credentials in cdkwave state. Without it they are lost.',
+      description: SEALING_KEY_DESCRIPTION,
       enableKeyRotation: true,
       removalPolicy,
     });

@@ -1,17 +1,29 @@
+import { denial, isDenied } from '../../lambdas/contract/calls';
 import type { ControlPlaneInfo } from '../../lambdas/contract/control-plane';
-import { CdkwaveError, errorFields, isNamed, messageOf } from '../../lambdas/contract/errors';
+import { LEAST_MEMORY_MB } from '../../lambdas/contract/lambda-limits';
 import { Aws } from '../aws';
 import type { Session } from '../configuration';
 import { type ApprovalFlags, approvalOptions } from './approval-options';
 import { type AppOptions, type Target, withAssembly } from './assembly';
+import { stateKeysOption } from './bucket-key';
 import { ensureCdkBootstrap } from './cdk-bootstrap';
 import { install, type Outcome } from './install';
 import { upgradable } from './installed';
+import { concurrencyOption, memoryLimitIn } from './lambda-limits';
+import { restoreSealingKeys } from './sealing-keys';
 import { ControlPlaneStack, type Deployed } from './stack';
-import { checkStateBucket, confirmMove, mergeOptions, type StateOptions } from './state-location';
+import {
+  checkStateBucket,
+  confirmMove,
+  locationAfter,
+  mergeOptions,
+  type StateOptions,
+  warnOfEarlierState,
+} from './state-location';
 import { type SweepFlags, sweepOptions } from './sweep';
 
 export interface BootstrapOptions extends StateOptions, ApprovalFlags, SweepFlags {
+  lambdaMemory?: string;
   yes?: boolean;
 }
 
@@ -31,9 +43,9 @@ export async function bootstrap(session: Session, options: BootstrapOptions): Pr
     return await installOrUpgrade(session, options);
   } catch (cause) {
     // The usual advice on a denied call is the deployer policy, which is not enough here.
-    if (!isNamed(cause, 'AccessDenied', 'AccessDeniedException') || !errorFields(cause).$metadata) throw cause;
-    const message = `AWS denied a call (${messageOf(cause)}). Bootstrapping makes IAM roles, so run it as an administrator.`;
-    throw new CdkwaveError('ACCESS_DENIED', message, { cause });
+    throw isDenied(cause)
+      ? denial(cause, 'you', 'Bootstrapping makes IAM roles, so run it as an administrator.')
+      : cause;
   }
 }
 
@@ -44,18 +56,46 @@ async function installOrUpgrade({ config, host }: Session, options: BootstrapOpt
   const deployed = await stack.describe();
   const installed = deployed && upgradable(deployed);
 
-  const merged = {
+  const given = {
     ...mergeOptions(installed, options),
     ...approvalOptions(installed?.options, options),
     ...sweepOptions(installed?.options, options),
+    lambdaMemory: options.lambdaMemory ?? installed?.options.lambdaMemory,
   };
+  const location = locationAfter(installed, options);
+  if (options.stateBucket) await checkStateBucket(aws, options.stateBucket, target, host);
+  const isSameBucket = location?.bucket === installed?.info.stateBucket;
+  let merged: AppOptions = {
+    ...given,
+    ...(location &&
+      (await stateKeysOption(aws, location.bucket, target, isSameBucket ? installed?.options : undefined, host))),
+    ...(await concurrencyOption(aws, installed?.options, host)),
+  };
+  // The Slack app is set to the queue's URL, so that stays when the account has grown.
+  const hasQueue = merged.slackQueue === true || merged.lambdaConcurrency !== undefined;
+  merged.slackQueue = merged.slackSecret && hasQueue ? true : undefined;
+  const installer = { stack, aws, host, say: (line: string) => host.say(line) };
+
   const outcome = await withAssembly(target, merged, config.env, async (assembly) => {
-    if (options.stateBucket) await checkStateBucket(aws, options.stateBucket, target, host);
     if (installed) await confirmMove(installed, options, options.yes === true, host);
+    if (!location) await warnOfEarlierState(aws, target, host);
+    else if (options.stateBucket ?? options.statePrefix) await restoreSealingKeys(aws, location, host);
     await ensureCdkBootstrap(aws, target, host);
-    return install(assembly, { stack, aws, host, say: (line) => host.say(line) });
+    return install(assembly, installer);
+  }).catch((error: unknown) => {
+    const lambdaMemory = memoryLimitIn(error);
+    if (lambdaMemory === undefined || lambdaMemory < LEAST_MEMORY_MB) throw error;
+    host.say(`This account allows a Lambda function ${lambdaMemory} MB. Trying again with that.`);
+    merged = { ...merged, lambdaMemory };
+    return withAssembly(target, merged, config.env, (assembly) => install(assembly, installer));
   });
 
   const info = await aws.controlPlane();
-  return { outcome, target, info, options: merged, outputs: (await stack.describe())?.outputs ?? {} };
+  const outputs = (await stack.describe())?.outputs ?? {};
+  if (installed && outputs.SlackRequestUrl && outputs.SlackRequestUrl !== deployed.outputs.SlackRequestUrl) {
+    host.warn(
+      `Set the Slack app's request URL to ${outputs.SlackRequestUrl}, on its "Interactivity & Shortcuts" page.`,
+    );
+  }
+  return { outcome, target, info, options: merged, outputs };
 }

@@ -10,6 +10,7 @@ export function register(program: Command, handle: Handle): void {
     .description('install the control plane in an AWS account, or upgrade it')
     .option('--state-bucket <name>', "keep state in this existing bucket, such as cdkd's (default: a new one)")
     .option('--state-prefix <prefix>', 'the folder of that bucket which holds state (default: cdkd)')
+    .option('--lambda-memory <mb>', 'the most memory that a function gets (default: 1769, or what the account allows)')
     .option('-y, --yes', 'do not ask before leaving existing state behind')
     .addHelpText('after', '\nAn upgrade keeps each earlier option that is not given again.')
     .action(handle(bootstrap));
@@ -20,6 +21,7 @@ async function bootstrap(session: Session, flags: BootstrapOptions): Promise<Pri
     await import('../bootstrap/bootstrap')
   ).bootstrap(session, flags);
   const { sweepLine } = await import('../bootstrap/sweep');
+  const { limitLines } = await import('../bootstrap/lambda-limits');
   const state = { installed: 'is installed', upgraded: 'was updated', unchanged: 'is up to date' };
   return {
     lines: [
@@ -29,6 +31,7 @@ async function bootstrap(session: Session, flags: BootstrapOptions): Promise<Pri
       `  Approver policy  ${outputs.ApproverPolicyArn}`,
       ...approvalLines(options, outputs),
       sweepLine(options),
+      ...limitLines(options),
       'Attach the deployer policy to each role that runs cdkwave, and the approver policy to those who decide.',
     ],
   };

@@ -1,4 +1,5 @@
 import { answerSlack, respond, type UrlResponse } from '../approval/slack-endpoint';
+import { answerQueued, queuedClicks } from '../approval/slack-queue';
 import { channelsOf } from '../notices/channels';
 import { crashOf, OWN_CLIENT, ownServices } from './entry';
 import { executions } from './executions';
@@ -7,12 +8,20 @@ const services = ownServices();
 const { slack } = channelsOf(services.settings, OWN_CLIENT);
 const approvers = services.settings.slack?.approvers ?? [];
 
-/** Behind the function URL, which is the control plane's only public endpoint. */
+/** Behind the function URL, and in a small account behind a queue as well. Anyone can send to either. */
 export async function handler(event: unknown): Promise<UrlResponse> {
   if (!slack) return respond(404, 'Slack is not set up.');
+  const endpoint = { ...services, ...executions, slack, approvers };
+  const queued = queuedClicks.safeParse(event).data;
+  if (queued) {
+    await answerQueued(endpoint, queued).catch((error: unknown) => Promise.reject(crashOf(error)));
+    return respond(200, '');
+  }
   try {
-    return await answerSlack({ ...services, ...executions, slack, approvers }, event);
+    return await answerSlack(endpoint, event);
   } catch (error) {
-    return respond(500, crashOf(error).message);
+    // Anyone can call this, so the cause goes only to the log.
+    crashOf(error);
+    return respond(500, 'INTERNAL');
   }
 }

@@ -1,11 +1,13 @@
 import { Command, CommanderError } from 'commander';
 import { CdkwaveError, errorFields, toFailure } from '../lambdas/contract/errors';
 import { version } from '../package.json';
+import { networkInCdkJson } from './app/config';
 import { explain } from './aws-errors';
 import { register as adopt } from './commands/adopt';
 import { register as app } from './commands/app';
 import { register as approvals } from './commands/approvals';
 import { register as bootstrap } from './commands/bootstrap';
+import { register as doctor } from './commands/doctor';
 import type { Handle, Printout, Work } from './commands/handler';
 import { register as local } from './commands/local';
 import { register as runReport } from './commands/report';
@@ -18,7 +20,7 @@ import { collect, type GlobalOptions, usage } from './options';
 import { failureLines } from './render/failure';
 
 /** Each declares some commands: their flags, the action that they call, and how its result is printed. */
-const COMMANDS = [app, adopt, scrub, runs, runReport, approvals, state, bootstrap, local];
+const COMMANDS = [app, adopt, scrub, runs, runReport, approvals, state, bootstrap, doctor, local];
 
 /** Runs one command line, and gives the exit code. The environment is read here, and nowhere else. */
 export async function runCli(argv: string[], host: Host, env: Variables = { ...process.env }): Promise<number> {
@@ -47,6 +49,8 @@ export function programFor(host: Host, env: Variables = {}): Command {
     .option('--profile <name>', 'the AWS profile')
     .option('--region <region>', 'the current AWS region')
     .option('--control-plane-region <region>', 'where the control plane is, if not in the current region')
+    .option('--proxy <url>', 'the proxy for calls to AWS (default: HTTPS_PROXY)')
+    .option('--ca-bundle-path <file>', 'the certificates to trust, in PEM (default: AWS_CA_BUNDLE)')
     .option('--local', 'use the emulator that "cdkwave local start" runs')
     .option('-v, --verbose', 'show more of what happens')
     .exitOverride()
@@ -77,7 +81,7 @@ function handlerFor(host: Host, env: Variables): Handle {
 }
 
 async function configurationFor(flags: GlobalOptions, env: Variables): Promise<Configuration> {
-  const config = configure(flags, env);
+  const config = configure({ ...networkInCdkJson(), ...flags }, env);
   if (!flags.local) return config;
   const { localEnvironment } = await import('./local/environment');
   return configure(flags, env, localEnvironment(config));

@@ -1,3 +1,4 @@
+import { callOf, describeCall, isDenied } from '../contract/calls';
 import { systemClock } from '../contract/clock';
 import type { Settings } from '../contract/control-plane';
 import { errorFields } from '../contract/errors';
@@ -25,5 +26,8 @@ export function channelsOf({ topicArn, slack }: Settings, config: object): Chann
 
 /** Why a notice was not sent, in words that quote nothing of it. */
 export function causeOf(error: unknown): string {
-  return error instanceof SlackError ? error.message : (errorFields(error).name ?? 'unknown error');
+  if (error instanceof SlackError) return error.message;
+  const { name = 'unknown error' } = errorFields(error);
+  const call = callOf(error);
+  return call ? `${isDenied(error) ? 'ACCESS_DENIED' : name} for ${describeCall(call)}` : name;
 }

@@ -9,8 +9,9 @@ import {
 } from '@aws-sdk/client-ec2';
 import { inDeclaredOrder } from '../shared/as-declared';
 import { pick, unlessEmpty } from '../shared/properties';
+import { isProfile } from './instance-profile';
 import type { InstanceProperties } from './instance-schema';
-import { isBurstable, isProfile } from './instance-update';
+import { isBurstable } from './instance-update';
 
 /** Fixed at launch, or only instructions for it. */
 const AT_LAUNCH = [

@@ -1,19 +1,14 @@
 import {
-  AssociateIamInstanceProfileCommand,
-  DescribeIamInstanceProfileAssociationsCommand,
   DescribeImagesCommand,
   DescribeSecurityGroupsCommand,
-  DisassociateIamInstanceProfileCommand,
   type EC2Client,
   GetDefaultCreditSpecificationCommand,
   GetInstanceMetadataDefaultsCommand,
-  type IamInstanceProfileSpecification,
   ModifyInstanceAttributeCommand,
   type ModifyInstanceAttributeRequest,
   ModifyInstanceCreditSpecificationCommand,
   ModifyInstanceMetadataOptionsCommand,
   MonitorInstancesCommand,
-  ReplaceIamInstanceProfileAssociationCommand,
   type UnlimitedSupportedInstanceFamily,
   UnmonitorInstancesCommand,
 } from '@aws-sdk/client-ec2';
@@ -22,6 +17,7 @@ import { present } from '../shared/errors';
 import { changed, changesOf } from '../shared/properties';
 import type { Substep } from '../shared/steps';
 import { where } from './api';
+import { setProfile } from './instance-profile';
 import type { InstanceProperties } from './instance-schema';
 import { getInstance, running, start, stopped } from './instance-state';
 import type { Change } from './tagged';
@@ -63,16 +59,8 @@ export function updateSubsteps(ec2: EC2Client, change: InstanceChange): Substep[
     restarts && (() => start(ec2, id)),
     // A profile can be replaced only on an instance that runs.
     restarts && (wait !== 'none' || changed(change, 'IamInstanceProfile')) && (() => running(ec2, id)),
-    when('IamInstanceProfile', () => setProfile(ec2, change)),
+    when('IamInstanceProfile', (patience) => setProfile(ec2, change, patience)),
   ];
-}
-
-export function profileOf(nameOrArn: string): IamInstanceProfileSpecification {
-  return nameOrArn.startsWith('arn:') ? { Arn: nameOrArn } : { Name: nameOrArn };
-}
-
-export function isProfile(nameOrArn: string, arn: string | undefined): boolean {
-  return arn === nameOrArn || (arn?.endsWith(`/${nameOrArn}`) ?? false);
 }
 
 export function isBurstable(instanceType: string | undefined): boolean {
@@ -133,19 +121,4 @@ async function setCredits(ec2: EC2Client, { id, properties }: InstanceChange): P
   const answer = await ec2.send(new ModifyInstanceCreditSpecificationCommand(input));
   const [refused] = answer.UnsuccessfulInstanceCreditSpecifications ?? [];
   if (refused) throw new CdkwaveError('RESOURCE_FAILED', `EC2 refused CreditSpecification: ${refused.Error?.Message}`);
-}
-
-async function setProfile(ec2: EC2Client, { id: InstanceId, properties }: InstanceChange): Promise<unknown> {
-  const answer = await ec2.send(
-    new DescribeIamInstanceProfileAssociationsCommand(where({ 'instance-id': InstanceId })),
-  );
-  const live = answer.IamInstanceProfileAssociations?.find(({ State }) => State?.startsWith('associat'));
-  const { AssociationId } = live ?? {};
-  const wanted = properties.IamInstanceProfile;
-  if (!wanted) return live && ec2.send(new DisassociateIamInstanceProfileCommand({ AssociationId }));
-  if (isProfile(wanted, live?.IamInstanceProfile?.Arn)) return undefined;
-  const IamInstanceProfile = profileOf(wanted);
-  return live
-    ? ec2.send(new ReplaceIamInstanceProfileAssociationCommand({ AssociationId, IamInstanceProfile }))
-    : ec2.send(new AssociateIamInstanceProfileCommand({ InstanceId, IamInstanceProfile }));
 }

@@ -12,10 +12,11 @@ import { idLike, prefixed } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { runSubsteps } from '../shared/steps';
 import { unlessMissing } from './api';
+import { PROFILE_NOT_READY, profileOf, setProfile } from './instance-profile';
 import { readInstance } from './instance-read';
 import { type InstanceProperties, instanceSchema } from './instance-schema';
 import { describeInstances, isEnding, running, STATE_POLL_MS } from './instance-state';
-import { profileOf, updateSubsteps } from './instance-update';
+import { updateSubsteps } from './instance-update';
 import { tagged, tagSpecifications } from './tagged';
 
 export const instance = tagged<InstanceProperties, Instance>({
@@ -23,10 +24,7 @@ export const instance = tagged<InstanceProperties, Instance>({
   schema: instanceSchema,
   resourceType: 'instance',
   isId: idLike(prefixed('i'), 'InstanceId'),
-  transient: [
-    { name: 'InvalidParameterValue', message: /iam instance profile|has no associated iam roles/i },
-    'IncorrectInstanceState',
-  ],
+  transient: [...PROFILE_NOT_READY, 'IncorrectInstanceState'],
   // An instance keeps its private address while it is stopped, and loses its public one.
   volatile: ['PublicIp', 'PublicDnsName', 'State'],
   attributesOf: (InstanceId) => ({ InstanceId }),
@@ -59,6 +57,7 @@ export const instance = tagged<InstanceProperties, Instance>({
       wait !== 'none' && (() => running(ec2, InstanceId)),
       properties.SourceDestCheck === false &&
         (() => ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, SourceDestCheck: { Value: false } }))),
+      Boolean(properties.IamInstanceProfile) && ((patience) => setProfile(ec2, change, patience)),
     ];
   },
 

@@ -11,13 +11,25 @@ const InstanceId = 'i-1';
 /** The states that the next descriptions show. The last one stays. */
 let states: string[];
 let details: object;
+/** The same for the instance's association with the profile `web`. `none` is no association. */
+let associations: string[];
 
 beforeEach(() => {
-  [states, details] = [['pending', 'running'], {}];
+  [states, details, associations] = [['pending', 'running'], {}, ['associated']];
   ec2.reset().resolves({});
   ec2.on(EC2.RunInstancesCommand).resolves({ Instances: [{ InstanceId }] });
   ec2.on(EC2.StopInstancesCommand).callsFake(() => (states = ['stopping', 'stopped']));
   ec2.on(EC2.StartInstancesCommand).callsFake(() => (states = ['pending', 'running']));
+  ec2.on(EC2.AssociateIamInstanceProfileCommand).callsFake(() => (associations = ['associating', 'associated']));
+  ec2.on(EC2.DisassociateIamInstanceProfileCommand).callsFake(() => (associations = ['none']));
+  ec2.on(EC2.DescribeIamInstanceProfileAssociationsCommand).callsFake(() => {
+    const State = associations.length > 1 ? associations.shift() : associations[0];
+    const IamInstanceProfile = { Arn: 'arn:aws:iam::000000000000:instance-profile/path/web' };
+    return {
+      IamInstanceProfileAssociations:
+        State === 'none' ? [] : [{ AssociationId: 'iip-assoc-1', State, IamInstanceProfile }],
+    };
+  });
   ec2.on(EC2.DescribeInstancesCommand).callsFake(() => {
     const Name = states.length > 1 ? states.shift() : states[0];
     const address = Name === 'running' ? `192.0.2.${inputsOf(ec2, EC2.StartInstancesCommand).length}` : undefined;
@@ -40,12 +52,51 @@ test('it is launched with one token once its new profile is known, and has its a
     .on(EC2.RunInstancesCommand)
     .rejectsOnce(refusal('InvalidParameterValue', 'Invalid IAM Instance Profile name'))
     .resolves({ Instances: [{ InstanceId }] });
-  const thing = await new Driven(instance, { ...base, IamInstanceProfile: 'new' }).create();
+  const thing = await new Driven(instance, { ...base, IamInstanceProfile: 'web' }).create();
   expect(inputsOf(ec2, EC2.RunInstancesCommand).map(({ ClientToken }) => ClientToken)).toEqual([
     thing.token,
     thing.token,
   ]);
   expect(thing.made.attributes.PublicIp).toBe('192.0.2.0');
+});
+
+describe('its profile', () => {
+  const [attach, detach] = ['AssociateIamInstanceProfile', 'DisassociateIamInstanceProfile'];
+  const launch = (wait?: 'none') => {
+    const thing = new Driven(instance, { ...base, IamInstanceProfile: 'web' });
+    thing.context.wait = wait;
+    return thing.create();
+  };
+
+  test.each([
+    ['came with the launch, and is left alone', ['associated'], []],
+    ['is on its way, and is waited for', ['associating', 'associating', 'associated'], []],
+    ['was dropped by the launch, and is attached', ['none'], [attach]],
+    ['never arrives, and is attached anew', ['associating'], [detach, attach]],
+  ])('%s', async (_, shown, sent) => {
+    associations = shown;
+    await launch();
+    expect([writes(), associations]).toEqual([sent, ['associated']]);
+  });
+
+  test('is attached even with no wait, once EC2 knows it and the instance runs', async () => {
+    associations = ['none'];
+    ec2
+      .on(EC2.AssociateIamInstanceProfileCommand)
+      .rejectsOnce(refusal('IncorrectInstanceState'))
+      .rejectsOnce(refusal('InvalidParameterValue', 'Invalid IAM Instance Profile name'))
+      .callsFake(() => (associations = ['associating']));
+    await launch('none');
+    expect(writes()).toEqual([attach, attach, attach]);
+  });
+
+  test('that cannot be attached fails the create', async () => {
+    associations = ['none'];
+    ec2
+      .on(EC2.AssociateIamInstanceProfileCommand)
+      .rejects(refusal('InvalidParameterValue', 'Invalid IAM Instance Profile name'));
+    await expect(launch()).rejects.toThrow('Invalid IAM Instance Profile');
+  });
 });
 
 test('with no wait, what EC2 has not assigned is absent', async () => {

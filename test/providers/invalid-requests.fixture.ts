@@ -10,7 +10,7 @@ const remove = (RoleName: string) => iam.send(new DeleteRoleCommand({ RoleName }
 
 test.each([
   ['a valid name', () => remove('app')],
-  ['a name that is wrong on purpose', () => sendingInvalidRequests(() => remove('on purpose'))],
+  ['a name that is wrong on purpose', () => sendingInvalidRequests(() => remove('on purpose'), ['pattern'])],
   ['a name with a space', () => remove('my role')],
 ])('%s', async (_, send) => {
   expect(await send()).toEqual({});

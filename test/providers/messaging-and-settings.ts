@@ -94,7 +94,10 @@ export const NAMED: Record<string, any> = {
     provider: logGroup,
     required: {},
     optional: { RetentionInDays: [7, 14, 14, undefined] },
-    attributes: (name: string) => ({ Arn: arn('logs', `log-group:${name}:*`) }),
+    attributes: (name: string) => ({
+      Arn: arn('logs', `log-group:${name}:*`),
+      LogGroupArn: arn('logs', `log-group:${name}`),
+    }),
     live: async (name: string) => {
       const [group] = (await new CloudWatchLogs().describeLogGroups({ logGroupNamePrefix: name })).logGroups!;
       return group && { RetentionInDays: group.retentionInDays };

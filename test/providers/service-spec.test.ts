@@ -43,6 +43,8 @@ const EXTRA_ATTRIBUTES: Record<string, string> = {
   'AWS::DynamoDB::Table': 'TableName',
   'AWS::IAM::Policy': 'PolicyName',
   'AWS::Lambda::Function': 'FunctionName',
+  // The registry has this one.
+  'AWS::Logs::LogGroup': 'LogGroupArn',
 };
 
 describe.each(directProviders)('$type', (provider) => {

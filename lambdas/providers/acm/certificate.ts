@@ -15,15 +15,15 @@ import {
   type ValidationMethod,
 } from '@aws-sdk/client-acm';
 import * as z from 'zod';
-import { isNamed } from '../../contract/errors';
-import { done, type Made, OPERATION_TAG, type Provider, type Tags } from '../provider';
+import { isNamed, messageOf } from '../../contract/errors';
+import { done, type Made, OPERATION_TAG, pending, type Provider, type Tags } from '../provider';
 import { nameAs, sameName, ZONE_BUSY } from '../shared/dns';
-import { ignoring, present } from '../shared/errors';
+import { ignoring, present, updateNotSupported } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { oneOf, partial, tagList, text, textList } from '../shared/schema';
 import { runSubsteps } from '../shared/steps';
-import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
+import { fromTagList, tagSubsteps, tagListOrNone, toTagList } from '../shared/tags';
 import { waitForUsers } from './in-use';
 import { issued, writeValidationRecords } from './validation';
 
@@ -42,6 +42,8 @@ const schema = partial({
 type Properties = z.infer<typeof schema>;
 
 const NOT_FOUND = 'ResourceNotFoundException';
+/** An earlier change to the certificate has not finished. */
+const BUSY = 'ConflictException';
 
 export const certificate: Provider<Properties> = {
   type: 'AWS::CertificateManager::Certificate',
@@ -96,20 +98,28 @@ export const certificate: Provider<Properties> = {
     ]);
   },
 
-  async update({ aws }, request) {
-    const acm = aws.client(ACMClient);
-    const { physicalId: CertificateArn, properties } = request;
-    if (changed(request, 'CertificateTransparencyLoggingPreference')) {
-      const { CertificateTransparencyLoggingPreference = 'ENABLED' } = properties;
-      const Options = { CertificateTransparencyLoggingPreference };
-      await acm.send(new UpdateCertificateOptionsCommand({ CertificateArn, Options }));
-    }
-    await syncTags(request, {
-      add: (tags) => acm.send(new AddTagsToCertificateCommand({ CertificateArn, Tags: toTagList(tags) })),
-      remove: (keys) =>
-        acm.send(new RemoveTagsFromCertificateCommand({ CertificateArn, Tags: keys.map((Key) => ({ Key })) })),
-    });
-    return done();
+  async update(context, request) {
+    const acm = context.aws.client(ACMClient);
+    const { physicalId: CertificateArn, previous, properties } = request;
+    const [wasByDns, isByDns] = [previous, properties].map(({ ValidationMethod }) => ValidationMethod === 'DNS');
+    if (wasByDns && !isByDns)
+      throw updateNotSupported('Validation by DNS', 'Put it back, or give the certificate a new logical id.');
+    const { CertificateTransparencyLoggingPreference = 'ENABLED', DomainValidationOptions = [] } = properties;
+    const validateByDns = [
+      () => acm.send(new UpdateCertificateOptionsCommand({ CertificateArn, Options: { ValidationMethod: 'DNS' } })),
+      async () => writeValidationRecords(context, await get(acm, CertificateArn), DomainValidationOptions),
+    ];
+    const Options = { CertificateTransparencyLoggingPreference };
+    return runSubsteps(context.now, { busy: [BUSY, ZONE_BUSY] }, request.checkpoint, [
+      ...(isByDns && !wasByDns ? validateByDns : []),
+      changed(request, 'CertificateTransparencyLoggingPreference') &&
+        (() => acm.send(new UpdateCertificateOptionsCommand({ CertificateArn, Options }))),
+      ...tagSubsteps(request, {
+        add: (tags) => acm.send(new AddTagsToCertificateCommand({ CertificateArn, Tags: toTagList(tags) })),
+        remove: (keys) =>
+          acm.send(new RemoveTagsFromCertificateCommand({ CertificateArn, Tags: keys.map((Key) => ({ Key })) })),
+      }),
+    ]);
   },
 
   async delete(context, { physicalId: CertificateArn, checkpoint }) {
@@ -118,6 +128,7 @@ export const certificate: Provider<Properties> = {
       await ignoring([NOT_FOUND], acm.send(new DeleteCertificateCommand({ CertificateArn })));
       return done();
     } catch (error) {
+      if (isNamed(error, BUSY)) return pending(messageOf(error), 1000);
       if (!isNamed(error, 'ResourceInUseException')) throw error;
       return waitForUsers(context, CertificateArn, (await get(acm, CertificateArn)).InUseBy ?? [], checkpoint);
     }

@@ -93,7 +93,7 @@ export const restApi: Provider<Properties> = {
         const patchOperations = patchOf(...outdated(request, propertiesOf(live, request.properties, env)));
         if (patchOperations.length > 0) await gateway.send(new UpdateRestApiCommand({ restApiId, patchOperations }));
       },
-      () => retag(gateway, gatewayArn(env, `/restapis/${restApiId}`), request),
+      ...retag(gateway, gatewayArn(env, `/restapis/${restApiId}`), request),
     );
   },
 

@@ -9,11 +9,12 @@ import {
   UpdateStageCommand,
 } from '@aws-sdk/client-api-gateway';
 import * as z from 'zod';
-import { type Context, type Made, pending, type Pending, type Provider } from '../provider';
+import { type Context, type Made, pending, type Pending, type Provider, type UpdateRequest } from '../provider';
 import { gatewayArn, gatewayCall, gatewaySubsteps, stageTaken, unlessMissing } from '../shared/api-gateway';
 import { asDeclared } from '../shared/as-declared';
 import { isoTime } from '../shared/ids';
 import { pick, unlessEmpty } from '../shared/properties';
+import { withResets } from '../shared/removals';
 import { flag, number, oneOf, partial, tagList, text, textMap } from '../shared/schema';
 import { hasOperationTag, toTagList } from '../shared/tags';
 import { methodSetting, settingsOf, settingsPatch } from './method-settings';
@@ -100,9 +101,10 @@ export const stage: Provider<Properties> = {
       request.checkpoint,
       async () => {
         const live = propertiesOf(await get(context, properties), properties);
-        await send(context, properties, patchOf(...outdated(request, live)));
+        const change = { previous: request.previous, properties: withCanaryReset(request) };
+        await send(context, properties, patchOf(...outdated(change, live)));
       },
-      () => retag(context.aws.client(APIGatewayClient), arn, request),
+      ...retag(context.aws.client(APIGatewayClient), arn, request),
       () => cacheReady(context, properties),
     );
   },
@@ -159,6 +161,13 @@ function propertiesOf(live: Stage, declared: Properties): Partial<Properties> {
     MethodSettings: settingsOf(live.methodSettings, declared.MethodSettings),
     Tags: toTagList(live.tags ?? {}),
   };
+}
+
+/** A canary that no longer names a deployment serves the stage's. */
+function withCanaryReset({ previous, properties }: UpdateRequest<Properties>): Properties {
+  const { CanarySetting: canary, DeploymentId } = properties;
+  if (!canary || !unlessEmpty(canary)) return properties;
+  return { ...properties, CanarySetting: withResets(previous.CanarySetting, canary, { DeploymentId }) };
 }
 
 function patchOf(from: Partial<Properties>, to: Partial<Properties>): PatchOperation[] {

@@ -19,6 +19,7 @@ import { asDeclared } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { arnOf, idLike, PLAIN } from '../shared/ids';
 import { changed, pick, unlessEmpty } from '../shared/properties';
+import { withResets } from '../shared/removals';
 import { flag, number, oneOf, partial, text, textList, textMap } from '../shared/schema';
 import { hasOperationTag } from '../shared/tags';
 import { differences, retag, tagsOf } from './calls';
@@ -56,6 +57,15 @@ const RESETS = {
   RouteSelectionExpression: '$request.method $request.path',
   Version: '',
 } as const;
+const CORS_RESETS = {
+  AllowCredentials: false,
+  AllowHeaders: [],
+  AllowMethods: [],
+  AllowOrigins: [],
+  ExposeHeaders: [],
+  MaxAge: 0,
+};
+
 const DEFAULTS = {
   AllowCredentials: [false],
   ApiKeySelectionExpression: [RESETS.ApiKeySelectionExpression],
@@ -92,14 +102,16 @@ export const api: Provider<Properties> = {
   update({ aws, env, now }, request) {
     const gateway = aws.client(ApiGatewayV2Client);
     const { physicalId: ApiId, previous, properties } = request;
-    const changes = unlessEmpty(differences(previous, properties, RESETS));
-    const dropsCors = changed(request, 'CorsConfiguration') && !unlessEmpty(properties.CorsConfiguration ?? {});
+    const cors = unlessEmpty(properties.CorsConfiguration ?? {});
+    const CorsConfiguration = cors && withResets(previous.CorsConfiguration, cors, CORS_RESETS);
+    const changes = unlessEmpty(differences(previous, { ...properties, CorsConfiguration }, RESETS));
+    const dropsCors = changed(request, 'CorsConfiguration') && !cors;
     return gatewaySubsteps(
       now,
       request.checkpoint,
       changes !== undefined && (() => gateway.send(new UpdateApiCommand({ ApiId, ...changes }))),
       dropsCors && (() => unlessMissing(gateway.send(new DeleteCorsConfigurationCommand({ ApiId })))),
-      () => retag(gateway, gatewayArn(env, `/apis/${ApiId}`), request),
+      ...retag(gateway, gatewayArn(env, `/apis/${ApiId}`), request),
     );
   },
 

@@ -9,6 +9,7 @@ import {
 } from '@aws-sdk/client-apigatewayv2';
 import * as z from 'zod';
 import { unlessEmpty } from '../shared/properties';
+import { refuseRemoval } from '../shared/removals';
 import { flag, number, oneOf, partial, text, textList } from '../shared/schema';
 import { differences } from './calls';
 import { keyed } from './keyed';
@@ -39,6 +40,13 @@ export const authorizer = keyed<z.infer<typeof schema>, 'AuthorizerId', Partial<
   create: (gateway, { IdentitySource = [], ...rest }) =>
     gateway.send(new CreateAuthorizerCommand({ ...rest, IdentitySource })),
   delete: (gateway, ApiId, AuthorizerId) => gateway.send(new DeleteAuthorizerCommand({ ApiId, AuthorizerId })),
+
+  check(previous, properties) {
+    // What only another type needs is ignored.
+    if (properties.AuthorizerType === 'JWT')
+      refuseRemoval(previous.JwtConfiguration, properties.JwtConfiguration, 'Issuer', 'Audience');
+    else refuseRemoval(previous, properties, 'AuthorizerUri', 'AuthorizerPayloadFormatVersion');
+  },
 
   async update(gateway, live, properties) {
     // The fields with no default are those that its type either requires or ignores.

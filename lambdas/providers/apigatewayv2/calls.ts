@@ -6,7 +6,8 @@ import {
 } from '@aws-sdk/client-apigatewayv2';
 import { type Json, mapValues, sameValue } from '../../contract/json';
 import type { Tags } from '../provider';
-import { syncTags, type TagChange } from '../shared/tags';
+import type { Substep } from '../shared/steps';
+import { tagSubsteps, type TagChange } from '../shared/tags';
 
 /**
  * What an update must send, since it leaves alone what it is not sent: the fields in `resets` that differ, with a
@@ -37,8 +38,8 @@ export async function tagsOf(gateway: ApiGatewayV2Client, ResourceArn: string): 
   return (await gateway.send(new GetTagsCommand({ ResourceArn }))).Tags ?? {};
 }
 
-export function retag(gateway: ApiGatewayV2Client, ResourceArn: string, request: TagChange): Promise<void> {
-  return syncTags(request, {
+export function retag(gateway: ApiGatewayV2Client, ResourceArn: string, request: TagChange): Substep[] {
+  return tagSubsteps(request, {
     add: (Tags) => gateway.send(new TagResourceCommand({ ResourceArn, Tags })),
     remove: (TagKeys) => gateway.send(new UntagResourceCommand({ ResourceArn, TagKeys })),
   });

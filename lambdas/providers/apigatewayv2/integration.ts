@@ -154,13 +154,17 @@ function changesOf(request: UpdateRequest<Properties>, defaultTimeout: number): 
       IntegrationUri: '',
       PassthroughBehavior: 'WHEN_NO_MATCH',
       PayloadFormatVersion: '1.0',
-      RequestTemplates: {},
       TemplateSelectionExpression: '',
       TimeoutInMillis: defaultTimeout,
       TlsConfig: {},
     }),
-    ...((IntegrationSubtype !== undefined || changed(request, 'RequestParameters')) && {
+    ...(changed(request, 'RequestParameters') && {
       RequestParameters: withRemovedBlank(previous.RequestParameters, RequestParameters, ''),
+    }),
+    // A subtype's parameters are replaced as a whole, and a blank one is refused.
+    ...(IntegrationSubtype !== undefined && { RequestParameters: RequestParameters ?? {} }),
+    ...(changed(request, 'RequestTemplates') && {
+      RequestTemplates: withRemovedBlank(previous.RequestTemplates, properties.RequestTemplates, ''),
     }),
     ...(changed(request, 'ResponseParameters') && {
       ResponseParameters: withRemovedBlank(responseParametersOf(previous), responseParametersOf(properties), {}),

@@ -18,6 +18,8 @@ export interface Keyed<P, Id extends string, Part> {
   list(gateway: ApiGatewayV2Client, ApiId: string, NextToken?: string): Promise<{ Items?: Part[]; NextToken?: string }>;
   get(gateway: ApiGatewayV2Client, ApiId: string, id: string): Promise<Part>;
   create(gateway: ApiGatewayV2Client, properties: P): Promise<Part>;
+  /** Throws for a change that cannot be made. */
+  check?(previous: P, properties: P): void;
   /** Writes every setting that differs from `live`, whoever set it. */
   update(gateway: ApiGatewayV2Client, live: Part, properties: P): Promise<void>;
   delete(gateway: ApiGatewayV2Client, ApiId: string, id: string): Promise<unknown>;
@@ -60,6 +62,7 @@ export function keyed<P extends { ApiId: string }, Id extends string, Part exten
     update: ({ aws, now }, { physicalId, previous, properties, keep, checkpoint }) =>
       gatewaySubsteps(now, checkpoint, async () => {
         const gateway = aws.client(ApiGatewayV2Client);
+        kind.check?.(previous, properties);
         if (slotOf(previous) !== slotOf(properties)) refuseKeySwap(`"${kind.keyOf(previous)}"`, slotOf(previous), keep);
         await kind.update(gateway, await kind.get(gateway, properties.ApiId, physicalId), properties);
       }),

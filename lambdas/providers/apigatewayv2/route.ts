@@ -12,7 +12,7 @@ import * as z from 'zod';
 import { own } from '../../contract/json';
 import { unlessEmpty } from '../shared/properties';
 import { flag, oneOf, text, textList, textMap } from '../shared/schema';
-import { differences } from './calls';
+import { differences, withRemovedBlank } from './calls';
 import { keyed } from './keyed';
 
 const schema = z.strictObject({
@@ -48,19 +48,24 @@ export const route = keyed<z.infer<typeof schema>, 'RouteId', Partial<Route>>({
       if (own(properties.RequestParameters, RequestParameterKey)) continue;
       await gateway.send(new DeleteRouteRequestParameterCommand({ ...key, RequestParameterKey }));
     }
-    const changes = differences(live, properties, {
-      RouteKey: undefined,
-      ApiKeyRequired: false,
-      AuthorizationScopes: [],
-      AuthorizationType: 'NONE',
-      AuthorizerId: '',
-      ModelSelectionExpression: '',
-      OperationName: '',
-      RequestModels: {},
-      RequestParameters: undefined,
-      RouteResponseSelectionExpression: '',
-      Target: '',
-    });
+    const RequestModels = withRemovedBlank(live.RequestModels, properties.RequestModels, '');
+    const changes = differences(
+      live,
+      { ...properties, RequestModels: unlessEmpty(RequestModels) },
+      {
+        RouteKey: undefined,
+        ApiKeyRequired: false,
+        AuthorizationScopes: [],
+        AuthorizationType: 'NONE',
+        AuthorizerId: '',
+        ModelSelectionExpression: '',
+        OperationName: '',
+        RequestModels: undefined,
+        RequestParameters: undefined,
+        RouteResponseSelectionExpression: '',
+        Target: '',
+      },
+    );
     if (!unlessEmpty(changes)) return;
     // AWS takes a new authorizer only along with its type.
     const AuthorizationType = changes.AuthorizerId ? properties.AuthorizationType : undefined;

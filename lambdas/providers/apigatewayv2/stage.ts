@@ -25,6 +25,7 @@ import {
 import { asDeclared } from '../shared/as-declared';
 import { isoTime } from '../shared/ids';
 import { changed, pick, unlessEmpty } from '../shared/properties';
+import { refuseRemoval } from '../shared/removals';
 import { flag, number, oneOf, partial, text, textMap } from '../shared/schema';
 import { hasOperationTag } from '../shared/tags';
 import { differences, retag, tagsOf, withRemovedBlank } from './calls';
@@ -51,9 +52,13 @@ const schema = z.strictObject({
 });
 type Properties = z.infer<typeof schema>;
 
+/** UpdateStage passes over an empty description, so this is the nearest to none. */
+const NO_DESCRIPTION = ' ';
+
 const DEFAULTS = {
   ...LIMIT_DEFAULTS,
   AutoDeploy: [false],
+  Description: [NO_DESCRIPTION],
   DataTraceEnabled: [false],
   DetailedMetricsEnabled: [false],
   LoggingLevel: ['OFF'],
@@ -103,7 +108,7 @@ export const stage: Provider<Properties> = {
       ),
       () => reconfigure(context, request),
       stopsLogging && (() => unlessMissing(gateway.send(new DeleteAccessLogSettingsCommand(key)))),
-      () => retag(gateway, stageArn(context, properties), request),
+      ...retag(gateway, stageArn(context, properties), request),
     );
   },
 
@@ -151,12 +156,15 @@ function dropped(from: RouteSettings = {}, to: RouteSettings = {}): (keyof Route
 
 async function reconfigure(context: Context, request: UpdateRequest<Properties>): Promise<void> {
   const { previous, properties } = request;
+  if (unlessEmpty(properties.AccessLogSettings ?? {}))
+    refuseRemoval(previous.AccessLogSettings, properties.AccessLogSettings, 'DestinationArn', 'Format');
   const changes = {
     ...differences(previous, properties, {
       AccessLogSettings: undefined,
       AutoDeploy: false,
       ClientCertificateId: '',
-      DeploymentId: undefined,
+      // With AutoDeploy, AWS chooses the deployment from now on.
+      DeploymentId: properties.AutoDeploy ? undefined : '',
       Description: '',
       RouteSettings: undefined,
     }),
@@ -166,7 +174,11 @@ async function reconfigure(context: Context, request: UpdateRequest<Properties>)
     ...(changed(request, 'DefaultRouteSettings') && { DefaultRouteSettings: await defaultSettings(context, request) }),
   };
   if (!unlessEmpty(changes)) return;
-  await context.aws.client(ApiGatewayV2Client).send(new UpdateStageCommand({ ...keyOf(properties), ...changes }));
+  const gateway = context.aws.client(ApiGatewayV2Client);
+  const live = await gateway.send(new UpdateStageCommand({ ...keyOf(properties), ...changes }));
+  if (changes.Description === '' && live.Description)
+    await gateway.send(new UpdateStageCommand({ ...keyOf(properties), Description: NO_DESCRIPTION }));
+  if (changes.DeploymentId === '' && live.DeploymentId) refuseRemoval(previous, properties, 'DeploymentId');
 }
 
 /** A limit cannot be unset, and 0 would refuse every request. A stage without one has the account's. */

@@ -11,7 +11,7 @@ export function apiConfigOf(config: Config, CallerReference: string | undefined)
     Comment: config.Comment ?? '',
     Aliases: counted(config.Aliases),
     DefaultRootObject: config.DefaultRootObject ?? '',
-    Origins: counted(config.Origins?.map(originOf)) as Sdk.Origins,
+    Origins: { Items: [], ...counted(config.Origins?.map(originOf)) },
     OriginGroups: counted(config.OriginGroups?.Items?.map((group) => ({ SelectionCriteria: 'default', ...group }))),
     DefaultCacheBehavior: behaviorOf(config.DefaultCacheBehavior),
     CacheBehaviors: counted(

@@ -18,7 +18,7 @@ import { ignoring, present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { changed, toJson } from '../shared/properties';
 import { retrying, runSubsteps } from '../shared/steps';
-import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
+import { fromTagList, tagSubsteps, tagListOrNone, toTagList } from '../shared/tags';
 import { apiConfigOf } from './distribution-config';
 import { templateConfigOf } from './distribution-read';
 import { type DistributionProperties, distributionSchema } from './distribution-schema';
@@ -84,11 +84,10 @@ export const distribution: Provider<DistributionProperties> = {
     };
     return runSubsteps(now, { transient: TRANSIENT }, request.checkpoint, [
       changed(request, 'DistributionConfig') && reconfigure,
-      () =>
-        syncTags(request, {
-          add: (tags) => cloudFront.send(new TagResourceCommand({ Resource, Tags: { Items: toTagList(tags) } })),
-          remove: (Items) => cloudFront.send(new UntagResourceCommand({ Resource, TagKeys: { Items } })),
-        }),
+      ...tagSubsteps(request, {
+        add: (tags) => cloudFront.send(new TagResourceCommand({ Resource, Tags: { Items: toTagList(tags) } })),
+        remove: (Items) => cloudFront.send(new UntagResourceCommand({ Resource, TagKeys: { Items } })),
+      }),
       wait === 'full' && (() => deployed(cloudFront, Id)),
     ]);
   },

@@ -51,6 +51,13 @@ export function passkeysInput(pool: PoolProperties): Pick<SetUserPoolMfaConfigRe
   return Object.values(WebAuthnConfiguration).some(Boolean) ? { WebAuthnConfiguration } : {};
 }
 
+/** Passkey settings stay unless new ones are sent. The lowest tier has none, and takes none. */
+export function withPasskeyResets(previous: PoolProperties, pool: PoolProperties): PoolProperties {
+  if (!passkeysInput(previous).WebAuthnConfiguration || pool.UserPoolTier === 'LITE') return pool;
+  const WebAuthnFactorConfiguration = previous.WebAuthnFactorConfiguration && 'SINGLE_FACTOR';
+  return { WebAuthnFactorConfiguration, WebAuthnUserVerification: 'preferred', ...pool };
+}
+
 export function mfaProperties(live: GetUserPoolMfaConfigResponse): PoolProperties {
   const { MfaConfiguration = 'OFF', EmailMfaConfiguration: mail, WebAuthnConfiguration: passkeys } = live;
   const factors: Factors = [];

@@ -19,7 +19,8 @@ import { asDeclared } from '../shared/as-declared';
 import { present } from '../shared/errors';
 import { idLike, PLAIN } from '../shared/ids';
 import { findFirst } from '../shared/pages';
-import { changesOf, pick, toJson } from '../shared/properties';
+import { pick, toJson } from '../shared/properties';
+import { type FieldResets, withResets } from '../shared/removals';
 import { flag, number, oneOf, partial, text, textList } from '../shared/schema';
 import { retrying, runSubsteps } from '../shared/steps';
 import { COGNITO_RETRY, PAGE_SIZE, unlessMissing } from './api';
@@ -101,10 +102,10 @@ export const userPoolClient: Provider<Properties> = {
       const cognito = aws.client(CognitoClient);
       const { physicalId: ClientId, properties } = request;
       const { UserPoolId, EnableTokenRevocation = true } = properties;
-      // UpdateUserPoolClient resets whatever it is not sent, so it gets every setting.
+      // UpdateUserPoolClient resets much of what it is not sent, so it gets every setting.
       const command = new UpdateUserPoolClientCommand({
-        ...pick(properties, 'UserPoolId', ...SETTINGS),
-        ...changesOf(request, { AuthSessionValidity: 3, PreventUserExistenceErrors: 'LEGACY' }),
+        ...withResets<z.infer<typeof settings>>(request.previous, pick(properties, ...SETTINGS), resetsFor(properties)),
+        UserPoolId,
         ClientId,
         ClientName: properties.ClientName ?? (await describe(cognito, UserPoolId, ClientId)).ClientName,
         EnableTokenRevocation,
@@ -128,6 +129,30 @@ export const userPoolClient: Provider<Properties> = {
     };
   },
 };
+
+const UNIT_SECONDS = { seconds: 1, minutes: 60, hours: 3600, days: 86_400 };
+
+function resetsFor({ TokenValidityUnits: units = {} }: Properties): FieldResets<z.infer<typeof settings>> {
+  const inUnits = (seconds: number, unit: TimeUnitsType): number | undefined =>
+    Math.floor(seconds / UNIT_SECONDS[unit]) || undefined;
+  return {
+    AccessTokenValidity: inUnits(UNIT_SECONDS.hours, units.AccessToken ?? 'hours'),
+    IdTokenValidity: inUnits(UNIT_SECONDS.hours, units.IdToken ?? 'hours'),
+    RefreshTokenValidity: inUnits(30 * UNIT_SECONDS.days, units.RefreshToken ?? 'days'),
+    TokenValidityUnits: { AccessToken: 'hours', IdToken: 'hours', RefreshToken: 'days' },
+    AllowedOAuthFlows: [],
+    AllowedOAuthFlowsUserPoolClient: false,
+    AllowedOAuthScopes: [],
+    AuthSessionValidity: 3,
+    CallbackURLs: [],
+    EnablePropagateAdditionalUserContextData: false,
+    ExplicitAuthFlows: ['ALLOW_REFRESH_TOKEN_AUTH', 'ALLOW_USER_SRP_AUTH', 'ALLOW_CUSTOM_AUTH'],
+    LogoutURLs: [],
+    PreventUserExistenceErrors: 'LEGACY',
+    RefreshTokenRotation: { Feature: 'DISABLED', RetryGracePeriodSeconds: 0 },
+    SupportedIdentityProviders: [],
+  };
+}
 
 function madeOf({ ClientId, ClientName: Name, ClientSecret }: UserPoolClientType): Made {
   return {

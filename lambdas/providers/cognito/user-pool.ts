@@ -18,12 +18,13 @@ import type { Made, Provider, UpdateRequest } from '../provider';
 import { asDeclared } from '../shared/as-declared';
 import { present, updateNotSupported } from '../shared/errors';
 import { arnOf, idLike } from '../shared/ids';
-import { changed, changesOf, pick, toJson, unlessEmpty } from '../shared/properties';
+import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { retrying, runSubsteps } from '../shared/steps';
-import { hasOperationTag, syncTags } from '../shared/tags';
+import { hasOperationTag, tagSubsteps } from '../shared/tags';
 import { COGNITO_RETRY, PAGE_SIZE, unlessMissing } from './api';
 import { attributesToAdd, schemaOf } from './attributes';
-import { factorsInput, mfaGoesFirst, mfaProperties, passkeysInput, usesMfa } from './mfa';
+import { factorsInput, mfaGoesFirst, mfaProperties, passkeysInput, usesMfa, withPasskeyResets } from './mfa';
+import { settingsToSend } from './user-pool-resets';
 import { MFA, POOL_DEFAULTS, type PoolProperties, poolSchema, SETTINGS, SIGN_IN } from './user-pool-schema';
 
 const ATTRIBUTES_A_CALL = 25;
@@ -77,12 +78,11 @@ export const userPool: Provider<PoolProperties> = {
         (async () => refuseUnsupportedChanges(await describe(cognito, id), request)),
       mfaGoesFirst(previous, properties) && (() => setMfa(cognito, id, properties, previous)),
       reconfigured && (() => reconfigure(cognito, request)),
-      needsMfa && (() => setMfa(cognito, id, properties, properties)),
-      () =>
-        syncTags(request, {
-          add: (Tags) => cognito.send(new TagResourceCommand({ ResourceArn, Tags })),
-          remove: (TagKeys) => cognito.send(new UntagResourceCommand({ ResourceArn, TagKeys })),
-        }),
+      needsMfa && (() => setMfa(cognito, id, properties, withPasskeyResets(previous, properties))),
+      ...tagSubsteps(request, {
+        add: (Tags) => cognito.send(new TagResourceCommand({ ResourceArn, Tags })),
+        remove: (TagKeys) => cognito.send(new UntagResourceCommand({ ResourceArn, TagKeys })),
+      }),
       // Last, because it cannot be undone.
       changed(request, 'Schema') && (() => addAttributes(cognito, request)),
     ]);
@@ -156,22 +156,17 @@ function refuseUnsupportedChanges(live: UserPoolType, request: UpdateRequest<Poo
   attributesToAdd(live.SchemaAttributes, request.previous.Schema, request.properties.Schema);
 }
 
-/** UpdateUserPool resets whatever it is not sent, so it gets every setting, and what is managed elsewhere as it is. */
+/** UpdateUserPool resets much of what it is not sent, so it gets every setting, and what is managed elsewhere as it is. */
 async function reconfigure(cognito: CognitoClient, request: UpdateRequest<PoolProperties>): Promise<void> {
   const { physicalId: UserPoolId, properties } = request;
   const live = await describe(cognito, UserPoolId);
   const tags = Object.entries(live.UserPoolTags ?? {}).filter(([key]) => !key.startsWith('aws:'));
+  const settings = settingsToSend(request.previous, properties);
   const command = new UpdateUserPoolCommand({
     ...pick(live, 'MfaConfiguration', 'KeyConfiguration', 'IssuerConfiguration'),
-    ...pick(properties, ...SETTINGS),
+    ...settings,
     // A pool from before there were tiers stays in the one that it was put in.
-    UserPoolTier: properties.UserPoolTier ?? live.UserPoolTier,
-    ...changesOf(request, {
-      AutoVerifiedAttributes: [],
-      DeletionProtection: 'INACTIVE',
-      LambdaConfig: {},
-      UserPoolTier: 'ESSENTIALS',
-    }),
+    UserPoolTier: settings.UserPoolTier ?? live.UserPoolTier,
     UserPoolId,
     PoolName: properties.UserPoolName ?? live.Name,
     UserPoolTags: unlessEmpty(Object.fromEntries(tags)),

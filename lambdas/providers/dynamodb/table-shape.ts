@@ -9,11 +9,13 @@ const fixedParts = tableSchema
   .pick({ KeySchema: true, AttributeDefinitions: true, LocalSecondaryIndexes: true })
   .strip();
 
-/** A key's type and the local indexes need a new table, though the service spec marks only `KeySchema` so. */
+/** The keys, their types and the local indexes need a new table. The registry says only that `KeySchema` may. */
 export function replaces(previous: JsonObject, desired: JsonObject): string[] {
   const [before, after] = [previous, desired].map((properties) => fixedParts.safeParse(properties).data);
   if (!before || !after) {
-    return ['LocalSecondaryIndexes'].filter((name) => !sameValue(previous[name] ?? [], desired[name] ?? []));
+    return ['KeySchema', 'LocalSecondaryIndexes'].filter(
+      (name) => !sameValue(previous[name] ?? [], desired[name] ?? []),
+    );
   }
   const keys = [before, ...(before.LocalSecondaryIndexes ?? [])].flatMap(({ KeySchema }) => KeySchema);
   const retyped = keys.some(({ AttributeName: name }) => {
@@ -24,6 +26,7 @@ export function replaces(previous: JsonObject, desired: JsonObject): string[] {
     LocalSecondaryIndexes.map((index) => shapeOf(index)).sort(),
   );
   return [
+    ...(sameValue(previous.KeySchema, desired.KeySchema) ? [] : ['KeySchema']),
     ...(retyped ? ['AttributeDefinitions'] : []),
     ...(sameValue(oldIndexes, indexes) ? [] : ['LocalSecondaryIndexes']),
   ];

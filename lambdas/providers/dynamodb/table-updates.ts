@@ -1,5 +1,6 @@
 import type { TableDescription, UpdateGlobalSecondaryIndexAction, UpdateTableInput } from '@aws-sdk/client-dynamodb';
 import { changed } from '../shared/properties';
+import { refuseRemoval } from '../shared/removals';
 import {
   type Capacity,
   type GlobalIndex,
@@ -25,6 +26,9 @@ export function tableUpdates(change: TableChange): TableUpdate[] {
   const { previous, properties } = change;
   const { TableClass = 'STANDARD', DeletionProtectionEnabled = false, GlobalSecondaryIndexes = [] } = properties;
   const removed = (previous.GlobalSecondaryIndexes ?? []).filter(({ IndexName }) => !indexNamed(properties, IndexName));
+  // With provisioned billing there is no default capacity to go back to.
+  if ((properties.BillingMode ?? 'PROVISIONED') === 'PROVISIONED' && !changed(change, 'BillingMode'))
+    refuseRemoval(previous, properties, 'ProvisionedThroughput');
   const ifChanged = (name: keyof typeof properties, ...updates: TableUpdate[]): TableUpdate[] =>
     changed(change, name) ? updates : [];
   return [

@@ -13,7 +13,7 @@ import { explain, ignoring, present } from '../shared/errors';
 import { arnOf, arnPattern, idLike, PLAIN } from '../shared/ids';
 import { pick, toJson, unlessEmpty } from '../shared/properties';
 import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
-import { syncTags, tagListOrNone, toTagList } from '../shared/tags';
+import { tagSubsteps, tagListOrNone, toTagList } from '../shared/tags';
 import { NOT_FOUND, TableHandle } from './table-handle';
 import { liveProperties, liveTags } from './table-read';
 import { type TableProperties, tableSchema, toApiEncryption, toApiIndex } from './table-schema';
@@ -23,9 +23,11 @@ import { type TableUpdate, tableUpdates } from './table-updates';
 
 const NEW_PRINCIPAL = { name: 'ValidationException', message: /invalid principal/i };
 const TOO_MANY_AT_ONCE = { name: 'LimitExceededException', message: /simultaneous|concurrent/i };
+/** For some seconds after its tags change, a table takes no other change. */
+const BEING_TAGGED = { name: 'LimitExceededException', message: /being updated/i };
 const RETRY = {
   transient: [NEW_PRINCIPAL, 'ContinuousBackupsUnavailableException'],
-  busy: [TOO_MANY_AT_ONCE, 'ResourceInUseException'],
+  busy: [TOO_MANY_AT_ONCE, BEING_TAGGED, 'ResourceInUseException'],
 };
 const SAME_KEY = { name: 'ValidationException', message: /already encrypted/i };
 const PROTECTED = { name: 'ValidationException', message: /protected against deletion|deletion protection/i };
@@ -77,11 +79,10 @@ export const table: Provider<TableProperties> & Steps = {
       () => refuseMovedExpiry(live, request),
       ...tableUpdates(request).map((update) => updateSubstep(live, update)),
       () => live.whenIdle(),
-      () =>
-        syncTags(request, {
-          add: (tags) => client.send(new TagResourceCommand({ ResourceArn, Tags: toTagList(tags) })),
-          remove: (TagKeys) => client.send(new UntagResourceCommand({ ResourceArn, TagKeys })),
-        }),
+      ...tagSubsteps(request, {
+        add: (tags) => client.send(new TagResourceCommand({ ResourceArn, Tags: toTagList(tags) })),
+        remove: (TagKeys) => client.send(new UntagResourceCommand({ ResourceArn, TagKeys })),
+      }),
       ...settingSubsteps(live, request),
     ]);
     return step.status === 'done' ? done(madeOf(await live.describe())) : step;

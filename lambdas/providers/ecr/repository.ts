@@ -28,7 +28,7 @@ import { arnOf, idLike, isoTime, PLAIN } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { document, flag, oneOf, partial, tagList, text } from '../shared/schema';
 import { runSubsteps, type Substep } from '../shared/steps';
-import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
+import { fromTagList, tagSubsteps, tagListOrNone, toTagList } from '../shared/tags';
 
 const schema = partial({
   RepositoryName: text,
@@ -100,11 +100,10 @@ export const repository: Provider<Properties> = {
       changed(request, 'ImageScanningConfiguration') &&
         (() => ecr.send(new PutImageScanningConfigurationCommand(scan))),
       ...policySubsteps(ecr, repositoryName, request),
-      () =>
-        syncTags(request, {
-          add: (tags) => ecr.send(new TagResourceCommand({ resourceArn, tags: toTagList(tags) })),
-          remove: (tagKeys) => ecr.send(new UntagResourceCommand({ resourceArn, tagKeys })),
-        }),
+      ...tagSubsteps(request, {
+        add: (tags) => ecr.send(new TagResourceCommand({ resourceArn, tags: toTagList(tags) })),
+        remove: (tagKeys) => ecr.send(new UntagResourceCommand({ resourceArn, tagKeys })),
+      }),
     ]);
   },
 

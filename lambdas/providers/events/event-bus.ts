@@ -14,7 +14,7 @@ import * as z from 'zod';
 import type { Environment } from '../../contract/environment';
 import { type Json, type JsonObject, parseJson, valueAt } from '../../contract/json';
 import { done, type Made, type Provider } from '../provider';
-import { ignoring } from '../shared/errors';
+import { ignoring, updateNotSupported } from '../shared/errors';
 import { arnOf, arnPattern, idLike, isoTime, PLAIN } from '../shared/ids';
 import { changed, changesOf, pick, toJson } from '../shared/properties';
 import { document, oneOf, partial, tagList, text } from '../shared/schema';
@@ -81,12 +81,14 @@ export const eventBus: Provider<Properties> = {
     const events = aws.client(EventBridgeClient);
     const { physicalId: Name, previous, properties } = request;
     const { Policy } = properties;
+    if (changed(request, 'EventSourceName'))
+      throw updateNotSupported("A bus's EventSourceName", 'Put it back, or give the bus the name of the new source.');
     // An update that names no key goes back to AWS's own, so the unchanged settings are sent too.
     const settings = { Name, ...pick(properties, ...SETTINGS), ...changesOf(request, DEFAULTS) };
     const step = await runSubsteps(now, RETRY, request.checkpoint, [
       changed(request, ...SETTINGS) && (() => events.send(new UpdateEventBusCommand(settings))),
       changed(request, 'Policy') && (() => setPolicy(events, Name, previous.Policy, Policy)),
-      () => retag(events, busArn(env, Name), request),
+      ...retag(events, busArn(env, Name), request),
     ]);
     return step.status === 'done' ? done(madeOf(env, Name, Policy)) : step;
   },

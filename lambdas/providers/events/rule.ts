@@ -18,7 +18,7 @@ import { blockedByOthers, ignoring, present } from '../shared/errors';
 import { arnPattern, idLike } from '../shared/ids';
 import { changed, toJson } from '../shared/properties';
 import { document, oneOf, partial, tagList, text } from '../shared/schema';
-import { retrying } from '../shared/steps';
+import { retrying, runSubsteps } from '../shared/steps';
 import { tagListOrNone, toTagList } from '../shared/tags';
 import { retag, tagsOf } from './tags';
 import { fromApi, type Target, target, toApi } from './target';
@@ -55,6 +55,8 @@ export const rule: Provider<Properties> = {
   recovery: 'name',
   naming: { property: 'Name', maxLength: 64 },
   tagProperty: 'Tags',
+  replaces: ({ EventBusName: was = 'default' }, { EventBusName: wanted = 'default' }) =>
+    sameValue(was, wanted) ? [] : ['EventBusName'],
   isId: idLike(arnPattern('events', 'rule/.+'), 'Arn'),
   attributesOf: (arn) => ({ ...madeOf(arn).attributes, Ref: refOf(arn) }),
 
@@ -78,20 +80,25 @@ export const rule: Provider<Properties> = {
 
   complete: (context, request) =>
     retrying(context.now, [...TRANSIENT, 'ResourceNotFoundException'], request.checkpoint, () =>
-      syncTargets(ruleOf(context, request), [], request.properties.Targets),
+      putTargets(ruleOf(context, request), request.properties.Targets),
     ),
 
-  update: (context, request) =>
-    retrying(context.now, TRANSIENT, request.checkpoint, async () => {
-      const at = ruleOf(context, request);
-      const { physicalId, previous, properties } = request;
-      await refuseTakenIds(at, previous.Targets, properties.Targets);
-      if (changed(request, 'Description', 'EventPattern', 'RoleArn', 'ScheduleExpression', 'State')) {
-        await put(at, properties, {});
-      }
-      await retag(at.events, physicalId, request);
-      return syncTargets(at, previous.Targets, properties.Targets);
-    }),
+  update(context, request) {
+    const at = ruleOf(context, request);
+    const { physicalId, properties } = request;
+    const [had, wanted] = [request.previous.Targets ?? [], properties.Targets ?? []];
+    const gone = had.filter(({ Id }) => !wanted.some((each) => each.Id === Id));
+    const different = wanted.filter((each) => !had.some((old) => sameValue(old, each)));
+    return runSubsteps(context.now, { transient: TRANSIENT }, request.checkpoint, [
+      () => refuseTakenIds(at, had, wanted),
+      changed(request, 'Description', 'EventPattern', 'RoleArn', 'ScheduleExpression', 'State') &&
+        (() => put(at, properties, {})),
+      ...retag(at.events, physicalId, request),
+      // Removals come first, because a rule holds only five targets.
+      () => removeTargets(at, gone),
+      () => putTargets(at, different),
+    ]);
+  },
 
   delete: (context, request) =>
     retrying(context.now, TRANSIENT, request.checkpoint, async () => {
@@ -143,20 +150,15 @@ async function put({ events, Name, EventBusName }: Rule, properties: Properties,
   return present((await events.send(command)).RuleArn, 'rule ARN');
 }
 
-/** Removes first, because a rule holds only five targets. */
-async function syncTargets(at: Rule, previous: Target[] = [], desired: Target[] = []): Promise<Pending | undefined> {
-  const removal = await removeTargets(
-    at,
-    previous.filter(({ Id }) => !desired.some((each) => each.Id === Id)),
-  );
-  const Targets = desired.filter((each) => !previous.some((old) => sameValue(old, each))).map(toApi);
-  if (removal || Targets.length === 0) return removal;
+async function putTargets(at: Rule, targets: Target[] = []): Promise<Pending | undefined> {
+  if (targets.length === 0) return undefined;
+  const Targets = targets.map(toApi);
   const command = new PutTargetsCommand({ Rule: at.Name, EventBusName: at.EventBusName, Targets });
   return outcome('add', await at.events.send(command));
 }
 
 /** PutTargets would overwrite someone else's target of the same id. One with our ARN is from an earlier try. */
-async function refuseTakenIds(at: Rule, previous: Target[] = [], desired: Target[] = []): Promise<void> {
+async function refuseTakenIds(at: Rule, previous: Target[], desired: Target[]): Promise<void> {
   const added = desired.filter(({ Id }) => !previous.some((old) => old.Id === Id));
   const live = added.length > 0 ? await targetsOf(at) : [];
   const taken = live.find(({ Id, Arn }) => added.some((each) => each.Id === Id && each.Arn !== Arn));

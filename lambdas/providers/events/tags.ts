@@ -5,14 +5,15 @@ import {
   UntagResourceCommand,
 } from '@aws-sdk/client-eventbridge';
 import type { Tags } from '../provider';
-import { fromTagList, syncTags, type TagChange, toTagList } from '../shared/tags';
+import type { Substep } from '../shared/steps';
+import { fromTagList, tagSubsteps, type TagChange, toTagList } from '../shared/tags';
 
 export async function tagsOf(events: EventBridgeClient, ResourceARN: string): Promise<Tags> {
   return fromTagList((await events.send(new ListTagsForResourceCommand({ ResourceARN }))).Tags);
 }
 
-export function retag(events: EventBridgeClient, ResourceARN: string, request: TagChange): Promise<void> {
-  return syncTags(request, {
+export function retag(events: EventBridgeClient, ResourceARN: string, request: TagChange): Substep[] {
+  return tagSubsteps(request, {
     add: (tags) => events.send(new TagResourceCommand({ ResourceARN, Tags: toTagList(tags) })),
     remove: (TagKeys) => events.send(new UntagResourceCommand({ ResourceARN, TagKeys })),
   });

@@ -22,7 +22,7 @@ import { listAll } from '../shared/pages';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { document, number, tagList, text } from '../shared/schema';
 import { retrying, runSubsteps } from '../shared/steps';
-import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
+import { fromTagList, tagSubsteps, tagListOrNone, toTagList } from '../shared/tags';
 import { decodeDocument, DELETE_RETRY, deleteUnlessInUse, IAM_RETRY, unlessMissing } from './api';
 import {
   liveInlinePolicies,
@@ -91,11 +91,10 @@ export const role: Provider<Properties> = {
             ? iam.send(new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary }))
             : unlessMissing(iam.send(new DeleteRolePermissionsBoundaryCommand({ RoleName })))),
       ...policySubsteps(ROLES, iam, RoleName, previous, properties),
-      () =>
-        syncTags(request, {
-          add: (tags) => iam.send(new TagRoleCommand({ RoleName, Tags: toTagList(tags) })),
-          remove: (TagKeys) => iam.send(new UntagRoleCommand({ RoleName, TagKeys })),
-        }),
+      ...tagSubsteps(request, {
+        add: (tags) => iam.send(new TagRoleCommand({ RoleName, Tags: toTagList(tags) })),
+        remove: (TagKeys) => iam.send(new UntagRoleCommand({ RoleName, TagKeys })),
+      }),
     ]);
   },
 

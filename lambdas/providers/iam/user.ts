@@ -28,7 +28,7 @@ import { listAll } from '../shared/pages';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { flag, tagList, text, textList } from '../shared/schema';
 import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
-import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
+import { fromTagList, tagSubsteps, tagListOrNone, toTagList } from '../shared/tags';
 import { DELETE_RETRY, deleteUnlessInUse, IAM_RETRY, unlessMissing } from './api';
 import {
   liveInlinePolicies,
@@ -103,11 +103,10 @@ export const user: Provider<Properties> = {
       ...grants(iam, UserName, previous, properties),
       changed(request, 'LoginProfile') &&
         (() => setLogin(iam, UserName, previous.LoginProfile, properties.LoginProfile)),
-      () =>
-        syncTags(request, {
-          add: (tags) => iam.send(new TagUserCommand({ UserName, Tags: toTagList(tags) })),
-          remove: (TagKeys) => iam.send(new UntagUserCommand({ UserName, TagKeys })),
-        }),
+      ...tagSubsteps(request, {
+        add: (tags) => iam.send(new TagUserCommand({ UserName, Tags: toTagList(tags) })),
+        remove: (TagKeys) => iam.send(new UntagUserCommand({ UserName, TagKeys })),
+      }),
     ]);
     const Arn = `arn:${env.partition}:iam::${env.account}:user${Path}${UserName}`;
     return step.status === 'done' ? done({ attributes: { Arn } }) : step;

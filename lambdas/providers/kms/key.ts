@@ -27,7 +27,7 @@ import { arnOf, arnPattern, idLike } from '../shared/ids';
 import { changed, pick, toJson, unlessEmpty } from '../shared/properties';
 import { document, flag, number, oneOf, partial, tagList, text } from '../shared/schema';
 import { runSubstep, runSubsteps, type Substep } from '../shared/steps';
-import { syncTags, tagListOrNone } from '../shared/tags';
+import { tagSubsteps, tagListOrNone } from '../shared/tags';
 import { keyTagged, NOT_FOUND, tagsOf, toApiTags, usableKey } from './api';
 
 const schema = partial({
@@ -93,11 +93,10 @@ export const key: Provider<Properties> = {
       changed(request, ...FIXED_NAMES) && (() => refuseFixedChanges(kms, KeyId, properties)),
       changed(request, 'Description') && (() => kms.send(new UpdateKeyDescriptionCommand({ KeyId, Description }))),
       ...stateSubsteps(kms, KeyId, previous, properties),
-      () =>
-        syncTags(request, {
-          add: (tags) => kms.send(new TagResourceCommand({ KeyId, Tags: toApiTags(tags) })),
-          remove: (TagKeys) => kms.send(new UntagResourceCommand({ KeyId, TagKeys })),
-        }),
+      ...tagSubsteps(request, {
+        add: (tags) => kms.send(new TagResourceCommand({ KeyId, Tags: toApiTags(tags) })),
+        remove: (TagKeys) => kms.send(new UntagResourceCommand({ KeyId, TagKeys })),
+      }),
       // Last, because it may take away the right to do the rest.
       changed(request, 'KeyPolicy') && (() => kms.send(new PutKeyPolicyCommand(policy))),
     ]);

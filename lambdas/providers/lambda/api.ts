@@ -1,6 +1,7 @@
 import { type LambdaClient, TagResourceCommand, UntagResourceCommand } from '@aws-sdk/client-lambda';
 import { type ErrorMatch, ignoring } from '../shared/errors';
-import { syncTags, type TagChange } from '../shared/tags';
+import type { Substep } from '../shared/steps';
+import { tagSubsteps, type TagChange } from '../shared/tags';
 
 export const NOT_FOUND = 'ResourceNotFoundException';
 
@@ -21,8 +22,8 @@ export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
   return ignoring([NOT_FOUND], call);
 }
 
-export function retag(lambda: LambdaClient, Resource: string, request: TagChange): Promise<void> {
-  return syncTags(request, {
+export function retag(lambda: LambdaClient, Resource: string, request: TagChange): Substep[] {
+  return tagSubsteps(request, {
     add: (Tags) => lambda.send(new TagResourceCommand({ Resource, Tags })),
     remove: (TagKeys) => lambda.send(new UntagResourceCommand({ Resource, TagKeys })),
   });

@@ -88,3 +88,9 @@ export function mappingDefaults({ EventSourceArn = '', SelfManagedKafkaEventSour
     DocumentDBEventSourceConfig: { FullDocument: 'Default' },
   };
 }
+
+export function pollerDefaults({
+  EventSourceArn = '',
+}: MappingProperties): NonNullable<MappingProperties['ProvisionedPollerConfig']> {
+  return { MinimumPollers: EventSourceArn.split(':')[2] === 'sqs' ? 2 : 1, MaximumPollers: 200, PollerGroupName: '' };
+}

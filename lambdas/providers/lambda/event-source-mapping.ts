@@ -10,6 +10,7 @@ import {
 } from '@aws-sdk/client-lambda';
 import type { Environment } from '../../contract/environment';
 import { CdkwaveError } from '../../contract/errors';
+import { isObject, type Json, sameValue } from '../../contract/json';
 import {
   type Context,
   type CreateRequest,
@@ -25,13 +26,21 @@ import {
 import { present, updateNotSupported } from '../shared/errors';
 import { arnOf, idLike, PLAIN } from '../shared/ids';
 import { changed, changesOf, pick, toJson, unlessEmpty } from '../shared/properties';
+import { refuseRemoval, withResets } from '../shared/removals';
 import { retrying, runSubsteps } from '../shared/steps';
 import { tagListOrNone } from '../shared/tags';
-import { NOT_FOUND, retag, ROLE_NOT_READY, unlessMissing } from './api';
-import { mappingDefaults, type MappingProperties, mappingSchema, SETTINGS } from './event-source-mapping-schema';
+import { FUNCTION_BUSY, NOT_FOUND, retag, ROLE_NOT_READY, unlessMissing } from './api';
+import {
+  mappingDefaults,
+  type MappingProperties,
+  mappingSchema,
+  pollerDefaults,
+  SETTINGS,
+} from './event-source-mapping-schema';
 
 const IN_USE = 'ResourceInUseException';
 const POLL_MS = 2000;
+const KAFKA = ['AmazonManagedKafkaEventSourceConfig', 'SelfManagedKafkaEventSourceConfig'] as const;
 
 export const eventSourceMapping: Provider<MappingProperties> = {
   type: 'AWS::Lambda::EventSourceMapping',
@@ -41,8 +50,11 @@ export const eventSourceMapping: Provider<MappingProperties> = {
   isId: idLike(PLAIN, 'Id'),
   attributesOf: (id, env) => madeOf(id, env).attributes,
 
-  // UpdateEventSourceMapping takes neither.
-  replaces: (previous, properties) => ['Topics', 'Queues'].filter((name) => changed({ previous, properties }, name)),
+  // UpdateEventSourceMapping takes neither list, and of Kafka's settings it can only set the schema registry.
+  replaces: (previous, properties) => [
+    ...['Topics', 'Queues'].filter((name) => changed({ previous, properties }, name)),
+    ...KAFKA.filter((name) => changesBeyondSchemaRegistry(previous[name], properties[name])),
+  ],
 
   find: (context, request) => unlessMissing(findByTag(context, request)),
 
@@ -69,12 +81,12 @@ export const eventSourceMapping: Provider<MappingProperties> = {
   update({ aws, env, now }, request) {
     const lambda = aws.client(LambdaClient);
     const { physicalId, properties } = request;
-    const reconfigured = changed(request, 'FunctionName', 'Enabled', 'KmsKeyArn', ...SETTINGS);
+    const reconfigured = changed(request, 'FunctionName', 'Enabled', 'KmsKeyArn', ...SETTINGS, ...KAFKA);
     const enabling = changed(request, 'Enabled') && (properties.Enabled ?? true);
-    return runSubsteps(now, { transient: [ROLE_NOT_READY], busy: [IN_USE] }, request.checkpoint, [
+    return runSubsteps(now, { transient: [ROLE_NOT_READY], busy: [IN_USE, FUNCTION_BUSY] }, request.checkpoint, [
       reconfigured && (() => reconfigure(lambda, request)),
       reconfigured && (() => waitUntilReady(lambda, physicalId, enabling)),
-      () => retag(lambda, mappingArn(physicalId, env), request),
+      ...retag(lambda, mappingArn(physicalId, env), request),
     ]);
   },
 
@@ -95,7 +107,7 @@ export const eventSourceMapping: Provider<MappingProperties> = {
       attributes: madeOf(physicalId, env).attributes,
       properties: toJson({
         ...pick(live, ...SETTINGS, 'EventSourceArn', 'StartingPosition', 'Topics', 'Queues'),
-        ...pick(live, 'AmazonManagedKafkaEventSourceConfig', 'SelfManagedKafkaEventSourceConfig'),
+        ...pick(live, ...KAFKA),
         FunctionName: FunctionArn.endsWith(`:${properties.FunctionName}`) ? properties.FunctionName : FunctionArn,
         Enabled: live.State !== 'Disabled' && live.State !== 'Disabling',
         KmsKeyArn: live.KMSKeyArn || undefined,
@@ -108,6 +120,12 @@ export const eventSourceMapping: Provider<MappingProperties> = {
     };
   },
 };
+
+function changesBeyondSchemaRegistry(previous: Json = {}, desired: Json = {}): boolean {
+  if (!isObject(previous) || !isObject(desired)) return !sameValue(previous, desired);
+  const [{ SchemaRegistryConfig: had, ...was }, { SchemaRegistryConfig: has, ...will }] = [previous, desired];
+  return !sameValue(was, will) || (had !== undefined && has === undefined);
+}
 
 function mappingArn(id: string, env: Environment): string {
   return arnOf(env, 'lambda', `event-source-mapping:${id}`);
@@ -141,9 +159,13 @@ async function findByTag({ aws, env }: Context, request: CreateRequest<MappingPr
 }
 
 async function reconfigure(lambda: LambdaClient, request: UpdateRequest<MappingProperties>): Promise<void> {
-  const { physicalId: UUID, properties } = request;
+  const { physicalId: UUID, previous, properties } = request;
   const defaults = mappingDefaults(properties);
+  const { DocumentDBEventSourceConfig: source, ProvisionedPollerConfig: pollers } = properties;
+  if (source) refuseRemoval(previous.DocumentDBEventSourceConfig, source, 'DatabaseName', 'CollectionName');
   const changes = changesOf(request, defaults);
+  if (changes.ProvisionedPollerConfig && unlessEmpty(pollers ?? {}))
+    changes.ProvisionedPollerConfig = withResets(previous.ProvisionedPollerConfig, pollers, pollerDefaults(properties));
   const removed = SETTINGS.filter((name) => properties[name] === undefined && changed(request, name));
   const live = removed.length > 0 ? await get(lambda, UUID) : {};
   for (const name of removed) {
@@ -153,9 +175,14 @@ async function reconfigure(lambda: LambdaClient, request: UpdateRequest<MappingP
       throw updateNotSupported(`The removal of ${name}`, 'Lambda cannot restore its default, so give it a value.');
     }
   }
-  if (!unlessEmpty(changes)) return;
+  const kafka = KAFKA.filter((name) => changed(request, name)).map(
+    (name) => [name, { SchemaRegistryConfig: properties[name]?.SchemaRegistryConfig }] as const,
+  );
+  if (!unlessEmpty(changes) && kafka.length === 0) return;
   const { KmsKeyArn: KMSKeyArn, ...settings } = changes;
-  await lambda.send(new UpdateEventSourceMappingCommand({ UUID, KMSKeyArn, ...settings }));
+  await lambda.send(
+    new UpdateEventSourceMappingCommand({ UUID, KMSKeyArn, ...settings, ...Object.fromEntries(kafka) }),
+  );
 }
 
 async function waitUntilReady(

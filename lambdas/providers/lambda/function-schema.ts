@@ -1,5 +1,6 @@
 import type * as sdk from '@aws-sdk/client-lambda';
 import * as z from 'zod';
+import { withResets } from '../shared/removals';
 import { flag, number, oneOf, partial, tagList, text, textList, textMap } from '../shared/schema';
 
 /** What UpdateFunctionConfiguration sets, under the same names. */
@@ -86,5 +87,19 @@ export function configurationDefaults(name: string): {
     SnapStart: { ApplyOn: 'None' },
     LoggingConfig: { LogFormat: 'Text', LogGroup: `/aws/lambda/${name}` },
     KmsKeyArn: '',
+  };
+}
+
+/** Resets the removed fields that may be sent only while their object stays as it is in other ways. */
+export function withFieldResets(previous: FunctionProperties, wanted: FunctionProperties): FunctionProperties {
+  const { DurableConfig: durable, LoggingConfig: logging } = wanted;
+  return {
+    ...wanted,
+    DurableConfig: durable && withResets(previous.DurableConfig, durable, { RetentionPeriodInDays: 14, KMSKeyArn: '' }),
+    // Only JSON logs have levels.
+    LoggingConfig:
+      logging?.LogFormat === 'JSON'
+        ? withResets(previous.LoggingConfig, logging, { ApplicationLogLevel: 'INFO', SystemLogLevel: 'INFO' })
+        : logging,
   };
 }

@@ -24,10 +24,11 @@ import { present } from '../shared/errors';
 import { arnOf, arnPattern, idLike, PLAIN } from '../shared/ids';
 import { giveUpInterfaces } from '../shared/lambda-interfaces';
 import { changed, changesOf, unlessEmpty } from '../shared/properties';
+import { refuseRemoval } from '../shared/removals';
 import { retrying, runSubsteps, type Substep } from '../shared/steps';
 import { FUNCTION_BUSY, NOT_FOUND, retag, ROLE_NOT_READY, unlessMissing } from './api';
 import { liveProperties } from './function-read';
-import { configurationDefaults, type FunctionProperties, functionSchema } from './function-schema';
+import { configurationDefaults, type FunctionProperties, functionSchema, withFieldResets } from './function-schema';
 import { zipInlineCode } from './inline-code';
 import { shortName } from './qualified';
 
@@ -77,7 +78,9 @@ export const lambdaFunction: Provider<FunctionProperties> = {
     const lambda = aws.client(LambdaClient);
     const { physicalId: FunctionName, properties } = request;
     const { CodeSigningConfigArn, Architectures = ['x86_64'] } = properties;
-    const changes = changesOf(request, configurationDefaults(FunctionName));
+    if (!properties.Code.ImageUri) refuseRemoval(request.previous, properties, 'Handler', 'Runtime');
+    const wanted = withFieldResets(request.previous, properties);
+    const changes = changesOf({ ...request, properties: wanted }, configurationDefaults(FunctionName));
     const { KmsKeyArn: KMSKeyArn, ...settings } = changes;
     const newConfiguration = unlessEmpty(changes) !== undefined;
     // The runtime decides what an inline function's file is called.
@@ -97,7 +100,7 @@ export const lambdaFunction: Provider<FunctionProperties> = {
         (() => lambda.send(new UpdateFunctionCodeCommand({ FunctionName, Architectures, ...codeOf(properties) }))),
       newCode && (() => waitUntilReady(lambda, FunctionName)),
       ...separateSettings(lambda, FunctionName, request),
-      () => retag(lambda, arnOf(env, 'lambda', `function:${FunctionName}`), request),
+      ...retag(lambda, arnOf(env, 'lambda', `function:${FunctionName}`), request),
       changed(request, 'VpcConfig') && leavingVpc(aws, FunctionName, request.previous),
     ]);
     return step.status === 'done' ? done(madeOf(FunctionName, env, properties)) : step;

@@ -14,9 +14,9 @@ import type { Context, Provider, Tags } from '../provider';
 import { ignoring, updateNotSupported } from '../shared/errors';
 import { arnOf, idLike, isoTime, PLAIN } from '../shared/ids';
 import { changed, toJson, unlessEmpty } from '../shared/properties';
-import { retrying } from '../shared/steps';
-import { syncTags, toTagList } from '../shared/tags';
-import { applySettings, type Group, NOT_FOUND, type Properties, readPolicies, schema } from './settings';
+import { retrying, runSubsteps } from '../shared/steps';
+import { tagSubsteps, toTagList } from '../shared/tags';
+import { type Group, NOT_FOUND, type Properties, readPolicies, schema, settingSubsteps } from './settings';
 
 /** Another change to the group is under way, or a new key's policy has not spread yet. */
 const TRANSIENT = [
@@ -54,28 +54,23 @@ export const logGroup: Provider<Properties> = {
       return { physicalId: name, attributes: attributesOf(name, env) };
     }),
 
-  complete: (context, { physicalId, properties, checkpoint }) =>
-    retrying(context.now, [...TRANSIENT, 'ResourceNotFoundException'], checkpoint, async () => {
-      const { KmsKeyId, DeletionProtectionEnabled } = properties;
-      await applySettings(groupOf(context, physicalId), { KmsKeyId, DeletionProtectionEnabled }, properties);
-    }),
+  complete(context, { physicalId, properties, checkpoint }) {
+    const { KmsKeyId, DeletionProtectionEnabled } = properties;
+    const substeps = settingSubsteps(groupOf(context, physicalId), { KmsKeyId, DeletionProtectionEnabled }, properties);
+    return runSubsteps(context.now, { transient: [...TRANSIENT, ...NOT_FOUND] }, checkpoint, substeps);
+  },
 
-  update: (context, request) =>
-    retrying(context.now, TRANSIENT, request.checkpoint, async () => {
-      const group = groupOf(context, request.physicalId);
-      // AWS is asked because `previous` may be the very change that was refused here.
-      if (
-        changed(request, 'LogGroupClass') &&
-        classOf((await describe(group))?.logGroupClass) !== classOf(request.properties.LogGroupClass)
-      ) {
-        throw updateNotSupported("A log group's LogGroupClass", 'Keep its class, or give it a new name.');
-      }
-      await applySettings(group, request.previous, request.properties);
-      await syncTags(request, {
+  update(context, request) {
+    const group = groupOf(context, request.physicalId);
+    return runSubsteps(context.now, { transient: TRANSIENT }, request.checkpoint, [
+      changed(request, 'LogGroupClass') && (() => refuseOtherClass(group, request.properties)),
+      ...settingSubsteps(group, request.previous, request.properties),
+      ...tagSubsteps(request, {
         add: (tags) => group.logs.send(new TagResourceCommand({ resourceArn: group.arn, tags })),
         remove: (tagKeys) => group.logs.send(new UntagResourceCommand({ resourceArn: group.arn, tagKeys })),
-      });
-    }),
+      }),
+    ]);
+  },
 
   delete: ({ aws, now }, { physicalId: logGroupName, checkpoint }) =>
     retrying(now, TRANSIENT, checkpoint, async () => {
@@ -103,12 +98,15 @@ export const logGroup: Provider<Properties> = {
   },
 };
 
-function classOf(logGroupClass = 'STANDARD'): string {
-  return logGroupClass;
+/** AWS is asked because the previous properties may be the very change that was refused here. */
+async function refuseOtherClass(group: Group, { LogGroupClass = 'STANDARD' }: Properties): Promise<void> {
+  if (((await describe(group))?.logGroupClass ?? 'STANDARD') === LogGroupClass) return;
+  throw updateNotSupported("A log group's LogGroupClass", 'Keep its class, or give it a new name.');
 }
 
 function attributesOf(name: string, env: Environment): JsonObject {
-  return { Arn: arnOf(env, 'logs', `log-group:${name}:*`) };
+  const LogGroupArn = arnOf(env, 'logs', `log-group:${name}`);
+  return { Arn: `${LogGroupArn}:*`, LogGroupArn };
 }
 
 function groupOf({ aws, env }: Context, name: string): Group {

@@ -23,6 +23,7 @@ import { type JsonObject, sameValue } from '../../contract/json';
 import { ignoring } from '../shared/errors';
 import { toJson } from '../shared/properties';
 import { document, flag, number, oneOf, partial, tagList, text } from '../shared/schema';
+import type { Substep } from '../shared/steps';
 
 export const schema = partial({
   LogGroupName: text,
@@ -126,8 +127,8 @@ const SETTINGS: Setting[] = [
   ),
 ];
 
-export async function applySettings(group: Group, previous: Properties, desired: Properties): Promise<void> {
-  for (const apply of SETTINGS) await apply(group, previous, desired);
+export function settingSubsteps(group: Group, previous: Properties, desired: Properties): Substep[] {
+  return SETTINGS.map((apply) => () => apply(group, previous, desired));
 }
 
 /** Each policy costs a call that some log classes refuse, so only the declared ones are read. */

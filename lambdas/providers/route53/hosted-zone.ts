@@ -29,7 +29,7 @@ import { idLike, PLAIN } from '../shared/ids';
 import { changed, toJson } from '../shared/properties';
 import { oneOf, tagList, text } from '../shared/schema';
 import { retrying, runSubsteps, type Substep, withCleanup } from '../shared/steps';
-import { fromTagList, syncTags, type TagChange, tagListOrNone, toTagList } from '../shared/tags';
+import { fromTagList, tagSubsteps, type TagChange, tagListOrNone, toTagList } from '../shared/tags';
 
 const schema = z.strictObject({
   Name: text,
@@ -163,11 +163,10 @@ function settings(route53: Route53Client, change: Change): Substep[] {
     }
   };
   return [
-    () =>
-      syncTags(change, {
-        add: (tags) => tag(toTagList(tags), (AddTags) => ({ AddTags })),
-        remove: (keys) => tag(keys, (RemoveTagKeys) => ({ RemoveTagKeys })),
-      }),
+    ...tagSubsteps(change, {
+      add: (tags) => tag(toTagList(tags), (AddTags) => ({ AddTags })),
+      remove: (keys) => tag(keys, (RemoveTagKeys) => ({ RemoveTagKeys })),
+    }),
     changed(change, 'HostedZoneConfig') && (() => route53.send(new UpdateHostedZoneCommentCommand({ Id, Comment }))),
     changed(change, 'VPCs') && (() => setVpcs(route53, change)),
     changed(change, 'QueryLoggingConfig') && (() => setLogging(route53, change)),

@@ -5,7 +5,7 @@ import { ignoring } from '../shared/errors';
 import { toJson, unlessEmpty } from '../shared/properties';
 import { flag, number, oneOf, text } from '../shared/schema';
 import type { Target } from './api';
-import { fromFilter, type Setting, setting, tagFilters, toFilter } from './setting';
+import { fromFilter, type Setting, tagFilters, toFilter } from './setting';
 
 interface ListCalls<T> {
   put(target: Target, item: T): Promise<unknown>;
@@ -25,21 +25,19 @@ function listSetting<T extends { Id: string }>(item: z.ZodType<T>, calls: ListCa
     } while (token);
     return all;
   };
-  const put = async (target: Target, items: T[], previous: T[] = []): Promise<void> => {
-    const removed = previous.map(({ Id }) => Id).filter((id) => !items.some(({ Id }) => Id === id));
-    // Only what is listed is deleted: an endpoint that lacks these calls takes the delete for DeleteBucket.
-    for (const { Id = '' } of removed.length > 0 ? await list(target) : []) {
-      if (removed.includes(Id)) await ignoring(['NoSuchConfiguration'], calls.remove(target, Id));
-    }
-    for (const one of items) {
-      if (!previous.some((old) => sameValue(toJson(old), toJson(one)))) await calls.put(target, one);
-    }
-  };
-  return setting(z.array(item), {
-    put,
-    reset: (target, previous) => put(target, [], previous),
+  // Only what is listed is deleted: an endpoint that lacks these calls takes the delete for DeleteBucket.
+  const remove = async (target: Target, id: string): Promise<unknown> =>
+    (await list(target)).some(({ Id }) => Id === id) && ignoring(['NoSuchConfiguration'], calls.remove(target, id));
+  return {
+    schema: z.array(item),
+    substeps: (target, items = [], previous = []) => [
+      ...previous.map(({ Id }) => !items.some((one) => one.Id === Id) && (() => remove(target, Id))),
+      ...items.map(
+        (one) => !previous.some((old) => sameValue(toJson(old), toJson(one))) && (() => calls.put(target, one)),
+      ),
+    ],
     read: async (target) => unlessEmpty(await list(target)),
-  });
+  };
 }
 
 const filtered = z.strictObject({ Id: text, Prefix: text.optional(), TagFilters: tagFilters });

@@ -1,6 +1,6 @@
 import * as sdk from '@aws-sdk/client-s3';
 import * as z from 'zod';
-import { ignoring } from '../shared/errors';
+import { ignoring, updateNotSupported } from '../shared/errors';
 import { number, oneOf, partial, text } from '../shared/schema';
 import type { Target } from './api';
 import { setting, tagFilter, tagFilters, toFilter } from './setting';
@@ -34,6 +34,19 @@ export async function liveObjectLock({ s3, at }: Target): Promise<sdk.ObjectLock
 function setObjectLock({ s3, at }: Target, value: sdk.ObjectLockConfiguration): Promise<unknown> {
   const ObjectLockConfiguration = { ObjectLockEnabled: 'Enabled' as const, ...value };
   return s3.send(new sdk.PutObjectLockConfigurationCommand({ ...at, ObjectLockConfiguration }));
+}
+
+/** The bucket must have versioning. One that has the lock already keeps its rule. */
+export async function turnOnObjectLock(target: Target): Promise<void> {
+  if (!(await liveObjectLock(target))) await setObjectLock(target, {});
+}
+
+export async function refuseToUnlock(target: Target): Promise<void> {
+  if (!(await liveObjectLock(target))) return;
+  throw updateNotSupported(
+    'Object Lock, once it is on,',
+    'Keep ObjectLockEnabled, or give the bucket a new logical id and copy its objects.',
+  );
 }
 
 const period = partial({ Days: number, Years: number });

@@ -36,7 +36,7 @@ type Values = Record<string, unknown>;
 
 export const settingSchemas: Record<string, z.ZodType> = mapValues(SETTINGS, ({ schema }) => schema.optional());
 
-/** A substep for each setting that changed, one at a time because S3 aborts changes that overlap. */
+/** Substeps for each setting that changed, one at a time because S3 aborts changes that overlap. */
 export function settingSubsteps(target: Target, previous: Values, properties: Values): Substep[] {
   const resets: Substep[] = [];
   const puts: Substep[] = [];
@@ -45,8 +45,8 @@ export function settingSubsteps(target: Target, previous: Values, properties: Va
       one !== undefined && setting.isDefault?.(one) ? undefined : one,
     );
     if (sameValue(before as Json, value as Json)) continue;
-    if (value === undefined) resets.unshift(() => setting.reset(target, before));
-    else puts.push(() => setting.put(target, value, before));
+    if (value === undefined) resets.unshift(...setting.substeps(target, value, before));
+    else puts.push(...setting.substeps(target, value, before));
   }
   return [...resets, ...puts];
 }

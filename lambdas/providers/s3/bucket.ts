@@ -19,6 +19,7 @@ import { flag, tagList, text } from '../shared/schema';
 import { retrying, runSubsteps } from '../shared/steps';
 import { fromTagList, tagListOrNone, toTagList } from '../shared/tags';
 import { ABORTED, NO_SUCH_BUCKET, STILL_BLOCKED, type Target, targetOf } from './api';
+import { refuseToUnlock, turnOnObjectLock } from './bucket-protection';
 import { liveSettings, settingSchemas, settingSubsteps } from './bucket-settings';
 
 const schema = z.strictObject({
@@ -90,8 +91,11 @@ export const bucket: Provider<Properties> = {
 
   update(context, { physicalId, previous, properties, previousTags, tags, checkpoint }) {
     const target = targetOf(context, physicalId);
+    const [wasLocked, isLocked] = [previous.ObjectLockEnabled === true, properties.ObjectLockEnabled === true];
     return runSubsteps(context.now, { transient: TRANSIENT }, checkpoint, [
+      wasLocked && !isLocked && !('ObjectLockConfiguration' in properties) && (() => refuseToUnlock(target)),
       ...settingSubsteps(target, previous, properties),
+      isLocked && !wasLocked && (() => turnOnObjectLock(target)),
       !sameValue(previousTags, tags) && (() => retag(target, previousTags, tags)),
     ]);
   },

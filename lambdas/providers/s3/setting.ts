@@ -2,6 +2,7 @@ import type { Tag } from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { unlessEmpty } from '../shared/properties';
 import { text } from '../shared/schema';
+import type { Substep } from '../shared/steps';
 import type { Target } from './api';
 
 /** One property of a bucket, with the calls that S3 has for it. */
@@ -9,15 +10,27 @@ export interface Setting<T> {
   schema: z.ZodType<T>;
   /** Whether this value says the same as leaving the property out. */
   isDefault?(value: T): boolean;
-  put(target: Target, value: T, previous: T | undefined): Promise<unknown>;
-  /** Back to what a new bucket has. `previous` may never have been applied. */
-  reset(target: Target, previous: T): Promise<unknown>;
+  /** From one value to another, with one write in each substep. `previous` may never have been applied. */
+  substeps(target: Target, value: T | undefined, previous: T | undefined): Substep[];
   /** In the template's shape, and undefined when it is not set. */
   read(target: Target, declared: T | undefined): Promise<unknown>;
 }
 
-export function setting<T>(schema: z.ZodType<T>, calls: Omit<Setting<T>, 'schema'>): Setting<T> {
-  return { schema, ...calls };
+interface Calls<T> extends Pick<Setting<T>, 'isDefault' | 'read'> {
+  put(target: Target, value: T, previous: T | undefined): Promise<unknown>;
+  /** Back to what a new bucket has. */
+  reset(target: Target, previous: T | undefined): Promise<unknown>;
+}
+
+/** A setting that one call writes whole. */
+export function setting<T>(schema: z.ZodType<T>, calls: Calls<T>): Setting<T> {
+  return {
+    ...calls,
+    schema,
+    substeps: (target, value, previous) => [
+      () => (value === undefined ? calls.reset(target, previous) : calls.put(target, value, previous)),
+    ],
+  };
 }
 
 export const tagFilter = z.strictObject({ Key: text, Value: text });

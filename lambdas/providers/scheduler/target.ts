@@ -10,14 +10,14 @@ export const target = partial({
   EcsParameters: partial({
     ...ecsTaskFields,
     NetworkConfiguration: partial({
-      AwsvpcConfiguration: partial({ AssignPublicIp: text, SecurityGroups: textList, Subnets: textList }),
+      AwsvpcConfiguration: partial({ AssignPublicIp: text, SecurityGroups: textList }).extend({ Subnets: textList }),
     }),
     PlacementStrategy: z.array(partial({ Field: text, Type: text })),
     Tags: z.array(textMap),
-  }),
-  EventBridgeParameters: partial({ DetailType: text, Source: text }),
+  }).required({ TaskDefinitionArn: true }),
+  EventBridgeParameters: z.strictObject({ DetailType: text, Source: text }),
   Input: text,
-  KinesisParameters: partial({ PartitionKey: text }),
+  KinesisParameters: z.strictObject({ PartitionKey: text }),
   RetryPolicy: partial({ MaximumEventAgeInSeconds: number, MaximumRetryAttempts: number }),
   SageMakerPipelineParameters: partial({ PipelineParameterList: z.array(partial({ Name: text, Value: text })) }),
   SqsParameters: partial({ MessageGroupId: text }),

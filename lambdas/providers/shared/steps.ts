@@ -22,12 +22,6 @@ const RETRY_DELAY_MS = 1000;
 /** What a step is done with when its function returns `T`. */
 type Result<T> = T extends void ? undefined : Exclude<T, Pending>;
 
-type Retried<T> = [
-  transient: ErrorMatch[],
-  checkpoint: Json | undefined,
-  call: (patience: Patience) => Promise<T | Pending>,
-];
-
 /**
  * Turns a function into a step, which is done with what the function returns, or pending if it returns `pending`.
  *
@@ -35,9 +29,11 @@ type Retried<T> = [
  * can give the same error, so it is thrown once it has lasted five minutes.
  */
 export async function retrying<T>(
-  ...given: [now: Context['now'], ...Retried<T>] | Retried<T>
+  now: Context['now'],
+  transient: ErrorMatch[],
+  checkpoint: Json | undefined,
+  call: (patience: Patience) => Promise<T | Pending>,
 ): Promise<Step<Result<T>>> {
-  const [now, transient, checkpoint, call] = given.length === 4 ? given : [Date.now, ...given];
   const patience = new Patience(now, checkpoint);
   try {
     const result = await call(patience);

@@ -7,15 +7,27 @@ export interface TagChange {
   tags: Tags;
 }
 
-/** Brings tags from one set to another, and leaves alone any that someone else added. */
-export async function syncTags(
-  request: TagChange,
-  calls: { add(tags: Tags): Promise<unknown>; remove(keys: string[]): Promise<unknown> },
-): Promise<void> {
+interface TagCalls {
+  add(tags: Tags): Promise<unknown>;
+  remove(keys: string[]): Promise<unknown>;
+}
+
+/**
+ * Brings tags from one set to another, and leaves alone any that someone else added. Each call is a substep: if the
+ * second is refused because the first is still being applied, sending the first again would keep that so for ever.
+ */
+export function tagSubsteps(request: TagChange, calls: TagCalls): ((() => Promise<unknown>) | false)[] {
   const removed = Object.keys(request.previousTags).filter((key) => own(request.tags, key) === undefined);
   const added = Object.entries(request.tags).filter(([key, value]) => own(request.previousTags, key) !== value);
-  if (removed.length > 0) await calls.remove(removed);
-  if (added.length > 0) await calls.add(Object.fromEntries(added));
+  return [
+    removed.length > 0 && (() => calls.remove(removed)),
+    added.length > 0 && (() => calls.add(Object.fromEntries(added))),
+  ];
+}
+
+/** `tagSubsteps` in one go, for a service that takes one change straight after another. */
+export async function syncTags(request: TagChange, calls: TagCalls): Promise<void> {
+  for (const substep of tagSubsteps(request, calls)) if (substep) await substep();
 }
 
 export function toTagList(tags: Tags): { Key: string; Value: string }[] {

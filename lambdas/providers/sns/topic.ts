@@ -18,9 +18,9 @@ import { explain, ignoring, present } from '../shared/errors';
 import { arnOf, arnPattern, idLike } from '../shared/ids';
 import { changed, unlessEmpty } from '../shared/properties';
 import { document, flag, number, partial, tagList, text } from '../shared/schema';
-import { retrying } from '../shared/steps';
+import { retrying, runSubsteps } from '../shared/steps';
 import { type Attributes, changedAttributes, propertiesFrom } from '../shared/string-attributes';
-import { fromTagList, syncTags, tagListOrNone, toTagList } from '../shared/tags';
+import { fromTagList, tagSubsteps, tagListOrNone, toTagList } from '../shared/tags';
 import { deliveryLogging, loggingChanges, loggingFrom } from './delivery-logging';
 import { confirmedArn, NOT_FOUND, sameEndpoint, subscriptionsOf, unsubscribe } from './endpoints';
 
@@ -103,23 +103,21 @@ export const topic: Provider<Properties> = {
       await configure(aws.client(SNSClient), physicalId, {}, properties);
     }),
 
-  update: ({ aws, now }, request) =>
-    retrying(now, [NEW_ROLE, ...BUSY], request.checkpoint, async () => {
-      const sns = aws.client(SNSClient);
-      const { physicalId: ResourceArn, previous, properties } = request;
-      await setAttributes(sns, ResourceArn, changesOf(previous, properties));
-      if (changed(request, 'DataProtectionPolicy')) {
-        const DataProtectionPolicy = properties.DataProtectionPolicy
-          ? JSON.stringify(properties.DataProtectionPolicy)
-          : '';
-        await sns.send(new PutDataProtectionPolicyCommand({ ResourceArn, DataProtectionPolicy }));
-      }
-      await configure(sns, ResourceArn, previous, properties);
-      await syncTags(request, {
+  update({ aws, now }, request) {
+    const sns = aws.client(SNSClient);
+    const { physicalId: ResourceArn, previous, properties } = request;
+    const DataProtectionPolicy = properties.DataProtectionPolicy ? JSON.stringify(properties.DataProtectionPolicy) : '';
+    return runSubsteps(now, { transient: [NEW_ROLE, ...BUSY] }, request.checkpoint, [
+      () => setAttributes(sns, ResourceArn, changesOf(previous, properties)),
+      changed(request, 'DataProtectionPolicy') &&
+        (() => sns.send(new PutDataProtectionPolicyCommand({ ResourceArn, DataProtectionPolicy }))),
+      () => configure(sns, ResourceArn, previous, properties),
+      ...tagSubsteps(request, {
         add: (tags) => sns.send(new TagResourceCommand({ ResourceArn, Tags: toTagList(tags) })),
         remove: (TagKeys) => sns.send(new UntagResourceCommand({ ResourceArn, TagKeys })),
-      });
-    }),
+      }),
+    ]);
+  },
 
   delete: ({ aws, now }, { physicalId: TopicArn, checkpoint }) =>
     retrying(now, BUSY, checkpoint, async () => {

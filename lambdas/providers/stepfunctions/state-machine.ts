@@ -17,8 +17,8 @@ import { done, type Found, pending, type Provider, type Tags } from '../provider
 import { type ErrorMatch, ignoring, present } from '../shared/errors';
 import { arnOf, arnPattern, idLike, isoTime } from '../shared/ids';
 import { unlessEmpty } from '../shared/properties';
-import { retrying } from '../shared/steps';
-import { syncTags, toTagList } from '../shared/tags';
+import { retrying, runSubstepsThen } from '../shared/steps';
+import { tagSubsteps, toTagList } from '../shared/tags';
 import { type Properties, propertiesOf, schema, settingsOf } from './settings';
 
 const NOT_FOUND = ['StateMachineDoesNotExist'];
@@ -57,19 +57,20 @@ export const stateMachine: Provider<Properties> = {
       return { physicalId: arn, attributes: attributesOf(arn), birthmark: isoTime(creationDate) };
     }),
 
-  update: ({ aws, now }, request) =>
-    retrying(now, TRANSIENT, request.checkpoint, async () => {
-      const sfn = aws.client(SFNClient);
-      const { physicalId: arn } = request;
-      await syncTags(request, {
-        add: (tags) => sfn.send(new TagResourceCommand({ resourceArn: arn, tags: listOf(tags) })),
-        remove: (tagKeys) => sfn.send(new UntagResourceCommand({ resourceArn: arn, tagKeys })),
-      });
+  update({ aws, now }, request) {
+    const sfn = aws.client(SFNClient);
+    const { physicalId: arn } = request;
+    const retagging = tagSubsteps(request, {
+      add: (tags) => sfn.send(new TagResourceCommand({ resourceArn: arn, tags: listOf(tags) })),
+      remove: (tagKeys) => sfn.send(new UntagResourceCommand({ resourceArn: arn, tagKeys })),
+    });
+    return runSubstepsThen(now, { transient: TRANSIENT }, request.checkpoint, retagging, async () => {
       const settings = settingsOf(request.properties);
       if (JSON.stringify(settings) === JSON.stringify(settingsOf(request.previous))) return undefined;
       const { revisionId } = await sfn.send(new UpdateStateMachineCommand({ ...settings, stateMachineArn: arn }));
       return { attributes: attributesOf(arn, revisionId) };
-    }),
+    });
+  },
 
   async delete({ aws }, { physicalId: stateMachineArn, checkpoint }) {
     if (checkpoint === undefined) {

@@ -36,6 +36,22 @@ describe('a stage', () => {
     ]);
   });
 
+  test.each([
+    [undefined, ['']],
+    ['old', ['', ' ']],
+  ])('that shows the description %j after its removal is sent %j', async (Description, sent) => {
+    gateway.on(sdk.UpdateStageCommand).resolves({ Description });
+    await existing(stage, 'id', { ...key, Description: 'old' }).update(key);
+    expect(inputsOf(gateway, sdk.UpdateStageCommand).map((input) => input.Description)).toEqual(sent);
+  });
+
+  test('that AWS leaves on a removed deployment fails, unless it now deploys by itself', async () => {
+    gateway.on(sdk.UpdateStageCommand).resolves({ DeploymentId: 'old' });
+    const thing = existing(stage, 'id', { ...key, DeploymentId: 'old' });
+    await expect(thing.update(key)).rejects.toThrow('Whether it has DeploymentId cannot be changed');
+    await expect(thing.update({ ...key, AutoDeploy: true })).resolves.toBeUndefined();
+  });
+
   test('loses route settings and its log by calls of their own', async () => {
     const [rate, both] = [{ ThrottlingRateLimit: 5 }, { ThrottlingRateLimit: 5, DetailedMetricsEnabled: true }];
     const thing = existing(stage, 'id', {
@@ -54,6 +70,16 @@ describe('a stage', () => {
 
 describe('a route', () => {
   const key = { ApiId: 'api', RouteKey: '$connect' };
+
+  test.each([
+    [{ a: 'A' }, { a: 'A', b: '' }],
+    [undefined, { a: '', b: '' }],
+  ])('going to the models %j is sent the others blank', async (wanted, sent) => {
+    const RequestModels = { a: 'A', b: 'B' };
+    gateway.on(sdk.GetRouteCommand).resolves({ RouteId: 'id', RouteKey: '$connect', RequestModels });
+    await existing(route, 'id', { ...key, RequestModels }).update({ ...key, ...(wanted && { RequestModels: wanted }) });
+    expect(inputsOf(gateway, sdk.UpdateRouteCommand)).toEqual([{ ApiId: 'api', RouteId: 'id', RequestModels: sent }]);
+  });
 
   test('loses a request parameter by a call of its own', async () => {
     const RequestParameters = { 'route.request.header.a': { Required: true } };

@@ -62,6 +62,31 @@ describe('a user pool', () => {
     expect([writes()[0], writes().at(-1)]).toEqual([first, 'SetUserPoolMfaConfig']);
   });
 
+  const strict = {
+    MinimumLength: 8,
+    RequireLowercase: true,
+    RequireNumbers: true,
+    RequireSymbols: true,
+    RequireUppercase: true,
+    TemporaryPasswordValidityDays: 7,
+  };
+  const PasswordPolicy = { MinimumLength: 6, RequireNumbers: true };
+  const SignInPolicy = { AllowedFirstAuthFactors: ['PASSWORD', 'EMAIL_OTP'] };
+  const byPassword = { AllowedFirstAuthFactors: ['PASSWORD'] };
+  test.each([
+    [{ PasswordPolicy, SignInPolicy }, undefined, { PasswordPolicy: strict, SignInPolicy: byPassword }],
+    [{ PasswordPolicy, SignInPolicy }, { PasswordPolicy }, { PasswordPolicy, SignInPolicy: byPassword }],
+    [{ PasswordPolicy }, undefined, { PasswordPolicy: strict }],
+    [
+      { PasswordPolicy },
+      { PasswordPolicy: { MinimumLength: 6 } },
+      { PasswordPolicy: { MinimumLength: 6, RequireNumbers: false } },
+    ],
+  ])('is sent the default of each policy that it loses (%#)', async (had, Policies, sent) => {
+    await pool({ Policies: had }).update(Policies ? { Policies } : {});
+    expect(inputsOf(cognito, sdk.UpdateUserPoolCommand)[0].Policies).toEqual(sent);
+  });
+
   const plan = { Name: 'plan', AttributeDataType: 'String', Mutable: true } as const;
   const deployed = { UsernameAttributes: ['email'], Schema: [plan] };
   test.each([

@@ -33,7 +33,7 @@ export const rows: Row[] = [
         update: {
           PolicyDocument: allow('s3:PutObject'),
           Roles: [await roleName()],
-          Groups: [await groupName('readers')],
+          Groups: [await groupName('auditors')],
         },
         remove: { Users: undefined },
         check: async ({ made }) =>

@@ -68,7 +68,7 @@ test('a run whose tests all pass fails for an invalid request, and names the tes
   const jest = [require.resolve('jest/bin/jest'), '--config', JSON.stringify(config)];
   const { status, stderr } = spawnSync(process.execPath, jest, { cwd: rootDir, env: process.env, encoding: 'utf8' });
   expect(stderr).toMatch(/fixture.ts: a name with a space\n +iam DeleteRole RoleName: "my role", expected a match/);
-  expect(stderr).toMatch("1 invalid by botocore's models, 2 checked");
+  expect(stderr).toMatch("1 invalid by botocore's models, 3 checked");
   expect(stderr).toMatch('3 passed');
   expect(status).toBe(1);
 });

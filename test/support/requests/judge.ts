@@ -9,6 +9,8 @@ export interface Request {
   operation: string;
   input: object;
   test?: string;
+  /** The rules that its test breaks on purpose. */
+  excused?: Finding['rule'][];
 }
 
 export interface Finding {
@@ -37,6 +39,7 @@ function placeOf({ request, path }: Finding) {
 }
 
 function isExcepted(finding: Finding) {
+  if (finding.request.excused?.includes(finding.rule)) return true;
   const value = JSON.stringify(finding.value);
   return EXCEPTIONS.some(
     (each) => each.at.test(placeOf(finding)) && each.rules.includes(finding.rule) && each.value.test(value),

@@ -4,11 +4,11 @@ import { join, relative } from 'node:path';
 import { types } from 'node:util';
 import type { ClientClass, SdkClient } from '../../../lambdas/aws/aws';
 import { Clients } from '../../../lambdas/aws/clients';
-import type { Request } from './judge';
+import type { Finding, Request } from './judge';
 
 const seen = new Set<string>();
 let isRecording = false;
-let isExcused = false;
+let excused: Request['excused'];
 
 /** From now on, notes what this test file sends through the engine's clients, whether a mock or the emulator answers. */
 export function recordRequests() {
@@ -29,13 +29,13 @@ export function recordRequests() {
   };
 }
 
-/** For a test whose point is that AWS refuses what a template gave. What is sent meanwhile is not judged. */
-export async function sendingInvalidRequests<T>(send: () => Promise<T>): Promise<T> {
-  isExcused = true;
+/** For a test that gives values which AWS would refuse. What is sent meanwhile is not judged by these rules. */
+export async function sendingInvalidRequests<T>(send: () => Promise<T>, rules: Finding['rule'][]): Promise<T> {
+  excused = rules;
   try {
     return await send();
   } finally {
-    isExcused = false;
+    excused = undefined;
   }
 }
 
@@ -52,9 +52,9 @@ export function requestOf(command: { schema?: unknown; input: object }): Request
 }
 
 function record(folder: string, command: Parameters<typeof requestOf>[0]) {
-  const request = requestOf(command);
+  const request = { ...requestOf(command), excused };
   const key = JSON.stringify(request);
-  if (isExcused || seen.has(key)) return;
+  if (seen.has(key)) return;
   seen.add(key);
   const { testPath = '', currentTestName = 'outside any test' } = expect.getState();
   const test = `${relative(process.cwd(), testPath)}: ${currentTestName}`;

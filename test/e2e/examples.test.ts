@@ -4,8 +4,11 @@ import { ApiGatewayV2 } from '@aws-sdk/client-apigatewayv2';
 import { CloudFront } from '@aws-sdk/client-cloudfront';
 import { CognitoIdentityProvider } from '@aws-sdk/client-cognito-identity-provider';
 import { EC2 } from '@aws-sdk/client-ec2';
+import { ECS } from '@aws-sdk/client-ecs';
+import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { IAM } from '@aws-sdk/client-iam';
 import { Lambda } from '@aws-sdk/client-lambda';
+import { RDS } from '@aws-sdk/client-rds';
 import { Route53 } from '@aws-sdk/client-route-53';
 import { S3 } from '@aws-sdk/client-s3';
 import { parameter, scratchFolder, stackOf } from '../support/apps';
@@ -43,6 +46,9 @@ async function census() {
     zones: (await new Route53().listHostedZones({})).HostedZones,
     distributions: (await new CloudFront().listDistributions({})).DistributionList?.Items,
     certificates: (await new ACM().listCertificates({})).CertificateSummaryList,
+    databases: (await new RDS().describeDBInstances({})).DBInstances,
+    balancers: (await new ElasticLoadBalancingV2().describeLoadBalancers({})).LoadBalancers,
+    taskDefinitions: (await new ECS().listTaskDefinitions({ status: 'ACTIVE' })).taskDefinitionArns,
     buckets: await bucketsNamed(''),
   };
   return Object.fromEntries(Object.entries(lists).map(([name, list]) => [name, list?.length ?? 0]));
@@ -59,6 +65,20 @@ interface Example {
 }
 
 const EXAMPLES: Example[] = [
+  {
+    name: 'service',
+    stack: 'Service',
+    async read({ ClusterName, ServiceName, DatabaseId }) {
+      const ecs = new ECS();
+      const [service] = (await ecs.describeServices({ cluster: ClusterName, services: [ServiceName] })).services!;
+      const { taskDefinition } = await ecs.describeTaskDefinition({ taskDefinition: service.taskDefinition });
+      const [database] = (await new RDS().describeDBInstances({ DBInstanceIdentifier: DatabaseId })).DBInstances!;
+      const release = taskDefinition!.containerDefinitions![0].environment!.find(({ name }) => name === 'RELEASE')!;
+      return [service.desiredCount, release.value, database.BackupRetentionPeriod];
+    },
+    updated: [2, '2', 7],
+    meets: ['role', 'slow', 'conflict', 'throttle'].map((kind) => `${kind} cloudcontrolapi`).concat('lag ec2'),
+  },
   {
     name: 'network',
     stack: 'Network',
@@ -132,7 +152,7 @@ describe('on an unkind AWS', () => {
   }
 
   test.concurrent.each(EXAMPLES)(
-    'examples/$name is deployed, rolled back, updated and destroyed, with no drift, nothing pretended and nothing left',
+    'examples/$name is deployed, rolled back, updated and destroyed, with no diff or drift, nothing pretended and nothing left',
     async ({ name, stack, read, updated, meets }) => {
       const [first, second] = appsOf(name);
       const outputs = await deployed(first);
@@ -149,9 +169,10 @@ describe('on an unkind AWS', () => {
 
       expect(await read(await deployed(second))).toEqual(updated);
       expect(await driftIn(unkind, stack)).toEqual({ code: 0, unclean: [] });
+      expect((await run('diff', '--fail', '--app', second)).code).toBe(0);
       const destroyed = await run('destroy', '--yes', '--app', second);
       expect([destroyed.code, destroyed.stacks[0].leftovers]).toEqual([0, []]);
-      expect([...unkind.fired.keys()]).toEqual(expect.arrayContaining(meets));
+      expect(meets.filter((each) => !unkind.fired.has(each))).toEqual([]);
       expect(unkind.fired.has('role handler')).toBe(false);
     },
     600_000,

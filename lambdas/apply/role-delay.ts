@@ -119,7 +119,7 @@ export class RoleDelay {
     const { operation } = tracked;
     const { code, awsErrorCode, message } = failure;
     if (code !== 'RESOURCE_FAILED' || faultOf(error) !== 'refused') return undefined;
-    if (isQuota(awsErrorCode ?? '') || /already ?exists/i.test(`${awsErrorCode} ${message}`)) return undefined;
+    if (isQuota(awsErrorCode ?? '', message) || /already ?exists/i.test(`${awsErrorCode} ${message}`)) return undefined;
     // Without AWS's code it is a provider's verdict on the resource, or an error of ours that came before any change.
     const isVerdict = error instanceof CdkwaveError && (call.mutated || tracked.progress !== undefined);
     if (awsErrorCode === undefined && !isVerdict) return undefined;

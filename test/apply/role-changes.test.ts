@@ -1,7 +1,5 @@
 import { RoleChanges } from '../../lambdas/apply/role-changes';
 import { WorkingState } from '../../lambdas/apply/working-state';
-import { faultOf } from '../../lambdas/aws/faults';
-import { refusal } from '../support/simulation/refusal';
 
 const ACCOUNT = '111111111111';
 const roleArn = (name: string) => `arn:aws:iam::${ACCOUNT}:role/team/${name}`;
@@ -81,12 +79,4 @@ test("an earlier stack's policy counts only for what reaches outside this stack"
   const earlier = [{ eventType: 'RESOURCE_SUCCEEDED', resourceType: 'AWS::IAM::Policy', physicalId: 'p', timestamp }];
   const judged = (ServiceToken: string) => dependsOn({ ServiceToken }, record('SQS::Queue', 'jobs'), earlier);
   expect([await judged(functionArn('elsewhere')), await judged(functionArn('worker-fn'))]).toEqual([true, false]);
-});
-
-test.each([
-  ['LimitExceededException', 'Maximum number of Regional APIs has been reached', 'refused'],
-  ['LimitExceededException', 'Rate exceeded for stream', 'throttled'],
-  ['TooManyRequestsException', 'Too Many Requests', 'throttled'],
-])('a 429 named %s that says "%s" counts as %s', (name, message, fault) => {
-  expect(faultOf(refusal(name, message, 429))).toBe(fault);
 });

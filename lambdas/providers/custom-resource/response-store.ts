@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import { GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
+import { CALL_RECORDER } from '../../contract/calls';
 import type { Settings } from '../../contract/control-plane';
 import { runKeys } from '../../contract/keys';
 import { putOnce } from '../../store/objects';
@@ -40,7 +41,7 @@ export class S3ResponseStore implements ResponseStore {
 
   constructor({ region, runsBucket }: Settings) {
     const requestHandler = { connectionTimeout: 5000, socketTimeout: 20_000 };
-    this.s3 = new S3Client({ region, maxAttempts: 5, requestHandler });
+    this.s3 = new S3Client({ region, maxAttempts: 5, requestHandler, logger: CALL_RECORDER });
     this.objects = new S3Objects(this.s3, runsBucket);
     this.signer = new S3Client({
       region,

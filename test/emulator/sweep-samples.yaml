@@ -54,6 +54,8 @@ types:
   ApiGateway::DomainName: { with: { DomainName: $name.example.com }, change: { Tags: [{ Key: team, Value: web }] } }
   ApiGateway::GatewayResponse: { with: { ResponseType: DEFAULT_4XX }, change: { StatusCode: '403' } }
   ApiGateway::Method: { with: { ResourceId: &root $ApiGateway::RestApi.RootResourceId, HttpMethod: GET } }
+  ApiGateway::RequestValidator: { change: { ValidateRequestBody: true } }
+  CloudFront::CloudFrontOriginAccessIdentity: { change: { CloudFrontOriginAccessIdentityConfig: { Comment: other } } }
   ApiGateway::Resource: { with: { ParentId: *root } }
   ApiGateway::Stage: { with: { StageName: live, DeploymentId: $ApiGateway::Deployment.DeploymentId } }
   ApiGateway::UsagePlanKey: { with: { KeyId: $ApiGateway::ApiKey.APIKeyId, UsagePlanId: $ApiGateway::UsagePlan.Id } }

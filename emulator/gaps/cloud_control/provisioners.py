@@ -43,14 +43,14 @@ def delete(type_name: str, logical_id: str, physical_id: str, properties: Docume
 
 
 @cache
-def words_of_update(type_name: str) -> frozenset[str]:
+def words_of_update(type_name: str, *, upserts: bool) -> frozenset[str]:
     """Every text in the code that updates a type, in lower case. It cannot apply a property that it never names.
 
     MiniStack does not declare what a provisioner handles, and this has to be known before the update is tried.
     """
     functions = _functions(type_name)
-    # An update calls `create` only for a replacement, or for a resource that is gone.
-    seen = {id(functions["create"])}
+    # Most updates call `create` only for a replacement, or for a resource that is gone.
+    seen = set() if upserts else {id(functions["create"])}
     return frozenset(word.lower() for word in _words(functions.get("update"), seen))
 
 
@@ -81,8 +81,8 @@ def _parts_of(value: Any) -> list[Any]:
     names = {name for code in codes for name in code.co_names}
     used = [value.__globals__.get(name) for name in names]
     modules = [each for each in used if isinstance(each, ModuleType) and each.__name__.startswith("ministack.services")]
-    closure = [cell.cell_contents for cell in value.__closure__ or ()]
-    return [*(code.co_consts for code in codes), *used, *closure, *(vars(m).get(n) for m in modules for n in names)]
+    bound = [value.__defaults__, value.__kwdefaults__, *(cell.cell_contents for cell in value.__closure__ or ())]
+    return [*(code.co_consts for code in codes), *used, *bound, *(vars(m).get(n) for m in modules for n in names)]
 
 
 def _codes_in(code: CodeType) -> Iterator[CodeType]:

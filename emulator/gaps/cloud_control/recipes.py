@@ -13,7 +13,8 @@ MiniStack's own. Any other step is `service.Operation ARGUMENTS -> RESULT`, wher
 
 `attributes` is JMESPath too, for those that nothing else gives. It also sees what was read, as `live`. `identifier`
 is the same for a part of the identifier that is needed before the first read. `protection` is a read that finds
-something while the resource must not be deleted.
+something while the resource must not be deleted. `upserts` says that the provisioner updates by creating again.
+`fixed` lists the properties that the schema calls only conditionally create-only, and that no update can change.
 """
 
 import json
@@ -141,6 +142,8 @@ class Recipe:
     attributes: str | None
     identifier: str | None
     protection: Step | None
+    upserts: bool
+    fixed: list[str]
 
 
 @cache
@@ -163,4 +166,6 @@ def _recipe(entry: Document) -> Recipe:
         entry.get("attributes"),
         entry.get("identifier"),
         Step.parse(entry["protection"]) if "protection" in entry else None,
+        entry.get("upserts", False),
+        entry.get("fixed", []),
     )

@@ -108,6 +108,8 @@ def update(resource: Resource, properties: Document) -> None:
     changed = [key for key in {*old, *properties} if old.get(key) != properties.get(key)]
     recipe = resource.recipe
     if recipe:
+        if fixed := [key for key in recipe.fixed if key in changed and properties.get(key)]:
+            raise HandlerError("NotUpdatable", f"A change of {', '.join(fixed)} needs a new resource")
         for step in recipe.update:
             if step.operation == PROVISIONER:
                 given = provisioners.update(resource.type.name, resource.logical_id, resource.id or "", old, properties)
@@ -142,8 +144,10 @@ def delete(resource: Resource) -> None:
 def unappliable(type_name: str, properties: list[str]) -> list[str]:
     """Those of a real type's properties whose change would not reach its service."""
     words: set[str] = set()
-    for step in recipes()[type_name].update:
-        words |= provisioners.words_of_update(type_name) if step.operation == PROVISIONER else step.words()
+    recipe = recipes()[type_name]
+    for step in recipe.update:
+        is_own = step.operation != PROVISIONER
+        words |= step.words() if is_own else provisioners.words_of_update(type_name, upserts=recipe.upserts)
     return sorted(name for name in properties if name.lower() not in words)
 
 

@@ -58,7 +58,8 @@ export async function checkDrift(
     },
   });
   if (isCustomResource(resourceType)) return readBack('unsupported', { reason: 'a custom resource cannot be read' });
-  if (cdkwave?.pretended) return readBack('unsupported', { reason: 'the emulator only pretended to make it' });
+  if (cdkwave?.pretended)
+    return readBack('unsupported', { reason: 'an earlier release recorded it without making it' });
   try {
     if (!(await hasSoundId(call, stack, record))) throw unusableId(address);
     // What is being imported has no history, and the resources that attach things to it are not in state yet.

@@ -47,14 +47,17 @@ ApiGateway::Authorizer:
   read: apigateway.GetAuthorizer
 ApiGateway::BasePathMapping:
   read: apigateway.GetBasePathMapping
+  upserts: true
 ApiGateway::Deployment:
   read: apigateway.GetDeployment
 ApiGateway::DocumentationPart:
   read: apigateway.GetDocumentationPart
 ApiGateway::DomainName:
   read: apigateway.GetDomainName
+  upserts: true
 ApiGateway::GatewayResponse:
   read: apigateway.GetGatewayResponse -> !defaultResponse && @
+  upserts: true
 ApiGateway::Method:
   read: apigateway.GetMethod
 ApiGateway::Model:
@@ -139,3 +142,23 @@ CloudFront::OriginRequestPolicy:
   read: cloudfront.GetOriginRequestPolicy -> OriginRequestPolicy
 CloudFront::ResponseHeadersPolicy:
   read: cloudfront.GetResponseHeadersPolicy -> ResponseHeadersPolicy
+
+# The provisioners of these two make nothing. The modules of the same names in gaps/ add them to their services.
+ApiGateway::RequestValidator:
+  create: apigateway.CreateRequestValidator -> {id:id}
+  read: apigateway.GetRequestValidator
+  update: >-
+    apigateway.UpdateRequestValidator {patchOperations:[
+    {op:'replace',path:'/validateRequestBody',value:ValidateRequestBody||`false`},
+    {op:'replace',path:'/validateRequestParameters',value:ValidateRequestParameters||`false`}]}
+  delete: apigateway.DeleteRequestValidator
+CloudFront::CloudFrontOriginAccessIdentity:
+  create: >-
+    cloudfront.CreateCloudFrontOriginAccessIdentity
+    {CloudFrontOriginAccessIdentityConfig:merge(CloudFrontOriginAccessIdentityConfig,{CallerReference:generated})}
+    -> {id:CloudFrontOriginAccessIdentity.Id}
+  read: cloudfront.GetCloudFrontOriginAccessIdentity -> CloudFrontOriginAccessIdentity
+  update: >-
+    cloudfront.UpdateCloudFrontOriginAccessIdentity
+    {CloudFrontOriginAccessIdentityConfig:merge(CloudFrontOriginAccessIdentityConfig,{CallerReference:generated})}
+  delete: cloudfront.DeleteCloudFrontOriginAccessIdentity

@@ -9,9 +9,14 @@ ECS::TaskDefinition:
   read: ecs.DescribeTaskDefinition {taskDefinition:id} -> [taskDefinition][?status=='ACTIVE']
 ECS::Service:
   # The provisioner builds a false ARN when the cluster is given by its ARN, and sends only some of the properties.
-  create: ecs.CreateService {serviceName:ServiceName||generated} -> {id:service.serviceArn,Cluster:resource.Cluster||'default'}
+  create: >-
+    ecs.CreateService {serviceName:ServiceName||generated,placementStrategy:PlacementStrategies}
+    -> {id:service.serviceArn,Cluster:'default'}
   read: ecs.DescribeServices {cluster:Cluster,services:[part(ServiceArn,'/',`-1`)||ServiceName]} -> services[?status=='ACTIVE']
-  update: [provisioner, 'ecs.UpdateService {service:Name}']
+  update:
+    - ecs.UpdateService {service:Name,placementStrategy:PlacementStrategies}
+    - ecs.UntagResource minus(old.Tags,Tags) && {resourceArn:ServiceArn,tagKeys:minus(old.Tags,Tags)[].Key}
+    - ecs.TagResource Tags && {resourceArn:ServiceArn}
   delete: ecs.DeleteService {cluster:Cluster,service:Name,force:`true`}
   attributes: '{Name:live.serviceName}'
 ECS::CapacityProvider:

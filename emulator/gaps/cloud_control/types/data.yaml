@@ -6,6 +6,7 @@ RDS::DBInstance:
     - >-
       secretsmanager.CreateSecret ManageMasterUserPassword && {Name:join('-',['rds!db',generated]),
       SecretString:{username:MasterUsername,password:generated}} -> {"MasterUserSecret.SecretArn":ARN}
+  fixed: [DBSnapshotIdentifier, DBClusterSnapshotIdentifier, SourceDBInstanceIdentifier]
 RDS::DBCluster:
   read: rds.DescribeDBClusters {DBClusterIdentifier:id} -> DBClusters
   create:
@@ -95,6 +96,7 @@ S3ObjectLambda::AccessPoint:
   read: s3control.GetAccessPointForObjectLambda {AccountId:account()}
 S3ObjectLambda::AccessPointPolicy:
   read: s3control.GetAccessPointPolicyForObjectLambda {AccountId:account(),Name:ObjectLambdaAccessPoint}
+  upserts: true
 S3Tables::TableBucket:
   read: s3tables.GetTableBucket
 S3Tables::Namespace:

@@ -13,7 +13,7 @@ import {
 import type { Construct } from 'constructs';
 
 export interface ServiceStackProps extends StackProps {
-  /** Releases a new task definition on a second task, checks its health more often, and keeps backups for longer. */
+  /** Releases a new task definition on a second task, checks its health more often, and gives the database more room. */
   updated: boolean;
 }
 
@@ -31,9 +31,8 @@ export class ServiceStack extends Stack {
       engine: DatabaseInstanceEngine.postgres({ version: PostgresEngineVersion.VER_17 }),
       instanceType: new InstanceType('t4g.micro'),
       credentials: Credentials.fromSecret(secret),
-      allocatedStorage: 20,
+      allocatedStorage: updated ? 30 : 20,
       storageEncrypted: true,
-      backupRetention: Duration.days(updated ? 7 : 1),
       removalPolicy: RemovalPolicy.DESTROY,
     });
 

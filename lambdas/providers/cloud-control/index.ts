@@ -1,7 +1,6 @@
 import type { Settings } from '../../contract/control-plane';
 import { type JsonObject, jsonObject } from '../../contract/json';
-import type { Context, Provider } from '../provider';
-import type { Family } from '../registry';
+import type { Family, FamilyProvider } from '../registry';
 import { specOf } from '../spec';
 import { create, withName } from './create';
 import { remove } from './delete';
@@ -12,13 +11,13 @@ import { refusals } from './refusals';
 import { ResourceType } from './resource-type';
 import { snapshotOf } from './snapshot';
 import { namingOf, timeoutOf, volatileOf } from './traits';
-import { registrySchemas } from './type-schema';
+import { type RecentSchemas, registrySchemas } from './type-schema';
 import { update } from './update';
 
 /** Manages any type that has handlers in CloudFormation's registry. */
-export function cloudControl(_settings?: Settings): Family {
-  const schemas = registrySchemas();
-  const providers = new Map<string, Provider>();
+export function cloudControl(_settings?: Settings, recent?: RecentSchemas): Family {
+  const schemas = registrySchemas(recent);
+  const providers = new Map<string, FamilyProvider>();
   return {
     providerFor(name) {
       const provider = providers.get(name) ?? providerOf(new ResourceType(name, schemas));
@@ -29,7 +28,7 @@ export function cloudControl(_settings?: Settings): Family {
   };
 }
 
-function providerOf(type: ResourceType): Provider<JsonObject> {
+function providerOf(type: ResourceType): FamilyProvider<JsonObject> {
   const { name } = type;
   const tagProperty = specOf(name)?.tags?.property;
   return {
@@ -41,6 +40,7 @@ function providerOf(type: ResourceType): Provider<JsonObject> {
     volatile: volatileOf(name),
     timeoutMs: timeoutOf(name),
     attributesOf: (physicalId) => attributesOfId(name, physicalId),
+    registered: (context) => type.registered(context),
     create: (context, request) => create(type, context, request),
     update: (context, request) => update(type, context, request),
     delete: databaseRemovalOf(name) ?? remove,
@@ -48,7 +48,7 @@ function providerOf(type: ResourceType): Provider<JsonObject> {
 
     /** Where the name is not the identifier, it is the handler that refuses one that is taken. */
     async find(context, request) {
-      const physicalId = identifierIn(name, withName(request));
+      const physicalId = identifierIn(name, withName(request), await type.schema(context));
       const model = physicalId === undefined ? undefined : await readModel(context, name, physicalId);
       if (physicalId === undefined || !model) return undefined;
       return { ...fromModel(name, physicalId, model), ...(await type.identityOf(context, model)) };

@@ -66,7 +66,7 @@ export class RecentSchemas {
  * For one invocation, in which a type's schema never changes. DescribeType is throttled early, so it is asked once for
  * each type and region. A failure is not remembered.
  */
-export function registrySchemas(_unused?: boolean, recent = new RecentSchemas()): SchemaSource {
+export function registrySchemas(recent = new RecentSchemas()): SchemaSource {
   const answers = new Map<string, Promise<TypeSchema | undefined>>();
   return (context, type) => {
     const key = keyOf(context, type);

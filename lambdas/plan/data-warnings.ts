@@ -1,6 +1,7 @@
 import type { RunOptions } from '../contract/request';
 import { specOf } from '../providers/catalog';
 import type { Expectation } from './expectation';
+import { wouldLoseData } from './refusals';
 import { keeps, takesSnapshot } from './removals';
 
 /** A resource that is made with one of these starts from a copy of something else. */
@@ -13,6 +14,11 @@ const RESTORES = /^(\w*Snapshot(Id|Identifier|Name|Arns)|Source(DB|Dbi)\w+|Backu
 export function dataWarnings({ step, record, properties }: Expectation, options: RunOptions): string[] {
   if (!record || !step.replacement || !specOf(record.resourceType)?.stateful) return [];
   const { path, updateReplacePolicy: policy } = step.resource;
+  if (step.replacement === 'possible' && wouldLoseData(step, record, options)) {
+    return [
+      `The plan may replace ${path}. That would delete its data, so without --force-stateful-recreation the deploy stops instead.`,
+    ];
+  }
   const opening = step.replacement === 'certain' ? `replaces ${path}, so` : `may replace ${path}. If it does,`;
   const successor = Object.keys(properties).some((name) => RESTORES.test(name))
     ? 'a new one that has only what it is restored from'

@@ -4,7 +4,7 @@ import { own, stringsIn } from '../contract/json';
 import type { RunOptions } from '../contract/request';
 import { MASK, type Sealer } from '../contract/sealing';
 import { isFromCdkd, type ResourceRecord, type StackState } from '../contract/state';
-import { type Catalog, specOf } from '../providers/catalog';
+import { type Catalog, isEverydaySetting, specOf } from '../providers/catalog';
 import { holdsSecret } from '../secrets/live-values';
 import { type Difference, equivalent, identityOf } from './compare';
 import type { Expectation } from './expectation';
@@ -23,12 +23,15 @@ export function dataLossIn(step: Step, record: ResourceRecord, options: RunOptio
     : undefined;
 }
 
-function wouldLoseData(step: Step, record: ResourceRecord, options: RunOptions): boolean {
+export function wouldLoseData(step: Step, record: ResourceRecord, options: RunOptions): boolean {
   const isStateful = specOf(record.resourceType)?.stateful === true;
   return isStateful && !keeps(step.resource.updateReplacePolicy) && !options.forceStatefulRecreation;
 }
 
-/** A replacement that hangs on an unknown value is judged by the wave, because the value may turn out the same. */
+/**
+ * The wave judges the rest, if it comes to a replacement: an unknown value may turn out the same, and nobody should
+ * have to accept the loss of a database to change how long its backups are kept.
+ */
 function foreseenDataLoss(
   step: Step,
   record: ResourceRecord,
@@ -36,8 +39,9 @@ function foreseenDataLoss(
   options: RunOptions,
 ): string | undefined {
   if (step.replacement === 'certain') return dataLossIn(step, record, options);
-  if (conditional.length === 0 || !wouldLoseData(step, record, options)) return undefined;
-  return `If AWS cannot change ${conditional.join(', ')} in place, this ${record.resourceType} is replaced, which would delete its data. ${ACCEPT_OR_RETAIN}`;
+  const risky = conditional.filter((name) => !isEverydaySetting(record.resourceType, name));
+  if (risky.length === 0 || !wouldLoseData(step, record, options)) return undefined;
+  return `If AWS cannot change ${risky.join(', ')} in place, this ${record.resourceType} is replaced, which would delete its data. ${ACCEPT_OR_RETAIN}`;
 }
 
 export function replacementProblems(

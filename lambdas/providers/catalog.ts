@@ -7,6 +7,7 @@ import type { Route } from '../contract/state';
 export { specOf } from './spec';
 export {
   defaultPolicyOf,
+  isEverydaySetting,
   isNeverGuessed,
   isRefUnknown,
   mayWriteAnything,

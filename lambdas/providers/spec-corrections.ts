@@ -162,6 +162,33 @@ const IDENTIFIERS: Record<string, string[]> = {
   'AWS::LakeFormation::DataLakeSettings': ['CatalogId', 'UniqueId'],
 };
 
+/** The registry does not say what holds data, and the service spec misses these. */
+const ALSO_STATEFUL = [
+  'AWS::Cassandra::Table',
+  'AWS::CodeArtifact::Repository',
+  'AWS::CodeCommit::Repository',
+  'AWS::DSQL::Cluster',
+  'AWS::DocDBElastic::Cluster',
+  'AWS::ECR::PublicRepository',
+  'AWS::ECR::Repository',
+  'AWS::ElastiCache::ServerlessCache',
+  'AWS::FSx::Volume',
+  'AWS::KinesisVideo::Stream',
+  'AWS::MSK::Cluster',
+  'AWS::MSK::ServerlessCluster',
+  'AWS::MemoryDB::Cluster',
+  'AWS::NeptuneGraph::Graph',
+  'AWS::OpenSearchServerless::Collection',
+  'AWS::RedshiftServerless::Namespace',
+  'AWS::S3Express::DirectoryBucket',
+  'AWS::S3Tables::Table',
+  'AWS::S3Tables::TableBucket',
+  'AWS::S3Vectors::Index',
+  'AWS::S3Vectors::VectorBucket',
+  'AWS::Timestream::InfluxDBInstance',
+  'AWS::Timestream::Table',
+];
+
 export function corrected<S extends { createOnly: string[][]; identifier: string[] }>(type: string, spec: S): S {
   const relaxed = [...(own(NOT_CREATE_ONLY, type) ?? []), ...(RETAGGABLE.includes(type) ? ['Tags'] : [])];
   const isRelaxed = (path: string[]): boolean =>
@@ -170,6 +197,7 @@ export function corrected<S extends { createOnly: string[][]; identifier: string
   return {
     ...spec,
     createOnly: [...spec.createOnly.filter((path) => !isRelaxed(path)), ...added],
+    ...(ALSO_STATEFUL.includes(type) && { stateful: true }),
     identifier: own(IDENTIFIERS, type) ?? spec.identifier,
   };
 }

@@ -32,6 +32,19 @@ export function isRefUnknown(type: string): boolean {
   return identifier.length > 1 && ref === undefined && !isRefWholeIdentifier(type);
 }
 
+const INSTANCE_SETTINGS = ['AutoMinorVersionUpgrade', 'DBParameterGroupName', 'PreferredMaintenanceWindow'];
+const EVERYDAY_SETTINGS: Record<string, string[]> = {
+  'AWS::ElastiCache::CacheCluster': ['IpDiscovery'],
+  'AWS::ElastiCache::ReplicationGroup': ['AuthToken'],
+  'AWS::Neptune::DBInstance': INSTANCE_SETTINGS,
+  'AWS::RDS::DBInstance': [...INSTANCE_SETTINGS, 'BackupRetentionPeriod', 'MultiAZ'],
+};
+
+/** Whether the service's own modify call takes a property of a data store that the registry calls conditionally create-only. */
+export function isEverydaySetting(type: string, property: string): boolean {
+  return own(EVERYDAY_SETTINGS, type)?.includes(property) ?? false;
+}
+
 const SECONDS: Record<string, number> = {
   'AWS::DynamoDB::Table': 10,
   'AWS::Lambda::Function': 8,

@@ -4,7 +4,7 @@ import { level } from '../../lambdas/contract/changes';
 import type { Session } from '../configuration';
 import { collect } from '../options';
 import { table } from '../render/format';
-import { withConfirmation, withJson, withOperations } from './flags';
+import { withConfirmation, withJson, withOperations, withSnapshots, withTeardown } from './flags';
 import type { Handle, Printout } from './handler';
 import { runWith } from './run-printout';
 
@@ -41,7 +41,7 @@ export function register(program: Command, handle: Handle): void {
     .addOption(new Option('--fail-on <level>', 'exit 1 on such a change').choices(level.options))
     .action(handle(runWith(async () => (await import('../actions/deploy')).diff)));
 
-  withOperations(planning('deploy', 'deploy stacks'))
+  withSnapshots(withOperations(planning('deploy', 'deploy stacks')))
     .option('--dry-run', 'plan only: publish nothing and change nothing')
     .option('-O, --outputs-file <file>', "write the stacks' outputs to this JSON file")
     .addOption(
@@ -68,7 +68,7 @@ export function register(program: Command, handle: Handle): void {
     )
     .action(handle(runWith(async () => (await import('../actions/deploy')).deploy)));
 
-  withOperations(withConfirmation(command('destroy', "destroy the app's stacks")))
+  withTeardown(withOperations(withConfirmation(command('destroy', "destroy the app's stacks"))))
     .option('--all', 'every stack of the app, those in Stages too')
     .option('-e, --exclusively', 'leave out the stacks that depend on these')
     .option('--dry-run', 'show what would be destroyed')

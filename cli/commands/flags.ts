@@ -32,6 +32,22 @@ export function withOperations(command: Command): Command {
     .option('--resource-timeout <[type=]duration>', 'how long one operation may take (repeatable)', collect);
 }
 
+/** For a command that deletes resources. */
+export function withSnapshots(command: Command): Command {
+  return command.option(
+    '--skip-final-snapshot',
+    'delete without the snapshot that a policy asks for: the data is lost',
+  );
+}
+
+/** For a command that destroys stacks. */
+export function withTeardown(command: Command): Command {
+  return withSnapshots(command).option(
+    '--remove-protection',
+    "override the stack's termination protection, and its resources' deletion protection",
+  );
+}
+
 export function withConfirmation(command: Command): Command {
   return command.option('-y, --yes', 'do not ask').option('-f, --force', 'the same as --yes');
 }

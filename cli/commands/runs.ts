@@ -7,7 +7,7 @@ import { collect } from '../options';
 import { describeEvent } from '../render/events';
 import { duration, table } from '../render/format';
 import { bold, dim, type Text } from '../text';
-import { withConfirmation, withJson, withOperations, withStackRegion } from './flags';
+import { withConfirmation, withJson, withOperations, withSnapshots, withStackRegion } from './flags';
 import type { Handle, Printout } from './handler';
 import { runWith } from './run-printout';
 
@@ -20,7 +20,7 @@ const WHEN_CANCELLED: Record<Machine, string> = {
 
 /** The commands about runs that have been started. */
 export function register(program: Command, handle: Handle): void {
-  withOperations(withConfirmation(withStackRegion(program.command('rollback'))))
+  withSnapshots(withOperations(withConfirmation(withStackRegion(program.command('rollback')))))
     .description('undo what a failed or stopped deploy left; needs no app')
     .argument('[stack]', 'by default, the only stack that has a journal')
     .option('--orphan <id>', 'leave this resource as it is (repeatable)', collect)

@@ -19,6 +19,7 @@ import {
   type Provider,
 } from '../providers/provider';
 import type { Providers } from '../providers/registry';
+import { rolloutOf, withRollout } from '../providers/rollouts';
 import { tagsIn } from '../providers/shared/tags';
 import { holdsSecret } from '../secrets/live-values';
 import { secretsHeldBy } from '../secrets/positions';
@@ -50,6 +51,8 @@ export interface CallSubject {
   pin?: Pin;
   sentSecrets?: string[];
   rollback?: boolean;
+  /** Present for an update that follows an `UpdatePolicy`. */
+  rollout?: object;
 }
 
 const LONGEST_MESSAGE = 2000;
@@ -74,7 +77,9 @@ export class Call {
     route: Route,
     beforeMutation: () => Promise<void> = refuse,
   ) {
-    this.provider = access.providers.get(subject.resourceType, route);
+    const provider = access.providers.get(subject.resourceType, route);
+    const rollout = subject.rollout && rolloutOf(subject.resourceType);
+    this.provider = rollout ? withRollout(provider, rollout) : provider;
     this.source = access.secrets && readingOnce(access.secrets);
     this.learn((subject.sentSecrets ?? []).map((sealed) => access.vault.open(sealed)));
     const after = (): void => {
@@ -210,14 +215,18 @@ export class Call {
     return withoutSecrets(value, { ...evidence, env, secrets: [...this.secrets] }, (text) => vault.seal(text));
   }
 
+  /** A text that may repeat a secret, as it may be shown. */
+  redacted(text: string): string {
+    return redact(text, [...this.secrets], this.access.env).slice(0, LONGEST_MESSAGE);
+  }
+
   failure(error: unknown): Failure {
     const { address, path, resourceType } = this.subject;
     const { message, problems, ...failure } = toFailure(error, 'RESOURCE_FAILED');
-    const shown = (text: string): string => redact(text, [...this.secrets], this.access.env).slice(0, LONGEST_MESSAGE);
     return {
       ...failure,
-      message: shown(message),
-      ...(problems && { problems: problems.map((each) => ({ ...each, message: shown(each.message) })) }),
+      message: this.redacted(message),
+      ...(problems && { problems: problems.map((each) => ({ ...each, message: this.redacted(each.message) })) }),
       path,
       logicalId: logicalIdOf(address),
       resourceType,

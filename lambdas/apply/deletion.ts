@@ -1,7 +1,8 @@
 import { enclosing, NESTED_STACK } from '../contract/address';
 import type { PendingDelete } from '../contract/journal';
 import { physicalIdOf, type Policy } from '../contract/state';
-import { isUnreachableRow, keeps } from '../plan/removals';
+import { isUnreachableRow, keeps, takesSnapshot } from '../plan/removals';
+import { deletionProtectionOf } from '../providers/protection';
 import type { Call } from './call';
 import type { WaveContext } from './context';
 import { hasSoundId, isSameResource } from './identity';
@@ -30,7 +31,8 @@ export async function decideDelete(
   policy: Policy,
   rollback = false,
 ): Promise<Intent | undefined> {
-  const { working } = context;
+  const { working, plan } = context;
+  const snapshot = takesSnapshot(policy, plan.options);
   const { address, record, key } = target;
   const base = asDeletion(target, rollback);
   if (record.resourceType === NESTED_STACK) {
@@ -44,7 +46,7 @@ export async function decideDelete(
   if (owner === 'known') return { ...base, kind: 'record' };
   if (owner === 'possible')
     return { ...base, kind: 'retain', report: working.reports.givenUp(target, 'a state record may own it') };
-  if (keeps(policy) || (rollback && policy === 'Snapshot' && !call.provider.snapshot)) {
+  if (keeps(policy) || (rollback && snapshot && !call.provider.snapshot)) {
     const setting = target.kind === 'predecessor' ? 'UpdateReplacePolicy' : 'DeletionPolicy';
     const reason = keeps(policy) ? `${setting}: ${policy}` : 'no snapshot of it can be taken';
     return {
@@ -58,7 +60,8 @@ export async function decideDelete(
     const report = working.reports.undeleted(target, physicalId === undefined ? NO_ID : BAD_ID, rollback);
     return key === undefined ? { ...base, kind: 'none', report } : { ...base, kind: 'retain', report };
   }
-  return { ...base, kind: 'delete', snapshot: policy === 'Snapshot' };
+  const unprotect = plan.options.removeProtection && deletionProtectionOf(record.resourceType) !== undefined;
+  return { ...base, kind: 'delete', snapshot, ...(unprotect && { unprotect }) };
 }
 
 /**

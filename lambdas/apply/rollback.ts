@@ -10,6 +10,7 @@ import { checkSlots, decideCreate } from './creation';
 import { asDeletion, decideDelete } from './deletion';
 import { createdKey, predecessorKey, replacedBy } from './owned-resources';
 import { isUndone } from './result';
+import { decideRollback } from './rollouts';
 import type { Waiting } from './scheduler';
 import { type Intent, type Task, taskFor } from './task';
 
@@ -167,5 +168,6 @@ async function decideUndo(
     return undefined;
   }
   await checkSlots(context, call, before);
-  return { ...base, kind: 'update', before: current, after: annotated(before, { attempted: undefined }) };
+  const rollout = kind === 'update' ? await decideRollback(call, before, operation.rollout) : undefined;
+  return { ...base, kind: 'update', before: current, after: annotated(before, { attempted: undefined }), rollout };
 }

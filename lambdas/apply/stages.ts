@@ -10,6 +10,8 @@ import { tagsIn } from '../providers/shared/tags';
 import { apartFromSplices, sentProperties, spliceNoteOf } from '../secrets/heal';
 import type { Call } from './call';
 import { overlaid, previousAsSeen, type Side } from './previous';
+import { explainProtection, liftProtection } from './protection';
+import { runRollout } from './rollouts';
 import type { Slots } from './slots';
 import { uuidFrom } from './stack-id';
 
@@ -45,9 +47,16 @@ function stagesByKind(operation: Operation): Stage[] {
     case 'adopt':
       return [...updates(operation), complete(operation.after)];
     case 'update':
-      return updates(operation);
+      return operation.rollout
+        ? [rollOut(operation, 'before'), ...updates(operation), rollOut(operation, 'after')]
+        : updates(operation);
     case 'delete':
-      return [...(operation.snapshot ? [takeSnapshot(operation.before)] : []), remove(operation.before)];
+      // A resource whose snapshot fails stays, and so keeps its protection.
+      return [
+        ...(operation.snapshot ? [takeSnapshot(operation.before)] : []),
+        ...(operation.unprotect ? [unprotect(operation.before)] : []),
+        remove(operation.before),
+      ];
     default:
       return [];
   }
@@ -104,6 +113,17 @@ const update =
     if (step.status === 'pending') return step;
     const resource = await merged(call, current, step.value ?? {}, after);
     return done(isCustomResource(after.resourceType) ? withEarlierData(attempt, current, resource) : resource);
+  };
+
+const rollOut =
+  (operation: OperationOf<'update'>, part: 'before' | 'after'): Stage =>
+  async ({ progress, call, note }) => {
+    const step = (await runRollout(call, operation, part, progress.checkpoint)) ?? done();
+    if (step.status === 'pending' && step.news !== undefined) {
+      const text = `${operation.path}: ${call.redacted(step.news)}`;
+      note(`${operation.id} ${text}`, text);
+    }
+    return step;
   };
 
 /**
@@ -195,12 +215,27 @@ const takeSnapshot =
     return done();
   };
 
+const unprotect =
+  (before: ResourceRecord): Stage =>
+  async ({ operation, progress, call, note }) => {
+    // The delete that follows uses the operation's own token.
+    const token = uuidFrom(`${operation.token} unprotect`);
+    const step = await liftProtection(call, before, { token, checkpoint: progress.checkpoint });
+    if (step.status === 'pending') return step;
+    if (step.value) note(`${operation.id} protection`, `Removed the deletion protection of ${operation.path}.`);
+    return done();
+  };
+
 const remove =
   (before: ResourceRecord): Stage =>
   async (attempt) => {
     const { progress, call } = attempt;
     const request = { ...(await call.existing(before, 'recorded')), checkpoint: progress.checkpoint };
-    return releasing(attempt, before, undefined, (keep) => call.provider.delete(call.context, { ...request, keep }));
+    return releasing(attempt, before, undefined, (keep) =>
+      call.provider.delete(call.context, { ...request, keep }).catch((error: unknown) => {
+        throw explainProtection(before.resourceType, error);
+      }),
+    );
   };
 
 /** Runs a step that may give up slots. One that another resource of the stack shares is kept, and gets that one's content. */

@@ -1,11 +1,18 @@
+import { Call } from '../apply/call';
 import { cleanUp } from '../apply/clean-up';
 import { commit } from '../apply/commit';
 import { FINISHED, type WaveContext, type WaveEnd } from '../apply/context';
 import { catalogOf } from '../apply/load';
+import { isProtected } from '../apply/protection';
 import { reserveExports } from '../apply/reserve-exports';
+import type { Changes } from '../contract/changes';
 import { CdkwaveError } from '../contract/errors';
-import { lossesOf, snapshotProblems } from '../plan/removals';
+import { warning } from '../contract/journal';
+import { inParallel } from '../contract/parallel';
+import { physicalIdOf } from '../contract/state';
+import { keeps, type Loss, lossesOf, snapshotProblems } from '../plan/removals';
 import { planDestroy } from '../plan/teardown';
+import { deletionProtectionOf } from '../providers/protection';
 import type { CommandPhases, CommandRules, PlanContext, Planned } from './command';
 import { refuseMissingRecords, refuseToMakeAgain } from './missing-records';
 
@@ -20,10 +27,13 @@ async function plan(context: PlanContext): Promise<Planned> {
   refuseMissingRecords(working);
   // With its record lost, "nothing to destroy" would be untrue.
   if (!exists) await refuseToMakeAgain(context, ['']);
-  if (job.requested.terminationProtection || state.facts.get('')?.cdkwave?.terminationProtection) {
+  const { options } = job.run;
+  const isTerminationProtected =
+    job.requested.terminationProtection || state.facts.get('')?.cdkwave?.terminationProtection;
+  if (isTerminationProtected && !options.removeProtection) {
     throw new CdkwaveError(
       'TERMINATION_PROTECTED',
-      `${stack.name} has termination protection. Set terminationProtection to false in the app, deploy, and then destroy it.`,
+      `${stack.name} has termination protection. Pass --remove-protection, or set terminationProtection to false in the app and deploy first.`,
     );
   }
   if (!exists) {
@@ -32,8 +42,26 @@ async function plan(context: PlanContext): Promise<Planned> {
   }
   const pendingDeletes = [...owned.pendingDeletes.values()];
   const work = planDestroy(stack.name, state, pendingDeletes);
-  const refusals = snapshotProblems(lossesOf(state, work.removals, pendingDeletes), catalogOf(access), job.run.options);
-  return { work, refusals, idle: !exists };
+  const losses = lossesOf(state, work.removals, pendingDeletes);
+  if (exists && isTerminationProtected)
+    append(warning(`${stack.name} has termination protection, which --remove-protection overrides.`));
+  if (options.removeProtection) await showProtection(context, losses, work.changes);
+  return { work, refusals: snapshotProblems(losses, catalogOf(access), options), idle: !exists };
+}
+
+/** Adds to a plan's changes, which has one for each of these losses, what `--remove-protection` will do. */
+async function showProtection({ access, stackId }: PlanContext, losses: Loss[], changes: Changes): Promise<void> {
+  const mayHaveAny = ({ record, policy }: Loss): boolean =>
+    !keeps(policy) && physicalIdOf(record) !== undefined && deletionProtectionOf(record.resourceType) !== undefined;
+  if (!losses.some(mayHaveAny)) return;
+  await inParallel([...losses.entries()], async ([index, loss]) => {
+    const { address, record } = loss;
+    const change = changes.resources[index];
+    if (change && mayHaveAny(loss) && (await isProtected(Call.reading(access, stackId, address, record), record)))
+      change.notes = [...(change.notes ?? []), 'loses its deletion protection first'];
+  });
+  const effect = 'Deletion protection is turned off on each resource that is destroyed, whoever turned it on.';
+  changes.effects = [...(changes.effects ?? []), effect];
 }
 
 /** Commit → delete. Nothing can undo a delete, so the commit comes first, and a cancellation only stops further ones. */

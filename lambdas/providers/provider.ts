@@ -46,6 +46,8 @@ export interface Pending {
   checkpoint?: Json;
   /** What the wait is for. It is the error's text if the wait times out. */
   reason: string;
+  /** Progress that the user should see, from a rollout's step. */
+  news?: string;
 }
 
 export function done(): Step<undefined>;

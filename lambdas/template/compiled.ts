@@ -30,6 +30,7 @@ export interface CompiledResource {
   dependencies: string[];
   deletionPolicy?: Policy;
   updateReplacePolicy?: Policy;
+  updatePolicy?: Expression;
   /** The parts that are decided at its nested stack's turn. With `Condition`, it may not exist at all. */
   undecided?: ('Condition' | 'Properties' | 'DeletionPolicy' | 'UpdateReplacePolicy')[];
 }

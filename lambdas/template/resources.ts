@@ -9,7 +9,7 @@ import { knownText } from './names';
 import { attempt, keep, type Presence, report, type Scope, type Site, siteAt, waitsOnResource, warn } from './scope';
 import { checkName, parseDeclaration, type ResourceDeclaration, resourceShape } from './shape';
 import { atTurn, canDefer, defer } from './turn';
-import { fail, FAILED, isRecord, Pending, show, toExpression, type ValueObject } from './values';
+import { fail, FAILED, isRecord, Pending, show, toExpression, type Value, type ValueObject } from './values';
 
 const POLICIES: Record<'DeletionPolicy' | 'UpdateReplacePolicy', Policy[]> = {
   DeletionPolicy: ['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot'],
@@ -63,9 +63,12 @@ function compileRow(logicalId: string, site: Site, declared: ResourceDeclaration
   const properties = propertiesOf(site, declared.Properties ?? {});
   if (!properties) deferPart('Properties', "a resource's properties");
   for (const name of [declared.DependsOn ?? []].flat()) attempt(site, 'DependsOn', () => dependOn(site, name));
-  for (const key of ['CreationPolicy', 'UpdatePolicy'] as const) {
-    if (declared[key] !== undefined) warn(site, `${key} is an instruction to CloudFormation, and is not applied.`);
+  const creationPolicy = settingsOf(site, declared, 'CreationPolicy');
+  if (creationPolicy !== undefined) {
+    const signals = isRecord(creationPolicy) && Object.hasOwn(creationPolicy, 'ResourceSignal');
+    warn(site, `CreationPolicy is not applied${signals ? ', so no cfn-signal is waited for' : ''}.`);
   }
+  const updatePolicy = settingsOf(site, declared, 'UpdatePolicy');
   const fallback = defaultPolicyOf(declared.Type, properties);
   const [deletionPolicy, updateReplacePolicy] = (['DeletionPolicy', 'UpdateReplacePolicy'] as const).map((key) => {
     const policy = policyOf(site, declared, key);
@@ -79,6 +82,7 @@ function compileRow(logicalId: string, site: Site, declared: ResourceDeclaration
     dependencies: [...site.reads].filter((name) => site.scope.resources?.get(name)?.is === 'present').sort(),
     ...(deletionPolicy ? { deletionPolicy } : {}),
     ...(updateReplacePolicy ? { updateReplacePolicy } : {}),
+    ...(updatePolicy === undefined ? {} : { updatePolicy: toExpression(updatePolicy) }),
     ...(undecided.length > 0 ? { undecided } : {}),
   };
   return { logicalId, site, properties, resource };
@@ -99,6 +103,21 @@ function propertiesOf(site: Site, node: JsonObject): ValueObject | undefined {
   const message = value instanceof Pending ? waitsOnResource('Which properties it has') : 'expected an object.';
   report(site, 'Properties', message);
   return undefined;
+}
+
+/** Undefined for a policy that is absent or empty. What it refers to comes before the resource, as for a property. */
+function settingsOf(
+  site: Site,
+  declared: ResourceDeclaration,
+  key: 'CreationPolicy' | 'UpdatePolicy',
+): Value | undefined {
+  const node = declared[key];
+  const value = node === undefined ? undefined : evaluate(site, node, key);
+  if (value === undefined || value === null || value === FAILED) return undefined;
+  if (!isRecord(value) && !(value instanceof Pending)) return void report(site, key, 'expected an object.');
+  keep(site, value);
+  checkReferences(site, value, key);
+  return isRecord(value) && Object.keys(value).length === 0 ? undefined : value;
 }
 
 function dependOn(site: Site, node: Json): void {

@@ -3,12 +3,13 @@ import type { Phase, WaveContext } from '../../apply/context';
 import { checkSlots, decideCreate } from '../../apply/creation';
 import { hasSoundId } from '../../apply/identity';
 import { catalogOf } from '../../apply/load';
+import { decideRollout, withAttempted } from '../../apply/rollouts';
 import type { Waiting } from '../../apply/scheduler';
 import { nestedStackId } from '../../apply/stack-id';
 import { type Intent, type Task, taskFor } from '../../apply/task';
 import { addressIn, NESTED_STACK } from '../../contract/address';
 import { CdkwaveError } from '../../contract/errors';
-import { type JsonObject, own, sameValue } from '../../contract/json';
+import { isObject, type JsonObject, own, sameValue } from '../../contract/json';
 import { annotated, physicalIdOf, type ResourceRecord } from '../../contract/state';
 import { unusableId, usableId } from '../../plan/attributes';
 import { compareNow, withoutReplacement } from '../../plan/compare';
@@ -18,6 +19,7 @@ import { gateOf, layOut } from '../../plan/graph';
 import type { Step } from '../../plan/plan';
 import { desiredRecord, isInDoubt, needsRewriting } from '../../plan/records';
 import { dataLossIn } from '../../plan/refusals';
+import { takesSnapshot } from '../../plan/removals';
 import { specOf } from '../../providers/spec';
 
 /** The creates and updates of a deploy. Nothing here deletes, unless delete-first was asked for. */
@@ -72,7 +74,7 @@ function clearing({ plan, access, evaluator }: WaveContext, address: string, ste
     await next.existing(wanted, 'wanted').catch((error: unknown) => {
       throw new CdkwaveError('RESOURCE_FAILED', next.failure(error).message);
     });
-    return { ...base, kind: 'delete', snapshot: step.resource.updateReplacePolicy === 'Snapshot' };
+    return { ...base, kind: 'delete', snapshot: takesSnapshot(step.resource.updateReplacePolicy, plan.options) };
   });
 }
 
@@ -124,6 +126,10 @@ async function decideStep(
   if (!(await hasSoundId(call, plan.stack, before))) throw unusableId(address);
   if (await isToBeMadeAgain(context, call, address, before)) return creating('CREATE');
   await checkSlots(context, call, after);
+  const policy = await evaluate(step.resource.updatePolicy ?? null, address, context.evaluator);
+  const rollout = isObject(policy)
+    ? await decideRollout(call, after, policy, withAttempted(changed, before))
+    : undefined;
   // What was observed is out of date once the resource has been changed.
   return {
     kind: 'update',
@@ -131,6 +137,7 @@ async function decideStep(
     before,
     after: annotated({ ...after, observedProperties: undefined }, { observed: undefined }),
     orReplace: (conditional.length > 0 && step.replacement !== undefined) || undefined,
+    rollout,
   };
 }
 

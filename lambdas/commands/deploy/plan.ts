@@ -26,6 +26,7 @@ import {
 } from './compile';
 import { passedDown } from './macro-stand-ins';
 import { qualifierOf } from './s3-templates';
+import { reviewUpdatePolicies } from './update-policies';
 
 /** Plans a deploy of the app. `onTwin` is what to do if CloudFormation has a stack of the same name. */
 export function planApp(context: PlanContext, onTwin: 'refuse' | 'warn'): Promise<Planned> {
@@ -116,6 +117,9 @@ export async function planCompiled(
     factsOf: (scope) => factsOf(context, tree, scope, own(compiled.scopes, scope), own(hashes, scope)),
   });
   if (planned.problems.length > 0) throw invalid(stack, planned.problems);
+  const policies = await reviewUpdatePolicies(stack, planned.work, known);
+  if (policies.problems.length > 0) throw invalid(stack, policies.problems);
+  policies.warnings.forEach(warn);
   planned.cautions.forEach(warn);
   if (planned.idle || job.isPreview) planned.warnings.forEach(warn);
   const source = sourceForTurns({ ...tree, templates }, compiled);

@@ -7,7 +7,7 @@ import type { RunOptions } from '../../contract/request';
 import type { Sealer } from '../../contract/sealing';
 import { isFromCdkd, physicalIdOf, type Policy, type ResourceRecord, routeOf } from '../../contract/state';
 import { valueChanges } from '../../plan/describe';
-import { changeFor, keeps, policyOf, rollbackPolicyOf } from '../../plan/removals';
+import { changeFor, keeps, policyOf, rollbackPolicyOf, snapshotNotes, takesSnapshot } from '../../plan/removals';
 import { isOrphaned } from '../../plan/teardown';
 import type { Catalog } from '../../providers/catalog';
 
@@ -17,7 +17,7 @@ export interface UndoInput {
   /** Oldest first. */
   undoables: Undoable[];
   pendingDeletes: Map<string, PendingDelete>;
-  options: Pick<RunOptions, 'orphan' | 'revertFailed'>;
+  options: Pick<RunOptions, 'orphan' | 'revertFailed' | 'skipFinalSnapshot'>;
   catalog: Pick<Catalog, 'traits'>;
   sealer: Sealer;
 }
@@ -70,7 +70,10 @@ class RollbackPreview {
         return leave('the resource that it replaced is no longer held');
       const policy = kind === 'adopt' ? 'Retain' : rollbackPolicyOf(current);
       const fate = this.isKept(current, policy) ? 'stays in AWS' : 'is deleted';
-      const notes = [`goes back to ${physicalIdOf(replaced)}, and ${physicalIdOf(current)} ${fate}`];
+      const notes = [
+        `goes back to ${physicalIdOf(replaced)}, and ${physicalIdOf(current)} ${fate}`,
+        ...snapshotNotes(policy, this.input.options),
+      ];
       return { ...this.revert(address, current, replaced), impact: 'will be replaced', notes };
     }
     if (failed && !this.input.options.revertFailed)
@@ -80,7 +83,9 @@ class RollbackPreview {
 
   removal(address: string, record: ResourceRecord, policy: Policy): ResourceChange {
     const kept = this.isNamed(address) || this.isKept(record, policy);
-    return changeFor(this.input.stack, { address, record, policy: kept ? 'Retain' : policy });
+    const change = changeFor(this.input.stack, { address, record, policy: kept ? 'Retain' : policy });
+    const notes = kept ? [] : snapshotNotes(policy, this.input.options);
+    return notes.length > 0 ? { ...change, notes } : change;
   }
 
   private revert(address: string, current: ResourceRecord, earlier: ResourceRecord): ResourceChange {
@@ -109,7 +114,7 @@ class RollbackPreview {
 
   /** A rollback keeps what it cannot take a snapshot of. */
   private isKept(record: ResourceRecord, policy: Policy): boolean {
-    if (policy !== 'Snapshot') return keeps(policy);
+    if (!takesSnapshot(policy, this.input.options)) return keeps(policy);
     return !this.input.catalog.traits(record.resourceType, routeOf(record)).snapshot;
   }
 

@@ -27,7 +27,7 @@ export interface Following {
 
 /** Replays a run's events and follows it to its result. Gives undefined once `signal` is aborted. */
 export async function follow(
-  plane: Pick<ControlPlane, 'runs' | 'execution'>,
+  plane: Pick<ControlPlane, 'runs' | 'execution'> & Partial<Pick<ControlPlane, 'lastCrash'>>,
   runId: string,
   following: Following,
 ): Promise<RunResult | undefined> {
@@ -47,7 +47,11 @@ export async function follow(
       if (!signal?.aborted) following.onEvents(events);
       if (result) return result;
       // The result is written before the execution ends, so only a poll made after the end can prove that there is none.
-      if (execution && execution.status !== 'RUNNING') throw endedWithoutResult(runId, execution, clock.now());
+      if (execution && execution.status !== 'RUNNING') {
+        const hasCrashed = execution.status === 'FAILED' && !hasExpired(execution, clock.now());
+        const crash = hasCrashed ? await plane.lastCrash?.(runId, execution.machine) : undefined;
+        throw crash ?? endedWithoutResult(runId, execution, clock.now());
+      }
       if (clock.now() - describedAt >= DESCRIBE_EVERY_MS) {
         describedAt = clock.now();
         execution = await plane.execution(runId);

@@ -4,6 +4,7 @@ import { sameValue } from '../contract/json';
 import type { Policy, ResourceRecord } from '../contract/state';
 import { type Item, layOut } from '../plan/graph';
 import { policyOf } from '../plan/removals';
+import { isCustomResource } from '../providers/registry';
 import type { Phase, WaveContext, WaveEnd } from './context';
 import { asDeletion, decideDelete, type Target } from './deletion';
 import { type Task, taskFor } from './task';
@@ -55,12 +56,31 @@ function warnOfSharedSlots({ plan, working, journal }: WaveContext): void {
   }
 }
 
+function deleteNode(runId: string, { address, key }: Target): string {
+  return `${runId} delete ${reportKey({ address, discard: key })}`;
+}
+
+/**
+ * The deletes of what a custom resource's failed creates left at this address. They cannot wait for the clean-up, when
+ * the handler might take its next resource for them. They have the clean-up's nodes, so it does not send them again.
+ */
+export function deletesBeforeCreate(context: WaveContext, address: string): [string, Task][] {
+  return [...context.working.owned.pendingDeletes.values()]
+    .filter((each) => each.address === address && each.unfinished && isCustomResource(each.record.resourceType))
+    .filter((each) => each.runId !== context.plan.runId)
+    .map((target) => {
+      const begin: Task['begin'] = (call) => decideDelete(context, call, target, policyOf(target));
+      const task = taskFor(address, target.record, asDeletion(target), begin);
+      return [deleteNode(context.plan.runId, target), { ...task, mayFail: true }];
+    });
+}
+
 /** A phase in which each resource goes before those that it depends on. */
 export function inReverse({ plan, working }: WaveContext, work: [Target, Task['begin']][]): Phase {
   const tasks = new Map<string, Task>();
   const items = work.map(([target, begin]): Item => {
-    const { address, record, key } = target;
-    const node = `${plan.runId} delete ${reportKey({ address, discard: key })}`;
+    const { address, record } = target;
+    const node = deleteNode(plan.runId, target);
     tasks.set(node, taskFor(address, record, asDeletion(target), begin));
     return { address, nodes: [node], dependencies: record.dependencies ?? [] };
   });

@@ -17,6 +17,7 @@ export interface Target extends Subject {
   key?: PendingDelete['key'];
   runId?: PendingDelete['runId'];
   since?: PendingDelete['since'];
+  unfinished?: PendingDelete['unfinished'];
 }
 
 export function asDeletion({ record, key }: Target, rollback = false): Omit<Intent<'retain'>, 'kind'> {
@@ -82,8 +83,9 @@ async function otherOwnerOf(
   if (sharedIds) {
     // A handler that answers with the id of an earlier resource at this address has taken that one over.
     const live = key === undefined ? undefined : working.state.resources.get(address);
-    const isTakenOver = live?.resourceType === record.resourceType && physicalIdOf(live) === physicalId;
-    return isTakenOver && stays(address) ? 'known' : undefined;
+    if (live?.resourceType !== record.resourceType || !stays(address)) return undefined;
+    // Given a made-up id, a handler can only go by the properties, and those may now describe the live resource.
+    return physicalIdOf(live) === physicalId ? 'known' : target.unfinished ? 'possible' : undefined;
   }
   if (physicalId === undefined) return undefined;
   const isInState = [...working.state.resources].some(

@@ -1,4 +1,5 @@
 import { Call, echoesOf } from '../../apply/call';
+import { deletesBeforeCreate } from '../../apply/clean-up';
 import type { Phase, WaveContext } from '../../apply/context';
 import { checkSlots, decideCreate } from '../../apply/creation';
 import { hasSoundId } from '../../apply/identity';
@@ -22,7 +23,7 @@ import { dataLossIn } from '../../plan/refusals';
 import { takesSnapshot } from '../../plan/removals';
 import { specOf } from '../../providers/spec';
 
-/** The creates and updates of a deploy. Nothing here deletes, unless delete-first was asked for. */
+/** The creates and updates of a deploy. Only delete-first, and a custom resource's second try, delete anything here. */
 export function forwardPhase(context: WaveContext): Phase {
   const { plan, working } = context;
   const tasks = new Map<string, Task>();
@@ -40,7 +41,9 @@ export function forwardPhase(context: WaveContext): Phase {
       return intent && 'kind' in intent ? { ...intent, pin: own(plan.pins, address) } : intent;
     };
     tasks.set(apply, { address, resourceType, path, route: step.route, failsAs: { label }, begin });
-    return { address, nodes: step.deleteFirst ? [clear, apply] : [apply], dependencies };
+    const earlier = new Map(old ? [] : deletesBeforeCreate(context, address));
+    for (const [node, task] of earlier) tasks.set(node, task);
+    return { address, nodes: [...earlier.keys(), ...(step.deleteFirst ? [clear] : []), apply], dependencies };
   });
   const unapproved = (plan.gates ?? []).map(({ scope }) => scope).filter((scope) => !working.approved.get(scope));
   const closed = [...unapproved, ...deferredScopes(plan)];

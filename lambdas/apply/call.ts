@@ -166,7 +166,7 @@ export class Call {
 
   /** What a provider returned, as it may be stored for this record. It has `properties` if it was read, not written. */
   async storable(made: Made & Partial<Live>, record: ResourceRecord): Promise<Resource> {
-    const { physicalId, attributes, ref, pretended, birthmark, properties, secretAttributes = [] } = made;
+    const { physicalId, attributes, ref, birthmark, properties, secretAttributes = [] } = made;
     const { vault, secrets } = this.access;
     // The work may have been done by a handler or by Cloud Control, long after our own call, and changed a secret.
     if (!properties) secrets?.forget?.();
@@ -189,7 +189,6 @@ export class Call {
       physicalId,
       attributes: { ...stored, ...echoesOf(this.provider, record.properties) },
       ref: secretInRef === undefined ? ref : stringsIn(own(stored, secretInRef))[0],
-      pretended,
       birthmark,
     };
   }

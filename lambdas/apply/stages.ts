@@ -277,7 +277,7 @@ async function merged(call: Call, current: Resource, news: Partial<Made>, record
     physicalId,
     attributes: { ...kept, ...fresh.attributes },
     ref: fresh.ref ?? current.ref,
-    pretended: fresh.pretended ?? current.pretended,
+    pretended: current.pretended,
     birthmark: fresh.birthmark ?? current.birthmark,
   };
 }

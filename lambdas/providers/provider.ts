@@ -27,8 +27,6 @@ export interface Made {
   ref?: string;
   /** Attributes that are credentials. They are sealed before they are stored. */
   secretAttributes?: string[];
-  /** The local emulator accepted the request and made nothing. */
-  pretended?: boolean;
   /**
    * For a type whose id can be used again: what a later resource of the same id would not share with this one, such as
    * a role's unique id or a table's creation time. Every step must spell it alike, and no update may change it.

@@ -53,20 +53,12 @@ export class ControlPlane extends Construct {
     this.notices = new Topic(this, 'Notices', { displayName: 'cdkwave', enforceSSL: true });
     const { topicArn } = this.notices;
     const roles = new Roles(this, 'Roles', storage, logs, { topicArn, slackSecret: slack?.secret });
-    const {
-      callTimeoutSeconds,
-      iamSettleSeconds,
-      emulatorUrl,
-      protect,
-      approvalTimeout: approvalTimeoutSeconds,
-    } = options;
+    const { callTimeoutSeconds, iamSettleSeconds, protect, approvalTimeout: approvalTimeoutSeconds } = options;
     const { via, lambdaMemory, lambdaConcurrency, stateKeys } = options;
     const settings = {
       ...shared,
       callTimeoutSeconds,
       iamSettleSeconds,
-      emulatorUrl,
-      s3Endpoint: emulatorUrl,
       protect,
       approvalTimeoutSeconds,
       topicArn,

@@ -59,7 +59,7 @@ export const controlPlaneOptions = z.object({
   callTimeoutSeconds: z.coerce.number<number>().min(1).max(120).default(30),
   /** How long a change to a role or a policy takes to reach every service. A custom resource waits for that. */
   iamSettleSeconds: z.coerce.number<number>().min(0).max(300).optional(),
-  /** Only on the emulator: its address. */
+  /** Only on the emulator: its address. It allows `slackApiUrl`, and no Lambda is told of it. */
   emulatorUrl: httpUrl.optional(),
   /** Only on the emulator: where the Lambdas send their AWS calls, if not straight to it. */
   via: httpUrl.optional(),

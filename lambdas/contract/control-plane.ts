@@ -53,7 +53,7 @@ export const slackSettings = z.object({
   channel: z.string(),
   /** Slack's ids of the users who may decide. */
   approvers: z.array(z.string()),
-  /** Only on the emulator. */
+  /** Where Slack's API is, if not at Slack's own address. */
   apiUrl: z.string().optional(),
 });
 export type SlackSettings = z.infer<typeof slackSettings>;
@@ -66,10 +66,6 @@ export const settings = z.object({
   callTimeoutSeconds: z.number(),
   /** How long a change to a role or a policy takes to reach every service. Absent means the default. */
   iamSettleSeconds: z.number().optional(),
-  /** Where others reach S3, if not at AWS's own address: a custom resource's handler, and CloudFormation. */
-  s3Endpoint: z.string().optional(),
-  /** Set on the emulator: its own address, which `AWS_ENDPOINT_URL` is not when a proxy stands between. */
-  emulatorUrl: z.string().optional(),
   protect: z.array(protection).optional(),
   approvalTimeoutSeconds: z.number().optional(),
   /** Where notices go. */

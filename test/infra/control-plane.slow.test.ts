@@ -128,13 +128,9 @@ test.each([
     LoggingConfig: { LogGroup: template.nameOf(template.id(`Logs${name}`)) },
   });
   expect(template.at(`Logs${name}`).Properties.RetentionInDays).toBe(90);
-  const { deployRoleArn, callTimeoutSeconds, emulatorUrl } = settingsOf(template, name);
+  const { deployRoleArn, callTimeoutSeconds } = settingsOf(template, name);
   expect(deployRoleArn).toBe(deploys ? template.arnOf(template.id('Rolesdeploy')) : undefined);
-  expect([callTimeoutSeconds, emulatorUrl, variablesOf(template, name).AWS_ENDPOINT_URL]).toEqual([
-    30,
-    undefined,
-    undefined,
-  ]);
+  expect([callTimeoutSeconds, variablesOf(template, name).AWS_ENDPOINT_URL]).toEqual([30, undefined]);
 });
 
 test('options reach the Lambdas, the parameter and the outputs', () => {
@@ -146,7 +142,8 @@ test('options reach the Lambdas, the parameter and the outputs', () => {
     via: 'http://127.0.0.1:2',
   };
   const custom = new Synthesized(options);
-  const { via, ...shown } = options;
+  const { via, emulatorUrl, ...shown } = options;
+  expect(JSON.stringify(custom.resources)).not.toContain(emulatorUrl);
   expect(settingsOf(custom, 'wave')).toMatchObject(shown);
   expect(variablesOf(custom, 'wave').AWS_ENDPOINT_URL).toBe(via);
   expect(infoOf(custom)).toMatchObject({ stateBucket: 'old-state', statePrefix: 'team' });

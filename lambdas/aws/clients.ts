@@ -1,4 +1,4 @@
-import { CALL_RECORDER } from '../contract/calls';
+import { RESOURCE_CALL_RECORDER } from '../contract/calls';
 import { type Clock, systemClock } from '../contract/clock';
 import { messageOf } from '../contract/errors';
 import { type Aws, type ClientClass, OutcomeUnknown, type SdkClient } from './aws';
@@ -70,7 +70,7 @@ export class Clients {
       credentials: this.options.credentials,
       maxAttempts: 1,
       useQueueUrlAsEndpoint: false,
-      logger: CALL_RECORDER,
+      logger: RESOURCE_CALL_RECORDER,
     };
     const create = (): SdkClient => this.options.create?.(type, config) ?? new type(config as never);
     const connection = regions.get(region) ?? {

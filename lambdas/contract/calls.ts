@@ -47,24 +47,34 @@ interface LoggedFailure {
   error?: unknown;
 }
 
-const calls = new WeakMap<object, AwsCall>();
+interface Recorder extends Record<'debug' | 'info' | 'warn', () => void> {
+  error(logged: LoggedFailure): void;
+}
+
+const calls = new WeakMap<object, { call: AwsCall; isOwn: boolean }>();
 const ignore = (): void => undefined;
 
+function recorder(isOwn: boolean): Recorder {
+  return {
+    debug: ignore,
+    info: ignore,
+    warn: ignore,
+    error({ clientName, commandName, input = {}, error }) {
+      // A call that fetches credentials fails inside the one that needs them, and is recorded first.
+      if (!clientName || !commandName || typeof error !== 'object' || error === null || calls.has(error)) return;
+      const service = clientName.replace(/Client$/, '').toLowerCase();
+      const action = `${IAM_NAMES[service] ?? service}:${commandName.replace(/Command$/, '')}`;
+      const inS3 = input.Bucket && `s3://${[input.Bucket, input.Key ?? input.Prefix].filter(Boolean).join('/')}`;
+      const resource = [inS3, ...TARGETS.map((name) => input[name])].find((each) => typeof each === 'string');
+      calls.set(error, { call: { action: IAM_NAMES[action] ?? action, resource }, isOwn });
+    },
+  };
+}
+
 /** Give this to an SDK client as its `logger`. It prints nothing, and remembers the call of each error for `callOf`. */
-export const CALL_RECORDER = {
-  debug: ignore,
-  info: ignore,
-  warn: ignore,
-  error({ clientName, commandName, input = {}, error }: LoggedFailure): void {
-    // A call that fetches credentials fails inside the one that needs them, and is recorded first.
-    if (!clientName || !commandName || typeof error !== 'object' || error === null || calls.has(error)) return;
-    const service = clientName.replace(/Client$/, '').toLowerCase();
-    const action = `${IAM_NAMES[service] ?? service}:${commandName.replace(/Command$/, '')}`;
-    const inS3 = input.Bucket && `s3://${[input.Bucket, input.Key ?? input.Prefix].filter(Boolean).join('/')}`;
-    const resource = [inS3, ...TARGETS.map((name) => input[name])].find((each) => typeof each === 'string');
-    calls.set(error, { action: IAM_NAMES[action] ?? action, resource });
-  },
-};
+export const CALL_RECORDER = recorder(true);
+/** The same, for a client that acts on the user's resources and not on the control plane's. */
+export const RESOURCE_CALL_RECORDER = recorder(false);
 
 export function isDenied(error: unknown): boolean {
   return isNamed(error, ...DENIALS);
@@ -74,7 +84,7 @@ export function isDenied(error: unknown): boolean {
 export function callOf(error: unknown): AwsCall | undefined {
   if (typeof error !== 'object' || error === null) return undefined;
   const { message = '', cause } = errorFields(error);
-  const sent = calls.get(error);
+  const sent = calls.get(error)?.call;
   const [, action, resource] = (isDenied(error) && IAM_WORDING.exec(message)) || [];
   if (action === undefined) return sent ?? callOf(cause);
   return { action, resource: resource ?? (action === sent?.action ? sent.resource : undefined) };
@@ -103,4 +113,9 @@ export function denial(cause: unknown, whom: string, remedy: string): CdkwaveErr
 export function ownDenial(cause: unknown): CdkwaveError {
   const remedy = `Allow it in the policies of your organization, the bucket and its key. "cdkwave doctor" checks the last two.`;
   return denial(cause, 'the control plane', remedy);
+}
+
+/** An operation also uses our buckets, as for a claim. A denial there is no fault of its resource, and must not look so. */
+export function unlessOwnDenial(error: unknown): unknown {
+  return isDenied(error) && calls.get(error as object)?.isOwn ? ownDenial(error) : error;
 }

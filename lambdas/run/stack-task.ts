@@ -11,6 +11,9 @@ import { getJson } from '../store/objects';
 import { Vault } from '../store/vault';
 import { resultAfter, RUN_AGAIN, subjectOf } from './ending';
 
+/** The waves after a crash only wait, so the last crash is a few turns back. An older note is about something else. */
+const RECENT_TURNS = 4;
+
 export async function openJob(services: Services, cursor: StackCursor): Promise<StackJob> {
   const run = await getJson(services.runs, runKeys.run(cursor.runId), acceptedRun);
   const requested = run?.stacks[cursor.stack];
@@ -47,7 +50,8 @@ export async function stackTask(
 async function failureOf({ runs, settings }: Services, cursor: StackCursor, error: CdkwaveError): Promise<Failure> {
   if (error instanceof KeptCrashing) {
     const note = await readCrash(runs, crashKeys.note(cursor.runId, error.task, cursor.stack));
-    return gaveUp(settings, error.task, note?.failure, RUN_AGAIN);
+    const isRecent = cursor.turn - (note?.turn ?? 0) <= RECENT_TURNS;
+    return gaveUp(settings, error.task, isRecent ? note?.failure : undefined, RUN_AGAIN);
   }
   const failure = toFailure(error);
   if (error.code !== 'INTERNAL') return failure;

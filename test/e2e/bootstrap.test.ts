@@ -1,4 +1,7 @@
+import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer, request } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CloudFormation } from '@aws-sdk/client-cloudformation';
@@ -11,10 +14,26 @@ import { useEmulator } from '../support/emulator';
 // One account, from empty to upgraded. Each test goes on from the one before.
 useEmulator();
 
+const DEAD_END = 'http://127.0.0.1:9';
 const CDK_HOME = mkdtempSync(join(tmpdir(), 'cdkwave-test-'));
 afterAll(() => rmSync(CDK_HOME, { recursive: true }));
 
-const bootstrap = (...args: string[]) => cli(['bootstrap', ...args], { env: { CDK_HOME } });
+// The CLI is given an endpoint where nothing listens, so each of its calls, and the CDK's, works only through the proxy.
+const proxy = createServer((incoming, outgoing) => {
+  const { method, headers, url = '' } = incoming;
+  const sent = request(process.env.AWS_ENDPOINT_URL + url.slice(DEAD_END.length), { method, headers }, (answer) => {
+    answer.pipe(outgoing.writeHead(answer.statusCode!, answer.headers));
+  });
+  incoming.pipe(sent.on('error', () => outgoing.destroy()));
+});
+beforeAll(() => once(proxy.listen(0, '127.0.0.1'), 'listening'));
+afterAll(() => proxy.close().closeAllConnections());
+
+function bootstrap(...args: string[]) {
+  const http_proxy = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  const exempt = { no_proxy: undefined, NO_PROXY: undefined, npm_config_http_proxy: undefined };
+  return cli(['bootstrap', ...args], { env: { CDK_HOME, AWS_ENDPOINT_URL: DEAD_END, http_proxy, ...exempt } });
+}
 const stacks = async () => (await new CloudFormation().describeStacks({})).Stacks!.map(({ StackName }) => StackName!);
 const info = async () =>
   JSON.parse((await new SSM().getParameter({ Name: '/cdkwave/control-plane' })).Parameter!.Value!);

@@ -7,6 +7,7 @@ import { Aws } from '../../../cli/aws';
 import { judgePolicy, stateKeysOption } from '../../../cli/bootstrap/bucket-key';
 import { concurrencyOption, memoryLimitIn } from '../../../cli/bootstrap/lambda-limits';
 import { restoreSealingKeys } from '../../../cli/bootstrap/sealing-keys';
+import { warnOfEarlierState } from '../../../cli/bootstrap/state-location';
 import { startSweepClock } from '../../../cli/bootstrap/sweep';
 import { CdkwaveError } from '../../../lambdas/contract/errors';
 import { wrap } from '../../../lambdas/contract/sealing';
@@ -40,6 +41,14 @@ test.each(['10:00:01', '10:59:59'])('an install at %s counts as a sweep in an ho
     [9, 1],
     [10, 1],
   ]);
+});
+
+test('an install that would leave an earlier state bucket behind says how to keep it', async () => {
+  s3.on(S3.ListBucketsCommand).resolves({
+    Buckets: [{ Name: 'cdkwave-controlplanestoragestate03a7793f-x' }, { Name: 'other' }],
+  });
+  await warnOfEarlierState(aws, target, host);
+  expect(written.stderr).toMatch(/^Warning: .*--state-bucket cdkwave-controlplanestoragestate03a7793f-x.*\n$/);
 });
 
 describe("Lambda's limits", () => {

@@ -2,6 +2,7 @@ import { type Aws, OutcomeUnknown } from '../aws/aws';
 import type { Guard } from '../aws/clients';
 import { faultOf } from '../aws/faults';
 import { logicalIdOf, scopeOf } from '../contract/address';
+import { unlessOwnDenial } from '../contract/calls';
 import type { Environment } from '../contract/environment';
 import { CdkwaveError, type Failure, messageOf, toFailure } from '../contract/errors';
 import type { Pin, Resource } from '../contract/journal';
@@ -221,7 +222,7 @@ export class Call {
 
   failure(error: unknown): Failure {
     const { address, path, resourceType } = this.subject;
-    const { message, problems, ...failure } = toFailure(error, 'RESOURCE_FAILED');
+    const { message, problems, ...failure } = toFailure(unlessOwnDenial(error), 'RESOURCE_FAILED');
     return {
       ...failure,
       message: this.redacted(message),

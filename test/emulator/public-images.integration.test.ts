@@ -3,8 +3,9 @@ import { SSM } from '@aws-sdk/client-ssm';
 import { App, Stack } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import * as ecs from 'aws-cdk-lib/aws-ecs';
-import { make } from '../support/conformance';
+import { make, providerOf } from '../support/conformance';
 import { useEmulator } from '../support/emulator';
+import { Driven } from '../support/provider';
 
 useEmulator();
 
@@ -89,4 +90,16 @@ test('a misspelt parameter is not found', async () => {
   await expect(imageOf('/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-6.1-amd64')).rejects.toMatchObject({
     name: 'ParameterNotFound',
   });
+});
+
+test('a NAT instance has its source check turned off, and can be changed later', async () => {
+  const { ImageId } = await imageOf('/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-6.1-arm64');
+  const first = { ImageId: ImageId!, InstanceType: 't4g.nano', SourceDestCheck: false, UserData: btoa('echo 1') };
+  const instance = await new Driven(providerOf('AWS::EC2::Instance'), first).create();
+  expect((await instance.read())!.properties).toMatchObject(first);
+
+  const SecurityGroupIds = [(await make('AWS::EC2::SecurityGroup', { GroupDescription: 'NAT' })).Ref];
+  const second = { ...first, InstanceType: 't4g.small', UserData: btoa('echo 2'), SecurityGroupIds };
+  await instance.update(second);
+  expect((await instance.read())!.properties).toMatchObject(second);
 });

@@ -5,6 +5,7 @@ import { providers as apigatewayv2 } from './apigatewayv2';
 import { providers as appsync } from './appsync';
 import { cloudControl } from './cloud-control';
 import { providers as cloudformation } from './cloudformation';
+import { RecentSchemas } from './cloud-control/type-schema';
 import { providers as cloudfront } from './cloudfront';
 import { providers as cloudwatch } from './cloudwatch';
 import { providers as cognito } from './cognito';
@@ -57,10 +58,13 @@ export const directProviders: Provider[] = [
   stepfunctions,
 ].flat();
 
+/** It outlives an invocation, so that a warm Lambda does not ask the registry again. */
+const recentSchemas = new RecentSchemas();
+
 /** For one invocation. */
 export function allProviders(settings: Settings): Providers {
   return new Providers(directProviders, {
-    cloudControl: cloudControl(settings),
+    cloudControl: cloudControl(settings, recentSchemas),
     customResources: customResources(settings),
   });
 }

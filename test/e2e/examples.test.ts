@@ -74,10 +74,10 @@ const EXAMPLES: Example[] = [
       const { taskDefinition } = await ecs.describeTaskDefinition({ taskDefinition: service.taskDefinition });
       const [database] = (await new RDS().describeDBInstances({ DBInstanceIdentifier: DatabaseId })).DBInstances!;
       const release = taskDefinition!.containerDefinitions![0].environment!.find(({ name }) => name === 'RELEASE')!;
-      return [service.desiredCount, release.value, database.BackupRetentionPeriod];
+      return [service.desiredCount, release.value, database.AllocatedStorage];
     },
-    updated: [2, '2', 7],
-    meets: ['role', 'slow', 'conflict', 'throttle'].map((kind) => `${kind} cloudcontrolapi`).concat('lag ec2'),
+    updated: [2, '2', 30],
+    meets: ['lag ec2', 'slow cloudcontrolapi', 'conflict cloudcontrolapi', 'throttle cloudcontrolapi'],
   },
   {
     name: 'network',

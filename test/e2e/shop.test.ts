@@ -138,7 +138,7 @@ test.concurrent(
 );
 
 test.concurrent(
-  "a REST API's policy and a function in a VPC outlast their new role, and only one of each is made",
+  "a REST API's policy, a function in a VPC and a Cloud Control type outlast their new role, and only one of each is made",
   async () => {
     const Statement = [{ Effect: 'Allow', Action: 'sts:AssumeRole', Principal: { Service: 'lambda.amazonaws.com' } }];
     const role = resource('AWS::IAM::Role', { AssumeRolePolicyDocument: { Statement } });
@@ -154,6 +154,11 @@ test.concurrent(
         Handler: 'index.handler',
         Code: { ZipFile: 'exports.handler = async () => {};' },
         VpcConfig: { SubnetIds: [ref('Subnet')], SecurityGroupIds: [ref('Group')] },
+      }),
+      TaskRole: role(),
+      Task: resource('AWS::ECS::TaskDefinition')({
+        TaskRoleArn: getAtt('TaskRole', 'Arn'),
+        ContainerDefinitions: [{ Name: 'web', Image: 'nginx', Memory: 128 }],
       }),
       Caller: role(),
       Api: resource('AWS::ApiGateway::RestApi')({
@@ -172,7 +177,9 @@ test.concurrent(
     });
     const { code, stacks } = await run('deploy', '--app', app);
     expect([code, stacks[0].failures, stacks[0].leftovers]).toEqual([0, [], []]);
-    expect([...unkind.fired.keys()]).toEqual(expect.arrayContaining(['role apigateway', 'role vpc function']));
+    expect([...unkind.fired.keys()]).toEqual(
+      expect.arrayContaining(['role apigateway', 'role vpc function', 'role cloudcontrolapi']),
+    );
     const { Configuration } = await new Lambda({ endpoint: plane.proxy.url }).getFunction({ FunctionName: 'private' });
     expect([Configuration!.State, (await new APIGateway().getRestApis({})).items!.length]).toEqual(['Active', 1]);
   },

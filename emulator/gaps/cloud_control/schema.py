@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from gaps.registry import provisioning_type, schema_of
 from ministack.core.responses import get_region
+
+from gaps.registry import provisioning_type, schema_of
 
 from .errors import Refusal
 

@@ -1,7 +1,9 @@
+import { AppSync } from '@aws-sdk/client-appsync';
 import { CloudControl, type ProgressEvent } from '@aws-sdk/client-cloudcontrol';
 import { CloudWatch } from '@aws-sdk/client-cloudwatch';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { RDS } from '@aws-sdk/client-rds';
+import { S3 } from '@aws-sdk/client-s3';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { useEmulator } from '../support/emulator';
 
@@ -75,6 +77,16 @@ test('a password that RDS manages is in a secret', async () => {
   const { Identifier } = await ended(create(DATABASE, { MasterUsername: 'me', ManageMasterUserPassword: true }));
   const SecretId = (await read(DATABASE, Identifier)).MasterUserSecret.SecretArn;
   expect(JSON.parse((await new SecretsManager().getSecretValue({ SecretId })).SecretString!).username).toBe('me');
+});
+
+test("a resolver's code is read from S3", async () => {
+  await new S3().createBucket({ Bucket: 'assets' });
+  await new S3().putObject({ Bucket: 'assets', Key: 'code/a.js', Body: 'export const request = 1;' });
+  const { apiId } = (await new AppSync().createGraphqlApi({ name: 'api', authenticationType: 'API_KEY' })).graphqlApi!;
+  const field = { typeName: 'Query', fieldName: 'note' };
+  const state = { ApiId: apiId, TypeName: 'Query', FieldName: 'note', CodeS3Location: 's3://assets/code/a.js' };
+  expect((await ended(create('AWS::AppSync::Resolver', state))).StatusMessage).toBeUndefined();
+  expect((await new AppSync().getResolver({ apiId, ...field })).resolver!.code).toBe('export const request = 1;');
 });
 
 test('a protected load balancer is not deleted', async () => {

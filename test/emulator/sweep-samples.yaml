@@ -123,6 +123,7 @@ types:
   RDS::GlobalCluster: { lacks: [GlobalEndpoint] }
   RDS::DBProxy:
     { with: { Auth: [{ AuthScheme: SECRETS, SecretArn: $SecretsManager::Secret.Id }] }, change: { RequireTLS: true } }
+  RDS::DBProxyEndpoint: { with: { DBProxyName: $RDS::DBProxy.DBProxyName } }
   RDS::DBProxyTargetGroup: { with: { DBProxyName: $RDS::DBProxy.DBProxyName } }
   DocDB::DBCluster: { lacks: [ServerlessV2PlatformVersion] }
   DocDB::DBInstance: { with: { DBClusterIdentifier: $DocDB::DBCluster.DBClusterIdentifier } }
@@ -215,6 +216,8 @@ types:
   EC2::Subnet: { lacks: [NetworkAclAssociationId, BlockPublicAccessStates] }
   EC2::Route: { with: { DestinationCidrBlock: 0.0.0.0/0, GatewayId: $EC2::InternetGateway.InternetGatewayId } }
   EC2::VPCDHCPOptionsAssociation: { with: { DhcpOptionsId: $EC2::DHCPOptions.DhcpOptionsId } }
+  WAFv2::WebACL:
+    with: { Rules: [{ Name: agent, Priority: 1, Statement: { ByteMatchStatement: { SearchString: 'not base64' } } }] }
   WAFv2::WebACLAssociation:
     { with: { WebACLArn: $WAFv2::WebACL.Arn, ResourceArn: $ElasticLoadBalancingV2::LoadBalancer.LoadBalancerArn } }
   CloudWatch::Dashboard: { change: { DashboardBody: '{"widgets":[]}' } }

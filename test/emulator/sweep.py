@@ -65,12 +65,20 @@ class Life:
         self.sample = SAMPLES["types"].get(name, {})
         self.schema = json.loads(registry.describe_type(Type="RESOURCE", TypeName=self.type)["Schema"])
         self.properties = self.generated("", self.schema) | self.filled(self.sample.get("with", {}))
+        # cdkwave tags whatever it can.
+        if self.schema.get("tagging", {}).get("tagOnCreate") and "Tags" in self.schema["properties"]:
+            self.properties.setdefault("Tags", self.tags())
         desired = json.dumps(self.properties)
         self.identifier = finished(control.create_resource(TypeName=self.type, DesiredState=desired))
 
     def read(self) -> Document:
         found = control.get_resource(TypeName=self.type, Identifier=self.identifier)
         return dict(json.loads(found["ResourceDescription"]["Properties"]))
+
+    def tags(self) -> Any:
+        node = self.schema["properties"]["Tags"]
+        node = self.schema["definitions"][node["$ref"].split("/")[-1]] if "$ref" in node else node
+        return [{"Key": "made", "Value": "here"}] if node.get("type") == "array" else {"made": "here"}
 
     def names(self, key: str) -> list[str]:
         return [each.split("/")[2] for each in self.schema.get(key, []) if each.count("/") == 2]

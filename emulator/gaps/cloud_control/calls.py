@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import botocore.session
 from botocore.awsrequest import HeadersDict, create_request_object, prepare_request_dict
-from botocore.parsers import create_parser
+from botocore.parsers import PROTOCOL_PARSERS
 from botocore.serialize import create_serializer
 from ministack import app
 from ministack.core.responses import get_account_id, get_region
@@ -63,7 +63,8 @@ def call(operation: str, arguments: Document) -> Document:
         parse_qs(url.query, keep_blank_values=True),
     )
     response = {"status_code": status, "headers": HeadersDict(answer_headers), "body": _bytes(answer)}
-    parsed: Document = create_parser(protocol).parse(response, model.output_shape)
+    # Provisioners store as plain text some values that the API has in base64, so those are left as they come.
+    parsed: Document = PROTOCOL_PARSERS[protocol](blob_parser=str).parse(response, model.output_shape)
     if status >= 300:
         error = parsed.get("Error", {})
         raise ServiceError(operation, status, error.get("Code", ""), error.get("Message", ""))

@@ -72,7 +72,7 @@ class _MoreFunctions(Functions):  # type: ignore[misc]
         if location is None:
             return None
         bucket, _, key = location.removeprefix("s3://").partition("/")
-        return bytes(call("s3.GetObject", {"Bucket": bucket, "Key": key})["Body"]).decode()
+        return str(call("s3.GetObject", {"Bucket": bucket, "Key": key})["Body"])
 
 
 _OPTIONS = jmespath.Options(custom_functions=_MoreFunctions())

@@ -36,6 +36,11 @@ RDS::DBProxy:
   read: rds.DescribeDBProxies {DBProxyName:DBProxyName} -> DBProxies
   update: rds.ModifyDBProxy {SecurityGroups:VpcSecurityGroupIds}
   delete: rds.DeleteDBProxy
+RDS::DBProxyEndpoint:
+  create: rds.CreateDBProxyEndpoint
+  read: rds.DescribeDBProxyEndpoints {DBProxyEndpointName:DBProxyEndpointName} -> DBProxyEndpoints
+  update: rds.ModifyDBProxyEndpoint
+  delete: rds.DeleteDBProxyEndpoint
 RDS::DBProxyTargetGroup:
   create:
     - &pool rds.ModifyDBProxyTargetGroup {ConnectionPoolConfig:ConnectionPoolConfigurationInfo} -> {TargetGroupArn:DBProxyTargetGroup.TargetGroupArn}

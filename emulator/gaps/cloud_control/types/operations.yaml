@@ -1,14 +1,5 @@
 CloudWatch::Dashboard:
-  create:
-    - provisioner
-    - &tag cloudwatch.TagResource Tags && {ResourceARN:join('',['arn:aws:cloudwatch::',account(),':dashboard/',id])}
   read: cloudwatch.GetDashboard
-  update:
-    - provisioner
-    - >-
-      cloudwatch.UntagResource minus(old.Tags,Tags) &&
-      {ResourceARN:join('',['arn:aws:cloudwatch::',account(),':dashboard/',id]),TagKeys:minus(old.Tags,Tags)[].Key}
-    - *tag
 CloudWatch::Alarm:
   read: cloudwatch.DescribeAlarms {AlarmNames:[id]} -> MetricAlarms
 CloudWatch::CompositeAlarm:

@@ -35,8 +35,9 @@ test('500 resources deploy with no payload over 8 KB and under 300 history event
 
 test('a slow resource holds back only its dependents, and its wait goes on through a Wait state', async () => {
   const creating = plane.proxy.on(
-    { service: 'dynamodb', action: /(Describe|Create)Table/ },
-    rewrite((body) => body.replaceAll('"ACTIVE"', '"CREATING"')),
+    { service: 'dynamodb', action: 'DescribeTable' },
+    // A table's key is polled so seldom that the wave does not wait for it.
+    rewrite((body) => JSON.stringify({ Table: { ...JSON.parse(body).Table, SSEDescription: { Status: 'UPDATING' } } })),
   );
   const table = resource('AWS::DynamoDB::Table')({
     BillingMode: 'PAY_PER_REQUEST',

@@ -13,7 +13,7 @@ beforeAll(() => void (process.env.CDKWAVE_HOME = folderWith()));
 beforeEach(() => {
   sim = new Simulation();
   const plane = {
-    aws: { region: 'us-east-1', identity: async () => ({ arn: 'tester' }) },
+    aws: { region: 'us-east-1', configuration: {}, identity: async () => ({ arn: 'tester' }) },
     info: sim.settings,
     runs: sim.runs.over(),
     state: new StateBucket(sim.state.over(), 'cdkd'),

@@ -43,8 +43,11 @@ test.each([
   expect([deletionPolicy, updateReplacePolicy]).toEqual(expected);
 });
 
-test('an UpdatePolicy is not dropped in silence', async () => {
-  expect((await compile(it({ UpdatePolicy: {} }))).stack.warnings).toEqual([expect.stringContaining('not applied')]);
+test('an UpdatePolicy is kept for the plan, and a CreationPolicy is not dropped in silence', async () => {
+  const UpdatePolicy = { EnableVersionUpgrade: true };
+  const { stack } = await compile(it({ UpdatePolicy, CreationPolicy: { StartFleet: true } }));
+  expect(stack.resources.It!.updatePolicy).toEqual(UpdatePolicy);
+  expect(stack.warnings).toEqual([expect.stringContaining('not applied')]);
 });
 
 test.each([

@@ -29,6 +29,9 @@ def _expand_as_aws_does(changesets: ModuleType) -> None:
         expanded = engine._apply_transforms(engine._without_transform(template, SAM), provided, previous)
         if isinstance(expanded, engine._TransformFailed):
             return expanded
+        if published := _published_applications(expanded):
+            reason = f"{published[0]} comes from the Serverless Application Repository, which the emulator lacks."
+            return engine._TransformFailed(template, f"{reason} Leave it out of the app under --local.")
         from samtranslator.model.exceptions import InvalidDocumentException
 
         try:
@@ -47,6 +50,18 @@ def _expand_as_aws_does(changesets: ModuleType) -> None:
             return validate({**template, "Transform": SAM}, *args, **options)
 
     vars(changesets).update(_apply_transforms=apply_transforms, validate_template_support=validate_with_registry)
+
+
+def _published_applications(template: Template) -> list[str]:
+    """The logical ids of those that name an application of the repository, and not a template's URL."""
+    resources = template.get("Resources") or {}
+    return [
+        name
+        for name, resource in resources.items()
+        if resource.get("Type") == "AWS::Serverless::Application"
+        and isinstance(location := resource.get("Properties", {}).get("Location"), dict)
+        and "ApplicationId" in location
+    ]
 
 
 def _has_only_real_types(template: Template) -> bool:

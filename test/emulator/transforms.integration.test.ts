@@ -57,3 +57,9 @@ test("a template that SAM refuses fails with SAM's reason", async () => {
 test('a type that AWS does not have is still refused', async () => {
   await expect(expand({ Resources: { Typo: resource('AWS::SQS::Queu')() } })).rejects.toThrow('AWS::SQS::Queu');
 });
+
+test('an application from the repository is refused by name', async () => {
+  const Location = { ApplicationId: 'arn:aws:serverlessrepo:us-east-1:0:applications/any', SemanticVersion: '1.0.0' };
+  const Resources = { Rotation: resource('AWS::Serverless::Application')({ Location }) };
+  await expect(expand({ Resources })).rejects.toThrow('Rotation comes from the Serverless Application Repository');
+});

@@ -42,7 +42,11 @@ export async function agentFor(config: Configuration, host?: Host): Promise<Agen
   );
   if (!proxy && !hasVariable && ca === undefined) return undefined;
   const { ProxyAgent } = await import('./proxy-agent');
-  return new ProxyAgent({ keepAlive: true, ca, getProxyForUrl: network.proxy && proxy ? () => proxy : undefined });
+  // Over plain HTTP, the agent leaves the host out of each request but the first on a connection, and proxies refuse that.
+  const keepAlive = !Object.entries(env).some(
+    ([name, url]) => name.startsWith('AWS_ENDPOINT_URL') && url?.startsWith('http:'),
+  );
+  return new ProxyAgent({ keepAlive, ca, getProxyForUrl: network.proxy && proxy ? () => proxy : undefined });
 }
 
 function certificates({ network, env }: Configuration, host: Host | undefined): string | undefined {

@@ -21,6 +21,7 @@ afterAll(() => rmSync(CDK_HOME, { recursive: true }));
 // The CLI is given an endpoint where nothing listens, so each of its calls, and the CDK's, works only through the proxy.
 const proxy = createServer((incoming, outgoing) => {
   const { method, headers, url = '' } = incoming;
+  if (!url.startsWith(DEAD_END)) return void outgoing.writeHead(400).end();
   const sent = request(process.env.AWS_ENDPOINT_URL + url.slice(DEAD_END.length), { method, headers }, (answer) => {
     answer.pipe(outgoing.writeHead(answer.statusCode!, answer.headers));
   });

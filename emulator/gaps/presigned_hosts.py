@@ -1,7 +1,7 @@
 """Accepts a presigned URL that was signed for a function's own endpoint, such as the proxy of `local start --via`.
 
-The CDK's custom resource handlers drop the port of the URL that they answer to, and MiniStack's Node runtime puts its own
-in its place. The upload then arrives under another host than the one that was signed.
+The CDK's custom resource handlers drop the port of the URL that they answer to, and MiniStack's Node runtime puts
+its own in its place. The upload then arrives under another host than the one that was signed.
 """
 
 import sys

@@ -95,8 +95,10 @@ function forCloudControl({ type, physicalId: given, properties }: Request): Iden
   const { identifier = [], refFormat } = specOf(type) ?? {};
   const shown = refFormat === undefined ? {} : parseRef(refFormat, given);
   const parts = identifier.map((name) => stringsIn(own(properties, name))[0] ?? own(shown, name));
-  if (parts.length < 2 || given.includes('|') || parts.filter((part) => part === undefined).length > 1)
-    return { physicalId: given };
+  const missing = parts.filter((part) => part === undefined).length;
+  // A text with bars is the identifier, unless `Ref` has bars too and may hold the parts in another order.
+  const isIdentifier = given.includes('|') && (!refFormat?.includes('|') || missing > 0);
+  if (parts.length < 2 || isIdentifier || missing > 1) return { physicalId: given };
   const physicalId = parts.map((part) => part ?? given).join('|');
   // Where the type's `Ref` is known it follows from the id, whichever part the user gave.
   return { physicalId, ref: isRefUnknown(type) ? given : undefined };

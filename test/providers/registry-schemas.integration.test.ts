@@ -10,11 +10,13 @@ import { typesWithKnownRef } from '../../lambdas/providers/refs';
 import { Providers } from '../../lambdas/providers/registry';
 import { specOf } from '../../lambdas/providers/spec';
 import { table } from '../../lambdas/providers/spec-table.generated';
+import { isRefUnknown } from '../../lambdas/providers/type-facts';
 import { START_TIMEOUT_MS } from '../support/emulator';
 import { refusal } from '../support/mocked-calls';
 import { contextFor, env } from '../support/provider';
 import { pathsOf, registrySchemas } from '../support/registry-schemas';
 import { resourceOf } from '../support/service-spec';
+import { NO_PAGE, SILENT, VAGUE } from './unknown-refs';
 
 // Holds what we ship to the registry's schemas, which nothing of ours is built from.
 
@@ -53,6 +55,12 @@ describe('the table of types', () => {
 
   test('gives a Ref of its own only to types whose identifier has several parts', () => {
     expect(typesWithKnownRef.filter((type) => !(schemas[type]?.primaryIdentifier.length > 1))).toEqual([]);
+  });
+
+  test('knows the Ref of every type whose identifier has several parts, or its page is listed as not saying', () => {
+    const compound = Object.keys(schemas).filter((type) => schemas[type].primaryIdentifier?.length > 1);
+    const unknown = compound.filter((type) => !(type in table) || isRefUnknown(type));
+    expect(unknown.sort()).toEqual([...SILENT, ...VAGUE, ...NO_PAGE].sort());
   });
 });
 

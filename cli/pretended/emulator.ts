@@ -41,5 +41,6 @@ export function emulatorAt(endpoint: string | undefined): AskEmulator | undefine
 
 function updatedBy({ action, impact, properties }: ResourceChange): string[] {
   if (action !== 'update' || impact === 'will be replaced') return [];
-  return properties.flatMap(({ name }) => SETTINGS.get(name) ?? name);
+  // A property that requires a replacement is never sent in an update.
+  return properties.filter((each) => !each.requiresReplacement).flatMap(({ name }) => SETTINGS.get(name) ?? name);
 }

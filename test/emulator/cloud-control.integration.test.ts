@@ -5,6 +5,7 @@ import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v
 import { RDS } from '@aws-sdk/client-rds';
 import { S3 } from '@aws-sdk/client-s3';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
+import { emulatorAt } from '../../cli/pretended/emulator';
 import { useEmulator } from '../support/emulator';
 
 useEmulator();
@@ -102,6 +103,17 @@ test.each([
   [BOARD, { ...board('odd'), Colour: 'red' }, 'ValidationException'],
 ])('a create of %s with %j is refused with %s', async (type, state, name) => {
   await expect(create(type, state)).rejects.toEqual(named(name));
+});
+
+test.each([
+  ['AWS::ECS::TaskDefinition', { name: 'ContainerDefinitions', requiresReplacement: true }, null],
+  [BALANCER, { name: 'StackTags' }, null],
+  [DATABASE, { name: 'DeletionPolicy' }, null],
+  [DATABASE, { name: 'Iops' }, { properties: ['Iops'] }],
+])('an update of %s in %j is foretold as %j', async (resourceType, property, pretence) => {
+  const change = { stack: 'Shop', logicalId: 'It', path: 'Shop/It', resourceType, properties: [property] };
+  const { changes } = await emulatorAt(process.env.AWS_ENDPOINT_URL)!([{ ...change, action: 'update' }]);
+  expect(changes).toEqual([pretence]);
 });
 
 test('a resource is in one account and region, until the emulator is reset', async () => {

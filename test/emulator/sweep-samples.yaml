@@ -235,6 +235,7 @@ types:
         },
     }
   CloudWatch::CompositeAlarm: { with: { AlarmRule: 'TRUE' }, change: { AlarmRule: 'FALSE' } }
+  CodeDeploy::DeploymentGroup: { with: { ApplicationName: $CodeDeploy::Application.ApplicationName } }
   CloudTrail::Trail: { lacks: [SnsTopicArn] }
   AppConfig::ConfigurationProfile: { lacks: [KmsKeyArn] }
   AppConfig::Deployment:

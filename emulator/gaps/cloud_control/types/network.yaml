@@ -97,6 +97,7 @@ CertificateManager::Certificate:
 WAFv2::WebACL:
   read: wafv2.GetWebACL {Name:Name,Id:Id,Scope:Scope} -> WebACL
   identifier: "{Name:part(id,'|',`0`)}"
+  attributes: "{LabelNamespace:join(':',['awswaf',account(),'webacl',Name,''])}"
 WAFv2::IPSet:
   create: wafv2.CreateIPSet {Name:Name||generated} -> Summary.{Id:Id,Name:Name,Arn:ARN}
   read: wafv2.GetIPSet -> merge(IPSet,{LockToken:LockToken})

@@ -106,7 +106,8 @@ export function roles({ now, roleMs, draw, refuse, fired }: Tools): Effect {
     const actsAs = action === 'CreateEventSourceMapping' ? roleOf.get(functionOf(call)) : undefined;
     const mayRefuse = isCloudControl ? /^(Create|Update)Resource$/.test(action) : wordingFor(call, '');
     const name =
-      mayRefuse && changed.keys().find((each) => (each === actsAs || body.includes(each)) && changed.meets(each, firstCallerMs));
+      mayRefuse &&
+      changed.keys().find((each) => (each === actsAs || body.includes(each)) && changed.meets(each, firstCallerMs));
     if (!name) return forward();
     if (action === 'CreateFunction' && body.includes('"subnet-'))
       return forward().then(

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { installEmulator } from '../../cli/local/install';
 import type { ControlPlaneProps } from '../../infra/options';
 import { newHome, START_TIMEOUT_MS } from '../support/emulator';
-import { REGION, Synthesized } from './synthesized';
+import { ACCOUNT, REGION, Synthesized } from './synthesized';
 
 const SLACK = { slackSecret: 'slack', slackChannel: 'C0123456789', slackApprovers: 'U0123456789' };
 
@@ -12,7 +12,16 @@ const SLACK = { slackSecret: 'slack', slackChannel: 'C0123456789', slackApprover
 const VARIANTS: Record<string, ControlPlaneProps> = {
   plain: {},
   slack: { ...SLACK, protect: 'Prod*=any-change', approvalTimeout: 60, sweep: 'dry-run', sweepTime: '22:30' },
-  'given-bucket': { stateBucket: 'their-state', statePrefix: 'team/cdkd', sweep: 'off' },
+  'given-bucket-in-a-small-account': {
+    ...SLACK,
+    slackQueue: true,
+    lambdaMemory: 512,
+    lambdaConcurrency: 10,
+    stateBucket: 'their-state',
+    statePrefix: 'team/cdkd',
+    stateKeys: `arn:aws:kms:${REGION}:${ACCOUNT}:key/1234abcd-12ab-34cd-56ef-1234567890ab`,
+    sweep: 'off',
+  },
 };
 
 const IGNORED = {

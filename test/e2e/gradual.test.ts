@@ -130,6 +130,12 @@ test('a group is refreshed, and what is protected goes only with --remove-protec
         Replicas: [{ Region: 'us-east-1', DeletionProtectionEnabled: true }],
       }),
       Logs: resource('AWS::Logs::LogGroup')({ DeletionProtectionEnabled: true }),
+      Instance: resource('AWS::EC2::Instance')({
+        ImageId: 'ami-12345678',
+        InstanceType: 't3.micro',
+        SubnetId: ref('A'),
+        DisableApiTermination: true,
+      }),
       Pool: resource('AWS::Cognito::UserPool')({ DeletionProtection: 'ACTIVE' }),
       Database: resource('AWS::RDS::DBInstance')({
         Engine: 'postgres',
@@ -156,11 +162,12 @@ test('a group is refreshed, and what is protected goes only with --remove-protec
 
   const destroy = (...flags: string[]) => cli(['destroy', 'Fleet', '--app', app, '--yes', ...flags]);
   expect(await destroy()).toMatchObject({ code: 1, stdout: expect.stringContaining('--remove-protection') });
-  const { code, stderr } = await destroy('--remove-protection', '--skip-final-snapshot');
+  const { code, stdout, stderr } = await destroy('--remove-protection', '--skip-final-snapshot');
   const lifted = [...stderr.matchAll(/Removed the deletion protection of (\w+)/g)].map(([, name]) => name!);
-  expect({ code, stderr, lifted: lifted.sort() }).toMatchObject({
+  expect(stdout).not.toContain('skipped');
+  expect({ code, lifted: lifted.sort() }).toEqual({
     code: 0,
-    lifted: ['Balancer', 'Cluster', 'Database', 'Global', 'Logs', 'Pool', 'Table'],
+    lifted: ['Balancer', 'Cluster', 'Database', 'Global', 'Instance', 'Logs', 'Pool', 'Table'],
   });
   const rds = new RDS();
   expect([

@@ -64,7 +64,7 @@ const recentSchemas = new RecentSchemas();
 /** For one invocation. */
 export function allProviders(settings: Settings): Providers {
   return new Providers(directProviders, {
-    cloudControl: cloudControl(settings, recentSchemas),
+    cloudControl: cloudControl(recentSchemas),
     customResources: customResources(settings),
   });
 }

@@ -1,7 +1,6 @@
 import { CloudFormationClient, DescribeTypeCommand } from '@aws-sdk/client-cloudformation';
 import { mockClient } from 'aws-sdk-client-mock';
 import * as z from 'zod';
-import type { Settings } from '../../lambdas/contract/control-plane';
 import { approachTo } from '../../lambdas/plan/approach';
 import { replacingPaths } from '../../lambdas/plan/compare';
 import { directProviders } from '../../lambdas/providers';
@@ -147,7 +146,7 @@ describe('a plan by the registry', () => {
   afterAll(() => registry.restore());
 
   const approach = (type: string, was: object, change: object) => {
-    const family = cloudControl({} as Settings);
+    const family = cloudControl();
     const catalog = new Providers(directProviders, { cloudControl: family, customResources: family }).catalog(
       contextFor(),
     );

@@ -8,8 +8,8 @@ import { FakeCodeDeploy } from './fake-code-deploy';
 
 // Aliases have their real provider here, and every other type goes through Cloud Control's.
 jest.mock('../support/simulation/providers', () => ({
-  simulatedProviders(settings: object) {
-    const cloudControl = require('../../lambdas/providers/cloud-control').cloudControl(settings);
+  simulatedProviders() {
+    const cloudControl = require('../../lambdas/providers/cloud-control').cloudControl();
     const { Providers } = require('../../lambdas/providers/registry');
     const { alias } = require('../../lambdas/providers/lambda/alias');
     return new Providers([alias], { cloudControl, customResources: cloudControl });

@@ -1,4 +1,3 @@
-import type { Settings } from '../../contract/control-plane';
 import { type JsonObject, jsonObject } from '../../contract/json';
 import type { Family, FamilyProvider } from '../registry';
 import { specOf } from '../spec';
@@ -15,7 +14,7 @@ import { type RecentSchemas, registrySchemas } from './type-schema';
 import { update } from './update';
 
 /** Manages any type that has handlers in CloudFormation's registry. */
-export function cloudControl(_settings?: Settings, recent?: RecentSchemas): Family {
+export function cloudControl(recent?: RecentSchemas): Family {
   const schemas = registrySchemas(recent);
   const providers = new Map<string, FamilyProvider>();
   return {

@@ -1,5 +1,4 @@
 import { DescribeTypeCommand } from '@aws-sdk/client-cloudformation';
-import type { Settings } from '../../../lambdas/contract/control-plane';
 import { cloudControl } from '../../../lambdas/providers/cloud-control';
 import { fromModel, identifierIn } from '../../../lambdas/providers/cloud-control/model';
 import { RecentSchemas } from '../../../lambdas/providers/cloud-control/type-schema';
@@ -68,7 +67,7 @@ test("a warm Lambda keeps the schemas of AWS's own types for a while, by region"
   const asked = async (type: string, minutes: number, region = env.region) => {
     const before = inputsOf(world.fake.registry, DescribeTypeCommand).length;
     const context = { ...contextFor(), env: { ...env, region }, now: () => minutes * 60_000 };
-    await cloudControl({} as Settings, recent).refusals(context, type, {});
+    await cloudControl(recent).refusals(context, type, {});
     return inputsOf(world.fake.registry, DescribeTypeCommand).length > before;
   };
   expect([await asked(BUS, 0), await asked(BUS, 14), await asked(BUS, 14, 'eu-west-1')]).toEqual([true, false, true]);

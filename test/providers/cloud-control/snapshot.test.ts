@@ -7,12 +7,11 @@ import {
   RDSClient,
 } from '@aws-sdk/client-rds';
 import { mockClient } from 'aws-sdk-client-mock';
-import type { Settings } from '../../../lambdas/contract/control-plane';
 import { cloudControl } from '../../../lambdas/providers/cloud-control';
 import { refusal } from '../../support/mocked-calls';
 import { Driven } from '../../support/provider';
 
-const family = cloudControl({} as Settings);
+const family = cloudControl();
 const [ec2, rds] = [mockClient(EC2Client), mockClient(RDSClient)];
 let taken: { id: string; of: string; status: string; token?: string }[];
 let refusals: Error[];

@@ -1,4 +1,3 @@
-import type { Settings } from '../../../lambdas/contract/control-plane';
 import { cloudControl } from '../../../lambdas/providers/cloud-control';
 import { FakeCloudControl, type FakeType } from '../../support/fake-cloud-control';
 import { Driven } from '../../support/provider';
@@ -134,13 +133,13 @@ const types: Record<string, FakeType> = {
 export function useFake() {
   const world = {
     fake: undefined as unknown as FakeCloudControl,
-    family: cloudControl({} as Settings),
+    family: cloudControl(),
     resource: (type: string, properties: any = {}) => new Driven(world.family.providerFor(type), properties),
     stored: ({ provider, made }: Driven) => world.fake.stored(provider.type, made.physicalId),
   };
   beforeEach(() => {
     world.fake = new FakeCloudControl(types);
-    world.family = cloudControl({} as Settings);
+    world.family = cloudControl();
   });
   afterEach(() => world.fake.restore());
   return world;

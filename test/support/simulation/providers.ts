@@ -189,7 +189,7 @@ export function simulatedProviders(settings: Settings, clock: Clock, responses: 
   return new Providers(
     [...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock, arnOf)), ...real, policy, parameter],
     {
-      cloudControl: either((type) => type in CLOUD_CONTROL_TYPES, cloudControl(settings), none),
+      cloudControl: either((type) => type in CLOUD_CONTROL_TYPES, cloudControl(), none),
       customResources: either(
         (type) => !['Custom::C', 'Custom::Data'].includes(type),
         customResources(settings, clock, responses),

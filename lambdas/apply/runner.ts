@@ -177,7 +177,7 @@ export class Runner {
     const request = await call.existing({ ...operation.after, ...progress.resource }, 'recorded');
     if (!(await call.provider.abort(call.context, { ...request, checkpoint: checkpointOf(call, progress) })))
       return undefined;
-    const error = new CdkwaveError('RUN_CANCELLED', 'It was not waited for, because the run had already stopped.');
+    const error = new CdkwaveError('RUN_CANCELLED', 'It was stopped, because the run had failed or been cancelled.');
     return this.outcomes.fail(tracked, call, progress, error);
   }
 

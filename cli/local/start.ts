@@ -12,7 +12,7 @@ import { makeCdkResources } from './cdk-resources';
 import { answers, launchEmulator, stopEmulator } from './emulator';
 import { environmentFor } from './environment';
 import { exclusively } from './exclusive';
-import { installEmulator } from './install';
+import { EMULATOR_VERSION, installEmulator } from './install';
 import { type Instance, InstanceFiles, LOCAL_ACCOUNT, LOCAL_REGION, urlOf } from './instance';
 import { whyOutdated } from './launcher';
 import { DEFAULT_PORT, type StartOptions } from './options';
@@ -47,7 +47,7 @@ async function startExclusively(
 ): Promise<Started> {
   const { env } = config;
   const running = files.running();
-  if (running) await assertUsable(running, given, files);
+  if (running) await assertUsable(running, given, files, host);
   const port = running?.port ?? given.port ?? DEFAULT_PORT;
   const enforceIam = running?.enforceIam ?? given.enforceIam ?? false;
   const url = urlOf({ port });
@@ -92,16 +92,23 @@ function appOptions(deployed: Deployed | undefined, given: StartOptions, emulato
   };
 }
 
-async function assertUsable(running: Instance, given: StartOptions, files: InstanceFiles): Promise<void> {
+async function assertUsable(
+  running: Instance,
+  given: StartOptions,
+  files: InstanceFiles,
+  host: Session['host'],
+): Promise<void> {
   const refuse = (cause: string): CdkwaveError => new CdkwaveError('LOCAL_FAILED', `${cause}. ${RESTART}`);
   if (given.port !== undefined && given.port !== running.port) {
     throw refuse(`The emulator is already running on port ${running.port}`);
   }
   const outdated = whyOutdated(running);
-  if (outdated) throw refuse(outdated);
+  if (outdated && running.emulatorVersion !== EMULATOR_VERSION) throw refuse(outdated);
   // A function's workers keep the credentials that they started with, so the mode cannot change under them.
   if (given.enforceIam !== undefined && given.enforceIam !== running.enforceIam) {
     throw refuse(`The emulator is already running ${running.enforceIam ? 'with' : 'without'} --enforce-iam`);
   }
   if (!(await answers(running))) throw refuse(`The emulator is running but does not answer (see ${files.log})`);
+  // An older launcher lacks only additions, so what is deployed can be kept, and its control plane upgraded.
+  if (outdated) host.say(`Warning: ${outdated}. To get them, run "cdkwave local stop", which forgets all stacks.`);
 }

@@ -113,15 +113,15 @@ test('IAM cannot be turned on while it runs', async () => {
   expect((await cli(['local', 'status'])).stdout).toMatch(/IAM +not enforced/);
 });
 
-test.each([undefined, 'older'])('an emulator whose launcher is %s is noticed, and not built on', async (launcher) => {
+test('an emulator that an earlier release started is kept, with a warning', async () => {
   const file = join(plane.home, 'local', 'instance.json');
   const record = readFileSync(file, 'utf8');
-  writeFileSync(file, JSON.stringify({ ...JSON.parse(record), launcher, enforceIam: undefined }));
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(record), launcher: undefined, enforceIam: undefined }));
   const [started, shown] = await Promise.all([cli(['local', 'start']), cli(['local', 'status'])]);
   writeFileSync(file, record);
-  const remedy = expect.stringMatching(/Another release of cdkwave started.*Run "cdkwave local stop"/);
+  const remedy = expect.stringMatching(/Another release of cdkwave started.*[Rr]un "cdkwave local stop"/);
   expect([started, shown]).toMatchObject([
-    { code: 1, stderr: remedy },
+    { code: 0, stderr: remedy },
     { code: 0, stdout: remedy },
   ]);
 });

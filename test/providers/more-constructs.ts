@@ -21,6 +21,7 @@ export function addIdentities(stack: Stack) {
   });
   const statements = [new iam.PolicyStatement({ actions: ['s3:GetObject'], resources: ['*'] })];
   user.addManagedPolicy(new iam.ManagedPolicy(stack, 'Managed', { statements, description: 'd' }));
+  new iam.CfnUserToGroupAddition(stack, 'Member', { groupName: 'team', users: [user.userName] });
   new iam.AccessKey(stack, 'AccessKey', { user, serial: 2, status: iam.AccessKeyStatus.INACTIVE });
   new iam.InstanceProfile(stack, 'Profile', { path: '/a/' });
   new kms.Key(stack, 'Rotating', {

@@ -14,6 +14,7 @@ import {
   thing,
   tokened,
 } from '../support/simulation';
+import { takingTurns } from '../support/simulation/crash-points';
 import { expectNothingLost, recordsIn } from '../support/simulation/promises';
 
 const inner = (Value: string) => ({
@@ -114,10 +115,6 @@ async function runWith(
   return { sim, foreign, ending, calls: sim.calls.slice(before) };
 }
 
-/** All of them take too long for CI, so there the six faults take turns, and each call meets one of them. */
-const STRIDE = process.env.EVERY_CRASH_POINT ? 1 : 6;
-let turns = 0;
-
 /** Runs a scenario once for each of its outside calls, with the fault at that call. */
 async function atEveryCall(
   scenario: Pick<Scenario, 'command' | 'from' | 'stack'>,
@@ -126,8 +123,7 @@ async function atEveryCall(
 ) {
   const { calls } = await runWith(scenario, 0, undefined);
   expect(calls.length).toBeGreaterThan(30);
-  const turn = turns++;
-  const chosen = [...calls.entries()].filter(([at]) => (at + turn) % STRIDE === 0);
+  const chosen = takingTurns([...calls.entries()], 6);
   for (const [at, { task, name }] of chosen) {
     try {
       const run = await runWith(scenario, at, fault);

@@ -1,3 +1,4 @@
+import { takingTurns } from '../support/simulation/crash-points';
 import { expectNothingLost } from '../support/simulation/promises';
 import { ANY_CHANGE, family, Office } from './support';
 
@@ -24,6 +25,6 @@ test.each(['', 'App~Child'])('A Lambda may die at any call around a question (re
     expectNothingLost(office, [ending]);
     return office.calls.length - first;
   };
-  const calls = await attempt(0);
-  for (let at = 1; at <= calls; at++) for (const die of ['before', 'after'] as const) await attempt(at, die);
+  const calls = Array.from({ length: await attempt(0) }, (_, index) => index + 1);
+  for (const die of ['before', 'after'] as const) for (const at of takingTurns(calls, 4)) await attempt(at, die);
 });

@@ -1,5 +1,6 @@
 import { ref } from '../support/apps';
 import { type Fault, thing } from '../support/simulation';
+import { takingTurns } from '../support/simulation/crash-points';
 import { expectNothingLost, recordsIn } from '../support/simulation/promises';
 import { Account, equals, exported, siblings } from './support';
 
@@ -26,7 +27,7 @@ async function runWith(at: number, fault?: Fault) {
 async function atEveryCall(fault: Fault, check: (run: Awaited<ReturnType<typeof runWith>>) => Promise<void> | void) {
   const tasks = (await runWith(0)).calls.map(({ task }) => task);
   expect(tasks.lastIndexOf('plan')).toBeGreaterThan(tasks.indexOf('wave'));
-  for (let at = tasks.indexOf('wave'); at <= tasks.lastIndexOf('wave'); at++) {
+  for (const at of takingTurns([...tasks.keys()].slice(tasks.indexOf('wave'), tasks.lastIndexOf('wave') + 1), 4)) {
     const run = await runWith(at, fault);
     try {
       await check(run);

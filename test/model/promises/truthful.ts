@@ -96,7 +96,10 @@ function* rolledBack(
   // The row of a thing that was gone goes too, if the run made it again.
   const gone = [...earlier.rows].filter(([, row]) => row.cdkwave?.suspect).map(([address]) => `${address}=`);
   const rowsIn = (snapshot: Snapshot) => idsIn(snapshot).filter((row) => !gone.some((start) => row.startsWith(start)));
-  const stateOf = (snapshot: Snapshot) => [...rowsIn(snapshot), ...snapshot.records, ...journalOf(snapshot)];
+  // A record stays to list what a rollback has retained, even if the stack had none before.
+  const keepsOrphans = (key: string) => !earlier.records.includes(key) && world.state.json(key)?.orphans?.length > 0;
+  const recordsIn = ({ records }: Snapshot) => records.filter((key) => !keepsOrphans(key));
+  const stateOf = (snapshot: Snapshot) => [...rowsIn(snapshot), ...recordsIn(snapshot), ...journalOf(snapshot)];
   if (result!.leftovers.length === 0 && !ending.aborted && !isDeepStrictEqual(stateOf(earlier), stateOf(after)))
     yield `state not rolled back: it has ${stateOf(after).join(', ')}, and had ${stateOf(earlier).join(', ')}`;
 }

@@ -87,7 +87,10 @@ describe('One stack, from its first diff to its destroy', () => {
       counter.close(),
     );
     const following = ({ action, path, query }: (typeof counter.calls)[0]) =>
-      action === 'DescribeExecution' || `${path}${query.get('prefix')}`.includes('/feed/');
+      action === 'DescribeExecution' ||
+      `${path}${query.get('prefix')}`.includes('/feed/') ||
+      // Only the emulator is asked this.
+      path === '/_cdkwave/pretended';
     expect(stdout).toContain('Unchanged: 2');
     expect(
       counter.calls

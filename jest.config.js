@@ -11,8 +11,9 @@ const inProcess = { ...shared, setupFiles: [...shared.setupFiles, '<rootDir>/tes
 const withEmulator = { ...shared, globalSetup: '<rootDir>/test/support/jest/homes.ts' };
 
 module.exports = {
-  maxWorkers: 2,
-  testTimeout: 180_000,
+  // One more than CI's cores, because the end-to-end tests spend a part of their time waiting.
+  maxWorkers: 3,
+  testTimeout: 360_000,
   workerIdleMemoryLimit: '1500MB',
   // A worker with nothing left open still needs over a second to free a large heap, and jest's default is half of one.
   workerGracefulExitTimeout: 10_000,

@@ -96,7 +96,7 @@ async function installWithUv(venv: string, packages: string[], env: Variables): 
   const made = await run('uv', ['venv', '--no-project', '--python', '>=3.10', venv], env);
   if (!made.ok)
     throw failed('uv could not set up Python 3.10 or later. Install it, such as with "uv python install".', made);
-  downloaded(await run('uv', ['pip', 'install', '--compile-bytecode', '--python', pythonIn(venv), ...packages], env));
+  downloaded(await run('uv', ['pip', 'install', '--python', pythonIn(venv), ...packages], env));
 }
 
 async function installWithPip(venv: string, packages: string[], env: Variables): Promise<void> {
@@ -105,7 +105,8 @@ async function installWithPip(venv: string, packages: string[], env: Variables):
     const remedy = `Install its venv module (on Debian and Ubuntu, "apt install python3-venv"), ${OR_UV}.`;
     throw failed(`Python could not make a virtual environment. ${remedy}`, made);
   }
-  const pip = ['-m', 'pip', 'install', '--no-input', '--no-user', '--disable-pip-version-check'];
+  // Little of what is installed is ever imported, and compiling all of it takes longer than the download.
+  const pip = ['-m', 'pip', 'install', '--no-compile', '--no-input', '--no-user', '--disable-pip-version-check'];
   downloaded(await run(pythonIn(venv), [...pip, ...packages], env));
 }
 

@@ -21,7 +21,7 @@ beforeEach(async () => {
     return answer;
   };
   jest.spyOn(ControlPlane, 'find').mockResolvedValue({
-    aws: { region: 'us-east-1', identity: async () => ({ arn: 'tester' }) },
+    aws: { region: 'us-east-1', configuration: {}, identity: async () => ({ arn: 'tester' }) },
     info,
     runs: sim.runs.over(),
     state: new StateBucket(sim.state.over(), 'cdkd'),

@@ -1,18 +1,20 @@
 // Fails a run in which a provider sent a request that botocore's model refuses. Without it, nothing is recorded.
 const { mkdtempSync, readdirSync, readFileSync, rmSync } = require('node:fs');
 const { tmpdir } = require('node:os');
-const { join } = require('node:path');
+const path = require('node:path');
 
 module.exports = class RequestsReporter {
   /** Jest starts its workers after this, so they inherit the variable. */
   onRunStart() {
-    const folder = mkdtempSync(join(tmpdir(), 'cdkwave-requests-'));
+    const folder = mkdtempSync(path.join(tmpdir(), 'cdkwave-requests-'));
     this.folder = process.env.TEST_REQUESTS = folder;
     process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   }
 
   async onRunComplete() {
-    const lines = readdirSync(this.folder).flatMap((file) => readFileSync(join(this.folder, file), 'utf8').split('\n'));
+    const lines = readdirSync(this.folder).flatMap((file) =>
+      readFileSync(path.join(this.folder, file), 'utf8').split('\n'),
+    );
     const requests = lines.filter(Boolean).map((line) => JSON.parse(line));
     if (requests.length === 0) return;
     const { judge, report } = require('tsx/cjs/api').require('./judge.ts', __filename);

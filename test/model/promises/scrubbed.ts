@@ -1,4 +1,4 @@
-import type { ScrubResult } from '../../../lambdas/contract/scrub';
+import type { Finding, ScrubResult } from '../../../lambdas/contract/scrub';
 import { keyOf } from '../books';
 import { EXPOSED, EXPOSED_REFERENCE, REGION_REFERENCE } from '../secrets';
 import { type Scrub, type Stack, STACKS } from '../steps';
@@ -15,8 +15,11 @@ export function* scrubbed(world: World, { purge }: Scrub, result: ScrubResult | 
     world.stacks[stack as Stack].imports.some(
       (producer) => world.stacks[producer as Stack].books.records().length === 0,
     );
+  // An orphan's literal, where the app now has a reference, may well be the password that the reference took over from.
+  const isFairDoubt = ({ place, kind }: Finding) => place.startsWith('orphans.') && kind === 'unidentified';
   const alarm = result?.scrub.stacks.find(
-    ({ stack, status, failure }) =>
+    ({ stack, status, failure, findings }) =>
+      (failure || findings.length === 0 || !findings.every(isFairDoubt)) &&
       status !== 'clean' &&
       status !== 'not-deployed' &&
       !(failure?.code === 'SCRUB_CROSS_STACK_READ_UNRESOLVED' && lacksExport(stack)),

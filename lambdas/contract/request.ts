@@ -61,6 +61,18 @@ export const runOptions = z.object({
   migrateFromCloudformation: z.boolean().default(false),
   /** `deploy`: make a new stack although CloudFormation has one of that name. */
   ignoreCloudformationStack: z.boolean().default(false),
+  /** Stacks at work at once. One that only waits for a decision does not count. */
+  stackConcurrency: z.number().int().min(1).max(MAX_STACKS_PER_RUN).optional(),
+  /** `deploy`: one question for the release, or for each of its stages. */
+  askOnce: z.boolean().optional(),
+  /** `deploy`: how long a changed stack watches alarms before it commits. */
+  bakeMs: z.number().positive().max(LONGEST_TIMEOUT_MS).optional(),
+  /** `--alarm`: the alarms to watch, in place of each stack's own. */
+  alarms: z.array(z.string().min(1)).optional(),
+  /** `deploy` and `diff`: a resource that would be deleted and made again under another address is moved. */
+  refactor: z.boolean().optional(),
+  /** `--move OLD=NEW`, as they were typed. Each is `Stack.LogicalId` or a construct's path. */
+  moves: z.array(z.object({ from: z.string().min(1), to: z.string().min(1) })).optional(),
 });
 export type RunOptions = z.infer<typeof runOptions>;
 
@@ -76,6 +88,8 @@ export const requestedStack = z.object({
   /** The places in this request of the stacks that the app deploys before this one. */
   dependencies: z.array(z.number().int().nonnegative()).default([]),
   terminationProtection: z.boolean().default(false),
+  /** `deploy --stage`: the place of its stage, from 0. It starts once every stack of the earlier ones has succeeded. */
+  stage: z.number().int().nonnegative().optional(),
 });
 export type RequestedStack = z.infer<typeof requestedStack>;
 

@@ -43,6 +43,13 @@ export const resourceChange = z.object({
 });
 export type ResourceChange = z.infer<typeof resourceChange>;
 
+/** One end of a move. `stack` is `Parent~Child` inside a nested stack. */
+const moveEnd = resourceChange.pick({ stack: true, logicalId: true, path: true });
+
+/** A resource that keeps its name and data under another address. If it also changes, it has an update there too. */
+export const moveChange = z.object({ resourceType: z.string(), from: moveEnd, to: moveEnd });
+export type MoveChange = z.infer<typeof moveChange>;
+
 /** The CDK CLI's security tables for one template. A row's first cell is `+` or `-`. */
 export const securityChanges = z.object({
   stack: z.string(),
@@ -54,6 +61,10 @@ export type SecurityChanges = z.infer<typeof securityChanges>;
 export const changes = z.object({
   resources: z.array(resourceChange),
   outputs: z.array(valueChange),
+  /** Within the stack, into it and out of it. Both stacks list a move between them. */
+  moves: z.array(moveChange).optional(),
+  /** What `--refactor` would move. The warnings say so in words. */
+  possibleMoves: z.array(moveChange).optional(),
   /** Changes to the stack itself, such as to its termination protection. */
   effects: z.array(z.string()).optional(),
   /** What was guessed, and what will be skipped. */
@@ -67,8 +78,8 @@ export const changes = z.object({
 });
 export type Changes = z.infer<typeof changes>;
 
-export function hasChanges({ resources, outputs, effects = [] }: Changes): boolean {
-  return resources.length + outputs.length + effects.length > 0;
+export function hasChanges({ resources, outputs, moves = [], effects = [] }: Changes): boolean {
+  return resources.length + outputs.length + moves.length + effects.length > 0;
 }
 
 export function isDestructive({ resources }: Changes): boolean {

@@ -7,9 +7,11 @@ import type { NewEntry, Pin } from '../contract/journal';
 import type { JsonObject } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import type { PublicParameter } from '../contract/lookups';
+import type { Move } from '../contract/moves';
 import type { Command, RunOptions, StackUpload } from '../contract/request';
 import type { ExportIntentions, Policy, Route, StackFacts } from '../contract/state';
 import type { CompiledOutput, CompiledResource, Deferral } from '../template/compiled';
+import type { Arrival } from './moved-state';
 
 /** What is expected of one resource of the template. The wave works its values out again, and may find more to do. */
 export interface Step {
@@ -62,6 +64,10 @@ export interface Plan {
   /** By address. */
   steps: Record<string, Step>;
   removals: Removal[];
+  /** Within this stack, into it and out of it. All else in the plan goes by the addresses after them. */
+  moves?: Move[];
+  /** What the moves from other stacks bring, as it was when this was planned, by the address that it comes to. */
+  arrivals?: Record<string, Arrival>;
   scopes: Record<string, PlannedScope>;
   exports: ExportIntentions;
   /** The deploy uses these values, whatever they are by then. It reads any other parameter at the reader's turn. */

@@ -1,7 +1,8 @@
-import { LONGEST_TIMEOUT_MS } from '../lambdas/contract/request';
+import { LONGEST_TIMEOUT_MS, type RunOptions } from '../lambdas/contract/request';
 import { usage } from './options';
 
 const HOUR_MS = 3_600_000;
+const LONGEST_ALARM_NAME = 255;
 
 /** Milliseconds, from a duration such as `90s`, `5m` or `1h30m`. */
 export function parseDuration(flag: string, text: string, longestMs = LONGEST_TIMEOUT_MS): number {
@@ -48,4 +49,35 @@ export function parseImportIds(pairs: string[] = []): Record<string, string> {
     ids.set(id, physical);
   }
   return Object.fromEntries(ids);
+}
+
+/** `--bake DURATION`, and the `--alarm` flags that go with it. */
+export function parseBake(duration: string | undefined, alarms?: string[]): Pick<RunOptions, 'bakeMs' | 'alarms'> {
+  if (duration === undefined) {
+    if (alarms) throw usage('--alarm names what a bake watches. Add --bake with a duration, such as --bake 10m.');
+    return {};
+  }
+  const bakeMs = parseDuration('--bake', duration);
+  if (bakeMs === 0) throw usage('--bake must be longer than zero. Leave it out to commit at once.');
+  if (alarms?.some((name) => name.trim() === '' || name.length > LONGEST_ALARM_NAME))
+    throw usage(`--alarm takes the name of a CloudWatch alarm, of 1 to ${LONGEST_ALARM_NAME} characters.`);
+  return { bakeMs, alarms: alarms && [...new Set(alarms)] };
+}
+
+/** `--move OLD=NEW`. What the two sides name is found out when the run is planned. */
+export function parseMoves(pairs: string[]): RunOptions['moves'] {
+  const moves = [...new Set(pairs)].map((pair) => {
+    const [from = '', to = '', ...more] = pair.split('=').map((side) => side.trim());
+    if (from === '' || to === '' || more.length > 0) {
+      throw usage(
+        `--move takes OLD=NEW, each a construct path or Stack.LogicalId, such as Shop/Table=Data/Orders, not "${pair}".`,
+      );
+    }
+    return { from, to };
+  });
+  for (const side of ['from', 'to'] as const) {
+    const twice = moves.map((move) => move[side]).find((name, place, names) => names.indexOf(name) < place);
+    if (twice) throw usage(`--move has two moves ${side} ${twice}. Keep one of them.`);
+  }
+  return moves;
 }

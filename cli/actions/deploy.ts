@@ -25,6 +25,8 @@ interface Inputs {
   options: RunOptions;
   parameters: GivenParameter[];
   selection: Selection;
+  /** The patterns of `--stage`, in order. */
+  stages?: string[];
   detach?: boolean;
 }
 
@@ -67,6 +69,7 @@ function readInputs({ host }: Session, patterns: string[], flags: RunFlags): Inp
     options: optionsOf({ requireApproval: cdkJson.requireApproval, ...flags, importIds }, host.interactive),
     parameters: parseParameters(flags.parameters),
     selection: { patterns, all: flags.all, byDefault: 'refuse', include },
+    stages: flags.stage,
     detach: flags.detach,
   };
 }

@@ -4,7 +4,16 @@ import { level } from '../../lambdas/contract/changes';
 import type { Session } from '../configuration';
 import { collect } from '../options';
 import { table } from '../render/format';
-import { withConfirmation, withJson, withOperations, withSnapshots, withTeardown } from './flags';
+import {
+  withBake,
+  withConfirmation,
+  withJson,
+  withMoves,
+  withOperations,
+  withSnapshots,
+  withStackConcurrency,
+  withTeardown,
+} from './flags';
 import type { Handle, Printout } from './handler';
 import { runWith } from './run-printout';
 
@@ -35,13 +44,15 @@ export function register(program: Command, handle: Handle): void {
     .option('-l, --long', 'with names, environments and dependencies')
     .action(handle(list));
 
-  planning('diff', 'show what a deploy would change')
+  withMoves(planning('diff', 'show what a deploy would change'))
     .option('--recursive', 'show the changes inside nested stacks')
     .addOption(new Option('--fail', 'exit 1 on any change').conflicts('failOn'))
     .addOption(new Option('--fail-on <level>', 'exit 1 on such a change').choices(level.options))
     .action(handle(runWith(async () => (await import('../actions/deploy')).diff)));
 
-  withSnapshots(withOperations(planning('deploy', 'deploy stacks')))
+  withBake(withMoves(withSnapshots(withStackConcurrency(withOperations(planning('deploy', 'deploy stacks'))))))
+    .option('--ask-once', 'preview every stack first, and put one question for the release, or for each stage')
+    .option('--stage <pattern>', 'these stacks succeed before those of the next --stage start (repeatable)', collect)
     .option('--dry-run', 'plan only: publish nothing and change nothing')
     .option('-O, --outputs-file <file>', "write the stacks' outputs to this JSON file")
     .addOption(
@@ -68,7 +79,7 @@ export function register(program: Command, handle: Handle): void {
     )
     .action(handle(runWith(async () => (await import('../actions/deploy')).deploy)));
 
-  withTeardown(withOperations(withConfirmation(command('destroy', "destroy the app's stacks"))))
+  withTeardown(withStackConcurrency(withOperations(withConfirmation(command('destroy', "destroy the app's stacks")))))
     .option('--all', 'every stack of the app, those in Stages too')
     .option('-e, --exclusively', 'leave out the stacks that depend on these')
     .option('--dry-run', 'show what would be destroyed')

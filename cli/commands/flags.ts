@@ -32,6 +32,26 @@ export function withOperations(command: Command): Command {
     .option('--resource-timeout <[type=]duration>', 'how long one operation may take (repeatable)', collect);
 }
 
+/** For a command that changes many stacks. */
+export function withStackConcurrency(command: Command): Command {
+  return command.option('--stack-concurrency <number>', 'stacks at work at once (default: no limit)');
+}
+
+/** For a command that compares the app with state. */
+export function withMoves(command: Command): Command {
+  return command
+    .option('--refactor', 'move a renamed resource, instead of deleting it and making it again')
+    .option('--no-refactor', 'look for no such move, whatever cdk.json says')
+    .option('--move <old=new>', 'move this resource: each side is Stack.LogicalId or a path (repeatable)', collect);
+}
+
+/** For a command that deploys a template. */
+export function withBake(command: Command): Command {
+  return command
+    .option('--bake <duration>', 'watch alarms this long before a changed stack commits, and roll back if one fires')
+    .option('--alarm <name>', "watch this alarm, in place of the stack's own (repeatable)", collect);
+}
+
 /** For a command that deletes resources. */
 export function withSnapshots(command: Command): Command {
   return command.option(

@@ -6,7 +6,14 @@ import { table } from '../render/format';
 import { physicalIdText, recordLines } from '../render/state';
 import type { RunFlags } from '../run/flags';
 import type { Text } from '../text';
-import { withConfirmation, withLock, withOperations, withStackRegion, withTeardown } from './flags';
+import {
+  withConfirmation,
+  withLock,
+  withOperations,
+  withStackConcurrency,
+  withStackRegion,
+  withTeardown,
+} from './flags';
 import type { Handle, Printout } from './handler';
 import { runPrintout, runWith } from './run-printout';
 
@@ -40,7 +47,11 @@ export function register(program: Command, handle: Handle): void {
     .option('--all', 'every stack in the state bucket')
     .action(handle(runWith(async () => (await import('../actions/from-state')).refreshObserved)));
 
-  withTeardown(withOperations(withConfirmation(command('destroy [stacks...]', 'destroy stacks by their records'))))
+  withTeardown(
+    withStackConcurrency(
+      withOperations(withConfirmation(command('destroy [stacks...]', 'destroy stacks by their records'))),
+    ),
+  )
     .option('--all', 'every stack in the state bucket')
     .option('--dry-run', 'show what would be destroyed')
     .action(handle(destroy));

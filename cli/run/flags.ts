@@ -1,9 +1,14 @@
 import { MAX_CONCURRENCY, type RunOptions, runOptions } from '../../lambdas/contract/request';
-import { parseCount, parseDuration, parseResourceTimeouts } from '../flag-values';
+import { MAX_STACKS_PER_RUN } from '../../lambdas/contract/tasks';
+import { parseBake, parseCount, parseDuration, parseMoves, parseResourceTimeouts } from '../flag-values';
 import { usage } from '../options';
 
+/** The options that are parsed from the text of a flag. */
+type Parsed =
+  'concurrency' | 'stackConcurrency' | 'resourceTimeoutsMs' | 'lockTimeoutMs' | 'bakeMs' | 'alarms' | 'moves';
+
 /** The flags of the commands that start a run. Each command declares those that apply to it. */
-export interface RunFlags extends Partial<Omit<RunOptions, 'concurrency' | 'resourceTimeoutsMs' | 'lockTimeoutMs'>> {
+export interface RunFlags extends Partial<Omit<RunOptions, Parsed>> {
   all?: boolean;
   exclusively?: boolean;
   detach?: boolean;
@@ -19,11 +24,17 @@ export interface RunFlags extends Partial<Omit<RunOptions, 'concurrency' | 'reso
   concurrency?: string;
   resourceTimeout?: string[];
   lockTimeout?: string;
+  stackConcurrency?: string;
+  /** Patterns, in the order of their stages. */
+  stage?: string[];
+  bake?: string;
+  alarm?: string[];
+  move?: string[];
 }
 
 /** `interactive` says whether there is a terminal to ask on. */
 export function optionsOf(flags: RunFlags, interactive = false): RunOptions {
-  const { concurrency, lockTimeout, approvalVia = 'terminal' } = flags;
+  const { concurrency, stackConcurrency, lockTimeout, approvalVia = 'terminal' } = flags;
   const both = flags.recreateViaCcApi?.find((id) => flags.recreateViaSdkProvider?.includes(id));
   if (both) throw usage(`${both} is named by both --recreate-via-cc-api and --recreate-via-sdk-provider. Choose one.`);
   return runOptions.parse({
@@ -32,6 +43,12 @@ export function optionsOf(flags: RunFlags, interactive = false): RunOptions {
     approvalVia: approvalVia === 'terminal' && (!interactive || flags.detach) ? 'nowhere' : approvalVia,
     failOn: flags.failOn ?? (flags.fail ? 'any-change' : undefined),
     concurrency: concurrency === undefined ? undefined : parseCount('--concurrency', concurrency, MAX_CONCURRENCY),
+    stackConcurrency:
+      stackConcurrency === undefined
+        ? undefined
+        : parseCount('--stack-concurrency', stackConcurrency, MAX_STACKS_PER_RUN),
+    ...parseBake(flags.bake, flags.alarm),
+    moves: flags.move && parseMoves(flags.move),
     lockTimeoutMs: lockTimeout === undefined ? undefined : parseDuration('--lock-timeout', lockTimeout),
     resourceTimeoutsMs: parseResourceTimeouts(flags.resourceTimeout),
   });

@@ -50,6 +50,19 @@ test.each([
   expect(optionsOf(deploy.opts())).toMatchObject(expected);
 });
 
+test.each([
+  ['deploy', '', { refactor: undefined }],
+  ['deploy', '--stack-concurrency 2 --ask-once', { stackConcurrency: 2, askOnce: true }],
+  ['deploy', '--bake 5m --alarm Errors --alarm Slow --alarm Errors', { bakeMs: 300_000, alarms: ['Errors', 'Slow'] }],
+  ['deploy', '--no-refactor', { refactor: false }],
+  ['diff', '--refactor --move A.Old=B/New', { refactor: true, moves: [{ from: 'A.Old', to: 'B/New' }] }],
+  ['destroy', '--stack-concurrency 1', { stackConcurrency: 1 }],
+])('%s %s reaches the run', (name, args, expected) => {
+  const command = programFor(testHost().host).commands.find((each) => each.name() === name)!;
+  command.parseOptions(args.split(' '));
+  expect({ refactor: undefined, ...optionsOf(command.opts()) }).toMatchObject(expected);
+});
+
 test.each([[['deploy', '--parameter=Key=hunter2']], [['deploy', '--parameters', 'hunter2']]])(
   'The refusal of %j does not quote the value',
   async (args) => {

@@ -41,6 +41,15 @@ test.each<[RunFlags, string]>([
   [{ resourceTimeout: ['Queue=5m'] }, 'not a resource type'],
   [{ concurrency: '1.5' }, 'whole number'],
   [{ concurrency: '501' }, 'from 1 to 500'],
+  [{ stackConcurrency: '0' }, '--stack-concurrency takes a whole number from 1 to 500'],
+  [{ bake: '10' }, 'such as 90s'],
+  [{ bake: '0' }, 'longer than zero'],
+  [{ alarm: ['Errors'] }, 'Add --bake'],
+  [{ bake: '1m', alarm: [''] }, 'the name of a CloudWatch alarm'],
+  [{ move: ['Shop.Table'] }, 'takes OLD=NEW'],
+  [{ move: ['Shop.Table='] }, 'takes OLD=NEW'],
+  [{ move: ['A.B=A.C', 'A.B=A.D'] }, 'two moves from A.B'],
+  [{ move: ['A.B=A.D', 'A.C=A.D'] }, 'two moves to A.D'],
   [{ recreateViaCcApi: ['Q'], recreateViaSdkProvider: ['Q'] }, 'Choose one'],
 ])('%j is refused: %s', (flags, message) => expect(refusal(() => optionsOf(flags))).toContain(message));
 

@@ -44,6 +44,16 @@ function lifeCycle(what: string, app: string): Step[] {
   ];
 }
 
+function manyStacks(id: string, count: number): Step[] {
+  const template = { Resources: { Queue: queue() } };
+  const app = assembly(Object.fromEntries(Array.from({ length: count }, (_, i) => [`${id}S${i}`, { template }])));
+  const args = ['deploy', '--all', '--app', app];
+  return [
+    { title: `Deploy ${count} stacks of one queue`, args },
+    { title: `The same ${count}, unchanged`, args },
+  ];
+}
+
 function sweep(id: string, count: number, rounds: number): Step[] {
   const template = (i: number) => ({
     Resources: { P: parameter(`/${id}/${i}`, `{{resolve:secretsmanager:${SECRET}}}`) },
@@ -91,8 +101,9 @@ export const JOBS: Job[] = [
   {
     name: 'stack',
     compared: true,
-    steps: (id) => lifeCycle('200 parameters and queues', stackOf(id, chains(id, 200))),
+    steps: (id) => lifeCycle('200 parameters and queues, in chains of 10', stackOf(id, chains(id, 200))),
   },
+  { name: 'stacks', compared: true, steps: (id) => manyStacks(id, 50) },
   { name: 'scrub', compared: true, once: true, steps: (id) => sweep(id, 50, 3) },
   {
     name: 'slow',

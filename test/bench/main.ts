@@ -1,5 +1,7 @@
-// npm run bench -- [--peer COMMAND] [--rounds N] [--only JOB,JOB]. docs/performance.md explains the figures.
+// npm run bench -- [--peer COMMAND] [--rounds N] [--only JOB,JOB] [--trace FILE].
+// docs/performance.md explains the figures.
 import '../support/environment';
+import { appendFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { S3 } from '@aws-sdk/client-s3';
@@ -17,14 +19,21 @@ interface Row {
   peer: Sample[];
 }
 
-function median(samples: Sample[], field: keyof Sample) {
+function median(samples: Sample[], field: Exclude<keyof Sample, 'trace'>) {
   const values = samples.flatMap((sample) => sample[field] ?? []).sort((a, b) => a - b);
   return values.length === 0
     ? undefined
     : (values[Math.floor((values.length - 1) / 2)] + values[Math.floor(values.length / 2)]) / 2;
 }
 
-async function runJob(plane: LocalControlPlane, job: Job, rounds: number, peer: string | undefined) {
+interface Options {
+  rounds: number;
+  peer?: string;
+  /** A file to which every call is added. */
+  trace?: string;
+}
+
+async function runJob(plane: LocalControlPlane, job: Job, { rounds, peer, trace }: Options) {
   const rows = new Map<string, Row>();
   const tools = {
     ours: [process.execPath, BIN],
@@ -48,7 +57,9 @@ async function runJob(plane: LocalControlPlane, job: Job, rounds: number, peer: 
           ...process.env,
           CDKD_STATE_BUCKET: PEER_BUCKET,
         });
-        console.error(`${tool}: ${step.title}: ${Math.round(sample.wallMs)} ms, ${sample.calls} calls`);
+        const heading = `${tool}: ${step.title}: ${Math.round(sample.wallMs)} ms, ${sample.calls} calls`;
+        console.error(heading);
+        if (trace) appendFileSync(trace, [heading, ...sample.trace, ''].join('\n'));
         if (!step.unmeasured)
           rows
             .set(step.title, rows.get(step.title) ?? { step, ours: [], peer: [] })
@@ -60,9 +71,12 @@ async function runJob(plane: LocalControlPlane, job: Job, rounds: number, peer: 
   return [...rows.values()];
 }
 
+/** The two tables of docs/performance.md, as they are to stand there. */
 function print(rows: Row[]) {
   const shown = (value: number | undefined, digits: number, unit = '') =>
-    value === undefined ? '' : `${value.toFixed(digits)}${unit}`;
+    value === undefined
+      ? ''
+      : value.toLocaleString('en-US', { minimumFractionDigits: digits, maximumFractionDigits: digits }) + unit;
   const line = (...cells: string[]) => console.log(`| ${cells.join(' | ')} |`);
   const table = (...header: string[]) => (console.log(), line(...header), line(...header.map(() => '---')));
   const seconds = (samples: Sample[]) => median(samples, 'wallMs')! / 1000;
@@ -70,52 +84,46 @@ function print(rows: Row[]) {
   console.log(
     `${cpus().length} × ${cpus()[0].model}, Node ${process.version}, ${LATENCY_MS} ms added to every AWS call.`,
   );
-  console.log("The emulator's state transitions are faster than AWS's, and its Lambdas are warm.");
-  table(
-    'Job',
-    'Time',
-    'AWS calls',
-    'Transitions',
-    'Written to S3',
-    'Peak Lambda memory',
-    'Cost',
-    'Time / critical path',
-  );
-  for (const { step, ours } of rows) {
-    const ratio = step.criticalPathMs && (seconds(ours) * 1000) / step.criticalPathMs;
-    const counts = [
-      shown(median(ours, 'calls'), 0),
-      shown(median(ours, 'transitions'), 0),
-      shown(median(ours, 'bytesWritten')! / 1024, 0, ' KB'),
-    ];
-    line(
-      step.title,
-      shown(seconds(ours), 2, ' s'),
-      ...counts,
-      shown(median(ours, 'peakMegabytes'), 0, ' MB'),
-      `$${shown(median(ours, 'dollars'), 4)}`,
-      shown(ratio, 2),
-    );
-  }
   const compared = rows.filter(({ peer }) => peer.length > 0);
   const startUp = compared.find(({ step }) => step.args[0] === '--version');
-  if (compared.length > 0) table('Job', 'cdkwave', 'Peer', 'Times as fast', 'Peer less its start-up', "Peer's calls");
+  if (compared.length > 0)
+    table('Job', 'cdkwave', 'cdkd', 'cdkd less its start-up', 'Times as fast', "cdkwave's calls", "cdkd's calls");
   for (const { step, ours, peer } of compared) {
     const working = startUp && step !== startUp.step ? seconds(peer) - seconds(startUp.peer) : undefined;
     line(
       step.title,
       shown(seconds(ours), 2, ' s'),
       shown(seconds(peer), 2, ' s'),
-      shown(seconds(peer) / seconds(ours), 1),
       shown(working, 2, ' s'),
+      shown(seconds(peer) / seconds(ours), 2),
+      shown(median(ours, 'calls'), 0),
       shown(median(peer, 'calls'), 0),
+    );
+  }
+  table('Job', 'Time', 'Over the critical path', 'Calls', 'Transitions', 'Written to S3', 'Memory', 'Cost');
+  for (const { step, ours } of rows.filter((row) => row.step.args[0] !== '--version')) {
+    const ratio = step.criticalPathMs && (seconds(ours) * 1000) / step.criticalPathMs;
+    line(
+      step.title,
+      shown(seconds(ours), 1, ' s'),
+      shown(ratio, ratio && ratio < 2 ? 2 : 0, '×'),
+      shown(median(ours, 'calls'), 0),
+      shown(median(ours, 'transitions'), 0),
+      shown(median(ours, 'bytesWritten')! / 1024, 0, ' KB'),
+      shown(median(ours, 'peakMegabytes'), 0, ' MB'),
+      `$${shown(median(ours, 'dollars'), 4)}`,
     );
   }
 }
 
 async function main() {
   const { values } = parseArgs({
-    options: { peer: { type: 'string' }, rounds: { type: 'string', default: '5' }, only: { type: 'string' } },
+    options: {
+      peer: { type: 'string' },
+      rounds: { type: 'string', default: '5' },
+      only: { type: 'string' },
+      trace: { type: 'string' },
+    },
   });
   const names = values.only?.split(',') ?? JOBS.map(({ name }) => name);
   const jobs = JOBS.filter(({ name }) => names.includes(name));
@@ -128,9 +136,9 @@ async function main() {
     await new SecretsManager().createSecret({ Name: SECRET, SecretString: 'not-a-real-secret' });
     await new S3().createBucket({ Bucket: PEER_BUCKET });
     // One round that is not counted starts the Lambdas.
-    await runJob(plane, JOBS[1], 1, undefined);
+    await runJob(plane, JOBS[1], { rounds: 1 });
     const rows: Row[] = [];
-    for (const job of jobs) rows.push(...(await runJob(plane, job, Number(values.rounds), values.peer)));
+    for (const job of jobs) rows.push(...(await runJob(plane, job, { ...values, rounds: Number(values.rounds) })));
     print(rows);
   } finally {
     await plane.stop();

@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { GetFunctionConfigurationCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { ListExecutionsCommand, ListStateMachinesCommand, SFNClient } from '@aws-sdk/client-sfn';
 import type { LocalControlPlane } from '../support/control-plane';
+import type { Call } from '../support/proxy';
 import { historyOf } from '../support/services';
 
 /** US dollars in us-east-1. Calls to the deployed services are left out, since any tool makes them. */
@@ -24,6 +25,8 @@ export interface Sample {
   /** Undefined where there is no /proc. */
   peakMegabytes?: number;
   dollars: number;
+  /** Each call in turn: when it began and ended, in milliseconds from the command's start, and what it was. */
+  trace: string[];
 }
 
 /** Runs one command, with all of its calls going through the proxy, and takes its measure. */
@@ -54,6 +57,7 @@ export async function measure(plane: LocalControlPlane, command: string[], env: 
   return {
     wallMs,
     calls: calls.length,
+    trace: calls.map((call) => traceOf(call, start)),
     bytesWritten: writes.reduce((sum, { body }) => sum + Buffer.byteLength(body), 0),
     transitions,
     peakMegabytes: invocations > 0 && peaks.length > 0 ? Math.max(...peaks) : undefined,
@@ -64,6 +68,13 @@ export async function measure(plane: LocalControlPlane, command: string[], env: 
       writes.length * PRICES.s3Write +
       (s3.length - writes.length) * PRICES.s3Read,
   };
+}
+
+function traceOf({ startedAt, endedAt, status, service, action, path, query, body }: Call, start: number) {
+  const times = [startedAt, endedAt].map((at) => `${Math.round((at ?? NaN) - start)}`.padStart(6)).join(' ');
+  const subject =
+    service === 's3' ? `${path.replace(/^\/[^/]+\/?/, '')}${query.get('prefix') ?? ''}` : body.slice(0, 80);
+  return `${times} ${status} ${service} ${action.split('?')[0]} ${subject.replaceAll('\n', ' ')}`;
 }
 
 /** From the histories of the executions that have started since then. */

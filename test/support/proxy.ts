@@ -25,6 +25,9 @@ export interface Call {
   body: string;
   /** What the caller was answered, once it has been. */
   status?: number;
+  /** When it arrived and when it was answered, by `performance.now()`. */
+  startedAt?: number;
+  endedAt?: number;
 }
 
 export interface Answer {
@@ -159,7 +162,7 @@ export class AwsProxy {
 
   private async handle(incoming: IncomingMessage, outgoing: ServerResponse) {
     const body = await buffer(incoming);
-    const call = callOf(incoming, body.toString());
+    const call: Call = { ...callOf(incoming, body.toString()), startedAt: performance.now() };
     this.calls.push(call);
 
     const rules = [...this.rules];
@@ -175,6 +178,7 @@ export class AwsProxy {
     };
     const { status, headers, body: answer } = await from(0);
     call.status = status;
+    call.endedAt = performance.now();
     const length = call.method === 'HEAD' ? {} : { 'content-length': Buffer.byteLength(answer) };
     outgoing.writeHead(status, { ...without(headers, 'transfer-encoding', 'x-amz-crc32'), ...length }).end(answer);
   }

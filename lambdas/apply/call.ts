@@ -127,6 +127,7 @@ export class Call {
       this.resolve(pinned(record.resourceType, record.properties, this.subject.pin), use),
       this.resolve(record.attributes ?? {}, 'recorded'),
       this.remember(record.cdkwave?.inherited),
+      this.resolve(record.cdkwave?.attempted?.properties ?? {}, 'recorded'),
     ]);
     const parsed = this.provider.schema.safeParse(resolved);
     if (!parsed.success && use === 'wanted') {
@@ -179,7 +180,8 @@ export class Call {
     }
     const credentials = Object.entries(attributes).filter(([name]) => secretAttributes.includes(name));
     this.learn(credentials.flatMap(([, value]) => stringsIn(value)).filter(isDistinctive));
-    const holdsUnknown = properties !== undefined && !this.learnFrom(properties, record.properties);
+    const holdsUnknown =
+      properties !== undefined && (!this.learnFrom(properties, record.properties) || hasFailedUpdate(record));
     const evidence = { physicalId, declared: record.properties, holdsUnknown, earlier: record.attributes };
     const stored = mapValues(await this.withoutSecrets(attributes, evidence), (value, name) =>
       secretAttributes.includes(name) ? sealedValue(own(attributes, name) ?? value, (text) => vault.seal(text)) : value,
@@ -210,7 +212,7 @@ export class Call {
 
   async withoutSecrets(value: JsonObject, evidence: Omit<Evidence, 'env' | 'secrets'>): Promise<JsonObject> {
     const { vault, env } = this.access;
-    if (!this.mayRepeatSecrets(evidence.declared)) return value;
+    if (!evidence.holdsUnknown && !this.mayRepeatSecrets(evidence.declared)) return value;
     await vault.prepare();
     return withoutSecrets(value, { ...evidence, env, secrets: [...this.secrets] }, (text) => vault.seal(text));
   }
@@ -258,6 +260,11 @@ export class Call {
   private mayRepeatSecrets(declared: JsonObject): boolean {
     return this.secrets.size > 0 || holdsSecret(declared);
   }
+}
+
+/** A record keeps only the last update that failed. An earlier one may have left a secret that nothing names any more. */
+export function hasFailedUpdate(record: ResourceRecord): boolean {
+  return record.cdkwave?.attempted !== undefined;
 }
 
 function refuse(): Promise<never> {

@@ -1,12 +1,13 @@
-import { isObject, type JsonObject, mapStrings, own, stringsIn } from '../../contract/json';
-import { differences } from '../../contract/likeness';
+import { isObject, type JsonObject, mapStrings, own, stringsIn, valueAt } from '../../contract/json';
+import { differences, withValue } from '../../contract/likeness';
 import { MASK, type Sealer } from '../../contract/sealing';
 import { physicalIdOf, type ResourceRecord } from '../../contract/state';
 import { OPERATION_TAG } from '../../providers/provider';
 import { tagsIn } from '../../providers/shared/tags';
 import { holdsSecret, maskByPosition } from '../../secrets/live-values';
+import type { Vault } from '../../store/vault';
 import { isSealed } from '../../template/reference-syntax';
-import type { Call } from '../call';
+import { type Call, hasFailedUpdate } from '../call';
 
 /** What AWS has for a record, with nothing secret left in it. Undefined when it is gone. */
 export async function observe(
@@ -27,14 +28,39 @@ export async function observe(
   const filledIn = earlier ? filledPlaceholders(earlier, declared) : [];
   // A baseline with no trace of a secret shows that AWS gives none back, as with a database's password.
   const neverRepeats = earlier && !holdsSecret(earlier) && !stringsIn(earlier).includes(MASK) && filledIn.length === 0;
-  const properties = await call.withoutSecrets(maskByPosition(seen, declared, resolved) as JsonObject, {
+  const { properties: tried = {}, stackTags } = record.cdkwave?.attempted ?? {};
+  const attempted = comparable(call, tried, stackTags);
+  const placed = maskByPosition(seen, declared, resolved) as JsonObject;
+  const properties = await call.withoutSecrets(await sealAttempted(placed, declared, attempted, call.access.vault), {
     physicalId: physicalIdOf(record) ?? '',
     declared,
-    holdsUnknown: !foundAll && !justMade && !neverRepeats,
+    holdsUnknown: (!foundAll && !justMade && !neverRepeats) || hasFailedUpdate(record),
     earlier,
-    open: stringsIn(earlier).filter((text) => !filledIn.includes(text)),
+    open: [...stringsIn(earlier).filter((text) => !filledIn.includes(text)), ...stringsIn(attempted)],
   });
   return { properties: sealedAsIn(earlier, properties, call.access.vault), birthmark: live.birthmark };
+}
+
+/** Seals what stands where a failed update had a secret, however short it is, unless the record has it in the open. */
+async function sealAttempted(
+  live: JsonObject,
+  declared: JsonObject,
+  attempted: JsonObject,
+  vault: Vault,
+): Promise<JsonObject> {
+  const places = differences(declared, attempted, false).filter(({ after }) => holdsSecret(after));
+  if (places.length === 0) return live;
+  await vault.prepare();
+  const open = new Set([MASK, ...stringsIn([declared, attempted])]);
+  return places.reduce((all, { path }) => {
+    const value = valueAt(all, path);
+    if (value === undefined) return all;
+    return withValue(
+      all,
+      path,
+      mapStrings(value, (text) => (open.has(text) ? text : vault.seal(text))),
+    );
+  }, live);
 }
 
 /** The texts that stand where `declared` has a `${placeholder}`. An earlier release may have let a secret into them. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Call } from '../../apply/call';
 import { Journal } from '../../apply/journal';
 import { accessTo, loadKeys, loadStack, stackIdOf } from '../../apply/load';
@@ -6,9 +7,13 @@ import { canDrift, checkDrift } from '../../apply/read-back/check';
 import { emptyResult } from '../../apply/result';
 import type { ResourceServices } from '../../apply/services';
 import type { StackJob } from '../../apply/stack-job';
+import type { WorkingState } from '../../apply/working-state';
 import { secretSource } from '../../aws/values';
+import type { DriftFinding } from '../../contract/drift';
 import { inParallel } from '../../contract/parallel';
 import type { StackResult } from '../../contract/results';
+import { MASK } from '../../contract/sealing';
+import type { StackState } from '../../contract/state';
 import { noState, refuseMissingRecords } from '../missing-records';
 
 const READS_AT_ONCE = 25;
@@ -46,9 +51,31 @@ export async function reportDrift(services: ResourceServices, job: StackJob): Pr
     [...working.state.resources].filter(([, record]) => canDrift(record)),
     async ([address, record]) => {
       const call = Call.reading(clock.now() < deadline ? access : outOfTime, stackId, address, record);
-      return (await checkDrift(call, context, address, record)).finding;
+      return [address, (await checkDrift(call, context, address, record)).finding] as const;
     },
     Math.min(READS_AT_ONCE, job.run.options.concurrency),
   );
-  return emptyResult(stack, { status: 'succeeded', drift, durationMs: job.elapsedMs });
+  const shown = await withoutValuesInFlux(services, working, drift);
+  return emptyResult(stack, { status: 'succeeded', drift: shown, durationMs: job.elapsedMs });
+}
+
+/**
+ * A run that is changing a resource, or has since the records were read, may have given it a secret that its record
+ * does not name. So the stack is read again, and what was found in such a resource is hidden.
+ */
+async function withoutValuesInFlux(
+  services: ResourceServices,
+  { stack, state }: WorkingState,
+  findings: (readonly [address: string, finding: DriftFinding])[],
+): Promise<DriftFinding[]> {
+  if (findings.every(([, { differences }]) => differences.length === 0)) return findings.map(([, finding]) => finding);
+  const { working: now } = await loadStack(services, stack, (await Journal.read(services, stack)).entries);
+  const changing = new Set([...now.operations.values()].map(({ operation }) => operation.address));
+  const declaredIn = ({ resources }: StackState, address: string): unknown[] =>
+    [resources.get(address)].flatMap((record) => [record?.properties, record?.cdkwave?.attempted]);
+  return findings.map(([address, finding]) =>
+    changing.has(address) || !isDeepStrictEqual(declaredIn(state, address), declaredIn(now.state, address))
+      ? { ...finding, differences: finding.differences.map((each) => ({ ...each, after: each.after && MASK })) }
+      : finding,
+  );
 }

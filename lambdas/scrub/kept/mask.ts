@@ -79,7 +79,6 @@ export function physicalIdsIn(node: Json | undefined): string[] {
 
 /** Whether this is another stack's entry in the result of a run. */
 function isOfAnother({ stack, region, status }: Record<string, Json>, ours: StackRef): boolean {
-  return (
-    typeof stack === 'string' && status !== undefined && (topLevelOf(stack) !== ours.name || region !== ours.region)
-  );
+  const isEntry = typeof stack === 'string' && region !== undefined && status !== undefined;
+  return isEntry && (topLevelOf(stack) !== ours.name || region !== ours.region);
 }

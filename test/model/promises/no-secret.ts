@@ -34,8 +34,12 @@ export class Secrecy {
       const at = SPELLINGS.map((spelling) => text!.indexOf(spelling)).find((place) => place >= 0);
       if (at !== undefined) yield `secret written: in ${where}: …${text!.slice(Math.max(0, at - 120), at + 30)}…`;
     }
+    const isExtraSecret = runs.written.some(
+      ({ key, body }) => key.startsWith('uploads/') && body.includes(`"Extra":"${REGION_REFERENCE}"`),
+    );
     for (const { key, body } of written.filter((each) => each.key.endsWith('/state.json')))
-      for (const place of splices(JSON.parse(body), [])) yield `reference spliced: in ${key} at ${place}`;
+      for (const place of splices(JSON.parse(body), [], isExtraSecret))
+        yield `reference spliced: in ${key} at ${place}`;
   }
 
   private unread<T>(list: T[]) {
@@ -45,11 +49,12 @@ export class Secrecy {
   }
 }
 
-/** The templates put a reference in one longer text only, and never the region's in `Extra`. */
-function* splices(value: unknown, path: string[]): Generator<string> {
+/** The templates put a reference in one longer text only. `Extra` mostly has the region's name, and not its reference. */
+function* splices(value: unknown, path: string[], isExtraSecret: boolean): Generator<string> {
   if (typeof value === 'object' && value !== null)
-    for (const [key, inner] of Object.entries(value)) yield* splices(inner, [...path, key]);
+    for (const [key, inner] of Object.entries(value)) yield* splices(inner, [...path, key], isExtraSecret);
   if (typeof value !== 'string' || !value.includes('{{resolve:secretsmanager:')) return;
   const isWhole = /^\{\{[^{}]*\}\}$/.test(value) || value === TEXT_WITH_REFERENCE;
-  if (!isWhole || (value === REGION_REFERENCE && path.at(-1) === 'Extra')) yield `${path.join('.')}: ${value}`;
+  if (!isWhole || (value === REGION_REFERENCE && path.at(-1) === 'Extra' && !isExtraSecret))
+    yield `${path.join('.')}: ${value}`;
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { CLOUD_CONTROL_TYPES } from '../../support/simulation/cloud-control';
 import { CUSTOM } from '../../support/simulation/handler';
 import type { Turn } from '../commands';
 import { SECRET_VALUES } from '../secrets';
@@ -119,7 +120,11 @@ function* noDrift(world: World, { command, stack, result, ending, before }: Turn
     if (resourceType.endsWith('Policy') || (status !== 'clean' && resolution !== 'reverted')) continue;
     const life = world.lifeOf(physicalId);
     if (life?.owner !== stack) yield `false clean: ${physicalId} is gone, or is not the thing that ${stack} had`;
-    else if (life.stray === 'unnoticed' && !life.imported && !notCompared.includes('Value'))
+    else if (
+      life.stray === 'unnoticed' &&
+      !life.imported &&
+      !notCompared.includes(CLOUD_CONTROL_TYPES[resourceType]?.text ?? 'Value')
+    )
       yield `false clean: a stranger has changed ${physicalId}`;
   }
   const unseen = world.living(stack).find(({ row, reported }) => row === 'deleted with its record' && !reported);

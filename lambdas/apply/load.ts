@@ -1,4 +1,4 @@
-import { enclosing, scopeOf } from '../contract/address';
+import { enclosing, NESTED_STACK, scopeOf } from '../contract/address';
 import { environmentOf } from '../contract/environment';
 import type { Entry, NewEntry } from '../contract/journal';
 import type { JsonObject } from '../contract/json';
@@ -26,7 +26,10 @@ export async function loadStack(
 ): Promise<{ tree: StackTree; working: WorkingState }> {
   const scopes = entries.flatMap((entry) => {
     if (entry.type === 'committed') return Object.keys(entry.facts);
-    return entry.type === 'intent' ? enclosing(entry.operation.address) : [];
+    if (entry.type !== 'intent') return [];
+    // A nested stack's record is written before its parent's, so it may exist though no stored row leads to it.
+    const { address, resourceType } = entry.operation;
+    return [...(resourceType === NESTED_STACK ? [address] : []), ...enclosing(address)];
   });
   const tree = await StackTree.load(services.state, stack, [...new Set(scopes)]);
   const state = tree.state();

@@ -64,8 +64,14 @@ const change = { before: resourceRecord, after: resourceRecord };
  * finish it or undo it.
  */
 export const operation = z.discriminatedUnion('kind', [
-  // `name` is the one that was generated for it.
-  common.extend({ kind: z.literal('create'), after: resourceRecord, replaces: record, name: z.string().optional() }),
+  // `name` is the one that was generated for it. `gone` is the record of a resource that someone else has deleted.
+  common.extend({
+    kind: z.literal('create'),
+    after: resourceRecord,
+    replaces: record,
+    gone: record,
+    name: z.string().optional(),
+  }),
   // An update of something that an earlier run left behind, which makes it part of the stack again.
   common.extend({ kind: z.literal('adopt'), ...change, replaces: record, discard: z.string() }),
   // With `orReplace`, one that AWS declines to make in place is dropped, and its task decides again.

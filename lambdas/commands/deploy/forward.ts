@@ -127,7 +127,10 @@ async function decideStep(
       : undefined;
   }
   if (!(await hasSoundId(call, plan.stack, before))) throw unusableId(address);
-  if (await isToBeMadeAgain(context, call, address, before)) return creating('CREATE');
+  if (await isToBeMadeAgain(context, call, address, before)) {
+    const intent = await creating('CREATE');
+    return 'kind' in intent && intent.kind === 'create' ? { ...intent, gone: before } : intent;
+  }
   await checkSlots(context, call, after);
   const policy = await evaluate(step.resource.updatePolicy ?? null, address, context.evaluator);
   const rollout = isObject(policy)

@@ -1,0 +1,42 @@
+import * as z from 'zod';
+
+// A deploy whose old exports, outputs or resources are still in use by other stacks commits, and postpones its clean-up.
+
+/** A top-level stack. */
+export const stackPlace = z.object({ stack: z.string(), region: z.string() });
+export type StackPlace = z.infer<typeof stackPlace>;
+
+/**
+ * In the record of a top-level stack, for as long as its clean-up is postponed. Until then the resources that it removed
+ * stay in its records, those that it replaced stay in its journal, and the exports that it dropped stay importable.
+ */
+export const postponed = z.looseObject({
+  /** The stacks that it was waiting for when it last looked. */
+  readers: z.array(stackPlace),
+  /** The exports that they read before those were changed or dropped. */
+  exportNames: z.array(z.string()),
+  /** Of those, the ones that its templates no longer have. */
+  retires: z.array(z.string()),
+  /** The outputs that they read with `Fn::GetStackOutput` before those were changed or dropped. */
+  outputNames: z.array(z.string()),
+  /** What the deploy showed as removed. Besides these, the clean-up deletes only what was replaced. */
+  removals: z.array(
+    z.object({
+      address: z.string(),
+      physicalId: z.string().optional(),
+      policy: z.enum(['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot']),
+    }),
+  ),
+  /** The resources that another stack has yet to take over. They may need what is removed. */
+  leaving: z.array(z.object({ address: z.string(), stack: z.string() })),
+});
+export type Postponed = z.infer<typeof postponed>;
+
+/** The same, in a stack's result. */
+export const postponement = z.object({
+  readers: z.array(z.object({ name: z.string(), region: z.string() })),
+  exports: z.array(z.string()),
+  /** Construct paths. */
+  resources: z.array(z.string()),
+});
+export type Postponement = z.infer<typeof postponement>;

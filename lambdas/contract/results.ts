@@ -3,6 +3,7 @@ import { changes } from './changes';
 import { driftFinding } from './drift';
 import { failure } from './errors';
 import { json } from './json';
+import { postponement } from './postponed';
 import { command, runOptions } from './request';
 import { scrubReport } from './scrub';
 
@@ -55,6 +56,10 @@ export const stackResult = z.object({
   unchanged: z.boolean().optional(),
   counts,
   leftovers: z.array(leftover),
+  /** The stack has committed, and keeps old exports and resources that other stacks still use. */
+  postponed: postponement.optional(),
+  /** The stacks outside the run whose postponed clean-up was waiting for this one. */
+  frees: postponement.shape.readers.optional(),
   /** How many `Fn::GetAtt` values were guessed, by record name. */
   guesses: z.record(z.string(), z.number()),
   /** The run's warnings, such as an output that was skipped. A preview has them in `changes`. */

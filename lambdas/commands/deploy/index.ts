@@ -11,6 +11,7 @@ import { forwardPhase } from './forward';
 import { deployGates } from './gates';
 import { planApp } from './plan';
 import { planTurns, takeRevision } from './turn';
+import { foreseeUnusableIds } from './unusable-ids';
 
 export const rules: CommandRules = {
   readsApp: true,
@@ -24,7 +25,11 @@ export const rules: CommandRules = {
 };
 
 export const phases: CommandPhases = {
-  plan: (context) => planApp(context, 'refuse'),
+  async plan(context) {
+    const planned = await planApp(context, 'refuse');
+    await foreseeUnusableIds(context, planned);
+    return planned;
+  },
   gates: deployGates,
   planTurns,
   apply,

@@ -1,4 +1,4 @@
-import { type Answer, LONGEST_REASON, type Question } from '../../lambdas/contract/approval';
+import { type Answer, LONGEST_REASON, type Question, subjectOf } from '../../lambdas/contract/approval';
 import type { ControlPlaneInfo } from '../../lambdas/contract/control-plane';
 import { CdkwaveError, isNamed } from '../../lambdas/contract/errors';
 import { inParallel } from '../../lambdas/contract/parallel';
@@ -57,12 +57,25 @@ export async function decide(
 }
 
 /** The open question that the flags pick. If none is open, the last decided one, so that the control plane can say why it is too late. */
-async function chosen(plane: ControlPlane, runId: string, { stack, stackRegion }: DecideOptions): Promise<Question> {
+async function chosen(
+  plane: ControlPlane,
+  runId: string,
+  { stack, stackRegion, plan }: DecideOptions,
+): Promise<Question> {
   const fits = (each: Question): boolean =>
     (stack ?? each.stack) === each.stack && (stackRegion ?? each.region) === each.region;
-  const open = (await questionsOf(plane, runId)).filter(fits);
+  const all = await questionsOf(plane, runId);
+  const whole = all.find((each) => each.release && !fits(each));
+  if (whole) {
+    throw usage(
+      `Run ${runId} asks one question about ${subjectOf(whole)}. Leave out --stack and --stack-region to decide it.`,
+    );
+  }
+  const fitting = all.filter(fits);
+  const named = fitting.filter(({ planHash }) => plan !== undefined && planHash.startsWith(plan));
+  const open = named.length > 0 ? named : fitting;
   if (open.length > 1) {
-    const names = listed(open.map((each) => `${each.stack} (${each.region})`));
+    const names = listed(open.map(subjectOf));
     throw usage(`Run ${runId} has several open questions: ${names}. Choose one with --stack or --stack-region.`);
   }
   const found = open[0] ?? (await questionsOf(plane, runId, { decided: true })).findLast(fits);

@@ -3,12 +3,14 @@ import { type RequestedStack, requestedStack } from '../../lambdas/contract/requ
 import { usage } from '../options';
 import type { App, AppStack } from './assembly';
 import { dependencyPlaces } from './select';
+import { stagesOf } from './stages';
 
 /** The chosen stacks as a run names them, if this control plane can take them all. */
 export function requestedStacks(
   app: App,
   chosen: AppStack[],
   here: { account: string; region: string },
+  stagePatterns?: string[],
 ): RequestedStack[] {
   const problems = chosen
     .filter(({ account }) => account !== undefined && account !== here.account)
@@ -21,6 +23,7 @@ export function requestedStacks(
     );
   }
   const dependencies = dependencyPlaces(app.stacks, chosen);
+  const stages = stagePatterns && stagesOf(app.stacks, chosen, stagePatterns);
   const idsByTarget = new Map<string, string>();
   return chosen.map(({ id, name, account, region = here.region, artifact }, place) => {
     const target = `${name} in ${region}`;
@@ -34,6 +37,7 @@ export function requestedStacks(
       account,
       dependencies: dependencies[place],
       terminationProtection,
+      stage: stages?.[place],
     });
     if (parsed.success) return parsed.data;
     throw usage(`${id} cannot be the stack ${target}: ${parsed.error.issues[0]?.message}. Correct it in the app.`);

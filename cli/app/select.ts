@@ -38,7 +38,7 @@ export function select<S extends Selectable>(stacks: S[], { patterns, all, byDef
 }
 
 /** A pattern is tried on construct paths, as the CDK CLI does, and on stack names if it fits none. */
-function matching<S extends Selectable>(stacks: S[], pattern: string): S[] {
+export function matching<S extends Selectable>(stacks: S[], pattern: string): S[] {
   // A KEY=VALUE without its --parameters may be a secret, and the messages below would quote it.
   if (pattern.includes('='))
     throw usage('A stack pattern cannot hold "=". Repeat --parameters or --context for each value.');

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { actionOf, oneLine, reasonFor } from '../../lambdas/contract/approval';
+import { actionOf, oneLine, reasonFor, subjectOf } from '../../lambdas/contract/approval';
 import type { DecideOptions } from '../actions/approvals';
 import type { Session } from '../configuration';
 import { table } from '../render/format';
@@ -31,7 +31,7 @@ async function approvals(session: Session, _: unknown, runId?: string): Promise<
   if (runId === undefined) {
     const cells = open.map((each) => [
       each.runId,
-      `${each.stack} (${each.region})`,
+      subjectOf(each),
       actionOf(each),
       `${each.level}${each.protected ? ', protected' : ''}`,
       each.requester.split(':').at(-1) ?? '',
@@ -41,7 +41,9 @@ async function approvals(session: Session, _: unknown, runId?: string): Promise<
     return { json: open, lines, notes: [`For a plan: cdkwave approvals RUN${flags}`] };
   }
   const lines = open.flatMap((each) => [
-    bold(`Stack ${each.stack} (${each.region}): ${actionOf(each)}, requested by ${oneLine(each.requester)}`),
+    bold(
+      `${each.release ? 'One question for' : 'Stack'} ${subjectOf(each)}: ${actionOf(each)}, requested by ${oneLine(each.requester)}`,
+    ),
     ...questionLines(each),
     reasonFor(each),
     `Plan ${each.planHash}, open until ${each.expiresAt}.`,
@@ -60,7 +62,7 @@ async function decide(
   const { stack, region, planHash } = asked;
   const verdict = decision === 'approve' ? 'approved' : 'rejected';
   return {
-    json: { runId, stack, region, planHash, verdict },
+    json: { runId, stack, region, planHash, verdict, stacks: asked.release?.stacks.map((each) => each.stack) },
     lines: [
       ...questionLines(asked),
       `The ${actionOf(asked)} of ${stack} is ${verdict} (plan ${planHash.slice(0, 12)}).`,

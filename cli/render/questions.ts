@@ -1,19 +1,33 @@
-import type { Answer, Question } from '../../lambdas/contract/approval';
+import { type Answer, commandFor, oneLine, type Question } from '../../lambdas/contract/approval';
+import { hasChanges } from '../../lambdas/contract/changes';
 import { approveLink, type ControlPlaneInfo } from '../../lambdas/contract/control-plane';
-import type { Text } from '../text';
+import type { AskedStack } from '../../lambdas/contract/release';
+import { bold, type Text, yellow } from '../text';
 import { changeLines } from './changes';
 
 /** The plan that a question is about, shown before its prompt. */
-export function questionLines({ stack, changes }: Question): Text[] {
-  return changeLines(stack, changes, { recursive: true });
+export function questionLines({ stack, changes, release, beyond }: Question): Text[] {
+  if (release) return release.stacks.flatMap(stackLines);
+  const excess = beyond
+    ? [yellow(bold('Not covered by the approval of the release:')), ...beyond.map((line) => `  ${oneLine(line)}`)]
+    : [];
+  return [...changeLines(stack, changes, { recursive: true }), ...excess];
+}
+
+function stackLines({ stack, region, changes, protected: guarded }: AskedStack): Text[] {
+  const title = [bold(`Stack ${stack} (${region})`), guarded ? yellow(' is protected') : ''];
+  return [
+    ...(hasChanges(changes) || changes.warnings ? [title] : []),
+    ...changeLines(stack, changes, { recursive: true }),
+  ];
 }
 
 export function howToAnswer(asked: Question, info: ControlPlaneInfo, flags: string): Text[] {
-  const { runId, question, stack, planHash } = asked;
+  const { runId, question, planHash } = asked;
   const input: Answer = { runId, question, planHash, decision: 'approve' };
   return [
-    `  To approve:      cdkwave approve ${runId} --stack ${stack}${flags}`,
-    `  To reject:       cdkwave reject ${runId} --stack ${stack}${flags}`,
+    `  To approve:      ${commandFor('approve', asked)}${flags}`,
+    `  To reject:       ${commandFor('reject', asked)}${flags}`,
     `  In the console:  start ${approveLink(info)}`,
     `                   with ${JSON.stringify(input)}`,
   ];

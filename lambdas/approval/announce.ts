@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import type { StackJob } from '../apply/stack-job';
-import { type Decision, type Question, question, questionRef } from '../contract/approval';
+import { commandFor, type Decision, type Question, question, questionRef } from '../contract/approval';
 import { approvalKeys } from '../contract/keys';
+import { RELEASE_PLACE } from '../contract/release';
 import type { StackResult } from '../contract/results';
 import { causeOf } from '../notices/channels';
 import { getJson } from '../store/objects';
 import { decisionOn } from './decisions';
 import { slackMessage, topicNotice } from './messages';
-import type { ControlServices } from './services';
+import type { Asker, ControlServices } from './services';
 
 // Telling people about a question. A channel that is down never fails a run.
 
@@ -20,7 +21,7 @@ const announced = questionRef.extend({
 /** Tells each channel that has not been told. One that fails is tried again the next time the question is put. */
 export async function announce(
   { runs, channels, settings }: ControlServices,
-  job: StackJob,
+  asker: Asker,
   asked: Question,
 ): Promise<void> {
   if (asked.via === 'terminal' && !asked.protected) return;
@@ -28,7 +29,7 @@ export async function announce(
   const earlier = await getJson(runs, key, announced);
   const warnings = new Map<string, string>();
   const warn = (channel: string, cause: string): undefined => {
-    const elsewhere = `The question can still be answered in the console, or with "cdkwave approve ${asked.runId}".`;
+    const elsewhere = `The question can still be answered in the console, or with "${commandFor('approve', asked)}".`;
     warnings.set(channel, `${cause} ${elsewhere}`);
   };
   const toSlack = asked.via === 'slack' || asked.protected;
@@ -46,9 +47,9 @@ export async function announce(
   ]);
   await Promise.all([
     runs.put(key, JSON.stringify({ runId: asked.runId, question: asked.question, topic, slack })),
-    job.publish(
+    asker.publish(
       [...warnings].map(([channel, message]) =>
-        job.event(`${asked.question} ${channel}`, 'WARNING', { stackName: asked.stack, message }),
+        asker.event(`${asked.question} ${channel}`, 'WARNING', { stackName: asked.stack, message }),
       ),
     ),
   ]);
@@ -59,18 +60,36 @@ export async function showDecision(
   { runs, channels: { slack } }: ControlServices,
   asked: Question,
   decided: Decision | undefined,
-  ending?: StackResult,
+  endings?: StackResult[],
 ): Promise<void> {
   const posted = slack && (await getJson(runs, approvalKeys.notice(asked), announced))?.slack;
-  if (posted) await slack.update(posted, slackMessage(asked, decided, ending)).catch(() => undefined);
+  if (posted) await slack.update(posted, slackMessage(asked, decided, endings)).catch(() => undefined);
 }
 
 /** Adds how the stack's run ended to each of its messages in Slack. */
 export async function showEnding(services: ControlServices, job: StackJob, ending: StackResult): Promise<void> {
+  if (!job.isPreview) await showEndings(services, job.runId, job.cursor.stack, () => [ending]);
+}
+
+/** Adds how its stacks ended to the message of each question about a release. */
+export function showReleaseEnding(services: ControlServices, runId: string, results: StackResult[]): Promise<void> {
+  return showEndings(services, runId, RELEASE_PLACE, ({ release }) =>
+    results.filter(({ stack, region }) =>
+      release?.stacks.some((each) => each.stack === stack && each.region === region),
+    ),
+  );
+}
+
+async function showEndings(
+  services: ControlServices,
+  runId: string,
+  place: number,
+  endingsOf: (asked: Question) => StackResult[],
+): Promise<void> {
   const { runs, channels } = services;
-  if (!channels.slack || job.isPreview) return;
-  for (const key of await runs.list(`${approvalKeys.questions(job.runId)}${job.cursor.stack}-`)) {
+  if (!channels.slack) return;
+  for (const key of await runs.list(`${approvalKeys.questions(runId)}${place}-`)) {
     const asked = await getJson(runs, key, question);
-    if (asked) await showDecision(services, asked, await decisionOn(runs, asked), ending);
+    if (asked) await showDecision(services, asked, await decisionOn(runs, asked), endingsOf(asked));
   }
 }

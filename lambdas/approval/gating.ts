@@ -2,6 +2,7 @@ import type { Aws } from '../aws/aws';
 import type { Gate } from '../contract/approval';
 import type { Settings } from '../contract/control-plane';
 import { CdkwaveError } from '../contract/errors';
+import type { RunOptions } from '../contract/request';
 import { isPreviewed } from '../plan/deferred';
 import { protectionOf } from '../plan/gates';
 import type { Plan } from '../plan/plan';
@@ -25,21 +26,27 @@ export async function withGates(plan: Plan, gates: Gate[], aws: Aws, warn: (text
   if (gates.length === 0) return plan;
   if (gates.every(({ confirmation }) => confirmation)) return { ...plan, gates };
 
-  const { yes, approvalVia } = plan.options;
-  const wait = 'pass --approval-via slack or --approval-via console, and the run waits for an answer there';
-  const refuse = (cause: string, remedy: string): CdkwaveError =>
-    new CdkwaveError('APPROVAL_REQUIRED', `${cause} ${remedy}.`);
-  const { name } = plan.stack;
-  // With --yes, the only gates are the control plane's.
-  if (yes && (approvalVia === 'nowhere' || approvalVia === 'terminal'))
-    throw refuse(overruled(name), `To ask one, ${wait}`);
-  if (approvalVia === 'nowhere') {
-    const remedy = gates.some((gate) => gate.protected)
-      ? `To ask an approver, ${wait}`
-      : `Pass --yes to go ahead; or ${wait}`;
-    throw refuse(`${name} needs approval, and there is no terminal to ask on.`, remedy);
-  }
+  const refusal = nobodyToAsk(
+    plan.stack.name,
+    plan.options,
+    gates.some((gate) => gate.protected),
+  );
+  if (refusal) throw refusal;
   // A deferred nested stack's gate is given only so that it is refused early. It gets its real one at its turn.
   const asked = gates.filter(({ scope }) => !isPreviewed(scope, plan.scopes));
   return { ...plan, gates: asked, pins: await pinAssets(plan, aws, warn) };
+}
+
+/** Why a question about `name` could never be answered, if that is so. */
+export function nobodyToAsk(name: string, options: RunOptions, isProtected: boolean): CdkwaveError | undefined {
+  const { yes, approvalVia } = options;
+  const wait = 'pass --approval-via slack or --approval-via console, and the run waits for an answer there';
+  const refuse = (cause: string, remedy: string): CdkwaveError =>
+    new CdkwaveError('APPROVAL_REQUIRED', `${cause} ${remedy}.`);
+  // With --yes, the only questions are the control plane's.
+  if (yes && (approvalVia === 'nowhere' || approvalVia === 'terminal'))
+    return refuse(overruled(name), `To ask one, ${wait}`);
+  if (approvalVia !== 'nowhere') return undefined;
+  const remedy = isProtected ? `To ask an approver, ${wait}` : `Pass --yes to go ahead; or ${wait}`;
+  return refuse(`${name} needs approval, and there is no terminal to ask on.`, remedy);
 }

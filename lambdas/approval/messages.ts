@@ -7,9 +7,10 @@ import {
   type Question,
   reasonFor,
   showsValues,
+  subjectOf,
 } from '../contract/approval';
 import { countsLine, destructiveLines, identify } from '../contract/change-text';
-import type { ResourceChange, ValueChange } from '../contract/changes';
+import { hasChanges, type ResourceChange, type ValueChange } from '../contract/changes';
 import { approveLink, type Settings } from '../contract/control-plane';
 import type { StackResult } from '../contract/results';
 import { listing, literal, section, type SlackMessage } from '../notices/blocks';
@@ -20,11 +21,11 @@ const LONGEST_LINE = 250;
 const MARKS = { create: '+', update: '~', delete: '-', import: '<' };
 
 /** With a decision or an ending, it has no buttons. */
-export function slackMessage(asked: Question, decided?: Decision, ending?: StackResult): SlackMessage {
-  const { stack, region, requester, runId, planHash, expiresAt, changes } = asked;
+export function slackMessage(asked: Question, decided?: Decision, endings?: StackResult[]): SlackMessage {
+  const { requester, runId, planHash, expiresAt } = asked;
   const command = actionOf(asked);
-  const open = !decided && !ending;
-  const title = `${open ? 'Approval needed' : `Approval ${decided?.verdict ?? 'closed'}`}: ${command} of ${stack.slice(0, 200)} (${region})`;
+  const open = !decided && !endings;
+  const title = `${open ? 'Approval needed' : `Approval ${decided?.verdict ?? 'closed'}`}: ${command} of ${subjectOf({ ...asked, stack: asked.stack.slice(0, 200) })}`;
   const button = (label: string, decision: Answer['decision'], style: string): object => ({
     type: 'button',
     action_id: decision,
@@ -35,14 +36,14 @@ export function slackMessage(asked: Question, decided?: Decision, ending?: Stack
   const about = [
     `*${title}*`,
     reasonFor(asked),
-    literal(countsLine(stack, changes.resources)),
+    ...countsOf(asked).map((line) => literal(line)),
     `Requested by ${literal(requester)} (as claimed)`,
     `Run \`${runId}\`, plan \`${planHash.slice(0, 12)}\`. See all of it with \`cdkwave approvals ${runId}\`.`,
   ];
   const outcome = [
     ...(open ? [`Expires at ${expiresAt}.`] : []),
     ...(decided ? [decisionText(decided)] : []),
-    ...(ending ? [`*${endingText(command, ending)}*`] : []),
+    ...(endings ? [`*${endingsText(asked, endings)}*`] : []),
   ];
   const buttons = [button('Approve', 'approve', 'primary'), button('Reject', 'reject', 'danger')];
   return {
@@ -63,6 +64,21 @@ function decisionText(decided: Decision): string {
   return `${literal(describeDecision(decided), 1500)} at ${at}.`;
 }
 
+function endingsText(asked: Question, endings: StackResult[]): string {
+  const command = actionOf(asked);
+  if (!asked.release) return endings.map((ending) => endingText(command, ending)).join(' ');
+  const count = (status: StackResult['status']): number => endings.filter((each) => each.status === status).length;
+  if (count('succeeded') === endings.length) return `The ${command} succeeded.`;
+  if (count('cancelled') === endings.length) return 'None of these stacks was changed.';
+  const counts = Object.entries({
+    succeeded: count('succeeded'),
+    'left something undone': count('partial'),
+    failed: count('failed'),
+    cancelled: count('cancelled'),
+  });
+  return `Stacks: ${counts.flatMap(([words, many]) => (many > 0 ? `${many} ${words}` : [])).join(', ')}.`;
+}
+
 function endingText(command: string, { status, rollback, unchanged, failures: [cause] }: StackResult): string {
   if (status === 'succeeded') return `The ${command} succeeded.`;
   if (status === 'partial') return `The ${command} finished, but left something undone.`;
@@ -76,14 +92,14 @@ function endingText(command: string, { status, rollback, unchanged, failures: [c
 
 /** For an approver who may have nothing but the AWS console. */
 export function topicNotice(asked: Question, settings: Settings): Notice {
-  const { stack, region, requester, runId, question, planHash, expiresAt, changes } = asked;
+  const { stack, requester, runId, question, planHash, expiresAt } = asked;
   const command = actionOf(asked);
   const input = (decision: Answer['decision']): string => JSON.stringify({ runId, question, planHash, decision });
   const clip = (line: string): string => oneLine(line).slice(0, LONGEST_LINE);
   const lines = [
-    `The ${command} of ${stack} (${region}) is waiting for approval until ${expiresAt}.`,
+    `The ${command} of ${subjectOf(asked)} is waiting for approval until ${expiresAt}.`,
     reasonFor(asked),
-    countsLine(stack, changes.resources),
+    ...countsOf(asked),
     `Requested by ${clip(requester)} (as claimed).`,
     ...listsOf(asked).flatMap(([heading, all]) => [
       '',
@@ -93,7 +109,7 @@ export function topicNotice(asked: Question, settings: Settings): Notice {
     ]),
     '',
     `With the CLI: "cdkwave approvals ${runId}" shows the plan, and "cdkwave approve" or "cdkwave reject" decides:`,
-    `  cdkwave approve ${runId} --stack '${stack}' --plan ${planHash}`,
+    `  cdkwave approve ${runId}${asked.release ? '' : ` --stack '${stack}'`} --plan ${planHash}`,
     '',
     'In the AWS console: start an execution of this state machine,',
     `  ${approveLink(settings)}`,
@@ -105,19 +121,34 @@ export function topicNotice(asked: Question, settings: Settings): Notice {
   return { subject: `Approval needed: ${command} of ${stack}`, message: lines.join('\n') };
 }
 
-function listsOf({ command, changes }: Question): [heading: string, lines: string[]][] {
-  const security = (changes.security ?? [])
-    .flatMap(({ tables }) => tables.flatMap(({ rows }) => rows))
-    .map(([sign, ...cells]) => `${sign} ${cells.filter(Boolean).join(' | ').replaceAll('\n', ', ')}`);
+/** A release's stacks have a list to themselves. */
+function countsOf({ stack, changes, release }: Question): string[] {
+  return release ? [] : [countsLine(stack, changes.resources)];
+}
+
+function listsOf({ command, changes, release, beyond = [] }: Question): [heading: string, lines: string[]][] {
+  const whose = (stack: string): string => (release ? `${stack}: ` : '');
+  const security = (changes.security ?? []).flatMap(({ stack, tables }) =>
+    tables
+      .flatMap(({ rows }) => rows)
+      .map(([sign, ...cells]) => `${whose(stack)}${sign} ${cells.filter(Boolean).join(' | ').replaceAll('\n', ', ')}`),
+  );
   const others = [
     ...(changes.effects ?? []),
-    ...changes.resources.filter(({ impact, notes }) => !impact || notes).map(changeLine),
+    ...changes.resources
+      .filter(({ impact, notes }) => !impact || notes)
+      .map((each) => whose(each.stack) + changeLine(each)),
     ...changes.outputs.map(({ name }) => `~ Output ${name}`),
   ];
+  const stacks = (release?.stacks ?? []).map(({ stack, region, changes: own }) =>
+    hasChanges(own) ? countsLine(`${stack} (${region})`, own.resources) : `Stack ${stack} (${region}): no changes.`,
+  );
   const values = (showsValues(command) ? changes.resources : []).flatMap(({ logicalId, properties }) =>
     properties.map((each) => `${logicalId} ${valueLine(each)}`),
   );
   return Object.entries({
+    Stacks: stacks,
+    'Not covered by the approval of the release': beyond,
     'Destructive changes': destructiveLines(changes),
     'IAM and security group changes': security,
     Changes: others,

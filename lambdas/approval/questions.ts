@@ -37,15 +37,9 @@ export async function putQuestion(
   { plan, working }: { plan: Plan; working: WorkingState },
   scope: string,
 ): Promise<StackCursor> {
-  const { runs, clock, settings, execution } = services;
+  const { runs, clock, execution } = services;
   const [place = 0, gate] = openGates(plan, working.events).find(([, each]) => each.scope === scope) ?? [];
   if (!gate) throw new Error('A gate held that the plan does not have.');
-  const expiresAt = Math.min(
-    clock.now() + (settings.approvalTimeoutSeconds ?? DEFAULT_APPROVAL_TIMEOUT_SECONDS) * 1000,
-    gate.confirmation ? clock.now() + CONFIRMATION_TIMEOUT_MS : Infinity,
-    // However many questions a run asks, it must have time left to roll back.
-    Date.parse(job.run.startedAt) + LONGEST_APPROVAL_TIMEOUT_SECONDS * 1000,
-  );
   const question: Question = {
     runId: job.runId,
     question: questionId(job.cursor.stack, place),
@@ -58,11 +52,19 @@ export async function putQuestion(
     planHash: hashOf(plan),
     execution: execution.Id,
     askedAt: new Date(clock.now()).toISOString(),
-    expiresAt: new Date(expiresAt).toISOString(),
+    expiresAt: expiryOf(services, job.run.startedAt, gate.confirmation ? CONFIRMATION_TIMEOUT_MS : Infinity),
     ...gate,
   };
   await putOnce(runs, approvalKeys.question(question), JSON.stringify(question));
   return { ...job.next('ask'), question: question.question };
+}
+
+/** When a question that is put now expires. */
+export function expiryOf({ clock, settings }: Services, runStartedAt: string, longestMs = Infinity): string {
+  const timeoutMs = (settings.approvalTimeoutSeconds ?? DEFAULT_APPROVAL_TIMEOUT_SECONDS) * 1000;
+  // However many questions a run asks, it must have time left to roll back.
+  const latest = Date.parse(runStartedAt) + LONGEST_APPROVAL_TIMEOUT_SECONDS * 1000;
+  return new Date(Math.min(clock.now() + Math.min(timeoutMs, longestMs), latest)).toISOString();
 }
 
 /** Enters each decision that the journal does not have yet. Anything but an approval of this very plan stops the run. */
@@ -91,8 +93,12 @@ function stopFor(found: Decision, plan: Plan, gate: Gate): CdkwaveError | undefi
       `The decision on ${askerOf(plan, gate)} is for another plan. Run the command again.`,
     );
   }
-  if (found.verdict === 'approved') return undefined;
   if (found.verdict === 'rejected' && gate.confirmation)
     return new CdkwaveError('CONFIRMATION_REQUIRED', 'The answer was not "y".');
-  return new CdkwaveError(CODES[found.verdict], describeDecision(found));
+  return failureOf(found);
+}
+
+/** Undefined for an approval. */
+export function failureOf(found: Decision): CdkwaveError | undefined {
+  return found.verdict === 'approved' ? undefined : new CdkwaveError(CODES[found.verdict], describeDecision(found));
 }

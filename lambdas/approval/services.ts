@@ -1,4 +1,5 @@
 import type { Services } from '../apply/services';
+import type { StackJob } from '../apply/stack-job';
 import type { Channels } from '../notices/channels';
 import type { DecisionServices } from './decisions';
 
@@ -6,3 +7,6 @@ import type { DecisionServices } from './decisions';
 export interface ControlServices extends Services, DecisionServices {
   channels: Channels;
 }
+
+/** Whoever waits for an answer: a stack's job, or a run that asks once. */
+export type Asker = Pick<StackJob, 'event' | 'publish' | 'isCancelled'>;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { changes, level } from './changes';
+import { changes, hasChanges, level } from './changes';
+import { askedRelease } from './release';
 import { approvalVia, type Command, command, type RunOptions } from './request';
 import { RUN_ID } from './tasks';
 
@@ -24,6 +25,10 @@ export const gate = z.object({
   protected: z.boolean(),
   /** It is the command's own "are you sure?", which the requester answers before any approver is asked. */
   confirmation: z.boolean().optional(),
+  /** The protected stacks that a resource would be moved out of, if that is why it asks. */
+  leaves: z.array(z.string()).optional(),
+  /** It asks although its release was approved, because the preview did not show these. */
+  beyond: z.array(z.string()).optional(),
   /** The scope's own changes, with those of any nested stack that it removes. */
   changes,
 });
@@ -47,6 +52,8 @@ export const question = z.object({
   execution: z.string(),
   askedAt: z.string(),
   expiresAt: z.string(),
+  /** Only the question of `--ask-once` has it. `stack` then names the release, and `changes` are all its stacks'. */
+  release: askedRelease.optional(),
 });
 export type Question = z.infer<typeof question>;
 
@@ -134,6 +141,12 @@ export function actionOf({ action, command }: Question): string {
   return action ?? command;
 }
 
+/** Such as "Shop (us-east-1)" or "stage 2 (3 stacks)". */
+export function subjectOf({ stack, region, release }: Question): string {
+  const { length } = release?.stacks ?? [];
+  return `${stack} (${release ? `${length} stack${length === 1 ? '' : 's'}` : region})`;
+}
+
 /** Whether a question lists values. A template's can be read in its repository, but AWS's can be seen only here. */
 export function showsValues(name: Question['command']): boolean {
   return name === 'drift';
@@ -141,12 +154,35 @@ export function showsValues(name: Question['command']): boolean {
 
 /** Why it is asked, in a sentence. */
 export function reasonFor(asked: Question): string {
-  const { command, level, protected: guarded, confirmation } = asked;
+  const { command, level, protected: guarded, confirmation, release, leaves, beyond } = asked;
   if (confirmation) return `This ${actionOf(asked)} waits for its requester to confirm it.`;
   if (command !== 'deploy') return `Stack is protected, so this ${actionOf(asked)} needs an approver's decision.`;
+  const needs = guarded ? " It needs an approver's decision." : '';
+  if (beyond) return `Stack would do more than the approval of its release covers.${needs}`;
+  if (leaves) return `Stack takes a resource out of a protected stack: ${someOf(leaves)}.${needs}`;
+  if (release) {
+    const changed = release.stacks.filter((each) => hasChanges(each.changes)).length;
+    const what = `This ${release.stage === undefined ? 'release' : 'stage'} changes ${changed} of ${release.stacks.length} stack(s)`;
+    const names = release.stacks.filter((each) => each.protected).map(({ stack }) => stack);
+    if (guarded) return `${what}, and protection applies to ${someOf(names)}.${needs}`;
+    return level === 'any-change' ? `${what}.` : `${what}, and includes ${WHAT[level]}.`;
+  }
   return guarded
     ? `Stack includes ${WHAT[level]} and is protected at '${level}', so it needs an approver's decision.`
     : `Stack includes ${WHAT[level]} and "--require-approval" is set to '${level}'.`;
+}
+
+const MOST_NAMES = 5;
+
+function someOf(names: string[]): string {
+  const more = names.length - MOST_NAMES;
+  return names.slice(0, MOST_NAMES).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+/** The command that decides a question. It names the plan, so that it cannot decide a later question by mistake. */
+export function commandFor(decided: Answer['decision'], { runId, stack, planHash, release }: Question): string {
+  const which = release ? '' : ` --stack ${stack}`;
+  return `cdkwave ${decided} ${runId}${which} --plan ${planHash.slice(0, 12)}`;
 }
 
 const CHANNELS = {

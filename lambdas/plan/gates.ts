@@ -4,6 +4,7 @@ import type { Gate } from '../contract/approval';
 import { type Changes, type Level, meets, type ResourceChange, type ValueChange } from '../contract/changes';
 import type { Protection } from '../contract/control-plane';
 import type { RunEvent } from '../contract/events';
+import { isReleaseQuestion } from '../contract/release';
 import type { Plan } from './plan';
 
 /** The levels of every rule whose pattern fits a top-level stack's name. */
@@ -63,7 +64,8 @@ function isNestedUpdate({ resourceType, action, impact, properties }: ResourceCh
 
 /** The gates that have no decision among a run's events, each with its place in the plan. */
 export function openGates({ gates = [] }: Plan, events: RunEvent[]): [place: number, gate: Gate][] {
-  const decided = new Set(events.map(({ decision }) => decision?.question.split('-')[1]));
+  const ids = events.map(({ decision }) => decision?.question).filter((id) => !isReleaseQuestion(id));
+  const decided = new Set(ids.map((id) => id?.split('-')[1]));
   return [...gates.entries()].filter(([place]) => !decided.has(`${place}`));
 }
 

@@ -59,7 +59,8 @@ export interface Agenda {
 
 /** The part of an accepted run that its order depends on. */
 export interface Ordering {
-  stacks: { name: string; stage?: number }[];
+  /** A stack with `onlyCleanUp` is in the run just to finish a clean-up that an earlier run put off. */
+  stacks: { name: string; stage?: number; onlyCleanUp?: boolean }[];
   after: number[][];
   options: Pick<RunOptions, 'stackConcurrency' | 'askOnce' | 'dryRun' | 'allowUnaddressed'>;
 }
@@ -94,7 +95,7 @@ export function asksOnce({ askOnce, dryRun }: Pick<RunOptions, 'askOnce' | 'dryR
 
 /** The places of a stage's stacks. A run without `--stage` is one stage, number 0. */
 export function stacksOfStage({ stacks }: Pick<Ordering, 'stacks'>, stage: number): number[] {
-  return stacks.flatMap((each, place) => ((each.stage ?? 0) === stage ? [place] : []));
+  return stacks.flatMap((each, place) => ((each.stage ?? 0) === stage && !each.onlyCleanUp ? [place] : []));
 }
 
 class Release {
@@ -110,7 +111,7 @@ class Release {
     private readonly rules: OrderRules,
     private readonly progress: Progress,
   ) {
-    this.places = [...run.stacks.keys()];
+    this.places = run.stacks.flatMap(({ onlyCleanUp }, place) => (onlyCleanUp ? [] : [place]));
     for (const job of progress.jobs) this.jobs[job.pass].set(job.stack, job);
     for (const { stack, status } of this.jobs.preview.values()) {
       if (status !== undefined && status !== 'succeeded') this.jobs.apply.set(stack, { stack, pass: 'apply', status });
@@ -135,7 +136,7 @@ class Release {
       this.isOutOfTheWay(other) || (pass === 'preview' && this.isPreviewed(other));
     return [
       ...waiting.filter((stack) => this.needs(stack).every(isPast)).map((stack): Job => ({ stack, pass })),
-      ...this.places.filter((stack) => this.isCleanUpDue(stack)).map((stack): Job => ({ stack, pass: 'clean-up' })),
+      ...this.cleanUpsDue().map((stack): Job => ({ stack, pass: 'clean-up' })),
     ];
   }
 
@@ -208,10 +209,34 @@ class Release {
     return status === 'partial' ? !this.run.options.allowUnaddressed : status !== 'succeeded';
   }
 
+  private cleanUpsDue(): number[] {
+    if (this.progress.isCancelled) return [];
+    const cleanUps = this.jobs['clean-up'];
+    const due = this.places.filter((stack) => !cleanUps.has(stack) && this.isCleanUpDue(stack));
+    const isQuiet = this.currentStage() === undefined && [...cleanUps.values()].every(({ status }) => status);
+    if (due.length > 0 || !isQuiet) return due;
+    return this.run.stacks.flatMap(({ onlyCleanUp }, place) => (onlyCleanUp && !cleanUps.has(place) ? [place] : []));
+  }
+
+  /** A reader's old resources may use the producer's, so the reader cleans up first, unless each waits for the other. */
   private isCleanUpDue(stack: number): boolean {
-    const { status, readers } = this.jobs.apply.get(stack) ?? {};
-    if (status === undefined || readers === undefined || this.jobs['clean-up'].has(stack)) return false;
-    return readers.every((reader) => this.statusOf(reader) !== undefined);
+    const hasMovedOn = (reader: number): boolean =>
+      this.statusOf(reader) !== undefined &&
+      (this.readersOf(reader).length === 0 ||
+        this.jobs['clean-up'].get(reader)?.status !== undefined ||
+        this.waitsFor(reader, stack));
+    const readers = this.readersOf(stack);
+    return this.statusOf(stack) !== undefined && readers.length > 0 && readers.every(hasMovedOn);
+  }
+
+  private waitsFor(producer: number, reader: number): boolean {
+    const reached = new Set(this.readersOf(producer));
+    for (const stack of reached) for (const next of this.readersOf(stack)) reached.add(next);
+    return reached.has(reader);
+  }
+
+  private readersOf(stack: number): number[] {
+    return this.jobs.apply.get(stack)?.readers ?? [];
   }
 
   private answerOf(stage: number | undefined): StageAnswer | undefined {

@@ -9,7 +9,7 @@ const REJECTED = { code: 'APPROVAL_REJECTED', message: 'No.' };
 function agenda({ count = 3, needs = {}, stages = {}, options = {}, command = 'deploy', jobs = {}, ...rest }: any) {
   const names = NAMES.slice(0, count);
   const run = {
-    stacks: names.map((name) => ({ name, stage: stages[name] })),
+    stacks: names.map((name) => ({ name, stage: stages[name], onlyCleanUp: name === rest.onlyCleanUp })),
     after: names.map((name) => (needs[name] ?? []).map(placeOf)),
     options: { dryRun: false, allowUnaddressed: false, ...options },
   };
@@ -30,6 +30,7 @@ function agenda({ count = 3, needs = {}, stages = {}, options = {}, command = 'd
 const [ok, running] = ['succeeded', {}];
 const chain = { B: ['A'], C: ['B'] };
 const stages = { A: 0, B: 0, C: 1 };
+const chained = { A: { status: ok, readers: [1] }, B: { status: ok, readers: [2] }, C: ok };
 const askOnce = { askOnce: true };
 const previewed = { 'preview A': ok, 'preview B': ok, 'preview C': ok };
 
@@ -130,6 +131,19 @@ test.each<[string, object, string[]]>([
   ['a clean-up waits for the readers', { jobs: { A: { status: ok, readers: [1, 2] }, B: ok, C: running } }, []],
   ['and then runs', { jobs: { A: { status: ok, readers: [1, 2] }, B: ok, C: ok } }, ['clean-up A']],
   ['once', { jobs: { A: { status: ok, readers: [1] }, B: ok, C: ok, 'clean-up A': ok } }, ['done']],
+  ['there is none for readers outside the run', { jobs: { A: { status: ok, readers: [] }, B: ok, C: ok } }, ['done']],
+  ['nor after a cancel', { isCancelled: true, jobs: { A: { status: ok, readers: [1] }, B: ok, C: ok } }, ['done']],
+  ['a reader cleans up before its producer', { jobs: chained }, ['clean-up B']],
+  ['which waits for that to end', { jobs: { ...chained, 'clean-up B': running } }, []],
+  ['and then follows', { jobs: { ...chained, 'clean-up B': ok } }, ['clean-up A']],
+  [
+    'unless they read each other',
+    { jobs: { ...chained, B: { status: ok, readers: [0] } } },
+    ['clean-up A', 'clean-up B'],
+  ],
+  ['a stack that only cleans up is not applied', { onlyCleanUp: 'C' }, ['A', 'B']],
+  ['it waits for all else', { onlyCleanUp: 'C', jobs: { A: ok, B: running } }, []],
+  ['and comes last', { onlyCleanUp: 'C', jobs: { A: ok, B: ok } }, ['clean-up C']],
   ['it holds back no stage', { stages, jobs: { A: { status: ok, readers: [2] }, B: ok } }, ['C']],
 ])('%s', (_, given, expected) => {
   expect(agenda(given)).toEqual(expected);

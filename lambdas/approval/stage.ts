@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import type { AcceptedRun } from '../apply/stack-job';
+import { type Question, questionId } from '../contract/approval';
+import { hasChanges } from '../contract/changes';
+import { inParallel } from '../contract/parallel';
+import { type AskedStack, combined, previewKey, RELEASE_PLACE, releaseName } from '../contract/release';
+import { hashOf } from '../plan/gates';
+import type { Plan } from '../plan/plan';
+import type { Objects } from '../store/objects';
+
+// What `--ask-once` asks: the previews of one stage's stacks, as one question.
+
+export function stageQuestionId(stage: number): string {
+  return questionId(RELEASE_PLACE, stage);
+}
+
+/** Undefined for a stack that was found unchanged without a preview. */
+export async function previewOf(runs: Objects, runId: string, stack: number): Promise<Plan | undefined> {
+  const stored = await runs.get(previewKey(runId, stack));
+  return stored && (JSON.parse(stored.body) as Plan);
+}
+
+export type Content = Pick<Question, 'stack' | 'level' | 'protected' | 'changes' | 'planHash' | 'release'>;
+
+/** Undefined when no stack's changes meet a level. One that does puts the changes of them all into the question. */
+export async function contentOf(
+  runs: Objects,
+  { runId, run, stage }: { runId: string; run: AcceptedRun; stage: number },
+  places: number[],
+): Promise<Content | undefined> {
+  const previews = await inParallel(places, (place) => previewOf(runs, runId, place));
+  const gates = previews.flatMap((preview) => preview?.gates ?? []);
+  const gate = gates.find((each) => each.protected) ?? gates[0];
+  if (!gate) return undefined;
+
+  const stacks = places.map((place, at): AskedStack => {
+    const { name = '', region = '' } = run.stacks[place] ?? {};
+    const { changes = { resources: [], outputs: [], orphans: [] }, gates: own = [] } = previews[at] ?? {};
+    return { stack: name, region, protected: own.some((each) => each.protected), changes };
+  });
+  const number = run.stacks.some((each) => each.stage !== undefined) ? stage : undefined;
+  const hashes = previews.flatMap((preview) => (preview ? `${hashOf(preview)}\n` : []));
+  return {
+    stack: releaseName(number),
+    level: gate.level,
+    protected: gate.protected,
+    changes: combined(stacks),
+    planHash: createHash('sha256').update(hashes.join('')).digest('hex'),
+    release: {
+      stage: number,
+      stacks: stacks.toSorted((a, b) => Number(hasChanges(b.changes)) - Number(hasChanges(a.changes))),
+    },
+  };
+}

@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { type Changes, changes, type MoveChange } from './changes';
+
+// The one question of `--ask-once`, which is about every stack of a release, or of one of its stages.
+
+/** Stands where a stack's place does, in the question's id and in the run's feed. No stack has so high a place. */
+export const RELEASE_PLACE = 1000;
+
+export function isReleaseQuestion(id: string | undefined): boolean {
+  return id?.startsWith(`${RELEASE_PLACE}-`) === true;
+}
+
+/** Where a stack's preview lies in the runs bucket. It has all that a plan has. */
+export function previewKey(runId: string, stack: number): string {
+  return `runs/${runId}/plans/${stack}-preview.json`;
+}
+
+export const askedStack = z.object({
+  stack: z.string(),
+  region: z.string(),
+  /** A rule of the control plane asks for an approver because of these changes. */
+  protected: z.boolean(),
+  changes,
+});
+export type AskedStack = z.infer<typeof askedStack>;
+
+export const askedRelease = z.object({
+  /** From 0. Absent without `--stage`. */
+  stage: z.number().optional(),
+  /** Those that will not change are listed too. */
+  stacks: z.array(askedStack),
+});
+export type AskedRelease = z.infer<typeof askedRelease>;
+
+/** What stands for a stack's name in the question and its events. With its space, it is no stack's. */
+export function releaseName(stage: number | undefined): string {
+  return stage === undefined ? 'the release' : `stage ${stage + 1}`;
+}
+
+/** The changes of several stacks as one list, in which each item says whose it is. */
+export function combined(stacks: Pick<AskedStack, 'stack' | 'changes'>[]): Changes {
+  const all = <T>(itemsOf: (each: Changes, stack: string) => T[] | undefined): T[] =>
+    stacks.flatMap(({ stack, changes: each }) => itemsOf(each, stack) ?? []);
+  // Both stacks list a move between them.
+  const moves = new Map(all((each) => each.moves).map((move): [string, MoveChange] => [JSON.stringify(move), move]));
+  return {
+    resources: all((each) => each.resources),
+    outputs: all((each, stack) => each.outputs.map((output) => ({ ...output, name: `${stack}.${output.name}` }))),
+    moves: [...moves.values()],
+    effects: all((each, stack) => each.effects?.map((text) => `${stack}: ${text}`)),
+    warnings: all((each, stack) => each.warnings?.map((text) => `${stack}: ${text}`)),
+    security: all((each) => each.security),
+    orphans: all((each) => each.orphans),
+  };
+}

@@ -17,6 +17,9 @@ import { exposeToLibraries } from './library-environment';
 import { agentFor } from './network';
 import { usage } from './options';
 
+export const UPGRADE =
+  'Upgrade the control plane with "cdkwave bootstrap" (or "cdkwave local stop", then "cdkwave local start").';
+
 export type Credentials = STSClient['config']['credentials'];
 
 export interface Identity {
@@ -118,10 +121,7 @@ export function describedBy(text: string): ControlPlaneInfo {
   const { contract, version = 'unknown' } =
     controlPlane.pick({ contract: true, version: true }).partial().safeParse(value).data ?? {};
   if (contract !== undefined && contract !== CONTRACT_VERSION) {
-    const remedy =
-      contract > CONTRACT_VERSION
-        ? `Upgrade the CLI to ${version}.`
-        : 'Upgrade the control plane with "cdkwave bootstrap" (or "cdkwave local stop", then "cdkwave local start").';
+    const remedy = contract > CONTRACT_VERSION ? `Upgrade the CLI to ${version}.` : UPGRADE;
     throw new CdkwaveError(
       'VERSION_MISMATCH',
       `The control plane (release ${version}) speaks contract ${contract}, and this CLI speaks ${CONTRACT_VERSION}. ${remedy}`,

@@ -6,6 +6,7 @@ import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import { CONTRACT_VERSION, CONTROL_PLANE_PARAMETER, type ControlPlaneInfo } from '../lambdas/contract/control-plane';
 import { stacksAtOnce } from '../lambdas/contract/lambda-limits';
+import { laterWords } from '../lambdas/contract/vocabulary';
 import { version } from '../package.json';
 import { acknowledge } from './acknowledgements';
 import { approverPolicy } from './approver-policy';
@@ -84,6 +85,7 @@ export class ControlPlane extends Construct {
       contract: CONTRACT_VERSION,
       version,
       confirms: true,
+      understands: laterWords(),
       lambdaConcurrency,
       stateKeys,
       runMachineArn: machines.run.stateMachineArn,

@@ -3,9 +3,11 @@ import { runKeys } from '../../lambdas/contract/keys';
 import { inParallel } from '../../lambdas/contract/parallel';
 import type { RunRequest, StackUpload } from '../../lambdas/contract/request';
 import type { ScrubRequest } from '../../lambdas/contract/scrub';
+import { bundled, bundleKey } from '../../lambdas/contract/upload-bundle';
 import type { Session } from '../configuration';
 import type { ControlPlane, Machine } from '../control-plane';
 import { newRunId } from '../names';
+import { checkUnderstood } from './understood';
 import { type RunEnding, watchRun, type WatchOptions, whileInterruptible } from './watch';
 
 /** The fields of a request that `submit` fills in. */
@@ -26,12 +28,18 @@ export async function submit(plane: ControlPlane, { uploads = [], ...order }: Or
     requester: (await plane.aws.identity()).arn,
     ...order,
   };
-  const files = uploads.flatMap((upload, place) =>
-    upload ? [{ key: runKeys.upload(runId, place), value: upload }] : [],
-  );
-  await inParallel([{ key: runKeys.request(runId), value: request }, ...files], ({ key, value }) =>
-    plane.runs.put(key, JSON.stringify(value)),
-  );
+  const whole = { ...request, uploads };
+  checkUnderstood(whole, plane.info);
+  const texts = uploads.map((upload) => upload && JSON.stringify(upload));
+  // Each batch of a scrub reads only a few of the uploads, and may have to delete one.
+  const bundles = plane.info.readsBundles && order.command !== 'scrub' && uploads.length > 0;
+  const { bundle, rest } = bundles ? bundled(texts) : { bundle: undefined, rest: texts };
+  const files = [
+    { key: runKeys.request(runId), body: JSON.stringify(request) },
+    { key: bundleKey(runId), body: bundle },
+    ...rest.map((body, place) => ({ key: runKeys.upload(runId, place), body })),
+  ];
+  await inParallel(files, async ({ key, body }) => body !== undefined && plane.runs.put(key, body));
   return { runId, confirmations: 'confirm' in order.options && order.options.confirm ? order.stacks.length : 0 };
 }
 

@@ -33,6 +33,10 @@ export const controlPlane = z.object({
   stackMachineArn: z.string(),
   /** Its runs honour the option `confirm`. An earlier release would ignore it, and go ahead without asking. */
   confirms: z.boolean().optional(),
+  /** What it knows of a request that the first release did not. See vocabulary.ts. */
+  understands: z.array(z.string()).optional(),
+  /** It looks for a run's uploads in their bundle. See upload-bundle.ts. */
+  readsBundles: z.boolean().optional(),
   /** Set when the control plane was fitted to an account that runs only this many Lambdas at once. */
   lambdaConcurrency: z.number().optional(),
   /** The customer's keys, for the state bucket, that its roles were granted. */

@@ -10,7 +10,7 @@ import { factsOf } from '../store/stack-tree';
 import type { CrossStackValue, Lookups } from '../template/compiled';
 import { type Examination, examine } from './examine';
 import { type Entries, readEntries } from './exports';
-import { type Catalog, readCatalog } from './kept/catalog';
+import { type Catalog, isOfEveryStack, readCatalog } from './kept/catalog';
 import { idOf, scopeIn, type ScrubPlan, type Target } from './plan';
 import { readRecords, type RecordFile } from './records';
 import { SecretReader } from './secret-reader';
@@ -59,7 +59,7 @@ export class Examiner {
 
   /** A file of the runs bucket. Those that several stacks search are read once. */
   async runFile(key: string): Promise<string | undefined> {
-    const isShared = key.startsWith('responses/') || key.endsWith('/result.json');
+    const isShared = key.startsWith('responses/') || key.endsWith('/result.json') || isOfEveryStack(key);
     return (await (isShared ? this.sharedFile(key) : this.services.runs.get(key)))?.body;
   }
 

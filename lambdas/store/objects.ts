@@ -36,6 +36,8 @@ export interface Objects {
   /** Deleting what is not there succeeds. Throws `Conflict` when it is there with another ETag. */
   delete(key: string, expected?: string): Promise<void>;
   list(prefix: string): Promise<string[]>;
+  /** The same, but undefined if that would take more than so many calls, of a thousand keys each. */
+  listSome?(prefix: string, mostPages: number): Promise<string[] | undefined>;
 }
 
 /** A conditional write lost. */

@@ -63,9 +63,15 @@ export class S3Objects implements Objects {
   }
 
   async list(prefix: string): Promise<string[]> {
+    return (await this.listSome(prefix, Infinity)) ?? [];
+  }
+
+  async listSome(prefix: string, mostPages: number): Promise<string[] | undefined> {
     const keys: string[] = [];
+    let pages = 0;
     for await (const page of paginateListObjectsV2({ client: this.s3 }, { Bucket: this.bucket, Prefix: prefix })) {
       keys.push(...(page.Contents ?? []).map(({ Key = '' }) => Key));
+      if (++pages >= mostPages && page.NextContinuationToken) return undefined;
     }
     return keys;
   }

@@ -5,6 +5,7 @@ import { inParallel } from '../../contract/parallel';
 import { runResult } from '../../contract/results';
 import { scrubResult, scrubRunKeys } from '../../contract/scrub';
 import { runOutline } from '../../contract/stored-run';
+import { bundleKey } from '../../contract/upload-bundle';
 import { getJson, type Objects } from '../../store/objects';
 import { placeOf } from '../inventory';
 import { idOf, type ScrubPlan } from '../plan';
@@ -50,6 +51,12 @@ const OF_A_RUN = /^(?:uploads|runs|questions|decisions)\/([\w-]+)\/(.+)$/;
 const OF_A_STACK = /^(?:(?:stacks|plans|results|feed|notices)\/)?(\d+)[./-]/;
 /** A history's index has only ids and times. */
 const KEPT = /^(?:templates\/|journal\/|deployments\/(?!index\.json$))/;
+
+/** Whether a file holds something of each stack in its run: the bundle of uploads, or a batch of events that they share. */
+export function isOfEveryStack(key: string): boolean {
+  const [, runId = '', rest = ''] = OF_A_RUN.exec(key) ?? [];
+  return key === bundleKey(runId) || rest.startsWith('feed/run/');
+}
 
 export function readCatalog(runs: Objects, runId: string, batch: number): Promise<Catalog | undefined> {
   return getJson(runs, scrubRunKeys.catalog(runId, batch), catalog);
@@ -137,6 +144,7 @@ async function describe(
     const rest = OF_A_RUN.exec(key)?.[2] ?? '';
     const id = ids[Number(OF_A_STACK.exec(rest)?.[1])];
     if (id !== undefined) filesOf(id).keys.push(key);
+    else if (isOfEveryStack(key) && ids.length > 0) for (const each of new Set(ids)) filesOf(each).keys.push(key);
     else if (key !== resultKey && !rest.startsWith('scrub/catalogs/')) copies.push(key);
   }
   const found = { run: { isScrub, hasResult, copies }, stacks };

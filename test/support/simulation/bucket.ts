@@ -72,6 +72,11 @@ export class MemoryBucket {
       put: (key, body, expected) => wire(`put ${key}`, () => this.write(key, body, expected)),
       list: (prefix) =>
         wire(`list ${prefix}`, () => [...this.objects.keys()].filter((key) => key.startsWith(prefix)).sort()),
+      listSome: (prefix, mostPages) =>
+        wire(`list ${prefix}`, () => {
+          const keys = [...this.objects.keys()].filter((key) => key.startsWith(prefix)).sort();
+          return keys.length > mostPages * 1000 ? undefined : keys;
+        }),
       delete: (key, expected) =>
         wire(`delete ${key}`, () => {
           const etag = this.objects.get(key)?.etag;

@@ -1,3 +1,5 @@
+import { type IncomingMessage, request } from 'node:http';
+import { json } from 'node:stream/consumers';
 import * as z from 'zod';
 import type { ResourceChange } from '../../lambdas/contract/changes';
 
@@ -29,13 +31,16 @@ const SETTINGS = new Map([
 export function emulatorAt(endpoint: string | undefined): AskEmulator | undefined {
   if (!/^http:\/\/(127\.0\.0\.1|localhost):\d+\/?$/.test(endpoint ?? '')) return undefined;
   return async (changes) => {
-    const response = await fetch(new URL('/_cdkwave/pretended', endpoint), {
-      method: 'POST',
-      body: JSON.stringify({ changes: changes.map((each) => ({ type: each.resourceType, updated: updatedBy(each) })) }),
-      signal: AbortSignal.timeout(PATIENCE_MS),
+    const body = JSON.stringify({
+      changes: changes.map((each) => ({ type: each.resourceType, updated: updatedBy(each) })),
+    });
+    // Not `fetch`, which takes a tenth of a second to load.
+    const options = { method: 'POST', agent: false, signal: AbortSignal.timeout(PATIENCE_MS) };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request(new URL('/_cdkwave/pretended', endpoint), options, resolve).on('error', reject).end(body);
     });
     // Some other program may stand in for AWS there, and then nothing is known to be pretended.
-    return answer.safeParse(await response.json().catch(() => undefined)).data ?? { existing: [], changes: [] };
+    return answer.safeParse(await json(response).catch(() => undefined)).data ?? { existing: [], changes: [] };
   };
 }
 

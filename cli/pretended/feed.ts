@@ -6,10 +6,10 @@ import type { RunEvent } from '../../lambdas/contract/events';
 import { isObject, type Json, json } from '../../lambdas/contract/json';
 import { runKeys } from '../../lambdas/contract/keys';
 import type { StackResult } from '../../lambdas/contract/results';
-import { runOutline } from '../../lambdas/contract/stored-run';
+import { type RunOutline, runOutline } from '../../lambdas/contract/stored-run';
 import { FeedReader, getJson } from '../../lambdas/store/readers';
 import type { ControlPlane } from '../control-plane';
-import { type AskEmulator, emulatorAt } from './emulator';
+import { type AskEmulator, emulatorAt, type Existing } from './emulator';
 import { explained, noticeOf, notExamined, type Pretended } from './wording';
 
 export type Feed = Pick<FeedReader, 'poll'>;
@@ -35,6 +35,10 @@ class PretendedFeed implements Feed {
   private awaited: RunEvent[] = [];
   /** What a poll had read when the emulator failed to answer. The feed gives each event only once. */
   private held: RunEvent[] = [];
+  /** What the emulator pretends. It is asked beside the first poll, and again only if the run may have changed that. */
+  private existing?: Promise<Existing[]>;
+  private hasPolled = false;
+  private outline?: RunOutline;
   private readonly plans = new Map<string, { plan: StoredPlan; pretended: Pretended[] }>();
 
   constructor(
@@ -45,22 +49,40 @@ class PretendedFeed implements Feed {
   ) {}
 
   async poll(): Promise<Polled> {
+    if (!this.hasPolled) this.pretendedNow().catch(() => undefined);
+    this.hasPolled = true;
     const { events, result } = await this.feed.poll();
     this.held.push(...events);
-    this.awaited.push(...events.filter(({ eventType }) => eventType === 'PLAN_READY'));
+    if (events.some((each) => each.provisionedBy === 'cc-api' || each.eventType === 'LOCK_WAITING'))
+      this.existing = undefined;
+    this.awaited.push(...events.filter((each) => each.eventType === 'PLAN_READY' && each.viaCloudControl !== 0));
     for (const ready of this.awaited) await this.announce(ready);
     this.noteIds();
     const stacks = await Promise.all((result?.stacks ?? []).map((each) => this.completed(each)));
     return { events: this.held.splice(0), result: result && { ...result, stacks } };
   }
 
+  private pretendedNow(): Promise<Existing[]> {
+    return (this.existing ??= this.ask([]).then(
+      ({ existing }) => existing,
+      (error: unknown) => {
+        this.existing = undefined;
+        throw error;
+      },
+    ));
+  }
+
+  private async planOf(name: string, region: string | undefined): Promise<StoredPlan | undefined> {
+    const { runs } = this.plane;
+    this.outline ??= await getJson(runs, runKeys.run(this.runId), runOutline);
+    const place = this.outline?.stacks.findIndex((each) => each.name === name && each.region === region) ?? -1;
+    return getJson(runs, runKeys.plan(this.runId, place), storedPlan);
+  }
+
   /** Puts a warning for each pretended change right after the plan, before any question and any resource's line. */
   private async announce(ready: RunEvent): Promise<void> {
-    const { runs } = this.plane;
     const { stackName, region, timestamp } = ready;
-    const { stacks = [] } = (await getJson(runs, runKeys.run(this.runId), runOutline)) ?? {};
-    const place = stacks.findIndex((each) => each.name === stackName && each.region === region);
-    const plan = await getJson(runs, runKeys.plan(this.runId, place), storedPlan);
+    const plan = await this.planOf(stackName, region);
     if (!plan) return;
     const pretended = await this.among(plan.changes);
     this.plans.set(keyOf(stackName, region), { plan, pretended });
@@ -96,7 +118,7 @@ class PretendedFeed implements Feed {
   /** What a stack's records hold that is pretended, whichever run made it. */
   private async recorded({ stack, region }: StackResult): Promise<Pretended[]> {
     const { state, info } = this.plane;
-    const existing = (await this.ask([])).existing.filter(
+    const existing = (await this.pretendedNow()).filter(
       (each) => each.account === info.account && each.region === region,
     );
     if (existing.length === 0) return [];
@@ -117,8 +139,10 @@ class PretendedFeed implements Feed {
   private async completed(result: StackResult): Promise<StackResult> {
     const { changes: preview, drift, failures } = result;
     const [recorded, previewed] = await Promise.all([this.recorded(result), preview ? this.among(preview) : []]);
-    const { plan, pretended: planned = [] } = this.plans.get(keyOf(result.stack, result.region)) ?? {};
+    const { plan: announced, pretended: planned = [] } = this.plans.get(keyOf(result.stack, result.region)) ?? {};
     const own = [...recorded, ...planned];
+    const mayExplain = failures.length > 0 && own.length > 0 && !preview;
+    const plan = announced ?? (mayExplain ? await this.planOf(result.stack, result.region) : undefined);
     const all = [...own, ...[...this.plans.values()].flatMap(({ pretended }) => pretended)];
     const partly = preview ? [] : recorded.filter(({ properties }) => properties);
     return {

@@ -55,7 +55,8 @@ export class Heartbeat {
       if (stopped.aborted || journal.broken) return;
       // A failure here is met again: the journal stays broken, and the other two are tried on the next beat.
       await Promise.allSettled([
-        journal.flush(),
+        // An entry that has only just come is likely to be stored by a write that is made anyway.
+        clock.now() - journal.unstoredSince >= BEAT_MS && journal.flush(),
         this.publish(),
         beats % BEATS_PER_CHECK === 0 && this.options.checkCancel?.(),
       ]);

@@ -134,6 +134,11 @@ export class Journal {
     return this.head.quietAt;
   }
 
+  /** When the oldest entry that is not stored yet was appended. Infinity if there is none. */
+  get unstoredSince(): number {
+    return this.entries[this.durable]?.at ?? Infinity;
+  }
+
   /** Takes effect at once for this wave, and is stored by the next write. */
   append(added: NewEntry): void {
     const timed = { ...added, at: this.home.clock.now() };

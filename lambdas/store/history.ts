@@ -1,7 +1,8 @@
 import type { PastRun, RunEvent } from '../contract/events';
 import type { StackRef } from '../contract/keys';
+import { FORMAT } from '../contract/state';
 import { type Stored, update } from './objects';
-import { historyIndex, type StateBucket } from './state-bucket';
+import { type HistoryIndex, historyIndex, type StateBucket } from './state-bucket';
 
 const RUNS_KEPT = 20;
 
@@ -23,14 +24,24 @@ export async function recordRun(
       key,
       (body) => {
         const empty = { indexVersion: 1, stackName: stack.name, region: stack.region, runs: [] };
-        const index = body === undefined ? empty : bucket.parse(key, body, historyIndex);
+        const index: HistoryIndex = body === undefined ? empty : bucket.parse(key, body, historyIndex);
         const runs = [{ ...run, eventCount: events.length }, ...index.runs.filter(({ runId }) => runId !== run.runId)];
         dropped = runs.slice(RUNS_KEPT);
         const lastModified = Date.parse(run.finishedAt ?? run.startedAt);
-        return JSON.stringify({ ...index, runs: runs.slice(0, RUNS_KEPT), lastModified }, null, 2);
+        const cdkwave = {
+          format: FORMAT,
+          ...index.cdkwave,
+          runCount: runCountIn(index) + runs.length - index.runs.length,
+        };
+        return JSON.stringify({ ...index, runs: runs.slice(0, RUNS_KEPT), lastModified, cdkwave }, null, 2);
       },
       earlyRead,
     ),
   ]);
   await Promise.all(dropped.map(({ runId }) => bucket.objects.delete(bucket.keys.events(stack, runId))));
+}
+
+/** How many runs a stack has had, those that its history no longer lists included. */
+export function runCountIn({ runs, cdkwave }: HistoryIndex): number {
+  return cdkwave?.runCount ?? runs.length;
 }

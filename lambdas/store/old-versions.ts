@@ -1,9 +1,42 @@
 import type { StackRef } from '../contract/keys';
-import type { ObjectVersion } from './objects';
-import type { StateBucket } from './state-bucket';
+import type { StackResult } from '../contract/results';
+import { runCountIn } from './history';
+import type { ObjectVersion, Stored } from './objects';
+import { historyIndex, type StateBucket } from './state-bucket';
 
 /** Of each file that is rewritten, besides the current one. It is enough to repair a damaged file from. */
 const VERSIONS_KEPT = 10;
+/** A run that makes or changes no more resources than this leaves only a few small versions. */
+const FEW_RESOURCES = 10;
+const RUNS_PER_TURN = 10;
+
+/**
+ * Expires old versions after a run that left many, or that may be the stack's last. Other runs leave it to every tenth,
+ * which differs from stack to stack, so that a run over many stacks pays for a tenth of them. `history` is a read of the
+ * stack's history from before this run was added. No lock is needed.
+ */
+export async function expireIfDue(
+  bucket: StateBucket,
+  stack: StackRef,
+  { status, counts }: Pick<StackResult, 'status' | 'counts'>,
+  history: Promise<Stored | undefined> | undefined,
+): Promise<void> {
+  const leftLittle = status === 'succeeded' && counts.deleted === 0 && counts.created + counts.updated <= FEW_RESOURCES;
+  if (!leftLittle || (await isItsTurn(bucket, stack, history).catch(() => true)))
+    await expireOldVersions(bucket, stack);
+}
+
+async function isItsTurn(
+  bucket: StateBucket,
+  stack: StackRef,
+  history: Promise<Stored | undefined> | undefined,
+): Promise<boolean> {
+  const stored = await history;
+  if (!stored) return false;
+  const offset = Buffer.from(stack.name).reduce((sum, byte) => sum + byte, 0);
+  const count = runCountIn(bucket.parse(bucket.keys.history(stack), stored.body, historyIndex));
+  return (count + offset) % RUNS_PER_TURN === 0;
+}
 
 /**
  * Deletes what a stack's runs leave in a versioned bucket: old versions of its journal, lock and history, and of its

@@ -15,7 +15,11 @@ export interface StoredRecord {
 
 const RESTORE =
   'Repair the file, or restore its newest undamaged version in S3. An older one forgets what was deployed since, so deploy the stack again afterwards.';
-export const historyIndex = z.looseObject({ runs: z.array(pastRun) });
+export const historyIndex = z.looseObject({
+  runs: z.array(pastRun),
+  cdkwave: z.looseObject({ runCount: z.number().optional() }).optional(),
+});
+export type HistoryIndex = z.infer<typeof historyIndex>;
 
 /** The state bucket, and how to read what it holds. */
 export class StateBucket {

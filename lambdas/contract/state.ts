@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { logicalIdOf, recordName, scopeOf } from './address';
+import type { Problem } from './errors';
 import { type Json, json, type JsonObject, jsonObject } from './json';
+import { postponed, type StackPlace } from './postponed';
 
 // cdkd's state record. Every object is loose, so that fields we do not know survive a rewrite.
 
@@ -67,7 +69,14 @@ export const orphanRecord = z.looseObject({
 });
 export type OrphanRecord = z.infer<typeof orphanRecord>;
 
-const source = { sourceStack: z.string(), sourceRegion: z.string() };
+const source = {
+  sourceStack: z.string(),
+  sourceRegion: z.string(),
+  /** The source's `changedAt` for this name when it was read. */
+  changedAt: z.number().optional(),
+  /** The templates no longer make this read. Only what a postponed clean-up has yet to delete depends on it. */
+  kept: z.boolean().optional(),
+};
 
 /** What a commit sets in a record, besides its resources. */
 export const stackFacts = z.object({
@@ -89,6 +98,9 @@ export const stackFacts = z.object({
       /** Which keys of `outputs` are outputs' own names. */
       outputNames: z.array(z.string()).optional(),
       terminationProtection: z.boolean().optional(),
+      /** By key of `outputs`, when it last changed under a reader. Readers copy it, which shows who has the new value. */
+      changedAt: z.record(z.string(), z.number()).optional(),
+      postponed: postponed.optional(),
       sealed: sealedLeaves.optional(),
     })
     .optional(),
@@ -166,6 +178,16 @@ export interface ExportIntentions {
   retires: string[];
   /** Exports whose new value only the deploy can know. */
   mayChange: string[];
+  /** The readers that do not stand in the way of these, because what they use is kept until they have moved on. */
+  excused?: { exportName: string; stack: string }[];
+  /** Why other stacks of the run do stand in the way. */
+  objections?: Problem[];
+  /** Of `exports`, the names that another stack has, and is giving up. */
+  takes?: string[];
+  /** The stacks of the run that read, with `Fn::GetStackOutput`, an output that may change. */
+  outputReaders?: StackPlace[];
+  /** The stacks outside the run whose postponed clean-up waits for this one. */
+  frees?: StackPlace[];
 }
 
 /** The fields by which plans, reports and findings name a resource to their reader. */

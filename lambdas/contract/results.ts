@@ -38,6 +38,8 @@ export const counts = z.object({
   unchanged: z.number(),
   /** Only `import` has it, and counts those of nested stacks too. */
   imported: z.number().optional(),
+  /** Those that came to another address in this stack, nested stacks included. Absent when there are none. */
+  moved: z.number().optional(),
 });
 export type Counts = z.infer<typeof counts>;
 

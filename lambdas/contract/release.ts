@@ -1,7 +1,13 @@
 import * as z from 'zod';
 import { type Changes, changes, type MoveChange } from './changes';
+import type { RunOptions } from './request';
 
 // The one question of `--ask-once`, which is about every stack of a release, or of one of its stages.
+
+/** Whether each stage is previewed and asked about as a whole. A dry run asks nothing. */
+export function asksOnce({ askOnce, dryRun }: Pick<RunOptions, 'askOnce' | 'dryRun'>): boolean {
+  return askOnce === true && !dryRun;
+}
 
 /** Stands where a stack's place does, in the question's id and in the run's feed. No stack has so high a place. */
 export const RELEASE_PLACE = 1000;
@@ -35,6 +41,10 @@ export type AskedRelease = z.infer<typeof askedRelease>;
 /** What stands for a stack's name in the question and its events. With its space, it is no stack's. */
 export function releaseName(stage: number | undefined): string {
   return stage === undefined ? 'the release' : `stage ${stage + 1}`;
+}
+
+export function isReleaseName(stackName: string): boolean {
+  return stackName.includes(' ');
 }
 
 /** The changes of several stacks as one list, in which each item says whose it is. */

@@ -1,4 +1,5 @@
 import type { Failure } from '../contract/errors';
+import { asksOnce } from '../contract/release';
 import type { RunOptions } from '../contract/request';
 import type { StackResult } from '../contract/results';
 
@@ -86,11 +87,6 @@ export function agendaOf(run: Ordering, rules: OrderRules, progress: Progress): 
     ...(ask !== undefined && { ask }),
     isDone: running.length === 0 && ready.length === 0 && ask === undefined,
   };
-}
-
-/** Whether each stage is previewed and asked about as a whole. A dry run asks nothing. */
-export function asksOnce({ askOnce, dryRun }: Pick<RunOptions, 'askOnce' | 'dryRun'>): boolean {
-  return askOnce === true && !dryRun;
 }
 
 /** The places of a stage's stacks. A run without `--stage` is one stage, number 0. */

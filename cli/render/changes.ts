@@ -1,5 +1,11 @@
 import { oneLine } from '../../lambdas/contract/approval';
-import { countsLine, destructiveLines, identify } from '../../lambdas/contract/change-text';
+import {
+  countsLine,
+  destructiveLines,
+  identify,
+  SUPERSEDED,
+  supersededLines,
+} from '../../lambdas/contract/change-text';
 import {
   type Changes,
   hasChanges,
@@ -43,9 +49,11 @@ export function warningLines(warnings: string[] = []): Text[] {
 
 /** The security tables, and the destructive changes. */
 function hazardLines(changes: Changes): Text[] {
-  const destructive = destructiveLines(changes);
+  const [destructive, superseded] = [destructiveLines(changes), supersededLines(changes)];
   return [
     ...(changes.security ?? []).flatMap(securityLines),
+    ...(superseded.length > 0 ? [`${SUPERSEDED}:`] : []),
+    ...superseded.map((line) => dim(`  ${oneLine(line)}`)),
     ...(destructive.length > 0 ? [red(bold('Destructive changes:'))] : []),
     ...destructive.map((line) => `  ${oneLine(line)}`),
   ];
@@ -71,7 +79,7 @@ function resourceLines(change: ResourceChange): Text[] {
       MARKS[action],
       ' ',
       oneLine(identify(change)),
-      impact ? red(` (${impact})`) : '',
+      change.superseded ? dim(' (superseded)') : impact ? red(` (${impact})`) : '',
       decidedLater ? yellow(' (decided later)') : '',
       provisionedBy === 'cc-api' ? dim(' via Cloud Control') : '',
     ],

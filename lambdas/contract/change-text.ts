@@ -15,7 +15,18 @@ export function identify({ resourceType, path, logicalId }: ResourceChange): str
   return `${resourceType} ${shortPath(path) || logicalId} ${logicalId}`;
 }
 
+/** All but the routine ones, which `supersededLines` has. */
 export function destructiveLines({ resources }: Changes): string[] {
+  return impactLines(resources.filter(({ superseded }) => !superseded));
+}
+
+export const SUPERSEDED = 'Superseded by a newer version (routine)';
+
+export function supersededLines({ resources }: Changes): string[] {
+  return impactLines(resources.filter(({ superseded }) => superseded));
+}
+
+function impactLines(resources: ResourceChange[]): string[] {
   return resources
     .filter(({ impact, possibleImpact, resourceType }) => (impact ?? possibleImpact) && resourceType !== CDK_METADATA)
     .map((change) => `${change.stack}: ${identify(change)} ${change.impact ?? change.possibleImpact}`);

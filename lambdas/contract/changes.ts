@@ -32,6 +32,8 @@ export const resourceChange = z.object({
   action: z.enum(['create', 'update', 'delete', 'import']),
   /** Present when the change is destructive. */
   impact: impact.optional(),
+  /** Its impact is routine: it is a version or a deployment that gives way to the next. It still counts as destructive. */
+  superseded: z.boolean().optional(),
   provisionedBy: z.enum(['sdk', 'cc-api']).optional(),
   properties: z.array(valueChange),
   /** What its action and properties do not tell, such as that it adopts an orphan. */

@@ -74,6 +74,10 @@ export interface Plan {
   parameterReads?: ParameterReads;
   /** The same for every reader, in a plan that an earlier release stored. */
   publicParameters?: Record<string, PublicParameter>;
+  /** With `--ask-once`: a digest of each template, and of each known value that they read from outside the stack. */
+  inputs?: Record<string, string>;
+  /** In a preview of `--ask-once`: what it was made from. The stack's turn plans this, and never reads the upload again. */
+  upload?: StackUpload;
   /** Only with deferred nested stacks, and only their templates. */
   source?: Source;
   /** Present once a nested stack has been planned at its turn. With `failure` it could not be, and the run fails. */

@@ -5,6 +5,7 @@ import type { Route } from '../contract/state';
 // All that `plan/` and `template/` may know about resource types. Nothing that this file loads uses an SDK.
 
 export { specOf } from './spec';
+export { seriesPropertyOf } from './superseded';
 export {
   defaultPolicyOf,
   isEverydaySetting,

@@ -9,12 +9,13 @@ import type { Json, JsonObject } from '../../contract/json';
 import { sealNoEchoOf } from '../../contract/no-echo';
 import { keepingCdkdAssets } from '../../plan/cdkd-assets';
 import { Forecast, type ForecastInput } from '../../plan/forecast';
-import type { Source } from '../../plan/plan';
+import type { Plan, Source } from '../../plan/plan';
 import { type Answerer, compileWithAnswers } from '../../template/answers';
 import { compileStack } from '../../template/compile';
-import type { CompiledStack, CompileInput, Lookups } from '../../template/compiled';
+import type { CompiledStack, CompileInput } from '../../template/compiled';
 import { needsMacroExpansion } from '../../template/transforms';
 import type { PlanContext } from '../command';
+import { Inputs, previewsOf } from './inputs';
 import { passedDown } from './macro-stand-ins';
 import { expandMacros } from './macros';
 import { readTemplateAt } from './s3-templates';
@@ -34,6 +35,7 @@ export interface CompiledTree {
   templates: Record<string, JsonObject>;
   /** The exports that were read from other stacks. */
   imports: Record<string, Json>;
+  inputs?: Plan['inputs'];
 }
 
 export function declaresNoEcho(templates: JsonObject): boolean {
@@ -45,13 +47,14 @@ export async function compileTree(context: PlanContext, tree: Tree, known: Knowl
   const { services, job, working, access, stackId } = context;
   const crossStack = await crossStackFor(context);
   const network = networkLookups(access.aws());
-  const lookups: Lookups = {
+  const inputs = new Inputs(job);
+  const lookups = inputs.noting({
     describe: (...question) => network.describe(...question),
     availabilityZones: remembering((region: string) => network.availabilityZones(region)),
     parameter: known.parameter,
     importValue: remembering((name: string) => crossStack.importValue(name)),
     stackOutput: (read) => crossStack.stackOutput(read),
-  };
+  });
   const templates = { ...tree.templates };
   const input: CompileInput = {
     ...tree,
@@ -79,12 +82,16 @@ export async function compileTree(context: PlanContext, tree: Tree, known: Knowl
   const { stack, problems } = await (tree.mayDefer
     ? compileWithAnswers(input, lookups, answererFor)
     : compileStack(input, lookups));
-  return { compiled: toDeploy(stack), problems, templates, imports: Object.fromEntries(crossStack.imports) };
+  return {
+    compiled: toDeploy(stack),
+    problems,
+    templates,
+    imports: Object.fromEntries(crossStack.imports),
+    inputs: inputs.digests(templates),
+  };
 }
 
 async function crossStackFor({ services, job, access, index, append }: PlanContext): Promise<CrossStack> {
-  const earlier = job.isPreview ? (job.run.after[job.cursor.stack] ?? []) : [];
-  const previews = await Promise.all(earlier.map((other) => job.plan(other)));
   return new CrossStack({
     ...services,
     stack: job.stack,
@@ -92,7 +99,7 @@ async function crossStackFor({ services, job, access, index, append }: PlanConte
     index,
     aws: access.aws(),
     cfnFallback: job.run.options.cfnFallback,
-    previews: previews.flatMap((plan) => plan ?? []),
+    previews: await previewsOf(job),
     warn: (text) => append(warning(text)),
   });
 }

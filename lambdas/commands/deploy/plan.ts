@@ -1,6 +1,5 @@
 import { guessesInHealing } from '../../apply/healing';
 import { attributesOf, catalogOf } from '../../apply/load';
-import { publicParameters } from '../../aws/values';
 import { NESTED_STACK } from '../../contract/address';
 import { CdkwaveError, type Problem } from '../../contract/errors';
 import { warning } from '../../contract/journal';
@@ -24,6 +23,7 @@ import {
   type Tree,
   withMacrosExpanded,
 } from './compile';
+import { parametersFor } from './inputs';
 import { passedDown } from './macro-stand-ins';
 import { qualifierOf } from './s3-templates';
 import { reviewUpdatePolicies } from './update-policies';
@@ -85,7 +85,7 @@ export function knowledgeOf({ services, job, working, access, stackId, append }:
     options: job.run.options,
     catalog: catalogOf(access),
     attributes: attributesOf(access, stackId, job.run.options.strictGetatt, append),
-    parameter: publicParameters(access.aws()),
+    parameter: parametersFor({ job, access }),
     parameterReads: {},
     sealer: services.vault,
     turn: tree.only?.scope,
@@ -97,7 +97,7 @@ export async function planCompiled(
   context: PlanContext,
   tree: Tree,
   known: Knowledge,
-  { compiled, problems, templates, imports }: CompiledTree,
+  { compiled, problems, templates, imports, inputs }: CompiledTree,
   otherExports?: JsonObject,
 ): Promise<Planned> {
   const { job, working } = context;
@@ -125,7 +125,7 @@ export async function planCompiled(
   const source = sourceForTurns({ ...tree, templates }, compiled);
   return {
     ...planned,
-    work: { ...planned.work, source, seals: declaresNoEcho(templates) },
+    work: { ...planned.work, source, inputs, seals: declaresNoEcho(templates) },
     templates: new Map(Object.entries(templates).map(([scope, template]) => [hashes[scope] ?? '', template])),
   };
 }

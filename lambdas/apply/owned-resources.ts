@@ -57,6 +57,9 @@ export class OwnedResources {
       this.state.orphans.push(orphan);
     }
     if (operation.deleteFirst && before) this.suspectDependentsOf(address, before);
+    // Whatever marked a record as suspect has looked at its dependents too.
+    if (kind === 'create' && operation.gone && !operation.gone.cdkwave?.suspect)
+      this.suspectDependentsOf(address, operation.gone);
 
     // What is imported is not what an earlier run made at that address, even under the same name.
     for (const [key, earlier] of operation.label === 'IMPORT' ? this.undoables : [])
@@ -69,6 +72,8 @@ export class OwnedResources {
     const { id, address, kind, before, after } = operation;
     if (kind === 'create' && resource) {
       this.keep(createdKey(id), 'leftover', operation, withResource(this.stack, after, resource), { unfinished: true });
+      // The old record may have the same id, and would pass for the owner of what is half made.
+      if (operation.gone) this.state.resources.delete(address);
     }
     if (kind === 'update' && uncertain) {
       const attempted = attemptedBy(before, after);

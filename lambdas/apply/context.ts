@@ -8,12 +8,16 @@ import type { Access } from './call';
 import { Journal } from './journal';
 import { Ownership } from './ownership';
 import type { Walked } from './scheduler';
+import type { ResourceServices } from './services';
 import { Slots } from './slots';
+import type { StackJob } from './stack-job';
 import type { Task } from './task';
 import { WorkingState } from './working-state';
 
 /** What a command's phases work with during one wave. */
 export interface WaveContext {
+  services: ResourceServices;
+  job: StackJob;
   plan: Plan;
   working: WorkingState;
   journal: Journal;

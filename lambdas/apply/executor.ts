@@ -81,6 +81,8 @@ export function executorFor(
       const { slots } = runner;
       return {
         ...more,
+        services,
+        job,
         plan,
         working,
         journal,

@@ -17,7 +17,7 @@ const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https U
 
 const SECRET = /^(arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:)?[\w/+=.@-]{1,256}$/;
 const KEY = /^arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key\/[\w-]+$/;
-const RULE = /^[A-Za-z0-9*-]{1,128}=(any-change|destructive|broadening)$/;
+const RULE = /^[A-Za-z0-9*-]{1,128}=(any-change|destructive(-except-superseded)?|broadening)$/;
 const LOOPBACK = /^http:\/\/127\.0\.0\.1:\d{1,5}(\/[\w-]+)*$/;
 /** A Lambda's variables, which carry both lists, may take 4 KB in all. */
 const LONGEST_LIST = 1000;
@@ -29,10 +29,17 @@ const list = z
 
 const rules = list
   .refine((all) => all.every((rule) => RULE.test(rule)), {
-    error: 'takes PATTERN=LEVEL: a stack name in which * is any text, and any-change, destructive or broadening',
+    error:
+      'takes PATTERN=LEVEL: a stack name in which * is any text, and any-change, destructive, destructive-except-superseded or broadening',
   })
   .transform((all) =>
-    all.map((rule) => rule.split('=')).map(([pattern, level]) => protection.parse({ pattern, level })),
+    all.map((rule) => {
+      const [pattern, level] = rule.split('=');
+      const isNarrowed = level === 'destructive-except-superseded';
+      return protection.parse(
+        isNarrowed ? { pattern, level: 'destructive', exceptSuperseded: true } : { pattern, level },
+      );
+    }),
   )
   .refine((all) => JSON.stringify(all).length <= LONGEST_LIST, 'has too many rules. Use fewer patterns, with *');
 

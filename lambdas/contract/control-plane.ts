@@ -48,7 +48,12 @@ export type ControlPlaneInfo = z.infer<typeof controlPlane>;
 export const SETTINGS_VARIABLE = 'CDKWAVE_SETTINGS';
 
 /** Stacks whose names fit `pattern` ask an approver before a change of this level. */
-export const protection = z.object({ pattern: z.string(), level });
+export const protection = z.object({
+  pattern: z.string(),
+  level,
+  /** With `destructive`: a version or a deployment that is only superseded does not count. */
+  exceptSuperseded: z.boolean().optional(),
+});
 export type Protection = z.infer<typeof protection>;
 
 export const slackSettings = z.object({

@@ -64,11 +64,15 @@ function readInputs({ host }: Session, patterns: string[], flags: RunFlags): Inp
   const cdkJson = readCdkJson();
   const importIds = parseImportIds(flags.resource);
   const include = flags.exclusively ? undefined : 'dependencies';
+  // --ask-once is a request to be asked, so only the flag can set the level to "never".
+  const isUnset = flags.askOnce && (cdkJson.requireApproval ?? 'never') === 'never';
+  const requireApproval = isUnset ? 'any-change' : cdkJson.requireApproval;
+  const named = patterns.length > 0 || flags.all ? patterns : (flags.stage ?? []);
   return {
     cdkJson,
-    options: optionsOf({ requireApproval: cdkJson.requireApproval, ...flags, importIds }, host.interactive),
+    options: optionsOf({ requireApproval, ...flags, importIds }, host.interactive),
     parameters: parseParameters(flags.parameters),
-    selection: { patterns, all: flags.all, byDefault: 'refuse', include },
+    selection: { patterns: named, all: flags.all, byDefault: 'refuse', include },
     stages: flags.stage,
     detach: flags.detach,
   };
@@ -81,7 +85,7 @@ async function runFromApp(session: Session, run: AppRun): Promise<RunEnding> {
   const { aws, info } = plane;
   const submitted = await withApp(session, { cdkJson, aws, bundle: true }, async (app) => {
     const chosen = select(app.stacks, run.selection);
-    const stacks = requestedStacks(app, chosen, { account: info.account, region: aws.region });
+    const stacks = requestedStacks(app, chosen, { account: info.account, region: aws.region }, run.stages);
     await checkAnnotations(app, chosen, host);
     if (run.onlyOneStack && stacks.length > 1) throw usage(run.onlyOneStack);
     const asked = { command, options: run.options, stacks };

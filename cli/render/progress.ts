@@ -1,4 +1,5 @@
 import type { EventType, RunEvent } from '../../lambdas/contract/events';
+import { isReleaseName } from '../../lambdas/contract/release';
 import { bold, cyan, dim, type Text } from '../text';
 import { describeEvent, doing, resourceName } from './events';
 import { duration } from './format';
@@ -54,7 +55,9 @@ export class Progress {
     if (ended) stack.done++;
     // The plan's figure is an estimate: a value known only at deploy time can add work.
     stack.total = Math.max(stack.total, stack.done + stack.inFlight.size);
-    if (eventType === 'RUN_FINISHED') this.open.delete(key);
+    // A release has a line on the board only while it asks.
+    const isAnswered = eventType === 'APPROVAL_DECIDED' && isReleaseName(stackName);
+    if (eventType === 'RUN_FINISHED' || isAnswered) this.open.delete(key);
     else if (eventType !== 'WARNING' && eventType !== 'NOTE') this.open.set(key, stack);
 
     if (HIDDEN.includes(eventType) || (STARTS.includes(eventType) && !this.options.showStarts)) return [];

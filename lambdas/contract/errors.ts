@@ -35,6 +35,7 @@ export type ErrorCode =
   | 'OUTPUT_UNRESOLVED'
   | 'EXPORT_CONFLICT'
   | 'CLOUDFORMATION_STACK_EXISTS'
+  | 'REVERT_REFUSED'
   | 'IMPORT_REFUSED'
   | 'MIGRATION_FAILED'
   // Approval
@@ -50,6 +51,8 @@ export type ErrorCode =
   // Resources
   | 'RESOURCE_FAILED'
   | 'RESOURCE_TIMEOUT'
+  | 'ALARM_FIRED'
+  | 'ALARM_UNREADABLE'
   | 'NAME_TAKEN'
   | 'NOT_OWNED'
   | 'OUTCOME_UNKNOWN'

@@ -27,6 +27,8 @@ export type EventType =
   | 'APPROVAL_REQUESTED'
   /** `decision` is the record of it. */
   | 'APPROVAL_DECIDED'
+  /** `expiresAt` is when the bake ends, and `message` says what it watches. */
+  | 'BAKE_STARTED'
   /** `message` is for information. */
   | 'NOTE'
   | 'WARNING';

@@ -69,6 +69,8 @@ export const runOptions = z.object({
   bakeMs: z.number().positive().max(LONGEST_TIMEOUT_MS).optional(),
   /** `--alarm`: the alarms to watch, in place of each stack's own. */
   alarms: z.array(z.string().min(1)).optional(),
+  /** `revert --to`: the run whose version is deployed again. */
+  revertTo: z.string().optional(),
   /** `deploy` and `diff`: a resource that would be deleted and made again under another address is moved. */
   refactor: z.boolean().optional(),
   /** `--move OLD=NEW`, as they were typed. Each is `Stack.LogicalId` or a construct's path. */

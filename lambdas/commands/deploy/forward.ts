@@ -153,7 +153,7 @@ async function decideStep(
  * whose update has been shown in a question.
  */
 async function isToBeMadeAgain(
-  { plan, ownership, journal }: WaveContext,
+  { plan, working, ownership, journal }: WaveContext,
   call: Call,
   address: string,
   record: ResourceRecord,
@@ -161,7 +161,7 @@ async function isToBeMadeAgain(
   if (record.cdkwave?.suspect)
     return !(await call.provider.read(call.context, await call.existing(record, 'recorded')));
   if ((await ownership.verdict(call, address, record)) !== 'gone') return false;
-  if (specOf(record.resourceType)?.stateful || plan.gates?.length) {
+  if (specOf(record.resourceType)?.stateful || plan.gates?.length || working.approved.get('')) {
     throw new CdkwaveError(
       'RESOURCE_FAILED',
       `${physicalIdOf(record)} no longer exists. To make it again, without any data that it held, run "cdkwave drift --accept" and deploy.`,

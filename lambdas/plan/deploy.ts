@@ -19,6 +19,7 @@ import type { PlannedScope, Step, Work } from './plan';
 import { desiredRecord, needsRewriting } from './records';
 import { nameClashes, recreateProblems, replacementProblems, unsealedMasks } from './refusals';
 import { changeFor, type Loss, lossesOf, orphansIn, removalsFrom, snapshotProblems } from './removals';
+import { withoutVersions } from './stack-versions';
 
 export interface DeployInput extends ForecastInput {
   stack: string;
@@ -119,7 +120,7 @@ export async function planDeploy(input: DeployInput): Promise<DeployPlan> {
       losses.length === 0 &&
       !(options.strictGetatt && warnings.length > 0) &&
       expectations.every(isSettled) &&
-      [...expected].every(([scope, facts]) => storedAlike(facts, state.facts.get(scope), sealer)),
+      [...expected].every(([scope, facts]) => storedAlike(facts, withoutVersions(state.facts.get(scope)), sealer)),
   };
 }
 

@@ -12,6 +12,7 @@ import type { Command, RunOptions, StackUpload } from '../contract/request';
 import type { ExportIntentions, Policy, Route, StackFacts } from '../contract/state';
 import type { CompiledOutput, CompiledResource, Deferral } from '../template/compiled';
 import type { Arrival } from './moved-state';
+import type { VersionPart } from './stack-versions';
 
 /** What is expected of one resource of the template. The wave works its values out again, and may find more to do. */
 export interface Step {
@@ -42,6 +43,8 @@ export interface PlannedScope {
   facts: StackFacts;
   /** Its steps and outputs are only a preview, and it is planned again at its turn. */
   deferred?: Deferral;
+  /** For the version that the commit keeps. The top has it, and a nested stack once it is planned at its turn. */
+  version?: VersionPart;
 }
 
 /** What templates are planned from, apart from the top-level stack's parameters. */

@@ -24,6 +24,8 @@ import { readTemplateAt } from './s3-templates';
 export interface Tree extends Source, Pick<CompileInput, 'parameters' | 'previousParameters' | 'only'> {
   /** Whether a nested stack may be left to be planned at its turn. If not, one that needs that is a problem. */
   mayDefer: boolean;
+  /** In place of the request's. */
+  terminationProtection?: boolean;
 }
 
 export type Knowledge = Omit<ForecastInput, 'compiled'>;

@@ -9,6 +9,7 @@ import { FORMAT, type StackFacts } from '../../contract/state';
 import { deferredScopes, isPreviewed } from '../../plan/deferred';
 import { planDeploy } from '../../plan/deploy';
 import type { Source } from '../../plan/plan';
+import { versionPart } from '../../plan/stack-versions';
 import type { Catalog } from '../../providers/catalog';
 import { templateHash } from '../../store/template-hash';
 import { type CompiledScope, type CompiledStack, UNKNOWN } from '../../template/compiled';
@@ -48,12 +49,16 @@ export function uploadOf({ upload }: PlanContext): StackUpload {
 
 /**
  * From an upload to the work that would deploy it. Throws with every problem of the templates at once. `checks` runs
- * beside the first reads, and may refuse the stack.
+ * beside the first reads, and may refuse the stack. `settled` stands in for what the record and the request say.
  */
 export async function planUpload(
   context: PlanContext,
   upload: StackUpload,
-  { mayDefer = false, checks }: { mayDefer?: boolean; checks?: () => Promise<unknown> } = {},
+  {
+    mayDefer = false,
+    checks,
+    settled,
+  }: { mayDefer?: boolean; checks?: () => Promise<unknown>; settled?: Partial<Tree> } = {},
 ): Promise<Planned> {
   const { services, working } = context;
   refuseMissingRecords(working);
@@ -67,7 +72,14 @@ export async function planUpload(
     declaresNoEcho(upload.templates) && services.vault.prepare(),
     checks?.(),
   ]);
-  const tree = { ...upload, templates, previousParameters, mayDefer, qualifier: qualifierOf(templates['']) };
+  const tree = {
+    ...upload,
+    templates,
+    previousParameters,
+    mayDefer,
+    qualifier: qualifierOf(templates['']),
+    ...settled,
+  };
   const known = knowledgeOf(context, tree);
   const result = await compileTree(context, tree, known);
   await refuseToMakeAgain(
@@ -122,6 +134,8 @@ export async function planCompiled(
   policies.warnings.forEach(warn);
   planned.cautions.forEach(warn);
   if (planned.idle || job.isPreview) planned.warnings.forEach(warn);
+  const root = own(planned.work.scopes, known.turn ?? '');
+  if (root) root.version = versionPart({ ...tree, templates }, hashes, working.state, known.turn);
   const source = sourceForTurns({ ...tree, templates }, compiled);
   return {
     ...planned,
@@ -142,7 +156,8 @@ function factsOf(
   const givenParameters = Object.keys(parameters).filter(
     (name) => Object.hasOwn(tree.parameters, name) || Object.hasOwn(tree.previousParameters, name),
   );
-  const top = { stackId, parameters, givenParameters, terminationProtection: job.requested.terminationProtection };
+  const { terminationProtection = job.requested.terminationProtection } = tree;
+  const top = { stackId, parameters, givenParameters, terminationProtection };
   return {
     outputs: {},
     imports,

@@ -100,6 +100,8 @@ export const stackFacts = z.object({
       terminationProtection: z.boolean().optional(),
       /** By key of `outputs`, when it last changed under a reader. Readers copy it, which shows who has the new value. */
       changedAt: z.record(z.string(), z.number()).optional(),
+      /** Those of `exportNames` that the template no longer has. They stay while the clean-up is postponed. */
+      droppedExports: z.array(z.string()).optional(),
       postponed: postponed.optional(),
       sealed: sealedLeaves.optional(),
     })

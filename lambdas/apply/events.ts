@@ -42,6 +42,10 @@ export function eventOf(
     });
   }
   if (entry.type === 'wave') return stackEvent(stack, `${entry.turn}`, entry.at, 'WAVE_STARTED');
+  if (entry.type === 'baking') {
+    const expiresAt = new Date(entry.until).toISOString();
+    return stackEvent(stack, '', entry.at, 'BAKE_STARTED', { expiresAt, message: entry.text });
+  }
   if (entry.type === 'rollingBack') return stackEvent(stack, '', entry.at, 'ROLLBACK_STARTED');
 
   const eventType = tracked && typeOf(entry, tracked.operation);

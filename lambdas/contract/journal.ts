@@ -187,6 +187,9 @@ export const entry = z.discriminatedUnion('type', [
   entryOf('reserving', {}),
   /** A revision of the plan has had its exports reserved, and its notes entered. */
   entryOf('revised', { number: z.number() }),
+  /** The last change is done, and alarms are watched. `looked` follows each time that none had fired. */
+  entryOf('baking', { until: z.number(), text: z.string() }),
+  entryOf('looked', {}),
   entryOf('stopped', { failure }),
   entryOf('rollingBack', {}),
   entryOf('committed', { facts: z.record(z.string(), stackFacts), failures: z.array(failure) }),

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Clock } from '../../../lambdas/contract/clock';
 import type { Settings } from '../../../lambdas/contract/control-plane';
 import { cloudControl } from '../../../lambdas/providers/cloud-control';
+import { alarm } from '../../../lambdas/providers/cloudwatch/alarm';
 import { customResources } from '../../../lambdas/providers/custom-resource';
 import type { ResponseStore } from '../../../lambdas/providers/custom-resource/response-store';
 import {
@@ -187,7 +188,13 @@ export function simulatedProviders(settings: Settings, clock: Clock, responses: 
     schema: schema.extend(z.object(shape).partial().shape),
   }));
   return new Providers(
-    [...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock, arnOf)), ...real, policy, parameter],
+    [
+      ...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock, arnOf)),
+      ...real,
+      policy,
+      parameter,
+      alarm,
+    ],
     {
       cloudControl: either((type) => type in CLOUD_CONTROL_TYPES, cloudControl(), none),
       customResources: either(

@@ -5,7 +5,6 @@ import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import { CONTRACT_VERSION, CONTROL_PLANE_PARAMETER, type ControlPlaneInfo } from '../lambdas/contract/control-plane';
-import { stacksAtOnce } from '../lambdas/contract/lambda-limits';
 import { laterWords } from '../lambdas/contract/vocabulary';
 import { version } from '../package.json';
 import { acknowledge } from './acknowledgements';
@@ -65,8 +64,15 @@ export class ControlPlane extends Construct {
       topicArn,
       slack,
     };
-    const functions = lambdaFunctions(this, { roles, logs, settings, via, mostMemory: lambdaMemory });
-    const machines = stateMachines(this, functions, approvalTimeoutSeconds, stacksAtOnce(lambdaConcurrency));
+    const functions = lambdaFunctions(this, {
+      roles,
+      logs,
+      settings,
+      via,
+      mostMemory: lambdaMemory,
+      lambdaConcurrency,
+    });
+    const machines = stateMachines(this, functions, approvalTimeoutSeconds);
     const { sweep, sweepTime: time } = options;
     if (sweep !== 'off')
       new Sweep(this, 'Sweep', { machine: machines.scrub, topic: this.notices, time, dryRun: sweep === 'dry-run' });
@@ -85,6 +91,7 @@ export class ControlPlane extends Construct {
       contract: CONTRACT_VERSION,
       version,
       confirms: true,
+      readsBundles: true,
       understands: laterWords(),
       lambdaConcurrency,
       stateKeys,

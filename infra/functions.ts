@@ -5,8 +5,8 @@ import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { type ILogGroup, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { type Settings, SETTINGS_VARIABLE } from '../lambdas/contract/control-plane';
-import { FULL_MEMORY_MB } from '../lambdas/contract/lambda-limits';
-import type { LambdaName } from '../lambdas/contract/tasks';
+import { FULL_CONCURRENCY, FULL_MEMORY_MB, stacksAtOnce } from '../lambdas/contract/lambda-limits';
+import { DISPATCH_VARIABLE, type DispatchSettings, type LambdaName } from '../lambdas/contract/tasks';
 import { LAMBDAS, type PerLambda, physicalName } from './names';
 import type { Roles } from './roles';
 
@@ -27,6 +27,8 @@ export interface FunctionsProps {
   via?: string;
   /** In MB. */
   mostMemory?: number;
+  /** How many invocations the account runs at once, if that is few. */
+  lambdaConcurrency?: number;
 }
 
 export function logGroups(parent: Construct, withSlack: boolean): PerLambda<ILogGroup> {
@@ -37,9 +39,13 @@ export function logGroups(parent: Construct, withSlack: boolean): PerLambda<ILog
 
 export function lambdaFunctions(
   parent: Construct,
-  { roles, logs, settings, via, mostMemory = Infinity }: FunctionsProps,
+  { roles, logs, settings, via, mostMemory = Infinity, lambdaConcurrency = FULL_CONCURRENCY }: FunctionsProps,
 ): PerLambda<lambda.Function> {
   const scope = new Construct(parent, 'Functions');
+  const dispatch: DispatchSettings = {
+    planRoleArn: roles.functions.plan.roleArn,
+    mostStacks: lambdaConcurrency < FULL_CONCURRENCY ? stacksAtOnce(lambdaConcurrency) : undefined,
+  };
   return forEachFunction(settings.slack !== undefined, (name) => {
     const own: Settings = name === 'wave' ? { ...settings, deployRoleArn: roles.deploy.roleArn } : settings;
     return new lambda.Function(scope, name, {
@@ -54,6 +60,7 @@ export function lambdaFunctions(
       logGroup: logs[name],
       environment: {
         [SETTINGS_VARIABLE]: Stack.of(scope).toJsonString(own),
+        ...(name === 'wave' && { [DISPATCH_VARIABLE]: Stack.of(scope).toJsonString(dispatch) }),
         POWERTOOLS_SERVICE_NAME: physicalName(name),
         ...(via ? { AWS_ENDPOINT_URL: via } : {}),
       },

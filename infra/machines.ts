@@ -1,5 +1,5 @@
 import { Duration } from 'aws-cdk-lib';
-import { Effect, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { type PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { DefinitionBody, type IChainable, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { LONGEST_RUN_DAYS } from '../lambdas/contract/control-plane';
@@ -8,23 +8,35 @@ import { runDefinition } from '../statemachines/run';
 import { scrubDefinition } from '../statemachines/scrub';
 import { stackDefinition } from '../statemachines/stack';
 import type { Functions } from '../statemachines/task';
+import { reportEndings } from './endings';
 import { Arns, rolePath, type MachineName, physicalName } from './names';
+import { allow } from './statements';
 
 export function stateMachines(
   parent: Construct,
   functions: Functions,
   approvalTimeoutSeconds: number,
-  stacksAtOnce?: number,
 ): Record<MachineName, StateMachine> {
   const stack = machine(parent, 'stack', (scope) => stackDefinition(scope, functions, approvalTimeoutSeconds));
-  const run = machine(parent, 'run', (scope) => runDefinition(scope, functions, stack, stacksAtOnce));
-  // The CDK's grant covers the executions of every machine whose name begins as the stack machine's does.
-  const actions = ['states:DescribeExecution', 'states:StopExecution'];
-  const notResources = [new Arns(parent).executions('stack')];
-  run.addToRolePolicy(new PolicyStatement({ effect: Effect.DENY, actions, notResources }));
+  const run = machine(parent, 'run', (scope) => runDefinition(scope, functions, approvalTimeoutSeconds));
+  for (const statement of runningTiers(parent)) run.addToRolePolicy(statement);
+  reportEndings(parent, functions.control);
   const approve = machine(parent, 'approve', (scope) => approveDefinition(scope, functions));
   const scrub = machine(parent, 'scrub', (scope) => scrubDefinition(scope, functions));
   return { run, stack, approve, scrub };
+}
+
+/** An execution keeps the definition that it began with, and one from before the dispatcher starts its stacks itself. */
+function runningTiers(scope: Construct): PolicyStatement[] {
+  const arns = new Arns(scope);
+  return [
+    allow(['states:StartExecution'], [arns.machine('stack')]),
+    allow(['states:DescribeExecution', 'states:StopExecution'], [arns.executions('stack')]),
+    allow(
+      ['events:PutTargets', 'events:PutRule', 'events:DescribeRule'],
+      [arns.rule('StepFunctionsGetEventsForStepFunctionsExecutionRule')],
+    ),
+  ];
 }
 
 /** The CDK gives the role what the definition's tasks need. */

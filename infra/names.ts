@@ -46,6 +46,10 @@ export class Arns {
     return this.named('states', 'execution', `${physicalName(name)}:*`);
   }
 
+  rule(name: string): string {
+    return this.stack.formatArn({ service: 'events', resource: `rule/${name}` });
+  }
+
   /** The schedule and its alarms. */
   sweep(): string[] {
     const schedule = this.stack.formatArn({ service: 'scheduler', resource: `schedule/default/${SWEEP}` });

@@ -2,8 +2,9 @@ import { Stack } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
-import { runKeys, StateKeys } from '../lambdas/contract/keys';
+import { approvalKeys, runKeys, StateKeys } from '../lambdas/contract/keys';
 import type { LambdaName } from '../lambdas/contract/tasks';
+import { ENDINGS_RULE } from './endings';
 import { Arns, rolePath, LAMBDAS, MACHINES, type PerLambda } from './names';
 import {
   allow,
@@ -48,6 +49,7 @@ export class Roles extends Construct {
       ...this.bothBuckets(),
       ...this.tidying(),
       allow(['states:DescribeExecution'], executions),
+      allow(['states:StopExecution'], [this.arns.executions('stack')]),
       allowWaking('Success', 'Failure'),
       allow(['sns:Publish'], [outlets.topicArn]),
       ...this.readingSlackSecret(),
@@ -64,7 +66,16 @@ export class Roles extends Construct {
 
     const scrub = this.functionRole('scrub', this.scrubbing());
 
-    const wave = this.functionRole('wave', [...this.bothBuckets(), allowSealing(key), ...allowUnsealing(key)]);
+    const wave = this.functionRole('wave', [
+      ...this.bothBuckets(),
+      allowSealing(key),
+      ...allowUnsealing(key),
+      ...this.dispatching(),
+    ]);
+    // What the dispatcher plans, it plans with no more rights than the plan function has.
+    plan.assumeRolePolicy?.addStatements(
+      new iam.PolicyStatement({ actions: ['sts:AssumeRole'], principals: [new iam.ArnPrincipal(wave.roleArn)] }),
+    );
 
     this.deploy = new iam.Role(this, 'deploy', {
       description: 'Makes, changes and deletes the resources of the stacks that cdkwave deploys.',
@@ -77,13 +88,13 @@ export class Roles extends Construct {
         }),
       },
     });
-    wave.addToPolicy(allow(['sts:AssumeRole'], [this.deploy.roleArn]));
+    wave.addToPolicy(allow(['sts:AssumeRole'], [this.deploy.roleArn, plan.roleArn]));
 
     // A custom resource's answer is not sealed yet, and many roles in an account can read every bucket. Scrub, which
     // can unseal it later anyway, looks for those that came too late.
     this.keepTo([wave, scrub], READ, RESPONSES);
     const deciders = [control, decide, ...(slack ? [slack] : [])];
-    this.keepTo(deciders, READ, TOKENS);
+    this.keepTo([...deciders, wave], READ, TOKENS);
     this.keepTo(deciders, WRITE, DECISIONS);
 
     this.functions = { control, plan, wave, scrub, decide, slack };
@@ -106,8 +117,24 @@ export class Roles extends Construct {
       allowListing(runs),
       allowObjects(READ, runs, [`${QUESTIONS}*`, `${DECISIONS}*`, `${TOKENS}*`]),
       allowObjects(['s3:PutObject'], runs, [`${DECISIONS}*`]),
-      allow(['states:DescribeExecution'], [this.arns.executions('stack')]),
+      allow(['states:DescribeExecution'], [this.arns.executions('run'), this.arns.executions('stack')]),
       allowWaking('Success'),
+    ];
+  }
+
+  /** To start a run's stacks, take a small one from its lock to its release, and wake the run when one has committed. */
+  private dispatching(): iam.PolicyStatement[] {
+    const { arns } = this;
+    return [
+      allow(['states:StartExecution'], [arns.machine('stack')]),
+      allow(
+        ['states:DescribeExecution'],
+        (['run', 'stack', 'scrub'] as const).map((machine) => arns.executions(machine)),
+      ),
+      allowWaking('Success'),
+      // It reads the token that wakes a run, and not those of the questions, whose ids have a dash.
+      deny(READ, [this.storage.runs.arnForObjects(approvalKeys.token({ runId: '*', question: '*-*' }))]),
+      ...this.tidying(),
     ];
   }
 
@@ -264,6 +291,7 @@ export class Roles extends Construct {
       this.arns.ownIam('role'),
       this.arns.ownIam('policy'),
       this.arns.parameter(),
+      this.arns.rule(ENDINGS_RULE),
       ...this.arns.sweep(),
       Stack.of(this).stackId,
     ];

@@ -1,78 +1,72 @@
 import * as sfn from 'aws-cdk-lib/aws-stepfunctions';
-import { StepFunctionsStartExecution } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import type { Construct } from 'constructs';
-import type { StackCursor } from '../lambdas/contract/tasks';
-import { endAfter, type Functions, lambdaTask, WHILE_THROTTLED, WITHOUT_ERROR } from './task';
-
-const STACKS_AT_ONCE = 10;
-
-/** Errors of the call that starts an execution. One that started and then failed is `States.TaskFailed`. */
-const COULD_NOT_START = [
-  'StepFunctions.AWSStepFunctionsException',
-  'StepFunctions.ExecutionLimitExceededException',
-  'StepFunctions.SdkClientException',
-  'StepFunctions.ThrottlingException',
-];
-
-const RUN = { 'contract.$': '$.contract', 'runId.$': '$.runId' };
-const FIRST_TURN = { next: 'lock', waitSeconds: 0, turn: 0 } satisfies Partial<StackCursor>;
+import { DEFAULT_APPROVAL_TIMEOUT_SECONDS, LOOK_AGAIN_SECONDS } from '../lambdas/contract/control-plane';
+import type { RunCursor } from '../lambdas/contract/tasks';
+import { endAfter, type Functions, lambdaTask, tokenTask, WITHOUT_ERROR } from './task';
 
 /**
  * One execution is one CLI command, over one or more stacks. Its name is the run's id.
  *
- *     order → for each tier of stacks, in turn → for each of its stacks, side by side → a `stack` execution
- *           → summary → succeeded or failed
+ *     order    → as dispatch, whose first turn it takes once it has accepted the request
+ *     dispatch → wait      stacks are at work in executions of their own, or a release's question is open
+ *              → summary   every stack has ended
+ *              → succeeded or failed, if it has written the run's result itself
+ *     wait     → dispatch  a stack has committed, ended or come to a question, or nothing has happened for a while
+ *              → hear      the same, while a release's question is open
+ *     hear     → dispatch
+ *     summary  → succeeded or failed
  *
- * Every way leads to `summary`, which writes the result that the CLI is waiting for. Stacks leave their results in S3,
- * so none is passed along here and the payloads do not grow with them.
+ * A task that keeps crashing leads to `summary`, which writes the result that the CLI is waiting for. How the stacks
+ * stand lies in S3, so the payloads do not grow with them.
  */
 export function runDefinition(
   scope: Construct,
   functions: Functions,
-  stackMachine: sfn.IStateMachine,
-  stacksAtOnce = STACKS_AT_ONCE,
+  approvalTimeoutSeconds = DEFAULT_APPROVAL_TIMEOUT_SECONDS,
 ): sfn.IChainable {
-  const order = lambdaTask(scope, functions, 'order', 'Check the request, and sort its stacks into tiers.');
+  const order = lambdaTask(
+    scope,
+    functions,
+    'order',
+    'Check the request, and start the stacks that wait for no other.',
+  );
+  const dispatch = lambdaTask(
+    scope,
+    functions,
+    'dispatch',
+    'Start each stack the moment those that it needs have committed.',
+  );
+  const lookAgain = Math.min(LOOK_AGAIN_SECONDS, approvalTimeoutSeconds);
+  const wait = tokenTask(
+    scope,
+    functions,
+    'wait',
+    lookAgain,
+    'Wait for news of a stack, or for a decision on the release.',
+  );
+  const hear = lambdaTask(scope, functions, 'hear', "Look for a decision on the release's question.");
   const summary = lambdaTask(scope, functions, 'summary', "Gather the stacks' results into the run's.");
-
-  const stack = new StepFunctionsStartExecution(scope, 'stack', {
-    comment: 'Run one stack to its end. A name can be used only once, so no retry starts a stack twice.',
-    stateMachine: stackMachine,
-    integrationPattern: sfn.IntegrationPattern.RUN_JOB,
-    name: sfn.JsonPath.format('{}-{}', sfn.JsonPath.stringAt('$.runId'), sfn.JsonPath.stringAt('$.stack')),
-    input: sfn.TaskInput.fromObject({ ...RUN, 'stack.$': '$.stack', ...FIRST_TURN }),
-    resultPath: sfn.JsonPath.DISCARD,
-    outputPath: sfn.JsonPath.DISCARD,
+  const end = endAfter(scope, summary, {
+    error: 'RunFailed',
+    cause: 'Run "cdkwave attach" with the run id to see why.',
   });
-  const carryOn = new sfn.Pass(scope, 'carry on', {
-    comment: 'An uncaught failure would stop the stacks beside this one in the middle of their work.',
-    outputPath: sfn.JsonPath.DISCARD,
+
+  const pause = new sfn.Wait(scope, 'pause', {
+    comment: 'No time at all, until a run has taken so many turns that its history could fill up.',
+    time: sfn.WaitTime.secondsPath('$.waitSeconds'),
   });
-  stack
-    .addRetry({
-      ...WHILE_THROTTLED,
-      errors: COULD_NOT_START,
-    })
-    .addCatch(carryOn, WITHOUT_ERROR);
+  const route = new sfn.Choice(scope, 'what next?')
+    .when(nextIs('wait'), pause.next(wait))
+    .when(nextIs('end'), end)
+    .otherwise(summary);
+  const woken = new sfn.Choice(scope, 'asking?').when(sfn.Condition.isPresent('$.stage'), hear).otherwise(dispatch);
 
-  const eachStack = new sfn.Map(scope, 'each stack', {
-    itemsPath: '$.stacks',
-    itemSelector: { ...RUN, 'stack.$': '$$.Map.Item.Value' },
-    maxConcurrency: stacksAtOnce,
-    resultPath: sfn.JsonPath.DISCARD,
-    outputPath: sfn.JsonPath.DISCARD,
-  }).itemProcessor(stack);
-
-  const eachTier = new sfn.Map(scope, 'each tier of stacks', {
-    comment: 'A stack comes in a later tier than those it depends on. A refused request has no tiers.',
-    itemsPath: '$.waves',
-    itemSelector: { ...RUN, 'stacks.$': '$$.Map.Item.Value' },
-    maxConcurrency: 1,
-    resultPath: sfn.JsonPath.DISCARD,
-  }).itemProcessor(eachStack);
-
-  order.addCatch(summary, WITHOUT_ERROR).next(eachTier);
-  eachTier.addCatch(summary, WITHOUT_ERROR).next(summary);
-  endAfter(scope, summary, { error: 'RunFailed', cause: 'Run "cdkwave attach" with the run id to see why.' });
+  wait.addCatch(woken, WITHOUT_ERROR).next(woken);
+  hear.addCatch(summary, WITHOUT_ERROR).next(dispatch);
+  for (const task of [order, dispatch]) task.addCatch(summary, WITHOUT_ERROR).next(route);
   return order;
+}
+
+function nextIs(next: RunCursor['next']): sfn.Condition {
+  return sfn.Condition.stringEquals('$.next', next);
 }

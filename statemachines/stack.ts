@@ -35,7 +35,7 @@ export function stackDefinition(
   const lock = lambdaTask(scope, functions, 'lock', "Take the stack's lock, or say how long to wait for it.");
   const plan = lambdaTask(scope, functions, 'plan', 'Compare the template with state, and make a graph of operations.');
   const wave = lambdaTask(scope, functions, 'wave', 'Start each operation the moment its dependencies are done.');
-  const ask = tokenTask(scope, functions, approvalTimeoutSeconds, 'Put the question, and wait for a decision.');
+  const ask = tokenTask(scope, functions, 'ask', approvalTimeoutSeconds, 'Put the question, and wait for a decision.');
   const answer = lambdaTask(scope, functions, 'answer', 'Go on only if a decision is stored.');
   const release = lambdaTask(scope, functions, 'release', "Record the stack's result, and free its lock.");
 

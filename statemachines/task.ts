@@ -55,22 +55,23 @@ export function lambdaTask(
 }
 
 /**
- * The `ask` state. It hands its function a task token, and waits for that to come back. What comes with the token is
+ * A state that hands its function a task token, and waits for that to come back. What comes with the token is
  * dropped, since whoever holds one can send anything. No heartbeat is ever sent, so that timeout is only a way to wake.
  */
 export function tokenTask(
   scope: Construct,
   functions: Functions,
+  task: 'ask' | 'wait',
   timeoutSeconds: number,
   comment: string,
 ): sfn.TaskStateBase {
   const after = (seconds: number): sfn.Timeout => sfn.Timeout.duration(Duration.seconds(seconds));
-  return new LambdaInvoke(scope, 'ask', {
+  return new LambdaInvoke(scope, task, {
     comment,
-    lambdaFunction: functions[functionOf('ask')],
+    lambdaFunction: functions[functionOf(task)],
     integrationPattern: sfn.IntegrationPattern.WAIT_FOR_TASK_TOKEN,
     payload: sfn.TaskInput.fromObject({
-      task: 'ask',
+      task,
       'execution.$': '$$.Execution',
       input: { 'cursor.$': '$', token: sfn.JsonPath.taskToken },
     }),
@@ -85,15 +86,13 @@ export function tokenTask(
 }
 
 /** Ends the execution as its last task says, with an `Ended`. A last task that keeps crashing fails it too. */
-export function endAfter(scope: Construct, last: sfn.TaskStateBase, failure: sfn.FailProps): void {
+export function endAfter(scope: Construct, last: sfn.TaskStateBase, failure: sfn.FailProps): sfn.Choice {
   const failed = new sfn.Fail(scope, 'failed', failure);
-  last
-    .addCatch(failed, WITHOUT_ERROR)
-    .next(
-      new sfn.Choice(scope, 'succeeded?')
-        .when(sfn.Condition.booleanEquals('$.succeeded', true), new sfn.Succeed(scope, 'succeeded'))
-        .otherwise(failed),
-    );
+  const end = new sfn.Choice(scope, 'succeeded?')
+    .when(sfn.Condition.booleanEquals('$.succeeded', true), new sfn.Succeed(scope, 'succeeded'))
+    .otherwise(failed);
+  last.addCatch(failed, WITHOUT_ERROR).next(end);
+  return end;
 }
 
 function functionOf(task: TaskName): FunctionName {

@@ -15,6 +15,8 @@ export interface Services {
   state: StateBucket;
   runs: Objects;
   execution: TaskEvent['execution'];
+  /** Sends a task token. The `plan` task has nothing to tell the dispatcher, and cannot. */
+  wake?(token: string): Promise<void>;
 }
 
 /** For the tasks that reach resources: `plan` to read them, and `wave` to change them. */

@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { addressIn, topLevelOf } from '../contract/address';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import type { EventType, RunEvent } from '../contract/events';
+import { jobKeys, jobName, type Pass } from '../contract/jobs';
+import { json } from '../contract/json';
 import { runKeys, type StackRef } from '../contract/keys';
 import { type RequestedStack, runRequest } from '../contract/request';
 import { type StackResult, stackResult } from '../contract/results';
@@ -10,6 +12,7 @@ import type { Plan } from '../plan/plan';
 import { publish } from '../store/feed';
 import { StackLock } from '../store/lock';
 import { getJson, putOnce } from '../store/objects';
+import { type Signal, signal } from '../store/signals';
 import { stackEvent } from './events';
 import { emptyResult } from './result';
 import type { Services } from './services';
@@ -17,22 +20,32 @@ import type { Services } from './services';
 /** A request as `order` accepted it. Later tasks read this copy, which a deployer cannot change. */
 export const acceptedRun = runRequest.extend({
   startedAt: z.string(),
-  /** For each stack, the stacks that must end well before it starts. */
+  /** The run's execution. A run that began before the dispatcher names none. */
+  execution: z.string().optional(),
+  /** For each stack, the stacks that must have committed before it starts. */
   after: z.array(z.array(z.number())),
+  /** What the command's survey found, by the place of the stack that it concerns. */
+  findings: z.record(z.string(), json).optional(),
 });
 export type AcceptedRun = z.infer<typeof acceptedRun>;
 
-export const storedResult = z.object({ result: stackResult, endedAt: z.number() });
+export const storedResult = z.object({
+  result: stackResult,
+  endedAt: z.number(),
+  /** The places of the stacks that must end before this one's `clean-up` pass. Without it there is no such pass. */
+  readers: z.array(z.number()).optional(),
+});
 
 /** Past this many turns each wait is a second longer than the last, so that a week fits in an execution's history. */
 const FREE_TURNS = 500;
 const LONGEST_FORCED_WAIT_SECONDS = 900;
 
-/** One stack of one run, as each task of the `stack` machine sees it. */
+/** One pass over one stack of a run, as each task of the `stack` machine sees it. */
 export class StackJob {
   readonly runId: string;
   /** The top-level stack, whatever the request named. */
   readonly stack: StackRef;
+  readonly pass: Pass;
   readonly lock: StackLock;
 
   constructor(
@@ -45,7 +58,18 @@ export class StackJob {
   ) {
     this.runId = cursor.runId;
     this.stack = { name: topLevelOf(requested.name), region: requested.region };
-    this.lock = new StackLock(services.state, this.stack, services.execution.Id);
+    this.pass = cursor.pass ?? 'apply';
+    this.lock = this.lockOf(this.stack);
+  }
+
+  /** A stack's lock, to be held by this job. */
+  lockOf(stack: StackRef): StackLock {
+    const { state, execution } = this.services;
+    return new StackLock(state, stack, execution.Id, { job: jobName(this.cursor), parent: this.run.execution });
+  }
+
+  get planKey(): string {
+    return jobKeys.plan(this.runId, this.cursor);
   }
 
   /** The addresses that `options.orphan` names. A request for `Parent~Child` names that nested stack, or rows in it. */
@@ -55,42 +79,58 @@ export class StackJob {
     return scope !== '' && orphan.length === 0 ? [scope] : orphan.map((logicalId) => addressIn(scope, logicalId));
   }
 
+  get startedAt(): number {
+    return Date.parse(this.cursor.startedAt ?? this.services.execution.StartTime);
+  }
+
   get elapsedMs(): number {
-    return this.services.clock.now() - Date.parse(this.services.execution.StartTime);
+    return this.services.clock.now() - this.startedAt;
   }
 
   /** The task's answer to the machine: which task to run next, and how long to sleep first. */
   next(next: StackCursor['next'], waitMs = 0): StackCursor {
-    const { contract, runId, stack, turn } = this.cursor;
+    const { contract, runId, stack, pass, startedAt, turn } = this.cursor;
     const forced = next === 'release' ? 0 : Math.min(LONGEST_FORCED_WAIT_SECONDS, turn - FREE_TURNS);
-    return { contract, runId, stack, next, waitSeconds: Math.max(0, forced, Math.ceil(waitMs / 1000)), turn: turn + 1 };
+    const waitSeconds = Math.max(0, forced, Math.ceil(waitMs / 1000));
+    return { contract, runId, stack, pass, startedAt, next, waitSeconds, turn: turn + 1 };
   }
 
   event(key: string, type: EventType, fields?: Partial<RunEvent>): RunEvent {
-    return stackEvent(this.stack, key, this.services.clock.now(), type, fields);
+    return stackEvent(
+      this.stack,
+      this.pass === 'apply' ? key : `${this.pass} ${key}`,
+      this.services.clock.now(),
+      type,
+      fields,
+    );
   }
 
   publish(events: RunEvent[]): Promise<void> {
     return publish(this.services.runs, this.runId, this.cursor.stack, events);
   }
 
+  /** Tells the dispatcher how the job stands. */
+  async signal(news: Signal): Promise<void> {
+    if (this.cursor.pass) await signal(this.services, this.cursor, news);
+  }
+
   async isCancelled(): Promise<boolean> {
     return (await this.services.runs.get(runKeys.cancel(this.runId))) !== undefined;
   }
 
-  async plan(stack = this.cursor.stack): Promise<Plan | undefined> {
-    const stored = await this.services.runs.get(runKeys.plan(this.runId, stack));
+  async plan(stack = this.cursor.stack, pass = this.pass): Promise<Plan | undefined> {
+    const stored = await this.services.runs.get(jobKeys.plan(this.runId, { stack, pass }));
     return stored && (JSON.parse(stored.body) as Plan);
   }
 
-  async result(stack = this.cursor.stack): Promise<StackResult | undefined> {
-    return (await getJson(this.services.runs, runKeys.stackResult(this.runId, stack), storedResult))?.result;
+  async result(stack = this.cursor.stack, pass = this.pass): Promise<StackResult | undefined> {
+    return (await getJson(this.services.runs, jobKeys.result(this.runId, { stack, pass }), storedResult))?.result;
   }
 
   /** Stores the stack's result, unless it has one already, and sends the machine to `release`. */
-  async end(result: StackResult): Promise<StackCursor> {
-    const body = JSON.stringify({ result, endedAt: this.services.clock.now() });
-    await putOnce(this.services.runs, runKeys.stackResult(this.runId, this.cursor.stack), body);
+  async end(result: StackResult, { readers }: { readers?: number[] } = {}): Promise<StackCursor> {
+    const body = JSON.stringify({ result, endedAt: this.services.clock.now(), readers });
+    await putOnce(this.services.runs, jobKeys.result(this.runId, this.cursor), body);
     return this.next('release');
   }
 

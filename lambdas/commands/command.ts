@@ -1,13 +1,13 @@
 import type { Access } from '../apply/call';
 import type { WaveContext, WaveEnd } from '../apply/context';
 import type { ResourceServices } from '../apply/services';
-import { StackJob } from '../apply/stack-job';
+import { type AcceptedRun, StackJob } from '../apply/stack-job';
 import { WorkingState } from '../apply/working-state';
 import type { Gate } from '../contract/approval';
 import type { Changes, ValueChange } from '../contract/changes';
 import type { Failure, Problem } from '../contract/errors';
 import type { NewEntry } from '../contract/journal';
-import type { JsonObject } from '../contract/json';
+import type { Json, JsonObject } from '../contract/json';
 import type { RunOptions, StackUpload } from '../contract/request';
 import type { StackResult } from '../contract/results';
 import type { Plan, Work } from '../plan/plan';
@@ -40,6 +40,8 @@ export interface CommandRules {
 
 /** What the `plan` and `wave` tasks have a command do. */
 export interface CommandPhases {
+  /** Looks at the stacks of a run together, before any starts. Only a run of several has it. An error refuses the run. */
+  survey?(context: SurveyContext): Promise<Surveyed>;
   /** Works out what there is to do. It changes nothing. */
   plan(context: PlanContext): Promise<Planned>;
   /** The plan's changes with anything more that this command shows. */
@@ -58,6 +60,23 @@ export interface CommandPhases {
   neverGuesses?: boolean;
   /** The whole of a preview, for a command with `previewsInWave`. */
   preview?(services: ResourceServices, job: StackJob): Promise<StackResult>;
+}
+
+/** Each stack is read when it is first asked for. Uploads cost next to no calls, and opening a stack a few. */
+export interface SurveyContext {
+  services: ResourceServices;
+  runId: string;
+  run: AcceptedRun;
+  upload(place: number): Promise<StackUpload>;
+  /** The stack as its preview would see it. No lock is held, so it may have changed by its turn. */
+  open(place: number): Promise<PlanContext>;
+}
+
+export interface Surveyed {
+  /** By a stack's place. Its tasks find this in `job.run.findings`. */
+  findings?: Record<number, Json>;
+  /** More of the run's order: the first of each pair starts after the second. */
+  after?: [later: number, earlier: number][];
 }
 
 export interface PlanContext {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { pass } from './jobs';
 
 // Payloads stay readable in an execution's history, so they hold ids, a route and counters, and nothing else.
 
@@ -12,6 +13,10 @@ export type RunInput = z.infer<typeof runInput>;
 export const stackCursor = runInput.extend({
   /** The stack's place in the run's request. */
   stack: z.number().int().nonnegative(),
+  /** A run that began before there were passes gives none. Its machine starts the stacks tier by tier. */
+  pass: pass.optional(),
+  /** When the job began, if that was inside the run's own execution. */
+  startedAt: z.string().optional(),
   /** Where the machine goes next, once it has waited. */
   next: z.enum(['lock', 'plan', 'wave', 'ask', 'release']),
   /** With `ask`: which question. */
@@ -28,6 +33,32 @@ export type StackCursor = z.infer<typeof stackCursor>;
 
 export const askInput = z.object({ cursor: stackCursor, token: z.string() });
 
+/** The output of the `run` machine's tasks. */
+export const runCursor = runInput.extend({
+  next: z.enum(['wait', 'summary', 'end']),
+  /** With `wait`: the stage whose question is open. */
+  stage: z.number().int().nonnegative().optional(),
+  /** How many signals the dispatcher has seen. */
+  signals: z.number().int().nonnegative(),
+  /** With `end`: the run has its result, and this is how the execution ends. */
+  succeeded: z.boolean().optional(),
+  waitSeconds: z.number().int().nonnegative(),
+  /** How often the dispatcher has run. */
+  turn: z.number().int().nonnegative(),
+});
+export type RunCursor = z.infer<typeof runCursor>;
+
+export const waitInput = z.object({ cursor: runCursor, token: z.string() });
+
+/** The environment variable that holds, as JSON, what the wave function needs in order to dispatch. */
+export const DISPATCH_VARIABLE = 'CDKWAVE_DISPATCH';
+export const dispatchSettings = z.object({
+  planRoleArn: z.string(),
+  /** Set where the account runs too few Lambdas at once for more. */
+  mostStacks: z.number().optional(),
+});
+export type DispatchSettings = z.infer<typeof dispatchSettings>;
+
 /** What every task is given: its name, the execution's `$$.Execution`, and the state's input. */
 export const taskEvent = z.object({
   task: z.string(),
@@ -38,9 +69,9 @@ export type TaskEvent = z.infer<typeof taskEvent>;
 
 /** Each function has a role of its own, and its entry is `lambdas/handlers/NAME.ts`. */
 export const TASKS = {
-  control: ['order', 'lock', 'ask', 'answer', 'release', 'summary', 'approve', 'notify'],
+  control: ['lock', 'ask', 'answer', 'release', 'wait', 'hear', 'summary', 'ended', 'approve', 'notify'],
   plan: ['plan'],
-  wave: ['wave'],
+  wave: ['order', 'dispatch', 'wave'],
   scrub: ['list', 'batch', 'index', 'report'],
 } as const;
 export type FunctionName = keyof typeof TASKS;
@@ -48,7 +79,7 @@ export type FunctionName = keyof typeof TASKS;
 export type LambdaName = FunctionName | 'decide' | 'slack';
 export type TaskName = (typeof TASKS)[FunctionName][number];
 
-/** From `order`. `waves` are the tiers: the stacks of each run side by side, and are given as places in the request. */
+/** For a `run` execution that began before the dispatcher. `waves` are the tiers: the stacks of each run side by side, and are given as places in the request. */
 export interface Ordered extends RunInput {
   waves: number[][];
 }

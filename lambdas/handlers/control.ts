@@ -1,24 +1,29 @@
+import * as z from 'zod';
 import type { Services } from '../apply/services';
-import { approveTask } from '../approval/decisions';
+import { approveTask, readable } from '../approval/decisions';
 import type { ControlServices } from '../approval/services';
 import { scrubInput } from '../contract/scrub';
-import { askInput, runInput, stackCursor } from '../contract/tasks';
+import { askInput, runCursor, runInput, stackCursor, type TaskEvent, waitInput } from '../contract/tasks';
 import { channelsOf } from '../notices/channels';
 import { notifyTask } from '../notices/sweep';
 import { answerTask, askTask } from '../run/ask';
 import { lockTask } from '../run/lock';
-import { orderTask } from '../run/order';
+import { tiersTask } from '../run/order';
 import { releaseTask } from '../run/release';
-import { summaryTask } from '../run/summary';
-import { handlerFor, OWN_CLIENT } from './entry';
-import { executions } from './executions';
+import type { RunServices } from '../run/run-services';
+import { hearTask, waitTask } from '../run/wait';
+import { endedTask, windUpTask } from '../run/wind-up';
+import { type Handler, handlerFor, OWN_CLIENT } from './entry';
+import { executions, stackExecutions, wake } from './executions';
 
-function control(services: Services): ControlServices {
-  return { ...services, ...executions, channels: channelsOf(services.settings, OWN_CLIENT) };
+function control(services: Services): ControlServices & RunServices {
+  const { settings } = services;
+  const channels = channelsOf(settings, OWN_CLIENT);
+  return { ...services, ...executions, wake, stacks: stackExecutions(settings), channels };
 }
 
-export const handler = handlerFor({
-  order: (services, input) => orderTask(services, runInput.loose().parse(input)),
+const tasks = handlerFor({
+  order: (services, input) => tiersTask(services, runInput.loose().parse(input)),
   lock: (services, input) => lockTask(control(services), stackCursor.parse(input)),
   ask: (services, input) => {
     const { cursor, token } = askInput.parse(input);
@@ -26,7 +31,24 @@ export const handler = handlerFor({
   },
   answer: (services, input) => answerTask(control(services), stackCursor.parse(input)),
   release: (services, input) => releaseTask(control(services), stackCursor.parse(input)),
-  summary: (services, input) => summaryTask(services, runInput.parse(input)),
+  wait: (services, input) => {
+    const { cursor, token } = waitInput.parse(input);
+    return waitTask(control(services), cursor, token);
+  },
+  hear: (services, input) => hearTask(control(services), runCursor.parse(input)),
+  summary: (services, input) => windUpTask(control(services), runInput.loose().parse(input)),
+  ended: (services, input) => endedTask(control(services), input),
   approve: (services, input) => approveTask(control(services), input),
   notify: (services, input) => notifyTask(control(services), scrubInput.parse(input)),
 });
+
+/** What EventBridge sends when an execution has ended. */
+const statusChange = z
+  .object({ time: z.string(), detail: z.object({ executionArn: z.string(), input: z.string().nullish() }) })
+  .transform(({ time, detail }): TaskEvent => ({
+    task: 'ended',
+    execution: { Id: detail.executionArn, StartTime: time },
+    input: readable(detail.input) ?? {},
+  }));
+
+export const handler: Handler = (event, context) => tasks(statusChange.safeParse(event).data ?? event, context);

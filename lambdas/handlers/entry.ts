@@ -8,6 +8,7 @@ import { thrownText } from '../contract/crashes';
 import { CdkwaveError, errorFields } from '../contract/errors';
 import { runKeys } from '../contract/keys';
 import { type TaskEvent, taskEvent } from '../contract/tasks';
+import { unbundled } from '../store/bundled-uploads';
 import { noteCrash } from '../store/crashes';
 import { S3Objects } from '../store/s3-objects';
 import { StateBucket } from '../store/state-bucket';
@@ -21,8 +22,8 @@ export type Handler = (event: unknown, context: LambdaContext) => Promise<object
 
 export interface Invocation {
   context: LambdaContext;
-  /** A task that can read secrets sets this to those it knows, so that they are kept out of its crash's report. */
-  secrets?: ReadonlySet<string>;
+  /** A task that can read secrets adds those it knows, so that they are kept out of a crash's report. */
+  secrets: ReadonlySet<string>[];
 }
 export type Task = (services: Services, input: unknown, invocation: Invocation) => Promise<object>;
 
@@ -41,7 +42,12 @@ const unchanging = new WrittenOnce(new RegExp(`^(${runKeys.run('[^/]+')}|${runKe
 export function ownServices(): Omit<Services, 'execution'> {
   const settings = settingsSchema.parse(JSON.parse(process.env[SETTINGS_VARIABLE] ?? '{}'));
   const state = new StateBucket(new S3Objects(s3, settings.stateBucket), settings.statePrefix);
-  return { settings, clock: systemClock, state, runs: unchanging.over(new S3Objects(s3, settings.runsBucket)) };
+  return {
+    settings,
+    clock: systemClock,
+    state,
+    runs: unchanging.over(unbundled(new S3Objects(s3, settings.runsBucket))),
+  };
 }
 
 /** The entry of a function that machines call. */
@@ -54,7 +60,7 @@ export function handlerFor(tasks: Record<string, Task>): Handler {
     } catch (error) {
       throw crashOf(error);
     }
-    return runTask(tasks, invoked.event, invoked.services, { context });
+    return runTask(tasks, invoked.event, invoked.services, { context, secrets: [] });
   };
 }
 
@@ -74,7 +80,11 @@ async function runTask(
     logger.info('Task ended', { output });
     return output;
   } catch (error) {
-    const failure = withSecretsMasked(describeCrash(error), invocation.secrets ?? [], services.settings);
+    const failure = withSecretsMasked(
+      describeCrash(error),
+      invocation.secrets.flatMap((known) => [...known]),
+      services.settings,
+    );
     const thrown = crashOf(error, failure);
     const { key, turn } = noteFor(event);
     await noteCrash(services.runs, key, failure, turn);

@@ -1,11 +1,11 @@
 import { KMSClient } from '@aws-sdk/client-kms';
-import type { ResourceServices } from '../apply/services';
+import type { ResourceServices, Services } from '../apply/services';
 import { type ClientOptions, Clients } from '../aws/clients';
 import type { Settings } from '../contract/control-plane';
 import { type StackCursor, stackCursor } from '../contract/tasks';
 import { allProviders } from '../providers';
 import { kmsDataKeys, Vault } from '../store/vault';
-import { OWN_CLIENT, type Task } from './entry';
+import { type Invocation, OWN_CLIENT, type Task } from './entry';
 
 /** The rest of a Lambda's time is for the steps in flight to end, and for the journal. */
 const SHARE_FOR_STARTING = 2 / 3;
@@ -18,21 +18,25 @@ export function resourceTask(
   credentialsFor?: (settings: Settings) => ClientOptions['credentials'],
 ): Task {
   return async (services, input, invocation) => {
-    const { settings } = services;
-    const clients = new Clients({
-      callTimeoutMs: settings.callTimeoutSeconds * 1000,
-      credentials: credentialsFor?.(settings),
-    });
-    const vault = new Vault(kmsDataKeys(kms, settings.keyArn));
-    invocation.secrets = vault.known;
-    const budgetMs = invocation.context.getRemainingTimeInMillis() * SHARE_FOR_STARTING;
+    const clients = clientsFor(services.settings, credentialsFor?.(services.settings));
     try {
-      return await task(
-        { ...services, clients, vault, budgetMs, providers: allProviders(settings) },
-        stackCursor.parse(input),
-      );
+      return await task(resourceServices(services, clients, invocation), stackCursor.parse(input));
     } finally {
       clients.close();
     }
   };
+}
+
+/** The caller closes them. */
+export function clientsFor({ callTimeoutSeconds }: Settings, credentials: ClientOptions['credentials']): Clients {
+  return new Clients({ callTimeoutMs: callTimeoutSeconds * 1000, credentials });
+}
+
+/** For one task. It has a vault of its own, so no secret passes from one task to another. */
+export function resourceServices(services: Services, clients: Clients, invocation: Invocation): ResourceServices {
+  const { settings } = services;
+  const vault = new Vault(kmsDataKeys(kms, settings.keyArn));
+  invocation.secrets.push(vault.known);
+  const budgetMs = invocation.context.getRemainingTimeInMillis() * SHARE_FOR_STARTING;
+  return { ...services, clients, vault, budgetMs, providers: allProviders(settings) };
 }

@@ -23,7 +23,7 @@ function scrubTask<I>(task: (services: ScrubServices, input: I) => Promise<objec
     const { callTimeoutSeconds, keyArn, stateBucket, runsBucket } = services.settings;
     const clients = new Clients({ callTimeoutMs: callTimeoutSeconds * 1000 });
     const vault = new Vault(kmsDataKeys(kms, keyArn));
-    invocation.secrets = vault.known;
+    invocation.secrets.push(vault.known);
     const versions = new S3Versions(s3, stateBucket);
     // Not the one in `services`, which remembers files that only scrub ever changes.
     const plain = new S3Objects(s3, runsBucket);

@@ -4,14 +4,19 @@ import type { Services } from '../apply/services';
 import type { StackJob } from '../apply/stack-job';
 import { WorkingState } from '../apply/working-state';
 import { rulesOf } from '../commands';
-import type { Failure } from '../contract/errors';
-import { runKeys, type StackRef } from '../contract/keys';
+import { CdkwaveError, type Failure } from '../contract/errors';
+import { jobKeys, type Pass } from '../contract/jobs';
+import type { StackRef } from '../contract/keys';
 import type { StackResult } from '../contract/results';
 import type { StackState } from '../contract/state';
 import type { Plan } from '../plan/plan';
 import { StackTree } from '../store/stack-tree';
 
 export const RUN_AGAIN = 'The journal holds all that was done: run the command again, and it settles the stack first.';
+
+export function stopped(): CdkwaveError {
+  return new CdkwaveError('RUN_ABORTED', `Its execution was stopped. ${RUN_AGAIN}`);
+}
 
 /** How a run has ended for one stack, as its command judges it. */
 export function judged(plan: Plan, working: WorkingState, durationMs: number): StackResult {
@@ -23,13 +28,14 @@ interface Subject {
   runId: string;
   /** The stack's place in its run. */
   place: number;
+  pass?: Pass;
   stack: StackRef;
   elapsedMs: number;
   isPreview?: boolean;
 }
 
-export function subjectOf({ runId, cursor, stack, elapsedMs, isPreview }: StackJob): Subject {
-  return { runId, place: cursor.stack, stack, elapsedMs, isPreview };
+export function subjectOf({ runId, cursor, pass, stack, elapsedMs, isPreview }: StackJob): Subject {
+  return { runId, place: cursor.stack, pass, stack, elapsedMs, isPreview };
 }
 
 /**
@@ -37,12 +43,13 @@ export function subjectOf({ runId, cursor, stack, elapsedMs, isPreview }: StackJ
  * throws: what cannot be read is left out, and nothing is claimed about it.
  */
 export async function resultAfter(services: Services, subject: Subject, failure: Failure): Promise<StackResult> {
-  const { runId, place, stack, elapsedMs, isPreview } = subject;
+  const { runId, place, pass, stack, elapsedMs, isPreview } = subject;
   const bare = emptyResult(stack, { failures: [failure], durationMs: elapsedMs });
   if (isPreview) return { ...bare, unchanged: true };
-  const read = await Promise.all([Journal.read(services, stack), services.runs.get(runKeys.plan(runId, place))]).catch(
-    () => undefined,
-  );
+  const read = await Promise.all([
+    Journal.read(services, stack),
+    services.runs.get(jobKeys.plan(runId, { stack: place, pass })),
+  ]).catch(() => undefined);
   if (!read) return bare;
   const [{ entries }, stored] = read;
   // A run stores its plan before it opens the journal, so one with no plan can only have settled another.

@@ -7,31 +7,54 @@ import { runKeys } from '../contract/keys';
 import { type RunRequest, runRequest, stackUpload } from '../contract/request';
 import type { Ordered, RunInput } from '../contract/tasks';
 import { dependenciesAmong, type Links, linksInState, linksInTemplates, reversed, tiersOf } from '../plan/stack-order';
-import { getJson, putFirst } from '../store/objects';
+import { getJson, type Objects, putFirst } from '../store/objects';
 import { StackTree } from '../store/stack-tree';
 import { readUpload, refuseOtherAccount, refuseOtherContract } from '../store/upload';
+import { refuseStagesOutOfOrder } from './stages';
 import { conclude } from './summary';
 
-/** The `order` task: accepts a request or refuses it, and sorts its stacks into tiers. The payload calls them `waves`. */
-export async function orderTask(services: Services, input: RunInput): Promise<Ordered> {
-  const { contract, runId } = input;
+/** Adds to a run what a look at all of its stacks finds. It is stored through `runs`, which hides what that look has read. */
+export type Surveyor = (run: AcceptedRun) => Promise<{ run: AcceptedRun; runs: Objects }>;
+
+/**
+ * Copies a request to where only the Lambdas can write, with the order of its stacks. Undefined if this execution is to
+ * run none: the request is refused, or another execution has accepted it.
+ */
+export async function accept(
+  services: Services,
+  input: RunInput,
+  survey: Surveyor,
+): Promise<{ run: AcceptedRun; isNew: boolean } | undefined> {
+  const { runId } = input;
+  const key = runKeys.run(runId);
   try {
     refuseRedrive(services);
-    const run = await accept(services, input);
-    const stored = await putFirst(services.runs, runKeys.run(runId), run, acceptedRun);
-    // A second execution with a copy of the input gets no stacks to run.
-    return { contract, runId, waves: stored.startedAt === run.startedAt ? tiersOf(stored.after) : [] };
+    const { run, runs } = await survey(await ordered(services, input));
+    refuseStagesOutOfOrder(run);
+    const stored = await putFirst(runs, key, run, acceptedRun);
+    return stored.startedAt === run.startedAt ? { run: stored, isNew: stored === run } : undefined;
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
-    const stored = await getJson(services.runs, runKeys.run(runId), acceptedRun);
-    if (!stored || stored.startedAt === services.execution.StartTime) {
-      await conclude(services, runId, { exitCode: 1, failure: toFailure(error), stacks: [] });
-    }
-    return { contract, runId, waves: [] };
+    const stored = await getJson(services.runs, key, acceptedRun);
+    if (stored && stored.startedAt !== services.execution.StartTime) return undefined;
+    // An earlier try has accepted it, and may have started stacks.
+    if (stored && !services.execution.RedriveCount) return { run: stored, isNew: false };
+    await conclude(services, runId, { exitCode: 1, failure: toFailure(error), stacks: [] });
+    return undefined;
   }
 }
 
-async function accept(services: Services, { contract, runId, ...extra }: RunInput): Promise<AcceptedRun> {
+/** The `order` task of an execution that began before the dispatcher. Its machine runs the stacks tier by tier. */
+export async function tiersTask(services: Services, input: RunInput): Promise<Ordered> {
+  const { contract, runId } = input;
+  const accepted = await accept(services, input, async (run) => ({
+    run: { ...run, execution: undefined },
+    runs: services.runs,
+  }));
+  return { contract, runId, waves: accepted ? tiersOf(accepted.run.after) : [] };
+}
+
+async function ordered(services: Services, { contract, runId, ...extra }: RunInput): Promise<AcceptedRun> {
   refuseOtherContract(contract, 'The CLI');
   if (Object.keys(extra).length > 0) {
     throw new CdkwaveError(
@@ -48,6 +71,7 @@ async function accept(services: Services, { contract, runId, ...extra }: RunInpu
   return {
     ...request,
     startedAt: services.execution.StartTime,
+    execution: services.execution.Id,
     after: rulesOf(request.command).readersFirst ? reversed(needs) : needs,
   };
 }

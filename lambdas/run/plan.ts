@@ -58,7 +58,10 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
 }
 
 /** Gives the task to go to instead, if the lock is lost, the stack has ended, or a journal is open and no turn is due. */
-async function loadForPlanning(services: ResourceServices, job: StackJob): Promise<Planning | 'release' | 'wave'> {
+export async function loadForPlanning(
+  services: ResourceServices,
+  job: StackJob,
+): Promise<Planning | 'release' | 'wave'> {
   const { stack, run, runId, cursor } = job;
   const [journal, upload] = await Promise.all([
     Journal.read(services, stack),
@@ -160,8 +163,9 @@ async function refusalOf(
 /** Ends the stack with no journal: it is a preview, or its plan was refused or has nothing to do. */
 async function endWithoutRunning(context: Planning, plan: Plan, refusal?: CdkwaveError): Promise<StackCursor> {
   const { job, working, journal } = context;
-  // The previews of later stacks read this one's plan.
-  await Promise.all([publishNotes(context), job.isPreview && job.run.stacks.length > 1 && storePlan(context, plan)]);
+  // The previews of later stacks read this one's plan, and so does a release's question.
+  const isRead = job.pass === 'preview' || (job.isPreview && job.run.stacks.length > 1);
+  await Promise.all([publishNotes(context), isRead && storePlan(context, plan)]);
   return job.end({
     ...judged(plan, working, job.elapsedMs),
     ...(job.isPreview && { warnings: undefined, changes: plan.changes }),
@@ -181,9 +185,10 @@ async function openRun(
   plan: Plan,
 ): Promise<void> {
   const { job, working, journal, notes } = context;
+  const viaCloudControl = plan.changes.resources.filter((each) => each.provisionedBy === 'cc-api').length;
   await Promise.all([
     storePlan(context, plan),
-    job.publish([job.event('', 'PLAN_READY', { total: total ?? operationsIn(plan, working) })]),
+    job.publish([job.event('', 'PLAN_READY', { total: total ?? operationsIn(plan, working), viaCloudControl })]),
     keepTemplates(context, templates),
   ]);
   const { runId, command, stackId } = plan;
@@ -208,5 +213,5 @@ function publishNotes({ services, job, working, notes }: Planning): Promise<void
 }
 
 async function storePlan({ services, job }: Planning, plan: Plan): Promise<void> {
-  await putOnce(services.runs, runKeys.plan(job.runId, job.cursor.stack), JSON.stringify(plan));
+  await putOnce(services.runs, job.planKey, JSON.stringify(plan));
 }

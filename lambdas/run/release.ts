@@ -11,13 +11,21 @@ import { readCrash } from '../store/crashes';
 import { FeedReader } from '../store/feed';
 import { recordRun } from '../store/history';
 import type { Stored } from '../store/objects';
-import { expireOldVersions } from '../store/old-versions';
+import { expireIfDue } from '../store/old-versions';
 import { resultAfter, RUN_AGAIN, subjectOf } from './ending';
 import { openJob } from './stack-task';
 
 /** The `release` task: every way through the `stack` machine ends here. */
 export async function releaseTask(services: ControlServices, cursor: StackCursor): Promise<Ended> {
   const job = await openJob(services, cursor);
+  const result = await release(services, job);
+  await Promise.all([job.signal('ended'), showEnding(services, job, result)]);
+  return { succeeded: result.status === 'succeeded' || result.status === 'partial' };
+}
+
+/** Sees that the job has a result, adds the run to the stack's history, and frees its lock. */
+export async function release(services: Services, job: StackJob): Promise<StackResult> {
+  const { cursor } = job;
   const history = job.isPreview ? undefined : services.state.objects.get(services.state.keys.history(job.stack));
   const [stored, etag, feed] = await Promise.all([
     job.result(),
@@ -26,17 +34,16 @@ export async function releaseTask(services: ControlServices, cursor: StackCursor
     history,
   ]);
   const result = stored ?? (await resultAfter(services, subjectOf(job), await crash(services, cursor)));
-  const last = closingEvents(job, result);
+  const last = job.pass === 'preview' ? [] : closingEvents(job, result);
   const earlier = feed?.events.filter(({ id }) => !last.some((event) => event.id === id)) ?? [];
   await Promise.all([
     stored ?? job.end(result),
     job.publish(last),
     etag && remember(services, job, result, [...earlier, ...last], history),
-    etag && expireOldVersions(services.state, job.stack),
+    etag && expireIfDue(services.state, job.stack, result, history),
   ]);
   if (etag) await job.lock.release(etag);
-  await showEnding(services, job, result);
-  return { succeeded: result.status === 'succeeded' || result.status === 'partial' };
+  return result;
 }
 
 /** Why the stack has no result: the task that the cursor names kept crashing. */
@@ -47,7 +54,7 @@ async function crash({ runs, settings }: Services, { runId, stack, next, turn }:
   return gaveUp(settings, task, note?.turn === turn ? note.failure : undefined, RUN_AGAIN);
 }
 
-function closingEvents(
+export function closingEvents(
   job: StackJob,
   { status, rollback, counts, leftovers, failures, durationMs }: StackResult,
 ): RunEvent[] {

@@ -40,7 +40,7 @@ export async function revisePlan(context: PlanContext & { journal: Journal }): P
   // A question names the hash of the revision that it was asked of, so that one stays readable.
   if (plan.gates?.length)
     await putOnce(services.runs, runKeys.earlierPlan(runId, cursor.stack, from), JSON.stringify(plan));
-  await update(services.runs, runKeys.plan(runId, cursor.stack), (body = '{}') =>
+  await update(services.runs, job.planKey, (body = '{}') =>
     numberOf(JSON.parse(body) as Plan) === from ? JSON.stringify(revised) : undefined,
   );
 }

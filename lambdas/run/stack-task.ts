@@ -1,5 +1,5 @@
 import { refuseRedrive, type Services } from '../apply/services';
-import { acceptedRun, StackJob } from '../apply/stack-job';
+import { type AcceptedRun, acceptedRun, StackJob } from '../apply/stack-job';
 import { rulesOf } from '../commands';
 import { crashKeys, gaveUp, KeptCrashing, whereLogged } from '../contract/crashes';
 import { CdkwaveError, type Failure, toFailure } from '../contract/errors';
@@ -16,9 +16,14 @@ const RECENT_TURNS = 4;
 
 export async function openJob(services: Services, cursor: StackCursor): Promise<StackJob> {
   const run = await getJson(services.runs, runKeys.run(cursor.runId), acceptedRun);
+  return jobOf(services, cursor, run);
+}
+
+export function jobOf(services: Services, cursor: StackCursor, run: AcceptedRun | undefined): StackJob {
   const requested = run?.stacks[cursor.stack];
   if (!run || !requested) throw new CdkwaveError('REQUEST_INVALID', 'No run has accepted this stack.');
-  const isPreview = run.options.dryRun || (rulesOf(run.command).isPreview?.(run.options) ?? false);
+  const isPreview =
+    cursor.pass === 'preview' || run.options.dryRun || (rulesOf(run.command).isPreview?.(run.options) ?? false);
   return new StackJob(services, cursor, run, requested, isPreview);
 }
 
@@ -36,10 +41,14 @@ export async function stackTask(
   const job = await openJob(services, cursor);
   try {
     refuseRedrive(services);
-    return await task(job).catch(async (error: unknown) => {
+    const next = await task(job).catch(async (error: unknown) => {
       if (!(error instanceof CdkwaveError)) throw error;
       return job.end(await resultAfter(services, subjectOf(job), await failureOf(services, cursor, error)));
     });
+    // A stack that only waits for a decision leaves its place to another.
+    if (job.run.stacks.length > 1 && (next.next === 'ask') !== (cursor.next === 'ask'))
+      await job.signal(next.next === 'ask' ? 'asking' : 'working');
+    return next;
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
     return job.fail(error);

@@ -13,7 +13,6 @@ import { phasesOf } from '../commands';
 import type { CommandPhases } from '../commands/command';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import type { RunEvent } from '../contract/events';
-import { runKeys } from '../contract/keys';
 import type { StackCursor } from '../contract/tasks';
 import { openGates } from '../plan/gates';
 import type { Plan } from '../plan/plan';
@@ -110,7 +109,7 @@ async function endWave(wave: Wave, plan: Plan, heartbeat: Heartbeat, end: WaveEn
 
 /** Stores a plan that a wave has added its survey to. The first one stays, because a question may name its hash. */
 function replacePlan({ services, job }: Wave, plan: Plan): Promise<void> {
-  return update(services.runs, runKeys.plan(job.runId, job.cursor.stack), (body = '{}') =>
+  return update(services.runs, job.planKey, (body = '{}') =>
     (JSON.parse(body) as Plan).survey ? undefined : JSON.stringify(plan),
   );
 }

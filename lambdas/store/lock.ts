@@ -9,7 +9,7 @@ const lock = z.looseObject({
   timestamp: z.number(),
   expiresAt: z.number(),
   operation: z.string().optional(),
-  cdkwave: z.looseObject({ runId: z.string(), execution: z.string() }).optional(),
+  cdkwave: z.looseObject({ runId: z.string(), execution: z.string(), job: z.string().optional() }).optional(),
 });
 export type Lock = z.infer<typeof lock>;
 
@@ -24,7 +24,14 @@ export type ExecutionStatus = 'running' | 'ended' | 'unknown';
 /** Step Functions may not know a new execution at once. One that it still does not know after this is long gone. */
 const UNKNOWN_EXECUTION_GRACE_MS = 60_000;
 
-/** One stack's lock, as one `stack` execution sees it. */
+/** Jobs that share the run's execution are told apart by their names. */
+export interface LockHolder {
+  job: string;
+  /** The run's execution. A lock that the job took there passes to the job's own. */
+  parent?: string;
+}
+
+/** One stack's lock, as one job in one execution sees it. */
 export class StackLock {
   private readonly key: string;
 
@@ -32,6 +39,7 @@ export class StackLock {
     private readonly bucket: StateBucket,
     stack: StackRef,
     private readonly execution: string,
+    private readonly holder?: LockHolder,
   ) {
     this.key = bucket.keys.lock(stack);
   }
@@ -48,14 +56,15 @@ export class StackLock {
       // Only cdkd reads this.
       expiresAt: now + LONGEST_RUN_DAYS * 86_400_000,
       operation: claimant.operation,
-      cdkwave: { runId: claimant.runId, execution: this.execution },
+      cdkwave: { runId: claimant.runId, execution: this.execution, job: this.holder?.job },
     };
     const body = JSON.stringify(mine);
     while (!(await putOnce(this.bucket.objects, this.key, body))) {
       const held = await this.read();
       if (!held) continue;
-      if (held.lock.cdkwave?.execution === this.execution) return undefined;
-      if (!(await isStale(held.lock, now, statusOf))) return held.lock;
+      if (this.isHeldIn(this.execution, held.lock)) return undefined;
+      if (!this.isHeldIn(this.holder?.parent, held.lock) && !(await isStale(held.lock, now, statusOf)))
+        return held.lock;
       if (await unlessConflict(this.bucket.objects.put(this.key, body, held.etag))) break;
     }
     return undefined;
@@ -64,11 +73,17 @@ export class StackLock {
   /** The lock's ETag if it is ours. A lock that cannot be read is not. */
   async held(): Promise<string | undefined> {
     const stored = await this.bucket.objects.get(this.key);
-    return stored?.body.includes(JSON.stringify(this.execution)) ? stored.etag : undefined;
+    if (!stored?.body.includes(JSON.stringify(this.execution))) return undefined;
+    return this.isHeldIn(this.execution, this.bucket.parse(this.key, stored.body, lock)) ? stored.etag : undefined;
   }
 
   async release(etag: string): Promise<void> {
     await unlessConflict(this.bucket.objects.delete(this.key, etag));
+  }
+
+  private isHeldIn(execution: string | undefined, { cdkwave }: Lock): boolean {
+    if (!cdkwave || cdkwave.execution !== execution) return false;
+    return cdkwave.job === undefined || cdkwave.job === this.holder?.job;
   }
 
   private async read(): Promise<{ lock: Lock; etag: string } | undefined> {

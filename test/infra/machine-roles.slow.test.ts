@@ -54,10 +54,17 @@ const NEARBY: Call[] = [
   ['cloudwatch:PutMetricData', '*'],
 ];
 
+/** A task of the released `run` machine. An execution that began with it goes on under today's role. */
+const STARTING_A_TIER = {
+  name: 'stack',
+  Resource: 'arn:aws:states:::states:startExecution.sync:2',
+  Parameters: { StateMachineArn: regional('states', 'stateMachine:cdkwave-stack') },
+};
+
 describe.each(MACHINES)("the %s machine's role", (name) => {
   const { DefinitionString, RoleArn } = template.at(`${name}Machine`).Properties;
   const role = Object.keys(template.resources).find((id) => template.arnOf(id) === RoleArn)!;
-  const tasks = tasksIn(JSON.parse(DefinitionString));
+  const tasks = [...tasksIn(JSON.parse(DefinitionString)), ...(name === 'run' ? [STARTING_A_TIER] : [])];
   const needed = tasks.flatMap(callsOf);
   const allowedOf = async (calls: Call[]) => {
     const verdicts = await Promise.all(calls.map(([action, resource]) => may(template, role, { action, resource })));

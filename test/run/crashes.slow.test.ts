@@ -7,7 +7,7 @@ import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { callOf, denial } from '../../lambdas/contract/calls';
 import { SETTINGS_VARIABLE } from '../../lambdas/contract/control-plane';
 import { crashKeys, TRIES_OF_A_TASK } from '../../lambdas/contract/crashes';
-import { TASKS } from '../../lambdas/contract/tasks';
+import { DISPATCH_VARIABLE, TASKS } from '../../lambdas/contract/tasks';
 import { type Handler, handlerFor, OWN_CLIENT } from '../../lambdas/handlers/entry';
 import { resourceTask } from '../../lambdas/handlers/resource-task';
 import { Simulation, thing } from '../support/simulation';
@@ -62,6 +62,7 @@ describe('the handlers, over an AWS that refuses every call', () => {
   beforeAll(async () => {
     await once(server.listen(0, '127.0.0.1'), 'listening');
     process.env.AWS_ENDPOINT_URL = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    process.env[DISPATCH_VARIABLE] = JSON.stringify({ planRoleArn: 'plan' });
     process.env[SETTINGS_VARIABLE] = JSON.stringify(new Simulation().settings);
   });
   beforeEach(() => {
@@ -80,7 +81,12 @@ describe('the handlers, over an AWS that refuses every call', () => {
       () => 'It did not crash.',
       (error: Error) => error.message,
     );
+  const waiting = { contract: 1, runId: 'r', next: 'wait', stage: 0, signals: 0, waitSeconds: 0, turn: 1 };
   const INPUTS: Record<string, object> = {
+    dispatch: waiting,
+    wait: { cursor: waiting, token: 'the-task-token' },
+    hear: waiting,
+    ended: { contract: 1, runId: 'r' },
     order: { contract: 1, runId: 'r' },
     ask: { cursor, token: 'the-task-token' },
     approve: { runId: 'r', question: '0-0', planHash: 'h', decision: 'approve' },
@@ -91,7 +97,8 @@ describe('the handlers, over an AWS that refuses every call', () => {
     '%s says which call was denied and on what, in its error, its log and its note',
     async (task, name) => {
       const thrown = await crash(require(`../../lambdas/handlers/${name}`).handler, task, INPUTS[task]);
-      const call = { action: 's3:GetObject', resource: expect.stringMatching(/^s3:\/\/runs\/\w+\/r\//) };
+      const action = task === 'wait' ? 's3:PutObject' : 's3:GetObject';
+      const call = { action, resource: expect.stringMatching(/^s3:\/\/runs\/\w+\/r\//) };
       expect(JSON.parse(thrown)).toMatchObject({ code: 'ACCESS_DENIED', ...call });
       expect(logged.mock.calls).toMatchObject([['Task crashed', call]]);
       expect([...written.values()].map((body) => JSON.parse(body))).toMatchObject([
@@ -146,16 +153,14 @@ describe("a run's result", () => {
     action: 's3:PutObject',
     resource: 's3://state/k',
   };
-  const said = (task: string) => ({
+  const said = (task: string, log = 'control-log') => ({
     ...failure,
-    message: expect.stringMatching(
-      new RegExp(`"${task}" task kept crashing. It was denied.*aws logs tail control-log`),
-    ),
+    message: expect.stringMatching(new RegExp(`"${task}" task kept crashing. It was denied.*aws logs tail ${log}`)),
   });
   /** The task dies every time, and has left a note. */
   function crashing(task: string, place: number | undefined, note: object) {
     const sim = new Simulation();
-    sim.settings.logGroups = { control: 'control-log', plan: 'plan-log' };
+    sim.settings.logGroups = { control: 'control-log', plan: 'plan-log', wave: 'wave-log' };
     sim.runs.write(crashKeys.note('run-1', task, place), JSON.stringify({ failure, tries: TRIES_OF_A_TASK, ...note }));
     sim.faultAt = (call) => call.task === task && { die: 'before' };
     return sim;
@@ -163,7 +168,7 @@ describe("a run's result", () => {
   const app = { resources: { A: thing() } };
 
   test('has the denial that stopped it from starting', async () => {
-    expect((await crashing('order', undefined, {}).deploy(app)).failure).toMatchObject(said('order'));
+    expect((await crashing('order', undefined, {}).deploy(app)).failure).toMatchObject(said('order', 'wave-log'));
   });
 
   test("has the denial that stopped a stack's task", async () => {

@@ -6,9 +6,9 @@ import { Lambda } from '@aws-sdk/client-lambda';
 import { SFN } from '@aws-sdk/client-sfn';
 import { App, Stack } from 'aws-cdk-lib';
 import { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
-import { type IChainable, StateGraph, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import { type IChainable, StateGraph } from 'aws-cdk-lib/aws-stepfunctions';
 import { zipSync } from 'fflate';
-import { stackCursor, taskEvent } from '../../lambdas/contract/tasks';
+import { taskEvent } from '../../lambdas/contract/tasks';
 import { runDefinition } from '../../statemachines/run';
 import { stackDefinition } from '../../statemachines/stack';
 import type { Functions } from '../../statemachines/task';
@@ -40,7 +40,7 @@ exports.handler = async (event) => {
 };`;
 
 const PLAIN: Script = {
-  order: [{ waves: [[0]] }],
+  order: [{ next: 'summary' }],
   lock: [{ next: 'plan' }],
   plan: [{ next: 'wave' }],
   wave: [{ next: 'release' }],
@@ -79,21 +79,19 @@ beforeAll(async () => {
     });
     return sfn.createStateMachine({ name, roleArn: ROLE, definition });
   };
-  const { stateMachineArn } = await create('stack', (scope, functions) => stackDefinition(scope, functions, 2));
-  await create('run', (scope, functions) =>
-    runDefinition(scope, functions, StateMachine.fromStateMachineArn(scope, 'Child', stateMachineArn!)),
-  );
+  await create('stack', (scope, functions) => stackDefinition(scope, functions, 2));
+  await create('run', (scope, functions) => runDefinition(scope, functions, 1));
 });
 
 afterAll(() => rmSync(folder, { recursive: true }));
 
-async function run(script: Script) {
+async function run(machine: 'run' | 'stack', script: Script) {
   const runId = `run${++runs}`;
   writeFileSync(join(folder, `${runId}.script`), JSON.stringify({ ...PLAIN, ...script }));
   appendFileSync(join(folder, `${runId}.calls`), '');
-  const input = JSON.stringify({ contract: 1, runId });
+  const input = JSON.stringify({ contract: 1, runId, ...(machine === 'stack' && { stack: 0, next: 'lock' }) });
   const { executionArn } = await sfn.startExecution({
-    stateMachineArn: `${PREFIX}:stateMachine:run`,
+    stateMachineArn: `${PREFIX}:stateMachine:${machine}`,
     name: runId,
     input,
   });
@@ -103,54 +101,51 @@ async function run(script: Script) {
   const lines = readFileSync(join(folder, `${runId}.calls`), 'utf8')
     .trim()
     .split('\n');
-  const child = (stack: number) => ({ executionArn: `${PREFIX}:execution:stack:${runId}-${stack}` });
+  const { events: history = [] } = await sfn.getExecutionHistory({ executionArn });
   return {
     runId,
     status,
     tasks: lines.map((line) => line.split('\t')[0]!),
     events: lines.map((line) => taskEvent.parse(JSON.parse(line.split('\t')[1]!))),
-    stackStatus: async (stack: number) => (await sfn.describeExecution(child(stack))).status,
-    statesOf: async (stack: number) =>
-      (await sfn.getExecutionHistory(child(stack))).events!.flatMap(
-        (event) => event.stateEnteredEventDetails?.name ?? [],
-      ),
+    states: history
+      .flatMap((event) => event.stateEnteredEventDetails?.name ?? [])
+      .filter((name) => !name.endsWith('?')),
   };
 }
 
-test('a run orders its stacks, takes each from lock to release, and sums up', async () => {
-  const { runId, status, tasks, events } = await run({});
-  expect([status, tasks]).toEqual(['SUCCEEDED', ['order', 'lock 0', 'plan 0', 'wave 0', 'release 0', 'summary']]);
-  expect(events[0]).toMatchObject({
-    execution: { Id: `${PREFIX}:execution:run:${runId}` },
-    input: { contract: 1, runId },
+test('a run that its first task sees through ends there, as that task says', async () => {
+  const { runId, status, events } = await run('run', { order: [{ next: 'end', succeeded: false }] });
+  expect([status, events]).toMatchObject([
+    'FAILED',
+    [{ task: 'order', execution: { Id: `${PREFIX}:execution:run:${runId}` }, input: { contract: 1, runId } }],
+  ]);
+});
+
+test('a run is woken by its token, which brings nothing with it, and hears only while a question is open', async () => {
+  const { status, tasks, events } = await run('run', {
+    order: [{ next: 'wait' }],
+    wait: [{ send: { next: 'end', succeeded: false } }, {}],
+    dispatch: [{ next: 'wait', stage: 0 }, { next: 'summary' }],
+    hear: [{}],
   });
-  expect(events[1]!.execution.Id).toBe(`${PREFIX}:execution:stack:${runId}-0`);
-  expect(stackCursor.strict().parse(events[1]!.input)).toEqual({
-    contract: 1,
-    runId,
-    stack: 0,
-    next: 'lock',
-    waitSeconds: 0,
-    turn: 0,
-  });
+  expect([status, tasks.join(' ')]).toEqual(['SUCCEEDED', 'order wait dispatch wait hear dispatch summary']);
+  expect(events[2]!.input).toMatchObject({ next: 'wait' });
 });
 
 test('a stack goes where each task sends it, and sleeps only when told to', async () => {
-  const { statesOf } = await run({
+  const { states } = await run('stack', {
     lock: [{ next: 'lock' }, { next: 'plan' }],
     wave: [{ next: 'plan' }, { next: 'wave', waitSeconds: 1 }, { next: 'release' }],
   });
-  const states = (await statesOf(0)).filter((name) => !name.endsWith('?'));
   expect(states.join(' ')).toBe('lock lock plan wave plan wave sleep wave release succeeded');
 });
 
 test('a token that comes back leads to `answer` and brings nothing with it, and so does a timeout', async () => {
-  const { events, statesOf } = await run({
+  const { events, states } = await run('stack', {
     wave: [{ next: 'ask', question: '0-0' }, { next: 'release' }],
     ask: [{ send: { next: 'wave', runId: 'another' } }, {}],
     answer: [{ next: 'ask', woken: false }, { next: 'wave' }],
   });
-  const states = (await statesOf(0)).filter((name) => !name.endsWith('?'));
   expect(states.join()).toBe('lock,plan,wave,ask,token came back,answer,ask,answer,wave,release,succeeded');
   expect(events.filter(({ task }) => task === 'answer').map(({ input }) => input)).toMatchObject([
     { next: 'ask', question: '0-0', woken: true },
@@ -158,36 +153,24 @@ test('a token that comes back leads to `answer` and brings nothing with it, and 
   ]);
 });
 
-test('a failed stack stops no other, and a wave of stacks starts only when the one before has ended', async () => {
-  const { status, tasks, events, stackStatus } = await run({
-    order: [{ waves: [[2, 0], [1]] }],
-    'release 2': [{ succeeded: false }],
-    summary: [{ succeeded: false }],
-  });
-  expect(status).toBe('FAILED');
-  expect(await Promise.all([0, 1, 2].map(stackStatus))).toEqual(['SUCCEEDED', 'SUCCEEDED', 'FAILED']);
-  expect(tasks.slice(-5)).toEqual(['lock 1', 'plan 1', 'wave 1', 'release 1', 'summary']);
-  expect(tasks.filter((task) => task === 'lock 2')).toHaveLength(1);
-  expect(Object.keys(events.at(-1)!.input as object).sort()).toEqual(['contract', 'runId', 'waitSeconds', 'waves']);
-});
-
-test('a refused request goes straight to its summary', async () => {
-  expect((await run({ order: [{ waves: [] }] })).tasks).toEqual(['order', 'summary']);
-});
-
 test('a task whose worker is killed runs again with the same input', async () => {
-  const { status, events } = await run({ wave: ['die', { next: 'release' }] });
+  const { status, events } = await run('stack', { wave: ['die', { next: 'release' }] });
   const [first, ...again] = events.filter(({ task }) => task === 'wave');
   expect([status, again]).toEqual(['SUCCEEDED', [first]]);
 });
 
 test.each([
-  ['wave', 'release', 'SUCCEEDED'],
-  ['order', 'summary', 'SUCCEEDED'],
-  ['summary', 'summary', 'FAILED'],
-])('when %s keeps crashing, its input reaches %s without the error', async (crashing, next, ends) => {
-  const { status, events } = await run({ [crashing]: ['throw'] });
-  const tries = events.filter(({ task }) => task === crashing);
-  expect([status, tries.length]).toEqual([ends, 6]);
-  expect(events.findLast(({ task }) => task === next)!.input).toEqual(tries[0]!.input);
-});
+  ['stack', 'wave', 'release', 'SUCCEEDED'],
+  ['run', 'order', 'summary', 'SUCCEEDED'],
+  ['run', 'dispatch', 'summary', 'SUCCEEDED'],
+  ['run', 'summary', 'summary', 'FAILED'],
+] as const)(
+  "when the %s machine's %s keeps crashing, its input reaches %s without the error",
+  async (machine, crashing, next, ends) => {
+    const waiting: Script = { order: [{ next: 'wait' }], wait: [{ send: {} }], dispatch: [{ next: 'summary' }] };
+    const { status, events } = await run(machine, { ...waiting, [crashing]: ['throw'] });
+    const tries = events.filter(({ task }) => task === crashing);
+    expect([status, tries.length]).toEqual([ends, 6]);
+    expect(events.findLast(({ task }) => task === next)!.input).toEqual(tries[0]!.input);
+  },
+);

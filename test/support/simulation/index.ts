@@ -1,28 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import type { ResourceServices } from '../../../lambdas/apply/services';
 import type { ControlServices } from '../../../lambdas/approval/services';
 import { Clients } from '../../../lambdas/aws/clients';
-import {
-  CONTRACT_VERSION,
-  DEFAULT_APPROVAL_TIMEOUT_SECONDS,
-  LOOK_AGAIN_SECONDS,
-  type Settings,
-} from '../../../lambdas/contract/control-plane';
+import { CONTRACT_VERSION, type Settings } from '../../../lambdas/contract/control-plane';
 import type { RunEvent } from '../../../lambdas/contract/events';
 import { runKeys } from '../../../lambdas/contract/keys';
 import type { Command, RunOptions } from '../../../lambdas/contract/request';
 import type { RunResult, StackResult } from '../../../lambdas/contract/results';
-import type { StackCursor } from '../../../lambdas/contract/tasks';
 import { Slack } from '../../../lambdas/notices/slack';
 import type { Notice } from '../../../lambdas/notices/topic';
-import { answerTask, askTask } from '../../../lambdas/run/ask';
-import { lockTask } from '../../../lambdas/run/lock';
-import { orderTask } from '../../../lambdas/run/order';
-import { planTask } from '../../../lambdas/run/plan';
-import { releaseTask } from '../../../lambdas/run/release';
-import { summaryTask } from '../../../lambdas/run/summary';
-import { waveTask } from '../../../lambdas/run/wave';
-import type { ScrubServices } from '../../../lambdas/scrub/services';
+import { unbundled } from '../../../lambdas/store/bundled-uploads';
 import { FeedReader } from '../../../lambdas/store/feed';
 import { StateBucket } from '../../../lambdas/store/state-bucket';
 import { type DataKeys, Vault } from '../../../lambdas/store/vault';
@@ -33,6 +19,7 @@ import { VirtualClock } from './clock';
 import { BARE, BLIND, Cloud, MARKED, NAMED, POLICY, QUIET, refusal, STRICT, TAGGED, TOKENED } from './cloud';
 import { APPLICATION, LOG_GROUP, WORK_GROUP } from './cloud-control';
 import { CUSTOM, HANDLER, responseStoreIn } from './handler';
+import { type AllServices, Machines, type RunTask } from './machines';
 import { simulatedProviders } from './providers';
 
 export const thing = resource(NAMED);
@@ -63,6 +50,7 @@ export interface SimulatedStack {
   parameters?: Record<string, string>;
   tags?: Record<string, string>;
   dependencies?: number[];
+  stage?: number;
   terminationProtection?: boolean;
 }
 
@@ -88,12 +76,8 @@ export interface Fault {
 
 export type Ending = RunResult & { result: StackResult; events: RunEvent[]; aborted: boolean; waits: number[] };
 
-type AllServices = ControlServices & ResourceServices & ScrubServices;
-type RunTask = <T>(name: string, body: (services: AllServices) => Promise<T>) => Promise<T | undefined>;
-
 /** A new one each time: one that is shared would keep all that ever waited for it in memory. */
 const never = () => new Promise<never>(() => undefined);
-const TASKS = { lock: lockTask, plan: planTask, wave: waveTask, ask: answerTask };
 const settings = {
   account: '111111111111',
   region: 'us-east-1',
@@ -127,21 +111,23 @@ export class Simulation {
   readonly notices: Notice[] = [];
   /** It is used once `settings.slack` is set. */
   readonly slack = new FakeSlack();
+  readonly machines = new Machines(this, (...task) => this.invoke(...task));
   /** The task tokens that a machine is waiting on. */
-  readonly tokens = new Map<string, (outcome: 'sent' | 'failed') => void>();
+  readonly tokens = this.machines.tokens;
   /** Added to the input of each `run` execution. */
   extraInput = {};
   faultAt: (call: OutsideCall) => Fault | undefined | false | void = () => undefined;
   latencyMs: () => number = () => 10;
   budgetMs = 600_000;
   redriveCount = 0;
+  /** As in an account that runs few Lambdas at once. */
+  mostStacks?: number;
   /** Errors that a task threw, which on AWS would be in its log. */
   readonly crashes: unknown[] = [];
   /** What each task returned, which on AWS would be in its execution's history. */
   readonly taskOutputs: unknown[] = [];
-  /** The stack that each `stack` execution works on. */
+  /** By run and place. */
   private readonly stackNames = new Map<string, string>();
-  private readonly running = new Set<string>();
   private readonly alive = new Set<Promise<unknown>>();
   private runCount = 0;
 
@@ -217,78 +203,14 @@ export class Simulation {
   }
 
   /** One execution of another machine, whose tasks are retried when they crash. */
-  async execute(Id: string, runId: string, machine: (task: RunTask) => Promise<void>) {
-    const execution = this.begin(Id);
-    await machine((name, body) => this.retrying(name, runId, execution, body));
-    this.running.delete(Id);
+  execute(Id: string, runId: string, machine: (task: RunTask) => Promise<void>) {
+    return this.machines.execute(Id, runId, machine);
   }
 
   private async runMachine(runId: string): Promise<Ending> {
-    const input = { contract: CONTRACT_VERSION, runId };
-    const execution = this.begin(runId);
-    const waits: number[] = [];
-    const ordered = await this.retrying('order', runId, execution, (services) =>
-      orderTask(services, { ...input, ...this.extraInput }),
-    );
-    const ends = [];
-    for (const wave of ordered?.waves ?? [])
-      ends.push(
-        ...(await Promise.all(
-          wave.map((stack) => this.stackMachine({ ...input, stack, next: 'lock', waitSeconds: 0, turn: 0 }, waits)),
-        )),
-      );
-    await this.retrying('summary', runId, execution, (services) => summaryTask(services, input));
+    const { waits, aborted } = await this.machines.run(runId, this.extraInput);
     const { events, result } = await new FeedReader(this.runs.over(), runId).poll();
-    return {
-      ...result!,
-      result: result?.stacks[0] as StackResult,
-      events,
-      aborted: !result || ends.includes('aborted'),
-      waits,
-    };
-  }
-
-  private async stackMachine(first: StackCursor, waits: number[]) {
-    const execution = this.begin(`${first.runId}-${first.stack}`);
-    let cursor = first;
-    while (cursor.next !== 'release') {
-      const name = cursor.next;
-      const input = name === 'ask' ? { ...cursor, woken: await this.waitForToken(cursor, execution) } : cursor;
-      const next = await this.retrying(name === 'ask' ? 'answer' : name, first.runId, execution, (services) =>
-        TASKS[name](services, input),
-      );
-      if (!next) break;
-      if (next.turn > 3000) throw new Error('The stack machine does not end.');
-      if (next.waitSeconds > 0) waits.push(next.waitSeconds);
-      await this.clock.sleep(next.waitSeconds * 1000);
-      cursor = next;
-    }
-    await this.retrying('release', first.runId, execution, (services) => releaseTask(services, cursor));
-    return this.running.delete(execution.Id) ? 'ended' : 'aborted';
-  }
-
-  /** The `ask` state. True when its token came back, and false when it timed out or kept crashing. */
-  private async waitForToken(cursor: StackCursor, execution: ControlServices['execution']) {
-    const timeout = Math.min(
-      LOOK_AGAIN_SECONDS,
-      this.settings.approvalTimeoutSeconds ?? DEFAULT_APPROVAL_TIMEOUT_SECONDS,
-    );
-    for (let tries = 0; tries < 6 && this.running.has(execution.Id); tries++) {
-      const token = `task-token-${randomBytes(8).toString('hex')}`;
-      const timer = new AbortController();
-      const outcome = await new Promise<string>((end) => {
-        this.tokens.set(token, end);
-        void this.clock.sleep(timeout * 1000, timer.signal).then(() => end('timed out'));
-        void this.invoke('ask', cursor.runId, execution, (services) => askTask(services, cursor, token)).then(
-          (output) => output ?? end('failed'),
-        );
-      });
-      timer.abort();
-      this.tokens.delete(token);
-      if (outcome !== 'failed') return outcome === 'sent';
-      await this.clock.sleep(1000 * 2 ** tries);
-    }
-    return false;
+    return { ...result!, result: result?.stacks[0] as StackResult, events, aborted: !result || aborted, waits };
   }
 
   /** One invocation of a function that no machine calls. Undefined when it dies. */
@@ -300,28 +222,14 @@ export class Simulation {
     return this.invoke(task, '', { Id, StartTime: new Date(this.clock.now()).toISOString() }, body);
   }
 
-  /** As `StopExecution` does to a run's first stack. */
-  stop(runId: string) {
-    this.running.delete(`${runId}-0`);
+  /** As `StopExecution` does to the execution of one of a run's stacks. */
+  stop(runId: string, stack = 0) {
+    this.machines.stop(`${runId}-${stack}`);
   }
 
-  private begin(Id: string) {
-    this.running.add(Id);
-    return { Id, StartTime: new Date(this.clock.now()).toISOString(), RedriveCount: this.redriveCount };
-  }
-
-  private async retrying<T>(
-    task: string,
-    runId: string,
-    execution: ControlServices['execution'],
-    body: (services: AllServices) => Promise<T>,
-  ) {
-    for (let tries = 0; tries < 6 && this.running.has(execution.Id); tries++) {
-      const output = await this.invoke(task, runId, execution, body);
-      if (output) return output;
-      await this.clock.sleep(1000 * 2 ** tries);
-    }
-    return undefined;
+  /** As `StopExecution` does to the run's own execution. */
+  stopRun(runId: string) {
+    this.machines.stop(runId);
   }
 
   /** Undefined when the machine gets no answer. */
@@ -330,7 +238,8 @@ export class Simulation {
     runId: string,
     execution: ControlServices['execution'],
     body: (services: AllServices) => Promise<T>,
-  ) {
+    stack?: number,
+  ): Promise<T | undefined> {
     return new Promise<T | undefined>((answer) => {
       let dead = false;
       let frozenUntil = 0;
@@ -342,75 +251,87 @@ export class Simulation {
         if (frozenUntil > this.clock.now()) await this.clock.sleep(frozenUntil - this.clock.now());
         if (dead) await never();
       };
-      const wire: Wire = async (name, effect) => {
-        if (dead) return never();
-        const call = { name, task, runId };
-        this.calls.push(call);
-        const fault = this.faultAt(call) || {};
-        const interfere = () => {
-          if (fault.abort) this.running.delete(execution.Id);
-          if (fault.abort || fault.duplicate) answer(undefined);
+      const wireOf =
+        (task: string): Wire =>
+        async (name, effect) => {
+          if (dead) return never();
+          const call = { name, task, runId };
+          this.calls.push(call);
+          const fault = this.faultAt(call) || {};
+          const interfere = () => {
+            if (fault.abort) this.machines.stop(execution.Id);
+            if (fault.abort || fault.duplicate) answer(undefined);
+          };
+          if (fault.die === 'before') return (interfere(), die());
+          await this.clock.sleep(this.latencyMs());
+          const isAws = name.startsWith('aws ');
+          const outcome =
+            isAws && fault.answer === 'throttled'
+              ? Promise.reject(refusal('Throttling', 'Rate exceeded'))
+              : direct(name, effect);
+          outcome.catch(() => undefined);
+          interfere();
+          if (fault.die) return die();
+          frozenUntil = Math.max(frozenUntil, this.clock.now() + (fault.stallMs ?? 0));
+          await this.clock.sleep(this.latencyMs());
+          await wake();
+          if (isAws && fault.answer === 'lost')
+            throw Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' });
+          return outcome;
         };
-        if (fault.die === 'before') return (interfere(), die());
-        await this.clock.sleep(this.latencyMs());
-        const isAws = name.startsWith('aws ');
-        const outcome =
-          isAws && fault.answer === 'throttled'
-            ? Promise.reject(refusal('Throttling', 'Rate exceeded'))
-            : direct(name, effect);
-        outcome.catch(() => undefined);
-        interfere();
-        if (fault.die) return die();
-        frozenUntil = Math.max(frozenUntil, this.clock.now() + (fault.stallMs ?? 0));
-        await this.clock.sleep(this.latencyMs());
-        await wake();
-        if (isAws && fault.answer === 'lost') throw Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' });
-        return outcome;
-      };
       const clock = {
         now: () => this.clock.now(),
         sleep: (ms: number, signal?: AbortSignal) => this.clock.sleep(ms, signal).then(wake),
       };
-      const caller = { runId, stack: this.stackNames.get(execution.Id) };
-      const clients = new Clients({
-        clock,
-        callTimeoutMs: 30_000,
-        create: (type, { region }) =>
-          Object.assign(Object.create(type.prototype), this.cloud.clientOver(wire, region, caller)),
-      });
-      const services = {
-        settings: this.settings,
-        tokens: {
-          send: (token: string) => wire('send token', () => this.tokens.get(token)?.('sent')),
-          fail: (token: string) => wire('fail token', () => this.tokens.get(token)?.('failed')),
-        },
-        channels: {
-          topic: { publish: (notice: Notice) => wire('sns publish', () => void this.notices.push(notice)) },
-          slack:
-            this.settings.slack &&
-            new Slack(
-              this.settings.slack,
-              async () => SLACK_SECRET,
-              clock,
-              (url, request) => wire('slack', () => this.slack.fetch(url as string, request!)),
-            ),
-        },
-        clock,
-        execution,
-        clients,
-        state: new StateBucket(this.state.over(wire), 'cdkd'),
-        runs: this.runs.over(wire),
-        providers: simulatedProviders(this.settings, clock, responseStoreIn(this.runs, wire), this.cloud.arnOf),
-        versions: this.state.versionsOver(wire),
-        vault: new Vault(dataKeys(wire)),
-        budgetMs: this.budgetMs,
-        statusOf: (id: string) =>
-          wire('describe execution', () =>
-            this.running.has(id) || this.running.has(id.replace(/.*:cdkwave-run:/, ''))
-              ? ('running' as const)
-              : ('ended' as const),
-          ),
+      const clientsOf = (task: string, stack?: number) => {
+        const caller = { runId, stack: this.stackNames.get(`${runId}-${stack}`) };
+        return new Clients({
+          clock,
+          callTimeoutMs: 30_000,
+          create: (type, { region }) =>
+            Object.assign(Object.create(type.prototype), this.cloud.clientOver(wireOf(task), region, caller)),
+        });
       };
+      const reading = clientsOf('plan');
+      const servicesOf = (task: string, clients: Clients): AllServices => {
+        const wire = wireOf(task);
+        const send = (token: string) => wire('send token', () => this.tokens.get(token)?.('sent'));
+        const statusOf = (id: string) => wire('describe execution', () => this.machines.statusOf(id));
+        return {
+          settings: this.settings,
+          tokens: { send, fail: (token) => wire('fail token', () => this.tokens.get(token)?.('failed')) },
+          wake: send,
+          channels: {
+            topic: { publish: (notice: Notice) => wire('sns publish', () => void this.notices.push(notice)) },
+            slack:
+              this.settings.slack &&
+              new Slack(
+                this.settings.slack,
+                async () => SLACK_SECRET,
+                clock,
+                (url, request) => wire('slack', () => this.slack.fetch(url as string, request!)),
+              ),
+          },
+          clock,
+          execution,
+          clients,
+          state: new StateBucket(this.state.over(wire), 'cdkd'),
+          runs: unbundled(this.runs.over(wire)),
+          providers: simulatedProviders(this.settings, clock, responseStoreIn(this.runs, wire), this.cloud.arnOf),
+          versions: this.state.versionsOver(wire),
+          vault: new Vault(dataKeys(wire)),
+          budgetMs: this.budgetMs,
+          mostStacks: this.mostStacks,
+          statusOf,
+          stacks: {
+            statusOf: (name) => wire('describe execution', () => this.machines.statusOfStack(name)),
+            start: (name, cursor) => wire('start execution', () => this.machines.startStack(name, cursor)),
+            stop: (name) => wire('stop execution', () => this.machines.stop(name)),
+          },
+          servicesFor: (inner, place) => servicesOf(inner, inner === 'wave' ? clientsOf(inner, place) : reading),
+        };
+      };
+      const services = servicesOf(task, clientsOf(task, stack));
       void body(services)
         .then(
           (output) => (this.taskOutputs.push(output), answer(output)),

@@ -1,5 +1,5 @@
 import { NESTED_STACK } from '../contract/address';
-import { warning } from '../contract/journal';
+import { type PendingDelete, warning } from '../contract/journal';
 import { sameValue } from '../contract/json';
 import type { Policy, ResourceRecord } from '../contract/state';
 import { type Item, layOut } from '../plan/graph';
@@ -12,13 +12,18 @@ import { reportKey } from './working-state';
 
 /**
  * Follows a commit: deletes removed resources, replaced ones, and what failed runs left behind. The tasks of `alongside`
- * run in the same walk, and no delete begins once `stopping` is true.
+ * run in the same walk, and no delete begins once `stopping` is true. If the commit has postponed the clean-up, only
+ * what failed runs left goes. The pass that `resumes` it deletes the rest, and only that.
  */
 export async function cleanUp(
   context: WaveContext,
-  { alongside, stopping }: { alongside?: Phase; stopping?: () => boolean },
+  { alongside, stopping, resumes = false }: { alongside?: Phase; stopping?: () => boolean; resumes?: boolean },
 ): Promise<WaveEnd> {
-  const deletes = cleanUpPhase(context);
+  const isPostponed = context.working.state.facts.get('')?.cdkwave?.postponed !== undefined;
+  const deletes = cleanUpPhase(
+    isPostponed ? { ...context, plan: { ...context.plan, removals: [] } } : context,
+    ({ kind }) => (kind === 'predecessor' ? !isPostponed : !resumes),
+  );
   const graph = new Map([...deletes.graph, ...(alongside?.graph ?? [])]);
   const tasks = new Map([...deletes.tasks, ...(alongside?.tasks ?? [])]);
   const walked = await context.walk({ graph, tasks }, stopping);
@@ -26,7 +31,7 @@ export async function cleanUp(
   return walked;
 }
 
-function cleanUpPhase(context: WaveContext): Phase {
+function cleanUpPhase(context: WaveContext, isDue: (pendingDelete: PendingDelete) => boolean): Phase {
   const { plan, working } = context;
   warnOfSharedSlots(context);
   const targets: [Target, Policy][] = [
@@ -34,7 +39,9 @@ function cleanUpPhase(context: WaveContext): Phase {
       const record = working.state.resources.get(address);
       return record ? [[{ address, record }, policy]] : [];
     }),
-    ...[...working.owned.pendingDeletes.values()].map((discard): [Target, Policy] => [discard, policyOf(discard)]),
+    ...[...working.owned.pendingDeletes.values()]
+      .filter(isDue)
+      .map((discard): [Target, Policy] => [discard, policyOf(discard)]),
   ];
   return inReverse(
     context,

@@ -75,7 +75,7 @@ export class CrossStack implements Pick<Lookups, 'importValue' | 'stackOutput'> 
     const preview = previews.find(({ stack }) => stack.name === name && stack.region === region);
     const facts = preview ? undefined : await this.facts({ name, region });
     const recorded = own(preview?.expected.outputs ?? (facts && outputsOf(facts)), output);
-    if (recorded !== undefined) return this.ours(recorded, { name, region });
+    if (recorded !== undefined) return this.ours(recorded, { name, region }, own(facts?.cdkwave?.changedAt, output));
     const value = await this.fallBack('DescribeStacks', async () =>
       (await this.cloudFormationOutputs({ name, region })).get(output),
     );
@@ -85,7 +85,7 @@ export class CrossStack implements Pick<Lookups, 'importValue' | 'stackOutput'> 
     );
   }
 
-  private async imported(name: string, { value, producer }: Export): Promise<CrossStackValue> {
+  private async imported(name: string, { value, producer, changedAt, isDropped }: Export): Promise<CrossStackValue> {
     const { stack } = this.sources;
     if (topLevelOf(producer) === stack.name) {
       throw new CdkwaveError(
@@ -94,15 +94,20 @@ export class CrossStack implements Pick<Lookups, 'importValue' | 'stackOutput'> 
       );
     }
     this.imports.set(name, value);
-    return this.ours(value, { name: producer, region: stack.region });
+    if (isDropped) {
+      this.sources.warn(
+        `${producer} no longer exports ${name}, and keeps it only until no stack imports it. Remove the import.`,
+      );
+    }
+    return this.ours(value, { name: producer, region: stack.region }, changedAt);
   }
 
-  private async ours(value: Json, { name, region }: StackRef): Promise<CrossStackValue> {
+  private async ours(value: Json, { name, region }: StackRef, changedAt?: number): Promise<CrossStackValue> {
     const { vault, state, account } = this.sources;
     await vault.load(value);
     return {
       value: await healedOutput(value, state, { name: topLevelOf(name), region }, account),
-      source: { stack: name, region },
+      source: { stack: name, region, changedAt },
     };
   }
 

@@ -95,7 +95,9 @@ export class OwnedResources {
   commit(facts: Record<string, StackFacts>): void {
     this.undoables.clear();
     for (const [scope, next] of Object.entries(facts)) {
-      const cdkwave = next.cdkwave && { ...this.state.facts.get(scope)?.cdkwave, ...next.cdkwave };
+      // An earlier field stays unless this commit sets it, but for those that describe one commit alone.
+      const ended = { changedAt: undefined, droppedExports: undefined, postponed: undefined };
+      const cdkwave = next.cdkwave && { ...this.state.facts.get(scope)?.cdkwave, ...ended, ...next.cdkwave };
       this.state.facts.set(scope, { ...next, cdkwave });
     }
   }

@@ -4,15 +4,17 @@ import { commit } from '../apply/commit';
 import { FINISHED, type WaveContext, type WaveEnd } from '../apply/context';
 import { catalogOf } from '../apply/load';
 import { isProtected } from '../apply/protection';
+import { resumesNotice, sourcesGivenUp, waitingFor } from '../apply/readers';
 import { reserveExports } from '../apply/reserve-exports';
 import type { Changes } from '../contract/changes';
 import { CdkwaveError } from '../contract/errors';
 import { warning } from '../contract/journal';
 import { inParallel } from '../contract/parallel';
-import { physicalIdOf } from '../contract/state';
+import { type ExportIntentions, physicalIdOf } from '../contract/state';
 import { keeps, type Loss, lossesOf, snapshotProblems } from '../plan/removals';
 import { planDestroy } from '../plan/teardown';
 import { deletionProtectionOf } from '../providers/protection';
+import { type Importer, isLive, isStillNeeded } from '../store/export-readers';
 import type { CommandPhases, CommandRules, PlanContext, Planned } from './command';
 import { refuseMissingRecords, refuseToMakeAgain } from './missing-records';
 
@@ -46,7 +48,30 @@ async function plan(context: PlanContext): Promise<Planned> {
   if (exists && isTerminationProtected)
     append(warning(`${stack.name} has termination protection, which --remove-protection overrides.`));
   if (options.removeProtection) await showProtection(context, losses, work.changes);
+  work.exports = { ...work.exports, ...(await readersAndSources(context, work.exports.retires)) };
   return { work, refusals: snapshotProblems(losses, catalogOf(access), options), idle: !exists };
+}
+
+/** The importers that do not hold a destroy back, and the stacks whose clean-up has been waiting for this one. */
+async function readersAndSources(
+  { job, working, index, append }: PlanContext,
+  exports: string[],
+): Promise<Pick<ExportIntentions, 'excused' | 'frees'>> {
+  const { run, stack } = job;
+  const [importers, frees] = await Promise.all([
+    run.stacks.length > 1 ? index.importersOf(exports) : [],
+    waitingFor(index, stack, sourcesGivenUp(working.state.facts.values(), []), run),
+  ]);
+  const records = importers.length > 0 ? await index.records() : [];
+  // In a dry run, the readers before it are still there. One that has moved on cannot go first if it is now a producer.
+  const isExcused = (importer: Importer): boolean =>
+    run.stacks.some(({ name, region }) => name === importer.stack && region === stack.region) &&
+    (job.isPreview || (!isLive(importer) && !isStillNeeded(importer.stack, records)));
+  for (const each of frees ?? []) append(warning(resumesNotice(each.stack, stack.name)));
+  return {
+    excused: importers.filter(isExcused).map(({ exportName, stack: name }) => ({ exportName, stack: name })),
+    frees,
+  };
 }
 
 /** Adds to a plan's changes, which has one for each of these losses, what `--remove-protection` will do. */

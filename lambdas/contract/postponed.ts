@@ -15,8 +15,6 @@ export const postponed = z.looseObject({
   readers: z.array(stackPlace),
   /** The exports that they read before those were changed or dropped. */
   exportNames: z.array(z.string()),
-  /** Of those, the ones that its templates no longer have. */
-  retires: z.array(z.string()),
   /** The outputs that they read with `Fn::GetStackOutput` before those were changed or dropped. */
   outputNames: z.array(z.string()),
   /** What the deploy showed as removed. Besides these, the clean-up deletes only what was replaced. */

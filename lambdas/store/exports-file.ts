@@ -4,7 +4,7 @@ import { json, own } from '../contract/json';
 import { masked } from '../contract/sealing';
 import { FORMAT } from '../contract/state';
 import { update } from './objects';
-import { type Export, parseUnlessDamaged, type Recorded, recordedIn } from './recorded-exports';
+import { type Export, exportsAmong, parseUnlessDamaged, recordedIn } from './recorded-exports';
 import type { StateBucket } from './state-bucket';
 
 /** What one top-level stack has to do with its region's exports, besides the values that it has published. */
@@ -101,7 +101,9 @@ export class ExportsFile {
     const cdkwave = file?.cdkwave ?? { format: FORMAT, stacks: {} };
     const index: Index = { ...(file ?? { indexVersion: 1, region, exports: {} }), cdkwave };
     if (file?.cdkwave && (cdkwave.generation ?? 0) >= highest) return index;
-    for (const recorded of await recordedIn(this.bucket, region)) addRecorded(index, recorded, region);
+    const records = await recordedIn(this.bucket, region);
+    addExports(index, [...exportsAmong(records)], region);
+    for (const { stack, imports } of records) addImports(index, stack, imports);
     return index;
   }
 }
@@ -126,11 +128,6 @@ export function addExports(index: Index, exports: [string, Export][], producerRe
     ([name, { value, producer }]) => [name, { value: masked(value), producerStack: producer, producerRegion }] as const,
   );
   index.exports = { ...index.exports, ...Object.fromEntries(entries) };
-}
-
-function addRecorded(index: Index, { stack, exports, imports }: Recorded, region: string): void {
-  addExports(index, [...exports], region);
-  addImports(index, stack, imports);
 }
 
 /** Who exports and who imports each name. */

@@ -4,7 +4,8 @@ import { CdkwaveError, type Problem } from '../contract/errors';
 import { type Json, own, sameValue } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import { masked } from '../contract/sealing';
-import { type ExportIntentions, exportsOf, type StackFacts } from '../contract/state';
+import { type ExportIntentions, type StackFacts } from '../contract/state';
+import { type Importer, inUse, readsIn } from './export-readers';
 import {
   addExports,
   addImports,
@@ -14,7 +15,16 @@ import {
   registrationOf,
   setRegistration,
 } from './exports-file';
-import { type Export, type Recorded, recordedBy, recordedIn, unfinishedWork } from './recorded-exports';
+import {
+  type Export,
+  exportsAmong,
+  exportsBy,
+  prevails,
+  type Recorded,
+  recordedBy,
+  recordedIn,
+  unfinishedWork,
+} from './recorded-exports';
 import { factsOf } from './stack-tree';
 import type { StateBucket } from './state-bucket';
 
@@ -56,17 +66,31 @@ export class ExportsIndex {
 
   /** Looks for an export in every record. It is for a run that would otherwise fail. */
   async search(name: string): Promise<Export | undefined> {
-    return (await this.records()).find(({ exports }) => exports.has(name))?.exports.get(name);
+    return exportsAmong(await this.records()).get(name);
   }
 
-  /** For each of these exports that another stack imports, why it cannot be changed or removed. */
-  async inUse(names: string[]): Promise<Problem[]> {
-    return names.length === 0 ? [] : this.readerProblems(await this.read(), names);
+  /** The other stacks that import these names from `producer`. It reads every record. */
+  async importersOf(names: string[], producer = this.stack.name): Promise<Importer[]> {
+    return names.length === 0 ? [] : this.importers(await this.read(), names, producer);
   }
 
-  async conflicts({ exports, retires }: ExportIntentions): Promise<Problem[]> {
-    const index = await this.read();
-    return [...(await this.readerProblems(index, retires)), ...(await this.producerProblems(index, exports))];
+  /** The other stacks that the index alone lists as importing a name. */
+  async listedImportersOf(name: string): Promise<string[]> {
+    return this.others(await this.read(), 'imports', name);
+  }
+
+  /** Every record of the region, read once. */
+  records(): Promise<Recorded[]> {
+    return (this.everyRecord ??= recordedIn(this.bucket, this.stack.region));
+  }
+
+  /** Another stack's records, in any region, as they are now. */
+  recordsOf(stack: StackRef): Promise<Recorded> {
+    return recordedBy(this.bucket, stack);
+  }
+
+  async conflicts(intentions: ExportIntentions): Promise<Problem[]> {
+    return this.problemsWith(await this.read(), intentions);
   }
 
   /** Checks and records a run's intentions in one conditional write, so that a producer and a reader cannot race. */
@@ -74,8 +98,7 @@ export class ExportsIndex {
     const { imports, exports, retires, mayChange } = intentions;
     await this.change(async (index) => {
       const problems = [
-        ...(await this.readerProblems(index, retires)),
-        ...(await this.producerProblems(index, exports)),
+        ...(await this.problemsWith(index, intentions)),
         ...(await this.importProblems(index, imports)),
       ];
       if (problems.length > 0) throw exportConflict(this.stack, problems);
@@ -90,44 +113,57 @@ export class ExportsIndex {
 
   /** Brings the index into line with the stack's records. `keepImports` is for a stack that is left half deployed. */
   async sync(facts: Map<string, StackFacts>, keepImports: boolean, beforeWrite: () => Promise<void>): Promise<void> {
-    const { name: stack, region } = this.stack;
+    const stack = this.stack.name;
     const imports = [...facts.values()].flatMap((each) => each.imports ?? []).map(({ exportName }) => exportName);
-    const exports = [...facts].flatMap(([scope, each]) =>
-      exportsOf(each).map(([name, value]): [string, Export] => [name, { value, producer: recordName(stack, scope) }]),
-    );
+    const exports = [...facts].flatMap(([scope, each]) => exportsBy(recordName(stack, scope), each));
     // With nothing to add, an index that is missing stays so: building it means reading every record.
     if (imports.length + exports.length === 0 && !(await this.file.exists())) return;
     await this.change(async (index) => {
       const others = Object.entries(index.exports).filter(([, entry]) => topLevelOf(entry.producerStack) !== stack);
       index.exports = Object.fromEntries(others);
-      addExports(index, exports, region);
+      await this.list(index, stack, exports);
       setRegistration(index, stack, { claims: [], retiring: [], ...(!keepImports && { imports: [] }) });
       addImports(index, stack, imports);
       await beforeWrite();
     });
   }
 
-  private async readerProblems(index: Index, names: string[]): Promise<Problem[]> {
-    if (names.length === 0) return [];
-    const records = (await this.records()).filter(({ stack }) => stack !== this.stack.name);
+  private async problemsWith(index: Index, intentions: ExportIntentions): Promise<Problem[]> {
+    const { exports, retires, excused, objections = [], takes = [] } = intentions;
+    const importers = retires.length === 0 ? [] : await this.importers(index, retires, this.stack.name);
+    return [...objections, ...inUse(importers, excused), ...(await this.producerProblems(index, exports, takes))];
+  }
+
+  private async importers(index: Index, names: string[], producer: string): Promise<Importer[]> {
+    const records = new Map((await this.records()).map((each) => [each.stack, each]));
+    const unsettled = new Map<string, 'open' | 'behind'>();
     const listed = new Set(names.flatMap((name) => this.others(index, 'imports', name)));
-    await Promise.all([...listed].map((reader) => this.dropStaleImports(index, reader)));
-    return names.flatMap((name) => {
-      const recorded = records.filter(({ imports }) => imports.has(name)).map(({ stack }) => stack);
-      const readers = [...new Set([...this.others(index, 'imports', name), ...recorded])];
-      return readers.length > 0 ? [exportInUse(name, readers)] : [];
-    });
+    await Promise.all(
+      [...listed].map(async (name) => {
+        // A run writes its records before it closes its journal, so they are read in the other order.
+        const work = await unfinishedWork(this.bucket, { ...this.stack, name });
+        const recorded = await recordedBy(this.bucket, { ...this.stack, name });
+        records.set(name, recorded);
+        if (work || !recorded.isWhole) unsettled.set(name, work === 'open' ? work : 'behind');
+        else setRegistration(index, name, { imports: [...recorded.imports] });
+      }),
+    );
+    return names.flatMap((exportName) =>
+      [...records.values()].flatMap(({ stack, facts }): Importer[] => {
+        if (stack === this.stack.name || stack === producer) return [];
+        const all = readsIn(facts.values()).filter(({ kind, name }) => kind === 'export' && name === exportName);
+        // A read counts by its name, unless it is of another stack that has the name too.
+        const reads = all.filter(
+          (read) => read.producer === producer || !records.get(read.producer)?.exports.has(exportName),
+        );
+        const lag = registrationOf(index, stack).imports.includes(exportName) ? unsettled.get(stack) : undefined;
+        const isUnsettled = lag === 'open' || (lag === 'behind' && all.length === 0);
+        return isUnsettled || reads.length > 0 ? [{ exportName, stack, reads, isUnsettled }] : [];
+      }),
+    );
   }
 
-  /** A run writes its records before it closes its journal, so they are read in the other order. */
-  private async dropStaleImports(index: Index, name: string): Promise<void> {
-    const reader = { ...this.stack, name };
-    if (await unfinishedWork(this.bucket, reader)) return;
-    const { imports, isWhole } = await recordedBy(this.bucket, reader);
-    if (isWhole) setRegistration(index, name, { imports: [...imports] });
-  }
-
-  private async producerProblems(index: Index, names: string[]): Promise<Problem[]> {
+  private async producerProblems(index: Index, names: string[], takes: string[]): Promise<Problem[]> {
     await this.dropEndedRuns(index, 'claims', names);
     const facts = factsReader(this.bucket);
     const problems: Problem[] = [];
@@ -136,7 +172,7 @@ export class ExportsIndex {
       const [claimant] = this.others(index, 'claims', name);
       const listed = own(index.exports, name)?.producerStack;
       const isOurs = topLevelOf(listed ?? '') === this.stack.name;
-      const found = isOurs ? undefined : await this.exportedBy(listed, name, facts);
+      const found = isOurs || takes.includes(name) ? undefined : await this.exportedBy(listed, name, facts);
       if (found) {
         problems.push({ where, message: `${found.producer} already exports this name. Give one of them another.` });
       } else if (claimant !== undefined) {
@@ -155,7 +191,10 @@ export class ExportsIndex {
     for (const [name, value] of Object.entries(imports)) {
       const where = `Export ${name}`;
       const isListedAsRead = (): boolean => sameValue(own(index.exports, name)?.value, masked(value));
-      const [producer] = this.others(index, 'retiring', name);
+      // A stack that has handed the name on may be dropping its own export of it.
+      const listed = own(index.exports, name)?.producerStack;
+      const retiring = this.others(index, 'retiring', name);
+      const producer = retiring.find((stack) => listed === undefined || topLevelOf(listed) === stack);
       if (producer !== undefined) {
         const message = `An unfinished run of ${producer} is changing or removing it. ${this.howToSettle(producer)} Then deploy ${this.stack.name} again.`;
         problems.push({ where, message });
@@ -168,6 +207,18 @@ export class ExportsIndex {
       }
     }
     return problems;
+  }
+
+  /** Enters a stack's exports, but for those that another stack has taken over. */
+  private async list(index: Index, stack: string, exports: [string, Export][]): Promise<void> {
+    const facts = factsReader(this.bucket);
+    const entered: [string, Export][] = [];
+    for (const [name, found] of exports) {
+      const listed = own(index.exports, name)?.producerStack;
+      const rival = topLevelOf(listed ?? '') === stack ? undefined : await this.exportedBy(listed, name, facts);
+      if (!prevails(rival, found)) entered.push([name, found]);
+    }
+    addExports(index, entered, this.stack.region);
   }
 
   /** Sets an entry to what the records say. */
@@ -188,7 +239,7 @@ export class ExportsIndex {
     for (const name of stacks) {
       if ((await unfinishedWork(this.bucket, { ...this.stack, name })) === 'open') continue;
       // The run may have ended since the index was read, and then what it did is only in its records.
-      addExports(index, [...(await recordedBy(this.bucket, { ...this.stack, name })).exports], this.stack.region);
+      await this.list(index, name, [...(await recordedBy(this.bucket, { ...this.stack, name })).exports]);
       setRegistration(index, name, { claims: [], retiring: [] });
     }
   }
@@ -204,17 +255,12 @@ export class ExportsIndex {
   ): Promise<Export | undefined> {
     if (producer === undefined) return undefined;
     const found = await facts({ ...this.stack, name: producer });
-    const value = found && exportsOf(found).find(([each]) => each === name)?.[1];
-    return value === undefined ? undefined : { value, producer };
+    return found && exportsBy(producer, found).find(([each]) => each === name)?.[1];
   }
 
   private others(index: Index, role: keyof Registration, name: string): string[] {
     const stacks = Object.keys(index.cdkwave.stacks);
     return stacks.filter((stack) => stack !== this.stack.name && registrationOf(index, stack)[role].includes(name));
-  }
-
-  private records(): Promise<Recorded[]> {
-    return (this.everyRecord ??= recordedIn(this.bucket, this.stack.region));
   }
 
   private read(): Promise<Index> {
@@ -225,13 +271,6 @@ export class ExportsIndex {
     await this.file.change(edit);
     this.snapshot = undefined;
   }
-}
-
-function exportInUse(name: string, readers: string[]): Problem {
-  return {
-    where: `Export ${name}`,
-    message: `It cannot be changed or removed while it is imported by ${readers.join(', ')}. Deploy ${readers.length > 1 ? 'those stacks' : 'that stack'} without the import first, or destroy ${readers.length > 1 ? 'them' : 'it'}.`,
-  };
 }
 
 export function exportConflict(stack: StackRef, problems: Problem[]): CdkwaveError {

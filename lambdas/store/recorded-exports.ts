@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { NESTED_STACK, topLevelOf } from '../contract/address';
+import { addressIn, NESTED_STACK, recordName, topLevelOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
-import type { Json } from '../contract/json';
+import { type Json, own } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import { inParallel } from '../contract/parallel';
-import { exportsOf } from '../contract/state';
+import { exportsOf, type StackFacts } from '../contract/state';
 import { factsOf } from './stack-tree';
 import type { StateBucket } from './state-bucket';
 
@@ -14,6 +14,36 @@ export interface Export {
   value: Json;
   /** The name of the record that has it, which may be a nested stack's. */
   producer: string;
+  /** When it last changed under a reader, or came to this producer from another. */
+  changedAt?: number;
+  /** The producer's template no longer has it, and it stays only for its readers. */
+  isDropped?: boolean;
+}
+
+/** What one record exports. */
+export function exportsBy(producer: string, facts: StackFacts): [name: string, Export][] {
+  return exportsOf(facts).map(([name, value]) => [
+    name,
+    {
+      value,
+      producer,
+      changedAt: own(facts.cdkwave?.changedAt, name),
+      isDropped: facts.cdkwave?.droppedExports?.includes(name),
+    },
+  ]);
+}
+
+/** Two stacks have one name while it moves from one to the other. Importers get that of the stack that took it. */
+export function prevails(one: Export | undefined, other: Export | undefined): boolean {
+  return one !== undefined && (other === undefined || (one.changedAt ?? 0) > (other.changedAt ?? 0));
+}
+
+/** Each name that these stacks export, from the stack whose export prevails. */
+export function exportsAmong(records: Recorded[]): Map<string, Export> {
+  const all = new Map<string, Export>();
+  for (const [name, found] of records.flatMap(({ exports }) => [...exports]))
+    if (prevails(found, all.get(name))) all.set(name, found);
+  return all;
 }
 
 /** The exports and imports of a top-level stack and its nested stacks. */
@@ -21,23 +51,27 @@ export interface Recorded {
   stack: string;
   exports: Map<string, Export>;
   imports: Set<string>;
+  /** By scope. */
+  facts: Map<string, StackFacts>;
   /** False when one of its records is damaged or missing, so that there may be more. */
   isWhole: boolean;
 }
 
 export async function recordedBy(bucket: StateBucket, { name: stack, region }: StackRef): Promise<Recorded> {
-  const recorded: Recorded = { stack, exports: new Map(), imports: new Set(), isWhole: true };
-  const visit = async (name: string): Promise<void> => {
+  const recorded: Recorded = { stack, exports: new Map(), imports: new Set(), facts: new Map(), isWhole: true };
+  const visit = async (scope: string): Promise<void> => {
+    const name = recordName(stack, scope);
     const found = await bucket.record({ name, region }).catch(nullIfDamaged);
     if (found === null || (!found && name !== stack)) recorded.isWhole = false;
     if (!found) return;
     const facts = factsOf(found.record);
-    for (const [exportName, value] of exportsOf(facts)) recorded.exports.set(exportName, { value, producer: name });
+    recorded.facts.set(scope, facts);
+    for (const [exportName, each] of exportsBy(name, facts)) recorded.exports.set(exportName, each);
     for (const { exportName } of facts.imports ?? []) recorded.imports.add(exportName);
     const rows = Object.entries(found.record.resources).filter(([, row]) => row.resourceType === NESTED_STACK);
-    await Promise.all(rows.map(([logicalId]) => visit(`${name}~${logicalId}`)));
+    await Promise.all(rows.map(([logicalId]) => visit(addressIn(scope, logicalId))));
   };
-  await visit(stack);
+  await visit('');
   return recorded;
 }
 

@@ -67,8 +67,8 @@ export interface CompiledScope {
   /** Every parameter's value as it was given: an SSM-typed one's name, a `NoEcho` one sealed. Top level only. */
   parameters: Record<string, string>;
   outputs: Record<string, CompiledOutput>;
-  imports: { sourceStack: string; sourceRegion: string; exportName: string }[];
-  outputReads: { sourceStack: string; sourceRegion: string; outputName: string }[];
+  imports: { sourceStack: string; sourceRegion: string; exportName: string; changedAt?: number }[];
+  outputReads: { sourceStack: string; sourceRegion: string; outputName: string; changedAt?: number }[];
   deferred?: Deferral;
 }
 
@@ -108,7 +108,7 @@ export interface CompileInput {
 /** A value from another stack. `source` is set when it came from our own state, and the read is to be recorded. */
 export interface CrossStackValue {
   value: Json;
-  source?: { stack: string; region: string };
+  source?: { stack: string; region: string; changedAt?: number };
 }
 
 /** What compiling needs from the outside. Each throws a `CdkwaveError`, with the remedy, when it finds nothing. */

@@ -29,10 +29,7 @@ export function importValue(site: Site, argument: Optional): Value {
   const read = (): Promise<CrossStackValue> => site.scope.compilation.lookups.importValue(exportName);
   const deferAs = mayBeExportedLater(site) ? `the import ${show(exportName)}` : undefined;
   const found = readStack(site, ['import', exportName], read, deferAs);
-  if (found?.source) {
-    const { stack, region } = found.source;
-    addOnce(site.scope.compiled.imports, { sourceStack: stack, sourceRegion: region, exportName });
-  }
+  if (found?.source) addOnce(site.scope.compiled.imports, { ...recordedSource(found.source), exportName });
   return knownValue(found);
 }
 
@@ -53,10 +50,7 @@ export function getStackOutput(site: Site, argument: Optional): Value {
   if (stack === undefined || output === undefined || region === undefined || roleArn === undefined) return FAILED;
   const read = { stack, output, region: region || input.env.region, ...(roleArn ? { roleArn } : {}) };
   const found = readStack(site, ['output', read], () => lookups.stackOutput(read));
-  if (found?.source) {
-    const entry = { sourceStack: found.source.stack, sourceRegion: found.source.region, outputName: output };
-    addOnce(site.scope.compiled.outputReads, entry);
-  }
+  if (found?.source) addOnce(site.scope.compiled.outputReads, { ...recordedSource(found.source), outputName: output });
   return knownValue(found);
 }
 
@@ -95,6 +89,14 @@ function readStack(
     else throw error;
     return undefined;
   }
+}
+
+function recordedSource({ stack, region, changedAt }: NonNullable<CrossStackValue['source']>): {
+  sourceStack: string;
+  sourceRegion: string;
+  changedAt?: number;
+} {
+  return { sourceStack: stack, sourceRegion: region, ...(changedAt !== undefined && { changedAt }) };
 }
 
 function addOnce<T extends JsonObject>(list: T[], entry: T): void {

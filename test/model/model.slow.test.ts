@@ -1,5 +1,6 @@
 import { draw, TITLES } from './draw';
 import { play } from './play';
+import { RARE } from './rare';
 import { explain } from './shrink';
 
 /** `npm run soak` goes on from here, with longer sequences. */
@@ -12,4 +13,9 @@ test.each(TITLES.map((title, place) => [title, place] as const))('the promises h
     const { breach } = await play(steps);
     expect(breach ? await explain(seed, steps, breach) : '').toBe('');
   }
+});
+
+test.each(Object.entries(RARE))('the promises hold when %s', async (_, steps) => {
+  const { log, breach } = await play(steps);
+  expect(breach && [...log, breach.message].join('\n')).toBeUndefined();
 });

@@ -2,6 +2,13 @@ import type { Step } from './steps';
 
 /** Sequences that are drawn too seldom for a short run to meet them. */
 export const RARE: Record<string, Step[]> = {
+  'drift reads what scrub has sealed in a baseline': [
+    { do: 'edit', stack: 'A', at: 'C0', value: 'exposed' },
+    { do: 'edit', stack: 'A', at: 'R0', kind: 'application', value: 'exposed secret' },
+    { do: 'deploy', stack: 'A' },
+    { do: 'scrub' },
+    { do: 'accept', stack: 'A' },
+  ],
   'an orphan has a literal where the app now has a secret': [
     { do: 'edit', stack: 'A', at: 'R0', retain: true },
     { do: 'deploy', stack: 'A', failing: true },

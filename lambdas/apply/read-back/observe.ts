@@ -6,7 +6,8 @@ import { OPERATION_TAG } from '../../providers/provider';
 import { tagsIn } from '../../providers/shared/tags';
 import { holdsSecret, maskByPosition } from '../../secrets/live-values';
 import type { Vault } from '../../store/vault';
-import { isSealed } from '../../template/reference-syntax';
+import { holdsSealed, isSealed } from '../../template/reference-syntax';
+import { opened } from '../../template/secret-text';
 import { type Call, hasFailedUpdate } from '../call';
 
 /** What AWS has for a record, with nothing secret left in it. Undefined when it is gone. */
@@ -74,8 +75,8 @@ function filledPlaceholders(baseline: JsonObject, declared: JsonObject): string[
 function sealedAsIn(baseline: JsonObject | undefined, properties: JsonObject, sealer: Sealer): JsonObject {
   const seals = new Map(
     stringsIn(baseline)
-      .filter(isSealed)
-      .map((text) => [sealer.open(text), text]),
+      .filter(holdsSealed)
+      .map((text) => [opened(text, sealer), text]),
   );
   const open = new Set(stringsIn(baseline));
   return mapStrings(properties, (text) =>

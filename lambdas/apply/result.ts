@@ -5,6 +5,7 @@ import type { Counts, StackResult } from '../contract/results';
 import type { Plan } from '../plan/plan';
 import { shownOutputs } from '../secrets/withheld';
 import { stackEvent } from './events';
+import { withPostponed } from './postponed-result';
 import type { WorkingState } from './working-state';
 
 /** A stack's result before anything is known of it. */
@@ -36,7 +37,7 @@ export function resultOf(plan: Plan, working: WorkingState, durationMs: number):
     guesses[name] = (Object.hasOwn(guesses, name) ? (guesses[name] ?? 0) : 0) + 1;
   }
   const facts = state.facts.get('');
-  return emptyResult(plan.stack, {
+  const result = emptyResult(plan.stack, {
     status: failures.length > 0 ? 'failed' : hasLeftovers(working) ? 'partial' : 'succeeded',
     failures,
     rollback: rollbackOf(plan, working),
@@ -51,6 +52,7 @@ export function resultOf(plan: Plan, working: WorkingState, durationMs: number):
     outputs: facts ? shownOutputs(facts, plan.expected.outputs) : {},
     durationMs,
   });
+  return withPostponed(result, plan, working);
 }
 
 /** Whether something that should be gone may still exist. What a policy retains does not count. */

@@ -48,6 +48,8 @@ export const stackResult = z.object({
   region: z.string(),
   /** `partial`: nothing failed, but something was left over. `cancelled`: it never began. */
   status: z.enum(['succeeded', 'partial', 'failed', 'cancelled']),
+  /** For a stack that was cancelled: what finishes the sentence "Cancelled, because ...". */
+  cancelledBecause: z.string().optional(),
   /** The first real cause, then any others. */
   failures: z.array(failure),
   /** `kept`: changes are left in place for a later `cdkwave rollback`. Absent when there was nothing to undo. */

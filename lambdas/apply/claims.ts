@@ -1,6 +1,7 @@
 import { CdkwaveError } from '../contract/errors';
 import type { JsonObject } from '../contract/json';
 import type { StackRef } from '../contract/keys';
+import { inParallel } from '../contract/parallel';
 import { physicalIdOf, type ResourceRecord } from '../contract/state';
 import { identityOf } from '../plan/compare';
 import { isGlobalType } from '../providers/type-facts';
@@ -100,6 +101,16 @@ export class Claims {
         if (rival.holds || rival.openRun !== undefined) throw ownedBy(rival.stack);
       });
     }
+  }
+
+  /** Takes the claims of resources that have moved here, from the stack that had them. */
+  async takeOver(records: ResourceRecord[], from: string): Promise<void> {
+    const { stack, run } = this.working;
+    await inParallel([...new Set(records.flatMap(({ cdkwave }) => cdkwave?.claims ?? []))], async (digest) => {
+      const claimant = await this.store.read(digest);
+      if (claimant && isSameStack(claimant.stack, { ...stack, name: from }))
+        await this.store.write(digest, stack, run?.runId ?? '', claimant);
+    });
   }
 
   markImported({ digest }: Claim): Promise<void> {

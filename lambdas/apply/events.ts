@@ -60,11 +60,17 @@ export function eventOf(
     resourceType: operation.resourceType,
     provisionedBy: record?.provisionedBy,
     physicalId: ('resource' in entry ? entry.resource?.physicalId : undefined) ?? (record && physicalIdOf(record)),
-    durationMs: entry.type === 'intent' ? undefined : entry.at - startedAt,
-    message:
-      entry.type === 'abandoned' ? 'It was not created.' : entry.type === 'done' ? operation.report?.reason : undefined,
+    durationMs: entry.type === 'intent' || operation.kind === 'move' ? undefined : entry.at - startedAt,
+    message: messageOf(entry, operation),
     error: entry.type === 'failed' ? entry.failure : undefined,
   });
+}
+
+function messageOf({ type }: Entry, operation: Operation): string | undefined {
+  if (type === 'abandoned') return 'It was not created.';
+  if (operation.kind !== 'move') return type === 'done' ? operation.report?.reason : undefined;
+  const { from, to } = operation.move;
+  return `from ${from.stack}.${from.address} to ${to.stack}.${to.address}`;
 }
 
 function typeOf({ type }: Entry, { label, kind, rollback, report }: Operation): EventType | undefined {

@@ -1,10 +1,12 @@
-import { enclosing, topLevelOf } from '../contract/address';
+import { topLevelOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import type { StackRef } from '../contract/keys';
 import { inParallel } from '../contract/parallel';
 import type { ResourceRecord } from '../contract/state';
 import { StackTree } from '../store/stack-tree';
 import { Journal, type JournalHome } from './journal';
+import { scopesIn } from './journal-scopes';
+import { withVerdicts } from './moves/pending';
 import { WorkingState } from './working-state';
 
 /** A resource that another top-level stack owns. */
@@ -20,9 +22,8 @@ export function isSameStack(a: StackRef, b: StackRef): boolean {
 /** A stack's records with its journal played over them, read without its lock. Sealed values stay sealed. */
 export async function readWorkingState(home: JournalHome, stack: StackRef): Promise<WorkingState> {
   // The journal comes first. A run that ends in between has written its records by then, so nothing is missed.
-  const { entries } = await Journal.read(home, stack);
-  const scopes = entries.flatMap((entry) => (entry.type === 'intent' ? enclosing(entry.operation.address) : []));
-  const tree = await StackTree.load(home.state, stack, [...new Set(scopes)]);
+  const entries = await withVerdicts(home.state, (await Journal.read(home, stack)).entries);
+  const tree = await StackTree.load(home.state, stack, scopesIn(stack, entries));
   return new WorkingState(stack, tree.state(), entries);
 }
 

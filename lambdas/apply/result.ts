@@ -88,6 +88,7 @@ export function changedNothing({ runId }: Pick<Plan, 'runId'>, entries: Entry[])
   return !entries.some((entry) => {
     if (entry.type === 'interrupted') return entry.by === runId;
     if (entry.type === 'message') return entry.key.startsWith('settled ') && entry.key.endsWith(` by ${runId}`);
+    if (entry.type === 'moving') return isOurs;
     if (entry.type === 'intent') return isOurs && entry.operation.kind !== 'none';
     // CloudFormation's stack is retired with no operation in the journal.
     if (entry.type === 'stopped') return isOurs && entry.failure.code === 'MIGRATION_FAILED';
@@ -120,7 +121,9 @@ export function countsOf(plan: Plan, working: WorkingState, ofRollback = false):
   const lasting = finished.filter(
     ({ id, label, rollback = false }) => label && !undone.has(id) && rollback === ofRollback,
   );
-  const own = lasting.filter(({ address }) => scopeOf(address) === '');
+  const moved = lasting.filter(({ label }) => label === 'MOVE');
+  const changes = lasting.filter(({ label }) => label !== 'MOVE');
+  const own = changes.filter(({ address }) => scopeOf(address) === '');
   const labelled = (...labels: Operation['label'][]): Operation[] => own.filter(({ label }) => labels.includes(label));
 
   // The delete that is one half of a replacement, or of undoing one, is counted with it as an update.
@@ -135,7 +138,7 @@ export function countsOf(plan: Plan, working: WorkingState, ofRollback = false):
 
   // A nested stack's row is written last, so a run that ended inside one has no operation for it.
   const counted = new Set(own.map(({ address }) => address));
-  const entered = new Set(lasting.flatMap(({ address }) => enclosing(address).slice(-1)));
+  const entered = new Set(changes.flatMap(({ address }) => enclosing(address).slice(-1)));
   const rows = [...entered].filter((address) => !counted.has(address));
   const newRows = rows.filter((address) => plan.steps[address]?.action === 'create').length;
   const touched = new Set([...rows, ...begun.flatMap(({ operation }) => (operation.label ? [operation.address] : []))]);
@@ -146,5 +149,6 @@ export function countsOf(plan: Plan, working: WorkingState, ofRollback = false):
     unchanged: Object.entries(plan.steps).filter(
       ([address, { action }]) => scopeOf(address) === '' && action !== 'create' && !touched.has(address),
     ).length,
+    ...(moved.length > 0 && { moved: moved.length }),
   };
 }

@@ -8,6 +8,7 @@ import { reportUnreached } from './clean-up';
 import { FINISHED, type Phase, type WaveContext, type WaveEnd } from './context';
 import { checkSlots, decideCreate } from './creation';
 import { asDeletion, decideDelete } from './deletion';
+import { putBack } from './moves/put-back';
 import { createdKey, predecessorKey, replacedBy } from './owned-resources';
 import { isUndone } from './result';
 import { decideRollback } from './rollouts';
@@ -26,12 +27,20 @@ export async function rollBack(context: WaveContext, { runs, revertFailed }: Rol
   if (context.working.phase === 'forward') context.journal.append({ type: 'rollingBack' });
   // A handler may answer a revert with a new id. What that displaces is this run's own to delete, last of all.
   for (const runId of [...runs, context.plan.runId]) {
-    const phase = rollbackPhase(context, runId, revertFailed);
-    const walked = await context.walk(phase);
-    if (walked.status === 'paused') return walked;
-    reportUnreached(context, phase, walked.unreached);
+    let end = await undo(context, runId, revertFailed);
+    // What has come back may need reverting, and a nested stack that it has left can go.
+    if (end.status === 'finished' && (await putBack(context, runId))) end = await undo(context, runId, revertFailed);
+    if (end.status === 'paused') return end;
     if (!isUndone(context.working)) break;
   }
+  return FINISHED;
+}
+
+async function undo(context: WaveContext, runId: string, revertFailed: boolean): Promise<WaveEnd> {
+  const phase = rollbackPhase(context, runId, revertFailed);
+  const walked = await context.walk(phase);
+  if (walked.status === 'paused') return walked;
+  reportUnreached(context, phase, walked.unreached);
   return FINISHED;
 }
 
@@ -57,7 +66,7 @@ function rollbackPhase(context: WaveContext, runId: string, revertFailed: boolea
   };
 
   const undoables = [...working.owned.undoables.values()]
-    .filter(({ operation }) => operation.runId === runId)
+    .filter(({ operation }) => operation.runId === runId && operation.kind !== 'move')
     .reverse();
   // What a failed create made is the last thing that happened at its address, so it goes first.
   for (const { key, kind, address, record, ...discard } of working.owned.pendingDeletes.values()) {

@@ -9,6 +9,7 @@ import { isCustomResource } from '../providers/registry';
 import { tagsIn } from '../providers/shared/tags';
 import { apartFromSplices, sentProperties, spliceNoteOf } from '../secrets/heal';
 import type { Call } from './call';
+import { onlyChangesHandler, withNewHandler } from './moves/custom-resources';
 import { overlaid, previousAsSeen, type Side } from './previous';
 import { explainProtection, liftProtection } from './protection';
 import { runRollout } from './rollouts';
@@ -99,11 +100,13 @@ const update =
   async (attempt) => {
     const { operation, progress, call } = attempt;
     const current = progress.resource ?? resourceOf(previous);
-    const start = withSplicesToSend(attempt, previous, after);
-    if (await sparesHandler(call, operation, start, after)) return done(current);
+    const start = withNewHandler(withSplicesToSend(attempt, previous, after), after);
+    if (onlyChangesHandler(operation, call.access.vault) || (await sparesHandler(call, operation, start, after)))
+      return done(current);
     const request = {
       ...(await call.existing({ ...after, physicalId: current.physicalId, attributes: current.attributes }, 'wanted')),
       ...(await previousFor(call, start, after)),
+      ...previous.cdkwave?.origin,
       token: tokenFor(operation, progress.stage),
       checkpoint: progress.checkpoint,
     };
@@ -230,7 +233,8 @@ const remove =
   (before: ResourceRecord): Stage =>
   async (attempt) => {
     const { progress, call } = attempt;
-    const request = { ...(await call.existing(before, 'recorded')), checkpoint: progress.checkpoint };
+    const recorded = await call.existing(before, 'recorded');
+    const request = { ...recorded, ...before.cdkwave?.origin, checkpoint: progress.checkpoint };
     return releasing(attempt, before, undefined, (keep) =>
       call.provider.delete(call.context, { ...request, keep }).catch((error: unknown) => {
         throw explainProtection(before.resourceType, error);

@@ -1,12 +1,13 @@
 import type { DriftFinding } from '../contract/drift';
 import type { Failure } from '../contract/errors';
 import type { RunEvent } from '../contract/events';
-import type { Entry, Operation, OperationOf, Progress } from '../contract/journal';
+import type { Entry, Operation, OperationOf, Progress, Shift } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
 import type { Leftover } from '../contract/results';
 import { physicalIdOf, type StackState } from '../contract/state';
 import { eventOf } from './events';
 import { causeOf, LeftoverReports } from './leftover-reports';
+import { applyShift } from './moves/shift';
 import { OwnedResources } from './owned-resources';
 
 /** An operation, and how far it has come. */
@@ -54,6 +55,8 @@ export class WorkingState {
   readonly findings = new Map<string, DriftFinding>();
   readonly events: RunEvent[] = [];
   readonly reports: LeftoverReports;
+  /** The shifts whose verdict is still to come. */
+  private readonly announced = new Map<string, Shift>();
   private readonly said = new Set<string | undefined>();
 
   constructor(
@@ -79,6 +82,7 @@ export class WorkingState {
   }
 
   apply(entry: Entry): void {
+    if (entry.type === 'moved') return this.endShift(entry);
     if (entry.type === 'intent') {
       this.operations.set(entry.operation.id, { operation: entry.operation, status: 'open', startedAt: entry.at });
     }
@@ -92,10 +96,26 @@ export class WorkingState {
       return this.decline(tracked.operation, entry.at);
     if (tracked) this.applyToOperation(entry, tracked);
     else this.applyToRun(entry);
+    this.tell(entry, tracked);
+  }
+
+  private tell(entry: Entry, tracked: Tracked | undefined): void {
     const event = eventOf(this.stack, entry, tracked);
     if (event && !this.said.has(event.id)) {
       this.said.add(event.id);
       this.events.push(event);
+    }
+  }
+
+  private endShift({ id, happened, at }: EntryOf<'moved'>): void {
+    const shift = this.announced.get(id);
+    this.announced.delete(id);
+    if (!shift || !happened) return;
+    applyShift(this.stack.name, this.owned, shift);
+    for (const operation of shift.operations) {
+      const tracked: Tracked = { operation, status: 'done', startedAt: at, doneAt: at };
+      this.operations.set(operation.id, tracked);
+      this.tell({ type: 'done', id: operation.id, at }, tracked);
     }
   }
 
@@ -141,6 +161,9 @@ export class WorkingState {
         break;
       case 'revised':
         this.revision = entry.number;
+        break;
+      case 'moving':
+        this.announced.set(entry.shift.id, entry.shift);
         break;
       case 'reserving':
         this.reserving = true;

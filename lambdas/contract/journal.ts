@@ -3,6 +3,7 @@ import { decision } from './approval';
 import { driftFinding } from './drift';
 import { failure } from './errors';
 import { json, jsonObject } from './json';
+import { move } from './moves';
 import { leftover } from './results';
 import { resourceRecord, stackFacts } from './state';
 
@@ -23,7 +24,7 @@ const common = z.object({
   runId: z.string(),
   address: z.string(),
   /** As users see it. One with no label, such as a change of dependencies alone, is neither shown nor counted. */
-  label: z.enum(['CREATE', 'UPDATE', 'REPLACE', 'DELETE', 'IMPORT']).optional(),
+  label: z.enum(['CREATE', 'UPDATE', 'REPLACE', 'DELETE', 'IMPORT', 'MOVE']).optional(),
   resourceType: z.string(),
   path: z.string(),
   /** The client token, and the value of the operation's tag. */
@@ -60,6 +61,19 @@ const [record, key, flag] = [resourceRecord.optional(), z.string().optional(), z
 const change = { before: resourceRecord, after: resourceRecord };
 
 /**
+ * Gives a resource another address, and makes no call. Its `address` is the one in this stack: where it goes, or with no
+ * `after`, where it left for another stack. `facts` go with a nested stack's row, and are keyed by where that goes.
+ * Those that were made at once have one `token`.
+ */
+const moveOperation = common.extend({
+  kind: z.literal('move'),
+  move,
+  before: resourceRecord,
+  after: record,
+  facts: z.record(z.string(), stackFacts).optional(),
+});
+
+/**
  * Something done to one resource. It carries the records that it needs, so that a run with no app and no plan can
  * finish it or undo it.
  */
@@ -91,6 +105,7 @@ export const operation = z.discriminatedUnion('kind', [
   common.extend({ kind: z.literal('restore'), ...change }),
   // Drops the record, or with `orphan` moves it to the stack's orphans, and leaves the resource in AWS.
   common.extend({ kind: z.literal('retain'), before: resourceRecord, discard: key, orphan: flag }),
+  moveOperation,
   // Changes nothing. It stands for an operation that failed before it began, or was passed over.
   common.extend({ kind: z.literal('none'), before: record, discard: key, deleteFirst: flag }),
 ]);
@@ -157,6 +172,16 @@ export type Progress = z.infer<typeof progress>;
 export const undoable = z.object({ operation, physicalId: z.string().optional(), failed: z.boolean().optional() });
 export type Undoable = z.infer<typeof undoable>;
 
+/** Moves that happen all at once or not at all. With `partner`, that stack's journal has the other half, under the same id. */
+export const shift = z.object({
+  id: z.string(),
+  partner: z.string().optional(),
+  operations: z.array(moveOperation),
+  /** What is still to be undone about the resources that it puts back. */
+  undoables: z.array(undoable).optional(),
+});
+export type Shift = z.infer<typeof shift>;
+
 const entryOf = <T extends string, S extends z.ZodRawShape>(
   type: T,
   shape: S,
@@ -196,6 +221,9 @@ export const entry = z.discriminatedUnion('type', [
   entryOf('closing', {}),
   /** A wave died. Its calls may land until `quietAt`. With `by`, another run has come to settle this one. */
   entryOf('interrupted', { quietAt: z.number(), by: z.string().optional() }),
+  /** Announces a shift, which changes nothing until `moved` says that it has happened. */
+  entryOf('moving', { shift }),
+  entryOf('moved', { id: z.string(), happened: z.boolean() }),
   // The steps of an operation
   entryOf('intent', { operation }),
   entryOf('progress', { id: z.string(), progress }),

@@ -55,6 +55,10 @@ export const resourceRecord = z.looseObject({
       inherited: z.array(z.string()).optional(),
       /** `observedProperties` is in the shape that our providers read, which cdkd's is not. */
       observed: z.boolean().optional(),
+      /** What the handler of a custom resource that has moved knows it by. */
+      origin: z.object({ stackId: z.string(), logicalId: z.string() }).optional(),
+      /** A custom resource has moved and not been deployed since, so it may get another handler. */
+      justMoved: z.boolean().optional(),
       pretended: z.boolean().optional(),
       sealed: sealedLeaves.optional(),
     })

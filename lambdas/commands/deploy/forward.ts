@@ -114,7 +114,7 @@ async function decideStep(
     return 'resumeAt' in intent ? intent : { ...intent, replaces: before };
   }
 
-  const after = desiredRecord(step, properties, before);
+  const after = annotated(desiredRecord(step, properties, before), { justMoved: undefined });
   if (changed.length === 0 && sameValue(step.stackTags, before.cdkwave?.stackTags) && !isInDoubt(before)) {
     // The route changes only with a call that goes by it.
     const same = {

@@ -3,6 +3,7 @@ import { meets } from '../contract/changes';
 import type { CommandPhases, CommandRules } from './command';
 import { securityOf } from './deploy/gates';
 import { planApp } from './deploy/plan';
+import { warnOfReaders } from './deploy/readers';
 
 export const rules: CommandRules = {
   readsApp: true,
@@ -15,7 +16,11 @@ export const rules: CommandRules = {
 
 export const phases: CommandPhases = {
   // A diff runs nothing, so it also shows a plan that a deploy would refuse.
-  plan: async (context) => ({ ...(await planApp(context, 'warn')), refusals: [], idle: true }),
+  async plan(context) {
+    const planned = await planApp(context, 'warn');
+    await warnOfReaders(context, planned);
+    return { ...planned, refusals: [], idle: true };
+  },
   async describe(context, planned, plan) {
     if (plan.options.failOn !== 'broadening') return plan.changes;
     return { ...plan.changes, security: await securityOf(context, planned, plan) };

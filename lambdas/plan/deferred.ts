@@ -105,7 +105,7 @@ export function withPart(plan: Plan, scope: string, part: Work): Plan {
     scopes: merged(plan.scopes, part.scopes),
     parameterReads: merged(plan.parameterReads, part.parameterReads),
     removals: [...plan.removals.filter(({ address }) => isOutside(address)), ...part.removals],
-    exports: { ...part.exports, imports: { ...plan.exports.imports, ...part.exports.imports } },
+    exports: { ...plan.exports, ...part.exports, imports: { ...plan.exports.imports, ...part.exports.imports } },
     expected: { ...plan.expected, exports: part.expected.exports },
     seals: plan.seals || part.seals,
     source: plan.source && {

@@ -26,13 +26,14 @@ import {
 } from './compile';
 import { parametersFor } from './inputs';
 import { passedDown } from './macro-stand-ins';
+import { withReaders } from './readers';
 import { qualifierOf } from './s3-templates';
 import { reviewUpdatePolicies } from './update-policies';
 
 /** Plans a deploy of the app. `onTwin` is what to do if CloudFormation has a stack of the same name. */
-export function planApp(context: PlanContext, onTwin: 'refuse' | 'warn'): Promise<Planned> {
+export async function planApp(context: PlanContext, onTwin: 'refuse' | 'warn'): Promise<Planned> {
   const upload = uploadOf(context);
-  return planUpload(context, upload, {
+  const planned = await planUpload(context, upload, {
     mayDefer: true,
     checks: () =>
       Promise.all([
@@ -40,6 +41,7 @@ export function planApp(context: PlanContext, onTwin: 'refuse' | 'warn'): Promis
         checkCloudFormationTwin(context, onTwin),
       ]),
   });
+  return withReaders(context, planned);
 }
 
 export function uploadOf({ upload }: PlanContext): StackUpload {
@@ -146,7 +148,7 @@ export async function planCompiled(
 
 /** What the commit is to record for a scope, but for its outputs. */
 function factsOf(
-  { job, stackId }: PlanContext,
+  { job, stackId, working }: PlanContext,
   tree: Tree,
   scope: string,
   compiled: CompiledScope | undefined,
@@ -158,11 +160,12 @@ function factsOf(
   );
   const { terminationProtection = job.requested.terminationProtection } = tree;
   const top = { stackId, parameters, givenParameters, terminationProtection };
+  const { changedAt } = working.state.facts.get(scope)?.cdkwave ?? {};
   return {
     outputs: {},
     imports,
     outputReads,
-    cdkwave: { format: FORMAT, templateHash: hash, ...(scope === '' && top) },
+    cdkwave: { format: FORMAT, templateHash: hash, ...(changedAt && { changedAt }), ...(scope === '' && top) },
   };
 }
 

@@ -15,6 +15,7 @@ import type { PlanContext, Planned, Revised } from '../command';
 import { compileTree, type Tree } from './compile';
 import { deployGates } from './gates';
 import { invalid, knowledgeOf, planCompiled } from './plan';
+import { withReaders } from './readers';
 
 // The turn of a deferred nested stack. The wave stops at its gate, the `plan` task plans it against the stack as it
 // then stands, and the next wave goes on with that revision of the plan.
@@ -47,7 +48,10 @@ async function planTurn(
   if (reordered) return { plan: reordered, templates };
   if (result.problems.length === 0 && own(result.compiled.scopes, scope)?.deferred) return undefined;
 
-  const planned = await planCompiled(context, tree, known, result, exportsOutside(plan, scope));
+  const planned = await withReaders(
+    context,
+    await planCompiled(context, tree, known, result, exportsOutside(plan, scope)),
+  );
   if (planned.refusals?.length) {
     const message = `The plan for ${recordName(plan.stack.name, scope)} was refused.`;
     throw new CdkwaveError('PLAN_REFUSED', message, { problems: planned.refusals });

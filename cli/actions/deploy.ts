@@ -13,8 +13,7 @@ import { parseImportIds } from '../flag-values';
 import { imageWarnings, localImageHandler } from '../local/images';
 import { usage } from '../options';
 import { withConfirmation } from '../run/confirm';
-import { optionsOf, type RunFlags } from '../run/flags';
-import { checkOutputsFile } from '../run/outputs-file';
+import { optionsOf, outputsFileOf, type RunFlags } from '../run/flags';
 import { launch, submit } from '../run/start';
 import type { RunEnding } from '../run/watch';
 
@@ -40,13 +39,8 @@ interface AppRun extends Inputs {
 
 export async function deploy(session: Session, patterns: string[], flags: RunFlags): Promise<RunEnding> {
   const inputs = readInputs(session, patterns, flags);
-  if (flags.detach && flags.outputsFile !== undefined) {
-    throw usage('--detach returns before there are outputs. Give --outputs-file to "cdkwave attach" instead.');
-  }
-  const { dryRun } = inputs.options;
-  const outputsFile = dryRun || flags.detach ? undefined : (flags.outputsFile ?? inputs.cdkJson.outputsFile);
-  if (outputsFile !== undefined) checkOutputsFile(outputsFile);
-  return runFromApp(session, { ...inputs, command: 'deploy', publishesAssets: !dryRun, outputsFile });
+  const outputsFile = outputsFileOf(flags, inputs.cdkJson.outputsFile);
+  return runFromApp(session, { ...inputs, command: 'deploy', publishesAssets: !flags.dryRun, outputsFile });
 }
 
 export async function diff(session: Session, patterns: string[], flags: RunFlags): Promise<RunEnding> {

@@ -5,12 +5,11 @@ import type { Session } from '../configuration';
 import { collect } from '../options';
 import { table } from '../render/format';
 import {
-  withBake,
   withConfirmation,
+  withDeploying,
   withJson,
   withMoves,
   withOperations,
-  withSnapshots,
   withStackConcurrency,
   withTeardown,
 } from './flags';
@@ -50,33 +49,14 @@ export function register(program: Command, handle: Handle): void {
     .addOption(new Option('--fail-on <level>', 'exit 1 on such a change').choices(level.options))
     .action(handle(runWith(async () => (await import('../actions/deploy')).diff)));
 
-  withBake(withMoves(withSnapshots(withStackConcurrency(withOperations(planning('deploy', 'deploy stacks'))))))
+  withDeploying(withMoves(withStackConcurrency(planning('deploy', 'deploy stacks'))))
     .option('--ask-once', 'preview every stack first, and put one question for the release, or for each stage')
     .option('--stage <pattern>', 'these stacks succeed before those of the next --stage start (repeatable)', collect)
-    .option('--dry-run', 'plan only: publish nothing and change nothing')
-    .option('-O, --outputs-file <file>', "write the stacks' outputs to this JSON file")
     .addOption(
       new Option('--require-approval <level>', 'ask before such a change').choices(['never', ...level.options]),
     )
     .option('-y, --yes', 'do not ask, unless the stack is protected')
-    .option('-R, --no-rollback', 'after a failure, keep what was done')
-    .addOption(
-      new Option('--no-wait', 'do not wait for what only becomes usable later, such as an instance').conflicts(
-        'fullWait',
-      ),
-    )
-    .option('--full-wait', "also wait for what nothing depends on, such as a distribution's roll-out")
-    .option('--no-capture-observed-state', 'do not read resources back as a baseline for "drift"')
-    .option('--allow-unaddressed', 'exit 0 even if a resource was left alive')
-    .option('--strict-getatt', 'fail on a guessed Fn::GetAtt value or an unresolved output')
-    .option('--force-stateful-recreation', 'allow replacing a resource that holds data')
     .option('--ignore-cloudformation-stack', 'make a new stack although CloudFormation has one of that name')
-    .option('--recreate-via-cc-api <id>', 'make this resource again through Cloud Control (repeatable)', collect)
-    .option(
-      '--recreate-via-sdk-provider <id>',
-      'make this resource again through its own provider (repeatable)',
-      collect,
-    )
     .action(handle(runWith(async () => (await import('../actions/deploy')).deploy)));
 
   withTeardown(withStackConcurrency(withOperations(withConfirmation(command('destroy', "destroy the app's stacks")))))

@@ -46,8 +46,27 @@ export function withMoves(command: Command): Command {
 }
 
 /** For a command that deploys a template. */
-export function withBake(command: Command): Command {
-  return command
+export function withDeploying(command: Command): Command {
+  return withSnapshots(withOperations(command))
+    .option('--dry-run', 'plan only: publish nothing and change nothing')
+    .option('-O, --outputs-file <file>', "write the stacks' outputs to this JSON file")
+    .option('-R, --no-rollback', 'after a failure, keep what was done')
+    .addOption(
+      new Option('--no-wait', 'do not wait for what only becomes usable later, such as an instance').conflicts(
+        'fullWait',
+      ),
+    )
+    .option('--full-wait', "also wait for what nothing depends on, such as a distribution's roll-out")
+    .option('--no-capture-observed-state', 'do not read resources back as a baseline for "drift"')
+    .option('--allow-unaddressed', 'exit 0 even if a resource was left alive')
+    .option('--strict-getatt', 'fail on a guessed Fn::GetAtt value or an unresolved output')
+    .option('--force-stateful-recreation', 'allow replacing a resource that holds data')
+    .option('--recreate-via-cc-api <id>', 'make this resource again through Cloud Control (repeatable)', collect)
+    .option(
+      '--recreate-via-sdk-provider <id>',
+      'make this resource again through its own provider (repeatable)',
+      collect,
+    )
     .option('--bake <duration>', 'watch alarms this long before a changed stack commits, and roll back if one fires')
     .option('--alarm <name>', "watch this alarm, in place of the stack's own (repeatable)", collect);
 }

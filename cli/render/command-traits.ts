@@ -18,11 +18,12 @@ export interface CommandTraits {
 
 const DEFAULT: CommandTraits = { done: 'deployed', shows: 'work', counts: 'changed' };
 
-const TRAITS: Record<Command | 'scrub', Partial<CommandTraits>> = {
+const TRAITS: Record<Command | 'scrub' | 'revert', Partial<CommandTraits>> = {
   deploy: { deploys: true },
   diff: { done: 'compared', shows: 'plan' },
   destroy: { done: 'destroyed' },
   rollback: { done: 'rolled back', rollsBack: true, hidesEmptyPlan: true },
+  revert: { done: 'reverted', deploys: true },
   orphan: { done: 'updated in state only', counts: 'none' },
   import: { done: 'imported', counts: 'imported' },
   drift: { done: 'checked', shows: 'drift', hidesEmptyPlan: true },

@@ -44,6 +44,8 @@ export function describeEvent(event: RunEvent): Text {
       return [yellow('skipped'), ' ', resource, message ? ` (${message})` : ''];
     case 'WAVE_STARTED':
       return 'a wave began';
+    case 'BAKE_STARTED':
+      return `baking for ${duration(Date.parse(event.expiresAt ?? '') - Date.parse(event.timestamp))}. ${message ?? ''}`;
     case 'ROLLBACK_STARTED':
       return yellow('rolling back');
     case 'ROLLBACK_RESOURCE_SUCCEEDED':

@@ -8,6 +8,8 @@ interface StackProgress {
   name: string;
   phase: string;
   since: number;
+  /** When its bake ends. */
+  bakedAt?: number;
   done: number;
   total: number;
   inFlight: Map<string, RunEvent>;
@@ -23,6 +25,7 @@ const PHASES = new Map<EventType, string>([
   ['PLAN_READY', ''],
   ['APPROVAL_REQUESTED', 'waiting for approval'],
   ['APPROVAL_DECIDED', ''],
+  ['BAKE_STARTED', ''],
   ['ROLLBACK_STARTED', 'rolling back'],
   ['ROLLBACK_FINISHED', ''],
 ]);
@@ -38,7 +41,7 @@ export class Progress {
     const { eventType, stackName, timestamp } = event;
     const [name = stackName] = stackName.split('~');
     const key = `${name}/${event.region}`;
-    const stack = this.open.get(key) ?? {
+    const stack: StackProgress = this.open.get(key) ?? {
       name,
       phase: '',
       since: Date.parse(timestamp),
@@ -49,6 +52,8 @@ export class Progress {
     const resource = `${stackName}/${event.logicalId}`;
     const ended = ENDINGS.includes(eventType);
     stack.phase = PHASES.get(eventType) ?? stack.phase;
+    if (PHASES.has(eventType))
+      stack.bakedAt = eventType === 'BAKE_STARTED' ? Date.parse(event.expiresAt ?? '') : undefined;
     if (eventType === 'PLAN_READY') Object.assign(stack, { done: 0, total: event.total ?? 0 });
     if (eventType === 'RESOURCE_STARTED') stack.inFlight.set(resource, event);
     if (ended || eventType.startsWith('ROLLBACK_RESOURCE')) stack.inFlight.delete(resource);
@@ -74,22 +79,25 @@ export class Progress {
     const wanted = stacks.length + operations.length;
     const room = wanted > rows ? rows - 1 : rows;
     const visible = new Set(operations.slice(0, Math.max(0, room - stacks.length)));
-    const lines = stacks.slice(0, room).flatMap(({ name, phase, since, done, total, inFlight }): Text[] => {
-      const status = [phase, total > 0 && `${done} of ${total} done`].filter(Boolean).join(', ') || 'finishing';
-      return [
-        [bold(name), ' ', cyan(status), dim(` ${duration(now - since)}`)],
-        ...[...inFlight.values()]
-          .filter((event) => visible.has(event))
-          .map((event): Text => [
-            '  ',
-            dim(duration(now - Date.parse(event.timestamp)).padStart(6)),
-            ' ',
-            doing(event),
-            ' ',
-            resourceName(event),
-          ]),
-      ];
-    });
+    const lines = stacks
+      .slice(0, room)
+      .flatMap(({ name, phase, since, bakedAt = 0, done, total, inFlight }): Text[] => {
+        const doingNow = now < bakedAt ? `baking for ${duration(bakedAt - now)} more` : phase;
+        const status = [doingNow, total > 0 && `${done} of ${total} done`].filter(Boolean).join(', ') || 'finishing';
+        return [
+          [bold(name), ' ', cyan(status), dim(` ${duration(now - since)}`)],
+          ...[...inFlight.values()]
+            .filter((event) => visible.has(event))
+            .map((event): Text => [
+              '  ',
+              dim(duration(now - Date.parse(event.timestamp)).padStart(6)),
+              ' ',
+              doing(event),
+              ' ',
+              resourceName(event),
+            ]),
+        ];
+      });
     return wanted > rows ? [...lines, dim(`  and ${wanted - lines.length} more`)] : lines;
   }
 }

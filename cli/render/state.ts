@@ -10,7 +10,8 @@ export function withoutSealed(record: StateRecord): StateRecord {
     if (typeof value === 'string') return isMasked(value) ? MASK : value;
     if (Array.isArray(value)) return value.map((item) => clean(item));
     if (!isObject(value)) return value;
-    const { sealed: _sealed, ...rest } = value;
+    // The versions that are kept for a revert hold sealed values too.
+    const { sealed: _sealed, versions: _versions, ...rest } = value;
     return mapValues(key === 'cdkwave' ? rest : value, clean);
   };
   return clean(record as Json) as StateRecord;

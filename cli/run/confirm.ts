@@ -9,6 +9,7 @@ import { listed } from '../names';
 const PROMPTS = new Map([
   ['destroy', 'Destroy'],
   ['rollback', 'Roll back'],
+  ['revert', 'Revert'],
   ['state orphan', 'Forget, and leave in AWS, every resource of'],
   ['state orphan --resource', 'Forget, and leave in AWS, these resources of'],
   ['drift --accept', "Record AWS's values in the state of"],

@@ -2,6 +2,7 @@ import { MAX_CONCURRENCY, type RunOptions, runOptions } from '../../lambdas/cont
 import { MAX_STACKS_PER_RUN } from '../../lambdas/contract/tasks';
 import { parseBake, parseCount, parseDuration, parseMoves, parseResourceTimeouts } from '../flag-values';
 import { usage } from '../options';
+import { checkOutputsFile } from './outputs-file';
 
 /** The options that are parsed from the text of a flag. */
 type Parsed =
@@ -30,6 +31,7 @@ export interface RunFlags extends Partial<Omit<RunOptions, Parsed>> {
   bake?: string;
   alarm?: string[];
   move?: string[];
+  to?: string;
 }
 
 /** `interactive` says whether there is a terminal to ask on. */
@@ -52,4 +54,14 @@ export function optionsOf(flags: RunFlags, interactive = false): RunOptions {
     lockTimeoutMs: lockTimeout === undefined ? undefined : parseDuration('--lock-timeout', lockTimeout),
     resourceTimeoutsMs: parseResourceTimeouts(flags.resourceTimeout),
   });
+}
+
+/** The file that a run is to write its outputs to, once it is known that it can be written. */
+export function outputsFileOf({ detach, dryRun, outputsFile }: RunFlags, byDefault?: string): string | undefined {
+  if (detach && outputsFile !== undefined) {
+    throw usage('--detach returns before there are outputs. Give --outputs-file to "cdkwave attach" instead.');
+  }
+  const file = dryRun || detach ? undefined : (outputsFile ?? byDefault);
+  if (file !== undefined) checkOutputsFile(file);
+  return file;
 }

@@ -3,12 +3,17 @@ import { commit } from '../../apply/commit';
 import { FINISHED, type WaveContext, type WaveEnd } from '../../apply/context';
 import { hasWorkToUndo } from '../../apply/result';
 import { rollBack } from '../../apply/rollback';
+import type { RunOptions } from '../../contract/request';
+import type { StackResult } from '../../contract/results';
 import { deferredScopes } from '../../plan/deferred';
-import type { CommandPhases, CommandRules } from '../command';
+import { bake, bakingOf } from '../bake';
+import { withBakeChecked } from '../bake/check';
+import type { CommandPhases, CommandRules, PlanContext, Planned, Verdict } from '../command';
 import { leftoverVerdict } from '../verdict';
 import { baselinePhase } from './baseline';
 import { forwardPhase } from './forward';
 import { deployGates } from './gates';
+import { withVersionKept } from './keep-version';
 import { planApp } from './plan';
 import { planTurns, takeRevision } from './turn';
 import { foreseeUnusableIds } from './unusable-ids';
@@ -18,31 +23,42 @@ export const rules: CommandRules = {
   leaves: 'a record',
   // What a deploy leaves over harms no stack that comes after it.
   isBlockedBy: (earlier) => earlier?.status !== 'succeeded' && earlier?.status !== 'partial',
-  verdict({ allowUnaddressed }, stacks) {
-    const remedy = 'Follow the warning for each, or pass --allow-unaddressed to exit 0 in this case.';
-    return allowUnaddressed ? { exitCode: 0 } : leftoverVerdict(stacks, { remedy });
-  },
+  verdict,
 };
 
-export const phases: CommandPhases = {
-  async plan(context) {
-    const planned = await planApp(context, 'refuse');
-    await foreseeUnusableIds(context, planned);
-    return planned;
-  },
-  gates: deployGates,
+/** How a plan of templates is carried out, wherever they came from. */
+export const applying = {
   planTurns,
   apply,
   canBeCancelled: ({ phase }) => phase === 'forward',
+} satisfies Partial<CommandPhases>;
+
+export const phases: CommandPhases = {
+  ...applying,
+  plan: async (context) => checked(context, await planApp(context, 'refuse')),
+  gates: deployGates,
 };
 
-/** Create and update → commit → delete what is replaced or removed. A failure before the commit is rolled back. */
+export function verdict({ allowUnaddressed }: RunOptions, stacks: StackResult[]): Verdict {
+  const remedy = 'Follow the warning for each, or pass --allow-unaddressed to exit 0 in this case.';
+  return allowUnaddressed ? { exitCode: 0 } : leftoverVerdict(stacks, { remedy });
+}
+
+/** What a deploy checks that a diff does not. */
+export async function checked(context: PlanContext, planned: Planned): Promise<Planned> {
+  await foreseeUnusableIds(context, planned);
+  return withBakeChecked(context, planned);
+}
+
+/** Create and update → bake → commit → delete what is replaced or removed. A failure before the commit is rolled back. */
 async function apply(context: WaveContext): Promise<WaveEnd> {
   const { plan, working } = context;
   if (working.phase === 'forward') {
-    const end = await createAndUpdate(context);
+    const made = bakingOf(context) ? FINISHED : await createAndUpdate(context);
+    const end = made.status === 'finished' ? await bake(context) : made;
     if (end.status !== 'finished') return end;
-    if (!working.hasFailed) await commit(context, { refuseChangedExports: true });
+    if (!working.hasFailed)
+      await commit({ ...context, plan: await withVersionKept(context) }, { refuseChangedExports: true });
   }
   if (working.phase === 'committed') return cleanUp(context, { alongside: baselinePhase(context) });
   const rollsBack = working.phase === 'rollback' || (plan.options.rollback && hasWorkToUndo(working, plan.runId));

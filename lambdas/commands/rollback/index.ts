@@ -32,7 +32,7 @@ async function plan({ job, working, access, exists }: PlanContext): Promise<Plan
   if (owned.undoables.size === 0 && !pendingDeletes.some(({ kind }) => kind === 'leftover')) {
     const error = new CdkwaveError(
       'NOT_FOUND',
-      `Nothing to roll back: no failed or interrupted run has left changes in ${stack.name} that can be undone. A destroy cannot be, nor a deploy that has committed: run that command again to finish it, or deploy the earlier app.`,
+      `Nothing to roll back: no failed or interrupted run has left changes in ${stack.name} that can be undone. A destroy cannot be, nor a deploy that has committed: run that command again to finish it. To go back to the version before the last deploy, run "cdkwave revert ${stack.name} --stack-region ${stack.region}".`,
     );
     if (working.events.length + working.leftovers.size === 0) throw error;
     return { work: noWork(), total: 0, failure: toFailure(error) };

@@ -1,0 +1,74 @@
+import type { Gate } from '../../contract/approval';
+import { CdkwaveError, type Problem } from '../../contract/errors';
+import { warning } from '../../contract/journal';
+import type { Plan } from '../../plan/plan';
+import type { CommandPhases, CommandRules, PlanContext, Planned } from '../command';
+import * as deploy from '../deploy';
+import { unfinishedRuns } from '../deploy/changed';
+import { deployGates } from '../deploy/gates';
+import { planUpload } from '../deploy/plan';
+import { withReaders } from '../deploy/readers';
+import { noState, refuseMissingRecords } from '../missing-records';
+import { missingAssets } from './assets';
+import { chooseVersion } from './choose';
+import { movesBack } from './moves';
+import { uploadFor } from './upload';
+import { versionsOf } from './versions';
+
+// A deploy whose templates and parameters come from a version that the stack's record keeps, and not from an app.
+
+const NO_DATA =
+  'A revert brings back templates, not data. What has been deleted since does not come back: a resource that is made again starts empty, and one that this revert deletes loses what it holds.';
+
+export const rules: CommandRules = {
+  leaves: 'a record',
+  verdict: deploy.verdict,
+  // With --yes no question has shown the changes.
+  result: (result, { options, changes }) => (options.confirm ? result : { ...result, changes }),
+};
+
+export const phases: CommandPhases = { ...deploy.applying, plan, gates };
+
+async function plan(context: PlanContext): Promise<Planned> {
+  const { services, job, working, exists, append } = context;
+  const { stack } = job;
+  if (!exists) throw noState(stack);
+  refuseMissingRecords(working);
+  const history = await services.state.history(stack);
+  const versions = await versionsOf(services, stack, working.state, history);
+  const hasUnfinished = unfinishedRuns(working, job.runId).length > 0;
+  const place = chooseVersion({ stack: stack.name, versions, history, hasUnfinished, to: job.run.options.revertTo });
+  const version = versions[place];
+  if (!version) throw new Error('A version was chosen that the stack does not have.');
+  const name = version.runId === undefined ? 'its earlier version' : `the version of run ${version.runId}`;
+  const refuse = (problems: Problem[]): void => {
+    if (problems.length > 0)
+      throw new CdkwaveError('REVERT_REFUSED', `${stack.name} cannot be reverted to ${name}.`, { problems });
+  };
+
+  const { upload, problems } = await uploadFor(services.state, stack, version);
+  refuse(problems);
+  const since = versions.slice(0, place).map(({ moves = [] }) => moves);
+  const back = movesBack(stack.name, since, working.state, upload.templates);
+  refuse(back.problems);
+  await services.vault.load(upload);
+  const { terminationProtection = false } = working.state.facts.get('')?.cdkwave ?? {};
+  const planned = await planUpload(context, upload, {
+    mayDefer: true,
+    settled: { previousParameters: {}, terminationProtection },
+  });
+  refuse(await missingAssets(context, planned.work));
+
+  append({ type: 'message', key: 'version', level: 'NOTE', text: `Reverting to ${name}.` });
+  const { resources, outputs } = planned.work.changes;
+  const same = `${stack.name} is already as ${name} has it. Values in SSM and other stacks' exports are read as they are now. For an older version, pass --to.`;
+  append(warning(resources.length + outputs.length > 0 ? NO_DATA : same));
+  return deploy.checked(context, await withReaders(context, planned));
+}
+
+/** The requester confirms the whole of it. An approver is then asked just as for a deploy. */
+async function gates(context: PlanContext, planned: Planned, made: Plan): Promise<Gate[]> {
+  const { options, changes } = made;
+  const confirmation: Gate = { scope: '', level: 'any-change', protected: false, confirmation: true, changes };
+  return [...(options.confirm ? [confirmation] : []), ...(await deployGates(context, planned, made))];
+}

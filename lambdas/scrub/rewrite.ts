@@ -52,6 +52,7 @@ export class Rewriter {
     const walk = new Walk(this.context, file.name, file.edited, [], { format: FORMAT });
     this.outputs(file, walk);
     this.parameters(file, walk);
+    this.versions(file, walk);
     this.readNames(file);
   }
 
@@ -182,6 +183,18 @@ export class Rewriter {
       const at = ['cdkwave', 'parameters', name];
       parameters[name] = walk.conceal(text, at);
       this.context.log.add({ stack, at, kind: 'no-echo', repairable: true });
+    }
+  }
+
+  /** What the record keeps for `revert`. A match is sealed, so that a revert still sends the same value. */
+  private versions({ edited }: RecordFile, walk: Walk): void {
+    const versions = valueAt(edited, ['cdkwave', 'versions']);
+    const rules: Rules = { needles: this.liveNeedles, unknown: 'leave' };
+    for (const [place, version] of (Array.isArray(versions) ? versions : []).entries()) {
+      for (const field of ['parameters', 'stackTags']) {
+        if (isObject(version) && version[field])
+          version[field] = walk.scrub(version[field], undefined, ['cdkwave', 'versions', place, field], rules);
+      }
     }
   }
 

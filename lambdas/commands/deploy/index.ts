@@ -1,6 +1,7 @@
 import { cleanUp } from '../../apply/clean-up';
 import { commit } from '../../apply/commit';
 import { FINISHED, type WaveContext, type WaveEnd } from '../../apply/context';
+import { applyMoves } from '../../apply/moves/apply';
 import { hasWorkToUndo } from '../../apply/result';
 import { rollBack } from '../../apply/rollback';
 import type { RunOptions } from '../../contract/request';
@@ -68,6 +69,7 @@ async function apply(context: WaveContext): Promise<WaveEnd> {
 async function createAndUpdate(context: WaveContext): Promise<WaveEnd> {
   const { plan, working } = context;
   await Promise.all([context.checkCancel(), takeRevision(context)]);
+  await applyMoves(context);
   const phase = forwardPhase(context);
   const walked = await context.walk(phase, () => working.hasFailed);
   if (walked.status === 'finished' && !working.hasFailed && working.operations.size > 0) await context.checkCancel();

@@ -10,6 +10,7 @@ import { valueChanges } from '../../plan/describe';
 import { changeFor, keeps, policyOf, rollbackPolicyOf, snapshotNotes, takesSnapshot } from '../../plan/removals';
 import { isOrphaned } from '../../plan/teardown';
 import type { Catalog } from '../../providers/catalog';
+import { MovesBack } from './moves';
 
 export interface UndoInput {
   stack: string;
@@ -32,18 +33,23 @@ export function changesOfRollback(input: UndoInput): Changes {
     const change = preview.undo(undoable);
     return change && undoable.operation.label ? [change] : [];
   });
-  return { resources: [...undone, ...dropped], outputs: [], orphans: [], warnings: preview.warnings };
+  const { moves } = preview.back;
+  const warnings = [...preview.warnings, ...preview.back.warnings];
+  return { resources: [...undone, ...dropped], outputs: [], orphans: [], warnings, ...(moves.length > 0 && { moves }) };
 }
 
 class RollbackPreview {
   readonly warnings: string[] = [];
+  readonly back: MovesBack;
   private readonly resources: Map<string, ResourceRecord>;
 
   constructor(private readonly input: UndoInput) {
     this.resources = new Map(input.resources);
+    this.back = new MovesBack(input.stack, input.undoables);
   }
 
   undo({ operation, physicalId, failed }: Undoable): ResourceChange | undefined {
+    if (operation.kind === 'move') return this.back.undo(operation, this.resources);
     const { id, address, kind, before, after, path } = operation;
     const current = this.resources.get(address);
     const leave = (why: string): undefined => void this.warnings.push(`${path} is left as it is, because ${why}.`);

@@ -97,6 +97,8 @@ async function bundle({ entry, outfile, external, split = false }) {
     const file = join(dirname(outfile), name);
     if (!outputs.some((output) => output.file === file)) rmSync(file, { force: true });
   }
+  // What bin/compile-cache.js keeps of the files that have just gone.
+  if (split) rmSync(`${WORK}/compiled`, { recursive: true, force: true, maxRetries: 3 });
   replace(stamp, JSON.stringify(Object.fromEntries(versions)));
 }
 

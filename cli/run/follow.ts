@@ -8,9 +8,12 @@ import type { ControlPlane, Execution } from '../control-plane';
 import { feedOf } from '../pretended/feed';
 import { hasExpired } from '../run-request';
 
+// Each is the time from the start of one poll to the start of the next.
 const QUICKEST_POLL_MS = 100;
-/** After a stack's last event the run's result is usually a moment away, so polling speeds up for a while. */
-const CLOSING = { pollMs: 50, forMs: 600 };
+/** A run that changes nothing ends this soon, and so does any run after its last stack's last event. */
+const CLOSING = { pollMs: 50, forMs: 1000 };
+/** While more stacks than `stacks` are at work, the end is not near, and each poll has many batches to read. */
+const CROWDED = { pollMs: 300, stacks: 10 };
 const SLOWEST_POLL_MS = 3000;
 const DESCRIBE_EVERY_MS = 5000;
 const FAULT_PATIENCE_MS = 5 * 60_000;
@@ -37,13 +40,14 @@ export async function follow(
   let { execution } = following;
   let heardAt = startedAt;
   let describedAt = startedAt;
-  let closingUntil = 0;
+  const pacing = new Pacing(startedAt);
   let faultySince: number | undefined;
   while (!signal?.aborted) {
+    const polledAt = clock.now();
     try {
       const { events, result } = await feed.poll();
       if (events.length > 0) heardAt = clock.now();
-      if (events.at(-1)?.eventType === 'RUN_FINISHED') closingUntil = clock.now() + CLOSING.forMs;
+      pacing.take(events, clock.now());
       if (!signal?.aborted) following.onEvents(events);
       if (result) return result;
       // The result is written before the execution ends, so only a poll made after the end can prove that there is none.
@@ -63,11 +67,33 @@ export async function follow(
       if (faultySince === undefined) following.onFault(error);
       faultySince ??= clock.now();
     }
-    const now = clock.now();
-    const quickest = now < closingUntil ? CLOSING.pollMs : QUICKEST_POLL_MS;
-    await clock.sleep(Math.min(SLOWEST_POLL_MS, Math.max(quickest, (now - startedAt) / 60)), signal);
+    await clock.sleep(Math.max(0, polledAt + pacing.periodAt(clock.now()) - clock.now()), signal);
   }
   return undefined;
+}
+
+/** How often to poll: often while the result may be a moment away, and less as the run grows old. */
+class Pacing {
+  private closingUntil: number;
+  private working = 0;
+
+  constructor(private readonly startedAt: number) {
+    this.closingUntil = startedAt + CLOSING.forMs;
+  }
+
+  take(events: RunEvent[], now: number): void {
+    for (const { eventType } of events) {
+      if (eventType === 'RUN_STARTED') this.working++;
+      if (eventType === 'PLAN_READY') this.closingUntil = 0;
+      if (eventType === 'RUN_FINISHED' && --this.working <= 0) this.closingUntil = now + CLOSING.forMs;
+    }
+  }
+
+  periodAt(now: number): number {
+    const isCrowded = this.working > CROWDED.stacks;
+    const quickest = isCrowded ? CROWDED.pollMs : now < this.closingUntil ? CLOSING.pollMs : QUICKEST_POLL_MS;
+    return Math.min(SLOWEST_POLL_MS, Math.max(quickest, (now - this.startedAt) / 60));
+  }
 }
 
 function endedWithoutResult(runId: string, execution: Execution, now: number): CdkwaveError {

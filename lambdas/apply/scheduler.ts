@@ -133,7 +133,8 @@ class Walker {
       )
       .then(() => {
         running.delete(node);
-        this.wake.abort();
+        // Without a reason, each abort would build an error.
+        this.wake.abort('a step has ended');
       });
     return true;
   }

@@ -57,17 +57,32 @@ const paged = {
     A: thing({ Value: 'x'.repeat(20_000) }),
     B: thing({ Needs: [ref('A')] }),
     C: thing({ Needs: [ref('B')] }),
+    ...Object.fromEntries(Array.from({ length: 8 }, (_, place) => [`More${place}`, thing({ Needs: [ref('C')] })])),
   },
 };
 
 test('only the versions of the record and the templates grow with the number of deploys', async () => {
-  const others = () => versions.length - count('state.json') - count('/templates/');
-  for (let turn = 0; turn < 24; turn++) await sim.deploy(app(`${turn}`));
-  const before = others();
-  for (let turn = 24; turn < 30; turn++) expect((await sim.deploy(app(`${turn}`))).exitCode).toBe(0);
-  expect([others(), count('state.json'), count('/templates/')]).toEqual([before, 30, 30]);
-  expect([count('exports.json'), count('rollback-journal.json')]).toEqual([11, 11]);
+  const after = [];
+  for (let turn = 0; turn < 41; turn++) {
+    expect((await sim.deploy(app(`${turn}`))).exitCode).toBe(0);
+    const others = versions.length - count('state.json') - count('/templates/');
+    after.push({ others, index: count('exports.json'), journal: count('rollback-journal.json') });
+  }
+  expect([after[40], count('state.json'), count('/templates/')]).toEqual([after[30], 41, 41]);
+  expect(after.slice(30, 40).filter(({ index, journal }) => index === 11 && journal === 11)).toHaveLength(1);
   expect([sim.journal(), sim.state.json(`${FOLDER}deployments/index.json`).runs.length]).toEqual([undefined, 20]);
+});
+
+test('stacks that are deployed together take turns, and a destroy does not wait for its turn', async () => {
+  const stacks = Array.from({ length: 10 }, (_, place) => ({ name: `S${place}`, resources: { A: thing() } }));
+  const listed = async (command: 'deploy' | 'destroy') => {
+    sim.calls.length = 0;
+    await sim.run(command, stacks);
+    return sim.calls.flatMap(({ name }) => /^list versions cdkd\/(S\d)/.exec(name)?.[1] ?? []);
+  };
+  const [first, second, third] = [await listed('deploy'), await listed('deploy'), await listed('deploy')];
+  expect([first, second, third, await listed('destroy')].map((each) => each.length)).toEqual([0, 1, 1, 10]);
+  expect(second).not.toEqual(third);
 });
 
 test('the pages that a crash left behind go', async () => {

@@ -10,17 +10,29 @@ const reset = Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' })
 
 interface Script {
   resultAt?: number;
+  /** The types of the run's events. */
+  events?: string[];
+  /** How long a listing takes. */
+  listingMs?: number;
   execution?: (now: number) => Execution | undefined;
   fault?: (now: number) => Error | false;
 }
 
-/** Follows a run that has one event, on a clock that only sleeping moves. */
-function following({ resultAt = Infinity, execution = () => ({ status: 'RUNNING' }), fault }: Script) {
+/** Follows a run that has one batch of events, on a clock that only sleeping moves. */
+function following(script: Script) {
+  const {
+    resultAt = Infinity,
+    execution = () => ({ status: 'RUNNING' }),
+    fault,
+    events = ['NOTE'],
+    listingMs = 0,
+  } = script;
   const seen = { now: 0, polls: [] as number[], events: 0, faults: 0 };
   const batch = `${runKeys.feed('r1')}0/a.json`;
   const runs: Partial<Objects> = {
     async list() {
       seen.polls.push(seen.now);
+      seen.now += listingMs;
       const error = fault?.(seen.now);
       if (error) throw error;
       return seen.now >= resultAt ? [batch, runKeys.result('r1')] : [batch];
@@ -28,7 +40,11 @@ function following({ resultAt = Infinity, execution = () => ({ status: 'RUNNING'
     async get(key) {
       return {
         etag: '',
-        body: JSON.stringify(key === batch ? [{ id: '1', timestamp: 't', eventType: 'NOTE', stackName: 'A' }] : RESULT),
+        body: JSON.stringify(
+          key === batch
+            ? events.map((eventType, id) => ({ id: `${id}`, timestamp: 't', eventType, stackName: 'A' }))
+            : RESULT,
+        ),
       };
     },
   };
@@ -40,12 +56,23 @@ function following({ resultAt = Infinity, execution = () => ({ status: 'RUNNING'
   return { result, seen };
 }
 
-test('Polling starts at 100 ms and slows to 3 s, and each event is shown once', async () => {
+test('Polling starts at 50 ms and slows to 3 s, and each event is shown once', async () => {
   const { result, seen } = following({ resultAt: 10 * MINUTE });
   expect(await result).toEqual(RESULT);
-  expect(seen.polls.slice(0, 3)).toEqual([0, 100, 200]);
+  expect(seen.polls.slice(0, 3)).toEqual([0, 50, 100]);
   expect(seen.polls.at(-1)! - seen.polls.at(-2)!).toBeCloseTo(3000);
   expect(seen.events).toBe(1);
+});
+
+test.each([
+  ['a stack is at work', ['RUN_STARTED', 'PLAN_READY'], 100],
+  ['one stack of two has finished', ['RUN_STARTED', 'RUN_STARTED', 'PLAN_READY', 'RUN_FINISHED'], 100],
+  ['the last stack has finished', ['RUN_STARTED', 'PLAN_READY', 'RUN_FINISHED'], 50],
+  ['many stacks are at work', Array(11).fill('RUN_STARTED'), 300],
+])('When %s, polls are spaced from the start of one to the start of the next', async (_, events, period) => {
+  const { result, seen } = following({ events, resultAt: 1000, listingMs: 30 });
+  await result;
+  expect(seen.polls.slice(0, 3)).toEqual([0, period, 2 * period]);
 });
 
 test('An execution that ended with no result is reported as aborted, with the remedy', async () => {

@@ -13,6 +13,7 @@ const settings = z.object({
   output: z.string().optional(),
   outputsFile: z.string().optional(),
   requireApproval: z.enum(['never', ...level.options]).optional(),
+  refactor: z.boolean().optional(),
   pathMetadata: z.boolean().optional(),
   assetMetadata: z.boolean().optional(),
   lookups: z.boolean().optional(),

@@ -3,6 +3,7 @@ import {
   countsLine,
   destructiveLines,
   identify,
+  moveText,
   SUPERSEDED,
   supersededLines,
 } from '../../lambdas/contract/change-text';
@@ -18,16 +19,18 @@ import { bold, dim, green, red, type Text, yellow } from '../text';
 import { counted, table } from './format';
 
 const MARKS = { create: green('[+]'), update: yellow('[~]'), delete: red('[-]'), import: green('[<]') };
+const MOVE_MARK = green('[>]');
 
 /** One stack's plan. Its destructive changes are all listed, even when the rest of a nested stack's are not. */
 export function changeLines(stack: string, changes: Changes, { recursive }: { recursive: boolean }): Text[] {
-  const { resources, outputs, orphans, effects = [], warnings } = changes;
+  const { resources, outputs, orphans, effects = [], moves = [], warnings } = changes;
   const visible = resources.filter((change) => recursive || change.stack === stack);
   const hidden = resources.length - visible.length;
   const nested = [...new Set(visible.map((change) => change.stack))].filter((name) => name !== stack);
   const linesOf = (name: string): Text[] => visible.filter((change) => change.stack === name).flatMap(resourceLines);
   return [
     ...effects.map((text): Text => ['  ', yellow('[!]'), ' ', oneLine(text)]),
+    ...moves.map((move): Text => ['  ', MOVE_MARK, ' ', oneLine(moveText(stack, move))]),
     ...linesOf(stack),
     ...(outputs.length > 0 ? ['  Outputs:', ...outputs.flatMap((output) => valueLines(output))] : []),
     ...nested.flatMap((name) => [bold(`Nested stack ${name}`), ...linesOf(name)]),
@@ -39,7 +42,7 @@ export function changeLines(stack: string, changes: Changes, { recursive }: { re
     ),
     ...warningLines(warnings),
     ...hazardLines(changes),
-    hasChanges(changes) ? countsLine(stack, visible) : `Stack ${stack}: no changes.`,
+    hasChanges(changes) ? countsLine(stack, visible, moves.length) : `Stack ${stack}: no changes.`,
   ];
 }
 

@@ -4,6 +4,7 @@ import type { CommandPhases, CommandRules } from './command';
 import { securityOf } from './deploy/gates';
 import { planApp } from './deploy/plan';
 import { warnOfReaders } from './deploy/readers';
+import { surveyMoves } from './deploy/survey';
 
 export const rules: CommandRules = {
   readsApp: true,
@@ -15,6 +16,7 @@ export const rules: CommandRules = {
 };
 
 export const phases: CommandPhases = {
+  survey: surveyMoves,
   // A diff runs nothing, so it also shows a plan that a deploy would refuse.
   async plan(context) {
     const planned = await planApp(context, 'warn');

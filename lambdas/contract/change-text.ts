@@ -1,5 +1,5 @@
 import { CDK_METADATA } from './address';
-import type { Changes, ResourceChange } from './changes';
+import type { Changes, MoveChange, ResourceChange } from './changes';
 
 // The wording of a plan that the terminal, Slack and the topic share.
 
@@ -32,9 +32,20 @@ function impactLines(resources: ResourceChange[]): string[] {
     .map((change) => `${change.stack}: ${identify(change)} ${change.impact ?? change.possibleImpact}`);
 }
 
-export function countsLine(stack: string, resources: ResourceChange[]): string {
+/** A move as a plan of `stack` shows it. An end that lies elsewhere has its stack in front. */
+export function moveText(stack: string, { resourceType, from, to }: MoveChange): string {
+  const end = ({ stack: holder, path, logicalId }: MoveChange['from']): string =>
+    `${holder === stack && from.stack === to.stack ? '' : `${holder}: `}${shortPath(path) || logicalId} ${logicalId}`;
+  return `${resourceType} ${end(from)} -> ${end(to)}`;
+}
+
+export function moveLines({ moves = [] }: Changes): string[] {
+  return moves.map((move) => moveText('', move));
+}
+
+export function countsLine(stack: string, resources: ResourceChange[], moves = 0): string {
   const count = (action: ResourceChange['action']): number =>
     resources.filter((change) => change.action === action).length;
   if (count('import') > 0) return `Stack ${stack}: ${count('import')} to import.`;
-  return `Stack ${stack}: ${count('create')} to create, ${count('update')} to update, ${count('delete')} to delete.`;
+  return `Stack ${stack}: ${count('create')} to create, ${count('update')} to update, ${count('delete')} to delete${moves > 0 ? `, ${moves} to move` : ''}.`;
 }

@@ -176,7 +176,7 @@ function refusalsOf(
   const isJudgedNow = ({ where }: Problem): boolean => isWithin(where, turn) && !mayAppear(where, compiled.scopes);
   return [
     ...decided.flatMap((each) => replacementProblems(each, options, catalog)),
-    ...nameClashes(decided, state, sealer),
+    ...nameClashes(input.stack, decided, state, sealer),
     ...recreateProblems(options, state, steps).filter(isJudgedNow),
     ...snapshotProblems(losses, catalog, options),
     ...unsealedMasks(state),

@@ -27,6 +27,8 @@ export interface Step {
   recreate?: boolean;
   /** Its name stays, so the old resource has to go first. */
   deleteFirst?: boolean;
+  /** Where it comes from, if it moves to an address that had a resource. */
+  movedFrom?: string;
 }
 
 /** A resource that the stack is to be rid of. */

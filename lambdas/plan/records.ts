@@ -18,6 +18,8 @@ export function desiredRecord(step: Step, properties: JsonObject, existing?: Res
     cdkwave: {
       ...existing?.cdkwave,
       path,
+      // It tells a swap that has been made from one that is asked for.
+      ...(step.movedFrom !== undefined && { movedFrom: step.movedFrom }),
       stackTags: step.stackTags,
       attempted: undefined,
       suspect: undefined,

@@ -88,7 +88,7 @@ export function replacementProblems(
 }
 
 /** A new resource that wants a name which another of the stack has, as when a construct is renamed. */
-export function nameClashes(expectations: Expectation[], state: StackState, sealer: Sealer): Problem[] {
+export function nameClashes(stack: string, expectations: Expectation[], state: StackState, sealer: Sealer): Problem[] {
   const wanted = new Map<string, string>();
   return expectations.flatMap(({ address, step, properties, traits }) => {
     const { type, path } = step.resource;
@@ -107,7 +107,7 @@ export function nameClashes(expectations: Expectation[], state: StackState, seal
           equivalent(identity, identityOf(type, record.properties, traits), sealer),
       );
     if (!holder) return [];
-    const message = `Its name belongs to ${holder[1].cdkwave?.path ?? holder[0]}, which exists until this deploy has committed. Give it another name, or keep the logical id ${holder[0]}.`;
+    const message = `Its name belongs to ${holder[1].cdkwave?.path ?? holder[0]}, which exists until this deploy has committed. Give it another name, or keep the logical id ${holder[0]}. If it is the same resource renamed, pass --refactor, or --move ${stack}.${holder[0]}=${stack}.${address} if it changes too.`;
     return [{ where: path, message }];
   });
 }

@@ -4,10 +4,12 @@ import type { Route } from '../contract/state';
 
 // All that `plan/` and `template/` may know about resource types. Nothing that this file loads uses an SDK.
 
+export { propertyNamedAfter, renewalOf, seatOf } from './move-facts';
 export { specOf } from './spec';
 export { seriesPropertyOf } from './superseded';
 export {
   defaultPolicyOf,
+  isCustomResource,
   isEverydaySetting,
   isNeverGuessed,
   isRefUnknown,

@@ -12,7 +12,7 @@ import { Forecast, type ForecastInput } from '../../plan/forecast';
 import type { Plan, Source } from '../../plan/plan';
 import { type Answerer, compileWithAnswers } from '../../template/answers';
 import { compileStack } from '../../template/compile';
-import type { CompiledStack, CompileInput } from '../../template/compiled';
+import type { CompiledStack, CompileInput, Lookups } from '../../template/compiled';
 import { needsMacroExpansion } from '../../template/transforms';
 import type { PlanContext } from '../command';
 import { Inputs, previewsOf } from './inputs';
@@ -40,23 +40,35 @@ export interface CompiledTree {
   inputs?: Plan['inputs'];
 }
 
+/** For a compilation that is only looked at, and is never deployed. */
+export interface StandIns {
+  lookups(real: Lookups): Lookups;
+  answererFor?: () => Answerer;
+}
+
 export function declaresNoEcho(templates: JsonObject): boolean {
   return JSON.stringify(templates).includes('"NoEcho"');
 }
 
 /** Compiles a tree as far as can be known now. A forecast says what each nested stack will find at its turn. */
-export async function compileTree(context: PlanContext, tree: Tree, known: Knowledge): Promise<CompiledTree> {
-  const { services, job, working, access, stackId } = context;
+export async function compileTree(
+  context: PlanContext,
+  tree: Tree,
+  known: Knowledge,
+  standIns?: StandIns,
+): Promise<CompiledTree> {
+  const { services, job, access, stackId } = context;
   const crossStack = await crossStackFor(context);
   const network = networkLookups(access.aws());
   const inputs = new Inputs(job);
-  const lookups = inputs.noting({
+  const real = inputs.noting({
     describe: (...question) => network.describe(...question),
     availabilityZones: remembering((region: string) => network.availabilityZones(region)),
     parameter: known.parameter,
     importValue: remembering((name: string) => crossStack.importValue(name)),
     stackOutput: (read) => crossStack.stackOutput(read),
   });
+  const lookups = standIns?.lookups(real) ?? real;
   const templates = { ...tree.templates };
   const input: CompileInput = {
     ...tree,
@@ -68,7 +80,7 @@ export async function compileTree(context: PlanContext, tree: Tree, known: Knowl
   };
   const toDeploy = (stack: CompiledStack): CompiledStack => {
     const resources = Object.entries(stack.resources).filter(([, { type }]) => type !== CDK_METADATA);
-    return keepingCdkdAssets({ ...stack, resources: Object.fromEntries(resources) }, working.state, access.env);
+    return keepingCdkdAssets({ ...stack, resources: Object.fromEntries(resources) }, known.state, access.env);
   };
   const answererFor = (stack: CompiledStack): Answerer => {
     const forecast = new Forecast({ ...known, compiled: toDeploy(stack) });
@@ -82,7 +94,7 @@ export async function compileTree(context: PlanContext, tree: Tree, known: Knowl
   };
 
   const { stack, problems } = await (tree.mayDefer
-    ? compileWithAnswers(input, lookups, answererFor)
+    ? compileWithAnswers(input, lookups, standIns?.answererFor ?? answererFor)
     : compileStack(input, lookups));
   return {
     compiled: toDeploy(stack),

@@ -4,10 +4,12 @@ import { NESTED_STACK } from '../../contract/address';
 import { CdkwaveError, type Problem } from '../../contract/errors';
 import { warning } from '../../contract/journal';
 import { type JsonObject, mapValues, own } from '../../contract/json';
+import type { Move } from '../../contract/moves';
 import type { StackUpload } from '../../contract/request';
-import { FORMAT, type StackFacts } from '../../contract/state';
+import { FORMAT, type StackFacts, type StackState } from '../../contract/state';
 import { deferredScopes, isPreviewed } from '../../plan/deferred';
 import { planDeploy } from '../../plan/deploy';
+import { stateAfter } from '../../plan/moved-state';
 import type { Source } from '../../plan/plan';
 import { versionPart } from '../../plan/stack-versions';
 import type { Catalog } from '../../providers/catalog';
@@ -26,6 +28,7 @@ import {
 } from './compile';
 import { parametersFor } from './inputs';
 import { passedDown } from './macro-stand-ins';
+import { findIn, findsOwnMoves, mayHideMoves, stillMoving, surveyedFor, withHints, withMoves } from './moves';
 import { withReaders } from './readers';
 import { qualifierOf } from './s3-templates';
 import { reviewUpdatePolicies } from './update-policies';
@@ -35,6 +38,7 @@ export async function planApp(context: PlanContext, onTwin: 'refuse' | 'warn'): 
   const upload = uploadOf(context);
   const planned = await planUpload(context, upload, {
     mayDefer: true,
+    moves: 'as asked',
     checks: () =>
       Promise.all([
         refuseToMakeAgain(context, Object.keys(upload.templates)),
@@ -49,22 +53,52 @@ export function uploadOf({ upload }: PlanContext): StackUpload {
   return upload;
 }
 
-/**
- * From an upload to the work that would deploy it. Throws with every problem of the templates at once. `checks` runs
- * beside the first reads, and may refuse the stack. `settled` stands in for what the record and the request say.
- */
+interface UploadOptions {
+  mayDefer?: boolean;
+  /** Runs beside the first reads, and may refuse the stack. */
+  checks?: () => Promise<unknown>;
+  /** Stands in for what the record and the request say. */
+  settled?: Partial<Tree>;
+  /** The moves to make within the stack, or those that the run's options ask for. With either, others are hinted at. */
+  moves?: Move[] | 'as asked';
+}
+
+/** From an upload to the work that would deploy it. Throws with every problem of the templates at once. */
 export async function planUpload(
   context: PlanContext,
   upload: StackUpload,
-  {
-    mayDefer = false,
-    checks,
-    settled,
-  }: { mayDefer?: boolean; checks?: () => Promise<unknown>; settled?: Partial<Tree> } = {},
+  { mayDefer = false, checks, settled, moves }: UploadOptions = {},
 ): Promise<Planned> {
-  const { services, working } = context;
+  const { job, working } = context;
   refuseMissingRecords(working);
   for (const text of [...(upload.warnings ?? []), ...guessesInHealing(working.state)]) context.append(warning(text));
+  const [whole] = await Promise.all([treeOf(context, upload), checks?.()]);
+  const tree = { ...whole, mayDefer, ...settled };
+  const compileAgainst = async (state: StackState): Promise<[Knowledge, CompiledTree]> => {
+    const known = { ...knowledgeOf(context, tree), state };
+    return [known, await compileTree(context, tree, known)];
+  };
+
+  // What a nested stack will find at its turn depends on what moves, so with moves the templates are compiled twice.
+  const unmoved = findsOwnMoves(context, moves) ? await compileAgainst(working.state) : undefined;
+  const found = unmoved ? await findIn(context, unmoved[1], moves) : surveyedFor(context);
+  const moving = await stillMoving(context, found?.moves ?? []);
+  const [known, result] =
+    unmoved && moving.moves.length === 0
+      ? unmoved
+      : await compileAgainst(stateAfter(job.stack.name, working.state, moving));
+  await refuseToMakeAgain(
+    context,
+    Object.keys(result.templates).filter((scope) => !Object.hasOwn(tree.templates, scope)),
+  );
+  const planned = withMoves(job.stack.name, await planCompiled(context, tree, known, result), moving);
+  const hints = found ?? (moves && mayHideMoves(planned.work.changes) ? await findIn(context, result, []) : undefined);
+  return hints ? withHints(context, planned, hints) : planned;
+}
+
+/** An upload with its macros expanded, and the parameters that the last deploy was given. */
+export async function treeOf(context: PlanContext, upload: StackUpload): Promise<Tree> {
+  const { services, working } = context;
   const { parameters: deployed = {}, givenParameters = [] } = working.state.facts.get('')?.cdkwave ?? {};
   const previousParameters = Object.fromEntries(
     Object.entries(deployed).filter(([name]) => givenParameters.includes(name)),
@@ -72,23 +106,8 @@ export async function planUpload(
   const [templates] = await Promise.all([
     expanded(context, upload, { ...previousParameters, ...upload.parameters }),
     declaresNoEcho(upload.templates) && services.vault.prepare(),
-    checks?.(),
   ]);
-  const tree = {
-    ...upload,
-    templates,
-    previousParameters,
-    mayDefer,
-    qualifier: qualifierOf(templates['']),
-    ...settled,
-  };
-  const known = knowledgeOf(context, tree);
-  const result = await compileTree(context, tree, known);
-  await refuseToMakeAgain(
-    context,
-    Object.keys(result.templates).filter((scope) => !Object.hasOwn(templates, scope)),
-  );
-  return planCompiled(context, tree, known, result);
+  return { ...upload, templates, previousParameters, mayDefer: true, qualifier: qualifierOf(templates['']) };
 }
 
 /** What a forecast goes by, besides the templates. */

@@ -14,6 +14,7 @@ import type { CompiledStack } from '../../template/compiled';
 import type { PlanContext, Planned, Revised } from '../command';
 import { compileTree, type Tree } from './compile';
 import { deployGates } from './gates';
+import { stateAtTurn } from './moves';
 import { invalid, knowledgeOf, planCompiled } from './plan';
 import { withReaders } from './readers';
 
@@ -42,7 +43,7 @@ async function planTurn(
   scope: string,
 ): Promise<Revised | undefined> {
   const tree = treeAt(plan, scope);
-  const known = knowledgeOf(context, tree);
+  const known = { ...knowledgeOf(context, tree), state: stateAtTurn(context, plan) };
   const result = await compileTree(context, tree, known);
   const reordered = withNewDependencies(plan, scope, result.compiled);
   if (reordered) return { plan: reordered, templates };

@@ -1,0 +1,115 @@
+import { getAtt, queue, ref } from '../../support/apps';
+import { child, custom, Simulation, thing } from '../../support/simulation';
+import { diffOf, flags, problemsOf, REFACTOR } from './support';
+
+let sim: Simulation;
+beforeEach(() => void (sim = new Simulation()));
+
+const store = queue({ Value: 'store' });
+const exporting = (id: string) => ({ Outputs: { Arn: { Value: getAtt(id, 'Arn'), Export: { Name: `arn-${id}` } } } });
+const importOf = (id: string) => ({ 'Fn::ImportValue': `arn-${id}` });
+const anchor = { Anchor: thing({ Value: 'anchor' }) };
+const together = [
+  { name: 'A', resources: { ...anchor, Store: store, User: thing({ Value: getAtt('Store', 'Arn') }) } },
+  { name: 'B', resources: anchor },
+];
+const storeMoved = [
+  { name: 'A', resources: { ...anchor, User2: thing({ Value: importOf('Store2') }) }, dependencies: [1] },
+  { name: 'B', resources: { ...anchor, Store2: store }, template: exporting('Store2') },
+];
+
+describe('from one stack', () => {
+  beforeEach(() => sim.deploy(together));
+
+  test('a resource moves to the stack before it, and its reader is judged through the import', async () => {
+    const { moves, others, ending } = await diffOf(sim, storeMoved);
+    expect([moves, others]).toEqual([['A.Store > B.Store2', 'A.User > A.User2'], []]);
+    expect(ending.stacks.map(({ stack, changes }) => `${stack} ${changes?.moves?.length}`)).toEqual(['B 1', 'A 2']);
+  });
+
+  test('a reader moves to the stack after it, through an export that is not deployed yet', async () => {
+    const after = [
+      { name: 'A', resources: { ...anchor, Store: store }, template: exporting('Store') },
+      { name: 'B', resources: { ...anchor, User: thing({ Value: importOf('Store') }) } },
+    ];
+    expect(await diffOf(sim, after)).toMatchObject({ moves: ['A.User > B.User'], others: [], problems: [] });
+  });
+
+  test('a resource moves into a nested stack of a new stack, read with Fn::GetStackOutput', async () => {
+    const Value = { 'Fn::GetStackOutput': { StackName: 'New', OutputName: 'Arn' } };
+    const after = [
+      { name: 'A', resources: { ...anchor, User2: thing({ Value }) }, dependencies: [1] },
+      {
+        name: 'New',
+        resources: { Inner: child() },
+        template: { Outputs: { Arn: { Value: getAtt('Inner', 'Outputs.Arn') } } },
+        nested: { Inner: { Resources: { Store: store }, Outputs: { Arn: { Value: getAtt('Store', 'Arn') } } } },
+      },
+    ];
+    expect(await diffOf(sim, after)).toMatchObject({
+      moves: ['A.Store > New~Inner.Store', 'A.User > A.User2'],
+      others: ['create New.Inner'],
+    });
+  });
+
+  test('without the flag both stacks say what it looks like', async () => {
+    const { moves, possible, ending } = await diffOf(sim, storeMoved, {});
+    expect([moves, possible]).toEqual([[], ['A.Store > B.Store2', 'A.User > A.User2']]);
+    for (const { changes } of ending.stacks)
+      expect(changes?.warnings).toContainEqual(
+        expect.stringMatching(/^A.Store looks moved to B.Store2.*data.*--refactor/),
+      );
+  });
+
+  test('nothing moves to another region', async () => {
+    const after = [
+      { name: 'A', resources: anchor },
+      { name: 'B', region: 'eu-west-1', resources: { Store: store } },
+    ];
+    expect((await diffOf(sim, after)).moves).toEqual([]);
+    expect((await diffOf(sim, after, flags('A.Store=B.Store'))).problems).toEqual([
+      expect.stringMatching(/cannot move from us-east-1 to eu-west-1/),
+    ]);
+  });
+
+  test('a run that leaves out the other stack is told so', async () => {
+    const alone = { name: 'A', resources: anchor };
+    expect((await diffOf(sim, alone)).warnings).toEqual([
+      expect.stringMatching(/^A.Store is not moved.*both together/),
+    ]);
+  });
+
+  test.each([
+    ['twins', { One: store, Two: store }, /--move A.Store=B.One/],
+    ['a template with a problem', { Store: queue({ Value: ref('Nope') }) }, /Nope/],
+  ])('%s in the second stack stop the first from starting', async (_, resources, why) => {
+    const changes = sim.cloud.changes.length;
+    const after = [
+      { name: 'A', resources: anchor },
+      { name: 'B', resources, dependencies: [0] },
+    ];
+    const ending = await sim.deploy(after, REFACTOR);
+    expect([ending.exitCode, problemsOf(ending)[0]]).toEqual([1, expect.stringMatching(why)]);
+    expect(sim.cloud.changes).toHaveLength(changes);
+  });
+});
+
+test('what sits on a moved resource moves with it, though it now names another handler', async () => {
+  const riders = (more?: object) => ({
+    Store: store,
+    Emptier: custom({ Of: ref('Store'), ...more }),
+  });
+  await sim.deploy([
+    { name: 'A', resources: { ...anchor, ...riders() } },
+    { name: 'B', resources: anchor },
+  ]);
+  const ServiceToken = 'arn:aws:lambda:us-east-1:111111111111:function:other';
+  const after = [
+    { name: 'A', resources: anchor },
+    { name: 'B', resources: { ...anchor, ...riders({ ServiceToken }) } },
+  ];
+  expect((await diffOf(sim, after, flags('A.Store=B.Store'))).moves).toEqual([
+    'A.Emptier > B.Emptier',
+    'A.Store > B.Store',
+  ]);
+});

@@ -10,7 +10,7 @@ import { pinAssets } from './pin-assets';
 
 /** The questions of a command that is approved as a whole: the requester's confirmation, and an approver's decision. */
 export function wholeStackGates({ stack, options, changes }: Plan, { protect }: Settings): Gate[] {
-  const [level] = protectionOf(stack.name, protect);
+  const level = protectionOf(stack.name, protect)[0]?.level;
   const gates: Gate[] = [];
   if (options.confirm) gates.push({ scope: '', level: 'any-change', protected: false, confirmation: true, changes });
   if (level) gates.push({ scope: '', level, protected: true, changes });

@@ -9,7 +9,7 @@ import {
   showsValues,
   subjectOf,
 } from '../contract/approval';
-import { countsLine, destructiveLines, identify } from '../contract/change-text';
+import { countsLine, destructiveLines, identify, SUPERSEDED, supersededLines } from '../contract/change-text';
 import { hasChanges, type ResourceChange, type ValueChange } from '../contract/changes';
 import { approveLink, type Settings } from '../contract/control-plane';
 import type { StackResult } from '../contract/results';
@@ -150,6 +150,7 @@ function listsOf({ command, changes, release, beyond = [] }: Question): [heading
     Stacks: stacks,
     'Not covered by the approval of the release': beyond,
     'Destructive changes': destructiveLines(changes),
+    [SUPERSEDED]: supersededLines(changes),
     'IAM and security group changes': security,
     Changes: others,
     Values: values,

@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import type { AcceptedRun } from '../apply/stack-job';
 import { type Question, questionId } from '../contract/approval';
 import { hasChanges } from '../contract/changes';
+import { jobKeys } from '../contract/jobs';
 import { inParallel } from '../contract/parallel';
-import { type AskedStack, combined, previewKey, RELEASE_PLACE, releaseName } from '../contract/release';
+import { type AskedStack, combined, RELEASE_PLACE, releaseName } from '../contract/release';
 import { hashOf } from '../plan/gates';
 import type { Plan } from '../plan/plan';
 import type { Objects } from '../store/objects';
@@ -15,8 +16,8 @@ export function stageQuestionId(stage: number): string {
 }
 
 /** Undefined for a stack that was found unchanged without a preview. */
-export async function previewOf(runs: Objects, runId: string, stack: number): Promise<Plan | undefined> {
-  const stored = await runs.get(previewKey(runId, stack));
+async function previewOf(runs: Objects, runId: string, stack: number): Promise<Plan | undefined> {
+  const stored = await runs.get(jobKeys.plan(runId, { stack, pass: 'preview' }));
   return stored && (JSON.parse(stored.body) as Plan);
 }
 

@@ -16,11 +16,6 @@ export function isReleaseQuestion(id: string | undefined): boolean {
   return id?.startsWith(`${RELEASE_PLACE}-`) === true;
 }
 
-/** Where a stack's preview lies in the runs bucket. It has all that a plan has. */
-export function previewKey(runId: string, stack: number): string {
-  return `runs/${runId}/plans/${stack}-preview.json`;
-}
-
 export const askedStack = z.object({
   stack: z.string(),
   region: z.string(),

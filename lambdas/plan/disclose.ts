@@ -6,6 +6,7 @@ import { physicalIdOf, type ResourceRecord, type StackState } from '../contract/
 import type { Catalog } from '../providers/catalog';
 import type { Plan, Step } from './plan';
 import { changeFor, policyOf, snapshotNotes } from './removals';
+import { isSuperseded } from './superseded';
 
 // What a run does that comparing its template with its records does not show. Diffs and questions get it from here.
 
@@ -27,7 +28,9 @@ export function disclosed(plan: Plan, current: Current): Changes {
       const place = change.action === 'delete' ? unmatched.findLastIndex((each) => each.address === address) : -1;
       const [pendingDelete] = place < 0 ? [] : unmatched.splice(place, 1);
       const notes = [...(change.notes ?? []), ...notesOn(plan, current, change, pendingDelete)];
-      return notes.length > 0 ? { ...change, notes } : change;
+      const record = pendingDelete?.record ?? current.state.resources.get(address);
+      const superseded = isSuperseded(change, record, plan.changes.resources);
+      return { ...change, ...(notes.length > 0 && { notes }), ...(superseded && { superseded }) };
     })
     .toReversed();
   const effects = effectsOf(plan, current);

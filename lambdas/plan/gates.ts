@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { enclosing, NESTED_STACK, recordName } from '../contract/address';
+import { enclosing, NESTED_STACK, recordName, topLevelOf } from '../contract/address';
 import type { Gate } from '../contract/approval';
 import { type Changes, type Level, meets, type ResourceChange, type ValueChange } from '../contract/changes';
 import type { Protection } from '../contract/control-plane';
@@ -7,9 +7,15 @@ import type { RunEvent } from '../contract/events';
 import { isReleaseQuestion } from '../contract/release';
 import type { Plan } from './plan';
 
-/** The levels of every rule whose pattern fits a top-level stack's name. */
-export function protectionOf(stack: string, rules: Protection[] = []): Level[] {
-  return rules.filter(({ pattern }) => fits(pattern, stack)).map(({ level }) => level);
+/** Every rule whose pattern fits a top-level stack's name. */
+export function protectionOf(stack: string, rules: Protection[] = []): Protection[] {
+  return rules.filter(({ pattern }) => fits(pattern, stack));
+}
+
+/** The other stacks, protected at any level, that a plan takes resources out of. */
+export function protectedSources({ stack, changes }: Pick<Plan, 'stack' | 'changes'>, rules?: Protection[]): string[] {
+  const sources = new Set(changes.moves?.map(({ from }) => topLevelOf(from.stack)));
+  return [...sources].filter((name) => name !== stack.name && protectionOf(name, rules).length > 0);
 }
 
 /** `*` is any run of characters. */
@@ -50,10 +56,22 @@ export function changesByScope(
 }
 
 /** The gate of one scope, if its changes meet a level. The control plane's own levels come first. */
-export function gateFor(scope: string, changes: Changes, protection: Level[], requested: Level[]): Gate[] {
-  const own = { ...changes, resources: changes.resources.filter((change) => !isNestedUpdate(change)) };
-  const level = [...protection, ...requested].find((each) => meets(each, own));
-  return level ? [{ scope, level, protected: protection.includes(level), changes }] : [];
+export function gateFor(
+  scope: string,
+  changes: Changes,
+  protection: Protection[],
+  requested: Level[],
+): Gate | undefined {
+  const own = ownPartOf(changes);
+  const serious = { ...own, resources: own.resources.filter(({ superseded }) => !superseded) };
+  const rule = protection.find(({ level, exceptSuperseded }) => meets(level, exceptSuperseded ? serious : own));
+  const level = rule?.level ?? requested.find((each) => meets(each, own));
+  return level && { scope, level, protected: rule !== undefined, changes };
+}
+
+/** Those of a scope's changes that it has to answer for. */
+export function ownPartOf(changes: Changes): Changes {
+  return { ...changes, resources: changes.resources.filter((change) => !isNestedUpdate(change)) };
 }
 
 /** The nested stack asks for these itself. What its parent would do on removing it is the parent's own change. */

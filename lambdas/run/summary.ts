@@ -1,5 +1,7 @@
 import type { Services } from '../apply/services';
 import { acceptedRun, storedResult } from '../apply/stack-job';
+import { showReleaseEnding } from '../approval/announce';
+import type { ControlServices } from '../approval/services';
 import { rulesOf } from '../commands';
 import type { Verdict } from '../commands/command';
 import { leftoverVerdict } from '../commands/verdict';
@@ -8,6 +10,7 @@ import type { Settings } from '../contract/control-plane';
 import { crashKeys, gaveUp, TRIES_OF_A_TASK } from '../contract/crashes';
 import type { Failure } from '../contract/errors';
 import { runKeys } from '../contract/keys';
+import { asksOnce } from '../contract/release';
 import type { RunRequest } from '../contract/request';
 import { type RunResult, runResult, type StackResult } from '../contract/results';
 import type { Ended, RunInput } from '../contract/tasks';
@@ -24,7 +27,7 @@ const ABORTED: Failure = {
 };
 
 /** The `summary` task: writes the result that the CLI is waiting for. */
-export async function summaryTask(services: Services, { runId }: RunInput): Promise<Ended> {
+export async function summaryTask(services: Services | ControlServices, { runId }: RunInput): Promise<Ended> {
   const { runs, settings } = services;
   const [run, crashes] = await Promise.all([
     getJson(runs, runKeys.run(runId), acceptedRun),
@@ -52,6 +55,7 @@ export async function summaryTask(services: Services, { runId }: RunInput): Prom
     }),
   );
   const stacks = ended.sort((a, b) => a.endedAt - b.endedAt).map(({ result }) => result);
+  if (asksOnce(run.options) && 'channels' in services) await showReleaseEnding(services, runId, stacks);
   return conclude(services, runId, { command: run.command, options: run.options, ...verdictOn(run, stacks), stacks });
 }
 

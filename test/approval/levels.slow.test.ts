@@ -69,7 +69,7 @@ test.each([
 ] as const)('Nothing is asked %s, and no call is spent on questions', async (_, options) => {
   const sim = new Office();
   expect((await sim.deploy(flat({}), options)).exitCode).toBe(0);
-  expect(sim.calls.filter(({ name }) => /questions|decisions|tokens|HeadObject/.test(name))).toEqual([]);
+  expect(sim.calls.filter(({ name }) => /questions|decisions|tokens\/.*\/\d|HeadObject/.test(name))).toEqual([]);
 });
 
 test('With no terminal, a deploy that would ask fails before it changes anything, even if only a nested stack asks', async () => {
@@ -168,5 +168,5 @@ test.each([
   ['a*a', 'a', false],
   ['app', 'App', false],
 ])('The pattern %s protects %s: %s', (pattern, stack, fits) => {
-  expect(protectionOf(stack, [{ pattern, level: 'destructive' }])).toEqual(fits ? ['destructive'] : []);
+  expect(protectionOf(stack, [{ pattern, level: 'destructive' }])).toHaveLength(fits ? 1 : 0);
 });

@@ -1,31 +1,68 @@
+import { approvalOf } from '../../approval/approved';
 import { overruled } from '../../approval/gating';
 import { addressIn } from '../../contract/address';
 import type { Gate } from '../../contract/approval';
-import type { SecurityChanges } from '../../contract/changes';
+import type { Changes, SecurityChanges, ValueChange } from '../../contract/changes';
 import { warning } from '../../contract/journal';
 import { jsonObject } from '../../contract/json';
+import { beyond, boundOf } from '../../plan/bound';
 import { certainPartOf, isPreviewed } from '../../plan/deferred';
-import { changesByScope, gateFor, protectionOf } from '../../plan/gates';
+import { changesByScope, gateFor, ownPartOf, protectedSources, protectionOf } from '../../plan/gates';
 import type { Plan } from '../../plan/plan';
 import { securityChanges } from '../../plan/security';
 import type { PlanContext, Planned } from '../command';
 
-/** One question for each scope whose changes meet a level that the requester or the control plane has set. */
+/**
+ * One question for each scope whose changes meet a level that the requester or the control plane has set, unless the
+ * approval of the release has answered it already.
+ */
 export async function deployGates(context: PlanContext, planned: Planned, plan: Plan): Promise<Gate[]> {
+  const { services, job } = context;
   const { stack, options } = plan;
-  const protection = protectionOf(stack.name, context.services.settings.protect);
+  const protection = protectionOf(stack.name, services.settings.protect);
+  const leaves = protectedSources(plan, services.settings.protect);
   const requested = options.yes || options.requireApproval === 'never' ? [] : [options.requireApproval];
-  const levels = [...protection, ...requested];
-  if (levels.length === 0) return [];
+  const levels = [...protection.map(({ level }) => level), ...requested];
+  if (levels.length + leaves.length === 0) return [];
+
+  const ownGate = (scope: string, changes: Changes): Gate | undefined =>
+    scope === '' && leaves.length > 0
+      ? { scope, level: 'any-change', protected: true, leaves, changes }
+      : gateFor(scope, changes, protection, requested);
+  const approval = await approvalOf(services.runs, job);
+  const bound = approval && boundOf(approval.preview, [plan, (job.cursor.due && (await job.plan())) ?? {}]);
   const scopes = [...changesByScope(plan, planned.outputChanges ?? new Map())].map(async ([scope, all]) => {
-    const changes = isPreviewed(scope, plan.scopes) ? certainPartOf(all) : all;
-    const asks = levels.includes('broadening') || gateFor(scope, changes, protection, requested).length > 0;
-    const security = asks ? await securityOf(context, planned, { ...plan, changes }) : [];
-    return gateFor(scope, { ...changes, security }, protection, requested);
+    // A release's question is to cover what a nested stack's turn may decide, which a stack's own leaves to that turn.
+    const isLater = isPreviewed(scope, plan.scopes) && job.pass !== 'preview';
+    const part = isLater ? certainPartOf(all) : all;
+    const isExamined = bound !== undefined || levels.includes('broadening') || ownGate(scope, part) !== undefined;
+    const changes = {
+      ...part,
+      security: isExamined ? await securityOf(context, planned, { ...plan, changes: part }) : [],
+    };
+    const gate = ownGate(scope, changes);
+    if (!bound) return gate;
+
+    const excess = beyond(bound, { ...ownPartOf(changes), outputs: outputsOf(scope, changes.outputs) });
+    if (excess.length === 0) return gate?.protected && approval.decision.standing !== 'approver' ? gate : undefined;
+    const again = gate ?? (requested.length > 0 && { scope, level: 'any-change' as const, protected: false, changes });
+    return again ? { ...again, beyond: excess } : undefined;
   });
-  const gates = (await Promise.all(scopes)).flat();
-  if (options.yes && gates.length > 0) context.append(warning(overruled(stack.name)));
+  const gates = (await Promise.all(scopes)).flatMap((gate) => gate ?? []);
+  if (options.yes && gates.length > 0 && job.pass !== 'preview')
+    context.append(warning(overruled(leaves[0] ?? stack.name)));
   return gates;
+}
+
+/** A preview shows all that any of its stack's own questions would: security tables, and nested stacks' outputs. */
+export async function describePreview(context: PlanContext, planned: Planned, plan: Plan): Promise<Changes> {
+  if (context.job.pass !== 'preview') return plan.changes;
+  const outputs = [...(planned.outputChanges ?? [])].flatMap(([scope, changes]) => outputsOf(scope, changes));
+  return { ...plan.changes, outputs, security: await securityOf(context, planned, plan) };
+}
+
+function outputsOf(scope: string, changes: ValueChange[]): ValueChange[] {
+  return changes.map((change) => ({ ...change, name: addressIn(scope, change.name) }));
 }
 
 /** The security tables of each template that these changes touch. */

@@ -56,7 +56,10 @@ export class Inputs {
   /** A digest of each, and of the templates, which a macro or S3 may give differently. Only `--ask-once` needs them. */
   digests(templates: Record<string, JsonObject>): Record<string, string> | undefined {
     if (!asksOnce(this.job.run.options)) return undefined;
-    const named = Object.entries(templates).map(([scope, template]) => [`template ${scope}`, template] as const);
+    // A nested stack's turn has an empty template in place of the top-level one.
+    const named = Object.entries(templates)
+      .filter(([, template]) => Object.keys(template).length > 0)
+      .map(([scope, template]) => [`template ${scope}`, template] as const);
     return mapValues({ ...this.values, ...Object.fromEntries(named) }, digestOf);
   }
 }

@@ -1,4 +1,4 @@
-import { enclosing, NESTED_STACK, scopeOf } from '../contract/address';
+import { scopeOf } from '../contract/address';
 import { environmentOf } from '../contract/environment';
 import type { Entry, NewEntry } from '../contract/journal';
 import type { JsonObject } from '../contract/json';
@@ -11,6 +11,8 @@ import { StackTree } from '../store/stack-tree';
 import { type Access, Call } from './call';
 import { heal, rowsOf } from './healing';
 import type { Journal } from './journal';
+import { scopesIn } from './journal-scopes';
+import { withVerdicts } from './moves/pending';
 import type { ResourceServices } from './services';
 import { cdkdStackId, newStackId } from './stack-id';
 import { sealStoredCredentials } from './stored-credentials';
@@ -24,19 +26,12 @@ export async function loadStack(
   stack: StackRef,
   entries: Entry[],
 ): Promise<{ tree: StackTree; working: WorkingState }> {
-  const scopes = entries.flatMap((entry) => {
-    if (entry.type === 'committed') return Object.keys(entry.facts);
-    if (entry.type !== 'intent') return [];
-    // A nested stack's record is written before its parent's, so it may exist though no stored row leads to it.
-    const { address, resourceType } = entry.operation;
-    return [...(resourceType === NESTED_STACK ? [address] : []), ...enclosing(address)];
-  });
-  const tree = await StackTree.load(services.state, stack, [...new Set(scopes)]);
+  const tree = await StackTree.load(services.state, stack, scopesIn(stack, entries));
   const state = tree.state();
   const env = environmentOf(services.settings.account, stack.region);
   await sealStoredCredentials(state, services.vault, cdkdStackId(env, stack.name));
   const stored = rowsOf(state);
-  const working = new WorkingState(stack, state, entries);
+  const working = new WorkingState(stack, state, await withVerdicts(services.state, entries));
   const access = accessTo(services, stack);
   const read = async (address: string, record: ResourceRecord): Promise<JsonObject | undefined> => {
     await services.vault.load(record);

@@ -11,7 +11,7 @@ function run(cacheFile = at('cache')) {
   const script = 'require(process.argv[1]).runCached(process.argv[2], process.argv[3])';
   const loader = join(__dirname, '..', '..', 'bin', 'compile-cache.js');
   const { stdout, stderr } = spawnSync(process.execPath, ['-e', script, loader, at('main.js'), cacheFile]);
-  return `${stdout}${stderr}`.trim();
+  return Buffer.concat([stdout, stderr]).toString().trim();
 }
 
 beforeEach(() => {

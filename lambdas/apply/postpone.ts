@@ -123,6 +123,7 @@ function postponedBy({ plan, working }: WaveContext, next: Facts, readers: Reade
     exportNames: namesRead(readers, 'export'),
     outputNames: namesRead(readers, 'output'),
     removals,
+    skipFinalSnapshot: plan.options.skipFinalSnapshot || undefined,
     leaving,
   };
 }

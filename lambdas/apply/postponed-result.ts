@@ -45,9 +45,10 @@ function warningOf(stack: string, { readers, exports, resources }: Postponement)
   return `${stack} keeps ${what}, because ${names.join(', ')} ${names.length > 1 ? 'have' : 'has'} not moved on yet. To finish the clean-up, deploy ${[...names, stack].join(' and ')}.`;
 }
 
-/** One result for a stack's deploy and the clean-up pass after it. */
-export function withCleanUp(applied: StackResult, cleaned: StackResult | undefined): StackResult {
-  if (!cleaned || cleaned.status === 'cancelled') return applied;
+/** One result for a stack's deploy and the clean-up pass after it. A stack that is in the run for that alone has no deploy. */
+export function withCleanUp(applied: StackResult | undefined, cleaned: StackResult): StackResult {
+  if (!applied) return { ...cleaned, committed: false };
+  if (cleaned.status === 'cancelled') return applied;
   // A pass that failed before its commit has left all as it was.
   const isNewer = cleaned.committed || cleaned.status !== 'failed';
   const outdated = isNewer && applied.postponed && warningOf(applied.stack, applied.postponed);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { StackRef } from '../contract/keys';
 import { inParallel } from '../contract/parallel';
 import type { StackPlace } from '../contract/postponed';
@@ -70,9 +71,20 @@ export async function waitingFor(
   const outside = sources.filter(({ stack, region }) => !run.stacks.some((each) => isAt(each, { stack, region })));
   const waiting = await inParallel(outside, async (source) => {
     const { facts } = await index.recordsOf({ name: source.stack, region: source.region });
-    return facts.get('')?.cdkwave?.postponed?.readers.some((each) => isAt(reader, each)) ? [source] : [];
+    const { readers = [] } = facts.get('')?.cdkwave?.postponed ?? {};
+    return readers.some((each) => isAt(reader, each)) ? [{ source, readers }] : [];
   });
-  return waiting.flat().length > 0 ? waiting.flat() : undefined;
+  const found = waiting.flat();
+  // One of them may wait for another's clean-up too, and then comes after it.
+  const ordered = new Set<StackPlace>();
+  const visit = (each: (typeof found)[number], path: StackPlace[]): void => {
+    if (ordered.has(each.source) || path.includes(each.source)) return;
+    for (const other of found.filter(({ source }) => each.readers.some((one) => isDeepStrictEqual(one, source))))
+      visit(other, [...path, each.source]);
+    ordered.add(each.source);
+  };
+  for (const each of found) visit(each, []);
+  return ordered.size > 0 ? [...ordered] : undefined;
 }
 
 export function resumesNotice(producer: string, reader: string): string {

@@ -25,6 +25,8 @@ export const postponed = z.looseObject({
       policy: z.enum(['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot']),
     }),
   ),
+  /** The deploy's option, which holds for these deletes whichever run makes them. */
+  skipFinalSnapshot: z.boolean().optional(),
   /** The resources that another stack has yet to take over. They may need what is removed. */
   leaving: z.array(z.object({ address: z.string(), stack: z.string() })),
 });

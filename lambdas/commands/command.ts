@@ -108,6 +108,8 @@ export interface Planned {
   failure?: Failure;
   /** How many operations the progress display expects, where the steps and removals do not tell. */
   total?: number;
+  /** Options that hold for this stack in place of the run's. */
+  options?: Partial<RunOptions>;
   /** The stack's id, if not the one in the context. */
   stackId?: string;
   /** By scope. */

@@ -211,16 +211,22 @@ class Release {
     const due = this.places.filter((stack) => !cleanUps.has(stack) && this.isCleanUpDue(stack));
     const isQuiet = this.currentStage() === undefined && [...cleanUps.values()].every(({ status }) => status);
     if (due.length > 0 || !isQuiet) return due;
-    return this.run.stacks.flatMap(({ onlyCleanUp }, place) => (onlyCleanUp && !cleanUps.has(place) ? [place] : []));
+    // What is left goes one at a time: stacks that wait for each other, and then those that the run has freed.
+    const waiting = this.places.filter((stack) => !cleanUps.has(stack) && this.readersOf(stack).length > 0);
+    const inRing = waiting.filter((stack) =>
+      waiting.every((other) => !this.waitsFor(stack, other) || this.waitsFor(other, stack)),
+    );
+    const freed = this.run.stacks.flatMap(({ onlyCleanUp }, place) =>
+      onlyCleanUp && !cleanUps.has(place) ? [place] : [],
+    );
+    return [...inRing, ...freed].slice(0, 1);
   }
 
-  /** A reader's old resources may use the producer's, so the reader cleans up first, unless each waits for the other. */
+  /** A reader's old resources may use the producer's, so the reader cleans up first. */
   private isCleanUpDue(stack: number): boolean {
     const hasMovedOn = (reader: number): boolean =>
       this.statusOf(reader) !== undefined &&
-      (this.readersOf(reader).length === 0 ||
-        this.jobs['clean-up'].get(reader)?.status !== undefined ||
-        this.waitsFor(reader, stack));
+      (this.readersOf(reader).length === 0 || this.jobs['clean-up'].get(reader)?.status !== undefined);
     const readers = this.readersOf(stack);
     return this.statusOf(stack) !== undefined && readers.length > 0 && readers.every(hasMovedOn);
   }

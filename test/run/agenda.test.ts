@@ -137,10 +137,11 @@ test.each<[string, object, string[]]>([
   ['which waits for that to end', { jobs: { ...chained, 'clean-up B': running } }, []],
   ['and then follows', { jobs: { ...chained, 'clean-up B': ok } }, ['clean-up A']],
   [
-    'unless they read each other',
+    'of two that read each other, one goes first',
     { jobs: { ...chained, B: { status: ok, readers: [0] } } },
-    ['clean-up A', 'clean-up B'],
+    ['clean-up A'],
   ],
+  ['but not before their other readers', { jobs: { ...chained, B: { status: ok, readers: [0, 2] }, C: running } }, []],
   ['a stack that only cleans up is not applied', { onlyCleanUp: 'C' }, ['A', 'B']],
   ['it waits for all else', { onlyCleanUp: 'C', jobs: { A: ok, B: running } }, []],
   ['and comes last', { onlyCleanUp: 'C', jobs: { A: ok, B: ok } }, ['clean-up C']],

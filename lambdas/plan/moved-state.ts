@@ -16,7 +16,11 @@ export interface Moving {
 }
 
 /** A stack's state as it would be after its moves. `state` is left as it is. */
-export function stateAfter(stack: string, state: StackState, { moves, arrivals }: Moving): StackState {
+export function stateAfter(
+  stack: string,
+  state: StackState,
+  { moves = [], arrivals = {} }: Partial<Moving>,
+): StackState {
   if (moves.length === 0) return state;
   const keyOf = (place: Place): string => `${place.stack} ${place.address}`;
   const destinations = new Map(moves.map(({ from, to }) => [keyOf(from), to]));

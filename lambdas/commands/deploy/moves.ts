@@ -159,5 +159,5 @@ export function stateAtTurn({ working: { state } }: PlanContext, { stack, moves 
   const leaving = [...waiting, ...parked].filter(
     ({ from, to }) => from.stack === stack.name && to.stack !== stack.name,
   );
-  return stateAfter(stack.name, state, { moves: leaving, arrivals: {} });
+  return stateAfter(stack.name, state, { moves: leaving });
 }

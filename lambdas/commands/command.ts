@@ -28,6 +28,8 @@ export interface CommandRules {
   leaves?: 'a record' | 'no record';
   /** Whether it only looks, and so takes no lock and writes no state. Every command does under `--dry-run`. */
   isPreview?(options: RunOptions): boolean;
+  /** Its plan is often idle, so a stack that looks unchanged is first planned without its lock. */
+  looksBeforeLocking?: boolean;
   /** Its preview needs to read secrets, so the `wave` task runs `CommandPhases.preview` in place of a plan. */
   previewsInWave?: boolean;
   /** Whether a stack is cancelled when one before it ends like this. By default anything but success does that. */

@@ -5,6 +5,7 @@ import type { EventType, RunEvent } from '../contract/events';
 import { jobKeys, jobName, type Pass } from '../contract/jobs';
 import { json } from '../contract/json';
 import { runKeys, type StackRef } from '../contract/keys';
+import { movePartnersOf } from '../contract/moves';
 import { type RequestedStack, runRequest } from '../contract/request';
 import { type StackResult, stackResult } from '../contract/results';
 import type { StackCursor } from '../contract/tasks';
@@ -68,6 +69,12 @@ export class StackJob {
     return new StackLock(state, stack, execution.Id, { job: jobName(this.cursor), parent: this.run.execution });
   }
 
+  /** The other stacks whose locks it holds, because it moves resources to or from them. */
+  get partners(): string[] {
+    if (this.isPreview || this.pass !== 'apply') return [];
+    return [...new Set([...movePartnersOf(this.run, this.cursor.stack), ...(this.cursor.partners ?? [])])];
+  }
+
   get planKey(): string {
     return jobKeys.plan(this.runId, this.cursor);
   }
@@ -89,10 +96,10 @@ export class StackJob {
 
   /** The task's answer to the machine: which task to run next, and how long to sleep first. */
   next(next: StackCursor['next'], waitMs = 0): StackCursor {
-    const { contract, runId, stack, pass, startedAt, turn } = this.cursor;
+    const { contract, runId, stack, pass, startedAt, partners, turn } = this.cursor;
     const forced = next === 'release' ? 0 : Math.min(LONGEST_FORCED_WAIT_SECONDS, turn - FREE_TURNS);
     const waitSeconds = Math.max(0, forced, Math.ceil(waitMs / 1000));
-    return { contract, runId, stack, pass, startedAt, next, waitSeconds, turn: turn + 1 };
+    return { contract, runId, stack, pass, startedAt, partners, next, waitSeconds, turn: turn + 1 };
   }
 
   event(key: string, type: EventType, fields?: Partial<RunEvent>): RunEvent {

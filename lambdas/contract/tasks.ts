@@ -17,6 +17,8 @@ export const stackCursor = runInput.extend({
   pass: pass.optional(),
   /** When the job began, if that was inside the run's own execution. */
   startedAt: z.string().optional(),
+  /** The stacks whose locks its plan turned out to need, besides those that the run's survey found. */
+  partners: z.array(z.string()).optional(),
   /** Where the machine goes next, once it has waited. */
   next: z.enum(['lock', 'plan', 'wave', 'ask', 'release']),
   /** With `ask`: which question. */

@@ -6,8 +6,9 @@ import { rulesOf } from '../commands';
 import { CdkwaveError } from '../contract/errors';
 import { LONGEST_TIMEOUT_MS } from '../contract/request';
 import type { StackCursor } from '../contract/tasks';
-import { describeHolder, type Lock } from '../store/lock';
+import { describeHolder } from '../store/lock';
 import { stopped } from './ending';
+import { type Blocked, takeInOrder } from './partner-locks';
 import { stackTask } from './stack-task';
 
 const LONGEST_WAIT_MS = 60_000;
@@ -20,7 +21,7 @@ export function lockTask(services: LockServices, cursor: StackCursor): Promise<S
     const { run } = job;
     const isFirst = cursor.turn === 0;
     const blocker = isFirst && !cursor.pass ? await blockerOf(job) : undefined;
-    const [cancelled, holder, isOrphaned] = await Promise.all([
+    const [cancelled, blocked, isOrphaned] = await Promise.all([
       job.isCancelled(),
       job.isPreview || blocker !== undefined ? undefined : takeLocks(services, job),
       isFirst && hasLostItsRun(services, job),
@@ -33,18 +34,18 @@ export function lockTask(services: LockServices, cursor: StackCursor): Promise<S
       return job.end(emptyResult(job.stack, { status: 'cancelled' }));
     }
     if (job.isPreview && rulesOf(run.command).previewsInWave) return job.next('wave');
-    return holder ? waitFor(job, holder) : job.next('plan');
+    return blocked ? waitFor(job, blocked) : job.next('plan');
   });
 }
 
 /** Takes the locks that the job needs, or gives the one that is in its way. */
-function takeLocks(services: LockServices, job: StackJob): Promise<Lock | undefined> {
+function takeLocks(services: LockServices, job: StackJob): Promise<Blocked | undefined> {
   const claimant = { runId: job.runId, requester: job.run.requester, operation: job.run.command };
-  return job.lock.take(claimant, services.clock.now(), (execution) => services.statusOf(execution));
+  return takeInOrder(job, (lock) => lock.take(claimant, services.clock.now(), (id) => services.statusOf(id)));
 }
 
-async function waitFor(job: StackJob, holder: Lock): Promise<StackCursor> {
-  const held = `${job.stack.name} is locked by ${describeHolder(holder)}.`;
+async function waitFor(job: StackJob, { stack, holder }: Blocked): Promise<StackCursor> {
+  const held = `${stack} is locked by ${describeHolder(holder)}.`;
   // `--lock-timeout` is about other runs. Another job of this one lets go when it is done.
   const timeoutMs = holder.cdkwave?.runId === job.runId ? LONGEST_TIMEOUT_MS : job.run.options.lockTimeoutMs;
   const left = timeoutMs - job.elapsedMs;

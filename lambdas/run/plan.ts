@@ -1,6 +1,6 @@
 import { Journal } from '../apply/journal';
 import { accessTo, catalogOf, loadKeys, loadStack, stackIdOf } from '../apply/load';
-import { changedNothing } from '../apply/result';
+import { changedNothing, hasWorkToUndo } from '../apply/result';
 import type { ResourceServices } from '../apply/services';
 import { StackJob } from '../apply/stack-job';
 import { WorkingState } from '../apply/working-state';
@@ -13,11 +13,12 @@ import { runKeys } from '../contract/keys';
 import { stackUpload } from '../contract/request';
 import type { StackCursor } from '../contract/tasks';
 import { disclosed, withWarnings } from '../plan/disclose';
-import type { Plan } from '../plan/plan';
+import { noWork, type Plan } from '../plan/plan';
 import { exportConflict, ExportsIndex } from '../store/exports-index';
 import { putOnce } from '../store/objects';
 import { readUpload } from '../store/upload';
 import { judged } from './ending';
+import { partnersIn } from './partner-locks';
 import { keepTemplates, revisePlan } from './revise';
 import { stackTask } from './stack-task';
 
@@ -35,26 +36,43 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
       await revisePlan(context);
       return job.next('wave');
     }
-
-    const phases = phasesOf(job.run.command);
-    const planned = await phases.plan(context).catch(async (error: unknown) => {
-      await publishNotes(context);
-      throw error;
+    return planRun(context).catch(async (error: unknown) => {
+      if (!(error instanceof CdkwaveError) || !hasToUndo(context)) throw error;
+      const failed = { work: noWork(), total: 0, failure: toFailure(error) };
+      await openRun(context, failed, assemble(context, failed));
+      return job.next('wave');
     });
-    let plan = assemble(context, planned);
-    const refusal = await refusalOf(context, planned);
-    if (phases.describe) plan.changes = await phases.describe(context, planned, plan);
-    const isIdle = planned.idle && context.journal.entries.length === 0;
-    if (job.isPreview || refusal || isIdle)
-      return endWithoutRunning(context, withWarnings(plan, context.notes), refusal);
-
-    if (!planned.failure) {
-      const gates = (await phases.gates?.(context, planned, plan)) ?? wholeStackGates(plan, services.settings);
-      plan = await withGates(plan, gates, context.access.aws(), (text) => context.append(warning(text)));
-    }
-    await openRun(context, planned, withWarnings(plan, context.notes, planned.warnings));
-    return job.next('wave');
   });
+}
+
+async function planRun(context: Planning): Promise<StackCursor> {
+  const { services, job } = context;
+  const phases = phasesOf(job.run.command);
+  const planned = await phases.plan(context).catch(async (error: unknown) => {
+    await publishNotes(context);
+    throw error;
+  });
+  let plan = assemble(context, planned);
+  const refusal = await refusalOf(context, planned);
+  if (refusal && hasToUndo(context)) throw refusal;
+  if (phases.describe) plan.changes = await phases.describe(context, planned, plan);
+  const isIdle = planned.idle && context.journal.entries.length === 0;
+  if (job.isPreview || refusal || isIdle) return endWithoutRunning(context, withWarnings(plan, context.notes), refusal);
+
+  const partners = partnersIn(job, plan.changes);
+  if (partners.some((name) => !job.partners.includes(name))) return { ...job.next('lock'), partners };
+
+  if (!planned.failure) {
+    const gates = (await phases.gates?.(context, planned, plan)) ?? wholeStackGates(plan, services.settings);
+    plan = await withGates(plan, gates, context.access.aws(), (text) => context.append(warning(text)));
+  }
+  await openRun(context, planned, withWarnings(plan, context.notes, planned.warnings));
+  return job.next('wave');
+}
+
+/** An earlier stack of the run has moved resources out of this one, and they must come back if this one is refused. */
+function hasToUndo({ job, working }: Planning): boolean {
+  return job.partners.length > 0 && job.run.options.rollback && hasWorkToUndo(working, job.runId);
 }
 
 /** Gives the task to go to instead, if the lock is lost, the stack has ended, or a journal is open and no turn is due. */

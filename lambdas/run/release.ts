@@ -13,6 +13,7 @@ import { recordRun } from '../store/history';
 import type { Stored } from '../store/objects';
 import { expireIfDue } from '../store/old-versions';
 import { resultAfter, RUN_AGAIN, subjectOf } from './ending';
+import { releaseLocks } from './partner-locks';
 import { openJob } from './stack-task';
 
 /** The `release` task: every way through the `stack` machine ends here. */
@@ -42,7 +43,7 @@ export async function release(services: Services, job: StackJob): Promise<StackR
     etag && remember(services, job, result, [...earlier, ...last], history),
     etag && expireIfDue(services.state, job.stack, result, history),
   ]);
-  if (etag) await job.lock.release(etag);
+  await Promise.all([etag && job.lock.release(etag), releaseLocks(job, job.partners)]);
   return result;
 }
 

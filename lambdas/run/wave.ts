@@ -4,7 +4,7 @@ import { executorFor } from '../apply/executor';
 import { Heartbeat } from '../apply/heartbeat';
 import { Fenced, Journal } from '../apply/journal';
 import { loadKeys } from '../apply/load';
-import { changedNothing } from '../apply/result';
+import { changedNothing, hasWorkToUndo } from '../apply/result';
 import type { ResourceServices } from '../apply/services';
 import { cancellation, StackJob } from '../apply/stack-job';
 import { WorkingState } from '../apply/working-state';
@@ -72,7 +72,10 @@ async function runWave(services: ResourceServices, job: StackJob, journal: Journ
 /** The top-level stack's questions come before any work. A nested stack's are part of the command's own graph. */
 async function applyOnceApproved(phases: CommandPhases, context: WaveContext): Promise<WaveEnd> {
   const { plan, working } = context;
-  if (working.closing || working.approved.get('') === false) return FINISHED;
+  if (working.closing) return FINISHED;
+  // An earlier stack of the run may have moved resources out of this one. Its rollback takes them back.
+  if (working.hasFailed && hasWorkToUndo(working, plan.runId)) return phases.apply(context);
+  if (working.approved.get('') === false) return FINISHED;
   if (!openGates(plan, working.events).some(([, { scope }]) => scope === '')) return phases.apply(context);
   if (working.hasFailed) return FINISHED;
   return (await phases.beforeAsking?.(context)) ?? { status: 'asking', scope: '' };

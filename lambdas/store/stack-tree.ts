@@ -104,10 +104,12 @@ export class StackTree {
     if (record) {
       const key = this.bucket.keys.state({ ...this.stack, name: record.stackName });
       const body = JSON.stringify({ ...record, region: this.stack.region, lastModified: now }, null, 2);
-      await this.bucket.objects.put(key, body, stored?.key === key ? stored.etag : null);
+      const etag = await this.bucket.objects.put(key, body, stored?.key === key ? stored.etag : null);
+      this.stored.set(scope, { key, etag, record: JSON.parse(body) as StateRecord });
       if (stored && stored.key !== key) await this.bucket.objects.delete(stored.key, stored.etag);
     } else if (stored) {
       await this.bucket.objects.delete(stored.key, stored.etag);
+      this.stored.delete(scope);
     }
   }
 

@@ -25,7 +25,9 @@ export async function recordRun(
       (body) => {
         const empty = { indexVersion: 1, stackName: stack.name, region: stack.region, runs: [] };
         const index: HistoryIndex = body === undefined ? empty : bucket.parse(key, body, historyIndex);
-        const runs = [{ ...run, eventCount: events.length }, ...index.runs.filter(({ runId }) => runId !== run.runId)];
+        // A run's clean-up may end after a later run has, and keeps the place of its deploy.
+        const place = index.runs.findIndex(({ runId }) => runId === run.runId);
+        const runs = index.runs.toSpliced(Math.max(0, place), place < 0 ? 0 : 1, { ...run, eventCount: events.length });
         dropped = runs.slice(RUNS_KEPT);
         const lastModified = Date.parse(run.finishedAt ?? run.startedAt);
         const cdkwave = {

@@ -7,25 +7,28 @@ import * as diff from './diff';
 import * as drift from './drift';
 import * as importing from './import';
 import * as orphan from './orphan';
+import * as revert from './revert';
 import * as rollback from './rollback';
 
-const RULES: Record<Command, CommandRules> = {
+const RULES: Record<Command | 'revert', CommandRules> = {
   deploy: deploy.rules,
   destroy: destroy.rules,
   diff: diff.rules,
   drift: drift.rules,
   import: importing.rules,
   orphan: orphan.rules,
+  revert: revert.rules,
   rollback: rollback.rules,
 };
 
-const PHASES: Record<Command, CommandPhases> = {
+const PHASES: Record<Command | 'revert', CommandPhases> = {
   deploy: deploy.phases,
   destroy: destroy.phases,
   diff: diff.phases,
   drift: drift.phases,
   import: importing.phases,
   orphan: orphan.phases,
+  revert: revert.phases,
   rollback: rollback.phases,
 };
 

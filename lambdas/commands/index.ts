@@ -1,5 +1,7 @@
+import type { Pass } from '../contract/jobs';
 import { own } from '../contract/json';
 import type { Command } from '../contract/request';
+import * as cleanUp from './clean-up';
 import type { CommandPhases, CommandRules } from './command';
 import * as deploy from './deploy';
 import * as destroy from './destroy';
@@ -37,6 +39,6 @@ export function rulesOf(command: string | undefined): CommandRules {
   return own<CommandRules>(RULES, command ?? '') ?? {};
 }
 
-export function phasesOf(command: Command): CommandPhases {
-  return PHASES[command];
+export function phasesOf(command: Command, pass: Pass = 'apply'): CommandPhases {
+  return pass === 'clean-up' ? cleanUp.phases : PHASES[command];
 }

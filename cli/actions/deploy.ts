@@ -49,7 +49,11 @@ export async function diff(session: Session, patterns: string[], flags: RunFlags
 }
 
 export async function importStack(session: Session, stack: string | undefined, flags: RunFlags): Promise<RunEnding> {
-  const inputs = readInputs(session, stack === undefined ? [] : [stack], { ...flags, exclusively: true });
+  const inputs = readInputs(session, stack === undefined ? [] : [stack], {
+    ...flags,
+    exclusively: true,
+    refactor: false,
+  });
   return runFromApp(session, { ...inputs, command: 'import', onlyOneStack: 'An import takes one stack. Name it.' });
 }
 
@@ -61,10 +65,12 @@ function readInputs({ host }: Session, patterns: string[], flags: RunFlags): Inp
   // --ask-once is a request to be asked, so only the flag can set the level to "never".
   const isUnset = flags.askOnce && (cdkJson.requireApproval ?? 'never') === 'never';
   const requireApproval = isUnset ? 'any-change' : cdkJson.requireApproval;
+  // Left out when it is off, so that an older control plane takes the request.
+  const refactor = (flags.refactor ?? cdkJson.refactor) || undefined;
   const named = patterns.length > 0 || flags.all ? patterns : (flags.stage ?? []);
   return {
     cdkJson,
-    options: optionsOf({ requireApproval, ...flags, importIds }, host.interactive),
+    options: optionsOf({ requireApproval, ...flags, importIds, refactor }, host.interactive),
     parameters: parseParameters(flags.parameters),
     selection: { patterns: named, all: flags.all, byDefault: 'refuse', include },
     stages: flags.stage,

@@ -16,6 +16,7 @@ import { forwardPhase } from './forward';
 import { deployGates } from './gates';
 import { withVersionKept } from './keep-version';
 import { planApp } from './plan';
+import { surveyMoves } from './survey';
 import { planTurns, takeRevision } from './turn';
 import { foreseeUnusableIds } from './unusable-ids';
 
@@ -35,6 +36,7 @@ export const applying = {
 } satisfies Partial<CommandPhases>;
 
 export const phases: CommandPhases = {
+  survey: surveyMoves,
   ...applying,
   plan: async (context) => checked(context, await planApp(context, 'refuse')),
   gates: deployGates,

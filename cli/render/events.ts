@@ -8,6 +8,7 @@ const VERBS = new Map([
   ['REPLACE', ['replacing', 'replaced']],
   ['DELETE', ['deleting', 'deleted']],
   ['IMPORT', ['importing', 'imported']],
+  ['MOVE', ['moving', 'moved']],
 ]);
 
 export function doing({ operation = '' }: RunEvent): string {
@@ -24,7 +25,7 @@ export function describeEvent(event: RunEvent): Text {
   const why = error?.message ?? message;
   const because = why ? `: ${why}` : '';
   const took = durationMs === undefined ? '' : dim(` in ${duration(durationMs)}`);
-  const resource = resourceName(event);
+  const resource = [resourceName(event), operation === 'MOVE' && message ? ` ${message}` : ''];
   switch (eventType) {
     case 'RUN_STARTED':
       return `${event.command ?? 'run'} started`;

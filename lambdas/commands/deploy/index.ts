@@ -13,7 +13,7 @@ import type { CommandPhases, CommandRules, PlanContext, Planned, Verdict } from 
 import { leftoverVerdict } from '../verdict';
 import { baselinePhase } from './baseline';
 import { forwardPhase } from './forward';
-import { deployGates } from './gates';
+import { deployGates, describePreview } from './gates';
 import { withVersionKept } from './keep-version';
 import { planApp } from './plan';
 import { surveyMoves } from './survey';
@@ -39,6 +39,7 @@ export const phases: CommandPhases = {
   survey: surveyMoves,
   ...applying,
   plan: async (context) => checked(context, await planApp(context, 'refuse')),
+  describe: describePreview,
   gates: deployGates,
 };
 

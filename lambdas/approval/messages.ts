@@ -9,7 +9,14 @@ import {
   showsValues,
   subjectOf,
 } from '../contract/approval';
-import { countsLine, destructiveLines, identify, SUPERSEDED, supersededLines } from '../contract/change-text';
+import {
+  countsLine,
+  destructiveLines,
+  identify,
+  moveLines,
+  SUPERSEDED,
+  supersededLines,
+} from '../contract/change-text';
 import { hasChanges, type ResourceChange, type ValueChange } from '../contract/changes';
 import { approveLink, type Settings } from '../contract/control-plane';
 import type { StackResult } from '../contract/results';
@@ -123,7 +130,7 @@ export function topicNotice(asked: Question, settings: Settings): Notice {
 
 /** A release's stacks have a list to themselves. */
 function countsOf({ stack, changes, release }: Question): string[] {
-  return release ? [] : [countsLine(stack, changes.resources)];
+  return release ? [] : [countsLine(stack, changes.resources, changes.moves?.length)];
 }
 
 function listsOf({ command, changes, release, beyond = [] }: Question): [heading: string, lines: string[]][] {
@@ -141,7 +148,9 @@ function listsOf({ command, changes, release, beyond = [] }: Question): [heading
     ...changes.outputs.map(({ name }) => `~ Output ${name}`),
   ];
   const stacks = (release?.stacks ?? []).map(({ stack, region, changes: own }) =>
-    hasChanges(own) ? countsLine(`${stack} (${region})`, own.resources) : `Stack ${stack} (${region}): no changes.`,
+    hasChanges(own)
+      ? countsLine(`${stack} (${region})`, own.resources, own.moves?.length)
+      : `Stack ${stack} (${region}): no changes.`,
   );
   const values = (showsValues(command) ? changes.resources : []).flatMap(({ logicalId, properties }) =>
     properties.map((each) => `${logicalId} ${valueLine(each)}`),
@@ -152,6 +161,7 @@ function listsOf({ command, changes, release, beyond = [] }: Question): [heading
     'Destructive changes': destructiveLines(changes),
     [SUPERSEDED]: supersededLines(changes),
     'IAM and security group changes': security,
+    Moves: moveLines(changes),
     Changes: others,
     Values: values,
     Warnings: changes.warnings ?? [],

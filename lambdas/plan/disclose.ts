@@ -4,6 +4,7 @@ import type { NewEntry, PendingDelete, Undoable } from '../contract/journal';
 import { own, sameValue } from '../contract/json';
 import { physicalIdOf, type ResourceRecord, type StackState } from '../contract/state';
 import type { Catalog } from '../providers/catalog';
+import { stateAfter } from './moved-state';
 import type { Plan, Step } from './plan';
 import { changeFor, policyOf, snapshotNotes } from './removals';
 import { isSuperseded } from './superseded';
@@ -18,7 +19,8 @@ export interface Current {
 }
 
 /** A plan's changes, with all that follows from earlier runs and from the command itself. */
-export function disclosed(plan: Plan, current: Current): Changes {
+export function disclosed(plan: Plan, unmoved: Current): Changes {
+  const current = { ...unmoved, state: stateAfter(plan.stack.name, unmoved.state, plan) };
   const unmatched = [...current.pendingDeletes];
   // A plan lists what earlier runs left after the live resources, which may have the same address.
   const resources = [...plan.changes.resources, ...reappliedIn(plan, current)]

@@ -8,6 +8,7 @@ import { jsonObject } from '../../contract/json';
 import { beyond, boundOf } from '../../plan/bound';
 import { certainPartOf, isPreviewed } from '../../plan/deferred';
 import { changesByScope, gateFor, ownPartOf, protectedSources, protectionOf } from '../../plan/gates';
+import { stateAfter } from '../../plan/moved-state';
 import type { Plan } from '../../plan/plan';
 import { securityChanges } from '../../plan/security';
 import type { PlanContext, Planned } from '../command';
@@ -69,12 +70,13 @@ function outputsOf(scope: string, changes: ValueChange[]): ValueChange[] {
 export async function securityOf(
   { services: { state }, working }: PlanContext,
   { templates }: Planned,
-  { stack, scopes, steps, changes }: Plan,
+  { stack, scopes, steps, changes, moves, arrivals }: Plan,
 ): Promise<SecurityChanges[]> {
+  const { facts, resources } = stateAfter(stack.name, working.state, { moves, arrivals });
   const names = new Set(changes.resources.map((change) => change.stack));
   const tables = [...names].map(async (name) => {
     const scope = name.slice(stack.name.length + 1);
-    const hash = working.state.facts.get(scope)?.cdkwave?.templateHash;
+    const hash = facts.get(scope)?.cdkwave?.templateHash;
     const key = state.keys.template(stack, hash ?? '');
     const stored = hash === undefined ? undefined : await state.objects.get(key);
     return securityChanges({
@@ -85,7 +87,7 @@ export async function securityOf(
       scope,
       steps,
       scopes,
-      recordOf: (logicalId) => working.state.resources.get(addressIn(scope, logicalId)),
+      recordOf: (logicalId) => resources.get(addressIn(scope, logicalId)),
     });
   });
   return (await Promise.all(tables)).flat();

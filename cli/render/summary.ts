@@ -134,6 +134,7 @@ function changedLines({ stack, counts, leftovers }: StackResult): Text[] {
     `  Created: ${counts.created}`,
     `  Updated: ${counts.updated}`,
     ...row('  of which left an orphaned predecessor', (each) => each.kind === 'predecessor' && each.stack === stack),
+    ...(counts.moved ? [`  Moved: ${counts.moved}`] : []),
     `  Deleted: ${counts.deleted}`,
     `  Unchanged: ${counts.unchanged}`,
     ...row('Skipped (not deleted)', ({ kind }) => kind === 'skipped'),

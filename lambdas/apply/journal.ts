@@ -152,6 +152,12 @@ export class Journal {
     await this.writeUntil(() => this.durable >= needed);
   }
 
+  /** Resolves once an operation's intent is stored, with all that came before it. What came after need not be. */
+  async flushIntent(id: string): Promise<void> {
+    const needed = this.entries.findLastIndex((each) => each.type === 'intent' && each.operation.id === id) + 1;
+    await this.writeUntil(() => this.durable >= needed);
+  }
+
   /** Resolves when a mutating call may start: the last write is so recent that a later wave would wait for that call. */
   async ensureLease(): Promise<void> {
     await this.writeUntil(() => this.home.clock.now() < this.leaseEnd);

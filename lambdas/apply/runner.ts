@@ -8,6 +8,7 @@ import { type Route, routeOf } from '../contract/state';
 import { FailedAfterMaking, NothingMade, pending } from '../providers/provider';
 import { admit, notOwned, objectionToResuming } from './admission';
 import { type Access, Call } from './call';
+import { isStoredEarly } from './early-intent';
 import { explainRefusal } from './names';
 import { type OutcomeOptions, Outcomes } from './outcomes';
 import type { Objection } from './ownership';
@@ -16,7 +17,7 @@ import { asTry, removalToken, RoleDelay, type RoleDelayOptions } from './role-de
 import type { Outcome } from './scheduler';
 import { Slots } from './slots';
 import { type Attempt, checkpointOf, stagesOf, tokenFor } from './stages';
-import type { Task } from './task';
+import type { Intent, Task } from './task';
 import { reportKey, type Tracked, type TrackedCreate } from './working-state';
 
 export interface RunnerOptions extends OutcomeOptions, RoleDelayOptions {
@@ -56,7 +57,8 @@ export class Runner {
     const tracked = working.operations.get(id);
     if (!tracked) return 'done';
     if (stagesOf(tracked.operation).length === 0) return this.outcomes.succeed(id);
-    if (!tracked.progress || tracked.progress.retry?.due) await journal.flush();
+    if (!tracked.progress) await journal.flushIntent(id);
+    else if (tracked.progress.retry?.due) await journal.flush();
     const outcome = await this.attempt(tracked);
     // AWS has declined an update, and a replacement is to take its place.
     if (!working.operations.has(id)) return this.advance(id, task);
@@ -92,16 +94,25 @@ export class Runner {
     const { runId = '', stackId = '' } = working.run ?? {};
     const subject = { id, runId, address, resourceType, path, stackId, token: randomUUID() };
     const call = new Call(access, { ...subject, rollback: task.failsAs.rollback }, task.route);
+    const append = async (intent: Intent): Promise<void> => {
+      const sent = [intent.before, intent.after].flatMap((record) => (record ? [record.properties] : []));
+      const makesCalls = intent.kind === 'create' || intent.kind === 'update' || intent.kind === 'delete';
+      const sentSecrets = makesCalls ? await call.secretsToRemember(sent) : undefined;
+      journal.append({ type: 'intent', operation: { ...subject, ...intent, sentSecrets } });
+    };
     try {
       const intent = await task.begin(call, subject.token);
       if (!intent || 'resumeAt' in intent) return intent ?? 'done';
       const held = await this.roleDelay.holdBack(id, task, intent);
       if (held) return held;
+      const isEarly = isStoredEarly(call, intent);
+      if (isEarly) {
+        await append(intent);
+        // A failure is met again by the flush that comes before the first call.
+        journal.flush().catch(() => undefined);
+      }
       const admitted = await admit(this.options, call, address, intent);
-      const sent = [admitted.before, admitted.after].flatMap((record) => (record ? [record.properties] : []));
-      const makesCalls = admitted.kind === 'create' || admitted.kind === 'update' || admitted.kind === 'delete';
-      const sentSecrets = makesCalls ? await call.secretsToRemember(sent) : undefined;
-      journal.append({ type: 'intent', operation: { ...subject, ...admitted, sentSecrets } });
+      if (!isEarly || JSON.stringify(admitted) !== JSON.stringify(intent)) await append(admitted);
       if (admitted.foreignSlots) {
         const text = `${path} leaves ${admitted.foreignSlots.length} of its places as they are, because they are no longer this stack's.`;
         journal.append(warning(text, `${id} foreign`));
@@ -209,7 +220,12 @@ export class Runner {
     const { id, address, kind, before } = operation;
     if (kind !== 'delete') return this.outcomes.fail(tracked, call, progress, notOwned(working, address, objection));
     const leftover = working.reports.notOurs({ address, record: before }, objection);
-    journal.append({ type: 'leftover', key: reportKey(operation), leftover });
+    if (operation.deleteFirst) journal.append({ type: 'leftover', key: reportKey(operation), leftover });
+    else
+      journal.append({
+        type: 'intent',
+        operation: { ...operation, kind: 'retain', deleteFirst: undefined, report: leftover },
+      });
     return this.outcomes.succeed(id);
   }
 

@@ -10,8 +10,15 @@ import { stackResult } from './results';
 export const runOutline = z.object({
   command: z.string(),
   requester: z.string(),
-  options: z.object({ dryRun: z.boolean().optional() }),
-  stacks: z.array(z.object({ name: z.string(), region: z.string().optional(), selected: z.boolean().optional() })),
+  options: z.object({ dryRun: z.boolean().optional(), askOnce: z.boolean().optional() }),
+  stacks: z.array(
+    z.object({
+      name: z.string(),
+      region: z.string().optional(),
+      selected: z.boolean().optional(),
+      stage: z.number().optional(),
+    }),
+  ),
   startedAt: z.string().optional(),
 });
 export type RunOutline = z.infer<typeof runOutline>;

@@ -54,7 +54,11 @@ export function endCancelled(
   { because, failure }: NonNullable<StartedJob['cancelled']>,
 ): Promise<void> {
   const job = jobOf(services, firstCursor(of, { stack }), of.run);
-  const result = emptyResult(job.stack, { status: 'cancelled', failures: failure ? [failure] : [] });
+  const result = emptyResult(job.stack, {
+    status: 'cancelled',
+    cancelledBecause: because,
+    failures: failure ? [failure] : [],
+  });
   return endUnapplied(services, of, stack, result, `Cancelled, because ${because}.`);
 }
 

@@ -4,9 +4,11 @@ import { changedNothing, hasWorkToUndo } from '../apply/result';
 import type { ResourceServices } from '../apply/services';
 import { StackJob } from '../apply/stack-job';
 import { WorkingState } from '../apply/working-state';
+import { previewFor } from '../approval/approved';
 import { wholeStackGates, withGates } from '../approval/gating';
 import { phasesOf, rulesOf } from '../commands';
 import type { PlanContext, Planned } from '../commands/command';
+import type { Gate } from '../contract/approval';
 import { CdkwaveError, toFailure } from '../contract/errors';
 import { type NewEntry, warning } from '../contract/journal';
 import { runKeys } from '../contract/keys';
@@ -19,6 +21,7 @@ import { putOnce } from '../store/objects';
 import { readUpload } from '../store/upload';
 import { judged } from './ending';
 import { partnersIn } from './partner-locks';
+import { asPreview, underApproval } from './preview';
 import { keepTemplates, revisePlan } from './revise';
 import { stackTask } from './stack-task';
 
@@ -57,14 +60,17 @@ async function planRun(context: Planning): Promise<StackCursor> {
   if (refusal && hasToUndo(context)) throw refusal;
   if (phases.describe) plan.changes = await phases.describe(context, planned, plan);
   const isIdle = planned.idle && context.journal.entries.length === 0;
+  const gatesOf = async (): Promise<Gate[]> =>
+    (await phases.gates?.(context, planned, plan)) ?? wholeStackGates(plan, services.settings);
+  if (job.pass === 'preview' && !refusal) plan = await asPreview(context, plan, await gatesOf());
   if (job.isPreview || refusal || isIdle) return endWithoutRunning(context, withWarnings(plan, context.notes), refusal);
 
   const partners = partnersIn(job, plan.changes);
   if (partners.some((name) => !job.partners.includes(name))) return { ...job.next('lock'), partners };
 
   if (!planned.failure) {
-    const gates = (await phases.gates?.(context, planned, plan)) ?? wholeStackGates(plan, services.settings);
-    plan = await withGates(plan, gates, context.access.aws(), (text) => context.append(warning(text)));
+    plan = await withGates(plan, await gatesOf(), context.access.aws(), (text) => context.append(warning(text)));
+    plan = await underApproval(context, plan);
   }
   await openRun(context, planned, withWarnings(plan, context.notes, planned.warnings));
   return job.next('wave');
@@ -84,7 +90,9 @@ export async function loadForPlanning(
   const [journal, upload] = await Promise.all([
     Journal.read(services, stack),
     rulesOf(run.command).readsApp && !cursor.due
-      ? readUpload(services.runs, runKeys.upload(runId, cursor.stack), stackUpload)
+      ? previewFor(job).then(
+          (preview) => preview?.upload ?? readUpload(services.runs, runKeys.upload(runId, cursor.stack), stackUpload),
+        )
       : undefined,
   ]);
   // The lock is checked after the journal is read, so that the journal's first write fails if the lock has moved since.
@@ -183,7 +191,9 @@ async function endWithoutRunning(context: Planning, plan: Plan, refusal?: Cdkwav
   const { job, working, journal } = context;
   // The previews of later stacks read this one's plan, and so does a release's question.
   const isRead = job.pass === 'preview' || (job.isPreview && job.run.stacks.length > 1);
-  await Promise.all([publishNotes(context), isRead && storePlan(context, plan)]);
+  // The release's question shows a preview's warnings, and the stack's turn gives them again.
+  const isQuiet = job.pass === 'preview' && !refusal;
+  await Promise.all([isQuiet || publishNotes(context), isRead && storePlan(context, plan)]);
   return job.end({
     ...judged(plan, working, job.elapsedMs),
     ...(job.isPreview && { warnings: undefined, changes: plan.changes }),

@@ -6,7 +6,7 @@ import { jobKeys, jobName, type Pass } from '../contract/jobs';
 import { json } from '../contract/json';
 import { runKeys, type StackRef } from '../contract/keys';
 import { movePartnersOf } from '../contract/moves';
-import { type RequestedStack, runRequest } from '../contract/request';
+import { type Command, type RequestedStack, requestedStack, runRequest } from '../contract/request';
 import { type StackResult, stackResult } from '../contract/results';
 import type { StackCursor } from '../contract/tasks';
 import type { Plan } from '../plan/plan';
@@ -20,6 +20,8 @@ import type { Services } from './services';
 
 /** A request as `order` accepted it. Later tasks read this copy, which a deployer cannot change. */
 export const acceptedRun = runRequest.extend({
+  /** The dispatcher adds those with `onlyCleanUp`: stacks that were not asked for, whose clean-up waited for one that was. */
+  stacks: z.array(requestedStack.extend({ onlyCleanUp: z.boolean().optional() })),
   startedAt: z.string(),
   /** The run's execution. A run that began before the dispatcher names none. */
   execution: z.string().optional(),
@@ -73,6 +75,11 @@ export class StackJob {
   get partners(): string[] {
     if (this.isPreview || this.pass !== 'apply') return [];
     return [...new Set([...movePartnersOf(this.run, this.cursor.stack), ...(this.cursor.partners ?? [])])];
+  }
+
+  /** A clean-up finishes a deploy, whichever command has made that possible. */
+  get command(): Command {
+    return this.pass === 'clean-up' ? 'deploy' : this.run.command;
   }
 
   get planKey(): string {
@@ -135,7 +142,8 @@ export class StackJob {
   }
 
   /** Stores the stack's result, unless it has one already, and sends the machine to `release`. */
-  async end(result: StackResult, { readers }: { readers?: number[] } = {}): Promise<StackCursor> {
+  async end(result: StackResult): Promise<StackCursor> {
+    const readers = this.readersAwaitedBy(result);
     const body = JSON.stringify({ result, endedAt: this.services.clock.now(), readers });
     await putOnce(this.services.runs, jobKeys.result(this.runId, this.cursor), body);
     return this.next('release');
@@ -143,6 +151,14 @@ export class StackJob {
 
   fail(error: CdkwaveError, status: StackResult['status'] = 'failed'): Promise<StackCursor> {
     return this.end(emptyResult(this.stack, { status, failures: [toFailure(error)], durationMs: this.elapsedMs }));
+  }
+
+  /** The places of the stacks for which this job has postponed its clean-up. */
+  private readersAwaitedBy({ committed, postponed }: StackResult): number[] | undefined {
+    if (!committed || !postponed || this.pass !== 'apply') return undefined;
+    return this.run.stacks.flatMap(({ name, region }, place) =>
+      postponed.readers.some((reader) => reader.name === name && reader.region === region) ? [place] : [],
+    );
   }
 }
 

@@ -9,6 +9,7 @@ import type { RunCursor, RunInput } from '../contract/tasks';
 import { getJson } from '../store/objects';
 import { signalsOf } from '../store/signals';
 import { type Agenda, agendaOf } from './agenda';
+import { addFreed } from './freed';
 import { endCancelled, endingOf, firstCursor, type Run } from './job-endings';
 import { accept } from './order';
 import { RunProgress, stageAnswer, type StartedJob } from './progress';
@@ -143,6 +144,7 @@ class Dispatcher {
 
   private async end(job: StartedJob): Promise<void> {
     const { result, readers } = await endingOf(this.services, this.of, job);
+    if (result.frees) await addFreed(this.services.runs, this.of, result.frees);
     Object.assign(job, { status: result.status, readers });
   }
 

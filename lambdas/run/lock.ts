@@ -20,12 +20,13 @@ export function lockTask(services: LockServices, cursor: StackCursor): Promise<S
   return stackTask(services, cursor, async (job) => {
     const { run } = job;
     const isFirst = cursor.turn === 0;
+    const isStart = job.pass === 'apply' || run.stacks[cursor.stack]?.onlyCleanUp;
     const blocker = isFirst && !cursor.pass ? await blockerOf(job) : undefined;
     const [cancelled, blocked, isOrphaned] = await Promise.all([
       job.isCancelled(),
       job.isPreview || blocker !== undefined ? undefined : takeLocks(services, job),
       isFirst && hasLostItsRun(services, job),
-      isFirst && job.pass === 'apply' && job.publish([job.event('', 'RUN_STARTED', { command: run.command })]),
+      isFirst && isStart && job.publish([job.event('', 'RUN_STARTED', { command: job.command })]),
     ]);
     if (isOrphaned) throw stopped();
     if (cancelled) return job.fail(cancellation(), 'cancelled');

@@ -50,7 +50,7 @@ export function planTask(services: ResourceServices, cursor: StackCursor): Promi
 
 async function planRun(context: Planning): Promise<StackCursor> {
   const { services, job } = context;
-  const phases = phasesOf(job.run.command);
+  const phases = phasesOf(job.run.command, job.pass);
   const planned = await phases.plan(context).catch(async (error: unknown) => {
     await publishNotes(context);
     throw error;
@@ -87,9 +87,11 @@ export async function loadForPlanning(
   job: StackJob,
 ): Promise<Planning | 'release' | 'wave'> {
   const { stack, run, runId, cursor } = job;
+  // A later turn goes by the stored plan, and a clean-up by the stack's record.
+  const isFresh = !cursor.due && job.pass !== 'clean-up';
   const [journal, upload] = await Promise.all([
     Journal.read(services, stack),
-    rulesOf(run.command).readsApp && !cursor.due
+    rulesOf(run.command).readsApp && isFresh
       ? previewFor(job).then(
           (preview) => preview?.upload ?? readUpload(services.runs, runKeys.upload(runId, cursor.stack), stackUpload),
         )
@@ -100,7 +102,7 @@ export async function loadForPlanning(
     loadStack(services, stack, journal.entries),
     job.isPreview || job.lock.held(),
     job.result(),
-    job.isPreview || cursor.due !== undefined || refuseIfSuperseded(services, job),
+    job.isPreview || !isFresh || refuseIfSuperseded(services, job),
   ]);
   if (!held || ended) return 'release';
   if (working.run && !job.isPreview && !cursor.due) return 'wave';
@@ -154,8 +156,8 @@ function assemble({ job, working, access, stackId }: Planning, planned: Planned)
   const plan: Plan = {
     ...planned.work,
     runId,
-    command: run.command,
-    options: { ...run.options, orphan: job.namedAddresses },
+    command: job.command,
+    options: { ...run.options, orphan: job.namedAddresses, ...planned.options },
     stack,
     env: access.env,
     stackId: planned.stackId ?? stackId,
@@ -177,12 +179,8 @@ async function refusalOf(
     return new CdkwaveError('PLAN_REFUSED', `The plan for ${job.stack.name} was refused.`, {
       problems: refusals,
     });
-  // A dry run of several stacks cannot tell which readers the ones before it would have taken away.
-  const retires = job.isPreview && job.run.stacks.length > 1 ? [] : work.exports.retires;
-  const conflicts =
-    idle || work.exports.exports.length + retires.length === 0
-      ? []
-      : await index.conflicts({ ...work.exports, retires });
+  const { exports, retires } = work.exports;
+  const conflicts = idle || exports.length + retires.length === 0 ? [] : await index.conflicts(work.exports);
   return conflicts.length > 0 ? exportConflict(job.stack, conflicts) : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { withCleanUp } from '../apply/postponed-result';
 import type { Services } from '../apply/services';
 import { StackJob } from '../apply/stack-job';
 import { showEnding } from '../approval/announce';
@@ -35,12 +36,13 @@ export async function release(services: Services, job: StackJob): Promise<StackR
     history,
   ]);
   const result = stored ?? (await resultAfter(services, subjectOf(job), await crash(services, cursor)));
-  const last = job.pass === 'preview' ? [] : closingEvents(job, result);
+  const whole = job.pass === 'clean-up' ? withCleanUp(await job.result(cursor.stack, 'apply'), result) : result;
+  const last = job.pass === 'preview' ? [] : closingEvents(job, whole);
   const earlier = feed?.events.filter(({ id }) => !last.some((event) => event.id === id)) ?? [];
   await Promise.all([
     stored ?? job.end(result),
     job.publish(last),
-    etag && remember(services, job, result, [...earlier, ...last], history),
+    etag && remember(services, job, whole, [...earlier, ...last], history),
     etag && expireIfDue(services.state, job.stack, result, history),
   ]);
   await Promise.all([etag && job.lock.release(etag), releaseLocks(job, job.partners)]);
@@ -83,7 +85,7 @@ async function remember(
   events: RunEvent[],
   history: Promise<Stored | undefined> | undefined,
 ): Promise<void> {
-  const { command, startedAt } = job.run;
+  const [command, startedAt] = [job.command, job.run.startedAt];
   const result = status === 'succeeded' ? 'SUCCEEDED' : 'FAILED';
   const run = {
     runId: job.runId,

@@ -36,7 +36,8 @@ export function waveTask(services: ResourceServices, cursor: StackCursor): Promi
         const opened = journal.entries.find((entry) => entry.type === 'opened');
         // With no open journal, this wave ran before and its answer was lost. `plan` finds out how far it got.
         if (!opened) return job.next('plan');
-        if (opened.runId !== job.runId || opened.stack !== cursor.stack)
+        // A clean-up with no plan yet has found the journal that this run's `apply` was stopped from closing.
+        if (opened.runId !== job.runId || opened.stack !== cursor.stack || (job.pass === 'clean-up' && !plan))
           return settleInterruptedRun(services, job, journal);
         if (!plan) throw new CdkwaveError('INTERNAL', 'The run has lost its plan. Run the command again.');
         return runWave(services, job, journal, plan);
@@ -59,7 +60,7 @@ async function runWave(services: ResourceServices, job: StackJob, journal: Journ
   await Promise.all([loadKeys(services, working, journal, plan), plan.seals && services.vault.prepare()]);
   await takeDecisions(services, job, { plan, working, journal });
 
-  const phases = phasesOf(plan.command);
+  const phases = phasesOf(plan.command, job.pass);
   const checkCancel = cancelCheck(wave, phases, wasCancelled);
   const strict = plan.options.strictGetatt || phases.neverGuesses === true;
   const context = executorFor(services, job, wave).contextFor(plan, { index, checkCancel, strict });
@@ -139,7 +140,7 @@ async function recordEarly({ state, clock }: ResourceServices, job: StackJob, wo
   const events = [...working.leftovers].map(([key, { stack, logicalId, path, resourceType, physicalId, message }]) =>
     job.event(key, 'RESOURCE_LEFT', { stackName: stack, logicalId, path, resourceType, physicalId, message }),
   );
-  const { command, startedAt } = job.run;
+  const [command, startedAt] = [job.command, job.run.startedAt];
   const run = {
     runId: job.runId,
     command,

@@ -18,7 +18,7 @@ export interface CommandTraits {
 
 const DEFAULT: CommandTraits = { done: 'deployed', shows: 'work', counts: 'changed' };
 
-const TRAITS: Record<Command | 'scrub' | 'revert', Partial<CommandTraits>> = {
+const TRAITS: Record<Command | 'scrub' | 'export' | 'revert', Partial<CommandTraits>> = {
   deploy: { deploys: true },
   diff: { done: 'compared', shows: 'plan' },
   destroy: { done: 'destroyed' },
@@ -26,6 +26,7 @@ const TRAITS: Record<Command | 'scrub' | 'revert', Partial<CommandTraits>> = {
   revert: { done: 'reverted', deploys: true },
   orphan: { done: 'updated in state only', counts: 'none' },
   import: { done: 'imported', counts: 'imported' },
+  export: { done: 'handed to CloudFormation', counts: 'imported' },
   drift: { done: 'checked', shows: 'drift', hidesEmptyPlan: true },
   scrub: { done: 'scrubbed', shows: 'findings' },
 };

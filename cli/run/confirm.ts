@@ -8,6 +8,7 @@ import { listed } from '../names';
 
 const PROMPTS = new Map([
   ['destroy', 'Destroy'],
+  ['export', 'Hand to CloudFormation, and then forget,'],
   ['rollback', 'Roll back'],
   ['revert', 'Revert'],
   ['state orphan', 'Forget, and leave in AWS, every resource of'],

@@ -19,7 +19,7 @@ const RENEW_BEFORE_MS = 5 * 60_000;
 
 /** The asset library's way into AWS. Its own would assume a role for each asset, and look for credentials anew. */
 export class AssetClients implements IAws {
-  private readonly configs = new Map<string, Promise<ClientConfig>>();
+  private readonly answers = new Map<string, Promise<unknown>>();
 
   constructor(
     private readonly aws: Aws,
@@ -44,14 +44,18 @@ export class AssetClients implements IAws {
     return { ...current, accountId: assumeRoleArn?.split(':')[4] ?? current.accountId };
   }
 
-  async s3Client(options: ClientOptions): Promise<IS3Client> {
-    const client = new S3(await this.config(options));
-    return {
-      getBucketEncryption: (input) => client.getBucketEncryption(input),
-      getBucketLocation: (input) => client.getBucketLocation(input),
-      listObjectsV2: (input) => client.listObjectsV2(input),
-      upload: (params) => new Upload({ client, params }).done(),
-    };
+  /** The library asks for a client for each asset, and about the bucket once for each stack. */
+  s3Client(options: ClientOptions): Promise<IS3Client> {
+    return this.once(['s3', options], async () => {
+      const client = new S3(await this.config(options));
+      return {
+        getBucketEncryption: (input) =>
+          this.once(['encryption', options, input], () => client.getBucketEncryption(input)),
+        getBucketLocation: (input) => this.once(['location', options, input], () => client.getBucketLocation(input)),
+        listObjectsV2: (input) => client.listObjectsV2(input),
+        upload: (params) => new Upload({ client, params }).done(),
+      };
+    });
   }
 
   async ecrClient(options: ClientOptions): Promise<IECRClient> {
@@ -64,10 +68,13 @@ export class AssetClients implements IAws {
   }
 
   private config(options: ClientOptions): Promise<ClientConfig> {
-    const key = JSON.stringify(options);
-    const config = this.configs.get(key) ?? this.assume(options);
-    this.configs.set(key, config);
-    return config;
+    return this.once(['config', options], () => this.assume(options));
+  }
+
+  private once<T>(question: unknown[], ask: () => Promise<T>): Promise<T> {
+    const key = JSON.stringify(question);
+    if (!this.answers.has(key)) this.answers.set(key, ask());
+    return this.answers.get(key) as Promise<T>;
   }
 
   /** A caller who may not assume the bootstrap's publishing role publishes as itself, as with the CDK CLI. */

@@ -90,7 +90,8 @@ export async function publishAssets(
     host.say(`Publishing ${entry.displayName(false)}`);
     const failure = (): Error | undefined => publisher.failures.find((each) => each.asset === entry)?.error;
     await publisher.buildEntry(entry);
-    if (!failure()) await publisher.publishEntry(entry);
+    // `force` only keeps it from looking for a file a second time.
+    if (!failure()) await publisher.publishEntry(entry, { force: entry.type === 'file' });
     if (failure())
       problems.push({ where: entry.displayName(false), message: messageOf(explain(failure(), aws.configuration)) });
   };

@@ -60,6 +60,21 @@ test('An asset that is published already needs no source', async () => {
   expect(await publish(file('zip'), {})).toEqual({ error: undefined, uploads: [] });
 });
 
+test('Each new file of many stacks costs one look and one upload, and their bucket is asked about once', async () => {
+  const manifests = ['a', 'b', 'c'].map((objectKey) => ({
+    directory: folderWith({ asset: 'text' }),
+    contents: {
+      version: '48.0.0',
+      files: { [objectKey]: { source: { path: 'asset' }, destinations: { here: { bucketName: 'b', objectKey } } } },
+    },
+  }));
+  await publishAssets(manifests, await Aws.connect(testConfig()), testHost().host);
+  const calls = s3.calls().map(({ args }) => args[0].constructor.name.replace('Command', ''));
+  expect(calls.sort().join(' ')).toBe(
+    'GetBucketEncryption GetBucketLocation ListObjectsV2 ListObjectsV2 ListObjectsV2 PutObject PutObject PutObject',
+  );
+});
+
 test('An empty zip that an earlier try left is not published once the folder is back', async () => {
   const files = { 'asset/index.js': 'code', '.cache/abc.zip': 'PK\x05\x06'.padEnd(22, '\0') };
   expect(await publish(file('zip'), files)).toEqual({

@@ -50,6 +50,7 @@ async function plan({ job, working, index, append }: PlanContext): Promise<Plann
         frees: await waitingFor(index, job.stack, givenUp, job.run),
       },
     },
+    options: { skipFinalSnapshot: postponed.skipFinalSnapshot ?? false, removeProtection: false },
     total: resources.length,
   };
 }

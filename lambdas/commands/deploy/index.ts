@@ -22,6 +22,7 @@ import { foreseeUnusableIds } from './unusable-ids';
 
 export const rules: CommandRules = {
   readsApp: true,
+  looksBeforeLocking: true,
   leaves: 'a record',
   // What a deploy leaves over harms no stack that comes after it.
   isBlockedBy: (earlier) => earlier?.status !== 'succeeded' && earlier?.status !== 'partial',

@@ -1,15 +1,18 @@
 import { CdkwaveError } from '../../lambdas/contract/errors';
-import type { StackRef } from '../../lambdas/contract/keys';
+import { runKeys, type StackRef } from '../../lambdas/contract/keys';
 import { inParallel } from '../../lambdas/contract/parallel';
 import { type Command, requestedStack, type RunOptions } from '../../lambdas/contract/request';
+import { planOutline } from '../../lambdas/contract/stored-run';
 import { MAX_STACKS_PER_RUN } from '../../lambdas/contract/tasks';
+import { getJson } from '../../lambdas/store/readers';
 import type { Session } from '../configuration';
 import { ControlPlane } from '../control-plane';
 import { exists, findStack, HISTORY, inventory, JOURNAL } from '../inventory';
-import { checkTopLevel, listed } from '../names';
+import { checkRunId, checkTopLevel, listed } from '../names';
 import { usage } from '../options';
+import { changeLines } from '../render/changes';
 import { withConfirmation } from '../run/confirm';
-import { optionsOf, type RunFlags } from '../run/flags';
+import { optionsOf, outputsFileOf, type RunFlags } from '../run/flags';
 import { launch, submit } from '../run/start';
 import type { RunEnding } from '../run/watch';
 
@@ -55,6 +58,22 @@ export async function rollback(session: Session, name: string | undefined, flags
   const plane = await ControlPlane.find(session, { starting: true });
   const stacks = name === undefined ? await onlyJournal(plane, flags) : await findStacks(plane, [name], flags);
   return run(session, plane, { command: 'rollback', options, stacks }, flags);
+}
+
+export async function revert(session: Session, name: string, flags: RunFlags): Promise<RunEnding> {
+  const options = optionsOf({ ...flags, revertTo: flags.to }, session.host.interactive);
+  checkTopLevel(name);
+  if (flags.to !== undefined) checkRunId(flags.to);
+  const outputsFile = outputsFileOf(flags);
+  const plane = await ControlPlane.find(session, { starting: true });
+  const stacks = await findStacks(plane, [name], flags);
+  const ending = await run(session, plane, { command: 'revert', options, stacks }, { ...flags, outputsFile });
+  if (ending.kind === 'finished' && options.yes && !options.dryRun) {
+    // No question has shown the diff, and there is no commit in a repository to look it up in.
+    const plan = await getJson(plane.runs, runKeys.plan(ending.runId, 0), planOutline);
+    if (plan) session.host.say('The plan was:', ...changeLines(name, plan.changes, { recursive: true }));
+  }
+  return ending;
 }
 
 export async function stateOrphan(session: Session, names: string[], flags: RunFlags): Promise<RunEnding> {

@@ -8,7 +8,9 @@ import type { RunFlags } from '../run/flags';
 import type { Text } from '../text';
 import {
   withConfirmation,
+  withDeploying,
   withLock,
+  withMoves,
   withOperations,
   withStackConcurrency,
   withStackRegion,
@@ -23,6 +25,11 @@ interface Flags {
 }
 
 export function register(program: Command, handle: Handle): void {
+  withDeploying(withMoves(withConfirmation(withStackRegion(program.command('revert <stack>')))))
+    .description('deploy an earlier version of a stack again; needs no app')
+    .option('--to <run>', 'the run whose version to deploy (default: the version before the last change)')
+    .action(handle(runWith(async () => (await import('../actions/from-state')).revert)));
+
   const state = program.command('state').description('read and change what is recorded; needs no app');
   const command = (usage: string, description: string): Command =>
     withStackRegion(state.command(usage).description(description));

@@ -82,7 +82,7 @@ export class Progress {
     const lines = stacks
       .slice(0, room)
       .flatMap(({ name, phase, since, bakedAt = 0, done, total, inFlight }): Text[] => {
-        const doingNow = now < bakedAt ? `baking for ${duration(bakedAt - now)} more` : phase;
+        const doingNow = now < bakedAt ? `baking (${duration(bakedAt - now)} left)` : phase;
         const status = [doingNow, total > 0 && `${done} of ${total} done`].filter(Boolean).join(', ') || 'finishing';
         return [
           [bold(name), ' ', cyan(status), dim(` ${duration(now - since)}`)],

@@ -28,8 +28,8 @@ export const stackVersion = z.object({
   parameters: strings,
   stackTags: strings,
   notificationArns: z.array(z.string()),
-  /** The moves that led to it from the version before. */
-  moves: z.array(move).optional(),
+  /** The moves that led to it from the version before, latest first. Those in one list were made at once. */
+  moves: z.array(z.array(move)).optional(),
 });
 export type StackVersion = z.infer<typeof stackVersion>;
 

@@ -32,6 +32,8 @@ test.each([
   [['state', 'destroy'], 'or pass --all'],
   [['state', 'destroy', 'Parent~Child'], 'Name Parent instead'],
   [['rollback', 'Parent~Child'], 'Name Parent instead'],
+  [['revert', 'Parent~Child'], 'Name Parent instead'],
+  [['revert', 'Shop', '--to', '../x'], "not a run's id"],
   [['events', 'Parent~Child'], 'Name Parent instead'],
   [['state', 'orphan', 'A', 'B', '--resource', 'Queue'], 'one stack'],
 ])('%j is refused before any call, as one JSON value', async (args, message) => {

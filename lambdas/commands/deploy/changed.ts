@@ -1,6 +1,8 @@
 import type { WaveContext } from '../../apply/context';
 import type { WorkingState } from '../../apply/working-state';
 import { NESTED_STACK } from '../../contract/address';
+import { sameValue } from '../../contract/json';
+import { isBetweenStacks, type Move } from '../../contract/moves';
 import { outputsOf } from '../../contract/state';
 import { equivalent } from '../../plan/compare';
 import { evaluateOutputs } from '../../plan/evaluate';
@@ -17,15 +19,34 @@ export async function changesStack(context: WaveContext): Promise<boolean> {
 }
 
 /** Whether this run has made, changed or moved a resource. A nested stack's row only follows what is inside. */
-export function hasApplied({ plan, working }: WaveContext): boolean {
-  const isChange = [...working.operations.values()].some(
+export function hasApplied(context: WaveContext): boolean {
+  const isChange = [...context.working.operations.values()].some(
     ({ operation: { label, resourceType } }) => label === 'CREATE' || (label && resourceType !== NESTED_STACK),
   );
-  return isChange || Boolean(plan.moves?.length);
+  return isChange || movesOf(context).length > 0;
+}
+
+/** This run's moves. The plan lacks those that another stack made before this one was planned. */
+export function movesOf({ plan, working }: WaveContext): Move[] {
+  const planned = plan.moves ?? [];
+  const taken = [...working.owned.undoables.values()]
+    .flatMap(({ operation }) => (operation.kind === 'move' && operation.runId === plan.runId ? operation.move : []))
+    .filter((move) => isBetweenStacks(move) && !planned.some(({ to }) => sameValue(to, move.to)));
+  return [...planned, ...taken];
 }
 
 /** The other runs whose changes are in AWS and were never committed: they were stopped, or failed and were kept. */
 export function unfinishedRuns({ owned }: WorkingState, runId: string): string[] {
   const runs = [...owned.undoables.values()].map(({ operation }) => operation.runId);
   return [...new Set(runs)].filter((each) => each !== runId);
+}
+
+/** The moves that those runs made, latest first. Those in one list were made at once. */
+export function unfinishedMoves({ owned }: WorkingState, runId: string): Move[][] {
+  const byToken = new Map<string, Move[]>();
+  for (const { operation } of owned.undoables.values()) {
+    if (operation.kind === 'move' && operation.runId !== runId)
+      byToken.set(operation.token, [...(byToken.get(operation.token) ?? []), operation.move]);
+  }
+  return [...byToken.values()].reverse();
 }

@@ -8,7 +8,7 @@ import { equivalent } from '../../plan/compare';
 import type { Plan } from '../../plan/plan';
 import { givenIn, listedVersions } from '../../plan/stack-versions';
 import { sealLiterals } from '../../template/secret-text';
-import { changesStack, hasApplied, unfinishedRuns } from './changed';
+import { changesStack, hasApplied, movesOf, unfinishedMoves, unfinishedRuns } from './changed';
 
 /** The plan with the stack's versions among the facts that its commit records, so that they take no write of their own. */
 export async function withVersionKept(context: WaveContext): Promise<Plan> {
@@ -26,10 +26,11 @@ export async function withVersionKept(context: WaveContext): Promise<Plan> {
 
   const earlier = [...(unlisted ? [unlisted] : []), ...listedVersions(working.state)];
   const [latest] = earlier;
+  const moves = [movesOf(context), ...unfinishedMoves(working, plan.runId)].filter(({ length }) => length > 0);
   const versions =
     latest && !(await isNewVersion(context, source, latest))
       ? [{ ...source, runId: latest.runId, startedAt: latest.startedAt, moves: latest.moves }, ...earlier.slice(1)]
-      : [{ ...source, runId: plan.runId, startedAt: working.run?.startedAt, moves: plan.moves }, ...earlier];
+      : [{ ...source, runId: plan.runId, startedAt: working.run?.startedAt, moves }, ...earlier];
   const kept = versions.slice(0, VERSIONS_KEPT).map((each) => shelved(withNoEchoOf(top.facts, each, access.vault)));
   const facts = { ...top.facts, cdkwave: { ...top.facts.cdkwave, versions: kept } };
   return { ...plan, scopes: { ...plan.scopes, '': { ...top, facts } } };

@@ -1,10 +1,11 @@
 import type { Gate } from '../../contract/approval';
+import { hasChanges } from '../../contract/changes';
 import { CdkwaveError, type Problem } from '../../contract/errors';
 import { warning } from '../../contract/journal';
 import type { Plan } from '../../plan/plan';
 import type { CommandPhases, CommandRules, PlanContext, Planned } from '../command';
 import * as deploy from '../deploy';
-import { unfinishedRuns } from '../deploy/changed';
+import { unfinishedMoves, unfinishedRuns } from '../deploy/changed';
 import { deployGates } from '../deploy/gates';
 import { planUpload } from '../deploy/plan';
 import { withReaders } from '../deploy/readers';
@@ -20,24 +21,20 @@ import { versionsOf } from './versions';
 const NO_DATA =
   'A revert brings back templates, not data. What has been deleted since does not come back: a resource that is made again starts empty, and one that this revert deletes loses what it holds.';
 
-export const rules: CommandRules = {
-  leaves: 'a record',
-  verdict: deploy.verdict,
-  // With --yes no question has shown the changes.
-  result: (result, { options, changes }) => (options.confirm ? result : { ...result, changes }),
-};
+export const rules: CommandRules = { leaves: 'a record', verdict: deploy.verdict };
 
 export const phases: CommandPhases = { ...deploy.applying, plan, gates };
 
 async function plan(context: PlanContext): Promise<Planned> {
   const { services, job, working, exists, append } = context;
   const { stack } = job;
+  const { options } = job.run;
   if (!exists) throw noState(stack);
   refuseMissingRecords(working);
   const history = await services.state.history(stack);
   const versions = await versionsOf(services, stack, working.state, history);
   const hasUnfinished = unfinishedRuns(working, job.runId).length > 0;
-  const place = chooseVersion({ stack: stack.name, versions, history, hasUnfinished, to: job.run.options.revertTo });
+  const place = chooseVersion({ stack: stack.name, versions, history, hasUnfinished, to: options.revertTo });
   const version = versions[place];
   if (!version) throw new Error('A version was chosen that the stack does not have.');
   const name = version.runId === undefined ? 'its earlier version' : `the version of run ${version.runId}`;
@@ -48,21 +45,26 @@ async function plan(context: PlanContext): Promise<Planned> {
 
   const { upload, problems } = await uploadFor(services.state, stack, version);
   refuse(problems);
-  const since = versions.slice(0, place).map(({ moves = [] }) => moves);
+  const since = [
+    ...unfinishedMoves(working, job.runId),
+    ...versions.slice(0, place).flatMap(({ moves = [] }) => moves),
+  ];
   const back = movesBack(stack.name, since, working.state, upload.templates);
   refuse(back.problems);
+  if (back.moves.length > 0 && (options.refactor || options.moves))
+    append(warning('This revert undoes the moves that were made since, so --refactor and --move are not used.'));
   await services.vault.load(upload);
   const { terminationProtection = false } = working.state.facts.get('')?.cdkwave ?? {};
   const planned = await planUpload(context, upload, {
     mayDefer: true,
+    moves: back.moves.length > 0 ? back.moves : 'as asked',
     settled: { previousParameters: {}, terminationProtection },
   });
   refuse(await missingAssets(context, planned.work));
 
   append({ type: 'message', key: 'version', level: 'NOTE', text: `Reverting to ${name}.` });
-  const { resources, outputs } = planned.work.changes;
   const same = `${stack.name} is already as ${name} has it. Values in SSM and other stacks' exports are read as they are now. For an older version, pass --to.`;
-  append(warning(resources.length + outputs.length > 0 ? NO_DATA : same));
+  append(warning(hasChanges(planned.work.changes) ? NO_DATA : same));
   return deploy.checked(context, await withReaders(context, planned));
 }
 

@@ -12,8 +12,8 @@ interface Traced {
 }
 
 /**
- * The moves that take a stack's resources back to where an earlier version has them. `since` has the moves of each run
- * after that version, newest first. A revert holds one stack, so it cannot undo a move between two.
+ * The moves that take a stack's resources back to where an earlier version has them. `since` has the moves that were made
+ * after that version, latest first. A revert holds one stack, so it cannot undo a move between two.
  */
 export function movesBack(
   stack: string,

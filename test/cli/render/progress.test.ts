@@ -64,3 +64,10 @@ test('The board follows a stack through its lock, its rollback and its end', () 
   expect(top(...EVENTS, at(6, 'ROLLBACK_STARTED'))).toContain('rolling back');
   expect(top(...EVENTS, at(6, 'RUN_FINISHED'), at(7, 'WARNING'))).not.toContain('Shop');
 });
+
+test('A bake says what it watches, and counts down until it ends or is rolled back', () => {
+  const baking = at(6, 'BAKE_STARTED', { expiresAt: new Date(126_000).toISOString(), message: 'Watching errors.' });
+  const { lines, board } = after([baking]);
+  expect([lines, board(5)]).toEqual([['Shop: baking for 2m0s. Watching errors.'], ['Shop baking (1m56s left) 4.0s']]);
+  expect(after([baking, at(8, 'ROLLBACK_STARTED')]).board(5)).toEqual(['Shop rolling back 4.0s']);
+});

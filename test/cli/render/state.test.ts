@@ -22,3 +22,9 @@ test('No sealed value is shown, wherever in a record it lies', () => {
     record({}, '***'),
   );
 });
+
+test('The versions that are kept for a revert are left out, with their sealed values', () => {
+  const record = (cdkwave: object) => stateRecord.parse({ version: 9, stackName: 'Shop', resources: {}, cdkwave });
+  const versions = [{ parameters: { Password: '{{kept:sealed:key:box}}' } }];
+  expect(withoutSealed(record({ format: 1, versions }))).toEqual(record({ format: 1 }));
+});

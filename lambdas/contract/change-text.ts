@@ -46,6 +46,7 @@ export function moveLines({ moves = [] }: Changes): string[] {
 export function countsLine(stack: string, resources: ResourceChange[], moves = 0): string {
   const count = (action: ResourceChange['action']): number =>
     resources.filter((change) => change.action === action).length;
-  if (count('import') > 0) return `Stack ${stack}: ${count('import')} to import.`;
+  if (count('import') > 0)
+    return `Stack ${stack}: ${count('import')} to import${count('create') > 0 ? `, ${count('create')} to make again` : ''}.`;
   return `Stack ${stack}: ${count('create')} to create, ${count('update')} to update, ${count('delete')} to delete${moves > 0 ? `, ${moves} to move` : ''}.`;
 }

@@ -11,6 +11,7 @@ import type { Move } from '../contract/moves';
 import type { Command, RunOptions, StackUpload } from '../contract/request';
 import type { ExportIntentions, Policy, Route, StackFacts } from '../contract/state';
 import type { CompiledOutput, CompiledResource, Deferral } from '../template/compiled';
+import type { Handover } from './handover';
 import type { Arrival } from './moved-state';
 import type { VersionPart } from './stack-versions';
 
@@ -99,6 +100,8 @@ export interface Plan {
     /** The CloudFormation stacks to retire, parents first. */
     retire: string[];
   };
+  /** Only an export has it. */
+  handover?: Handover;
   /** The scopes that ask before anything in them is done. */
   gates?: Gate[];
   /** What a `drift` that asks has found, by address. Its first wave adds this, and the changes that follow from it. */

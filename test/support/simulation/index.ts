@@ -191,7 +191,6 @@ export class Simulation {
           runKeys.upload(runId, index),
           JSON.stringify({ templates, paths: {}, parameters, tags, notificationArns: [] }),
         );
-        this.stackNames.set(`${runId}-${index}`, name);
         return { name, region, ...ofEachStack, ...rest };
       },
     );
@@ -284,7 +283,10 @@ export class Simulation {
         sleep: (ms: number, signal?: AbortSignal) => this.clock.sleep(ms, signal).then(wake),
       };
       const clientsOf = (task: string, stack?: number) => {
-        const caller = { runId, stack: this.stackNames.get(`${runId}-${stack}`) };
+        const caller = {
+          runId,
+          stack: stack === undefined ? undefined : this.runs.json(runKeys.run(runId))?.stacks[stack]?.name,
+        };
         return new Clients({
           clock,
           callTimeoutMs: 30_000,

@@ -224,11 +224,15 @@ async function openRun(
   await journal.signOff();
 }
 
-function operationsIn({ steps, removals }: Plan, { owned }: WorkingState): number {
+function operationsIn({ stack, steps, removals, moves = [] }: Plan, { owned }: WorkingState): number {
   const counts = Object.values(steps).map(({ action, replacement }) =>
     replacement === 'certain' ? 2 : action === 'none' ? 0 : 1,
   );
-  return counts.reduce((sum: number, count) => sum + count, removals.length + owned.pendingDeletes.size);
+  const arriving = moves.filter(({ to }) => to.stack === stack.name);
+  return counts.reduce(
+    (sum: number, each) => sum + each,
+    arriving.length + removals.length + owned.pendingDeletes.size,
+  );
 }
 
 /** With no journal to carry them, the notes go straight to the working state and the run's events. */

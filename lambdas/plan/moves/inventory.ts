@@ -1,5 +1,5 @@
 import { groupBy } from '../../contract/groups';
-import { addressIn, logicalIdOf, NESTED_STACK, scopeOf } from '../../contract/address';
+import { logicalIdOf, NESTED_STACK } from '../../contract/address';
 import { type Json, type JsonObject, own } from '../../contract/json';
 import type { PublicParameter } from '../../contract/lookups';
 import { nameOf, type Place } from '../../contract/moves';
@@ -130,11 +130,6 @@ export class Inventory {
 function isSpelledOut(value: Json): boolean {
   const text = JSON.stringify(value);
   return !/"(Ref|Fn::\w+)":|\{\{resolve:ssm:|[\uE000-\uE003]/.test(text) && !text.includes(UNKNOWN);
-}
-
-/** The places that an item depends on, which lie in its own template. */
-export function dependenciesOf({ stack, address }: Place, logicalIds: string[] = []): Place[] {
-  return logicalIds.map((logicalId) => ({ stack, address: addressIn(scopeOf(address), logicalId) }));
 }
 
 export function idOf({ address }: Place): string {

@@ -21,11 +21,13 @@ export const ANYTHING = '\uE0000\uE001';
 export class Holes {
   private readonly holes: Hole[] = [() => true];
   private readonly marks = new Map<string, string>();
+  private readonly byMark = new Map<string, Hole>();
 
   /** Holes with one key have one mark, so that equal patterns are equal texts. */
   mark(key: string, hole: Hole): string {
     const mark = this.marks.get(key) ?? `\uE000${this.holes.push(hole) - 1}\uE001`;
     this.marks.set(key, mark);
+    this.byMark.set(mark, hole);
     return mark;
   }
 
@@ -33,6 +35,8 @@ export class Holes {
   fill(pattern: string, text: string | undefined, old?: Deployed): [mark: string, value: string][] | undefined {
     if (text === undefined) return undefined;
     if (!hasHole(pattern)) return pattern === text ? [] : undefined;
+    const whole = this.byMark.get(pattern);
+    if (whole) return whole(text, old) ? [[pattern, text]] : undefined;
     const parts = pattern.split(MARK);
     const deadEnds = new Set<string>();
     const from = (part: number, at: number): [string, string][] | undefined => {

@@ -1,10 +1,11 @@
+import { addressIn, scopeOf } from '../../contract/address';
 import { groupBy } from '../../contract/groups';
 import { type Json, own } from '../../contract/json';
 import { nameOf, type Place } from '../../contract/moves';
 import { outputsOf } from '../../contract/state';
 import { expected, type Substitute } from './expected';
 import { underRenamed } from './followers';
-import { dependenciesOf, type Deployed, type Inventory, type StackView, type Wanted } from './inventory';
+import type { Deployed, Inventory, StackView, Wanted } from './inventory';
 import type { Claims, Pairs } from './pairs';
 import { hasHole, type Leaves, leavesOf, leavesUnder } from './patterns';
 import type { Round } from './round';
@@ -91,47 +92,61 @@ async function twinsReadBy(
 /** A twin depends on the same resources as its record, and the same ones depend on it. */
 export function settleByDependencies(pairs: Pairs, twins: Claims): boolean {
   const { inventory } = pairs;
-  const records = new Set([...inventory.wanted.values()].flatMap((next) => pairs.recordOf(next) ?? []));
-  const now = neighbours(
-    [...inventory.wanted.values()].map((next) => [next, next.resource.dependencies]),
-    (place) => {
-      const next = inventory.wantedAt(place);
-      return next && pairs.recordOf(next);
-    },
-  );
-  const before = neighbours(
-    [...inventory.deployed.values()].map((old) => [old, old.record.dependencies]),
-    (place) => [inventory.deployedAt(place)].find((old) => old && records.has(old)),
-  );
-  const claims: Claims = new Map();
-  for (const [olds, group] of groupBy(twins.keys(), (next) => twins.get(next) ?? [])) {
-    const alike = groupBy(olds, (old) => before.get(nameOf(old)));
-    for (const next of group) if (now.has(nameOf(next))) claims.set(next, alike.get(now.get(nameOf(next))) ?? []);
+  const inApp = neighboursIn(inventory.wanted, ({ resource }) => resource.dependencies);
+  const inState = neighboursIn(inventory.deployed, ({ record }) => record.dependencies);
+  const records = new Set<Deployed>();
+  const signature = <T>(neighbours: Neighbour<T>[] = [], recordOf: (item: T) => Deployed | undefined): string =>
+    neighbours
+      .flatMap(({ way, item }) => [recordOf(item)].flatMap((old) => (old ? `${way} ${nameOf(old)}` : [])))
+      .sort()
+      .join();
+  const around = <T>(items: T[], graph: Map<T, Neighbour<T>[]>): T[] => [
+    ...new Set(items.flatMap((each) => (graph.get(each) ?? []).map(({ item }) => item))),
+  ];
+
+  // Each pair that is settled may tell its neighbours apart, as along a chain of equal resources.
+  const before = pairs.moved.size;
+  let settled = [...inventory.wanted.values()].filter((next) => pairs.recordOf(next));
+  while (settled.length > 0) {
+    const olds = settled.flatMap((next) => pairs.recordOf(next) ?? []);
+    for (const old of olds) records.add(old);
+    const alike = groupBy(
+      around(olds, inState).filter((old) => !records.has(old)),
+      (old) => signature(inState.get(old), (each) => (records.has(each) ? each : undefined)),
+    );
+    const open = around(settled, inApp).filter((next) => twins.has(next) && !pairs.moved.has(next));
+    const claims: Claims = new Map();
+    for (const [text, group] of groupBy(open, (next) => signature(inApp.get(next), (each) => pairs.recordOf(each)))) {
+      for (const [fits = [], sharers] of groupBy(group, (next) => twins.get(next))) {
+        const both = (alike.get(text) ?? []).filter((old) => fits.includes(old));
+        for (const next of sharers) claims.set(next, both);
+      }
+    }
+    settled = pairs.settle(claims);
   }
-  return pairs.settle(claims).length > 0;
+  return pairs.moved.size > before;
 }
 
-/** For each resource, as one text, the settled records that it depends on and that depend on it. */
-function neighbours(
-  items: [Place, string[] | undefined][],
-  recordAt: (place: Place) => Deployed | undefined,
-): Map<string, string> {
-  const edges = items.flatMap(([item, logicalIds]) =>
-    dependenciesOf(item, logicalIds).flatMap((dependency) => [
-      { of: nameOf(item), way: 'after', other: recordAt(dependency) },
-      { of: nameOf(dependency), way: 'before', other: recordAt(item) },
-    ]),
-  );
-  const settled = edges.flatMap(({ of, way, other }) => (other ? [{ of, text: `${way} ${nameOf(other)}` }] : []));
-  return new Map(
-    [...groupBy(settled, ({ of }) => of)].map(([of, all]) => [
-      of,
-      all
-        .map(({ text }) => text)
-        .sort()
-        .join(),
-    ]),
-  );
+interface Neighbour<T> {
+  way: 'before' | 'after';
+  item: T;
+}
+
+/** What each item depends on, and what depends on it. `items` are by `Stack.Address`. */
+function neighboursIn<T extends Place>(
+  items: Map<string, T>,
+  dependenciesOf: (item: T) => string[] | undefined,
+): Map<T, Neighbour<T>[]> {
+  const graph = new Map([...items.values()].map((item): [T, Neighbour<T>[]] => [item, []]));
+  for (const item of items.values()) {
+    for (const logicalId of dependenciesOf(item) ?? []) {
+      const other = items.get(nameOf({ stack: item.stack, address: addressIn(scopeOf(item.address), logicalId) }));
+      if (!other) continue;
+      graph.get(item)?.push({ way: 'after', item: other });
+      graph.get(other)?.push({ way: 'before', item });
+    }
+  }
+  return graph;
 }
 
 /** Where a settled resource shows that a construct around it was renamed, twins keep their places in that construct. */

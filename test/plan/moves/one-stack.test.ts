@@ -132,6 +132,17 @@ describe('twins', () => {
     expect(moves.slice(0, 2)).toEqual(['App.A > App.D', 'App.B > App.C']);
   });
 
+  test('are told apart all along a chain of DependsOn', async () => {
+    const chain = (...ids: string[]) => ({
+      resources: {
+        Start: thing(),
+        ...Object.fromEntries(ids.map((id, n) => [id, queue({}, { DependsOn: ids[n - 1] ?? 'Start' })])),
+      },
+    });
+    const { moves } = await between(chain('A', 'B', 'C'), chain('F', 'E', 'D'));
+    expect(moves).toEqual(['App.A > App.F', 'App.B > App.E', 'App.C > App.D']);
+  });
+
   test('are not told apart by their order in a list, nor by readers that disagree', async () => {
     const list = (...ids: string[]) => ({ Reader: thing({ Needs: ids.map(ref) }) });
     const readers = (a: string, b: string) => ({ One: thing({ Value: ref(a) }), Two: thing({ Extra: ref(b) }) });

@@ -1,3 +1,4 @@
+import { withCleanUp } from '../apply/postponed-result';
 import type { Services } from '../apply/services';
 import { acceptedRun, storedResult } from '../apply/stack-job';
 import { showReleaseEnding } from '../approval/announce';
@@ -9,6 +10,7 @@ import { topLevelOf } from '../contract/address';
 import type { Settings } from '../contract/control-plane';
 import { crashKeys, gaveUp, TRIES_OF_A_TASK } from '../contract/crashes';
 import type { Failure } from '../contract/errors';
+import { jobKeys } from '../contract/jobs';
 import { runKeys } from '../contract/keys';
 import { asksOnce } from '../contract/release';
 import type { RunRequest } from '../contract/request';
@@ -41,8 +43,10 @@ export async function summaryTask(services: Services | ControlServices, { runId 
   // A second execution with a copy of the input must not write the result of a run that is still going.
   if (run.startedAt !== services.execution.StartTime) return { succeeded: false };
   const ended = await Promise.all(
-    run.stacks.map(async ({ name, region }, place) => {
-      const stored = await getJson(runs, runKeys.stackResult(runId, place), storedResult);
+    run.stacks.map(async ({ name, region, onlyCleanUp }, place) => {
+      const stored = await endingOfStack(services, runId, place, onlyCleanUp);
+      // The run was cancelled before it came to that.
+      if (onlyCleanUp && !stored) return [];
       const key = crashKeys.note(runId, 'release', place);
       const note = crashes.includes(key) ? await readCrash(runs, key) : undefined;
       const unreleased = note && note.tries >= TRIES_OF_A_TASK ? note.failure : undefined;
@@ -54,9 +58,25 @@ export async function summaryTask(services: Services | ControlServices, { runId 
       return { result, endedAt: services.clock.now() };
     }),
   );
-  const stacks = ended.sort((a, b) => a.endedAt - b.endedAt).map(({ result }) => result);
+  const stacks = ended
+    .flat()
+    .sort((a, b) => a.endedAt - b.endedAt)
+    .map(({ result }) => result);
   if (asksOnce(run.options) && 'channels' in services) await showReleaseEnding(services, runId, stacks);
   return conclude(services, runId, { command: run.command, options: run.options, ...verdictOn(run, stacks), stacks });
+}
+
+/** A stack's stored result, with that of its clean-up pass if it had one. */
+async function endingOfStack(
+  { runs }: Services,
+  runId: string,
+  stack: number,
+  onlyCleanUp = false,
+): Promise<{ result: StackResult; endedAt: number } | undefined> {
+  const applied = onlyCleanUp ? undefined : await getJson(runs, runKeys.stackResult(runId, stack), storedResult);
+  if (!onlyCleanUp && !applied?.readers?.length) return applied;
+  const cleaned = await getJson(runs, jobKeys.result(runId, { stack, pass: 'clean-up' }), storedResult);
+  return cleaned ? { result: withCleanUp(applied?.result, cleaned.result), endedAt: cleaned.endedAt } : applied;
 }
 
 /** The stack's work was done and judged before `release` crashed, so its status stands. */

@@ -1,9 +1,11 @@
+import { NESTED_STACK } from '../contract/address';
 import { parkedAt } from '../contract/handover';
 import { type Json, mapValues, own } from '../contract/json';
 import type { Postponed } from '../contract/postponed';
 import type { Sealer } from '../contract/sealing';
 import { exportsOf, FORMAT, outputsOf, physicalIdOf, type StackFacts } from '../contract/state';
 import { equivalent } from '../plan/compare';
+import { lossesOf } from '../plan/removals';
 import { changeTimesIn, type Superseded, supersededIn } from '../store/export-readers';
 import type { WaveContext } from './context';
 import { distinctStacks, type Reader, readersOf, sourcesGivenUp } from './readers';
@@ -110,10 +112,9 @@ function postponedBy({ plan, working }: WaveContext, next: Facts, readers: Reade
       return record ? [{ address, policy, physicalId: physicalIdOf(record) }] : [];
     },
   );
-  const losesAnything =
-    removals.length > 0 ||
-    [...working.owned.pendingDeletes.values()].some(({ kind }) => kind === 'predecessor') ||
-    sourcesGivenUp(facts.values(), Object.values(next)).length > 0;
+  const replaced = [...working.owned.pendingDeletes.values()].filter(({ kind }) => kind === 'predecessor');
+  const losses = lossesOf(working.state, removals, replaced);
+  const losesAnything = losses.length + sourcesGivenUp(facts.values(), Object.values(next)).length > 0;
   const leaving = [...movedOut, ...(earlier?.leaving.filter(isUnplanned) ?? [])].filter(
     ({ address }) => losesAnything && resources.has(address) && !Object.hasOwn(plan.steps, address),
   );
@@ -123,6 +124,9 @@ function postponedBy({ plan, working }: WaveContext, next: Facts, readers: Reade
     exportNames: namesRead(readers, 'export'),
     outputNames: namesRead(readers, 'output'),
     removals,
+    shown: losses
+      .filter(({ record }) => record.resourceType !== NESTED_STACK)
+      .map(({ address, record }) => ({ path: record.cdkwave?.path ?? address })),
     skipFinalSnapshot: plan.options.skipFinalSnapshot || undefined,
     leaving,
   };

@@ -1,5 +1,4 @@
-import { NESTED_STACK } from '../contract/address';
-import type { Postponement, StackPlace } from '../contract/postponed';
+import type { Postponed, Postponement, StackPlace } from '../contract/postponed';
 import type { StackResult } from '../contract/results';
 import type { Plan } from '../plan/plan';
 import type { WorkingState } from './working-state';
@@ -7,7 +6,8 @@ import type { WorkingState } from './working-state';
 /** Adds to a result what the stack keeps for its readers, and whose clean-up it no longer holds back. */
 export function withPostponed(result: StackResult, plan: Plan, working: WorkingState): StackResult {
   const { frees } = plan.exports;
-  const postponed = postponementOf(working);
+  const recorded = working.state.facts.get('')?.cdkwave?.postponed;
+  const postponed = recorded && postponementOf(recorded);
   return {
     ...result,
     ...(frees && result.committed && { frees: frees.map(asRef) }),
@@ -15,34 +15,29 @@ export function withPostponed(result: StackResult, plan: Plan, working: WorkingS
   };
 }
 
-export function postponementOf({ state, owned }: Pick<WorkingState, 'state' | 'owned'>): Postponement | undefined {
-  const postponed = state.facts.get('')?.cdkwave?.postponed;
-  if (!postponed) return undefined;
-  const kept = [
-    ...postponed.removals.map(({ address }) => ({ address, record: state.resources.get(address) })),
-    ...[...owned.pendingDeletes.values()].filter(({ kind }) => kind === 'predecessor'),
-  ];
-  return {
-    readers: postponed.readers.map(asRef),
-    exports: postponed.exportNames,
-    resources: kept.flatMap(({ address, record }) =>
-      record && record.resourceType !== NESTED_STACK ? (record.cdkwave?.path ?? address) : [],
-    ),
-  };
+function postponementOf({ readers, exportNames, shown }: Postponed): Postponement {
+  return { readers: readers.map(asRef), exports: exportNames, resources: shown.map(({ path }) => path) };
+}
+
+/** For the plan of a reader whose run will finish `producer`'s clean-up. */
+export function resumesNotice(producer: string, postponed: Postponed, reader: string): string {
+  return `${producer} has kept ${whatIsKept(postponementOf(postponed))} for ${reader}. Once no stack needs that, this run removes it, as the last deploy of ${producer} showed.`;
 }
 
 function asRef({ stack, region }: StackPlace): Postponement['readers'][number] {
   return { name: stack, region };
 }
 
-function warningOf(stack: string, { readers, exports, resources }: Postponement): string {
-  const names = readers.map(({ name }) => name);
-  const kept = [
-    ...(exports.length > 0 ? [`the old export${exports.length > 1 ? 's' : ''} ${exports.join(', ')}`] : []),
-    ...(resources.length > 0 ? [`the old resource${resources.length > 1 ? 's' : ''} ${resources.join(', ')}`] : []),
-  ];
-  const what = kept.length > 0 ? kept.join(' and ') : 'what its old outputs depend on';
-  return `${stack} keeps ${what}, because ${names.join(', ')} ${names.length > 1 ? 'have' : 'has'} not moved on yet. To finish the clean-up, deploy ${[...names, stack].join(' and ')}.`;
+function whatIsKept({ exports, resources }: Postponement): string {
+  const kept = Object.entries({ export: exports, resource: resources })
+    .filter(([, names]) => names.length > 0)
+    .map(([noun, names]) => `the old ${noun}${names.length > 1 ? 's' : ''} ${names.join(', ')}`);
+  return kept.length > 0 ? kept.join(' and ') : 'what its old outputs depend on';
+}
+
+function warningOf(stack: string, postponed: Postponement): string {
+  const names = postponed.readers.map(({ name }) => name);
+  return `${stack} keeps ${whatIsKept(postponed)}, because ${names.join(', ')} ${names.length > 1 ? 'have' : 'has'} not moved on yet. To finish the clean-up, deploy ${[...names, stack].join(' and ')}.`;
 }
 
 /** One result for a stack's deploy and the clean-up pass after it. A stack that is in the run for that alone has no deploy. */

@@ -1,10 +1,12 @@
-import { isDeepStrictEqual } from 'node:util';
+import { type NewEntry, warning } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
 import { inParallel } from '../contract/parallel';
 import type { StackPlace } from '../contract/postponed';
 import type { StackFacts } from '../contract/state';
 import { isOutdated, isSameRead, readsIn, type Superseded, waitsOnlyInRing } from '../store/export-readers';
 import type { ExportsIndex } from '../store/exports-index';
+import { resumesNotice } from './postponed-result';
+import type { StackJob } from './stack-job';
 
 /** Another stack that still has an old value of one of ours. */
 export interface Reader extends StackPlace, Pick<Superseded, 'kind' | 'name'> {}
@@ -61,34 +63,30 @@ export function sourcesGivenUp(before: Iterable<StackFacts>, after: Iterable<Sta
   return distinctStacks(givenUp.map(({ producer, region }) => ({ stack: producer, region })));
 }
 
-/** The stacks outside the run that have postponed their clean-up for `reader`, among the `sources` that it gives up. */
-export async function waitingFor(
-  index: ExportsIndex,
-  reader: StackRef,
+/**
+ * The stacks outside the run that have postponed their clean-up for this one, among the `sources` that it gives up, in
+ * the order for their clean-ups. The plan gets a warning for each, because the run will then act on them too.
+ */
+export async function freedBy(
+  { job, index, append }: { job: StackJob; index: ExportsIndex; append: (entry: NewEntry) => void },
   sources: StackPlace[],
-  run: { stacks: StackRef[] },
 ): Promise<StackPlace[] | undefined> {
-  const outside = sources.filter(({ stack, region }) => !run.stacks.some((each) => isAt(each, { stack, region })));
-  const waiting = await inParallel(outside, async (source) => {
-    const { facts } = await index.recordsOf({ name: source.stack, region: source.region });
-    const { readers = [] } = facts.get('')?.cdkwave?.postponed ?? {};
-    return readers.some((each) => isAt(reader, each)) ? [{ source, readers }] : [];
+  const outside = sources.filter((source) => !job.run.stacks.some((each) => isAt(each, source)));
+  const found = await inParallel(outside, async ({ stack: name, region }) => {
+    const { postponed } = (await index.recordsOf({ name, region })).facts.get('')?.cdkwave ?? {};
+    return postponed?.readers.some((each) => isAt(job.stack, each)) ? [{ name, region, postponed }] : [];
   });
-  const found = waiting.flat();
-  // One of them may wait for another's clean-up too, and then comes after it.
-  const ordered = new Set<StackPlace>();
-  const visit = (each: (typeof found)[number], path: StackPlace[]): void => {
-    if (ordered.has(each.source) || path.includes(each.source)) return;
-    for (const other of found.filter(({ source }) => each.readers.some((one) => isDeepStrictEqual(one, source))))
-      visit(other, [...path, each.source]);
-    ordered.add(each.source);
-  };
-  for (const each of found) visit(each, []);
-  return ordered.size > 0 ? [...ordered] : undefined;
-}
+  const waiting = found.flat();
+  for (const { name, postponed } of waiting) append(warning(resumesNotice(name, postponed, job.stack.name)));
 
-export function resumesNotice(producer: string, reader: string): string {
-  return `${producer} has kept old exports or resources for ${reader}. Once no stack needs them, this run deletes them, as the last deploy of ${producer} showed.`;
+  const seen = new Set<StackRef>();
+  const afterItsReaders = (producer: (typeof waiting)[number]): StackPlace[] => {
+    if (seen.has(producer)) return [];
+    seen.add(producer);
+    const readers = waiting.filter((other) => producer.postponed.readers.some((each) => isAt(other, each)));
+    return [...readers.flatMap(afterItsReaders), { stack: producer.name, region: producer.region }];
+  };
+  return waiting.length > 0 ? waiting.flatMap(afterItsReaders) : undefined;
 }
 
 export function isAt({ name, region }: StackRef, place: StackPlace): boolean {

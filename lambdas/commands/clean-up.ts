@@ -1,7 +1,7 @@
 import { cleanUp } from '../apply/clean-up';
 import { FINISHED, type WaveContext, type WaveEnd } from '../apply/context';
 import { postponing, withoutKept } from '../apply/postpone';
-import { sourcesGivenUp, waitingFor } from '../apply/readers';
+import { freedBy, sourcesGivenUp } from '../apply/readers';
 import { reserveExports } from '../apply/reserve-exports';
 import type { WorkingState } from '../apply/working-state';
 import { warning } from '../contract/journal';
@@ -19,7 +19,8 @@ import { refuseMissingRecords } from './missing-records';
 
 export const phases: CommandPhases = { plan, gates: async () => [], apply };
 
-async function plan({ job, working, index, append }: PlanContext): Promise<Planned> {
+async function plan(context: PlanContext): Promise<Planned> {
+  const { job, working, append } = context;
   const { state, owned } = working;
   const postponed = resumable(working);
   if (!postponed) {
@@ -47,7 +48,7 @@ async function plan({ job, working, index, append }: PlanContext): Promise<Plann
       exports: {
         ...none.exports,
         mayChange: droppedExportsIn(state.facts),
-        frees: await waitingFor(index, job.stack, givenUp, job.run),
+        frees: await freedBy(context, givenUp),
       },
     },
     options: { skipFinalSnapshot: postponed.skipFinalSnapshot ?? false, removeProtection: false },

@@ -4,7 +4,7 @@ import { commit } from '../apply/commit';
 import { FINISHED, type WaveContext, type WaveEnd } from '../apply/context';
 import { catalogOf } from '../apply/load';
 import { isProtected } from '../apply/protection';
-import { resumesNotice, sourcesGivenUp, waitingFor } from '../apply/readers';
+import { freedBy, sourcesGivenUp } from '../apply/readers';
 import { reserveExports } from '../apply/reserve-exports';
 import type { Changes } from '../contract/changes';
 import { CdkwaveError } from '../contract/errors';
@@ -54,20 +54,20 @@ async function plan(context: PlanContext): Promise<Planned> {
 
 /** The importers that do not hold a destroy back, and the stacks whose clean-up has been waiting for this one. */
 async function readersAndSources(
-  { job, working, index, append }: PlanContext,
+  context: PlanContext,
   exports: string[],
 ): Promise<Pick<ExportIntentions, 'excused' | 'frees'>> {
+  const { job, working, index } = context;
   const { run, stack } = job;
   const [importers, frees] = await Promise.all([
     run.stacks.length > 1 ? index.importersOf(exports) : [],
-    waitingFor(index, stack, sourcesGivenUp(working.state.facts.values(), []), run),
+    freedBy(context, sourcesGivenUp(working.state.facts.values(), [])),
   ]);
   const records = importers.length > 0 ? await index.records() : [];
   // In a dry run, the readers before it are still there. One that has moved on cannot go first if it is now a producer.
   const isExcused = (importer: Importer): boolean =>
     run.stacks.some(({ name, region }) => name === importer.stack && region === stack.region) &&
     (job.isPreview || (!isLive(importer) && !isStillNeeded(importer.stack, records)));
-  for (const each of frees ?? []) append(warning(resumesNotice(each.stack, stack.name)));
   return {
     excused: importers.filter(isExcused).map(({ exportName, stack: name }) => ({ exportName, stack: name })),
     frees,

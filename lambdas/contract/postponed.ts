@@ -25,6 +25,8 @@ export const postponed = z.looseObject({
       policy: z.enum(['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot']),
     }),
   ),
+  /** All of it as people know it, replaced resources included. */
+  shown: z.array(z.object({ path: z.string() })).default([]),
   /** The deploy's option, which holds for these deletes whichever run makes them. */
   skipFinalSnapshot: z.boolean().optional(),
   /** The resources that another stack has yet to take over. They may need what is removed. */

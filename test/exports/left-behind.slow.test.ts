@@ -74,7 +74,9 @@ describe.each<[string, SimulatedStack, SimulatedStack]>([
 
   test('a run of the reader alone shows that it will finish the job, and reports it', async () => {
     await fail();
-    const notice = [expect.stringContaining('Producer has kept old exports or resources for Reader')];
+    const notice = [
+      expect.stringContaining('Producer has kept the old export table and the old resource Table for Reader'),
+    ];
     expect((await sim.deploy(movedOn, { dryRun: true })).stacks).toMatchObject([{ changes: { warnings: notice } }]);
     expect(sim.has(old)).toBe(true);
     const ending = await sim.deploy(movedOn);

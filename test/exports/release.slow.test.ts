@@ -1,7 +1,19 @@
 import { ref } from '../support/apps';
 import { type SimulatedStack, thing } from '../support/simulation';
 import { Alarms } from '../support/simulation/alarms';
-import { detached, emptied, failing, producer, reader, resultOf, said, slow, Watched } from './support';
+import {
+  detached,
+  emptied,
+  exporting,
+  failing,
+  imported,
+  producer,
+  reader,
+  resultOf,
+  said,
+  slow,
+  Watched,
+} from './support';
 
 // A postponed clean-up beside approvals, stages, bakes and reverts.
 
@@ -96,6 +108,30 @@ describe.each<[string, SimulatedStack, SimulatedStack]>([
   });
 });
 
+test.each<[string, SimulatedStack[]]>([
+  ['a name moves', [emptied(), producer('square', 'Heir'), reader()]],
+  [
+    'the dependency is reversed',
+    [reader(imported('user'), 'Producer'), { ...detached(), template: exporting({ user: ref('User') }) }],
+  ],
+])('the preview of --ask-once holds when %s', async (_, stacks) => {
+  const ending = await sim.attended(stacks, { ...ASKING, askOnce: true });
+  expect([said(ending), ending.questions.length, sim.has(old)]).toEqual(['succeeded', 1, false]);
+});
+
+test('and in a chain, whose later values it cannot know', async () => {
+  const Value = imported('table');
+  const middle = {
+    name: 'Reader',
+    resources: { Link: thing({ Shape: Value, Value }) },
+    template: exporting({ link: ref('Link') }),
+  };
+  const rest = [middle, reader(imported('link'), 'End')];
+  await sim.deploy(rest);
+  const ending = await sim.attended([producer('square'), ...rest], { ...ASKING, askOnce: true });
+  expect([said(ending), ending.questions.length, sim.has(old)]).toEqual(['succeeded', 1, false]);
+});
+
 test('a clean-up deletes only what its deploy showed', async () => {
   await sim.deploy([emptied(), failing(detached())]);
   const extra = { ...emptied(), resources: { Other: thing(), Extra: thing({ Name: 'extra', Refuse: 'Configure' }) } };
@@ -114,10 +150,10 @@ test("a clean-up takes the snapshot that its deploy was to take, whatever the la
 });
 
 test('a reader of two producers, one of which reads the other, frees both in their order', async () => {
-  const exports = { Outputs: { Link: { Value: ref('User'), Export: { Name: 'link' } } } };
+  const exports = exporting({ link: ref('User') });
   const both = {
     ...reader(),
-    resources: { ...reader().resources, Second: thing({ Value: { 'Fn::ImportValue': 'link' } }) },
+    resources: { ...reader().resources, Second: thing({ Value: imported('link') }) },
   };
   await sim.deploy([{ ...reader(undefined, 'Middle'), template: exports }, both]);
   await sim.deploy([emptied(), emptied('Middle'), failing(detached())]);

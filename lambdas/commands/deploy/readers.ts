@@ -1,5 +1,5 @@
 import { supersededBy } from '../../apply/postpone';
-import { distinctStacks, readersOf, resumesNotice, sourcesGivenUp, waitingFor } from '../../apply/readers';
+import { distinctStacks, freedBy, readersOf, sourcesGivenUp } from '../../apply/readers';
 import type { ResourceChange } from '../../contract/changes';
 import { warning } from '../../contract/journal';
 import { own } from '../../contract/json';
@@ -28,7 +28,7 @@ export async function withReaders(context: PlanContext, planned: Planned): Promi
   const [verdict, takeovers, frees, readers] = await Promise.all([
     judge.judgeImporters(),
     judge.judgeTakeovers(),
-    waitingFor(index, job.stack, givenUp, job.run),
+    freedBy(context, givenUp),
     readersOf(
       index,
       job.stack,
@@ -39,7 +39,6 @@ export async function withReaders(context: PlanContext, planned: Planned): Promi
       ]),
     ),
   ]);
-  for (const { stack } of frees ?? []) context.append(warning(resumesNotice(stack, job.stack.name)));
   const exports: ExportIntentions = {
     ...work.exports,
     excused: unlessEmpty(verdict.excused),

@@ -25,7 +25,7 @@ beforeEach(async () => {
   await sim.deploy([producer(), reader()]);
   old = sim.idOf();
 });
-afterEach(() => expect([sim.deletedInUse, sim.crashes]).toEqual([[], []]));
+afterEach(() => sim.expectNoHarm());
 
 const destroy = async (...names: string[]) =>
   said(

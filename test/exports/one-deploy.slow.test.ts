@@ -17,7 +17,7 @@ import {
 let sim: Watched;
 let old: string;
 beforeEach(() => void (sim = new Watched()));
-afterEach(() => expect([sim.deletedInUse, sim.crashes]).toEqual([[], []]));
+afterEach(() => sim.expectNoHarm());
 
 async function given(...stacks: SimulatedStack[]) {
   expect(said(await sim.deploy(stacks))).toBe('succeeded');

@@ -26,7 +26,7 @@ beforeEach(async () => {
   await sim.deploy([producer(), reader()]);
   old = sim.idOf();
 });
-afterEach(() => expect([sim.deletedInUse, sim.crashes]).toEqual([[], []]));
+afterEach(() => sim.expectNoHarm());
 
 describe.each<[string, SimulatedStack, SimulatedStack]>([
   ['a dropped export', emptied(), detached()],

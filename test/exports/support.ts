@@ -50,6 +50,10 @@ export class Watched extends Office {
     };
   }
 
+  expectNoHarm() {
+    expect([this.deletedInUse, this.crashes]).toEqual([[], []]);
+  }
+
   idOf(logicalId = 'Table', name = 'Producer'): string {
     return this.record(name).resources[logicalId].physicalId;
   }
@@ -69,7 +73,7 @@ export class Watched extends Office {
         key.endsWith('/rollback-journal.json') ||
         (key.endsWith('/state.json') && /"(postponed|droppedExports|kept)"/.test(body)),
     );
-    return [...new Set(holders.map(([key]) => key.split('/')[1]))].sort();
+    return [...new Set(holders.map(([key]) => key.split('/')[1]!))].sort();
   }
 
   /** Each export in the index, with its producer. */

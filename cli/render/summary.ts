@@ -26,6 +26,7 @@ export function summary(result: RunResult, flags = ''): Text[] {
   const blocks: Text[][] = [
     // A run that fails before it has stacks has started none.
     failure && !sumsUp ? [...failureLines(failure), ...(stacks.length === 0 ? ['Nothing was changed.'] : [])] : [],
+    unapprovedLines(stacks),
     ...begun.map((stack) => [
       ...stack.failures.flatMap((each) => failureLines(each, stack.stack)),
       ...rollbackLines(stack, result, flags),
@@ -173,6 +174,18 @@ function cancelledLines(stacks: StackResult[]): Text[] {
   if (stacks.length === 0) return [];
   return [
     yellow(`${counted(stacks.length, 'stack')} cancelled, with nothing changed:`),
-    ...stacks.map(({ stack, region, failures: [why] }) => `  ${stack} (${region})${why ? `: ${why.message}` : ''}`),
+    ...stacks.map((result) => `  ${result.stack} (${result.region}): ${whyCancelled(result)}`),
   ];
+}
+
+/** Every stack of a release that was not approved has the same failure, which is said once. */
+function unapprovedLines(stacks: StackResult[]): Text[] {
+  const causes = stacks.flatMap(({ status, failures }) => (status === 'cancelled' ? failures : []));
+  const cause = causes.find(({ code }) => code !== 'RUN_CANCELLED');
+  return cause ? failureLines(cause) : [];
+}
+
+export function whyCancelled({ cancelledBecause: because, failures: [failure] }: StackResult): string {
+  if (because === undefined) return failure?.message ?? 'A stack that it depends on did not finish.';
+  return `Cancelled, because ${because}.`;
 }

@@ -11,6 +11,11 @@ const TICKS = [0, 25, 50, 75, 100];
 const NUMBER_WIDTH = 4;
 
 const HEADINGS: Record<Phase, string> = { forward: 'Changes', 'clean-up': 'Deletes', rollback: 'Rollback' };
+const WAITS: Record<Wait['on'], string> = {
+  lock: 'Waiting for the lock',
+  approval: 'Waiting for approval',
+  bake: 'Baking',
+};
 
 /** Places times on an axis from 0 to 100. It is linear, but long waits are shortened so that they do not fill it. */
 export class Scale {
@@ -128,8 +133,7 @@ function planRow(scale: Scale, { start, planned: end }: Timeline): Content {
 }
 
 function waitRow(scale: Scale, wait: Wait): Markup {
-  const what = wait.on === 'lock' ? 'Waiting for the lock' : 'Waiting for approval';
-  const name = markup`${what} ${scale.shortens(wait) && markup`<small>drawn shorter</small>`}`;
+  const name = markup`${WAITS[wait.on]} ${scale.shortens(wait) && markup`<small>drawn shorter</small>`}`;
   return row('', name, track(scale, wait, 'wait'), `${wait.open ? '… ' : ''}${took(wait.end - wait.start)}`);
 }
 

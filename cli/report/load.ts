@@ -2,10 +2,19 @@ import { topLevelOf } from '../../lambdas/contract/address';
 import { RUNS_KEPT_DAYS } from '../../lambdas/contract/control-plane';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
+import { jobKeys } from '../../lambdas/contract/jobs';
 import { runKeys } from '../../lambdas/contract/keys';
 import { inParallel } from '../../lambdas/contract/parallel';
+import type { Postponement } from '../../lambdas/contract/postponed';
+import { isReleaseName } from '../../lambdas/contract/release';
 import type { RunResult, StackResult } from '../../lambdas/contract/results';
-import { endedStack, type PlanOutline, planOutline, runOutline } from '../../lambdas/contract/stored-run';
+import {
+  endedStack,
+  type PlanOutline,
+  planOutline,
+  type RunOutline,
+  runOutline,
+} from '../../lambdas/contract/stored-run';
 import { getJson } from '../../lambdas/store/readers';
 import type { ControlPlane, Execution } from '../control-plane';
 import { feedOf } from '../pretended/feed';
@@ -16,10 +25,15 @@ import { grouped } from './grouped';
 export interface StackRecord {
   name: string;
   region: string;
+  /** From 0, in a run with `--stage`. */
+  stage?: number;
   /** Oldest first, with those of its nested stacks. */
   events: RunEvent[];
+  /** Its preview, if `--ask-once` has made one and its turn has not come. */
   plan?: PlanOutline;
   result?: StackResult;
+  /** What it kept for its readers, if a later pass of this run went on to clean up. */
+  postponed?: Postponement;
 }
 
 /** All that is known of a run at one moment. Times are in milliseconds since the epoch. */
@@ -35,6 +49,8 @@ export interface RunRecord {
   end: number;
   result?: RunResult;
   stacks: StackRecord[];
+  /** The events of the questions that `--ask-once` put. */
+  questions: RunEvent[];
 }
 
 export type RunSource = Pick<ControlPlane, 'runs' | 'execution'>;
@@ -52,20 +68,31 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
   const command = scrub || execution?.machine === 'scrub' ? 'scrub' : (request?.command ?? result?.command);
   if (!result && !accepted) checkKnown(runId, execution, now);
 
-  const named = request?.stacks ?? result?.stacks.map(({ stack, region }) => ({ name: stack, region })) ?? [];
+  const named: RunOutline['stacks'] =
+    request?.stacks ?? result?.stacks.map(({ stack, region }) => ({ name: stack, region })) ?? [];
   const eventsByStack = grouped(events.map((event) => [keyOf(event.stackName, event.region), event]));
+  const ended =
+    accepted && named.length > 1 ? await runs.list(runKeys.stackResult(runId, 0).replace(/[^/]+$/, '')) : [];
+  const planOf = async (stack: number): Promise<PlanOutline | undefined> =>
+    (await getJson(runs, runKeys.plan(runId, stack), planOutline)) ??
+    (accepted?.options.askOnce
+      ? getJson(runs, jobKeys.plan(runId, { stack, pass: 'preview' }), planOutline)
+      : undefined);
   const stacks = await inParallel(
     traitsOf(command).shows === 'findings' ? [] : named,
-    async ({ name, region = '' }, place) => {
+    async ({ name, region = '', stage }, place): Promise<StackRecord> => {
       const key = keyOf(name, region);
+      const hasCleanedUp = ended.includes(jobKeys.result(runId, { stack: place, pass: 'clean-up' }));
+      const applied =
+        !result || hasCleanedUp ? await getJson(runs, runKeys.stackResult(runId, place), endedStack) : undefined;
       return {
         name: topLevelOf(name),
         region,
         events: eventsByStack.get(key) ?? [],
-        plan: accepted && (await getJson(runs, runKeys.plan(runId, place), planOutline)),
-        result: result
-          ? result.stacks.find((each) => keyOf(each.stack, each.region) === key)
-          : (await getJson(runs, runKeys.stackResult(runId, place), endedStack))?.result,
+        stage,
+        plan: accepted && (await planOf(place)),
+        result: result ? result.stacks.find((each) => keyOf(each.stack, each.region) === key) : applied?.result,
+        postponed: applied?.result.postponed,
       };
     },
   );
@@ -79,7 +106,8 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
     Math.max(start, stopped),
   );
   const dryRun = (scrub?.options ?? request?.options ?? result?.options)?.dryRun === true;
-  return { runId, command, dryRun, requester: request?.requester, state, start, end, result, stacks };
+  const questions = events.filter(({ stackName }) => isReleaseName(stackName));
+  return { runId, command, dryRun, requester: request?.requester, state, start, end, result, stacks, questions };
 }
 
 function keyOf(name: string, region = ''): string {

@@ -2,6 +2,7 @@ import { type Changes, hasChanges } from '../../lambdas/contract/changes';
 import { isDrift } from '../../lambdas/contract/drift';
 import type { Failure } from '../../lambdas/contract/errors';
 import type { RunRecord, StackRecord } from './load';
+import { approvalsIn } from './spans';
 
 // How a run and its stacks stand, in the words that the page and the job summary share.
 
@@ -21,9 +22,10 @@ export function titleOf({ command = 'run', dryRun }: RunRecord): string {
 }
 
 export function runOutcome(run: RunRecord): Outcome {
-  const { state, result, stacks } = run;
+  const { state, result, stacks, questions } = run;
   if (state === 'aborted') return { tone: 'bad', words: 'aborted' };
-  if (!result) return { tone: 'open', words: stacks.some(isAsking) ? 'waiting for approval' : 'no result yet' };
+  const isWaiting = [...stacks, { events: questions }].some(isAsking);
+  if (!result) return { tone: 'open', words: isWaiting ? 'waiting for approval' : 'no result yet' };
   if (result.exitCode === 0) {
     const left = result.stacks.some(({ status }) => status === 'partial');
     return left ? { tone: 'warn', words: 'succeeded with leftovers' } : { tone: 'good', words: 'succeeded' };
@@ -36,7 +38,7 @@ export function runOutcome(run: RunRecord): Outcome {
   return { tone: 'warn', words: drifted ? 'found drift' : 'needs attention' };
 }
 
-export function stackOutcome(stack: StackRecord, { state }: RunRecord): Outcome {
+export function stackOutcome(stack: StackRecord, { state, end }: RunRecord): Outcome {
   const { result, events } = stack;
   if (!result) {
     if (events.length === 0) return { tone: 'open', words: 'not started' };
@@ -44,7 +46,10 @@ export function stackOutcome(stack: StackRecord, { state }: RunRecord): Outcome 
     if (isAsking(stack)) return { tone: 'open', words: 'waiting for approval' };
     if (events.at(-1)?.eventType === 'LOCK_WAITING') return { tone: 'open', words: 'waiting for the lock' };
     const undoing = events.some(({ eventType }) => eventType === 'ROLLBACK_STARTED');
-    return { tone: 'open', words: undoing ? 'rolling back' : 'running' };
+    const isBaking = events.some(
+      ({ eventType, expiresAt = '' }) => eventType === 'BAKE_STARTED' && Date.parse(expiresAt) > end,
+    );
+    return { tone: 'open', words: undoing ? 'rolling back' : isBaking ? 'baking' : 'running' };
   }
   const { status, rollback, changes, drift = [] } = result;
   if (status === 'failed') return { tone: 'bad', words: rollback ? `failed, ${ROLLBACKS[rollback]}` : 'failed' };
@@ -57,9 +62,8 @@ export function stackOutcome(stack: StackRecord, { state }: RunRecord): Outcome 
   return { tone: 'good', words: 'succeeded' };
 }
 
-function isAsking({ events, result }: StackRecord): boolean {
-  const count = (type: string): number => events.filter(({ eventType }) => eventType === type).length;
-  return !result && count('APPROVAL_REQUESTED') > count('APPROVAL_DECIDED');
+function isAsking({ events, result }: Pick<StackRecord, 'events' | 'result'>): boolean {
+  return !result && approvalsIn(events).some(({ decision }) => !decision);
 }
 
 /** A stack's failures. Until it has ended, only its events tell them. */
@@ -76,7 +80,13 @@ export function firstCause({ result, stacks }: RunRecord): { failure: Failure; s
   const failed = result
     ? result.stacks.toSorted((a, b) => Number(a.status === 'cancelled') - Number(b.status === 'cancelled'))
     : stacks.map((stack) => ({ stack: stack.name, failures: failuresOf(stack) }));
-  const [first] = failed.flatMap(({ stack, failures }) => failures.map((failure) => ({ stack, failure })));
+  // What cancels a stack, such as a rejected release, is not that stack's doing.
+  const [first] = failed.flatMap((each) =>
+    each.failures.map((failure) => ({
+      stack: 'status' in each && each.status === 'cancelled' ? undefined : each.stack,
+      failure,
+    })),
+  );
   return first ?? (result?.failure && { failure: result.failure });
 }
 
@@ -98,12 +108,16 @@ export function tally(stack: StackRecord): string {
       .map(([count, what]) => `${count} ${what}`)
       .join(', ');
   if (result?.drift) return `${result.drift.filter(isDrift).length} of ${result.drift.length} drifted`;
-  const { created = 0, updated = 0, deleted = 0, imported = 0 } = result?.counts ?? {};
-  const failedEarly = result?.status === 'failed' && created + updated + deleted + imported === 0;
-  if (!result || result.changes || failedEarly) {
-    const { resources = [] } = changesOf(stack) ?? {};
+  const { created = 0, updated = 0, deleted = 0, imported = 0, moved = 0 } = result?.counts ?? {};
+  const failedEarly = result?.status === 'failed' && created + updated + deleted + imported + moved === 0;
+  if (!result || result.changes || failedEarly || result.status === 'cancelled') {
+    const { resources = [], moves = [] } = changesOf(stack) ?? {};
     const actions = ['create', 'update', 'delete', 'import'];
-    return listed(actions.map((each) => [resources.filter(({ action }) => action === each).length, `to ${each}`]));
+    const counts = actions.map((each): [number, string] => [
+      resources.filter(({ action }) => action === each).length,
+      `to ${each}`,
+    ]);
+    return listed([...counts, [moves.length, 'to move']]);
   }
   return listed(Object.entries(result.counts).map(([what, count]) => [count, what]));
 }

@@ -1,11 +1,13 @@
 import { destructiveLines } from '../../lambdas/contract/change-text';
+import { releaseName } from '../../lambdas/contract/release';
 import type { ScrubReport } from '../../lambdas/contract/scrub';
 import { counted, duration } from '../render/format';
 import { Scale, track } from './chart';
 import type { RunRecord } from './load';
 import { badge, type Content, facts, lines, markup, moment, part, table } from './markup';
 import { changesOf, firstCause, runOutcome, stackOutcome, tally, titleOf } from './outcome';
-import { timelineOf } from './spans';
+import { releaseSection } from './release-section';
+import { approvalsIn, timelineOf } from './spans';
 import { failureBox, stackSection } from './stack-section';
 import { STYLE } from './style';
 
@@ -36,7 +38,7 @@ export function page(run: RunRecord): string {
 <style>${STYLE}</style></head>
 <body><header><h1>${titleOf(run)} ${badge(outcome)}</h1>${about}</header>
 <main>${stateNote(run)}${cause && markup`<h2>First cause</h2>${failureBox(cause.failure, cause.stack)}`}
-${result?.scrub ? scrubParts(result.scrub) : stackParts(run)}</main></body></html>
+${result?.scrub ? scrubParts(result.scrub) : [releaseSection(run), stackParts(run)]}</main></body></html>
 `.html;
 }
 
@@ -50,21 +52,29 @@ function stateNote({ state, end, runId }: RunRecord): Content {
 }
 
 function stackParts(run: RunRecord): Content {
-  const stacks = run.stacks.map((stack) => ({
-    stack,
-    outcome: stackOutcome(stack, run),
-    timeline: timelineOf(stack, run.end),
-  }));
+  const stacks = run.stacks
+    .toSorted((a, b) => (a.stage ?? 0) - (b.stage ?? 0))
+    .map((stack) => ({
+      stack,
+      outcome: stackOutcome(stack, run),
+      timeline: timelineOf(stack, run.end),
+    }));
   const troubled = stacks.filter(({ outcome }) => outcome.tone === 'bad');
   const open = stacks.length <= MOST_OPEN ? stacks : troubled.slice(0, MOST_OPEN);
-  const scale = new Scale(run);
+  // No stack is at work while a release's question is open, and that may be most of the run.
+  const waits = approvalsIn(run.questions).map(({ asked, decision }) => ({
+    start: Date.parse(asked.timestamp),
+    end: decision ? Date.parse(decision.at) : run.end,
+  }));
+  const scale = new Scale(run, waits);
   const sections = [...troubled, ...stacks.filter((each) => !troubled.includes(each))].map((each) => {
     const { stack, outcome, timeline } = each;
     const changes = changesOf(stack);
     const { length: destructive } = changes ? destructiveLines(changes) : [];
     const counts = [tally(stack), destructive > 0 && `${destructive} destructive`].filter(Boolean).join('; ');
     const when = stacks.length > 1 && timeline && track(scale, timeline, outcome.tone === 'bad' ? 'failed' : '');
-    const aside = [stack.region, timeline && duration(timeline.end - timeline.start), counts].filter(Boolean);
+    const stage = stack.stage !== undefined && releaseName(stack.stage);
+    const aside = [stage, stack.region, timeline && duration(timeline.end - timeline.start), counts].filter(Boolean);
     const heading = markup`<h2>${stack.name}</h2> ${badge(outcome)} <small>${aside.join(' · ')}</small>${when}`;
     return markup`<details class="stack"${open.includes(each) && markup` open`}><summary>${heading}</summary>${stackSection(stack, timeline, run)}</details>\n`;
   });

@@ -22,7 +22,7 @@ export interface Span extends Interval {
 }
 
 export interface Wait extends Interval {
-  on: 'lock' | 'approval';
+  on: 'lock' | 'approval' | 'bake';
   open: boolean;
 }
 
@@ -92,9 +92,17 @@ function waitsIn(events: RunEvent[], until: number): Wait[] {
   const locked = events.find(({ eventType }) => eventType === 'LOCK_WAITING');
   // Taking the lock has no event of its own, so the wait lasts until the next thing that happens.
   const next = events[events.findLastIndex(({ eventType }) => eventType === 'LOCK_WAITING') + 1];
+  const baking = events.find(({ eventType }) => eventType === 'BAKE_STARTED');
+  const cutAt = events.find(
+    ({ eventType }) => eventType === 'ROLLBACK_STARTED' || eventType === 'RUN_FINISHED',
+  )?.timestamp;
+  const bakedAt = [cutAt, baking?.expiresAt]
+    .filter((at) => at !== undefined && Date.parse(at) <= until)
+    .sort((a = '', b = '') => a.localeCompare(b))[0];
   return [
     ...(locked ? [wait('lock', locked, next?.timestamp)] : []),
     ...approvalsIn(events).map(({ asked, decision }) => wait('approval', asked, decision?.at)),
+    ...(baking ? [wait('bake', baking, bakedAt)] : []),
   ];
 }
 

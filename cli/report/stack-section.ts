@@ -1,5 +1,5 @@
 import type { Decision } from '../../lambdas/contract/approval';
-import { destructiveLines } from '../../lambdas/contract/change-text';
+import { destructiveLines, moveLines, SUPERSEDED, supersededLines } from '../../lambdas/contract/change-text';
 import { type Changes, hasChanges, type ResourceChange } from '../../lambdas/contract/changes';
 import type { Failure } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
@@ -19,7 +19,8 @@ const IDENTITIES = { verified: 'verified by Slack', claimed: "claimed: the name 
 
 export function stackSection(stack: StackRecord, timeline: Timeline | undefined, run: RunRecord): Content {
   const { name, events, result, plan } = stack;
-  const failures = failuresOf(stack);
+  // The page's part on the release says why a stack was cancelled.
+  const failures = result?.status === 'cancelled' ? [] : failuresOf(stack);
   const approvals = approvalsIn(events);
   const changes = changesOf(stack);
   const drift = result?.drift ? driftLines(name, result.drift, run.result?.options?.driftAction ?? 'report') : [];
@@ -89,7 +90,7 @@ function leftovers({ result, events }: StackRecord): Content {
   return part('Left in AWS', rows.length, table(['Resource', 'Physical id', 'Why'], rows));
 }
 
-function approvalBox(asked: RunEvent, decision: Decision | undefined, open: boolean): Markup {
+export function approvalBox(asked: RunEvent, decision: Decision | undefined, open: boolean): Markup {
   const { verdict, by, identity, standing, channel, at, reason } = decision ?? {};
   const tone = verdict === 'approved' ? 'good' : verdict ? 'bad' : 'open';
   const rows = facts([
@@ -108,17 +109,20 @@ function approvalBox(asked: RunEvent, decision: Decision | undefined, open: bool
 
 function planParts(top: string, changes: Changes): Content {
   const { resources, outputs, orphans, security = [], effects = [], warnings = [] } = changes;
-  const destructive = destructiveLines(changes);
+  const [destructive, superseded] = [destructiveLines(changes), supersededLines(changes)];
+  const moves = moveLines(changes);
   const rows = resources.map((change) => changeRow(top, change));
   const kept = orphans.map((each) => `${each.stack}: ${each.resourceType} ${each.logicalId} (${each.physicalId})`);
   return [
     part('Destructive changes', destructive.length, markup`<div class="box warn">${list(destructive)}</div>`),
+    part(SUPERSEDED, superseded.length, list(superseded)),
     security.flatMap(({ stack, tables }) =>
       tables.map(({ title, header, rows: cells }) =>
         part(`${title} (${stack})`, cells.length, markup`<div class="security">${table(header, cells)}</div>`),
       ),
     ),
     !hasChanges(changes) && markup`<h3>Plan</h3><p>No changes.</p>`,
+    part('Planned moves', moves.length, list(moves)),
     part('Plan', rows.length, table(['Action', 'Resource', 'Type'], rows)),
     part('Planned changes to the stack', effects.length, list(effects)),
     part('Warnings in the plan', warnings.length, list(warnings)),
@@ -130,11 +134,14 @@ function planParts(top: string, changes: Changes): Content {
 function changeRow(top: string, change: ResourceChange): Content[] {
   const { stack, action, impact, path, logicalId, resourceType, properties, provisionedBy, notes = [] } = change;
   const values = action === 'update' && lines(properties.flatMap((property) => valueLines(property)));
+  const fate = change.superseded
+    ? markup`<small>(superseded)</small>`
+    : impact && badge({ tone: 'warn', words: impact });
   const name = shortPath(path) || logicalId;
   const aside = [stack !== top && `in ${stack}`, name !== logicalId && logicalId].filter(Boolean).join(' ');
   return [
     markup`<span class="whole">${ACTIONS[action]}</span>`,
-    markup`${name} <small>${aside}</small> ${impact && badge({ tone: 'warn', words: impact })}${list(notes)}${values}`,
+    markup`${name} <small>${aside}</small> ${fate}${list(notes)}${values}`,
     markup`${resourceType} ${provisionedBy === 'cc-api' && markup`<small>via Cloud Control</small>`}`,
   ];
 }

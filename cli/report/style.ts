@@ -40,6 +40,8 @@ summary { padding: .3rem 0; cursor: pointer }
 .stack:first-of-type { margin-top: 1rem }
 .stack[open] { padding-bottom: 1.5rem }
 .stack > summary h2 { display: inline; margin: 0 .3rem 0 0 }
+.release li { margin: .25rem 0 }
+.release .badge { white-space: nowrap }
 summary .track { height: .6rem }
 
 .chart { position: relative }

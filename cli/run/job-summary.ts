@@ -1,6 +1,7 @@
 import { appendFileSync, statSync } from 'node:fs';
 import { oneLine } from '../../lambdas/contract/approval';
-import { destructiveLines } from '../../lambdas/contract/change-text';
+import { destructiveLines, SUPERSEDED, supersededLines } from '../../lambdas/contract/change-text';
+import type { Changes } from '../../lambdas/contract/changes';
 import { messageOf } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
 import type { Host } from '../host';
@@ -20,6 +21,7 @@ import {
   tally,
   titleOf,
 } from '../report/outcome';
+import { type Item, questionItems, releaseLists, stagesOf } from '../report/release';
 import { flatten, type Text } from '../text';
 
 /** GitHub drops a step's whole summary when it is larger. */
@@ -60,11 +62,18 @@ function blocksOf(run: RunRecord): string[] {
   const scrub = result?.scrub;
   const cause = firstCause(run);
   const signed = ({ tone, words }: Outcome): string => `${SIGNS[tone]} ${words}`;
+  const stages = stagesOf(run).map(({ name, outcome, stacks: own }) => {
+    const names = own.map((stack) => inline(stack.name)).join(', ');
+    return `| ${name} | ${signed(outcome)} | ${names} |`;
+  });
+  const itemLines = (items: Item[]): string[] =>
+    items.map(({ about, outcome, text }) => oneLine(`${about}: ${outcome ? `${signed(outcome)}. ` : ''}${text}`));
   const rows = stacks.map((stack) => {
     const cells = [inline(stack.name), inline(stack.region), signed(stackOutcome(stack, run)), tally(stack)];
     return `| ${cells.join(' | ')} |`;
   });
-  const destructive = stacks.map(changesOf).flatMap((changes) => (changes ? destructiveLines(changes) : []));
+  const linesOf = (pick: (changes: Changes) => string[]): string[] =>
+    stacks.map(changesOf).flatMap((changes) => (changes ? pick(changes).map(oneLine) : []));
   const leftovers = (result?.stacks ?? [])
     .flatMap((stack) => stack.leftovers)
     .map(({ stack, resourceType, path, message }) => oneLine(`${stack}: ${resourceType} ${path}: ${message}`));
@@ -75,10 +84,14 @@ function blocksOf(run: RunRecord): string[] {
     `## ${inline(titleOf(run))}: ${signed(runOutcome(run))}`,
     `Run \`${runId}\` took ${duration(end - start)}, with exit code ${result?.exitCode}.`,
     section('First cause', cause ? failureLines(cause.failure, cause.stack) : []),
+    stages.length > 0 ? ['| Stage | Outcome | Stacks |', '| --- | --- | --- |', ...stages].join('\n') : '',
     rows.length > 0
       ? ['| Stack | Region | Outcome | Resources |', '| --- | --- | --- | --- |', ...rows].join('\n')
       : '',
-    section('Destructive changes in the plan', destructive.map(oneLine)),
+    section('Approvals', itemLines(questionItems(run))),
+    ...releaseLists(run).map(([title, items]) => section(title, itemLines(items))),
+    section('Destructive changes in the plan', linesOf(destructiveLines)),
+    section(SUPERSEDED, linesOf(supersededLines)),
     section('Left in AWS', leftovers),
     section('Outputs', outputs),
     section('Findings', scrub ? [...scrub.stacks.flatMap(({ lines }) => lines), ...scrub.summary] : []),
@@ -104,7 +117,7 @@ function details({ name, region, result, events }: StackRecord, run: RunRecord):
 }
 
 function isWorthListing({ eventType }: RunEvent): boolean {
-  return /^(RESOURCE_(?!STARTED|LEFT)|ROLLBACK_|APPROVAL_DECIDED|WARNING|NOTE)/.test(eventType);
+  return /^(RESOURCE_(?!STARTED|LEFT)|ROLLBACK_|APPROVAL_DECIDED|BAKE_|WARNING|NOTE)/.test(eventType);
 }
 
 function section(title: string, lines: Text[]): string {

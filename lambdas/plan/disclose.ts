@@ -127,9 +127,10 @@ function reappliedIn(plan: Plan, { state }: Current): ResourceChange[] {
   });
 }
 
-function effectsOf({ scopes, adoption }: Plan, { state: { facts }, undoables }: Current): string[] {
+function effectsOf({ runId, scopes, adoption }: Plan, { state: { facts }, undoables }: Current): string[] {
   const [was, will] = [facts.get(''), scopes['']?.facts].map((each) => each?.cdkwave?.terminationProtection ?? false);
-  const unfinished = [...new Set(undoables.map(({ operation }) => operation.runId))];
+  // Another stack of this very run may have written here, to take a resource over.
+  const unfinished = [...new Set(undoables.map(({ operation }) => operation.runId))].filter((each) => each !== runId);
   const commits = Object.hasOwn(scopes, '') && adoption?.whole !== false;
   return [
     ...(commits && was !== will ? [`Termination protection is turned ${will ? 'on' : 'off'}.`] : []),

@@ -7,27 +7,31 @@ import * as deploy from './deploy';
 import * as destroy from './destroy';
 import * as diff from './diff';
 import * as drift from './drift';
+import * as exporting from './export';
+import { unlessHandedOver } from './handover-mark';
 import * as importing from './import';
 import * as orphan from './orphan';
 import * as revert from './revert';
 import * as rollback from './rollback';
 
-const RULES: Record<Command | 'revert', CommandRules> = {
+const RULES: Record<Command | 'revert' | 'export', CommandRules> = {
   deploy: deploy.rules,
   destroy: destroy.rules,
   diff: diff.rules,
   drift: drift.rules,
+  export: exporting.rules,
   import: importing.rules,
   orphan: orphan.rules,
   revert: revert.rules,
   rollback: rollback.rules,
 };
 
-const PHASES: Record<Command | 'revert', CommandPhases> = {
+const PHASES: Record<Command | 'revert' | 'export', CommandPhases> = {
   deploy: deploy.phases,
   destroy: destroy.phases,
   diff: diff.phases,
   drift: drift.phases,
+  export: exporting.phases,
   import: importing.phases,
   orphan: orphan.phases,
   revert: revert.phases,
@@ -39,6 +43,10 @@ export function rulesOf(command: string | undefined): CommandRules {
   return own<CommandRules>(RULES, command ?? '') ?? {};
 }
 
+/** The commands that lead out of an export that has not finished. */
+const ENDS_HANDOVER = ['export', 'import', 'orphan'];
+
 export function phasesOf(command: Command, pass: Pass = 'apply'): CommandPhases {
-  return pass === 'clean-up' ? cleanUp.phases : PHASES[command];
+  const phases = pass === 'clean-up' ? cleanUp.phases : PHASES[command];
+  return ENDS_HANDOVER.includes(command) ? phases : unlessHandedOver(phases);
 }

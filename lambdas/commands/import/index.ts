@@ -2,9 +2,11 @@ import { commit } from '../../apply/commit';
 import { FINISHED, type WaveContext, type WaveEnd } from '../../apply/context';
 import { reserveExports } from '../../apply/reserve-exports';
 import type { CommandPhases, CommandRules } from '../command';
+import { markOf } from '../handover-mark';
 import { adopt } from './adopt';
 import { planImport } from './plan';
 import { retire } from './retire';
+import { planTakeBack, takeBack } from './take-back';
 
 export const rules: CommandRules = {
   readsApp: true,
@@ -18,7 +20,11 @@ export const rules: CommandRules = {
 };
 
 // What an import records is taken for the truth, so it guesses nothing.
-export const phases: CommandPhases = { plan: planImport, apply, neverGuesses: true };
+export const phases: CommandPhases = {
+  plan: (context) => (markOf(context.working.state) ? planTakeBack(context) : planImport(context)),
+  apply: (context) => (markOf(context.working.state) ? takeBack(context) : apply(context)),
+  neverGuesses: true,
+};
 
 /** Adopt the resources → commit, if they are all of the stack → retire CloudFormation's stack, if that was asked for. */
 async function apply(context: WaveContext): Promise<WaveEnd> {

@@ -1,20 +1,16 @@
-import { CloudFormationClient, ListImportsCommand } from '@aws-sdk/client-cloudformation';
-import { Call } from '../../apply/call';
 import { evaluatorOf } from '../../apply/executor';
 import { attributesOf } from '../../apply/load';
 import { Ownership } from '../../apply/ownership';
-import type { Aws } from '../../aws/aws';
 import { addressIn, enclosing, NESTED_STACK } from '../../contract/address';
-import { CdkwaveError, type ErrorCode, errorFields, type Problem } from '../../contract/errors';
+import { CdkwaveError, type ErrorCode } from '../../contract/errors';
 import { isObject, own } from '../../contract/json';
-import { inParallel } from '../../contract/parallel';
-import { physicalIdOf, routeOf } from '../../contract/state';
+import { physicalIdOf } from '../../contract/state';
 import { noWork, type Work } from '../../plan/plan';
-import { identify } from '../../providers/import-ids';
 import type { PlanContext, Planned } from '../command';
 import { planUpload, uploadOf } from '../deploy/plan';
 import { Adopter } from './adopter';
-import { disagreements, readSource, type Source } from './source';
+import { obstaclesToRetiring, refuse, strangersInState } from './obstacles';
+import { disagreements, readSource } from './source';
 
 /** What CloudFormation shows in place of a `NoEcho` parameter's value. */
 const HIDDEN = '****';
@@ -152,52 +148,4 @@ async function dryRun(
   if (!first) return;
   const problems = adopter.failures.map(({ path = '', message }) => ({ where: path, message }));
   throw new CdkwaveError(first.code as ErrorCode, `${job.stack.name} cannot be imported.`, { problems });
-}
-
-/** Retiring CloudFormation's stack would leave its resource with no owner wherever state names another. */
-async function strangersInState(
-  { working, access }: PlanContext,
-  { ids }: Source,
-  stackId: string,
-): Promise<Problem[]> {
-  const problems = await inParallel([...ids], async ([address, given]): Promise<Problem[]> => {
-    const record = working.state.resources.get(address);
-    if (!record || record.resourceType === NESTED_STACK) return [];
-    const recorded = physicalIdOf(record);
-    if (given === recorded || given === record.cdkwave?.ref) return [];
-    const subject = { address, resourceType: record.resourceType, path: address, stackId, token: '' };
-    const call = new Call(access, subject, routeOf(record));
-    const request = await call.existing({ ...record, physicalId: given }, 'recorded');
-    if ((await identify(call.provider, routeOf(record), call.context, request)).physicalId === recorded) return [];
-    const message = `CloudFormation has ${given} for it, and state has another resource, ${recorded}. Keep CloudFormation's by destroying this stack or forgetting the other with "cdkwave state orphan --resource" first.`;
-    return [{ where: address, message }];
-  });
-  return problems.flat();
-}
-
-/** What would make CloudFormation refuse the delete, found before its stack is touched. */
-async function obstaclesToRetiring(aws: Aws, { stack }: Source): Promise<Problem[]> {
-  const where = stack.StackName ?? '';
-  const problems = stack.EnableTerminationProtection
-    ? [{ where, message: 'Its CloudFormation stack has termination protection. Turn that off first.' }]
-    : [];
-  for (const ExportName of (stack.Outputs ?? []).flatMap((output) => output.ExportName ?? [])) {
-    const { Imports = [] } = await aws
-      .client(CloudFormationClient)
-      .send(new ListImportsCommand({ ExportName }))
-      .catch((error: unknown) => {
-        if (/is not imported/.test(errorFields(error).message ?? '')) return { Imports: [] };
-        throw error;
-      });
-    if (Imports.length > 0)
-      problems.push({
-        where: `Export ${ExportName}`,
-        message: `The CloudFormation stacks ${Imports.join(', ')} import it. Migrate those first.`,
-      });
-  }
-  return problems;
-}
-
-function refuse(stack: string, problems: Problem[]): void {
-  if (problems.length > 0) throw new CdkwaveError('IMPORT_REFUSED', `${stack} cannot be imported.`, { problems });
 }

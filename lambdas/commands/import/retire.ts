@@ -8,14 +8,13 @@ import { DeleteObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client
 import type { WaveContext } from '../../apply/context';
 import { uuidFrom } from '../../apply/stack-id';
 import { type Aws, OutcomeUnknown } from '../../aws/aws';
-import { describeStack } from '../../aws/cloudformation';
+import { cdkBucketOf, describeStack, fitsInRequest, isBusy, isEmpty, templateUrl } from '../../aws/cloudformation';
 import { faultOf } from '../../aws/faults';
 import { CdkwaveError, messageOf, toFailure } from '../../contract/errors';
 import { isObject, type JsonObject, mapValues } from '../../contract/json';
 import { resourcesOf, templateOf } from './source';
 
 const POLL_MS = 3000;
-const LONGEST_BODY_BYTES = 51_200;
 const PATIENCE_MS = 60 * 60_000;
 
 /**
@@ -42,7 +41,7 @@ export async function retire(context: WaveContext): Promise<number | undefined> 
         PATIENCE_MS
       )
         throw new Error(`It is still ${stack.StackStatus} after an hour`);
-      if (!stack.StackStatus?.endsWith('_IN_PROGRESS')) await advance(context, aws, name, stack);
+      if (!isBusy(stack)) await advance(context, aws, name, stack);
     } catch (error) {
       if (journal.broken) throw journal.broken.error;
       if (error instanceof OutcomeUnknown || faultOf(error) === 'throttled') return clock.now() + POLL_MS;
@@ -65,7 +64,7 @@ async function advance(
   stack: Stack,
 ): Promise<void> {
   const client = aws.client(CloudFormationClient);
-  const template = await templateOf(client, StackName);
+  const template = isEmpty(stack) ? {} : await templateOf(client, StackName);
   // The delete rests on what CloudFormation now has, and never on our update having worked.
   const step = Object.values(resourcesOf(template)).every(({ DeletionPolicy }) => DeletionPolicy === 'Retain')
     ? 'Deleting'
@@ -110,24 +109,24 @@ function retaining(template: JsonObject, pinned: Map<string | undefined, string>
   return JSON.stringify({ ...template, Resources, Parameters: template.Parameters && Parameters });
 }
 
-/** A long template has to lie in S3. The deploy role is denied our own buckets, so it lies in the CDK's for the call. */
+/** A long template lies in S3 for the length of the call. */
 async function withTemplate(
   aws: Aws,
-  { account, region, urlSuffix }: WaveContext['plan']['env'],
+  env: WaveContext['plan']['env'],
   name: string,
   TemplateBody: string,
   send: (where: { TemplateBody?: string; TemplateURL?: string }) => Promise<unknown>,
 ): Promise<unknown> {
-  if (Buffer.byteLength(TemplateBody) <= LONGEST_BODY_BYTES) return send({ TemplateBody });
+  if (fitsInRequest(TemplateBody)) return send({ TemplateBody });
   const qualifier = /cdk-([a-z0-9]+)-assets-/.exec(TemplateBody)?.[1] ?? 'hnb659fds';
   const object = {
-    Bucket: `cdk-${qualifier}-assets-${account}-${region}`,
+    Bucket: cdkBucketOf(env, qualifier),
     Key: `${name}.json`,
-    ExpectedBucketOwner: account,
+    ExpectedBucketOwner: env.account,
   };
   const { VersionId } = await aws.client(S3Client).send(new PutObjectCommand({ ...object, Body: TemplateBody }));
   try {
-    return await send({ TemplateURL: `https://s3.${region}.${urlSuffix}/${object.Bucket}/${object.Key}` });
+    return await send({ TemplateURL: templateUrl(env, object.Bucket, object.Key) });
   } finally {
     await aws.client(S3Client).send(new DeleteObjectCommand({ ...object, VersionId }));
   }

@@ -1,15 +1,20 @@
-import {
-  CloudFormationClient,
-  GetTemplateCommand,
-  paginateListStackResources,
-  type Stack,
-} from '@aws-sdk/client-cloudformation';
+import { CloudFormationClient, GetTemplateCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import type { Aws } from '../../aws/aws';
-import { describeStack } from '../../aws/cloudformation';
+import { describeStack, listResources } from '../../aws/cloudformation';
 import { explaining } from '../../aws/values';
 import { addressIn, CDK_METADATA, NESTED_STACK } from '../../contract/address';
 import { CdkwaveError, type Problem } from '../../contract/errors';
-import { isObject, type JsonObject, MAX_INPUT_DEPTH, own, parseJson, sameValue } from '../../contract/json';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  MAX_INPUT_DEPTH,
+  own,
+  parseJson,
+  sameValue,
+  valueAt,
+} from '../../contract/json';
+import { isNoEcho } from '../../contract/sealing';
 
 /** A CloudFormation stack and those nested in it. */
 export interface Source {
@@ -51,12 +56,9 @@ export function readSource(aws: Aws, name: string): Promise<Source | undefined> 
     const stacks = new Map([['', name]]);
     for (const [scope, StackName] of stacks) {
       source.templates.set(scope, await templateOf(client, StackName));
-      for await (const page of paginateListStackResources({ client }, { StackName })) {
-        for (const { LogicalResourceId = '', PhysicalResourceId = '', ResourceType } of page.StackResourceSummaries ??
-          []) {
-          if (ResourceType !== CDK_METADATA) source.ids.set(addressIn(scope, LogicalResourceId), PhysicalResourceId);
-          if (ResourceType === NESTED_STACK) stacks.set(addressIn(scope, LogicalResourceId), PhysicalResourceId);
-        }
+      for (const [logicalId, { type, physicalId }] of await listResources(client, StackName)) {
+        if (type !== CDK_METADATA) source.ids.set(addressIn(scope, logicalId), physicalId);
+        if (type === NESTED_STACK) stacks.set(addressIn(scope, logicalId), physicalId);
       }
     }
     return source;
@@ -82,13 +84,12 @@ export function disagreements(source: Source, templates: Record<string, JsonObje
     return Object.entries(template.Transform ? {} : resourcesOf(template))
       .filter(([logicalId, { Type, Properties }]) => {
         const deployed = own(theirs, logicalId);
-        // A nested template's URL changes with its metadata, and what is in it is compared anyway.
-        const compared = (properties: typeof Properties): typeof Properties =>
-          Type === NESTED_STACK && isObject(properties) ? { ...properties, TemplateURL: null } : properties;
+        const compared = (properties: Json = {}): Json =>
+          Type === NESTED_STACK ? comparableRow(properties, own(templates, addressIn(scope, logicalId))) : properties;
         return (
           deployed &&
           source.ids.has(addressIn(scope, logicalId)) &&
-          !(deployed.Type === Type && sameValue(compared(deployed.Properties ?? {}), compared(Properties ?? {})))
+          !(deployed.Type === Type && sameValue(compared(deployed.Properties), compared(Properties)))
         );
       })
       .map(([logicalId]) => addressIn(scope, logicalId));
@@ -102,4 +103,15 @@ export function disagreements(source: Source, templates: Record<string, JsonObje
       .filter((address) => !wanted.includes(address))
       .map((where) => ({ where, message: `CloudFormation has it, and the app does not. ${remedy}` })),
   ];
+}
+
+/**
+ * A nested template's URL changes with its metadata, and what is in it is compared anyway. What is passed to its `NoEcho`
+ * parameters is sealed in the app's template, so it cannot be compared.
+ */
+function comparableRow(properties: Json, nested: JsonObject | undefined): Json {
+  if (!isObject(properties)) return properties;
+  const passed = Object.entries(isObject(properties.Parameters) ? properties.Parameters : {});
+  const shown = passed.filter(([name]) => !isNoEcho(valueAt(nested, ['Parameters', name])));
+  return { ...properties, TemplateURL: null, Parameters: Object.fromEntries(shown) };
 }

@@ -52,6 +52,8 @@ export function requestOf(command: { schema?: unknown; input: object }): Request
 }
 
 function record(folder: string, command: Parameters<typeof requestOf>[0]) {
+  // The simulation's own commands have no input, and no model to be judged by.
+  if (!command.input) return;
   const request = { ...requestOf(command), excused };
   const key = JSON.stringify(request);
   if (seen.has(key)) return;

@@ -407,6 +407,16 @@ describe('an export that CloudFormation rolls back', () => {
   });
 });
 
+test('an export whose calls keep getting no answer gives up, and has changed nothing', async () => {
+  const world = await deployed();
+  world.cloud.sdk.CreateChangeSetCommand = () => {
+    throw Object.assign(new Error('Internal failure'), { $metadata: { httpStatusCode: 500 } });
+  };
+  const { result } = await world.export();
+  expect([result.failures, result.unchanged]).toMatchObject([[{ code: 'EXPORT_REFUSED' }], true]);
+  expect(result.durationMs).toBeLessThan(600_000);
+});
+
 test('a cancelled export stops if CloudFormation has nothing yet, and otherwise finishes', async () => {
   for (const [call, exitCode, stacks] of [
     ['aws CreateChangeSet', 1, 0],

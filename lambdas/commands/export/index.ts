@@ -4,6 +4,7 @@ import { OutcomeUnknown } from '../../aws/aws';
 import { faultOf } from '../../aws/faults';
 import { addressIn } from '../../contract/address';
 import { CdkwaveError, type Failure, messageOf, toFailure } from '../../contract/errors';
+import { warning } from '../../contract/journal';
 import { inParallel } from '../../contract/parallel';
 import type { Handover } from '../../plan/handover';
 import type { CommandPhases, CommandRules } from '../command';
@@ -19,6 +20,8 @@ const LONGEST_POLL_MS = 5000;
 const POLLING_MS = 20_000;
 /** How long one step may take. A custom resource alone has an hour. */
 const PATIENCE_MS = 3 * 60 * 60_000;
+const UNANSWERED = 'A call to AWS got no clear answer, so the export looked again at how far it had come.';
+const MOST_UNANSWERED = 10;
 
 export const rules: CommandRules = {
   leaves: 'no record',
@@ -47,8 +50,7 @@ async function apply(context: WaveContext): Promise<WaveEnd> {
     else if (!working.hasFailed) return later();
   } catch (error) {
     if (journal.broken) throw journal.broken.error;
-    const mayPass = error instanceof OutcomeUnknown || faultOf(error) !== 'refused';
-    if (mayPass && !(error instanceof StepFailed) && !isOverdue(context)) return later();
+    if (mayTryAgain(context, error)) return later();
     journal.append({ type: 'stopped', failure: await failureOf(context, plan.handover, error) });
   }
   // A draft that stays holds nothing, and a later export uses it again.
@@ -62,20 +64,25 @@ async function takeSteps(context: WaveContext, steps: Steps): Promise<boolean> {
   const start = clock.now();
   while (!working.hasFailed && clock.now() - start < POLLING_MS) {
     if (await steps.advance()) return true;
-    if (isOverdue(context)) throw new StepFailed(plan.stack.name, 'a step is still going on after three hours');
+    if (sinceLastStep(context) > PATIENCE_MS)
+      throw new StepFailed(plan.stack.name, 'a step is still going on after three hours');
     await clock.sleep(Math.min(LONGEST_POLL_MS, Math.max(FIRST_POLL_MS, sinceLastStep(context) / 4)));
   }
   return false;
+}
+
+/** Notes a call that got no clear answer. False for a refusal, and once there have been too many. */
+function mayTryAgain({ working, journal }: WaveContext, error: unknown): boolean {
+  if (!(error instanceof OutcomeUnknown) && faultOf(error) === 'refused') return false;
+  const earlier = working.events.filter(({ message }) => message === UNANSWERED).length;
+  if (earlier < MOST_UNANSWERED) journal.append(warning(UNANSWERED, `unanswered ${earlier}`));
+  return earlier < MOST_UNANSWERED;
 }
 
 /** The time since this run's last step, or since it was let begin. */
 function sinceLastStep({ working, clock }: WaveContext): number {
   const last = working.events.findLast(({ eventType }) => eventType === 'NOTE' || eventType === 'APPROVAL_DECIDED');
   return clock.now() - (last ? Date.parse(last.timestamp) : (working.run?.at ?? clock.now()));
-}
-
-function isOverdue(context: WaveContext): boolean {
-  return sinceLastStep(context) > PATIENCE_MS;
 }
 
 /** Drops every record in one write of the journal. */

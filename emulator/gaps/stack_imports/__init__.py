@@ -5,6 +5,7 @@ identifier. nested.py imports a stack into another, and updates it through its p
 """
 
 from types import ModuleType
+from typing import Any
 
 from patching import after_import
 
@@ -14,16 +15,15 @@ def install() -> None:
 
 
 def _close_gaps(cloudformation: ModuleType) -> None:
-    create = cloudformation._ACTION_HANDLERS["CreateChangeSet"]
+    handle = cloudformation.handle_request
 
-    def create_change_set(params: dict[str, object]) -> object:
-        from ministack.services.cloudformation.helpers import _p
-
-        if _p(params, "ChangeSetType") != "IMPORT":
-            return create(params)
+    async def handle_request(method: str, path: str, headers: dict[str, str], body: bytes, query: Any) -> Any:
+        answering = handle(method, path, headers, body, query)
+        if b"ChangeSetType=IMPORT" not in body:
+            return await answering
         # Loading the rest takes a moment, which a stack that imports nothing need not wait for.
-        from .wiring import refusal_of
+        from .wiring import on_worker_thread
 
-        return refusal_of(params) or create(params)
+        return await on_worker_thread(answering)
 
-    cloudformation._ACTION_HANDLERS["CreateChangeSet"] = create_change_set
+    vars(cloudformation).update(handle_request=handle_request)

@@ -1,9 +1,10 @@
 """Changes MiniStack's CloudFormation, when this module is loaded for the first import."""
 
+from collections.abc import Coroutine
 from contextvars import ContextVar
 from typing import Any
 
-from ministack.services.cloudformation import changesets, engine, handlers, helpers, provisioners
+from ministack.services.cloudformation import _ACTION_HANDLERS, changesets, engine, handlers, helpers, provisioners, stacks
 
 from ..cloud_control.recipes import Step
 from . import lookups, nested
@@ -24,9 +25,11 @@ _CREATES = {
 
 _HANDLERS: dict[str, Document] = provisioners._RESOURCE_HANDLERS
 _OWN_IMPORTS = {name for name, functions in _HANDLERS.items() if "import" in functions}
-#: The stack and the declared resources of the change set that is being made.
-_request: ContextVar[Document] = ContextVar("import request")
+#: The stack that a change set is being made for, if it exists.
+_parent: ContextVar[Document | None] = ContextVar("importing stack")
 
+_create_change_set = _ACTION_HANDLERS["CreateChangeSet"]
+_runs_on_worker_thread = stacks._runs_on_worker_thread
 _import_changes = changesets._import_changes
 _import_not_found = changesets._import_not_found
 _import_resources = changesets._import_resources_async
@@ -34,8 +37,22 @@ _physical_name = provisioners._physical_name
 _stack_functions = dict(_HANDLERS[NESTED_STACK])
 
 
-def refusal_of(params: Document) -> Any:
-    """The error for a request that breaks a rule. For any other, makes sure that its types can be imported."""
+async def on_worker_thread(work: Coroutine[Any, Any, Any]) -> Any:
+    """Runs what never really waits, where it can call the emulator's services: that cannot be done on the event loop."""
+
+    def finish() -> Any:
+        try:
+            while True:
+                work.send(None)
+        except StopIteration as end:
+            return end.value
+
+    return await stacks.run_reentrant(finish)
+
+
+def _checked_change_set(params: Document) -> Any:
+    if helpers._p(params, "ChangeSetType") != "IMPORT":
+        return _create_change_set(params)
     entries = changesets._extract_resources_to_import(params)
     problem = request_problem(entries)
     if helpers._p(params, "IncludeNestedStacks") == "true":
@@ -44,8 +61,8 @@ def refusal_of(params: Document) -> Any:
         return helpers._error("ValidationError", problem)
     for name in {entry["ResourceType"] for entry in entries}:
         _HANDLERS.setdefault(name, {}).setdefault("import", lambda identifier, name=name: _adopted(name, identifier))
-    _request.set({"stack": handlers._resolve_stack(helpers._p(params, "StackName"))})
-    return None
+    _parent.set(handlers._resolve_stack(helpers._p(params, "StackName")))
+    return _create_change_set(params)
 
 
 def _adopted(type_name: str, identifier: dict[str, str]) -> tuple[str, Document]:
@@ -63,7 +80,7 @@ def _checked_changes(entries: list[Document], template: Document, diff: Any) -> 
         declared = template["Resources"][entry["LogicalResourceId"]]
         problem = template_problem(entry, declared)
         if entry["ResourceType"] == NESTED_STACK:
-            problem = nested.import_problem(entry["ResourceIdentifier"]["StackId"], declared, _request.get()["stack"])
+            problem = nested.import_problem(entry["ResourceIdentifier"]["StackId"], declared, _parent.get())
         if problem:
             raise ValueError(problem)
     return changes
@@ -77,10 +94,15 @@ def _first_not_found(entries: list[Document]) -> Any:
     return _import_not_found(entries)
 
 
+async def _import(change_set: Document, stack: Document, is_new: bool) -> None:
+    await on_worker_thread(_import_and_remember(change_set, stack, is_new))
+
+
 async def _import_and_remember(change_set: Document, stack: Document, is_new: bool) -> None:
     await _import_resources(change_set, stack, is_new)
     if stack["StackStatus"] != "IMPORT_COMPLETE":
         return
+    stack["StackStatus"] = "IMPORT_IN_PROGRESS"
     for entry in change_set["_resources_to_import"]:
         record = stack["_resources"][entry["LogicalResourceId"]]
         physical_id = record["PhysicalResourceId"]
@@ -89,6 +111,7 @@ async def _import_and_remember(change_set: Document, stack: Document, is_new: bo
         record["Properties"], record["_dynamic"] = engine._resolve_dynamic_references(record["Properties"], None)
         if entry["ResourceType"] == NESTED_STACK:
             nested.adopt(physical_id, stack)
+    stack["StackStatus"] = "IMPORT_COMPLETE"
 
 
 def _kept_name(*given: Any, **options: Any) -> Any:
@@ -115,8 +138,10 @@ def _creating(step: Step) -> Document:
 
 
 vars(changesets).update(
-    _import_changes=_checked_changes, _import_not_found=_first_not_found, _import_resources_async=_import_and_remember
+    _import_changes=_checked_changes, _import_not_found=_first_not_found, _import_resources_async=_import
 )
+_ACTION_HANDLERS["CreateChangeSet"] = _checked_change_set
+vars(stacks).update(_runs_on_worker_thread=lambda name: name in _CREATES or _runs_on_worker_thread(name))
 vars(provisioners).update(_physical_name=_kept_name)
 _HANDLERS[NESTED_STACK].update(update=_update_stack, delete=_delete_stack)
 _HANDLERS.update({name: _creating(Step.parse(text)) for name, text in _CREATES.items()})

@@ -423,7 +423,7 @@ test('a cancelled export stops if CloudFormation has nothing yet, and otherwise 
     ['aws ExecuteChangeSet', 0, 1],
   ] as const) {
     const world = await deployed({ resources: { A: thing(), P: policy([ref('A')], 'x') } });
-    world.faultAt = ({ name, runId }) => void (name === call && world.cancel(runId));
+    world.faultAt = ({ name, runId }) => name === call && world.cancel(runId);
     const ending = await world.export();
     await world.pass(1000);
     expect([ending.exitCode, world.cfn.stacks.size, recordsIn(world).length]).toEqual([exitCode, stacks, 1 - stacks]);

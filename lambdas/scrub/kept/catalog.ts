@@ -55,7 +55,7 @@ const KEPT = /^(?:templates\/|journal\/|deployments\/(?!index\.json$))/;
 /** Whether a file holds something of each stack in its run: the bundle of uploads, or a batch of events that they share. */
 export function isOfEveryStack(key: string): boolean {
   const [, runId = '', rest = ''] = OF_A_RUN.exec(key) ?? [];
-  return key === bundleKey(runId) || rest.startsWith('feed/run/');
+  return key === bundleKey(runId) || rest.startsWith('feed/shared/');
 }
 
 export function readCatalog(runs: Objects, runId: string, batch: number): Promise<Catalog | undefined> {

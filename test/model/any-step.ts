@@ -112,6 +112,19 @@ export function anySteps(stack: Stack, kind: Kind, place: Place): fc.Arbitrary<S
     noRollback: flag(3),
     rehearsed: flag(8),
     recreate: oneIn(12, at),
+    all: flag(8),
+    askOnce: flag(8),
+    staged: flag(8),
+    singly: flag(8),
+    bake: oneIn(10, pick('quiet', 'alarm')),
+    refactor: oneIn(10, pick('found', 'named')),
+  });
+  const move = fc.record({
+    do: pick('move'),
+    stack: pick(stack),
+    at,
+    to: weighted([1, pick(stack)], [2, anyStack]),
+    as: anyPlace,
   });
   const change = weighted<unknown>(
     [10, edit],
@@ -129,6 +142,14 @@ export function anySteps(stack: Stack, kind: Kind, place: Place): fc.Arbitrary<S
     [8, fc.tuple(change, change, deploy)],
     [4, fc.tuple(change, deploy, command(['rollback']))],
     [2, fc.tuple(deploy)],
+    [
+      3,
+      fc.tuple(
+        move,
+        fc.tuple(deploy, pick('found', 'named')).map(([run, refactor]) => ({ ...run, refactor })),
+      ),
+    ],
+    [2, fc.tuple(command(['deploy'], { back: pick('last', 'named'), bake: oneIn(6, pick('quiet', 'alarm')) }))],
     [3, fc.tuple(command(['destroy', 'destroy', 'destroy', 'diff'], { and }))],
     [1, fc.tuple(command(['rollback']))],
     [2, fc.tuple(command(['import'], { at, from: anyStack, rehearsed: flag(2) }))],

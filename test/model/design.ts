@@ -34,7 +34,20 @@ export class Design {
 
   constructor(private readonly stack: Stack) {}
 
-  apply(edit: Edit) {
+  /** False if there is nothing to move, or the place is taken. Its readers follow it within the stack. */
+  move(from: Place, into: Design, to: Place) {
+    const resource = this.resources.get(from);
+    if (!resource || resource.kind === 'policy' || into.resources.has(to)) return false;
+    this.resources.delete(from);
+    for (const reader of into === this ? this.resources.values() : []) {
+      if (reader.needs === from) reader.needs = to;
+      if (reader.on === from) reader.on = to;
+      reader.value &&= reader.value.replace(`${from}.`, `${to}.`) as Value;
+    }
+    return Boolean(into.resources.set(to, resource));
+  }
+
+  apply(edit: Exclude<Edit, { do: 'move' }>) {
     if (edit.do === 'remove') this.resources.delete(edit.at);
     else if (edit.do !== 'edit') this.exports = edit.do === 'export';
     else {

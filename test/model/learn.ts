@@ -28,7 +28,10 @@ export function learnFrom(world: World, turn: Turn) {
 }
 
 /** After the checks: what later runs of the stack are held to. */
-export function carryOn(world: World, { command, stack, declarations, exporting, before, result }: Turn) {
+export function carryOn(
+  world: World,
+  { command, stack, runId, declarations, exporting, before, result, isMoving }: Turn,
+) {
   const truth = world.stacks[stack];
   if (command.do === 'diff' || command.do === 'drift') return;
   const isDeployed = command.do === 'deploy' && result?.committed && truth.books.journal() === 'none' && !truth.misled;
@@ -37,9 +40,16 @@ export function carryOn(world: World, { command, stack, declarations, exporting,
   truth.imports = isDeployed ? imports : [];
   truth.exporting = Boolean(isDeployed && exporting);
 
+  const isPlainDeploy = Boolean(isDeployed && result.status === 'succeeded' && !command.recreate && !command.refactor);
+  if (isDeployed)
+    truth.versions.push({ runId, declarations, exporting, isPlain: isPlainDeploy && truth.isAsLastDeployed });
+  truth.hasForgotten ||= command.do === 'orphan' || command.do === 'import';
+  if (command.do === 'destroy') truth.versions.length = 0;
+  truth.isAsLastDeployed = isPlainDeploy;
+
   // A deploy settles a stopped run first, and whether that one had committed is not known here.
   const mayBeUndone = command.do === 'deploy' && !result?.committed && before.journal !== 'open';
-  const isPlain = !command.recreate && !command.meanwhile;
+  const isPlain = !command.recreate && !command.meanwhile && !isMoving;
   truth.baseline = mayBeUndone && isPlain ? (before.journal === 'none' ? before : truth.baseline) : undefined;
 }
 

@@ -1,12 +1,15 @@
 import { runScrub } from '../support/simulation/scrub';
 import { perform, type Turn } from './commands';
 import { carryOn, learnFrom } from './learn';
+import { learnOwners, moveInApp } from './moves';
 import { asApproved } from './promises/as-approved';
 import { asDeclared } from './promises/as-declared';
+import { leftWithLeave, listedOnce, movedWhole } from './promises/moved';
 import { noFalseAlarm } from './promises/no-false-alarm';
 import { Secrecy } from './promises/no-secret';
-import { nothingForeign, oneOwner } from './promises/nothing-foreign';
+import { foreignElsewhere, nothingForeign, oneOwner } from './promises/nothing-foreign';
 import { nothingLost } from './promises/nothing-lost';
+import { asOneRelease } from './promises/released';
 import { scrubbed } from './promises/scrubbed';
 import { truthful } from './promises/truthful';
 import { type Command, describe, type Edit, type Step } from './steps';
@@ -56,7 +59,8 @@ async function take(world: World, step: Step): Promise<typeof NOTHING> {
     const result = await runScrub(world, [], { fail: true, purgeHistory: step.purge ?? false });
     return { said: `exit ${result?.exitCode}`, found: breaches(5, scrubbed(world, step, result)) };
   }
-  if (EDITS.includes(step.do)) world.stacks[(step as Edit).stack].design.apply(step as Edit);
+  if (step.do === 'move') moveInApp(world, step);
+  else if (EDITS.includes(step.do)) world.stacks[(step as Edit).stack].design.apply(step as never);
   else if (step.do in OF_STRANGERS) OF_STRANGERS[step.do]!(world, step as never);
   else {
     const { meanwhile } = step as Command;
@@ -74,9 +78,18 @@ function judge(world: World, turns: Turn[]): Breach[] {
   const all = (promise: number, check: (world: World, turn: Turn) => Iterable<string>) =>
     turns.flatMap((turn) => breaches(promise, check(world, turn)));
   const owners = all(2, oneOwner);
+  const moved = [
+    ...breaches(1, movedWhole(world, turns)),
+    ...breaches(2, listedOnce(world)),
+    ...breaches(4, leftWithLeave(world, turns)),
+  ];
+  learnOwners(world);
   for (const turn of turns) learnFrom(world, turn);
   const found = [
     ...owners,
+    ...moved,
+    ...breaches(2, foreignElsewhere(world, turns)),
+    ...breaches(5, asOneRelease(world, turns)),
     ...all(2, nothingForeign),
     ...all(1, nothingLost),
     ...all(4, asApproved),

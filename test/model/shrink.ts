@@ -2,7 +2,7 @@ import { type Breach, kindOf, play } from './play';
 import type { Step } from './steps';
 
 /** A step makes no sense without these. */
-const REQUIRED: Record<string, string[]> = { 'take name': ['kind', 'name'], 'copy record': ['to'] };
+const REQUIRED: Record<string, string[]> = { 'take name': ['kind', 'name'], 'copy record': ['to'], move: ['to', 'as'] };
 
 function* simplerThan(steps: Step[]): Generator<Step[]> {
   for (let place = steps.length - 1; place >= 0; place--) yield steps.toSpliced(place, 1);

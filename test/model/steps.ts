@@ -71,6 +71,8 @@ export type Edit =
   /** Adds the resource, or changes the fields that are given. */
   | ({ do: 'edit'; stack: Stack; at: Place; unset?: keyof Resource } & Resource)
   | { do: 'remove'; stack: Stack; at: Place }
+  /** The author moves a resource to a free place, in this stack or another. */
+  | { do: 'move'; stack: Stack; at: Place; to: Stack; as: Place }
   /** The stack exports its `R0`, or no longer does. */
   | { do: 'export' | 'unexport'; stack: Stack };
 
@@ -94,6 +96,19 @@ export interface Command {
   stack: Stack;
   /** A second stack in the same run. */
   and?: Stack;
+  /** Every stack is in the run. */
+  all?: true;
+  askOnce?: true;
+  /** `stack` is the first stage, and the others are the second. */
+  staged?: true;
+  /** `--stack-concurrency 1`. */
+  singly?: true;
+  /** The deploy bakes, and the alarm that it watches fires or stays quiet. */
+  bake?: 'quiet' | 'alarm';
+  /** The author's moves are left to `--refactor`, or named with `--move`. */
+  refactor?: 'found' | 'named';
+  /** The deploy is `cdkwave revert`, to the version before the last change or with `--to`. */
+  back?: 'last' | 'named';
   /** For `import` and `orphan`. */
   at?: Place;
   /** `import` takes what this stack has at that place, and otherwise what has the resource's name. */

@@ -21,7 +21,14 @@ export const cast = fc.record({
   mishap: anyMishap,
   /** How the stack next touches the resource. */
   touch: pick('update', 'remove', 'destroy', 'replace', 'revert'),
-
+  /** The flags of a release. */
+  release: fc.record({
+    askOnce: oneIn(2, pick(true as const)),
+    singly: oneIn(4, pick(true as const)),
+    bake: oneIn(4, pick('quiet' as const)),
+  }),
+  as: pick<Place[]>('R0', 'R1', 'C0', 'C1'),
+  refactor: pick('found' as const, 'named' as const),
   jitter: fc.nat(999),
 });
 /** `variant` goes from 0 to 3 with the rounds, so that a few of them take every branch of an outline. */
@@ -44,6 +51,19 @@ function touching(stack: Stack, { at, touch }: Cast, more?: Partial<Command>): S
     touch === 'remove' ? remove(stack, at) : edit(stack, at, touch === 'update' ? { value: 'b' } : { name: 'y' });
   return [change, deploy(stack, more)];
 }
+
+/** Each variant ends a run in another way: well, with a failure, with a mishap, or with a failure that is kept. */
+function fate({ variant, mishap }: Cast): Partial<Command> {
+  return [{}, { failing: true }, { mishap }, { failing: true, noRollback: true }][variant] as Partial<Command>;
+}
+
+/** `other` imports what `one` exports. */
+const linked = (one: Stack, other: Stack, c: Cast): Step[] => [
+  { do: 'export', stack: one },
+  edit(one, 'R0', { kind: c.direct }),
+  edit(other, c.at, { value: `import ${one}` }),
+  deploy(one, { and: other }),
+];
 
 type Story = (one: Stack, other: Stack, cast: Cast) => Step[];
 
@@ -301,5 +321,101 @@ export const STORIES: Record<string, Story> = {
     { do: 'plant password', stack: one, at: c.at },
     ...(c.variant ? [run('destroy', one)] : []),
     { do: 'scrub', purge: true },
+  ],
+  'an export and its import are dropped together': (one, other, c) => [
+    ...linked(one, other, c),
+    remove(one, 'R0'),
+    edit(other, c.at, { value: 'b' }),
+    deploy(other, { and: one, ...c.release, ...fate(c) }),
+    run(c.touch === 'destroy' ? 'destroy' : 'deploy', c.name ? one : other),
+    deploy(one, { and: other }),
+  ],
+  'what is exported is replaced': (one, other, c) => [
+    ...linked(one, other, c),
+    edit(one, 'R0', { shape: 'square' }),
+    deploy(other, { and: one, ...c.release, ...fate(c) }),
+    run(c.touch === 'revert' ? 'rollback' : 'deploy', c.name ? one : other),
+    deploy(one, { and: other }),
+  ],
+  'a dependency is turned round': (one, other, c) => [
+    ...linked(one, other, c),
+    { do: 'unexport', stack: one },
+    { do: 'export', stack: other },
+    edit(other, c.at, { value: 'b' }),
+    edit(other, 'R0'),
+    edit(one, 'R1', { value: `import ${other}` }),
+    deploy(one, { and: other, ...c.release, ...fate(c) }),
+    deploy(one, { and: other }),
+  ],
+  'a release has stages': (one, other, c) => [
+    ...(c.name ? linked(one, other, c) : []),
+    edit(one, 'R0', { value: c.secret, shape: 'square' }),
+    edit(other, c.as, { kind: c.kind }),
+    deploy(one, { all: true, staged: true, ...c.release, ...fate(c) }),
+    deploy(one, { all: true, staged: true, ...c.release }),
+  ],
+  'the world changes while a release is asked about': (one, other, c) => [
+    edit(one, c.at, { kind: c.proven, name: 'x' }),
+    edit(other, 'R0', { kind: c.kind }),
+    deploy(one, { all: true }),
+    edit(one, c.at, { value: 'b' }),
+    remove(other, 'R0'),
+    deploy(one, {
+      all: true,
+      askOnce: true,
+      rejected: c.variant === 3 || undefined,
+      mishap: c.variant === 2 ? c.mishap : undefined,
+      meanwhile: { do: c.variant ? 'delete' : 're-create', stack: one, at: c.at },
+    }),
+  ],
+  'an alarm fires in a bake': (one, other, c) => [
+    ...linked(one, other, c),
+    edit(one, 'R0', c.name ? { shape: 'square' } : { value: 'b' }),
+    deploy(one, {
+      and: other,
+      ...c.release,
+      bake: c.variant === 1 ? 'quiet' : 'alarm',
+      mishap: c.variant > 1 ? c.mishap : undefined,
+    }),
+    deploy(one, { and: other, bake: 'alarm' }),
+  ],
+  'a release is taken back': (one, _, c) => [
+    ...deployed(one, c.at, { kind: c.kind, value: c.secret }),
+    edit(one, c.as, { kind: c.direct, value: 'b' }),
+    ...touching(one, { ...c, touch: c.name ? 'remove' : 'update' }),
+    deploy(one, c.variant === 1 ? { failing: true } : {}),
+    deploy(one, { back: c.variant === 3 ? 'named' : 'last', mishap: c.variant === 2 ? c.mishap : undefined }),
+    deploy(one, { back: 'last' }),
+  ],
+  'a thing is renamed': (one, _, c) => [
+    edit(one, c.at, { kind: c.kind, name: c.name, value: c.secret }),
+    ...deployed(one, after(c.at), c.jitter % 2 ? { kind: 'policy', on: c.at } : { value: `${c.at}.Ref` }),
+    { do: 'move', stack: one, at: c.at, to: one, as: c.at === 'R0' ? 'C0' : 'R0' },
+    deploy(one, { refactor: c.refactor, ...fate(c) }),
+    c.touch === 'revert' ? run('rollback', one) : deploy(one, { refactor: c.refactor }),
+    c.touch === 'update' ? deploy(one, { back: 'named' }) : run('destroy', one),
+  ],
+  'a thing moves to another stack': (one, other, c) => [
+    edit(one, 'R2'),
+    ...deployed(one, c.at, { kind: c.kind, name: c.name, value: c.secret }),
+    { do: 'move', stack: one, at: c.at, to: other, as: c.as },
+    deploy(c.jitter % 2 ? one : other, { refactor: c.refactor, ...c.release, ...fate(c) }),
+    run(
+      c.touch === 'revert' ? 'rollback' : c.touch === 'destroy' ? 'destroy' : 'deploy',
+      c.jitter % 4 < 2 ? one : other,
+      { refactor: c.refactor },
+    ),
+    run('destroy', one),
+    run('drift', other),
+  ],
+  'a thing moves away from its reader, who then imports it': (one, other, c) => [
+    edit(one, 'R1', { value: 'R0.Ref' }),
+    ...deployed(one, 'R0', { kind: c.kind, name: c.name, value: 'b' }),
+    { do: 'move', stack: one, at: 'R0', to: other, as: 'R0' },
+    { do: 'export', stack: other },
+    edit(one, 'R1', { value: `import ${other}` }),
+    deploy(c.jitter % 2 ? one : other, { refactor: c.refactor, ...c.release, ...fate(c) }),
+    deploy(one, { and: other, refactor: c.refactor }),
+    run('destroy', one),
   ],
 };

@@ -1,9 +1,11 @@
 import type { Question } from '../../lambdas/contract/approval';
 import { Office } from '../approval/support';
+import { Alarms } from '../support/simulation/alarms';
 import { type Effect, refusal, type Thing } from '../support/simulation/cloud';
 import { APPROVER, CHANNEL } from '../support/slack';
 import { Books } from './books';
-import { Design } from './design';
+import { type Declarations, Design } from './design';
+import type { WantedMove } from './moves';
 import { EXPOSED, secretAt } from './secrets';
 import { type Stack, STACKS } from './steps';
 import { SHARED } from './templates';
@@ -21,6 +23,8 @@ export interface Life {
   /** The newest version of the secret when it was made. */
   secretVersion: number;
   imported?: boolean;
+  /** The stacks between which it may be moving. */
+  parties?: Stack[];
   /** A run has said that it is left in AWS. */
   reported?: boolean;
   /**
@@ -42,6 +46,7 @@ export interface Deed extends Effect {
   settling: boolean;
   /** The questions that had been approved by then, in any run. */
   approvals: number;
+  at: number;
 }
 
 /** The truth about a stack. */
@@ -59,6 +64,11 @@ export class StackTruth {
   exporting = false;
   /** What `rollback` has to bring back, where that is known. */
   baseline?: Snapshot;
+  /** Its committed deploys, oldest first. `isPlain` holds if nothing else has changed the stack since the one before. */
+  readonly versions: { runId: string; declarations: Declarations; exporting: boolean; isPlain: boolean }[] = [];
+  isAsLastDeployed = true;
+  /** `state orphan` or `import` has changed its records, and with them what it is known to export or import. */
+  hasForgotten = false;
 
   constructor(
     readonly design: Design,
@@ -89,6 +99,8 @@ export class World extends Office {
   readonly unanswered = new Set<string>();
   /** By run. */
   readonly faults = new Map<string, World['faultAt']>();
+  readonly alarms = new Alarms(this);
+  wantedMoves: WantedMove[] = [];
   secretVersion = 1;
   indexTampered = false;
   private readonly onQuestion: (() => void)[] = [];
@@ -121,6 +133,7 @@ export class World extends Office {
       if (key.startsWith('questions/')) for (const look of this.onQuestion) look();
     };
     this.addStrangers(SHARED);
+    this.alarms.add(ALARM);
     this.addRulesOfAws();
   }
 
@@ -173,8 +186,9 @@ export class World extends Office {
     const life = this.lives.get(thing)!;
     const place = this.runs.json(`uploads/${runId}/request.json`).stacks.findIndex(({ name }: any) => name === stack);
     const settling = !this.runs.objects.has(`runs/${runId}/plans/${place}.json`);
-    const { owner, policyOwner } = life;
-    this.deeds.push({ ...effect, stack, runId, owner, policyOwner, settling, approvals: this.approved.length });
+    const owner = life.parties?.includes(stack) ? stack : life.owner;
+    const [approvals, at] = [this.approved.length, this.clock.now()];
+    this.deeds.push({ ...effect, stack, runId, owner, policyOwner: life.policyOwner, settling, approvals, at });
     if (action === 'drop') life.endedBy = stack;
     if (action === 'put policy') life.policyOwner = stack;
     if (action === 'clear policy') life.policyOwner = undefined;
@@ -205,4 +219,5 @@ function repeatValue(thing: Thing) {
   thing.properties = { ...thing.properties, Summary: `It uses ${thing.properties.Value}.` } as Thing['properties'];
 }
 
+export const ALARM = 'health';
 export const NOT_GRANTED = 'It lacks the grant';

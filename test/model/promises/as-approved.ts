@@ -3,17 +3,19 @@ import { CUSTOM } from '../../support/simulation/handler';
 import type { Turn } from '../commands';
 import type { Deed, World } from '../world';
 
-const addressIn = ({ stack, logicalId }: ResourceChange) => [...stack.split('~').slice(1), logicalId].join('~');
+const addressIn = ({ stack, logicalId }: Pick<ResourceChange, 'stack' | 'logicalId'>) =>
+  [...stack.split('~').slice(1), logicalId].join('~');
 
-/** Promise 4: all that a protected stack's run did or forgot was shown in a question that had been approved by then. */
+/** Promise 4: all that a protected stack's run, or a release with one question, did or forgot was shown in a question that had been approved by then. */
 export function* asApproved(world: World, turn: Turn) {
   const { stack, runId, before, after, deeds } = turn;
-  if (stack !== 'P') return;
+  if (stack !== 'P' && !turn.command.askOnce) return;
+  const isOurs = (change: { stack: string }) => change.stack.split('~')[0] === stack;
   const shownBy = (approvals: number) =>
     world.approved
       .slice(0, approvals)
       .filter((question) => question.runId === runId)
-      .flatMap(({ changes }) => changes.resources);
+      .flatMap(({ changes }) => changes.resources.filter(isOurs));
 
   for (const deed of deeds.filter(({ settling }) => !settling)) {
     const shown = shownBy(deed.approvals);
@@ -21,8 +23,16 @@ export function* asApproved(world: World, turn: Turn) {
       yield `unapproved ${deed.action}: ${deed.thing.id}, after the approver saw ${listed(shown)}`;
   }
   const shown = shownBy(world.approved.length);
+  const moved = world.approved
+    .flatMap((question) => (question.runId === runId && question.changes.moves) || [])
+    .flatMap(({ from }) => (isOurs(from) ? addressIn(from) : []));
   for (const address of before.journal === 'open' ? [] : before.rows.keys()) {
-    if (address !== 'Child' && !after.rows.has(address) && !shown.some((change) => addressIn(change) === address))
+    if (
+      address !== 'Child' &&
+      !moved.includes(address) &&
+      !after.rows.has(address) &&
+      !shown.some((change) => addressIn(change) === address)
+    )
       yield `unapproved loss: ${address} left the stack, after the approver saw ${listed(shown)}`;
   }
 }

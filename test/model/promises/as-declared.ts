@@ -19,7 +19,7 @@ export function* asDeclared(world: World, turn: Turn) {
     yield* declared.kind === 'policy' ? policyAsDeclared(world, turn, declared) : thingAsDeclared(world, turn, place);
   }
 
-  if (result.status !== 'succeeded') return;
+  if (result.status !== 'succeeded' || result.postponed) return;
   const ids = [...wanted.keys()].map((place) => idAt(turn, place));
   for (const { thing, reported, row } of world.living(stack)) {
     const isWanted = ids.includes(thing.id) || (row === 'garbled' && ids.includes('garbage'));

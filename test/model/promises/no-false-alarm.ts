@@ -8,7 +8,8 @@ import type { World } from '../world';
 export function* noFalseAlarm(world: World, turn: Turn) {
   const { command, stack, before } = turn;
   const isQuiet = STACKS.every((each) => !world.stacks[each].misled && world.stacks[each].books.journal() !== 'open');
-  if (!isQuiet || before.journal === 'open' || command.meanwhile || command.and || command.mishap) return;
+  if (!isQuiet || before.journal === 'open' || command.meanwhile || !turn.isAlone || turn.isMoving || command.mishap)
+    return;
   for (const alarm of [disowned, nameTaken, drifted]) yield* alarm(world, turn);
 
   const damage = turn.result?.failures.find(({ code }) => code.startsWith('STATE_'));

@@ -1,12 +1,11 @@
 import type { Turn } from '../commands';
 import { adoptedBy } from '../learn';
 import { SHARED } from '../templates';
-import type { World } from '../world';
+import type { Deed, World } from '../world';
 
 /** Promise 2: no call changes what another stack or a stranger owns, and no thing gets a second owner. */
-export function* nothingForeign(world: World, turn: Turn) {
-  const { stack, deeds } = turn;
-  for (const { action, thing, owner, policyOwner } of deeds) {
+export function* nothingForeign(_: World, { deeds }: Pick<Turn, 'deeds'>) {
+  for (const { stack, action, thing, owner, policyOwner } of deeds) {
     if (!action.endsWith('policy')) {
       if (owner !== stack) yield `foreign ${action}: ${stack} hit ${thing.id}, which belongs to ${owner}`;
     } else if (policyOwner && policyOwner !== stack) {
@@ -15,6 +14,13 @@ export function* nothingForeign(world: World, turn: Turn) {
       yield `foreign holder: ${stack} put a policy on ${thing.id}, which belongs to ${owner}`;
     }
   }
+}
+
+/** A run also finishes the postponed clean-up of a stack that it was not asked about. */
+export function foreignElsewhere(world: World, turns: Turn[]) {
+  const isElsewhere = ({ runId, stack }: Deed) =>
+    runId === turns[0]?.runId && turns.every((turn) => turn.stack !== stack);
+  return nothingForeign(world, { deeds: world.deeds.filter(isElsewhere) });
 }
 
 /** The second half, which has to be judged before the truth learns of an import. */

@@ -4,8 +4,9 @@ import type { World } from '../world';
 /** Promise 1: all that a stack made is in its state, its journal or a report, and nothing was made twice. */
 export function* nothingLost(world: World, { command, stack, before, deeds }: Turn) {
   const { books, misled } = world.stacks[stack];
-  for (const { thing, reported, row } of world.living(stack)) {
-    const isExcused = reported || row === 'rewound' || row === 'deleted with its record';
+  for (const { thing, reported, row, parties = [] } of world.living(stack)) {
+    const isWithParty = parties.some((party) => world.stacks[party].books.name(thing));
+    const isExcused = reported || isWithParty || row === 'rewound' || row === 'deleted with its record';
     if (!isExcused && !books.name(row === 'garbled' ? { ...thing, id: 'garbage' } : thing) && !books.willReport(thing))
       yield `lost: ${thing.id} is not in the state, the journal or any report of ${stack}`;
   }

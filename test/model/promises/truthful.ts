@@ -26,15 +26,16 @@ function* nothingChanged(_: World, { command, before, after, deeds, result, rehe
 
 function* rolledBack(
   world: World,
-  { command, stack, before, after, result, ending, deeds, declarations, writes }: Turn,
+  { command, stack, before, after, result, ending, deeds, declarations, writes, isAlone, isMoving }: Turn,
 ) {
+  if (isMoving) return;
   const { baseline, misled, disturbed } = world.stacks[stack];
   const isPlain = command.do === 'deploy' && before.journal === 'none' && !command.recreate && !command.meanwhile;
   const lacksGrant = ending.events.some(
     ({ eventType, error }) => eventType === 'ROLLBACK_RESOURCE_FAILED' && error?.message?.includes(NOT_GRANTED),
   );
   const imports = world.living(stack).some(({ imported }) => imported);
-  if (isPlain && !command.and && lacksGrant && !disturbed && !imports)
+  if (isPlain && isAlone && lacksGrant && !disturbed && !imports)
     yield 'reverted out of order: a thing was reverted before the grant that it needs';
 
   const unanswered = deeds.find(
@@ -144,8 +145,8 @@ function* dryRunForesaw(_: World, { command, before, result, rehearsal, deeds }:
 }
 
 /** An export stays while another stack imports it, and one that stands can be imported. */
-function* exportsHold(world: World, { command, stack, result, exporting, declarations }: Turn) {
-  if (command.and || command.meanwhile || !['deploy', 'destroy'].includes(command.do) || world.stacks[stack].misled)
+function* exportsHold(world: World, { command, stack, result, exporting, declarations, isAlone }: Turn) {
+  if (!isAlone || command.meanwhile || !['deploy', 'destroy'].includes(command.do) || world.stacks[stack].misled)
     return;
   const reader = Object.keys(world.stacks).find((other) => world.stacks[other as Stack].imports.includes(stack));
   const withdraws = command.do === 'destroy' || !exporting;

@@ -34,7 +34,7 @@ export function* scrubbed(world: World, { purge }: Scrub, result: ScrubResult | 
     const isRecord = (key: string) => key === keyOf(stack) || key === keyOf(`${stack}~Child`);
     const isOfItsRuns = (key: string) => {
       const [, runId, place] = /^\w+\/(run-\d+)\/(?:stacks|plans|results)\/(\d+)/.exec(key) ?? [];
-      return runId !== undefined && world.runs.json(`uploads/${runId}/request.json`)?.stacks[place!].name === stack;
+      return runId !== undefined && world.runs.json(`runs/${runId}/run.json`)?.stacks[place!].name === stack;
     };
     const kept = purge
       ? [

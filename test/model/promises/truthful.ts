@@ -14,11 +14,13 @@ export function* truthful(world: World, turn: Turn) {
 
 const idsIn = ({ rows }: Snapshot) => [...rows].map(([address, row]) => `${address}=${row.physicalId}`).sort();
 
-function* nothingChanged(_: World, { command, before, after, deeds, result, rehearsal }: Turn) {
+function* nothingChanged(_: World, { command, before, after, deeds, result, rehearsal, isMoving }: Turn) {
   const saysSo = ['diff', 'drift'].includes(command.do) || result?.status === 'cancelled' || result?.unchanged === true;
   const changed = deeds.find(({ settling }) => !settling || before.journal !== 'open');
   if (saysSo && changed) yield `changed after all: ${changed.action} ${changed.thing.id}`;
-  if (saysSo && before.journal !== 'open' && !isDeepStrictEqual(idsIn(before), idsIn(after)))
+  // A stack that never begins may still have had a thing taken over.
+  const mayHaveGiven = isMoving && result?.status === 'cancelled';
+  if (saysSo && !mayHaveGiven && before.journal !== 'open' && !isDeepStrictEqual(idsIn(before), idsIn(after)))
     yield `state changed after all: from ${idsIn(before).join()} to ${idsIn(after).join()}`;
   if (rehearsal && (rehearsal.deeds.length > 0 || !isDeepStrictEqual(rehearsal.after, before)))
     yield 'dry run changed something: the stack differs after it';

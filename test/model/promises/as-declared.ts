@@ -14,6 +14,9 @@ export function* asDeclared(world: World, turn: Turn) {
   const truth = world.stacks[stack];
   if (!result?.committed || truth.misled || truth.books.journal() === 'open') return;
   if (command.do !== 'deploy' && command.do !== 'destroy') return;
+  // The failure of the stack that a thing came from takes it back, and says so.
+  const isTakenBack = (text: string) => text.includes(`and ${stack} no longer has it`);
+  if (turn.ending.stacks.some(({ warnings }) => warnings?.some(isTakenBack))) return;
   const wanted = command.do === 'deploy' ? declarations : new Map<Place, Declared>();
   for (const [place, declared] of wanted) {
     yield* declared.kind === 'policy' ? policyAsDeclared(world, turn, declared) : thingAsDeclared(world, turn, place);

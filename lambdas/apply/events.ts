@@ -3,6 +3,7 @@ import { describeDecision } from '../contract/approval';
 import type { EventType, RunEvent } from '../contract/events';
 import type { Entry, Operation } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
+import { isBetweenStacks, nameOf } from '../contract/moves';
 import { physicalIdOf } from '../contract/state';
 
 /** An event of a whole stack. `key` makes it the same event however often it is published. */
@@ -70,7 +71,7 @@ function messageOf({ type }: Entry, operation: Operation): string | undefined {
   if (type === 'abandoned') return 'It was not created.';
   if (operation.kind !== 'move') return type === 'done' ? operation.report?.reason : undefined;
   const { from, to } = operation.move;
-  return `from ${from.stack}.${from.address} to ${to.stack}.${to.address}`;
+  return isBetweenStacks(operation.move) ? `from ${from.stack} to ${nameOf(to)}` : `to ${nameOf(to)}`;
 }
 
 function typeOf({ type }: Entry, { label, kind, rollback, report }: Operation): EventType | undefined {

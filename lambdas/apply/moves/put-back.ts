@@ -76,6 +76,10 @@ async function undoShift(context: WaveContext, all: MoveOperation[]): Promise<vo
   const theirs = shiftOn(partner.working.stack.name, plan.stack.name, new Set());
   theirs.operations.push(...unparkings(context, partner, returns, token));
   await handOver(context, partner, { own, partner: theirs });
+  if (returns.some(({ move }) => move.to.stack === plan.stack.name)) {
+    const text = `What had moved to ${name} is back in ${plan.stack.name}. The rest of ${name} stays as it was deployed, its outputs included.`;
+    context.journal.append(warning(text));
+  }
 }
 
 /** Undefined if the resource cannot go back. Its move is then given up. */
@@ -106,8 +110,6 @@ function returnOf(
     return { ...base, facts, after: annotated(signed, { origin, justMoved, path }), undoable };
   }
   // The other stack has been deployed with it, so what that changed is reverted here.
-  const text = `${operation.path} is back in ${move.to.stack}, and ${move.from.stack} no longer has it. To move it, deploy both again with --refactor.`;
-  context.journal.append(warning(text, `back ${id}`));
   if (isAsItWas(current, before)) return { ...base, facts, after: before };
   const changed = annotated(signed, { path, justMoved: current.cdkwave?.origin && true });
   return { ...base, facts, after: changed, undoable: asUpdate(operation, changed) };

@@ -12,6 +12,7 @@ import {
   valueAt,
 } from '../contract/json';
 import { MASK } from '../contract/sealing';
+import { unshelved } from '../contract/stack-versions';
 import { FORMAT, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { outputAttributes } from '../plan/evaluate';
 import { SHORTEST_MATCH } from '../secrets/spellings';
@@ -172,28 +173,34 @@ export class Rewriter {
   }
 
   /** A parameter that was deployed in the clear, and that the app has since made `NoEcho`. */
-  private parameters({ name: stack, edited }: RecordFile, walk: Walk): void {
-    const parameters = valueAt(edited, ['cdkwave', 'parameters']);
+  private parameters({ name: stack, edited }: RecordFile, walk: Walk, holder: JsonPath = ['cdkwave']): void {
+    const parameters = valueAt(edited, [...holder, 'parameters']);
     if (!isObject(parameters)) return;
     for (const name of this.view.noEcho) {
       const value = own(parameters, name);
       if (typeof value !== 'string' || value === MASK) continue;
-      const text = sealLiterals(value, this.context.known.sealer) as string;
-      if (text === value) continue;
-      const at = ['cdkwave', 'parameters', name];
+      const text = sealLiterals(unshelved(value), this.context.known.sealer) as string;
+      if (text === unshelved(value)) continue;
+      const at = [...holder, 'parameters', name];
       parameters[name] = walk.conceal(text, at);
       this.context.log.add({ stack, at, kind: 'no-echo', repairable: true });
     }
   }
 
   /** What the record keeps for `revert`. A match is sealed, so that a revert still sends the same value. */
-  private versions({ edited }: RecordFile, walk: Walk): void {
-    const versions = valueAt(edited, ['cdkwave', 'versions']);
+  private versions(file: RecordFile, walk: Walk): void {
+    const versions = valueAt(file.edited, ['cdkwave', 'versions']);
     const rules: Rules = { needles: this.liveNeedles, unknown: 'leave' };
     for (const [place, version] of (Array.isArray(versions) ? versions : []).entries()) {
+      this.parameters(file, walk, ['cdkwave', 'versions', place]);
       for (const field of ['parameters', 'stackTags']) {
-        if (isObject(version) && version[field])
-          version[field] = walk.scrub(version[field], undefined, ['cdkwave', 'versions', place, field], rules);
+        if (!isObject(version) || !version[field]) continue;
+        // A value that is sealed already could match a short secret only by chance.
+        version[field] = mapStrings(version[field], (text, at) =>
+          unshelved(text) === text
+            ? walk.scrub(text, undefined, ['cdkwave', 'versions', place, field, ...at], rules)
+            : text,
+        );
       }
     }
   }

@@ -64,6 +64,7 @@ export async function openPartner({ services, job }: Own, name: string): Promise
 export async function handOver(own: Own, partner: Partner, shifts: { own: Shift; partner: Shift }): Promise<void> {
   const { services, job } = own;
   const { id } = shifts.own;
+  refuseIfExported(partner);
   refuseIfBusy(partner, shifts.partner);
   if (!partner.working.run) {
     // As a run of its own, so that the stack's next command settles it if this wave dies.
@@ -130,6 +131,15 @@ async function enter(services: ResourceServices, side: Side, shift: Shift, happe
   const arrived = happened ? shift.operations.flatMap(({ after }) => after ?? []) : [];
   await new Claims(side.working, services).takeOver(arrived, shift.partner ?? '');
   side.journal.append({ type: 'moved', id: shift.id, happened });
+}
+
+/** The other stack's own plan refuses this too, but it may come later, or not at all. */
+function refuseIfExported({ working: { stack, state } }: Partner): void {
+  if (!state.facts.get('')?.cdkwave?.handover) return;
+  throw new CdkwaveError(
+    'EXPORT_UNFINISHED',
+    `Nothing can move to or from ${stack.name}, because its export has not finished and CloudFormation may own its resources. Finish the export, or take the stack back with "cdkwave import".`,
+  );
 }
 
 /** An operation that an interrupted run has left open would write its record back when it is settled. */

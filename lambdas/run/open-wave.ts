@@ -2,7 +2,7 @@ import { writeState } from '../apply/close';
 import type { WaveEnd } from '../apply/context';
 import { Journal } from '../apply/journal';
 import { loadStack } from '../apply/load';
-import { settleHandovers } from '../apply/moves/handover';
+import { settleTransfers } from '../apply/moves/transfer';
 import type { ResourceServices } from '../apply/services';
 import { StackJob } from '../apply/stack-job';
 import { WorkingState } from '../apply/working-state';
@@ -44,7 +44,7 @@ export async function openWave(
   const [held, { tree, working }] = await Promise.all([fencing, loadStack(services, job.stack, journal.entries)]);
   if (!held) return undefined;
   journal.onAppend = (entry) => working.apply(entry);
-  await settleHandovers({ services, job, journal, working });
+  await settleTransfers({ services, job, journal, working });
   return { services, job, journal, working, tree, index: new ExportsIndex(services.state, job.stack), deadline };
 }
 

@@ -6,7 +6,7 @@ import { isBetweenStacks, type Move } from '../../contract/moves';
 import type { ResourceRecord } from '../../contract/state';
 import { type Arrival, stateAfter } from '../../plan/moved-state';
 import type { WaveContext } from '../context';
-import { handOver, openPartner, type Partner, shiftWithin } from './handover';
+import { transfer, openPartner, type Partner, shiftWithin } from './transfer';
 import { type Carried, isStillThe, moveId, operationOn, rememberingOrigin, signedOver } from './records';
 
 /**
@@ -91,7 +91,7 @@ async function take(context: WaveContext, source: Partner, planned: Move[]): Pro
     { runId, token, stackId: plan.stackId, label: 'MOVE' as const },
     { runId, token, stackId: source.stackId, final },
   ];
-  await handOver(context, source, {
+  await transfer(context, source, {
     own: { id: token, partner: name, operations: carried.map((each) => operationOn(stack.name, each, ours)) },
     partner: { id: token, partner: stack.name, operations: carried.map((each) => operationOn(name, each, theirs)) },
   });

@@ -10,7 +10,7 @@ import { isInDoubt } from '../../plan/records';
 import type { WaveContext } from '../context';
 import { isUndone } from '../result';
 import type { WorkingState } from '../working-state';
-import { closePartner, handOver, openPartner, type Partner, shiftWithin } from './handover';
+import { closePartner, transfer, openPartner, type Partner, shiftWithin } from './transfer';
 import { type Carried, isStillThe, type MoveOperation, operationOn, signedOver } from './records';
 
 // The last step of a rollback: moved resources go back to where they came from, the latest first. All else has been undone
@@ -75,7 +75,7 @@ async function undoShift(context: WaveContext, all: MoveOperation[]): Promise<vo
   await services.vault.load(returns);
   const theirs = shiftOn(partner.working.stack.name, plan.stack.name, new Set());
   theirs.operations.push(...unparkings(context, partner, returns, token));
-  await handOver(context, partner, { own, partner: theirs });
+  await transfer(context, partner, { own, partner: theirs });
   if (returns.some(({ move }) => move.to.stack === plan.stack.name)) {
     const text = `What had moved to ${name} is back in ${plan.stack.name}. The rest of ${name} stays as it was deployed, its outputs included.`;
     context.journal.append(warning(text));

@@ -61,7 +61,7 @@ export async function openPartner({ services, job }: Own, name: string): Promise
 }
 
 /** Applies a shift to each of the two stacks, or to neither. Both shifts have one id. */
-export async function handOver(own: Own, partner: Partner, shifts: { own: Shift; partner: Shift }): Promise<void> {
+export async function transfer(own: Own, partner: Partner, shifts: { own: Shift; partner: Shift }): Promise<void> {
   const { services, job } = own;
   const { id } = shifts.own;
   refuseIfExported(partner);
@@ -94,8 +94,8 @@ export function shiftWithin(side: Side, shift: Shift): void {
   side.journal.append({ type: 'moved', id: shift.id, happened: true });
 }
 
-/** Ends a handover that an earlier wave left half done. Every wave does this before anything else. */
-export async function settleHandovers(own: Own): Promise<void> {
+/** Ends a transfer that an earlier wave left half done. Every wave does this before anything else. */
+export async function settleTransfers(own: Own): Promise<void> {
   const { services } = own;
   for (const shift of pendingShifts(own.journal.entries)) {
     const happened = await decide(services.state, shift.id, false);

@@ -205,25 +205,24 @@ export class World extends Simulation {
   }
 
   private async scrubMachine(runId: string, input: any) {
-    const base = this as any;
-    const execution = base.begin(`arn:aws:states:us-east-1:111111111111:execution:scrub:${runId}`);
-    const task = async <T extends object>(
-      name: string,
-      run: (services: ScrubServices, input: any) => Promise<T>,
-      payload: object,
-    ) => {
-      const output: T | undefined = await base.retrying(name, runId, execution, (services: ScrubServices) =>
-        run(this.equip(services), payload),
-      );
-      this.payloads.push(payload, output ?? {});
-      return output;
-    };
-    const listed = await task('list', listTask, input);
-    for (const wave of listed?.waves ?? [])
-      await Promise.all(wave.map((batch) => task('batch', batchTask, { ...input, batch })));
-    await task('index', indexTask, input);
-    const ended = await task('report', reportTask, input);
-    base.running.delete(execution.Id);
+    let listed: Awaited<ReturnType<typeof listTask>> | undefined;
+    let ended: Awaited<ReturnType<typeof reportTask>> | undefined;
+    await this.execute(`arn:aws:states:us-east-1:111111111111:execution:scrub:${runId}`, runId, async (retrying) => {
+      const task = async <T extends object>(
+        name: string,
+        run: (services: ScrubServices, input: any) => Promise<T>,
+        payload: object,
+      ) => {
+        const output = await retrying(name, (services) => run(this.equip(services), payload));
+        this.payloads.push(payload, output ?? {});
+        return output;
+      };
+      listed = await task('list', listTask, input);
+      for (const wave of listed?.waves ?? [])
+        await Promise.all(wave.map((batch) => task('batch', batchTask, { ...input, batch })));
+      await task('index', indexTask, input);
+      ended = await task('report', reportTask, input);
+    });
     const stored = this.runs.json(runKeys.result(runId));
     const result = stored && scrubResult.parse(stored);
     const stacks: ReturnType<typeof scrubResult.parse>['scrub']['stacks'] = result?.scrub.stacks ?? [];

@@ -19,6 +19,7 @@ import type { Ended, RunInput } from '../contract/tasks';
 import { readCrash } from '../store/crashes';
 import { getJson, putFirst } from '../store/objects';
 import { resultAfter, RUN_AGAIN } from './ending';
+import { withUnfinishedMoves } from './unfinished-moves';
 
 /** cdkd exits 2 for these, though they are failures. */
 const EXITS_2 = ['MacroExpansionError', 'ResourceUpdateNotSupportedError'];
@@ -58,10 +59,11 @@ export async function summaryTask(services: Services | ControlServices, { runId 
       return { result, endedAt: services.clock.now() };
     }),
   );
-  const stacks = ended
+  const results = ended
     .flat()
     .sort((a, b) => a.endedAt - b.endedAt)
     .map(({ result }) => result);
+  const stacks = withUnfinishedMoves(run, results);
   if (asksOnce(run.options) && 'channels' in services) await showReleaseEnding(services, runId, stacks);
   return conclude(services, runId, { command: run.command, options: run.options, ...verdictOn(run, stacks), stacks });
 }

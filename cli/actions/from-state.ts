@@ -76,16 +76,22 @@ export async function revert(session: Session, name: string, flags: RunFlags): P
   return ending;
 }
 
+export async function exportStack(session: Session, name: string, flags: RunFlags): Promise<RunEnding> {
+  const options = optionsOf(flags, session.host.interactive);
+  checkTopLevel(name);
+  const plane = await ControlPlane.find(session, { starting: true });
+  // Its record may be gone already, if an earlier export was cut short at its very end.
+  const stacks = await findEvenInHistory(plane, [name], flags);
+  return run(session, plane, { command: 'export', options, stacks }, flags);
+}
+
 export async function stateOrphan(session: Session, names: string[], flags: RunFlags): Promise<RunEnding> {
   const options = optionsOf({ ...flags, orphan: flags.resource }, session.host.interactive);
   if (flags.resource && names.length > 1)
     throw usage('--resource names resources of one stack, so name only that stack.');
   const plane = await ControlPlane.find(session, { starting: true });
   // A stack whose record is lost may have only its history left, and this command is the way to give it up.
-  const stacks = await findStacks(plane, names, flags).catch((error: unknown) => {
-    if (!(error instanceof CdkwaveError) || error.code !== 'NOT_FOUND') throw error;
-    return findStacks(plane, names, flags, (stack) => exists(stack) || stack.files.includes(HISTORY));
-  });
+  const stacks = await findEvenInHistory(plane, names, flags);
   // With --resource nothing is asked: warnings print that form for pasting, and it must work in a pipeline too.
   return run(session, plane, { command: 'orphan', options, stacks, asks: !flags.resource }, flags);
 }
@@ -101,6 +107,13 @@ function findStacks(
   test = exists,
 ): Promise<StackRef[]> {
   return inParallel([...new Set(names)], (name) => findStack(plane, name, stackRegion, test));
+}
+
+function findEvenInHistory(plane: ControlPlane, names: string[], flags: RunFlags): Promise<StackRef[]> {
+  return findStacks(plane, names, flags).catch((error: unknown) => {
+    if (!(error instanceof CdkwaveError) || error.code !== 'NOT_FOUND') throw error;
+    return findStacks(plane, names, flags, (stack) => exists(stack) || stack.files.includes(HISTORY));
+  });
 }
 
 async function onlyJournal(plane: ControlPlane, { stackRegion }: RunFlags): Promise<StackRef[]> {

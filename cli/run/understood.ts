@@ -7,6 +7,7 @@ import { UPGRADE } from '../aws';
 const FLAGS: Record<string, string> = {
   'options.alarms': '--alarm',
   'options.moves': '--move',
+  'options.revertTo': '--to',
   'stacks.stage': '--stage',
 };
 

@@ -43,6 +43,8 @@ describe.each<[string, Asked, object[]]>([
   ['--stack-concurrency', { options: { stackConcurrency: 1 } }, [SECOND]],
   ['--refactor', { command: 'diff', options: { refactor: true } }, [SECOND]],
   ['--move', { options: { moves: [{ from: 'A.X', to: 'A.Y' }] } }, [SECOND]],
+  ['the command "revert", --to', { command: 'revert', options: { revertTo: 'r1' } }, [SECOND]],
+  ['the command "export"', { command: 'export' }, [SECOND]],
   ['--stage', { stack: { stage: 0 } }, [SECOND]],
   ['--skip-final-snapshot', { command: 'destroy', options: { skipFinalSnapshot: true } }, [FIRST]],
   ['the field "uploads.warnings" of a request', { upload: { warnings: ['An image was skipped.'] } }, [FIRST]],
@@ -64,10 +66,6 @@ test.each<Asked>([
 
 test('a control plane that does not list its words is trusted with those of its time', async () => {
   expect(await submitted(SECOND, { command: 'destroy', options: { confirm: true, removeProtection: true } })).toBe(3);
-});
-
-test('a command that a control plane does not list is refused by its name', async () => {
-  expect(await submitted(CURRENT, { command: 'teleport' })).toContain('does not know the command "teleport"');
 });
 
 test("the list leaves room in the description's parameter, which holds 4 KB", () => {

@@ -2,7 +2,7 @@ import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { PastRun, RunEvent } from '../../lambdas/contract/events';
 import type { StackRef } from '../../lambdas/contract/keys';
 import { inParallel } from '../../lambdas/contract/parallel';
-import { FeedReader } from '../../lambdas/store/readers';
+import { stackEvents } from '../../lambdas/store/readers';
 import type { Session } from '../configuration';
 import { ControlPlane } from '../control-plane';
 import { findStack, JOURNAL, LOCK, type Stored } from '../inventory';
@@ -46,7 +46,7 @@ export async function runEvents(session: Session, choice: StackChoice, runId: st
   const kept = await plane.state.events(stack, runId);
   if (kept) return kept;
   const place = placeIn((await requestOf(plane, runId))?.stacks, stack);
-  if (place >= 0) return (await new FeedReader(plane.runs, runId, place).poll()).events;
+  if (place >= 0) return stackEvents(plane.runs, runId, place, stack);
   throw new CdkwaveError(
     'NOT_FOUND',
     `${stack.name} has no run ${runId}. "cdkwave events ${stack.name}" lists its runs.`,

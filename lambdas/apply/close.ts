@@ -68,7 +68,7 @@ function isGone({ state, phase }: WorkingState, removesRecord: boolean): boolean
   );
 }
 
-function survivingFacts({ resources, facts }: StackState): StackState['facts'] {
+export function survivingFacts({ resources, facts }: StackState): StackState['facts'] {
   const scopes = new Set(
     [...resources].flatMap(([address, row]) => [
       ...enclosing(address),

@@ -2,6 +2,7 @@ import type { Clients } from '../aws/clients';
 import type { Clock } from '../contract/clock';
 import type { Settings } from '../contract/control-plane';
 import { CdkwaveError } from '../contract/errors';
+import type { RunEvent } from '../contract/events';
 import type { TaskEvent } from '../contract/tasks';
 import type { Providers } from '../providers/registry';
 import type { Objects } from '../store/objects';
@@ -17,6 +18,13 @@ export interface Services {
   execution: TaskEvent['execution'];
   /** Sends a task token. The `plan` task has nothing to tell the dispatcher, and cannot. */
   wake?(token: string): Promise<void>;
+  /** Present for a task that runs inside the dispatcher's invocation. */
+  dispatcher?: {
+    /** Hears that the task's stack has committed. */
+    committed(): void;
+    /** The events of the stack at this place, if it has seen them all. */
+    eventsOf(place: number): RunEvent[] | undefined;
+  };
 }
 
 /** For the tasks that reach resources: `plan` to read them, and `wave` to change them. */

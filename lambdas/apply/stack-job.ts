@@ -10,7 +10,7 @@ import { type Command, type RequestedStack, requestedStack, runRequest } from '.
 import { type StackResult, stackResult } from '../contract/results';
 import type { StackCursor } from '../contract/tasks';
 import type { Plan } from '../plan/plan';
-import { publish } from '../store/feed';
+import { publish, stackEvents } from '../store/feed';
 import { StackLock } from '../store/lock';
 import { getJson, putOnce } from '../store/objects';
 import { type Signal, signal } from '../store/signals';
@@ -119,13 +119,27 @@ export class StackJob {
     );
   }
 
+  /** The stack's first event. */
+  started(): RunEvent {
+    return stackEvent(this.stack, '', this.startedAt, 'RUN_STARTED', { command: this.command });
+  }
+
   publish(events: RunEvent[]): Promise<void> {
     return publish(this.services.runs, this.runId, this.cursor.stack, events);
   }
 
   /** Tells the dispatcher how the job stands. */
   async signal(news: Signal): Promise<void> {
-    if (this.cursor.pass) await signal(this.services, this.cursor, news);
+    const { dispatcher } = this.services;
+    if (!dispatcher && this.cursor.pass) await signal(this.services, this.cursor, news);
+    else if (news === 'committed') dispatcher?.committed();
+  }
+
+  /** What has been published so far of this stack, or of another of the run. */
+  async events(place = this.cursor.stack): Promise<RunEvent[]> {
+    const { runs, dispatcher } = this.services;
+    const { name = '', region = '' } = this.run.stacks[place] ?? {};
+    return dispatcher?.eventsOf(place) ?? stackEvents(runs, this.runId, place, { name: topLevelOf(name), region });
   }
 
   async isCancelled(): Promise<boolean> {

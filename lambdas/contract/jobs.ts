@@ -30,6 +30,7 @@ const ofPass = (key: string, job: JobRef): string => key.replace(/\d+\.json$/, `
 export const jobKeys = {
   plan: (runId: string, job: JobRef): string => ofPass(runKeys.plan(runId, job.stack), job),
   result: (runId: string, job: JobRef): string => ofPass(runKeys.stackResult(runId, job.stack), job),
+  results: (runId: string): string => runKeys.stackResult(runId, 0).replace(/[^/]+$/, ''),
   /** The jobs that the dispatcher has started, and how they stand. */
   progress: (runId: string): string => `runs/${runId}/progress.json`,
   /** What `stack` executions have told the dispatcher. A key says it all, so one listing reads them. */

@@ -21,6 +21,8 @@ export const stackCursor = runInput.extend({
   partners: z.array(z.string()).optional(),
   /** Where the machine goes next, once it has waited. */
   next: z.enum(['lock', 'plan', 'wave', 'ask', 'release']),
+  /** With `lock`: the turn at which it was approved, since when it has waited for a place among the stacks at work. */
+  queuedAt: z.number().int().optional(),
   /** With `ask`: which question. */
   question: z.string().optional(),
   /** With `plan`: the nested stacks whose turn has come, by their places among the scopes of that revision of the plan. */

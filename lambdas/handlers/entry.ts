@@ -3,16 +3,14 @@ import { S3Client } from '@aws-sdk/client-s3';
 import type { Services } from '../apply/services';
 import { CALL_RECORDER } from '../contract/calls';
 import { systemClock } from '../contract/clock';
-import { settings as settingsSchema, SETTINGS_VARIABLE } from '../contract/control-plane';
+import { type Settings, settings as settingsSchema, SETTINGS_VARIABLE } from '../contract/control-plane';
 import { thrownText } from '../contract/crashes';
-import { CdkwaveError, errorFields } from '../contract/errors';
-import { runKeys } from '../contract/keys';
+import { CdkwaveError, errorFields, type Failure } from '../contract/errors';
 import { type TaskEvent, taskEvent } from '../contract/tasks';
 import { unbundled } from '../store/bundled-uploads';
 import { noteCrash } from '../store/crashes';
 import { S3Objects } from '../store/s3-objects';
 import { StateBucket } from '../store/state-bucket';
-import { WrittenOnce } from '../store/written-once';
 import { describeCrash, noteFor, withSecretsMasked } from './crash';
 
 export interface LambdaContext {
@@ -36,8 +34,6 @@ export const OWN_CLIENT = {
 
 const logger = new Logger({ serviceName: 'cdkwave' });
 const s3 = new S3Client(OWN_CLIENT);
-/** A run as it was accepted, and the result of its first stack, which is often its only one. */
-const unchanging = new WrittenOnce(new RegExp(`^(${runKeys.run('[^/]+')}|${runKeys.stackResult('[^/]+', 0)})$`));
 
 export function ownServices(): Omit<Services, 'execution'> {
   const settings = settingsSchema.parse(JSON.parse(process.env[SETTINGS_VARIABLE] ?? '{}'));
@@ -46,7 +42,7 @@ export function ownServices(): Omit<Services, 'execution'> {
     settings,
     clock: systemClock,
     state,
-    runs: unchanging.over(unbundled(new S3Objects(s3, settings.runsBucket))),
+    runs: unbundled(new S3Objects(s3, settings.runsBucket)),
   };
 }
 
@@ -80,16 +76,21 @@ async function runTask(
     logger.info('Task ended', { output });
     return output;
   } catch (error) {
-    const failure = withSecretsMasked(
-      describeCrash(error),
-      invocation.secrets.flatMap((known) => [...known]),
-      services.settings,
-    );
+    const failure = failureOf(error, invocation, services.settings);
     const thrown = crashOf(error, failure);
     const { key, turn } = noteFor(event);
     await noteCrash(services.runs, key, failure, turn);
     throw thrown;
   }
+}
+
+/** What may be said of a crash in this invocation. */
+export function failureOf(error: unknown, { secrets }: Invocation, settings: Settings): Failure {
+  return withSecretsMasked(
+    describeCrash(error),
+    secrets.flatMap((known) => [...known]),
+    settings,
+  );
 }
 
 /** Logs a crash with its stack, and gives what to throw for it. Neither quotes the error's message. */

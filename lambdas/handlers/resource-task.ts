@@ -37,6 +37,9 @@ export function resourceServices(services: Services, clients: Clients, invocatio
   const { settings } = services;
   const vault = new Vault(kmsDataKeys(kms, settings.keyArn));
   invocation.secrets.push(vault.known);
-  const budgetMs = invocation.context.getRemainingTimeInMillis() * SHARE_FOR_STARTING;
-  return { ...services, clients, vault, budgetMs, providers: allProviders(settings) };
+  return { ...services, clients, vault, budgetMs: budgetOf(invocation), providers: allProviders(settings) };
+}
+
+export function budgetOf({ context }: Invocation): number {
+  return context.getRemainingTimeInMillis() * SHARE_FOR_STARTING;
 }

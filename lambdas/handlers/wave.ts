@@ -5,9 +5,9 @@ import { DISPATCH_VARIABLE, dispatchSettings, runCursor, runInput } from '../con
 import { dispatchTask, orderTask } from '../run/dispatch';
 import type { DispatchServices } from '../run/run-services';
 import { waveTask } from '../run/wave';
-import { handlerFor, type Invocation, OWN_CLIENT } from './entry';
+import { crashOf, failureOf, handlerFor, type Invocation, OWN_CLIENT } from './entry';
 import { executions, stackExecutions, wake } from './executions';
-import { clientsFor, resourceServices, resourceTask } from './resource-task';
+import { budgetOf, clientsFor, resourceServices, resourceTask } from './resource-task';
 
 const sts = new STSClient(OWN_CLIENT);
 const deployRole = new AssumedRole(sts);
@@ -27,6 +27,8 @@ async function dispatching<T>(
     return await task({
       ...services,
       mostStacks,
+      budgetMs: budgetOf(invocation),
+      logCrash: (error) => void crashOf(error, failureOf(error, invocation, settings)),
       statusOf: executions.statusOf,
       stacks: stackExecutions(settings),
       servicesFor: (name) => resourceServices(services, name === 'wave' ? changing : reading, invocation),

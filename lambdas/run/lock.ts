@@ -9,6 +9,7 @@ import type { StackCursor } from '../contract/tasks';
 import { describeHolder } from '../store/lock';
 import { stopped } from './ending';
 import { type Blocked, takeInOrder } from './partner-locks';
+import { waitForPlace } from './queue';
 import { stackTask } from './stack-task';
 
 const LONGEST_WAIT_MS = 60_000;
@@ -18,15 +19,20 @@ export type LockServices = Services & Pick<DecisionServices, 'statusOf'>;
 /** The `lock` task: decides whether the stack may go ahead, and waits its turn. */
 export function lockTask(services: LockServices, cursor: StackCursor): Promise<StackCursor> {
   return stackTask(services, cursor, async (job) => {
+    if (cursor.queuedAt !== undefined) return waitForPlace(services, job, cursor.queuedAt);
     const { run } = job;
     const isFirst = cursor.turn === 0;
     const isStart = job.pass === 'apply' || run.stacks[cursor.stack]?.onlyCleanUp;
     const blocker = isFirst && !cursor.pass ? await blockerOf(job) : undefined;
+    // A job that began inside the run's execution may have got anywhere.
+    const isResumed = isFirst && cursor.startedAt !== undefined && !services.dispatcher;
+    const [ended, hasBegun] = isResumed ? await Promise.all([job.result(), job.lock.isOwn()]) : [];
+    if (ended && !hasBegun) return job.next('release');
     const [cancelled, blocked, isOrphaned] = await Promise.all([
-      job.isCancelled(),
+      !hasBegun && job.isCancelled(),
       job.isPreview || blocker !== undefined ? undefined : takeLocks(services, job),
       isFirst && hasLostItsRun(services, job),
-      isFirst && isStart && job.publish([job.event('', 'RUN_STARTED', { command: job.command })]),
+      isFirst && isStart && job.publish([job.started()]),
     ]);
     if (isOrphaned) throw stopped();
     if (cancelled) return job.fail(cancellation(), 'cancelled');

@@ -16,6 +16,7 @@ import { stackUpload } from '../contract/request';
 import type { StackCursor } from '../contract/tasks';
 import { disclosed, withWarnings } from '../plan/disclose';
 import { noWork, type Plan } from '../plan/plan';
+import { guarded } from '../secrets/boundary';
 import { exportConflict, ExportsIndex } from '../store/exports-index';
 import { putOnce } from '../store/objects';
 import { readUpload } from '../store/upload';
@@ -23,7 +24,7 @@ import { judged } from './ending';
 import { partnersIn } from './partner-locks';
 import { asPreview, underApproval } from './preview';
 import { keepTemplates, revisePlan } from './revise';
-import { stackTask } from './stack-task';
+import { openJob, stackTask } from './stack-task';
 
 /** The stack as `plan` has loaded it. */
 interface Planning extends PlanContext {
@@ -81,10 +82,34 @@ function hasToUndo({ job, working }: Planning): boolean {
   return job.partners.length > 0 && job.run.options.rollback && hasWorkToUndo(working, job.runId);
 }
 
+/**
+ * Plans a stack that has no lock and no journal, and ends it if there is nothing to do. That needs no lock, because
+ * nothing is written that another run could miss. Anything else is left for the `plan` task to find again.
+ */
+export async function endIfUnchanged(bare: ResourceServices, cursor: StackCursor): Promise<StackCursor | undefined> {
+  const services = { ...bare, ...guarded(bare, bare.vault) };
+  const job = await openJob(services, cursor);
+  try {
+    const context = await loadForPlanning(services, job, { needsLock: false });
+    if (typeof context === 'string') return undefined;
+    const planned = await phasesOf(job.run.command).plan(context);
+    if (!planned.idle || context.journal.entries.length > 0 || (await refusalOf(context, planned))) return undefined;
+    const [next] = await Promise.all([
+      endWithoutRunning(context, withWarnings(assemble(context, planned), context.notes)),
+      job.publish([job.started()]),
+    ]);
+    return next;
+  } catch (error) {
+    if (error instanceof CdkwaveError) return undefined;
+    throw error;
+  }
+}
+
 /** Gives the task to go to instead, if the lock is lost, the stack has ended, or a journal is open and no turn is due. */
 export async function loadForPlanning(
   services: ResourceServices,
   job: StackJob,
+  { needsLock = !job.isPreview } = {},
 ): Promise<Planning | 'release' | 'wave'> {
   const { stack, run, runId, cursor } = job;
   // A later turn goes by the stored plan, and a clean-up by the stack's record.
@@ -100,7 +125,7 @@ export async function loadForPlanning(
   // The lock is checked after the journal is read, so that the journal's first write fails if the lock has moved since.
   const [{ tree, working }, held, ended] = await Promise.all([
     loadStack(services, stack, journal.entries),
-    job.isPreview || job.lock.held(),
+    !needsLock || job.lock.held(),
     job.result(),
     job.isPreview || !isFresh || refuseIfSuperseded(services, job),
   ]);

@@ -16,6 +16,9 @@ const startedJob = z.object({
   startedAt: z.string().optional(),
   status: stackResult.shape.status.optional(),
   isAsking: z.boolean().optional(),
+  /** The job's turn at which it was last approved, and that turn again once it has been given a place. */
+  queuedAt: z.number().optional(),
+  resumedAt: z.number().optional(),
   hasCommitted: z.boolean().optional(),
   readers: z.array(z.number()).optional(),
   /** Why it never began. */

@@ -9,10 +9,10 @@ import type { RunEvent } from '../contract/events';
 import type { StackResult } from '../contract/results';
 import type { Ended, StackCursor } from '../contract/tasks';
 import { readCrash } from '../store/crashes';
-import { FeedReader } from '../store/feed';
 import { recordRun } from '../store/history';
 import type { Stored } from '../store/objects';
 import { expireIfDue } from '../store/old-versions';
+import { historyIndex } from '../store/state-bucket';
 import { resultAfter, RUN_AGAIN, subjectOf } from './ending';
 import { releaseLocks } from './partner-locks';
 import { openJob } from './stack-task';
@@ -32,21 +32,39 @@ export async function release(services: Services, job: StackJob): Promise<StackR
   const [stored, etag, feed] = await Promise.all([
     job.result(),
     job.isPreview ? undefined : job.lock.held(),
-    job.isPreview ? undefined : new FeedReader(services.runs, job.runId, cursor.stack).poll(),
+    job.isPreview ? undefined : job.events(),
     history,
   ]);
   const result = stored ?? (await resultAfter(services, subjectOf(job), await crash(services, cursor)));
   const whole = job.pass === 'clean-up' ? withCleanUp(await job.result(cursor.stack, 'apply'), result) : result;
   const last = job.pass === 'preview' ? [] : closingEvents(job, whole);
-  const earlier = feed?.events.filter(({ id }) => !last.some((event) => event.id === id)) ?? [];
-  await Promise.all([
+  const earlier = feed?.filter(({ id }) => !last.some((event) => event.id === id)) ?? [];
+  const isDue = etag !== undefined || (await wasUnlocked(services, job, result, history));
+  const recording = Promise.all([
     stored ?? job.end(result),
     job.publish(last),
-    etag && remember(services, job, whole, [...earlier, ...last], history),
-    etag && expireIfDue(services.state, job.stack, result, history),
+    isDue && remember(services, job, whole, [...earlier, ...last], history),
   ]);
-  await Promise.all([etag && job.lock.release(etag), releaseLocks(job, job.partners)]);
+  await Promise.all([
+    recording.then(() => Promise.all([etag && job.lock.release(etag), releaseLocks(job, job.partners)])),
+    isDue && expireIfDue(services.state, job.stack, result, history),
+  ]);
   return result;
+}
+
+/** A stack that was found unchanged took no lock. Its history gets the run unless it has it, or has a later one. */
+async function wasUnlocked(
+  { state }: Services,
+  { run, stack, cursor }: StackJob,
+  { committed }: StackResult,
+  history: Promise<Stored | undefined> | undefined,
+): Promise<boolean> {
+  const stored = await history;
+  if (!history || !committed || cursor.startedAt === undefined) return false;
+  const runs = stored ? state.parse(state.keys.history(stack), stored.body, historyIndex).runs : [];
+  return runs.every(
+    ({ runId, startedAt }) => runId !== cursor.runId && Date.parse(startedAt) <= Date.parse(run.startedAt),
+  );
 }
 
 /** Why the stack has no result: the task that the cursor names kept crashing. */

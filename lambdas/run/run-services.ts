@@ -21,6 +21,10 @@ export interface DispatchServices extends RunServices {
   statusOf(execution: string): Promise<ExecutionStatus>;
   /** Set where the account runs too few Lambdas at once for more stacks than this. */
   mostStacks?: number;
+  /** How long the invocation may go on starting work. */
+  budgetMs: number;
+  /** Logs what one job has thrown, while the others go on. */
+  logCrash(error: unknown): void;
   /** What a task has in a function of its own, with a new vault. Only `wave` gets the deploy role's clients. */
   servicesFor(task: StackCursor['next'], stack?: number): ResourceServices;
 }

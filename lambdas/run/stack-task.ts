@@ -7,15 +7,24 @@ import { runKeys } from '../contract/keys';
 import type { StackCursor } from '../contract/tasks';
 import { guarded } from '../secrets/boundary';
 import { readCrash } from '../store/crashes';
-import { getJson } from '../store/objects';
 import { Vault } from '../store/vault';
 import { resultAfter, RUN_AGAIN, subjectOf } from './ending';
+import { aroundQuestion } from './queue';
 
 /** The waves after a crash only wait, so the last crash is a few turns back. An older note is about something else. */
 const RECENT_TURNS = 4;
 
+let lastRun: { body: string; run: AcceptedRun } | undefined;
+
+/** One invocation opens the same run for every task of up to 500 stacks, and checking it is slow. */
+function parsedRun(body: string): AcceptedRun {
+  if (lastRun?.body !== body) lastRun = { body, run: acceptedRun.parse(JSON.parse(body)) };
+  return lastRun.run;
+}
+
 export async function openJob(services: Services, cursor: StackCursor): Promise<StackJob> {
-  const run = await getJson(services.runs, runKeys.run(cursor.runId), acceptedRun);
+  const stored = await services.runs.get(runKeys.run(cursor.runId));
+  const run = stored && parsedRun(stored.body);
   return jobOf(services, cursor, run);
 }
 
@@ -45,10 +54,7 @@ export async function stackTask(
       if (!(error instanceof CdkwaveError)) throw error;
       return job.end(await resultAfter(services, subjectOf(job), await failureOf(services, cursor, error)));
     });
-    // A stack that only waits for a decision leaves its place to another.
-    if (job.run.stacks.length > 1 && (next.next === 'ask') !== (cursor.next === 'ask'))
-      await job.signal(next.next === 'ask' ? 'asking' : 'working');
-    return next;
+    return await aroundQuestion(services, job, next);
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
     return job.fail(error);

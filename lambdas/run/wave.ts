@@ -18,6 +18,7 @@ import { openGates } from '../plan/gates';
 import type { Plan } from '../plan/plan';
 import { recordRun } from '../store/history';
 import { update } from '../store/objects';
+import { withEarlyRecords } from './early-records';
 import { judged } from './ending';
 import { openWave, resumeTimeOf, type Wave, writeRecords } from './open-wave';
 import { dueIn } from './revise';
@@ -66,7 +67,7 @@ async function runWave(services: ResourceServices, job: StackJob, journal: Journ
   const context = executorFor(services, job, wave).contextFor(plan, { index, checkCancel, strict });
   const publish = (events: RunEvent[]): Promise<void> => job.publish(events);
   const heartbeat = new Heartbeat({ clock: services.clock, journal, working, publish, checkCancel });
-  const end = await heartbeat.during(() => applyOnceApproved(phases, context));
+  const end = await heartbeat.during(() => withEarlyRecords(wave, () => applyOnceApproved(phases, context)));
   return endWave(wave, plan, heartbeat, end);
 }
 
@@ -122,10 +123,13 @@ function replacePlan({ services, job }: Wave, plan: Plan): Promise<void> {
 async function closeRun(wave: Wave, plan: Plan, heartbeat: Heartbeat): Promise<StackCursor> {
   const { services, job, working, journal } = wave;
   await Promise.all([writeRecords(wave), heartbeat.publish()]);
-  await Promise.all([heartbeat.publish(), recordEarly(services, job, working)]);
   const result = judged(plan, working, job.elapsedMs);
   const unchanged = result.status === 'failed' ? changedNothing(plan, journal.entries) : undefined;
-  const next = await job.end({ ...result, unchanged });
+  const [next] = await Promise.all([
+    job.end({ ...result, unchanged }),
+    heartbeat.publish(),
+    recordEarly(services, job, working),
+  ]);
   await journal.replaceWith(handedOn(working));
   return next;
 }

@@ -77,6 +77,12 @@ export class StackLock {
     return this.isHeldIn(this.execution, this.bucket.parse(this.key, stored.body, lock)) ? stored.etag : undefined;
   }
 
+  /** Whether the job holds it, here or in the run's execution. */
+  async isOwn(): Promise<boolean> {
+    const held = await this.read();
+    return held !== undefined && [this.execution, this.holder?.parent].some((each) => this.isHeldIn(each, held.lock));
+  }
+
   async release(etag: string): Promise<void> {
     await unlessConflict(this.bucket.objects.delete(this.key, etag));
   }

@@ -1,5 +1,5 @@
 // All of the store that the CLI may use.
-export { FeedReader } from './feed';
+export { FeedReader, stackEvents } from './feed';
 export { getJson, type Objects } from './objects';
 export { S3Objects } from './s3-objects';
 export { StateBucket } from './state-bucket';

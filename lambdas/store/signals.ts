@@ -4,8 +4,8 @@ import type { Objects } from './objects';
 // How a `stack` execution tells the dispatcher that something has happened. It writes its signal and then reads the
 // run's token. The run stores its token and then looks for signals, so one of the two always sees the other.
 
-/** `asking` and `working` take turns, as the job waits for a decision and goes on. */
-export type Signal = 'committed' | 'asking' | 'working' | 'ended';
+/** A job that is `asking` waits for a decision. Then it is `working` again, or `ready` to once it has a place. */
+export type Signal = 'committed' | 'asking' | 'ready' | 'working' | 'ended';
 
 export async function signal(
   { runs, wake }: { runs: Objects; wake?: (token: string) => Promise<void> },
@@ -18,12 +18,12 @@ export async function signal(
 }
 
 /** Every signal of the run, oldest first within each job. `job` is a job's name. */
-export async function signalsOf(runs: Objects, runId: string): Promise<{ job: string; news: string }[]> {
+export async function signalsOf(runs: Objects, runId: string): Promise<{ job: string; turn: number; news: string }[]> {
   const folder = jobKeys.signals(runId);
   return (await runs.list(folder))
     .map((key) => key.slice(folder.length).split('.'))
     .sort(([, a], [, b]) => Number(a) - Number(b))
-    .map(([job = '', , news = '']) => ({ job, news }));
+    .map(([job = '', turn, news = '']) => ({ job, turn: Number(turn), news }));
 }
 
 /** Has the next signal send this token. */

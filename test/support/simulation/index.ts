@@ -3,9 +3,11 @@ import type { ControlServices } from '../../../lambdas/approval/services';
 import { Clients } from '../../../lambdas/aws/clients';
 import { CONTRACT_VERSION, type Settings } from '../../../lambdas/contract/control-plane';
 import type { RunEvent } from '../../../lambdas/contract/events';
+import { executionName } from '../../../lambdas/contract/jobs';
 import { runKeys } from '../../../lambdas/contract/keys';
 import type { Command, RunOptions } from '../../../lambdas/contract/request';
 import type { RunResult, StackResult } from '../../../lambdas/contract/results';
+import type { StackCursor } from '../../../lambdas/contract/tasks';
 import { Slack } from '../../../lambdas/notices/slack';
 import type { Notice } from '../../../lambdas/notices/topic';
 import { unbundled } from '../../../lambdas/store/bundled-uploads';
@@ -112,7 +114,7 @@ export class Simulation {
   /** It is used once `settings.slack` is set. */
   readonly slack = new FakeSlack();
   readonly machines = new Machines(this, (...task) => this.invoke(...task));
-  /** The task tokens that a machine is waiting on. */
+  /** The task tokens that a stack is waiting on. */
   readonly tokens = this.machines.tokens;
   /** Added to the input of each `run` execution. */
   extraInput = {};
@@ -122,6 +124,8 @@ export class Simulation {
   redriveCount = 0;
   /** As in an account that runs few Lambdas at once. */
   mostStacks?: number;
+  /** Without it the dispatcher has no time to run a job itself, and each gets an execution. */
+  takesShortCuts = true;
   /** Errors that a task threw, which on AWS would be in its log. */
   readonly crashes: unknown[] = [];
   /** What each task returned, which on AWS would be in its execution's history. */
@@ -199,6 +203,13 @@ export class Simulation {
       JSON.stringify({ contract: CONTRACT_VERSION, command, requester: 'tester', options, stacks }),
     );
     return runId;
+  }
+
+  /** A `stack` execution that is at this task already. */
+  stackMachine(cursor: StackCursor, waits: number[]) {
+    const name = executionName(cursor.runId, cursor);
+    this.machines.startStack(name, cursor);
+    return Object.assign(this.machines.executions.get(name)!, { waits }).settled!;
   }
 
   /** One execution of another machine, whose tasks are retried when they crash. */
@@ -295,13 +306,14 @@ export class Simulation {
         });
       };
       const reading = clientsOf('plan');
+      const uploads = unbundled(this.runs.over(wireOf(task)));
       const servicesOf = (task: string, clients: Clients): AllServices => {
         const wire = wireOf(task);
-        const send = (token: string) => wire('send token', () => this.tokens.get(token)?.('sent'));
+        const send = (token: string) => wire('send token', () => this.machines.sendToken(token, 'sent'));
         const statusOf = (id: string) => wire('describe execution', () => this.machines.statusOf(id));
         return {
           settings: this.settings,
-          tokens: { send, fail: (token) => wire('fail token', () => this.tokens.get(token)?.('failed')) },
+          tokens: { send, fail: (token) => wire('fail token', () => this.machines.sendToken(token, 'failed')) },
           wake: send,
           channels: {
             topic: { publish: (notice: Notice) => wire('sns publish', () => void this.notices.push(notice)) },
@@ -318,12 +330,16 @@ export class Simulation {
           execution,
           clients,
           state: new StateBucket(this.state.over(wire), 'cdkd'),
-          runs: unbundled(this.runs.over(wire)),
+          runs: {
+            ...this.runs.over(wire),
+            get: (key) => (key.includes('/stacks/') ? uploads : this.runs.over(wire)).get(key),
+          },
           providers: simulatedProviders(this.settings, clock, responseStoreIn(this.runs, wire), this.cloud.arnOf),
           versions: this.state.versionsOver(wire),
           vault: new Vault(dataKeys(wire)),
           budgetMs: this.budgetMs,
           mostStacks: this.mostStacks,
+          logCrash: (error) => void this.crashes.push(error),
           statusOf,
           stacks: {
             statusOf: (name) => wire('describe execution', () => this.machines.statusOfStack(name)),
@@ -334,6 +350,7 @@ export class Simulation {
         };
       };
       const services = servicesOf(task, clientsOf(task, stack));
+      if (!this.takesShortCuts && ['order', 'dispatch'].includes(task)) services.budgetMs = 0;
       void body(services)
         .then(
           (output) => (this.taskOutputs.push(output), answer(output)),

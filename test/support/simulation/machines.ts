@@ -28,6 +28,8 @@ type Context = AllServices['execution'];
 /** One invocation of a Lambda. Undefined when the machine gets no answer. */
 type Invoke = <T>(task: string, runId: string, of: Context, body: Body<T>, stack?: number) => Promise<T | undefined>;
 
+type Tokens = Map<string, (outcome: 'sent' | 'failed') => void>;
+
 interface Execution {
   context: Context;
   runId: string;
@@ -47,7 +49,9 @@ const TRIES = 6;
 export class Machines {
   /** By name. */
   readonly executions = new Map<string, Execution>();
-  readonly tokens = new Map<string, (outcome: 'sent' | 'failed') => void>();
+  /** The tokens on which stacks wait for a decision, and those on which runs wait. */
+  readonly tokens: Tokens = new Map();
+  private readonly alarms: Tokens = new Map();
   /** Runs begin as they did before there was a dispatcher. */
   runsTiers = false;
   /** EventBridge delivers nothing. */
@@ -83,6 +87,10 @@ export class Machines {
     if (execution?.status !== 'RUNNING') return;
     execution.status = 'ABORTED';
     execution.stopping.abort();
+  }
+
+  sendToken(token: string, outcome: 'sent' | 'failed') {
+    (this.tokens.get(token) ?? this.alarms.get(token))?.(outcome);
   }
 
   statusOf(id: string) {
@@ -184,12 +192,13 @@ export class Machines {
   ) {
     const { clock, settings } = this.world;
     const timeout = Math.min(LOOK_AGAIN_SECONDS, settings.approvalTimeoutSeconds ?? DEFAULT_APPROVAL_TIMEOUT_SECONDS);
+    const tokens = task === 'ask' ? this.tokens : this.alarms;
     const { runId, context, stack, stopping } = execution;
     for (let tries = 0; tries < TRIES && execution.status === 'RUNNING'; tries++) {
       const token = `task-token-${randomBytes(8).toString('hex')}`;
       const timer = new AbortController();
       const outcome = await new Promise<string>((end) => {
-        this.tokens.set(token, end);
+        tokens.set(token, end);
         stopping.signal.addEventListener('abort', () => end('stopped'), { signal: timer.signal });
         void clock.sleep(timeout * 1000, timer.signal).then(() => end('timed out'));
         void this.invoke(task, runId, context, (services) => body(services, token), stack).then(
@@ -197,7 +206,7 @@ export class Machines {
         );
       });
       timer.abort();
-      this.tokens.delete(token);
+      tokens.delete(token);
       if (outcome !== 'failed') return outcome === 'sent';
       await clock.sleep(1000 * 2 ** tries);
     }

@@ -1,4 +1,5 @@
 import { CloudWatch } from '@aws-sdk/client-cloudwatch';
+import { ECR } from '@aws-sdk/client-ecr';
 import { S3 } from '@aws-sdk/client-s3';
 import { SSM } from '@aws-sdk/client-ssm';
 import { onTerminal } from '../cli/terminal';
@@ -70,4 +71,12 @@ test('A bake rolls a bad release back, and revert takes back one that got throug
     code: 1,
     stdout: expect.stringContaining(`s3://${Bucket}/${keyOf(3)} is gone`),
   });
+});
+
+test("An image asset counts as published until the CDK's repository is made, and then only if it is there", async () => {
+  const repositoryName = 'cdk-hnb659fds-container-assets-000000000000-us-east-1';
+  const find = () => new ECR().describeImages({ repositoryName, imageIds: [{ imageTag: 'abc' }] });
+  expect((await find()).imageDetails).toMatchObject([{ imageTags: ['abc'] }]);
+  await new ECR().createRepository({ repositoryName });
+  await expect(find()).rejects.toMatchObject({ name: 'ImageNotFoundException' });
 });

@@ -64,14 +64,23 @@ test('A stack that does not change is not baked, nor one whose template only has
   }
 });
 
-test('An alarm that fires ends the bake early with a rollback, and holds back a dependent stack', async () => {
-  await deployed();
-  const later = { name: 'Later', ...app('new', {}), dependencies: [0] };
-  const { stacks, exitCode } = await baked([app('new'), later], { 20: () => fire() });
-  expect(stacks).toMatchObject([fired('errors'), { status: 'cancelled' }]);
-  expect(stacks[0]!.durationMs).toBeLessThan(30_000);
-  expect([exitCode, value(), sim.record('Later')]).toEqual([1, 'old', undefined]);
-});
+test.each([{ dependencies: [0] }, { stage: 1 }])(
+  'An alarm ends the bake early, and holds back a stack with %j',
+  async (order) => {
+    await deployed();
+    const later = { name: 'Later', ...app('new', {}), ...order };
+    const { stacks, exitCode } = await baked(
+      [
+        { ...app('new'), stage: 0 },
+        { stage: 0, ...later },
+      ],
+      { 20: () => fire() },
+    );
+    expect(stacks).toMatchObject([fired('errors'), { status: 'cancelled' }]);
+    expect(stacks[0]!.durationMs).toBeLessThan(30_000);
+    expect([exitCode, value(), sim.record('Later')]).toEqual([1, 'old', undefined]);
+  },
+);
 
 test('An alarm that fires and recovers between two looks counts, however many changes came before', async () => {
   await deployed();
@@ -240,9 +249,10 @@ test.each([{ die: 'before' }, { die: 'after' }, { duplicate: true }] as const)(
   'With the fault %j at any call, a blip at the end of the bake is never missed',
   async (fault) => {
     const attempt = async (at: number) => {
-      await deployed();
-      const first = sim.calls.length;
-      sim.faultAt = () => sim.calls.length - first - 1 === at && fault;
+      sim = new Simulation();
+      alarms = new Alarms(sim);
+      alarms.add('errors');
+      sim.faultAt = () => sim.calls.length - 1 === at && fault;
       const blip = async () => {
         const baking = () => sim.journal()?.cdkwave.entries.find(({ type }: any) => type === 'baking');
         while (!baking()) await sim.clock.sleep(1000);
@@ -250,17 +260,17 @@ test.each([{ die: 'before' }, { die: 'after' }, { duplicate: true }] as const)(
         fire();
         recover();
       };
-      const { result } = await baked(app('new'), { 0: blip }, { bakeMs: 8000 });
-      expect({ at, result, value: value() }).toMatchObject({ at, result: fired('errors'), value: 'old' });
-      return sim.calls.length - first;
+      const { result } = await baked(app('new', {}), { 0: blip }, { bakeMs: 4000, alarms: ['errors'] });
+      expect({ at, result, made: sim.cloud.ours() }).toMatchObject({ at, result: fired('errors'), made: [] });
+      return sim.calls.length;
     };
     const calls = [...Array(await attempt(-1)).keys()];
     for (const at of takingTurns(calls, 3)) await attempt(at);
   },
 );
 
-test('A bake of twelve hours ends on time, within the turns that an execution has for free', async () => {
+test('A bake of twelve hours spaces its looks out, so that they fit in an execution', async () => {
   await deployed();
-  const { result, waits } = await baked(app('new'), {}, { bakeMs: 720 * MINUTE });
-  expect([result.status, Math.round(result.durationMs / MINUTE), waits.length < 450]).toEqual(['succeeded', 720, true]);
+  const { waits } = await baked(app('new'), { 200: (runId) => sim.cancel(runId) }, { bakeMs: 720 * MINUTE });
+  expect(waits).toEqual([108, 108]);
 });

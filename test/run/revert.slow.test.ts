@@ -9,6 +9,7 @@ import { refusal } from '../support/simulation/cloud';
 import { takingTurns } from '../support/simulation/crash-points';
 import { expectNothingLost } from '../support/simulation/promises';
 import { runScrub } from '../support/simulation/scrub';
+import { Account } from '../turn/support';
 
 let sim: Simulation;
 beforeEach(() => void (sim = new Simulation()));
@@ -52,7 +53,7 @@ async function secretive(suffix: string): Promise<SimulatedStack> {
 const secrets = () => [value(), sim.live('Api')?.properties.Extra, value('App~Child'), sim.live('Api')?.tags.Release];
 
 test('A revert deploys the version before the last change, and a second one undoes the first', async () => {
-  await deploy(app('1', { Old: thing() }), app('2', { New: thing() }));
+  await deploy(app('1', { Old: thing() }), app('2', { New: thing({ Value: 'new' }) }));
   const { result, events } = await revert();
   expect([value(), Object.keys(sim.record().resources).sort()]).toEqual(['1', ['Api', 'Old']]);
   expect(result).toMatchObject({
@@ -159,6 +160,14 @@ describe('A value that was given in the clear', () => {
   test('is sealed in the earlier versions once its parameter is NoEcho', async () => {
     await deploy(stack({ Type: 'String' }, 'pin1'), stack(noEcho(), await sim.seal('pin2')));
     expect(JSON.stringify(sim.record())).not.toContain('pin1');
+    await revert();
+    expect(value()).toBe('pin1');
+  });
+
+  test('is sealed there by scrub once the app has made its parameter NoEcho', async () => {
+    await deploy(stack({ Type: 'String' }, 'pin1'), stack({ Type: 'String' }, 'pin2'));
+    await runScrub(sim, [{ ...stack(noEcho(), ''), parameters: {} }]);
+    expect(JSON.stringify(sim.record())).not.toMatch(/pin[12]/);
     await revert();
     expect(value()).toBe('pin1');
   });
@@ -318,6 +327,30 @@ test('A nested stack that is planned at its turn gets its own sealed values back
   const { events } = await revert();
   expect(events.map(({ message }) => message)).toContainEqual(expect.stringContaining('Planned at its turn'));
   expect(value('App~Child')).toBe('key-two');
+});
+
+test('A template from S3 and the work of a macro come back as they were, and a value in SSM as it is', async () => {
+  const world = (sim = new Account());
+  const expanded = (Value: string) => ({
+    Parameters: { Image: { Type: 'AWS::SSM::Parameter::Value<String>', Default: '/image' } },
+    Resources: {
+      Api: thing({ Value, Extra: ref('Image') }),
+      Child: child(undefined, { Properties: { TemplateURL: 'https://templates.s3.amazonaws.com/child' } }),
+    },
+  });
+  for (const release of ['1', '2']) {
+    world.parameters.set('/image', `image-${release}`);
+    world.objects.set('templates/child', JSON.stringify({ Resources: app(release).resources }));
+    Object.assign(sim.cloud.sdk, {
+      CreateChangeSetCommand: () => ({}),
+      DescribeChangeSetCommand: () => ({ Status: 'CREATE_COMPLETE' }),
+      GetTemplateCommand: () => ({ TemplateBody: JSON.stringify(expanded(release)) }),
+      DeleteStackCommand: () => ({}),
+    });
+    await deploy({ ...app('unexpanded'), template: { Transform: 'Macro' } });
+  }
+  await revert();
+  expect([value(), value('App~Child'), sim.live('Api')?.properties.Extra]).toEqual(['1', '1', 'image-2']);
 });
 
 test('A stack that the first release deployed gets that version back, with the value that it sealed', async () => {

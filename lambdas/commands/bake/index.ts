@@ -72,7 +72,11 @@ function begin(context: WaveContext, until: number): void {
   ].join(' ');
   journal.append({ type: 'baking', until, text });
   if (names.length === 0) journal.append(warning(nothingToWatch(plan.stack.name, scaling.length > 0)));
-  if (plan.removals.length > 0) {
+  if (
+    plan.changes.resources.some(
+      ({ action, impact, superseded }) => action === 'delete' && impact !== 'will be orphaned' && !superseded,
+    )
+  ) {
     const unwatched = `${plan.stack.name} removes resources only after its commit, so the bake cannot show what that does.`;
     journal.append(warning(unwatched));
   }

@@ -18,7 +18,7 @@ export interface CommandTraits {
 
 const DEFAULT: CommandTraits = { done: 'deployed', shows: 'work', counts: 'changed' };
 
-const TRAITS: Record<Command | 'scrub' | 'export' | 'revert', Partial<CommandTraits>> = {
+const TRAITS: Record<Command | 'scrub', Partial<CommandTraits>> = {
   deploy: { deploys: true },
   diff: { done: 'compared', shows: 'plan' },
   destroy: { done: 'destroyed' },

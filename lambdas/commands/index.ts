@@ -14,7 +14,7 @@ import * as orphan from './orphan';
 import * as revert from './revert';
 import * as rollback from './rollback';
 
-const RULES: Record<Command | 'revert' | 'export', CommandRules> = {
+const RULES: Record<Command, CommandRules> = {
   deploy: deploy.rules,
   destroy: destroy.rules,
   diff: diff.rules,
@@ -26,7 +26,7 @@ const RULES: Record<Command | 'revert' | 'export', CommandRules> = {
   rollback: rollback.rules,
 };
 
-const PHASES: Record<Command | 'revert' | 'export', CommandPhases> = {
+const PHASES: Record<Command, CommandPhases> = {
   deploy: deploy.phases,
   destroy: destroy.phases,
   diff: diff.phases,

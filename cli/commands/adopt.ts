@@ -25,4 +25,9 @@ export function register(program: Command, handle: Handle): void {
     .option('--parameters <[stack:]key=value>', "a template parameter's value (repeatable)", collect)
     .option('--dry-run', 'show what would be adopted')
     .action(handle(runWith(async () => (await import('../actions/deploy')).importStack)));
+
+  withLock(withConfirmation(withStackRegion(program.command('export <stack>'))))
+    .description('hand a stack to CloudFormation, with its nested stacks, and then forget it; needs no app')
+    .option('--dry-run', 'show what would be imported, what would be made again, and what blocks it')
+    .action(handle(runWith(async () => (await import('../actions/from-state')).exportStack)));
 }

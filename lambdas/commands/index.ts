@@ -44,7 +44,7 @@ export function rulesOf(command: string | undefined): CommandRules {
 }
 
 /** The commands that lead out of an export that has not finished. */
-const ENDS_HANDOVER = ['export', 'import', 'orphan'];
+const ENDS_HANDOVER: Command[] = ['export', 'import', 'orphan'];
 
 export function phasesOf(command: Command, pass: Pass = 'apply'): CommandPhases {
   const phases = pass === 'clean-up' ? cleanUp.phases : PHASES[command];

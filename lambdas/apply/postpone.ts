@@ -8,6 +8,7 @@ import { equivalent } from '../plan/compare';
 import { lossesOf } from '../plan/removals';
 import { changeTimesIn, type Superseded, supersededIn } from '../store/export-readers';
 import type { WaveContext } from './context';
+import { mayGiveBack } from './moves/unfinished';
 import { distinctStacks, type Reader, readersOf, sourcesGivenUp } from './readers';
 
 // What a commit writes when other stacks still use what it changes or drops. It is worked out anew by every commit, from
@@ -78,7 +79,8 @@ export async function postponing(context: WaveContext, next: Facts): Promise<Fac
   const unmarked = namesRead(readers, 'output').filter((name) => !times.has(name));
   for (const name of [...unmarked, ...(plan.exports.takes ?? [])]) times.set(name, clock.now());
 
-  const postponed = postponedBy(context, next, readers);
+  const receivers = before.get('')?.cdkwave?.postponed?.leaving.map(({ stack }) => stack) ?? [];
+  const postponed = postponedBy(context, next, readers, await mayGiveBack(context.services, plan.stack, receivers));
   return mapValues(next, (facts, scope) => {
     const isRemoved = postponed?.removals.some(({ address }) => address === scope) === true;
     const kept = postponed ? keeping(facts, before.get(scope), dropped, isRemoved) : facts;
@@ -93,7 +95,13 @@ export async function postponing(context: WaveContext, next: Facts): Promise<Fac
   });
 }
 
-function postponedBy({ plan, working }: WaveContext, next: Facts, readers: Reader[]): Postponed | undefined {
+/** `uncommitted` are the stacks that have taken a resource from this one, and may still give it back. */
+function postponedBy(
+  { plan, working }: WaveContext,
+  next: Facts,
+  readers: Reader[],
+  uncommitted: string[],
+): Postponed | undefined {
   const { resources, facts } = working.state;
   const earlier = facts.get('')?.cdkwave?.postponed;
   const movedOut = (plan.moves ?? [])
@@ -116,7 +124,8 @@ function postponedBy({ plan, working }: WaveContext, next: Facts, readers: Reade
   const losses = lossesOf(working.state, removals, replaced);
   const losesAnything = losses.length + sourcesGivenUp(facts.values(), Object.values(next)).length > 0;
   const leaving = [...movedOut, ...(earlier?.leaving.filter(isUnplanned) ?? [])].filter(
-    ({ address }) => losesAnything && resources.has(address) && !Object.hasOwn(plan.steps, address),
+    ({ address, stack }) =>
+      losesAnything && (resources.has(address) || uncommitted.includes(stack)) && !Object.hasOwn(plan.steps, address),
   );
   if (readers.length + leaving.length === 0) return undefined;
   return {

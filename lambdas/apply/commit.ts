@@ -6,6 +6,7 @@ import { inUse } from '../store/export-readers';
 import { exportConflict } from '../store/exports-index';
 import type { WaveContext } from './context';
 import { changedIn, postponing, withoutKept } from './postpone';
+import { waitingNote } from './postponed-result';
 
 /**
  * Works out the outputs and passes the point of no return, or else stops the run. An output that cannot be resolved
@@ -25,13 +26,15 @@ export async function commit(context: WaveContext, { refuseChangedExports = fals
 
   // A plan with no scopes is the end of the stack.
   const next = Object.hasOwn(plan.scopes, '') ? await postponing(context, facts) : facts;
+  const postponed = next['']?.cdkwave?.postponed;
   if (!plan.options.strictGetatt || unresolved.length === 0) {
     for (const text of unresolved) journal.append({ type: 'message', key: text, level: 'WARNING', text });
+    if (postponed) journal.append(waitingNote(postponed, 'postponed'));
     return journal.append({ type: 'committed', facts: next, failures: [] });
   }
   const code = 'OUTPUT_UNRESOLVED';
   // The earlier outputs would stay, so their readers would have nothing to move on to.
-  if (next['']?.cdkwave?.postponed)
+  if (postponed)
     return stop({ code, message: `${unresolved.join(' ')} Other stacks need the new outputs. Correct it.` });
   journal.append({
     type: 'committed',

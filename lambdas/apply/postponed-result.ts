@@ -1,3 +1,4 @@
+import type { NewEntry } from '../contract/journal';
 import type { Postponed, Postponement, StackPlace } from '../contract/postponed';
 import type { StackResult } from '../contract/results';
 import type { Plan } from '../plan/plan';
@@ -22,6 +23,11 @@ function postponementOf({ readers, exportNames, shown }: Postponed): Postponemen
 /** For the plan of a reader whose run will finish `producer`'s clean-up. */
 export function resumesNotice(producer: string, postponed: Postponed, reader: string): string {
   return `${producer} has kept ${whatIsKept(postponementOf(postponed))} for ${reader}. Once no stack needs that, this run removes it, as the last deploy of ${producer} showed.`;
+}
+
+export function waitingNote({ readers }: Postponed, key: string): NewEntry {
+  const text = `Its clean-up waits for ${readers.map(({ stack }) => stack).join(', ')}.`;
+  return { type: 'message', key, level: 'NOTE', text };
 }
 
 function asRef({ stack, region }: StackPlace): Postponement['readers'][number] {

@@ -1,6 +1,7 @@
 import { cleanUp } from '../apply/clean-up';
 import { FINISHED, type WaveContext, type WaveEnd } from '../apply/context';
 import { postponing, withoutKept } from '../apply/postpone';
+import { waitingNote } from '../apply/postponed-result';
 import { freedBy, sourcesGivenUp } from '../apply/readers';
 import { reserveExports } from '../apply/reserve-exports';
 import type { WorkingState } from '../apply/working-state';
@@ -63,6 +64,9 @@ async function apply(context: WaveContext): Promise<WaveEnd> {
     await reserveExports(context);
     if (working.hasFailed) return FINISHED;
     const facts = await postponing(context, mapValues(Object.fromEntries(working.state.facts), withoutKept));
+    const still = facts['']?.cdkwave?.postponed;
+    const text = 'Its readers have moved on, so its clean-up goes ahead.';
+    journal.append(still ? waitingNote(still, 'resumed') : { type: 'message', key: 'resumed', level: 'NOTE', text });
     journal.append({ type: 'committed', facts, failures: [] });
   }
   return working.phase === 'committed' ? cleanUp(context, { resumes: true }) : FINISHED;

@@ -59,6 +59,10 @@ describe('an export and its import', () => {
       const ending = await expectFinished([producer(shape), slow(reader())]);
       expect([sim.has(before), sim.valueOf()]).toEqual([false, sim.idOf()]);
       expect(resultOf(ending).counts).toMatchObject({ updated: 1, deleted: 0 });
+      expect(ending.events.filter(({ eventType }) => eventType === 'NOTE').map(({ message }) => message)).toEqual([
+        'Its clean-up waits for Reader.',
+        'Its readers have moved on, so its clean-up goes ahead.',
+      ]);
     }
   });
 

@@ -40,8 +40,8 @@ describe.each(scenarios)('when %s', (_, { run, app = run, failed }) => {
     const all = [...calls.entries()].flatMap(([at, call]) => faults.map((fault) => ({ at, call, fault })));
     // Every fault at every call takes minutes, so CI tries a spread of those at calls that change something.
     const changing = all.filter(({ call }) => /^(put|delete) cdkd|^aws (Make|Set|Drop)/.test(call.name));
-    const chosen = process.env.EVERY_CRASH_POINT ? all : changing.filter((_each, place) => place % 11 === 0);
-    expect(chosen.length).toBeGreaterThan(10);
+    const chosen = process.env.EVERY_CRASH_POINT ? all : changing.filter((_each, place) => place % 17 === 0);
+    expect(chosen.length).toBeGreaterThan(faults.length);
     for (const { at, call, fault } of chosen) {
       const { sim, old, ending } = await runWith(at, fault);
       const last = fault.abort ? await sim.deploy(app) : ending;

@@ -132,6 +132,16 @@ test('and in a chain, whose later values it cannot know', async () => {
   expect([said(ending), ending.questions.length, sim.has(old)]).toEqual(['succeeded', 1, false]);
 });
 
+test('a reader that finishes the job under --ask-once shows that in its question', async () => {
+  await sim.deploy([emptied(), failing(detached())]);
+  const ending = await sim.attended(detached(), { ...ASKING, askOnce: true });
+  expect([said(ending), JSON.stringify(ending.questions), sim.has(old)]).toEqual([
+    'succeeded',
+    expect.stringContaining('Producer has kept the old export table and the old resource Table'),
+    false,
+  ]);
+});
+
 test('a clean-up deletes only what its deploy showed', async () => {
   await sim.deploy([emptied(), failing(detached())]);
   const extra = { ...emptied(), resources: { Other: thing(), Extra: thing({ Name: 'extra', Refuse: 'Configure' }) } };

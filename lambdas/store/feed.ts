@@ -96,13 +96,21 @@ export class FeedReader {
     private readonly runId: string,
   ) {}
 
-  /** The events not yet returned, oldest first. When there is a result, they are the last. */
-  async poll(): Promise<{ events: RunEvent[]; result?: RunResult }> {
+  /**
+   * The events not yet returned, oldest first. When there is a result, they are the last. With `expectsResult` it is read
+   * beside the listing, which costs a call and may save the wait for one.
+   */
+  async poll({ expectsResult = false } = {}): Promise<{ events: RunEvent[]; result?: RunResult }> {
     const resultKey = runKeys.result(this.runId);
-    const keys = await this.runs.list(runKeys.feed(this.runId));
+    const readResult = (): Promise<RunResult | undefined> => getJson(this.runs, resultKey, runResult);
+    const [keys, early] = await Promise.all([
+      this.runs.list(runKeys.feed(this.runId)),
+      expectsResult ? readResult() : undefined,
+    ]);
     const fresh = keys.filter((key) => key !== resultKey && !this.seenKeys.has(key));
     const [result, batches] = await Promise.all([
-      keys.includes(resultKey) ? getJson(this.runs, resultKey, runResult) : undefined,
+      // Only a listing that shows the result is sure to show every batch.
+      keys.includes(resultKey) ? (early ?? readResult()) : undefined,
       Promise.all(fresh.map((key) => getJson(this.runs, key, batch))),
     ]);
     for (const key of fresh) this.seenKeys.add(key);

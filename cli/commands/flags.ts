@@ -34,7 +34,7 @@ export function withOperations(command: Command): Command {
 
 /** For a command that changes many stacks. */
 export function withStackConcurrency(command: Command): Command {
-  return command.option('--stack-concurrency <number>', 'stacks at work at once (default: no limit)');
+  return command.option('--stack-concurrency <number>', 'stacks at work at once (default: 50)');
 }
 
 /** For a command that compares the app with state. */

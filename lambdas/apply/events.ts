@@ -3,7 +3,7 @@ import { describeDecision } from '../contract/approval';
 import type { EventType, RunEvent } from '../contract/events';
 import type { Entry, Operation } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
-import { isBetweenStacks, nameOf } from '../contract/moves';
+import { nameOf } from '../contract/moves';
 import { physicalIdOf } from '../contract/state';
 
 /** An event of a whole stack. `key` makes it the same event however often it is published. */
@@ -70,8 +70,9 @@ export function eventOf(
 function messageOf({ type }: Entry, operation: Operation): string | undefined {
   if (type === 'abandoned') return 'It was not created.';
   if (operation.kind !== 'move') return type === 'done' ? operation.report?.reason : undefined;
-  const { from, to } = operation.move;
-  return isBetweenStacks(operation.move) ? `from ${from.stack} to ${nameOf(to)}` : `to ${nameOf(to)}`;
+  // A rollback has restored the old path by the time that it moves a resource back.
+  const { path = operation.path } = operation.before.cdkwave ?? {};
+  return `from ${path === operation.path ? nameOf(operation.move.from) : path}`;
 }
 
 function typeOf({ type }: Entry, { label, kind, rollback, report }: Operation): EventType | undefined {

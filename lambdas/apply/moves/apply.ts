@@ -6,8 +6,9 @@ import { isBetweenStacks, type Move } from '../../contract/moves';
 import type { ResourceRecord } from '../../contract/state';
 import { type Arrival, stateAfter } from '../../plan/moved-state';
 import type { WaveContext } from '../context';
-import { transfer, openPartner, type Partner, shiftWithin } from './transfer';
 import { type Carried, isStillThe, moveId, operationOn, rememberingOrigin, signedOver } from './records';
+import { settledPartner } from './settled-partner';
+import { type Partner, shiftWithin, transfer } from './transfer';
 
 /**
  * Gives resources the addresses that the rest of the plan goes by, or else stops the run. The stack that receives a
@@ -23,7 +24,7 @@ export async function applyMoves(context: WaveContext): Promise<void> {
     moveWithin(context, [...incoming.filter((move) => !isBetweenStacks(move)), ...parkings(context)].filter(isDue));
     for (const source of new Set(arrivals.map(({ from }) => from.stack))) {
       const moves = arrivals.filter(({ from }) => from.stack === source);
-      await take(context, await openPartner(context, source), moves);
+      await take(context, await settledPartner(context, source), moves);
     }
   } catch (error) {
     if (!(error instanceof CdkwaveError) || error.code === 'ACCESS_DENIED') throw error;
@@ -54,7 +55,7 @@ function moveWithin(context: WaveContext, moves: Move[]): void {
     const [before, record] = [state.resources.get(move.from.address), next.resources.get(move.to.address)];
     if (!before || !record) throw outOfDate(`${stack.name} no longer has ${move.from.address}`);
     const after = rememberingOrigin(record, stackId, move.from);
-    const carried = { id: moveId(runId, move.to), move, before, after, facts: state.facts.get(move.from.address) };
+    const carried = { ...subjectOf(context, move), before, after, facts: state.facts.get(move.from.address) };
     const label = move.to.address === parkedAt(move.from.address) && !plan.moves?.includes(move) ? undefined : 'MOVE';
     return operationOn(stack.name, carried, { runId, stackId, token, label });
   });
@@ -79,7 +80,7 @@ async function take(context: WaveContext, source: Partner, planned: Move[]): Pro
   const carried = found.map(({ move, record: before, facts }): Carried => {
     const record = signedOver(resources.get(move.to.address) ?? before, stack.region, move);
     const after = rememberingOrigin(record, source.stackId, move.from);
-    return { id: moveId(runId, move.to), move, before, after, facts };
+    return { ...subjectOf(context, move), before, after, facts };
   });
   await services.vault.load(carried);
 
@@ -95,6 +96,10 @@ async function take(context: WaveContext, source: Partner, planned: Move[]): Pro
     own: { id: token, partner: name, operations: carried.map((each) => operationOn(stack.name, each, ours)) },
     partner: { id: token, partner: stack.name, operations: carried.map((each) => operationOn(name, each, theirs)) },
   });
+}
+
+function subjectOf({ plan }: WaveContext, move: Move): Pick<Carried, 'id' | 'move' | 'path'> {
+  return { id: moveId(plan.runId, move.to), move, path: own(plan.steps, move.to.address)?.resource.path };
 }
 
 /** Finds in the other stack the very resource that the plan showed. */

@@ -10,8 +10,9 @@ import { isInDoubt } from '../../plan/records';
 import type { WaveContext } from '../context';
 import { isUndone } from '../result';
 import type { WorkingState } from '../working-state';
-import { closePartner, transfer, openPartner, type Partner, shiftWithin } from './transfer';
+import { closePartner, transfer, type Partner, shiftWithin } from './transfer';
 import { type Carried, isStillThe, type MoveOperation, operationOn, signedOver } from './records';
+import { settledPartner } from './settled-partner';
 
 // The last step of a rollback: moved resources go back to where they came from, the latest first. All else has been undone
 // by then, at the addresses at which it was done.
@@ -52,7 +53,7 @@ async function undoShift(context: WaveContext, all: MoveOperation[]): Promise<vo
   const name = operations
     .flatMap(({ move }) => [move.from.stack, move.to.stack])
     .find((each) => each !== plan.stack.name);
-  const partner = name === undefined ? undefined : await openPartner(context, name);
+  const partner = name === undefined ? undefined : await settledPartner(context, name);
   const sideOf = ({ stack }: Place): WorkingState => (partner && stack === name ? partner.working : working);
   const vacated = operations.map(({ move }) => move.to);
   const returns = operations.flatMap((operation) => returnOf(context, operation, sideOf, vacated) ?? []);

@@ -24,12 +24,14 @@ export interface Carried {
   /** Those of a nested stack's scope, which go with its row. */
   facts?: StackFacts;
   undoes?: string;
+  /** Its construct path where it goes, if that is not the one in `after`. */
+  path?: string;
 }
 
 /** A move as one stack's journal has it. On the stack that it leaves, it has no `after`. */
 export function operationOn(
   stack: string,
-  { id, move, before, after, facts, undoes }: Carried,
+  { id, move, before, after, facts, undoes, path }: Carried,
   rest: Pick<MoveOperation, 'runId' | 'stackId' | 'token' | 'label' | 'final' | 'rollback'>,
 ): MoveOperation {
   const arrives = move.to.stack === stack;
@@ -41,7 +43,7 @@ export function operationOn(
     move,
     address,
     resourceType: before.resourceType,
-    path: before.cdkwave?.path ?? address,
+    path: (arrives ? (path ?? after.cdkwave?.path) : before.cdkwave?.path) ?? address,
     before,
     after: arrives ? after : undefined,
     facts: facts && { [move.to.address]: facts },

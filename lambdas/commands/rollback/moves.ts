@@ -30,7 +30,8 @@ export class MovesBack {
     for (const { operation, record } of held) {
       const { move, after, label, path, resourceType } = operation;
       if (move.from.stack === this.stack) resources.set(move.from.address, record);
-      if (label || !after) this.moves.push({ resourceType, from: endOf(move.to), to: endOf(move.from, path) });
+      const [from, to] = [endOf(move.to, after && path), endOf(move.from, operation.before.cdkwave?.path)];
+      if (label || !after) this.moves.push({ resourceType, from, to });
       if (!after) this.warnings.push(`${path} is taken back from ${move.to.stack}, and what that changed is reverted.`);
     }
     return undefined;

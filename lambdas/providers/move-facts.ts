@@ -7,10 +7,11 @@ type NamedAfter = { property: string; after: 'logical id' | 'construct id' };
 const NAMED_AFTER: Record<string, NamedAfter> = {
   'AWS::ApiGateway::RestApi': { property: 'Name', after: 'construct id' },
   'AWS::ApiGatewayV2::Api': { property: 'Name', after: 'construct id' },
+  'AWS::ECS::TaskDefinition': { property: 'awslogs-stream-prefix', after: 'construct id' },
   'AWS::IAM::Policy': { property: 'PolicyName', after: 'logical id' },
 };
 
-/** The property that the CDK fills with one of a resource's ids, unless it is given a value. */
+/** The property, at any depth, that the CDK fills with one of a resource's ids, unless it is given a value. */
 export function propertyNamedAfter(type: string): NamedAfter | undefined {
   return own(NAMED_AFTER, type);
 }

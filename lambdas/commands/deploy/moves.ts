@@ -1,6 +1,6 @@
 import { Call } from '../../apply/call';
-import { catalogOf } from '../../apply/load';
-import { readWorkingState } from '../../apply/other-stacks';
+import { Journal } from '../../apply/journal';
+import { catalogOf, loadStack } from '../../apply/load';
 import type { Changes } from '../../contract/changes';
 import { CdkwaveError } from '../../contract/errors';
 import { parkedAt } from '../../contract/handover';
@@ -70,8 +70,9 @@ export async function findIn(
   return (await findMoves([view], asked, typeKnowledgeOf(context))).get(view) ?? NO_FINDING;
 }
 
-/** Whether a plan takes one resource away and makes another of its type, without which there is nothing to hint at. */
-export function mayHideMoves({ resources }: Changes): boolean {
+/** There is something to hint at only without `--refactor`, if a plan takes a resource away and makes one of its type. */
+export function mayHideMoves({ job }: PlanContext, { resources }: Changes): boolean {
+  if (job.run.options.refactor) return false;
   const gains = resources.filter(({ action, impact }) => action === 'create' || impact === 'will be replaced');
   const losses = resources.filter(({ action, impact }) => action === 'delete' || impact === 'will be replaced');
   return losses.some((loss) => gains.some((gain) => gain !== loss && gain.resourceType === loss.resourceType));
@@ -86,10 +87,12 @@ export async function stillMoving(context: PlanContext, found: FoundMove[]): Pro
   const { services, job, working } = context;
   const { name, region } = job.stack;
   const sources = [...new Set(found.map(({ from }) => from.stack))].filter((source) => source !== name);
-  const read = async (source: string): Promise<[string, StackState]> => [
-    source,
-    (await readWorkingState(services, { name: source, region })).state,
-  ];
+  // Loading a stack seals the credentials that cdkd stored in it, which the plan would otherwise copy.
+  const read = async (source: string): Promise<[string, StackState]> => {
+    const stack = { name: source, region };
+    const { entries } = await Journal.read(services, stack);
+    return [source, (await loadStack(services, stack, entries)).working.state];
+  };
   const states = new Map([[name, working.state], ...(await Promise.all(sources.map(read)))]);
   const heldAt = (stack: string, address: string, { physicalId }: FoundMove): Arrival | undefined => {
     const state = states.get(stack);

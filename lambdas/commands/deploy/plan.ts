@@ -92,7 +92,8 @@ export async function planUpload(
     Object.keys(result.templates).filter((scope) => !Object.hasOwn(tree.templates, scope)),
   );
   const planned = withMoves(job.stack.name, await planCompiled(context, tree, known, result), moving);
-  const hints = found ?? (moves && mayHideMoves(planned.work.changes) ? await findIn(context, result, []) : undefined);
+  const hints =
+    found ?? (moves && mayHideMoves(context, planned.work.changes) ? await findIn(context, result, []) : undefined);
   return hints ? withHints(context, planned, hints) : planned;
 }
 

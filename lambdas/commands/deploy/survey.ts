@@ -29,17 +29,15 @@ interface Glance {
 
 /** Finds the moves of a run of several stacks, or what looks like a move between two of them, before any stack starts. */
 export async function surveyMoves(survey: SurveyContext): Promise<Surveyed> {
+  if (wantsMoves(survey.run.options)) return findAcross(survey);
+  // A hint stops no run. A stack that cannot be read says so at its own turn.
+  return findAcross(survey).catch((error: unknown) => (error instanceof CdkwaveError ? {} : Promise.reject(error)));
+}
+
+async function findAcross(survey: SurveyContext): Promise<Surveyed> {
   const { run } = survey;
   const isAsked = wantsMoves(run.options);
-  // A stack that cannot be read says so at its own turn. Until then it stands only in the way of what is asked for.
-  const glances = (
-    await inParallel([...run.stacks.keys()], (place) =>
-      survey.open(place).then(
-        (context) => [glanceAt(place, context)],
-        (error: unknown) => (isAsked || !(error instanceof CdkwaveError) ? Promise.reject(error) : []),
-      ),
-    )
-  ).flat();
+  const glances = await inParallel([...run.stacks.keys()], async (place) => glanceAt(place, await survey.open(place)));
   const involved = glances.filter((glance) => {
     if (isAsked)
       return Boolean(run.options.moves?.length) || glance.isEdited || glance.gains.size + glance.losses.size > 0;

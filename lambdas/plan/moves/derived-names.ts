@@ -36,12 +36,20 @@ export class DerivedNames {
     const hole = (kind: string, now: string, isAlike: Likeness): string =>
       this.holes.mark(`${kind} ${now}`, (was, old) => was === now || (old !== undefined && isAlike(was, old)));
     const { property, after } = propertyNamedAfter(next.type) ?? {};
-    if (path === `\n.${property}` && after === 'logical id' && text === idOf(next).slice(-128))
+    const isNamed = path.endsWith(`\n.${property}`);
+    if (isNamed && after === 'logical id' && text === idOf(next).slice(-128))
       return hole('logical id', text, (was, old) => was === idOf(old).slice(-128));
-    if (path === `\n.${property}` && after === 'construct id' && next.path?.split('/').includes(text))
+    if (isNamed && after === 'construct id' && next.path?.split('/').includes(text))
       return hole('construct id', text, isPartOfPath);
-    if ((path.includes('Tag') || PROSE.test(path)) && text.includes('/') && isUnder(next.path ?? '', text))
-      return hole('path', text, (was, old) => was.includes('/') && isUnder(old.path ?? was, was));
+    const isLabel = path.includes('Tag') || PROSE.test(path);
+    const quoted = lineageOf(isLabel ? (next.path ?? '') : '').find(
+      (each) => each.includes('/') && text.includes(each),
+    );
+    if (quoted !== undefined)
+      return text.replace(
+        quoted,
+        hole('path', quoted, (was, old) => was.includes('/') && isUnder(old.path ?? was, was)),
+      );
 
     const hashed = (id: string): string => hole('hash', id, (was) => /^[\w-]*[0-9a-f]{8}$/i.test(was));
     const withoutIds = text

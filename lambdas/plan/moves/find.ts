@@ -66,7 +66,7 @@ export async function findMoves(
   }
   if (choices.length > 0) {
     const message =
-      'Several resources have equal properties, and nothing tells which became which, so nothing was changed. Add one of these flags for each resource that moves:';
+      'Several resources have equal properties, and nothing tells which became which, so nothing was changed. Add one of these flags for each resource that moves. If some are not to move, pass --no-refactor as well.';
     throw refusal(message, choices);
   }
   return findings;

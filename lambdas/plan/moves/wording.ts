@@ -3,7 +3,7 @@ import type { MoveChange } from '../../contract/changes';
 import type { Problem } from '../../contract/errors';
 import { groupBy } from '../../contract/groups';
 import { nameOf } from '../../contract/moves';
-import { specOf } from '../../providers/catalog';
+import { renewalOf, specOf } from '../../providers/catalog';
 import { listed } from '../deferred';
 import { keeps } from '../removals';
 import { isUnder } from './constructs';
@@ -65,7 +65,10 @@ function fateOf(olds: Deployed[]): string {
 
 /** One for each construct that looks renamed, those that hold data first. */
 export function renameHints(inventory: Inventory, pairs: Pair[]): Hint[] {
-  const renames = pairs.map((pair) => ({ pair, ...renameOf(inventory, pair) }));
+  // A version that follows another resource's move is no news of its own.
+  const renames = pairs
+    .filter(([next, old]) => !renewalOf(next.type) || next.construct !== old.construct)
+    .map((pair) => ({ pair, ...renameOf(inventory, pair) }));
   const outermostFirst = [...groupBy(renames, ({ from, to }) => `${from} ${to}`).values()].sort(
     ([a], [b]) => (a?.from.length ?? 0) - (b?.from.length ?? 0),
   );
@@ -167,12 +170,10 @@ export function changedHints(inventory: Inventory, gone: Deployed[], fresh: Want
     .flatMap((old) => {
       const [next, other] = byType.get(old.type) ?? [];
       if (!next && !isRefactor) return [];
-      const cause = next ? `no new ${old.type} has its properties` : `no stack of this run gains an ${old.type}`;
-      const remedy = !next
-        ? 'If it belongs to another stack now, deploy both together.'
-        : `If it is renamed and changed at once, pass --move ${nameOf(old)}=${other ? 'NEW' : nameOf(next)}.`;
-      const opening = isRefactor ? 'is not moved' : 'is not what --refactor would move';
-      return [{ stacks: [old.stack], text: `${labelOf(old)} ${opening}: ${cause}. ${remedy}` }];
+      const text = next
+        ? `${labelOf(old)} goes, and no new ${old.type} has the same properties. As planned, ${fateOf([old])}. If it is renamed and changed at once, pass --move ${nameOf(old)}=${other ? 'NEW' : nameOf(next)}.`
+        : `${labelOf(old)} is not moved, because no stack of this run gains an ${old.type}. If it belongs to another stack now, deploy both together.`;
+      return [{ stacks: [old.stack], text }];
     });
   return capped(hints, (count) => `${count} more resources that hold data have no new equal.`);
 }

@@ -113,3 +113,36 @@ test('what sits on a moved resource moves with it, though it now names another h
     'A.Store > B.Store',
   ]);
 });
+
+test("a secret that cdkd stored resolved is not copied into the other stack's plan", async () => {
+  sim.cloud.secrets.set('db', 'resolved-by-cdkd');
+  const Holder = thing({ Value: '{{resolve:secretsmanager:db}}' });
+  const app = (inA: object, inB: object) => [
+    { name: 'A', resources: { ...anchor, ...inA } },
+    { name: 'B', resources: { ...anchor, ...inB } },
+  ];
+  await sim.deploy(app({ Holder }, {}));
+  sim.editRecord(({ resources }) => {
+    delete resources.Holder.cdkwave;
+    delete resources.Holder.observedProperties;
+    resources.Holder.properties.Value = 'resolved-by-cdkd';
+  }, 'A');
+  const ending = await sim.deploy(app({}, { Holder }), flags('A.Holder=B.Holder'));
+  expect(problemsOf(ending)).toEqual([]);
+  expect(JSON.stringify([ending, sim.runs.written, sim.record('B')])).not.toContain('resolved-by-cdkd');
+});
+
+test('a move is not made if another run has changed the resource since it was found', async () => {
+  await sim.deploy(together);
+  let isEdited = false;
+  sim.faultAt = ({ name }) => {
+    if (isEdited || !/^put .*\/B\/.*lock\.json/.test(name)) return;
+    isEdited = true;
+    sim.editRecord((record) => void (record.resources.Store.physicalId = 'another'), 'A');
+  };
+  const { stacks } = await sim.deploy(storeMoved, REFACTOR);
+  expect(stacks.map(({ status, failures }) => [status, failures[0]?.code])).toEqual([
+    ['failed', 'RUN_SUPERSEDED'],
+    ['cancelled', undefined],
+  ]);
+});

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { App, Duration, NestedStack, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { App, CustomResource, Duration, NestedStack, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { LambdaRestApi } from 'aws-cdk-lib/aws-apigateway';
 import { AttributeType, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { Instance, InstanceType, MachineImage, Vpc } from 'aws-cdk-lib/aws-ec2';
@@ -10,6 +10,7 @@ import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { DatabaseInstance, DatabaseInstanceEngine } from 'aws-cdk-lib/aws-rds';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { Provider } from 'aws-cdk-lib/custom-resources';
 import { Construct } from 'constructs';
 import { addressIn, CDK_METADATA, NESTED_STACK } from '../../../lambdas/contract/address';
 import { environmentOf } from '../../../lambdas/contract/environment';
@@ -34,8 +35,10 @@ const context = {
 };
 const sealer = { seal: (text: string) => text, open: (text: string) => text };
 const parameter = async () => ({ type: 'String' as const, value: '99' });
-const valueOf = async ({ attribute }: Reference, { physicalId }: ResourceRecord) =>
-  attribute === undefined ? `${physicalId}` : `arn:aws:any:us-east-1:111111111111:${attribute}:${physicalId}:1`;
+const valueOf = async ({ attribute }: Reference, record: ResourceRecord) => {
+  const id = record.physicalId as string;
+  return attribute === undefined ? id : `arn:aws:any:us-east-1:111111111111:${attribute}:${id}:1`;
+};
 
 async function compiled(build: Build): Promise<CompiledStack> {
   const app = new App({ context, treeMetadata: false, stackTraces: false });
@@ -139,6 +142,15 @@ describe('a renamed construct moves with all of its children', () => {
     ['a function', worker],
     ['a queue with a policy and a reader', (scope, id) => worker(scope, 'Worker', { queueId: id })],
     ['a database, its network and its client', database],
+    [
+      'a custom resource and its provider',
+      (scope, id) => {
+        const { serviceToken } = new Provider(scope, `${id}Provider`, {
+          onEventHandler: lambda(scope, `${id}Handler`),
+        });
+        return new CustomResource(scope, id, { serviceToken });
+      },
+    ],
     ['a nested stack', (scope, id) => everything(new NestedStack(scope, id))],
     [
       'a construct with two equal queues',

@@ -98,6 +98,18 @@ describe('a job that keeps its flags', () => {
     expect(await diffOf(sim, app, flags('App.Old=App.New'))).toMatchObject(ignored(/applied already/));
   });
 
+  test('swaps once, and swaps back only when the properties say so', async () => {
+    const pair = (A: string, B: string) => ({ resources: { A: thing({ Value: A }), B: thing({ Value: B }) } });
+    const swap = flags('App.A=App.B', 'App.B=App.A');
+    await sim.deploy(pair('1', '2'));
+    const [a, b] = [sim.live('A')!.id, sim.live('B')!.id];
+    const idsAfter = async (app: object) => (await sim.deploy(app, swap), [sim.live('A')!.id, sim.live('B')!.id]);
+    expect(await idsAfter(pair('2', '1'))).toEqual([b, a]);
+    expect(await idsAfter(pair('2', '1'))).toEqual([b, a]);
+    expect(await idsAfter(pair('3', '4'))).toEqual([b, a]);
+    expect(await idsAfter(pair('4', '3'))).toEqual([a, b]);
+  });
+
   test('leaves alone a new resource that has taken the old name', async () => {
     const app = { resources: { Old: thing(), New: thing() } };
     await sim.deploy(app);

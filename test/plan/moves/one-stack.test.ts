@@ -185,6 +185,21 @@ describe('nested stacks', () => {
   });
 });
 
+test('a resource moves into a nested stack that is planned only at its turn', async () => {
+  await sim.deploy({ resources: { Store: queue({ Value: 'store' }) } });
+  const { id } = sim.live('Store')!;
+  const Inner = {
+    Parameters: { Mode: { Type: 'String' } },
+    Conditions: { IsOff: { 'Fn::Equals': [ref('Mode'), 'off'] } },
+    Resources: { Store: queue({ Value: 'store' }), Extra: thing({}, { Condition: 'IsOff' }) },
+  };
+  const app = { resources: { New: thing(), Inner: child({ Mode: getAtt('New', 'Arn') }) }, nested: { Inner } };
+  const { events } = await sim.deploy(app, REFACTOR);
+  expect(JSON.stringify(events)).toContain('Planned at its turn');
+  expect(sim.live('Store', 'App~Inner')?.id).toBe(id);
+  expect(await diffOf(sim, app)).toMatchObject({ moves: [], others: [] });
+});
+
 describe('without the flag', () => {
   const kept = resource('AWS::SQS::Queue');
 

@@ -161,6 +161,7 @@ async function attend(
   whileAsking?: () => Promise<void>,
 ) {
   const { clock } = world;
+  world.takesShortCuts = jitter === undefined || jitter % 3 > 0;
   const { runId, ending } = world.start(name, app, options);
   const faultAt = mishap && faultsOf(world, mishap);
   let calls = 0;

@@ -124,7 +124,7 @@ export interface Command {
   /** Happens while the first question is open. A command here is for another stack. */
   meanwhile?: Act | Command | Scrub;
   mishap?: Mishap;
-  /** Varies how long each call takes. */
+  /** Varies how long each call takes, and whether every stack gets an execution of its own. */
   jitter?: number;
 }
 

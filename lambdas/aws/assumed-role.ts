@@ -35,7 +35,7 @@ export class AssumedRole {
     } catch (cause) {
       this.session = undefined;
       if (isDenied(cause)) throw ownDenial(cause);
-      const message = `The deploy role could not be assumed: ${messageOf(cause)}. Run again, and if it lasts, run "cdkwave bootstrap".`;
+      const message = `The role ${RoleArn} could not be assumed: ${messageOf(cause)}. Run again, and if it lasts, run "cdkwave bootstrap".`;
       throw new CdkwaveError('ACCESS_DENIED', message, {
         cause,
         call: { action: 'sts:AssumeRole', resource: RoleArn },

@@ -10,10 +10,12 @@ import { signalsOf } from '../store/signals';
 import { type Agenda, agendaOf } from './agenda';
 import { addFreed } from './freed';
 import { endCancelled, endingOf, firstCursor, type Run } from './job-endings';
+import { releaseLocks } from './partner-locks';
 import type { RunProgress, StartedJob } from './progress';
 import type { DispatchServices } from './run-services';
 import type { SharedStores } from './shared-stores';
 import { type Outcome, ShortCut } from './short-cut';
+import { jobOf } from './stack-task';
 import { summaryTask } from './summary';
 
 /** Without `--stack-concurrency`. */
@@ -207,8 +209,15 @@ export class Dispatcher {
 
   private async end(job: StartedJob): Promise<void> {
     const { result, readers } = await endingOf(this.services, this.of, job);
+    if (job.startedAt !== undefined && !this.here.has(job)) await this.letGoFor(job);
     if (result.frees?.length) await addFreed(this.bucket, this.of, result.frees);
     Object.assign(job, { status: result.status, readers });
+  }
+
+  /** A lock that the job took here, and that its own execution never inherited, would last as long as the run. */
+  private async letGoFor(started: StartedJob): Promise<void> {
+    const job = jobOf(this.services, firstCursor(this.of, started), this.of.run);
+    if (!job.isPreview) await releaseLocks(job, [job.stack.name, ...job.partners]);
   }
 
   private get limit(): number {

@@ -27,7 +27,7 @@ test('500 resources deploy with no payload over 8 KB and under 300 history event
   const { code, runId } = await deploy(stackOf('Big', Object.fromEntries(resources)));
   expect([code, (await queuesNamed('Big-')).length, (await parametersUnder('/big')).length]).toEqual([0, 250, 250]);
 
-  const events = [...(await historyOf(executionOf(plane, runId))), ...(await historyOf(executionOf(plane, runId, 0)))];
+  const events = await historyOf(executionOf(plane, runId));
   expect(events.length).toBeLessThan(300);
   expect(largestPayload(events)).toBeGreaterThan(0);
   expect(largestPayload(events)).toBeLessThan(8192);

@@ -43,7 +43,7 @@ test('after a first deploy whose execution was stopped, the next run takes the l
   const held = plane.proxy.hold(CREATE, 'after');
   const { runId } = await run('deploy', '--app', appOf('Stopped'), '--detach');
   await held.caught;
-  await new SFNClient().send(new StopExecutionCommand({ executionArn: executionOf(plane, runId, 0) }));
+  await new SFNClient().send(new StopExecutionCommand({ executionArn: executionOf(plane, runId) }));
   // The stopped execution's Lambda lives on until the next run has fenced it.
   const fenced = plane.proxy.hold(
     { action: 'PutObject', path: 'rollback-journal.json', body: '"interrupted"' },

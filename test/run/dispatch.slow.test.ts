@@ -160,6 +160,15 @@ test("a lock stays its run's while a stack moves to an execution of its own", as
   expect(timeOf(second, 'App', 'PLAN_READY')).toBeGreaterThan(timeOf(await first.ending, 'App', 'RUN_FINISHED'));
 });
 
+test('a lock is freed whose stack was stopped before its execution had inherited it, while the run goes on', async () => {
+  sim.faultAt = ({ name, task }) =>
+    task === 'lock' && name.endsWith('/results/0.json') && { die: 'before', abort: true };
+  const { ending } = sim.start('deploy', [slow('Stopped', 200), slow('Other', 900)]);
+  await sim.pass(300_000);
+  expect([running().length, locks()]).toEqual([2, ['cdkd/Other/us-east-1/lock.json']]);
+  expect(causes(await sim.clock.until(ending)).Stopped).toBe('RUN_ABORTED');
+});
+
 test('a run that began with tiers asks, finishes and cancels as it would have', async () => {
   sim.machines.runsTiers = true;
   const app = [stack('Base', { Refuse: 'Make' }), stack('Top', {}, [0]), stack('Apart')];

@@ -55,13 +55,20 @@ export function timelineOf(stack: StackRecord, until: number): Timeline | undefi
   if (!first || !last) return undefined;
   const end = events.some(({ eventType }) => eventType === 'RUN_FINISHED') ? timeOf(last) : until;
   const spans = spansOf(stack, end);
+  const waits = waitsIn(events, end);
+  // A bake looks at its alarms in hundreds of waves, which would hide its bar.
+  const isInBake = (at: number): boolean =>
+    waits.some((wait) => wait.on === 'bake' && wait.start < at && at < wait.end);
   return {
     start: Math.min(timeOf(first), spans[0]?.start ?? Infinity),
     end,
     spans,
-    waits: waitsIn(events, end),
+    waits,
     planned: events.filter(({ eventType }) => eventType === 'PLAN_READY').map(timeOf)[0],
-    waves: events.filter(({ eventType }) => eventType === 'WAVE_STARTED').map(timeOf),
+    waves: events
+      .filter(({ eventType }) => eventType === 'WAVE_STARTED')
+      .map(timeOf)
+      .filter((at) => !isInBake(at)),
   };
 }
 

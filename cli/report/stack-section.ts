@@ -3,6 +3,7 @@ import { destructiveLines, moveLines, SUPERSEDED, supersededLines } from '../../
 import { type Changes, hasChanges, type ResourceChange } from '../../lambdas/contract/changes';
 import type { Failure } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
+import { isReleaseName } from '../../lambdas/contract/release';
 import { valueLines } from '../render/changes';
 import { traitsOf } from '../render/command-traits';
 import { driftLines } from '../render/drift';
@@ -94,6 +95,7 @@ export function approvalBox(asked: RunEvent, decision: Decision | undefined, ope
   const { verdict, by, identity, standing, channel, at, reason } = decision ?? {};
   const tone = verdict === 'approved' ? 'good' : verdict ? 'bad' : 'open';
   const rows = facts([
+    ['About', isReleaseName(asked.stackName) && asked.stackName],
     ['Decision', badge({ tone, words: verdict ?? (open ? 'waiting' : 'never decided') })],
     ['By', by && markup`${by} <small>${identity && IDENTITIES[identity]}</small>`],
     ['As', standing && (standing === 'approver' ? 'an approver' : 'a deployer')],

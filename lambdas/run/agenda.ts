@@ -155,7 +155,7 @@ class Release {
       const blocker = this.needs(stack).find((other) => this.blocks(other));
       if (blocker !== undefined) return [{ stack, because: `${this.nameOf(blocker)} did not finish` }];
       if (cause !== undefined && this.stageOf(cause) < this.stageOf(stack)) {
-        const how = this.statusOf(cause) === 'partial' ? 'left something undone' : 'did not succeed';
+        const how = this.outcomeOf(cause) === 'partial' ? 'left something undone' : 'did not succeed';
         return [{ stack, because: `${this.nameOf(cause)}, of stage ${this.stageOf(cause) + 1}, ${how}` }];
       }
       return isRefused ? [{ stack, because: `the preview of ${this.nameOf(cause)} failed` }] : [];
@@ -170,8 +170,16 @@ class Release {
 
   /** The first stage with a stack that has not ended. Nothing is changed in a dry run, but its order is the same. */
   private currentStage(): number | undefined {
-    const open = this.places.filter((stack) => this.statusOf(stack) === undefined);
+    const open = this.places.filter((stack) => this.outcomeOf(stack) === undefined);
     return open.length === 0 ? undefined : Math.min(...open.map((stack) => this.stageOf(stack)));
+  }
+
+  /** How a stack has ended for its stage. Its clean-up is part of that, unless it has to wait for a later stage. */
+  private outcomeOf(stack: number): StackResult['status'] | undefined {
+    const awaited = this.awaitedBy(stack);
+    const cleansUp = awaited.length > 0 && awaited.every((reader) => this.stageOf(reader) <= this.stageOf(stack));
+    const [applied, cleaned] = [this.statusOf(stack), this.jobs['clean-up'].get(stack)?.status];
+    return !cleansUp || cleaned === 'succeeded' ? applied : cleaned;
   }
 
   private isCleared(stage: number | undefined): boolean {
@@ -201,7 +209,7 @@ class Release {
 
   /** A stage has succeeded when a run of it alone would exit 0. */
   private stopsItsStage(stack: number): boolean {
-    const status = this.statusOf(stack) ?? 'succeeded';
+    const status = this.outcomeOf(stack) ?? 'succeeded';
     return status === 'partial' ? !this.run.options.allowUnaddressed : status !== 'succeeded';
   }
 
@@ -209,32 +217,34 @@ class Release {
     if (this.progress.isCancelled) return [];
     const cleanUps = this.jobs['clean-up'];
     const due = this.places.filter((stack) => !cleanUps.has(stack) && this.isCleanUpDue(stack));
-    const isQuiet = this.currentStage() === undefined && [...cleanUps.values()].every(({ status }) => status);
-    if (due.length > 0 || !isQuiet) return due;
+    if (due.length > 0 || [...cleanUps.values()].some(({ status }) => status === undefined)) return due;
     // What is left goes one at a time: stacks that wait for each other, and then those that the run has freed.
-    const waiting = this.places.filter((stack) => !cleanUps.has(stack) && this.readersOf(stack).length > 0);
-    const inRing = waiting.filter((stack) =>
-      waiting.every((other) => !this.waitsFor(stack, other) || this.waitsFor(other, stack)),
-    );
+    const isInRing = (stack: number): boolean =>
+      this.awaitedBy(stack).includes(stack) &&
+      this.awaitedBy(stack).every((other) => this.hasMovedOn(other) || this.awaitedBy(other).includes(stack));
+    const inRing = this.places.filter((stack) => !cleanUps.has(stack) && isInRing(stack));
     const freed = this.run.stacks.flatMap(({ onlyCleanUp }, place) =>
-      onlyCleanUp && !cleanUps.has(place) ? [place] : [],
+      onlyCleanUp && !cleanUps.has(place) && this.currentStage() === undefined ? [place] : [],
     );
     return [...inRing, ...freed].slice(0, 1);
   }
 
-  /** A reader's old resources may use the producer's, so the reader cleans up first. */
   private isCleanUpDue(stack: number): boolean {
-    const hasMovedOn = (reader: number): boolean =>
-      this.statusOf(reader) !== undefined &&
-      (this.readersOf(reader).length === 0 || this.jobs['clean-up'].get(reader)?.status !== undefined);
     const readers = this.readersOf(stack);
-    return this.statusOf(stack) !== undefined && readers.length > 0 && readers.every(hasMovedOn);
+    return readers.length > 0 && readers.every((reader) => this.hasMovedOn(reader));
   }
 
-  private waitsFor(producer: number, reader: number): boolean {
+  /** A reader's old resources may use the producer's, so the reader cleans up first. */
+  private hasMovedOn(reader: number): boolean {
+    const isCleanedUp = this.readersOf(reader).length === 0 || this.jobs['clean-up'].get(reader)?.status !== undefined;
+    return this.statusOf(reader) !== undefined && isCleanedUp;
+  }
+
+  /** The stacks that a producer's clean-up waits for, directly or through theirs. */
+  private awaitedBy(producer: number): number[] {
     const reached = new Set(this.readersOf(producer));
     for (const stack of reached) for (const next of this.readersOf(stack)) reached.add(next);
-    return reached.has(reader);
+    return [...reached];
   }
 
   private readersOf(stack: number): number[] {

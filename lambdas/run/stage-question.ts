@@ -10,6 +10,7 @@ import { describeDecision, type Question, question } from '../contract/approval'
 import { CdkwaveError, toFailure } from '../contract/errors';
 import { approvalKeys, runKeys } from '../contract/keys';
 import { RELEASE_PLACE } from '../contract/release';
+import { tiersOf } from '../plan/stack-order';
 import { publish } from '../store/feed';
 import { getJson, putFirst } from '../store/objects';
 import { type StageAnswer, stacksOfStage } from './agenda';
@@ -59,7 +60,11 @@ async function questionOf(services: ControlServices, of: Stage): Promise<Questio
   const stored = await getJson(runs, approvalKeys.question(ref), question);
   if (stored) return stored;
 
-  const content = await contentOf(runs, of, stacksOfStage(run, stage));
+  const places = stacksOfStage(run, stage);
+  const producersFirst = tiersOf(run.after)
+    .flat()
+    .filter((place) => places.includes(place));
+  const content = await contentOf(runs, of, producersFirst);
   if (!content) return undefined;
   const name =
     content.release?.stacks.find((each) => each.protected)?.stack ??

@@ -1,11 +1,11 @@
 import { CdkwaveError } from '../contract/errors';
-import { own, type JsonObject } from '../contract/json';
+import { own, type JsonObject, stringsIn } from '../contract/json';
 import { isMasked } from '../contract/sealing';
-import type { Lookups } from './compiled';
+import { type Lookups, UNKNOWN } from './compiled';
 import { hasConstraints, meetsConstraints } from './constraints';
 import { apply, SEAL, SPLIT_LIST } from './functions';
 import { parseType, SSM_NAME, type ParameterType } from './parameter-types';
-import { attempt, placeIn, report, siteAt, waitsOnResource, type Scope, type Site } from './scope';
+import { attempt, placeIn, report, siteAt, waitsOnResource, warn, type Scope, type Site } from './scope';
 import { opened, readsAws } from './secret-text';
 import { checkName, parameterShape, parseDeclaration, type ParameterDeclaration } from './shape';
 import { answerTo, atTurn, canDefer, defer, resolvedAtTurn } from './turn';
@@ -46,7 +46,7 @@ export function bindParameters(scope: Scope, section: JsonObject, given: ValueOb
       const passed = given instanceof Pending ? given : asPassed(scope, own(given, name), reason);
       const text = textOf(site, declared, passed ?? own(previous, name) ?? declared.Default ?? missing(scope, name));
       stored.set(name, text);
-      return valueOf(site, declared, type, text, reason);
+      return valueOf(site, declared, type, text, name);
     });
     scope.parameters.set(name, { type: declared?.Type ?? 'String', value });
   }
@@ -73,7 +73,8 @@ function textOf(site: Site, declared: ParameterDeclaration, value: Value): Value
   return declared.NoEcho ? call(site, SEAL, text) : text;
 }
 
-function valueOf(site: Site, declared: ParameterDeclaration, type: ParameterType, given: Value, reason: string): Value {
+function valueOf(site: Site, declared: ParameterDeclaration, type: ParameterType, given: Value, name: string): Value {
+  const reason = `the parameter ${show(name)}`;
   if (given === FAILED) return FAILED;
   const isChecked = type.fromSsm || declared.Type === SSM_NAME || hasConstraints(declared, type);
   const known = isChecked ? atTurn(site.scope, given, reason) : given;
@@ -91,8 +92,21 @@ function valueOf(site: Site, declared: ParameterDeclaration, type: ParameterType
   if (found.value === undefined) {
     fail(`${show(text)} is a SecureString, which a parameter cannot read. Use {{resolve:ssm-secure:NAME}} instead.`);
   }
+  if (found.value === UNKNOWN) return writtenLater(site, name, text);
   const value = isMasked(text) ? call(site, SEAL, found.value) : found.value;
   return type.isList ? call(site, SPLIT_LIST, value) : value;
+}
+
+/** In a preview, a stack before this one may be about to write a value that only its deploy can know. */
+function writtenLater(site: Site, parameter: string, name: string): Pending {
+  const { Conditions = {} } = site.scope.compilation.input.templates[site.scope.address] ?? {};
+  if (stringsIn(Conditions).some((text) => text === parameter || text.includes(`\${${parameter}}`))) {
+    warn(
+      site,
+      `${show(name)} is not known before the deploy, so a resource whose existence depends on it is shown as absent.`,
+    );
+  }
+  return FAILED;
 }
 
 function readParameter({ scope }: Site, text: string, reason: string): { type: string; value?: string } | undefined {

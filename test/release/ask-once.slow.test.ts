@@ -7,7 +7,7 @@ import { thing } from '../support/simulation';
 import { takingTurns } from '../support/simulation/crash-points';
 import { expectNothingLost } from '../support/simulation/promises';
 import { APPROVER, CHANNEL, signed } from '../support/slack';
-import { OPTIONAL, siblings, ssmTyped } from '../turn/support';
+import { equals, OPTIONAL, siblings, ssmTyped } from '../turn/support';
 import { ONCE, pair, single, statusesOf, Team } from './support';
 
 let sim: Team;
@@ -140,6 +140,36 @@ test('a consumer is previewed against the SSM parameter that its producer is abo
   expect(questions[0]!.changes.resources[1]!.properties).toContainEqual({ name: 'Value', after: 'fast' });
 });
 
+test('a parameter that only the deploy can know asks again just for a resource whose condition it decides', async () => {
+  const P = { Type: 'AWS::SSM::Parameter', Properties: { Name: '/id', Type: 'String', Value: ref('A') } };
+  const Parameters = { Id: ssmTyped('/id') };
+  const conditional = {
+    name: 'Optional',
+    resources: { A: thing({}, { Condition: 'Set' }), B: thing() },
+    template: { Parameters, Conditions: { Set: { 'Fn::Not': [equals(ref('Id'), '')] } } },
+    dependencies: [0],
+  };
+  const reader = single('Api', { Value: ref('Id') }, { template: { Parameters }, dependencies: [0] });
+  const { askers, questions } = await sim.attended(
+    [{ name: 'Data', resources: { A: thing(), P } }, reader, conditional],
+    ONCE,
+  );
+  expect([askers, sim.live('A', 'Api')!.properties.Value]).toEqual([
+    ['the release', 'Optional'],
+    sim.live('A', 'Data')!.id,
+  ]);
+  expect(questions[0]!.changes.warnings).toEqual([expect.stringMatching(/^Optional: .*"\/id" is not known/)]);
+});
+
+test('a NoEcho value is covered by the question, and readable in nothing that the release stores or sends', async () => {
+  const secret = 'correct-horse-battery';
+  const template = { Parameters: { Key: { Type: 'String', NoEcho: true } } };
+  const app = [single('Api', { Value: ref('Key') }, { template, parameters: { Key: await sim.seal(secret) } })];
+  const { askers } = await sim.attended(app, ONCE);
+  expect([askers, sim.live('A', 'Api')!.properties.Value]).toEqual([['the release'], secret]);
+  expect(JSON.stringify([sim.runs.written, sim.state.written, sim.notices])).not.toContain(secret);
+});
+
 test("the notice's input approves in the console, and the topic lists every stack", async () => {
   const { ended, asked } = await sim.asking(pair(), ONCE);
   const { message } = sim.notices[0]!;
@@ -186,8 +216,9 @@ test.each(['', 'the release'])('a Lambda may die at any call of a release (rejec
       crashes: [],
     });
     expectNothingLost(team, [ending]);
-    return team.calls.length;
+    return team.calls;
   };
-  const calls = Array.from({ length: await attempt(0) }, (_, index) => index + 1);
-  for (const die of ['before', 'after'] as const) for (const at of takingTurns(calls, 4)) await attempt(at, die);
+  // The other calls are those of any run, which have crash tests of their own.
+  const calls = (await attempt(0)).flatMap(({ name }, at) => (/preview|1000|answers|sns/.test(name) ? [at + 1] : []));
+  for (const die of ['before', 'after'] as const) for (const at of takingTurns(calls, 8)) await attempt(at, die);
 });

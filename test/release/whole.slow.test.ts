@@ -49,7 +49,7 @@ test('an alarm in the bake of one stage cancels the next, which is never asked a
 test('a rejected release shows who rejected it, and what it would have changed', async () => {
   const { words } = await told(await sim.attended(pair(), ONCE, { reject: 'the release' }));
   expect(words).toMatch(
-    /One question Decision ✕ rejected By arn:someone .* Cancelled Data, Api .*not approved.* 1 to create/,
+    /One question About the release Decision ✕ rejected By arn:someone .* Cancelled Data, Api .*not approved.* 1 to create/,
   );
 });
 

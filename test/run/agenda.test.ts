@@ -31,6 +31,7 @@ const [ok, running] = ['succeeded', {}];
 const chain = { B: ['A'], C: ['B'] };
 const stages = { A: 0, B: 0, C: 1 };
 const chained = { A: { status: ok, readers: [1] }, B: { status: ok, readers: [2] }, C: ok };
+const cleaning = { A: { status: ok, readers: [1] }, B: ok };
 const askOnce = { askOnce: true };
 const previewed = { 'preview A': ok, 'preview B': ok, 'preview C': ok };
 
@@ -145,7 +146,19 @@ test.each<[string, object, string[]]>([
   ['a stack that only cleans up is not applied', { onlyCleanUp: 'C' }, ['A', 'B']],
   ['it waits for all else', { onlyCleanUp: 'C', jobs: { A: ok, B: running } }, []],
   ['and comes last', { onlyCleanUp: 'C', jobs: { A: ok, B: ok } }, ['clean-up C']],
-  ['it holds back no stage', { stages, jobs: { A: { status: ok, readers: [2] }, B: ok } }, ['C']],
+  ['a stage waits for a clean-up within it', { stages, jobs: cleaning }, ['clean-up A']],
+  ['also in a ring', { stages, jobs: { ...cleaning, B: { status: ok, readers: [0] } } }, ['clean-up A']],
+  ['and goes on after it', { stages, jobs: { ...cleaning, 'clean-up A': ok } }, ['C']],
+  [
+    'unless it fails',
+    { stages, jobs: { ...cleaning, 'clean-up A': 'failed' } },
+    ['C: A, of stage 1, did not succeed', 'done'],
+  ],
+  [
+    'one that waits for a later stage does not hold that back',
+    { stages, jobs: { A: { status: ok, readers: [2] }, B: ok } },
+    ['C'],
+  ],
 ])('%s', (_, given, expected) => {
   expect(agenda(given)).toEqual(expected);
 });

@@ -2,7 +2,7 @@ import { KNOWN_AFTER_DEPLOY as LATER } from '../../lambdas/contract/changes';
 import { runKeys } from '../../lambdas/contract/keys';
 import { beyond } from '../../lambdas/plan/bound';
 import { ref } from '../support/apps';
-import { thing } from '../support/simulation';
+import { child, thing } from '../support/simulation';
 import { equals, importOf, ssmTyped } from '../turn/support';
 import { ONCE, pair, single, statusesOf, Team } from './support';
 
@@ -113,6 +113,12 @@ describe('while the question is open', () => {
     const { again } = await sim.approving(app('2'), changeMode);
     expect(again).toMatchObject([{ protected: true, beyond: [expect.stringMatching(/B will be destroyed/)] }]);
     expect(sim.live('B')).toBeDefined();
+  });
+
+  test('a nested stack asks about its own excess', async () => {
+    const nested = { Child: { Resources: { Inner: thing({ Value: '{{resolve:ssm:/mode}}' }) } } };
+    const { again } = await sim.approving([{ resources: { Child: child() }, nested }], changeMode);
+    expect([again, sim.cloud.things.size]).toMatchObject([[{ stack: 'App~Child', beyond: [expect.anything()] }], 0]);
   });
 
   test('the upload is swapped, and what was previewed runs', async () => {

@@ -48,10 +48,10 @@ class PretendedFeed implements Feed {
     private readonly ask: AskEmulator,
   ) {}
 
-  async poll(): Promise<Polled> {
+  async poll(options?: Parameters<Feed['poll']>[0]): Promise<Polled> {
     if (!this.hasPolled) this.pretendedNow().catch(() => undefined);
     this.hasPolled = true;
-    const { events, result } = await this.feed.poll();
+    const { events, result } = await this.feed.poll(options);
     this.held.push(...events);
     if (events.some((each) => each.provisionedBy === 'cc-api' || each.eventType === 'LOCK_WAITING'))
       this.existing = undefined;

@@ -45,7 +45,7 @@ export async function follow(
   while (!signal?.aborted) {
     const polledAt = clock.now();
     try {
-      const { events, result } = await feed.poll();
+      const { events, result } = await feed.poll({ expectsResult: pacing.expectsResult(polledAt) });
       if (events.length > 0) heardAt = clock.now();
       pacing.take(events, clock.now());
       if (!signal?.aborted) following.onEvents(events);
@@ -74,24 +74,28 @@ export async function follow(
 
 /** How often to poll: often while the result may be a moment away, and less as the run grows old. */
 class Pacing {
-  private closingUntil: number;
+  private finishedAt = -Infinity;
+  private hasWork = false;
   private working = 0;
 
-  constructor(private readonly startedAt: number) {
-    this.closingUntil = startedAt + CLOSING.forMs;
-  }
+  constructor(private readonly startedAt: number) {}
 
   take(events: RunEvent[], now: number): void {
     for (const { eventType } of events) {
       if (eventType === 'RUN_STARTED') this.working++;
-      if (eventType === 'PLAN_READY') this.closingUntil = 0;
-      if (eventType === 'RUN_FINISHED' && --this.working <= 0) this.closingUntil = now + CLOSING.forMs;
+      if (eventType === 'PLAN_READY') [this.hasWork, this.finishedAt] = [true, -Infinity];
+      if (eventType === 'RUN_FINISHED' && --this.working <= 0) this.finishedAt = now;
     }
   }
 
+  /** Every stack that has started has just finished. */
+  expectsResult(now: number): boolean {
+    return now < this.finishedAt + CLOSING.forMs;
+  }
+
   periodAt(now: number): number {
-    const isCrowded = this.working > CROWDED.stacks;
-    const quickest = isCrowded ? CROWDED.pollMs : now < this.closingUntil ? CLOSING.pollMs : QUICKEST_POLL_MS;
+    const mayEnd = this.expectsResult(now) || (!this.hasWork && now < this.startedAt + CLOSING.forMs);
+    const quickest = this.working > CROWDED.stacks ? CROWDED.pollMs : mayEnd ? CLOSING.pollMs : QUICKEST_POLL_MS;
     return Math.min(SLOWEST_POLL_MS, Math.max(quickest, (now - this.startedAt) / 60));
   }
 }

@@ -75,6 +75,12 @@ test.each([
   expect(seen.polls.slice(0, 3)).toEqual([0, period, 2 * period]);
 });
 
+test('A result that can be read before a listing shows it does not end the run early', async () => {
+  const { result, seen } = following({ events: ['RUN_STARTED', 'RUN_FINISHED'], resultAt: 200 });
+  await result;
+  expect(seen.polls.at(-1)).toBe(200);
+});
+
 test('An execution that ended with no result is reported as aborted, with the remedy', async () => {
   await expect(following({ execution: () => ({ status: 'ABORTED' }) }).result).rejects.toMatchObject({
     code: 'RUN_ABORTED',

@@ -19,8 +19,8 @@ def _show_names(cloudformation: ModuleType) -> None:
     describe = cloudformation._ACTION_HANDLERS["DescribeStacks"]
 
     def with_names(stack: re.Match[str]) -> str:
-        known = (each for each in cloudformation._stacks.values() if each["StackId"] == stack[1])
-        resolved = next(known, {}).get("_resolved_params", {})
+        known = [each for each in cloudformation._stacks.values() if each["StackId"] == stack[1]]
+        resolved = known[0].get("_resolved_params", {}) if known else {}
 
         def with_name(parameter: re.Match[str]) -> str:
             key, value = parameter.groups()

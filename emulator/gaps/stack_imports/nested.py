@@ -29,11 +29,11 @@ def import_problem(stack_id: str, declared: Document, parent: Document | None) -
     child = stack_with_id(stack_id)
     if child is None:
         return f"Stack {stack_id} does not exist"
-    if child["StackStatus"] not in ("CREATE_COMPLETE", "UPDATE_COMPLETE"):
-        return f"Stack {stack_id} is not in an importable status, current stack status is {child['StackStatus']}"
     has_children = any(each["ResourceType"] == NESTED_STACK for each in child["_resources"].values())
     if has_children or (parent or {}).get("ParentId"):
         return "Resource import supports only one level of nested stacks"
+    if child["StackStatus"] not in ("CREATE_COMPLETE", "UPDATE_COMPLETE"):
+        return f"Stack {stack_id} is not in an importable status, current stack status is {child['StackStatus']}"
     properties = declared.get("Properties") or {}
     body, _ = helpers._resolve_template({"TemplateURL": [str(properties.get("TemplateURL"))]})
     if not body or engine._parse_template(body) != engine._parse_template(child["_template_body"]):

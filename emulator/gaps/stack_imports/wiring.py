@@ -4,7 +4,15 @@ from collections.abc import Coroutine
 from contextvars import ContextVar
 from typing import Any
 
-from ministack.services.cloudformation import _ACTION_HANDLERS, changesets, engine, handlers, helpers, provisioners, stacks
+from ministack.services.cloudformation import (
+    _ACTION_HANDLERS,
+    changesets,
+    engine,
+    handlers,
+    helpers,
+    provisioners,
+    stacks,
+)
 
 from ..cloud_control.recipes import Step
 from . import lookups, nested
@@ -38,7 +46,7 @@ _stack_functions = dict(_HANDLERS[NESTED_STACK])
 
 
 async def on_worker_thread(work: Coroutine[Any, Any, Any]) -> Any:
-    """Runs what never really waits, where it can call the emulator's services: that cannot be done on the event loop."""
+    """Runs what never really waits, off the event loop, where it can call the emulator's services."""
 
     def finish() -> Any:
         try:

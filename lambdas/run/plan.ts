@@ -129,7 +129,9 @@ export async function loadForPlanning(
     job.result(),
     job.isPreview || !isFresh || refuseIfSuperseded(services, job),
   ]);
-  if (!held || ended) return 'release';
+  // A wave stores the result before it closes the journal, and a job that starts over may find it died in between.
+  const isClosing = working.closing && working.run?.runId === runId && !job.isPreview;
+  if (!held || (ended && !isClosing)) return 'release';
   if (working.run && !job.isPreview && !cursor.due) return 'wave';
   await loadKeys(services, working, journal, upload);
 

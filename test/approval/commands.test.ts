@@ -6,6 +6,7 @@ import { optionsOf } from '../../cli/run/flags';
 import { Questions } from '../../cli/run/questions';
 import { decideTask } from '../../lambdas/approval/decisions';
 import type { RunEvent } from '../../lambdas/contract/events';
+import { laterWords } from '../../lambdas/contract/vocabulary';
 import { assemblyOf, folderWith, testHost, testSession } from '../cli/fixtures';
 import { thing } from '../support/simulation';
 import { HOUR, Office } from './support';
@@ -19,7 +20,7 @@ beforeEach(() => {
   sim = new Office();
   plane = {
     runs: sim.runs.over(),
-    info: sim.settings,
+    info: { ...sim.settings, understands: laterWords() },
     aws: { region: 'us-east-1', identity: async () => ({ arn: 'arn:approver' }) },
     decide: (call: any) => sim.clock.until(sim.call('decide', (desk) => decideTask(desk, call))),
     execution: async () => ({ status: 'RUNNING' }),
@@ -121,6 +122,10 @@ describe('"deploy"', () => {
     [{ requireApproval: 'destructive' }, [], 'destructive'],
     [{ requireApproval: 'destructive' }, ['--require-approval=any-change'], 'any-change'],
     [{ requireApproval: 'broadening' }, ['--require-approval=never'], 'never'],
+    [{}, ['--ask-once'], 'any-change'],
+    [{ requireApproval: 'never' }, ['--ask-once'], 'any-change'],
+    [{ requireApproval: 'destructive' }, ['--ask-once'], 'destructive'],
+    [{}, ['--ask-once', '--require-approval=never'], 'never'],
   ])('with a cdk.json of %j and the flags %j asks at %s', async (config, flags, level) => {
     expect(await requested(config, flags)).toBe(level);
   });

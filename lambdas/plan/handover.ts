@@ -4,6 +4,7 @@ import type { JsonObject } from '../contract/json';
 export interface Handover {
   /** The CDK's bucket, for the templates that CloudFormation has to read from S3. */
   bucket: string;
+  notificationArns: string[];
   /** The nested stacks in the order in which they are deployed, and then the top-level stack. */
   stacks: HandedStack[];
 }

@@ -185,7 +185,7 @@ describe('nothing changes, with or without --dry-run, if', () => {
       'no template was kept',
       { resources: { A: thing() } },
       /No template of App is kept/,
-      (world) => world.editRecord((record) => delete record.cdkwave.templateHash),
+      (world) => world.editRecord((record) => delete record.cdkwave),
     ],
   ];
   test.each(cases)('%s', async (...[, stack, message, prepare]) => {
@@ -320,6 +320,26 @@ describe('secrets', () => {
     expect(nested.parameters).toMatchObject({ Plain: 'given-canary-value', Passed: `passed-canary-value${top.ids.A}` });
     for (const { template } of [top, nested])
       expect(Object.values<any>(template.Parameters).filter(({ NoEcho }) => !NoEcho)).toEqual([]);
+  });
+
+  test('are those of the last deploy, though it changed nothing else in the template', async () => {
+    const world = new World();
+    const inner = {
+      Parameters: { Word: { Type: 'String', NoEcho: true } },
+      Resources: { A: thing({ Value: ref('Word') }) },
+    };
+    for (const word of ['first-word', 'second-word'])
+      await world.deploy({ resources: { Child: child({ Word: await world.seal(word) }) }, nested: { Child: inner } });
+    expect(problems(await world.export())).toEqual([]);
+    expect(Object.values(world.cfn.stacks.get('App')!.parameters)).toEqual(['second-word']);
+
+    // An earlier release kept only the first deploy's sealed values.
+    const older = new World();
+    for (const word of ['first-word', 'second-word'])
+      await older.deploy({ resources: { Child: child({ Word: await older.seal(word) }) }, nested: { Child: inner } });
+    older.editRecord((record) => delete record.cdkwave.versions);
+    older.runs.objects.clear();
+    expect(problems(await older.export())).toEqual([expect.stringMatching(/sealed value .* was not kept.*Deploy/)]);
   });
 
   test("are hidden where CloudFormation's reason quotes them", async () => {

@@ -3,9 +3,9 @@ import { Ownership } from '../../apply/ownership';
 import { cdkBucketOf, templateUrl } from '../../aws/cloudformation';
 import { addressIn, logicalIdOf, NESTED_STACK, recordName, scopeOf } from '../../contract/address';
 import type { ResourceChange } from '../../contract/changes';
-import { CdkwaveError, type Problem } from '../../contract/errors';
+import type { Problem } from '../../contract/errors';
 import { warning } from '../../contract/journal';
-import { isObject, type JsonObject, jsonObject, mapValues, own } from '../../contract/json';
+import { isObject, mapValues, own } from '../../contract/json';
 import { inParallel } from '../../contract/parallel';
 import type { StackUpload } from '../../contract/request';
 import { labelsOf, type StackState } from '../../contract/state';
@@ -22,6 +22,7 @@ import { planUpload } from '../deploy/plan';
 import { qualifierOf } from '../deploy/s3-templates';
 import { markOf } from '../handover-mark';
 import { noState, refuseMissingRecords } from '../missing-records';
+import { deployedUpload } from './deployed';
 import { type Fate, fateOf, whyNotOurs } from './fates';
 import { crossings, limits, replacements, takenExports, unfinishedBusiness } from './obstacles';
 import { isAnothers, lookAt } from './standing';
@@ -39,7 +40,7 @@ export async function planExport(context: PlanContext): Promise<Planned> {
   const { state } = working;
   if (state.facts.size === 0 && state.resources.size === 0) return alreadyDone(context);
   refuseMissingRecords(working);
-  const upload = await keptUpload(context);
+  const { upload, doubts } = await deployedUpload(context);
   const { work: redeploy } = await planUpload({ ...context, append: () => undefined }, upload);
 
   const schemas = registrySchemas();
@@ -57,6 +58,7 @@ export async function planExport(context: PlanContext): Promise<Planned> {
   const refusals = [
     ...twins,
     ...unfinishedBusiness(context, redeploy),
+    ...(Object.values(redeploy.steps).some(({ action }) => action === 'update') ? doubts : []),
     ...blocked,
     ...crossings(context, redeploy),
     ...replacements(redeploy, fates, upload.templates),
@@ -85,38 +87,7 @@ async function alreadyDone(context: PlanContext): Promise<Planned> {
   return { work: noWork(), idle: true };
 }
 
-/** The templates and parameters of the last deploy. */
-async function keptUpload({ services, job, working }: PlanContext): Promise<StackUpload> {
-  const { state: bucket, vault } = services;
-  const { facts, resources } = working.state;
-  const { name } = job.stack;
-  if (resources.size === 0)
-    throw new CdkwaveError(
-      'EXPORT_REFUSED',
-      `${name} has no resources to hand over. Destroy it, and run "cdk deploy".`,
-    );
-  const scopes = [
-    '',
-    ...[...resources].flatMap(([address, row]) => (row.resourceType === NESTED_STACK ? address : [])),
-  ];
-  const entries = await inParallel(scopes, async (scope): Promise<[string, JsonObject]> => {
-    const hash = facts.get(scope)?.cdkwave?.templateHash;
-    const key = bucket.keys.template(job.stack, hash ?? '');
-    const stored = hash === undefined ? undefined : await bucket.objects.get(key);
-    if (stored) return [scope, bucket.parse(key, stored.body, jsonObject)];
-    throw new CdkwaveError(
-      'EXPORT_REFUSED',
-      `No template of ${recordName(name, scope)} is kept, so there is none to give to CloudFormation. Deploy it with cdkwave first.`,
-    );
-  });
-  const templates = Object.fromEntries(entries);
-  await vault.load(templates);
-  const parameters = facts.get('')?.cdkwave?.parameters ?? {};
-  const paths = Object.fromEntries([...resources].map(([address, { cdkwave }]) => [address, cdkwave?.path ?? address]));
-  return { templates, parameters, paths, tags: tagsOf(working.state, ''), notificationArns: [] };
-}
-
-/** A stack's tags are recorded with each of its resources that can have any. */
+/** A nested stack's tags are recorded with each of its resources that can have any. */
 function tagsOf({ resources }: StackState, scope: string): Record<string, string> {
   const tagged = [...resources].find(([address, { cdkwave }]) => scopeOf(address) === scope && cdkwave?.stackTags);
   return tagged?.[1].cdkwave?.stackTags ?? {};
@@ -142,7 +113,7 @@ function handoverOf({ job, working, access }: PlanContext, upload: StackUpload, 
         const passed = mapValues(isObject(properties.Parameters) ? properties.Parameters : {}, String);
         return [logicalId, add(addressIn(scope, logicalId), passed)] as const;
       });
-    const tags = tagsOf(state, scope);
+    const tags = scope === '' ? upload.tags : { ...upload.tags, ...tagsOf(state, scope) };
     const stack: HandedStack = {
       scope,
       // This is what `AWS::StackName` has been in it.
@@ -164,7 +135,7 @@ function handoverOf({ job, working, access }: PlanContext, upload: StackUpload, 
     return stack;
   };
   add('', upload.parameters);
-  return { bucket, stacks };
+  return { bucket, stacks, notificationArns: upload.notificationArns };
 }
 
 function remakingIn(fates: Map<string, Fate>, address: string): Remaking | undefined {

@@ -20,7 +20,7 @@ import type { Aws } from '../../aws/aws';
 import { fitsInRequest, templateUrl } from '../../aws/cloudformation';
 import { errorFields } from '../../contract/errors';
 import type { JsonObject } from '../../contract/json';
-import type { HandedStack } from '../../plan/handover';
+import type { HandedStack, Handover } from '../../plan/handover';
 import { toTagList } from '../../providers/shared/tags';
 import { opened } from '../../template/secret-text';
 import { CHANGE_SET_PREFIX } from './standing';
@@ -35,7 +35,7 @@ export class Requests {
 
   constructor(
     private readonly context: WaveContext,
-    private readonly bucket: string,
+    private readonly handover: Handover,
   ) {
     this.aws = context.access.aws({ before: () => context.journal.ensureLease(), after: () => undefined });
     this.client = this.aws.client(CloudFormationClient);
@@ -66,9 +66,8 @@ export class Requests {
   async update(stack: HandedStack, step: string, template: JsonObject): Promise<void> {
     const { StackName, ChangeSetName: ClientRequestToken } = this.named(stack, step);
     const content = await this.contentOf(stack, template);
-    await this.client.send(
-      new UpdateStackCommand({ StackName, ClientRequestToken, Tags: toTagList(stack.tags), ...content }),
-    );
+    const settings = { Tags: toTagList(stack.tags), NotificationARNs: this.handover.notificationArns };
+    await this.client.send(new UpdateStackCommand({ StackName, ClientRequestToken, ...settings, ...content }));
   }
 
   async protect(StackName: string): Promise<void> {
@@ -83,7 +82,7 @@ export class Requests {
   /** Puts a template into the CDK's bucket, and gives its URL. It stays, because a parent's later updates read it again. */
   async publish(template: JsonObject): Promise<string> {
     const { env } = this.context.plan;
-    const object = { Bucket: this.bucket, Key: templateKey(template), ExpectedBucketOwner: env.account };
+    const object = { Bucket: this.handover.bucket, Key: templateKey(template), ExpectedBucketOwner: env.account };
     await this.aws.client(S3Client).send(new PutObjectCommand({ ...object, Body: JSON.stringify(template) }));
     return templateUrl(env, object.Bucket, object.Key);
   }

@@ -53,7 +53,7 @@ export class Steps {
     private readonly context: WaveContext,
     private readonly handover: Handover,
   ) {
-    this.requests = new Requests(context, handover.bucket);
+    this.requests = new Requests(context, handover);
   }
 
   /** Takes the next step, if CloudFormation is ready for one. True once it has everything. */

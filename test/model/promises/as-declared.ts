@@ -14,15 +14,14 @@ export function* asDeclared(world: World, turn: Turn) {
   const truth = world.stacks[stack];
   if (!result?.committed || truth.misled || truth.books.journal() === 'open') return;
   if (command.do !== 'deploy' && command.do !== 'destroy') return;
-  // The failure of the stack that a thing came from takes it back, and says so.
-  const isTakenBack = (text: string) => text.includes(`and ${stack} no longer has it`);
-  if (turn.ending.stacks.some(({ warnings }) => warnings?.some(isTakenBack))) return;
+  const says = (words: string) => turn.isMoving && result.warnings?.some((text) => text.includes(words));
+  if (says('has taken back')) return;
   const wanted = command.do === 'deploy' ? declarations : new Map<Place, Declared>();
   for (const [place, declared] of wanted) {
     yield* declared.kind === 'policy' ? policyAsDeclared(world, turn, declared) : thingAsDeclared(world, turn, place);
   }
 
-  if (result.status !== 'succeeded' || result.postponed) return;
+  if (result.status !== 'succeeded' || result.postponed || says('is not finished')) return;
   const ids = [...wanted.keys()].map((place) => idAt(turn, place));
   for (const { thing, reported, row } of world.living(stack)) {
     const isWanted = ids.includes(thing.id) || (row === 'garbled' && ids.includes('garbage'));

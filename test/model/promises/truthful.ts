@@ -98,7 +98,11 @@ function* rolledBack(
   // A `plan` task that runs twice can open an empty journal after its run has ended.
   const journalOf = ({ journal }: Snapshot) => (command.mishap?.what === 'runs twice' ? [] : [`journal ${journal}`]);
   // The row of a thing that was gone goes too, if the run made it again.
-  const gone = [...earlier.rows].filter(([, row]) => row.cdkwave?.suspect).map(([address]) => `${address}=`);
+  const wasThere = (id: string) => [...earlier.things.keys()].some((thing) => thing.id === id);
+  const isRemade = (id: string) => !wasThere(id) && deeds.some(({ thing }) => thing.id === id);
+  const gone = [...earlier.rows]
+    .filter(([, row]) => row.cdkwave?.suspect || isRemade(row.physicalId))
+    .map(([address]) => `${address}=`);
   const rowsIn = (snapshot: Snapshot) => idsIn(snapshot).filter((row) => !gone.some((start) => row.startsWith(start)));
   // A record stays to list what a rollback has retained, even if the stack had none before.
   const keepsOrphans = (key: string) => !earlier.records.includes(key) && world.state.json(key)?.orphans?.length > 0;

@@ -1,4 +1,5 @@
 import { isObject, type Json, mapValues } from '../../lambdas/contract/json';
+import type { Postponed } from '../../lambdas/contract/postponed';
 import { isMasked, MASK } from '../../lambdas/contract/sealing';
 import { physicalIdOf, type ResourceRecord, type StateRecord } from '../../lambdas/contract/state';
 import { bold, type Text, yellow } from '../text';
@@ -21,6 +22,15 @@ export function physicalIdText(resource: ResourceRecord): string {
   return physicalIdOf(resource) ?? '(no usable physical id)';
 }
 
+function postponedLines(postponed: Postponed | undefined): Text[] {
+  if (!postponed) return [];
+  return [
+    yellow(`  Its clean-up waits for: ${postponed.readers.map(({ stack }) => stack).join(', ')}`),
+    ...postponed.exportNames.map((name) => `    The old export ${name}`),
+    ...postponed.shown.map(({ path }) => `    The old resource ${path}`),
+  ];
+}
+
 export function recordLines(record: StateRecord, region: string): Text[] {
   const { stackName, version, lastModified, parentStack, outputs, resources, orphans = [], cdkwave } = record;
   const modified = new Date(lastModified ?? Number.NaN);
@@ -30,6 +40,7 @@ export function recordLines(record: StateRecord, region: string): Text[] {
     ...(Number.isNaN(modified.getTime()) ? [] : [`  Last modified: ${modified.toISOString()}`]),
     ...(parentStack ? [`  Parent: ${parentStack}`] : []),
     ...(cdkwave?.terminationProtection ? ['  Termination protection: on'] : []),
+    ...postponedLines(cdkwave?.postponed),
     ...section('  ', 'Parameters', cdkwave?.parameters),
     ...section('  ', 'Outputs', outputs),
     `  Resources: ${Object.keys(resources).length}`,

@@ -25,6 +25,9 @@ test('An export and its import go in one deploy, and the old queue outlasts a re
     1,
     expect.stringContaining('Data keeps the old export jobs and the old resource Jobs, because Api has not moved on'),
   ]);
+  expect((await cli(['state', 'show', 'Data'])).stdout).toContain(
+    'Its clean-up waits for: Api\n    The old export jobs\n    The old resource Jobs',
+  );
   expect(await queues()).toEqual([(await new SSM().getParameter({ Name: '/api' })).Parameter?.Value]);
 
   expect(await deploy({ Api: { template: { Resources: { Url } } } })).toMatchObject({

@@ -40,7 +40,10 @@ describe.each(scenarios)('when %s', (_, { run, app = run, failed }) => {
     const all = [...calls.entries()].flatMap(([at, call]) => faults.map((fault) => ({ at, call, fault })));
     // Every fault at every call takes minutes, so CI tries a spread of those at calls that change something.
     const changing = all.filter(({ call }) => /^(put|delete) cdkd|^aws (Make|Set|Drop)/.test(call.name));
-    const chosen = process.env.EVERY_CRASH_POINT ? all : changing.filter((_each, place) => place % 17 === 0);
+    const isLastStep = ({ call, fault }: (typeof all)[number]) =>
+      fault === faults[0] && /^delete .*rollback-journal/.test(call.name);
+    const spread = changing.filter((each, place) => place % 23 === 0 || isLastStep(each));
+    const chosen = process.env.EVERY_CRASH_POINT ? all : spread;
     expect(chosen.length).toBeGreaterThan(faults.length);
     for (const { at, call, fault } of chosen) {
       const { sim, old, ending } = await runWith(at, fault);

@@ -4,6 +4,7 @@ import { runScrub } from '../support/simulation/scrub';
 import {
   detached,
   emptied,
+  expectNoHarm,
   exporting,
   failing,
   imported,
@@ -25,7 +26,7 @@ beforeEach(async () => {
   await sim.deploy([producer(), reader()]);
   old = sim.idOf();
 });
-afterEach(() => sim.expectNoHarm());
+afterEach(() => expectNoHarm(sim));
 
 const destroy = async (...names: string[]) =>
   said(

@@ -3,6 +3,7 @@ import { child, custom, type SimulatedStack, thing } from '../support/simulation
 import {
   detached,
   emptied,
+  expectNoHarm,
   exporting,
   failing,
   imported,
@@ -17,7 +18,7 @@ import {
 let sim: Watched;
 let old: string;
 beforeEach(() => void (sim = new Watched()));
-afterEach(() => sim.expectNoHarm());
+afterEach(() => expectNoHarm(sim));
 
 async function given(...stacks: SimulatedStack[]) {
   expect(said(await sim.deploy(stacks))).toBe('succeeded');

@@ -4,6 +4,7 @@ import { Alarms } from '../support/simulation/alarms';
 import {
   detached,
   emptied,
+  expectNoHarm,
   exporting,
   failing,
   imported,
@@ -26,7 +27,7 @@ beforeEach(async () => {
   await sim.deploy([producer(), reader()]);
   old = sim.idOf();
 });
-afterEach(() => sim.expectNoHarm());
+afterEach(() => expectNoHarm(sim));
 
 describe.each<[string, SimulatedStack, SimulatedStack]>([
   ['a dropped export', emptied(), detached()],

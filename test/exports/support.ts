@@ -50,10 +50,6 @@ export class Watched extends Office {
     };
   }
 
-  expectNoHarm() {
-    expect([this.deletedInUse, this.crashes]).toEqual([[], []]);
-  }
-
   idOf(logicalId = 'Table', name = 'Producer'): string {
     return this.record(name).resources[logicalId].physicalId;
   }
@@ -80,6 +76,10 @@ export class Watched extends Office {
   listed() {
     return Object.entries<any>(this.state.json(INDEX).exports).map(([name, each]) => `${name} ${each.producerStack}`);
   }
+}
+
+export function expectNoHarm(sim: Watched) {
+  expect([sim.deletedInUse, sim.crashes]).toEqual([[], []]);
 }
 
 export const resultOf = ({ stacks }: Ending, name = 'Producer') => stacks.find(({ stack }) => stack === name)!;

@@ -1,3 +1,4 @@
+import type { Row } from './books';
 import { addressOf, type Edit, type Place, type Stack } from './steps';
 import type { Life, World } from './world';
 
@@ -39,14 +40,30 @@ export function openMoves(world: World) {
 
 /** A run that may move things lets any of its stacks end up with any of theirs. */
 export function allowMoves(world: World, stacks: Stack[]) {
-  for (const life of stacks.flatMap((stack) => world.living(stack)))
-    life.parties = [...new Set([...(life.parties ?? []), ...stacks])];
+  for (const life of world.lives.values()) {
+    if (!stacks.some((stack) => life.owner === stack || life.movedBy?.has(stack))) continue;
+    life.movedBy = new Set([...(life.movedBy ?? []), ...stacks]);
+    if (!life.endedBy && stacks.includes(life.owner as Stack))
+      life.parties = [...new Set([...(life.parties ?? []), ...stacks])];
+  }
+  // A row that a stranger has made untrue may go to any of them.
+  if (stacks.some((stack) => world.stacks[stack].disturbed))
+    for (const stack of stacks) world.stacks[stack].disturbed = true;
 }
 
+/** The stacks whose records have a thing. A row with the token or the birthmark of an earlier thing of that id does not. */
 export function listersOf(world: World, { thing, parties = [] }: Life) {
+  const isOfAnother = ({ token, birthmark }: Row['cdkwave'] = {}) =>
+    [...world.lives.keys()].some(
+      (other) =>
+        other !== thing &&
+        other.id === thing.id &&
+        ((token && other.madeBy === token) || (birthmark && `born-${other.birth}` === birthmark)),
+    );
   const lists = (stack: Stack) =>
     [...world.stacks[stack].books.rows().values()].some(
-      ({ physicalId, resourceType }) => physicalId === thing.id && resourceType === thing.type,
+      ({ physicalId, resourceType, cdkwave }) =>
+        physicalId === thing.id && resourceType === thing.type && !isOfAnother(cdkwave),
     );
   return parties.filter(lists);
 }

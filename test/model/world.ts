@@ -25,6 +25,8 @@ export interface Life {
   imported?: boolean;
   /** The stacks between which it may be moving. */
   parties?: Stack[];
+  /** All that ever were, had it still been there. A move calls no service, so it also moves the row of what is gone. */
+  movedBy?: Set<Stack>;
   /** A run has said that it is left in AWS. */
   reported?: boolean;
   /**

@@ -54,7 +54,7 @@ export function* leftWithLeave(world: World, turns: Turn[]) {
   const shown = world.approved.flatMap(({ runId, changes }) => (runId === source.runId && changes.moves) || []);
   for (const [address, { physicalId }] of source.before.rows) {
     const life = world.lifeOf(physicalId);
-    const isTaken = life?.owner === 'P' && listersOf(world, life).some((stack) => stack !== 'P');
+    const isTaken = life?.owner === 'P' && listersOf(world, life).length > 0 && !listersOf(world, life).includes('P');
     const isShown = shown.some(({ from }) => `${from.stack}~${from.logicalId}` === `P~${address}`);
     if (isTaken && !isShown && !world.stacks.P.disturbed) yield `unapproved move: ${physicalId} has left P`;
   }

@@ -1,5 +1,5 @@
 import { NESTED_STACK } from '../contract/address';
-import { parkedAt } from '../contract/handover';
+import { parkedAt } from '../contract/moves';
 import { type Json, mapValues, own } from '../contract/json';
 import type { Postponed } from '../contract/postponed';
 import type { Sealer } from '../contract/sealing';

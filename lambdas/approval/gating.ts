@@ -27,7 +27,7 @@ export async function withGates(plan: Plan, gates: Gate[], aws: Aws, warn: (text
   if (gates.every(({ confirmation }) => confirmation)) return { ...plan, gates };
 
   const refusal = nobodyToAsk(
-    plan.stack.name,
+    gates.find(({ leaves }) => leaves)?.leaves?.[0] ?? plan.stack.name,
     plan.options,
     gates.some((gate) => gate.protected),
   );

@@ -156,7 +156,8 @@ export function showsValues(name: Question['command']): boolean {
 export function reasonFor(asked: Question): string {
   const { command, level, protected: guarded, confirmation, release, leaves, beyond } = asked;
   if (confirmation) return `This ${actionOf(asked)} waits for its requester to confirm it.`;
-  if (command !== 'deploy') return `Stack is protected, so this ${actionOf(asked)} needs an approver's decision.`;
+  if (command !== 'deploy' && !leaves)
+    return `Stack is protected, so this ${actionOf(asked)} needs an approver's decision.`;
   const needs = guarded ? " It needs an approver's decision." : '';
   if (beyond) return `Stack would do more than the approval of its release covers.${needs}`;
   if (leaves) return `Stack takes a resource out of a protected stack: ${someOf(leaves)}.${needs}`;

@@ -57,3 +57,8 @@ export function movePartnersOf(run: Surveyed, stack: number): string[] {
 export function wantsMoves({ refactor = false, moves = [] }: Pick<RunOptions, 'refactor' | 'moves'>): boolean {
   return refactor || moves.length > 0;
 }
+
+/** Where a resource that is leaving for another stack waits, if its own stack needs its address first. */
+export function parkedAt(address: string): string {
+  return `${address}Leaving`;
+}

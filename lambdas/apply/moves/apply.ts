@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { CdkwaveError, toFailure } from '../../contract/errors';
-import { parkedAt } from '../../contract/handover';
 import { own, sameValue } from '../../contract/json';
-import { isBetweenStacks, type Move } from '../../contract/moves';
+import { isBetweenStacks, type Move, parkedAt } from '../../contract/moves';
 import type { ResourceRecord } from '../../contract/state';
 import { type Arrival, stateAfter } from '../../plan/moved-state';
 import type { WaveContext } from '../context';

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { NESTED_STACK } from '../../contract/address';
 import { CdkwaveError, toFailure } from '../../contract/errors';
-import { parkedAt } from '../../contract/handover';
 import { type OperationOf, type Shift, type Undoable, warning } from '../../contract/journal';
 import { sameValue } from '../../contract/json';
-import type { Move, Place } from '../../contract/moves';
+import { type Move, parkedAt, type Place } from '../../contract/moves';
 import { annotated, physicalIdOf, type ResourceRecord } from '../../contract/state';
 import { isInDoubt } from '../../plan/records';
 import type { WaveContext } from '../context';

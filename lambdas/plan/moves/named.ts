@@ -1,8 +1,7 @@
 import { NESTED_STACK } from '../../contract/address';
 import type { Problem } from '../../contract/errors';
 import { groupBy } from '../../contract/groups';
-import { parkedAt } from '../../contract/handover';
-import { nameOf, type Place } from '../../contract/moves';
+import { nameOf, parkedAt, type Place } from '../../contract/moves';
 import { physicalIdOf } from '../../contract/state';
 import { constructOf, hashOf, isUnder } from './constructs';
 import { type Deployed, idOf, type Inventory, type Wanted } from './inventory';

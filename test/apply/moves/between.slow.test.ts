@@ -165,7 +165,12 @@ test('"rollback" of an old stack that was cancelled takes it back from a new one
   sim.faultAt = () => undefined;
   expect(stacks).toMatchObject([{ status: 'succeeded' }, { status: 'cancelled' }]);
 
-  expect((await sim.run('rollback', { name: 'Old' })).exitCode).toBe(0);
+  sim.settings.protect = [{ pattern: 'New', level: 'destructive' }];
+  const unasked = await sim.run('rollback', { name: 'Old' }, { yes: true });
+  expect([unasked.result.failures[0]?.code, await sim.ownersOf('data')]).toEqual(['APPROVAL_REQUIRED', ['New.Data']]);
+
+  expect((await sim.attended({ name: 'Old' }, {}, { command: 'rollback' })).exitCode).toBe(0);
+  expect(sim.questions()).toMatchObject([{ stack: 'Old', protected: true, leaves: ['New'] }]);
   await expectBack();
 });
 

@@ -125,11 +125,9 @@ async function closeRun(wave: Wave, plan: Plan, heartbeat: Heartbeat): Promise<S
   await Promise.all([writeRecords(wave), heartbeat.publish()]);
   const result = judged(plan, working, job.elapsedMs);
   const unchanged = result.status === 'failed' ? changedNothing(plan, journal.entries) : undefined;
-  const [next] = await Promise.all([
-    job.end({ ...result, unchanged }),
-    heartbeat.publish(),
-    recordEarly(services, job, working),
-  ]);
+  // A stored result is final, so it waits for this: a failure here leaves the journal open, and must be reported.
+  await recordEarly(services, job, working);
+  const [next] = await Promise.all([job.end({ ...result, unchanged }), heartbeat.publish()]);
   await journal.replaceWith(handedOn(working));
   return next;
 }

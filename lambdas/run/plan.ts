@@ -122,12 +122,14 @@ export async function loadForPlanning(
         )
       : undefined,
   ]);
+  // A job that has moved to an execution of its own comes here again, and must finish what it has begun.
+  const hasBegun = journal.entries.some((entry) => entry.type === 'opened' && entry.runId === runId);
   // The lock is checked after the journal is read, so that the journal's first write fails if the lock has moved since.
   const [{ tree, working }, held, ended] = await Promise.all([
     loadStack(services, stack, journal.entries),
     !needsLock || job.lock.held(),
     job.result(),
-    job.isPreview || !isFresh || refuseIfSuperseded(services, job),
+    job.isPreview || !isFresh || hasBegun || refuseIfSuperseded(services, job),
   ]);
   // A wave stores the result before it closes the journal, and a job that starts over may find it died in between.
   const isClosing = working.closing && working.run?.runId === runId && !job.isPreview;

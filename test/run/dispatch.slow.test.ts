@@ -199,6 +199,14 @@ describe('an unchanged stack', () => {
     expect([stacks.at(-1)?.counts.updated, sim.live('A', 'One')?.properties.Value]).toEqual([1, undefined]);
   });
 
+  test('that a later run reports late does not cut short a run that has begun to change it', async () => {
+    const changing = sim.start('deploy', stack('One', { Shape: 'new', ReadyAfterSeconds: 200 }));
+    await sim.pass(5000);
+    const later = { runId: 'later', startedAt: new Date(sim.clock.now()).toISOString(), committed: true };
+    sim.state.write('cdkd/One/us-east-1/deployments/index.json', JSON.stringify({ runs: [later] }));
+    expect((await sim.clock.until(changing.ending)).exitCode).toBe(0);
+  });
+
   test('is changed after all if what its template reads has', async () => {
     const pair = (Shape: string) => [
       { ...stack('One', { Shape }), template: { Outputs: { Arn: { Value: getAtt('A', 'Arn') } } } },

@@ -130,8 +130,6 @@ export class Simulation {
   readonly crashes: unknown[] = [];
   /** What each task returned, which on AWS would be in its execution's history. */
   readonly taskOutputs: unknown[] = [];
-  /** By run and place. */
-  private readonly stackNames = new Map<string, string>();
   private readonly alive = new Set<Promise<unknown>>();
   private runCount = 0;
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { refuseRedrive, type Services } from '../apply/services';
 import { type AcceptedRun, acceptedRun } from '../apply/stack-job';
 import { rulesOf } from '../commands';
@@ -31,8 +32,10 @@ export async function accept(
     refuseRedrive(services);
     const { run, runs } = await survey(await ordered(services, input));
     refuseStagesOutOfOrder(run);
-    const stored = await putFirst(runs, key, run, acceptedRun);
-    return stored.startedAt === run.startedAt ? { run: stored, isNew: stored === run } : undefined;
+    // S3 cannot tell this write from that of an earlier try, unless their bodies differ.
+    const mine = { ...run, writer: randomUUID() };
+    const stored = await putFirst<AcceptedRun>(runs, key, mine, acceptedRun);
+    return stored.startedAt === run.startedAt ? { run: stored, isNew: stored === mine } : undefined;
   } catch (error) {
     if (!(error instanceof CdkwaveError)) throw error;
     const stored = await getJson(services.runs, key, acceptedRun);

@@ -3,7 +3,7 @@ import type { EarlierEvents } from './role-changes';
 import type { StackJob } from './stack-job';
 
 /** Reads, when first asked, the events of the stacks that had to commit before this one began. */
-export function earlierEventsOf(_: unknown, job: StackJob): EarlierEvents {
+export function earlierEventsOf(job: StackJob): EarlierEvents {
   const { run, cursor } = job;
   const earlier = new Set(run.after[cursor.stack]);
   for (const stack of earlier) for (const before of run.after[stack] ?? []) earlier.add(before);

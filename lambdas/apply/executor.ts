@@ -45,7 +45,7 @@ export function executorFor(
     clock,
     callTimeoutMs: settings.callTimeoutSeconds * 1000,
     timeoutsMs: options.resourceTimeoutsMs,
-    roleChanges: new RoleChanges(working, earlierEventsOf(services, job)),
+    roleChanges: new RoleChanges(working, earlierEventsOf(job)),
     iamSettleMs: (settings.iamSettleSeconds ?? DEFAULT_IAM_SETTLE_SECONDS) * 1000,
   });
 

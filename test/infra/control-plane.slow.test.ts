@@ -29,7 +29,7 @@ test('every Lambda task waits out throttling for longer than it retries a crash,
     .ofType('AWS::StepFunctions::StateMachine')
     .flatMap(({ Properties }) => Object.values<any>(JSON.parse(Properties.DefinitionString).States))
     .filter(({ Resource }) => Resource?.includes(':function:'));
-  expect(tasks).toHaveLength(12);
+  expect(tasks).toHaveLength(14);
   for (const { Retry, Catch } of tasks) {
     expect(Retry.map((retry: any) => retry.ErrorEquals)).toEqual([['Lambda.TooManyRequestsException'], ['States.ALL']]);
     expect(Retry[0].MaxAttempts).toBeGreaterThan(10 * Retry[1].MaxAttempts);
@@ -57,6 +57,8 @@ test('without Slack nothing is public, and with it only the Slack function is', 
   const doors = (from: Synthesized) =>
     ['AWS::Lambda::Url', 'AWS::Lambda::Permission']
       .flatMap((type) => from.ofType(type))
+      // One rule of EventBridge's, which reports executions that have ended, is no way in from outside.
+      .filter(({ Properties }) => !(Properties.Principal === 'events.amazonaws.com' && Properties.SourceArn))
       .map(({ Properties }) => Properties.TargetFunctionArn ?? `${Properties.Action} ${Properties.FunctionName}`);
   expect(doors(template)).toEqual([]);
   expect(() => template.id('Functionsslack')).toThrow('No resource');

@@ -1,6 +1,7 @@
 import { App, Stack } from 'aws-cdk-lib';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { ControlPlane } from '../../infra';
+import { DISPATCH_VARIABLE } from '../../lambdas/contract/tasks';
 import { may } from './iam';
 import { ACCOUNT, REGION, Synthesized } from './synthesized';
 
@@ -24,8 +25,10 @@ test('no function asks for more memory than the account allows, or reserves any 
 });
 
 test("a run's waves and their custom resources' handlers leave two invocations free", () => {
-  const { States } = JSON.parse(template.at('runMachine').Properties.DefinitionString);
-  expect(States['each tier of stacks'].ItemProcessor.States['each stack'].MaxConcurrency).toBe(4);
+  const wave = template
+    .ofType('AWS::Lambda::Function')
+    .find(({ Properties }) => Properties.FunctionName === 'cdkwave-wave');
+  expect(JSON.parse(wave!.Properties.Environment.Variables[DISPATCH_VARIABLE]).mostStacks).toBe(4);
 });
 
 test.each([

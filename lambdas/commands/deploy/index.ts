@@ -4,6 +4,7 @@ import { FINISHED, type WaveContext, type WaveEnd } from '../../apply/context';
 import { applyMoves } from '../../apply/moves/apply';
 import { hasWorkToUndo } from '../../apply/result';
 import { rollBack } from '../../apply/rollback';
+import type { WorkingState } from '../../apply/working-state';
 import type { RunOptions } from '../../contract/request';
 import type { StackResult } from '../../contract/results';
 import { deferredScopes } from '../../plan/deferred';
@@ -29,20 +30,19 @@ export const rules: CommandRules = {
   verdict,
 };
 
-/** How a plan of templates is carried out, wherever they came from. */
-export const applying = {
-  planTurns,
-  apply,
-  canBeCancelled: ({ phase }) => phase === 'forward',
-} satisfies Partial<CommandPhases>;
-
 export const phases: CommandPhases = {
   survey: surveyMoves,
-  ...applying,
   plan: async (context) => checked(context, await planApp(context, 'refuse')),
   describe: describePreview,
   gates: deployGates,
+  planTurns,
+  apply,
+  canBeCancelled,
 };
+
+export function canBeCancelled({ phase }: WorkingState): boolean {
+  return phase === 'forward';
+}
 
 export function verdict({ allowUnaddressed }: RunOptions, stacks: StackResult[]): Verdict {
   const remedy = 'Follow the warning for each, or pass --allow-unaddressed to exit 0 in this case.';
@@ -56,7 +56,7 @@ export async function checked(context: PlanContext, planned: Planned): Promise<P
 }
 
 /** Create and update → bake → commit → delete what is replaced or removed. A failure before the commit is rolled back. */
-async function apply(context: WaveContext): Promise<WaveEnd> {
+export async function apply(context: WaveContext): Promise<WaveEnd> {
   const { plan, working } = context;
   if (working.phase === 'forward') {
     const made = bakingOf(context) ? FINISHED : await createAndUpdate(context);

@@ -9,6 +9,7 @@ import { unfinishedMoves, unfinishedRuns } from '../deploy/changed';
 import { deployGates } from '../deploy/gates';
 import { planUpload } from '../deploy/plan';
 import { withReaders } from '../deploy/readers';
+import { planTurns } from '../deploy/turn';
 import { noState, refuseMissingRecords } from '../missing-records';
 import { missingAssets } from './assets';
 import { chooseVersion } from './choose';
@@ -23,7 +24,14 @@ const NO_DATA =
 
 export const rules: CommandRules = { leaves: 'a record', verdict: deploy.verdict };
 
-export const phases: CommandPhases = { ...deploy.applying, plan, gates };
+// A bundler keeps whatever is spread into an object, so the deploy's phases are named one by one.
+export const phases: CommandPhases = {
+  plan,
+  gates,
+  planTurns,
+  apply: deploy.apply,
+  canBeCancelled: deploy.canBeCancelled,
+};
 
 async function plan(context: PlanContext): Promise<Planned> {
   const { services, job, working, exists, append } = context;

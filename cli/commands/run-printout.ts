@@ -39,7 +39,9 @@ export async function runPrintout({ config, host }: Session, ending: RunEnding):
         await (await import('../run/job-summary')).appendJobSummary(config.jobSummaryFile, plane, runId, host);
       }
       if (outputsFile !== undefined) (await import('../run/outputs-file')).writeOutputsFile(outputsFile, result);
-      return { json: result, exitCode: result.exitCode };
+      // A stopped run that gets no result is an `error`. A program finds it there whether or not the run got one.
+      const error = result.failure?.code === 'RUN_ABORTED' ? result.failure : undefined;
+      return { json: { ...result, error }, exitCode: result.exitCode };
     }
   }
 }

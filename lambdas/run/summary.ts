@@ -29,8 +29,12 @@ const ABORTED: Failure = {
   message: `Its execution was stopped. ${RUN_AGAIN}`,
 };
 
-/** The `summary` task: writes the result that the CLI is waiting for. */
-export async function summaryTask(services: Services | ControlServices, { runId }: RunInput): Promise<Ended> {
+/** The `summary` task: writes the result that the CLI is waiting for. `cutShort` is why the run itself ended early. */
+export async function summaryTask(
+  services: Services | ControlServices,
+  { runId }: RunInput,
+  cutShort?: Failure,
+): Promise<Ended> {
   const { runs, settings } = services;
   const [run, crashes] = await Promise.all([
     getJson(runs, runKeys.run(runId), acceptedRun),
@@ -65,7 +69,8 @@ export async function summaryTask(services: Services | ControlServices, { runId 
     .map(({ result }) => result);
   const stacks = withUnfinishedMoves(run, results);
   if (asksOnce(run.options) && 'channels' in services) await showReleaseEnding(services, runId, stacks);
-  return conclude(services, runId, { command: run.command, options: run.options, ...verdictOn(run, stacks), stacks });
+  const { exitCode, failure = exitCode === 0 ? undefined : cutShort } = verdictOn(run, stacks);
+  return conclude(services, runId, { command: run.command, options: run.options, exitCode, failure, stacks });
 }
 
 /** A stack's stored result, with that of its clean-up pass if it had one. */

@@ -54,8 +54,13 @@ export async function endedTask(services: RunServices & ControlServices, input: 
   if (contract === undefined || runId === undefined || (await runs.get(runKeys.result(runId)))) return {};
   const run = await getJson(runs, runKeys.run(runId), acceptedRun);
   if (run?.execution !== execution.Id) return {};
-  await abandon(services, { runId, run }, toFailure(stopped()));
-  return summaryTask({ ...services, execution: { ...execution, StartTime: run.startedAt } }, { contract, runId });
+  const failure = toFailure(stopped());
+  await abandon(services, { runId, run }, failure);
+  return summaryTask(
+    { ...services, execution: { ...execution, StartTime: run.startedAt } },
+    { contract, runId },
+    failure,
+  );
 }
 
 /** Stops the run's `stack` executions, and sees that each of its stacks has a result. */

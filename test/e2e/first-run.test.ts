@@ -124,8 +124,10 @@ describe('a policy of the organization that denies one of our calls', () => {
       Planned: template('Planned'),
       Spared: template('Spared'),
     });
+    await new S3().putObject({ Bucket: plane.info.stateBucket, Key: 'cdkd/Planned/us-east-1/state.json', Body: '{}' });
     plane.proxy.on({ action: 'GetObject', path: 'Planned/us-east-1/state.json' }, denying('s3:GetObject'));
     const { code, stdout } = await cli(['deploy', '--all', '--json', '--app', app]);
+    await new S3().deleteObject({ Bucket: plane.info.stateBucket, Key: 'cdkd/Planned/us-east-1/state.json' });
     const failures = Object.fromEntries(JSON.parse(stdout).stacks.map(({ stack, failures }: any) => [stack, failures]));
     const denied = (action: string, file: string) => [
       {

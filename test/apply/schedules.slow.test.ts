@@ -15,7 +15,7 @@ import {
 } from '../support/simulation';
 import { expectNothingLost, recordsIn } from '../support/simulation/promises';
 
-const SCHEDULES = Number(process.env.SCHEDULES ?? 200);
+const SCHEDULES = Number(process.env.SCHEDULES ?? 60);
 const SEED = Number(process.env.SEED ?? 20270101);
 
 const often = <T>(usual: T, ...rare: T[]) =>

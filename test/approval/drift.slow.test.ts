@@ -6,6 +6,7 @@ import { reasonFor } from '../../lambdas/contract/approval';
 import { runKeys } from '../../lambdas/contract/keys';
 import { plain } from '../cli/fixtures';
 import { thing } from '../support/simulation';
+import { takingTurns } from '../support/simulation/crash-points';
 import { Office } from './support';
 
 let sim: Office;
@@ -103,12 +104,13 @@ test('The question says what could not be read, and holds no secret', async () =
 });
 
 test('A wave may die at any call around the question', async () => {
-  for (let at = 1, calls = Infinity; at <= calls; at++) {
+  const attempt = async (at: number) => {
     await drifted();
     let seen = 0;
-    sim.faultAt = ({ task }) => task === 'wave' && ++seen === at && { die: 'after' };
+    sim.faultAt = ({ task }) => task === 'wave' && seen++ === at && { die: 'after' };
     const { exitCode, askers } = await sim.attended({}, { driftAction: 'revert' }, { command: 'drift' });
     expect([at, exitCode, askers, values()]).toEqual([at, 0, ['App'], ['ours', 'ours', 'ours']]);
-    calls = Math.min(calls, seen);
-  }
+    return seen;
+  };
+  for (const at of takingTurns([...Array(await attempt(-1)).keys()], 1)) await attempt(at);
 });

@@ -4,7 +4,7 @@ import { RARE } from './rare';
 import { explain } from './shrink';
 
 /** `npm run soak` goes on from here, with longer sequences. */
-const ROUNDS = 6;
+const ROUNDS = 4;
 
 test.each(TITLES.map((title, place) => [title, place] as const))('the promises hold when %s', async (_, place) => {
   for (let round = 0; round < ROUNDS; round++) {

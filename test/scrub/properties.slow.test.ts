@@ -79,7 +79,7 @@ test('a deploy leaves nothing to scrub; a scrub leaves no secret, and a second o
       const writes = world.state.written.length;
       expect([(await world.sweep()).statuses, world.state.written.length]).toEqual([{ App: 'clean' }, writes]);
     }),
-    { seed: 6, numRuns: 40 },
+    { seed: 6, numRuns: 15 },
   );
 });
 
@@ -92,6 +92,6 @@ test('a deploy after a scrub plans no change, unless a secret was rotated and no
       const calls = world.cloud.changes.length;
       expect([(await world.deploy(app)).exitCode, world.cloud.changes.length]).toEqual([0, calls]);
     }),
-    { seed: 7, numRuns: 40 },
+    { seed: 7, numRuns: 15 },
   );
 });

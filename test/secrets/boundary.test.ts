@@ -145,7 +145,12 @@ describe('nothing goes round the boundary:', () => {
     [
       'writes an object',
       /\b(PutObject|CopyObject|UploadPart)Command\(|lib-storage/,
-      ['commands/import/retire.ts', 'providers/custom-resource/response-store.ts', 'store/s3-objects.ts'],
+      [
+        'commands/export/requests.ts',
+        'commands/import/retire.ts',
+        'providers/custom-resource/response-store.ts',
+        'store/s3-objects.ts',
+      ],
     ],
     [
       'opens a bucket',

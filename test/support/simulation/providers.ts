@@ -37,6 +37,11 @@ import {
 } from './cloud';
 import { CLOUD_CONTROL_TYPES } from './cloud-control';
 
+const REAL_TYPES = Object.entries({
+  'AWS::IAM::Role': { ManagedPolicyArns: z.array(text), Policies: z.array(z.any()) },
+  'AWS::Lambda::Function': { Code: z.any() },
+}).map(([name, shape]) => ({ name, schema: schema.extend(z.object(shape).partial().shape) }));
+
 class CloudClient {
   send(_command: never): unknown {
     throw new Error('The simulation replaces this.');
@@ -180,13 +185,7 @@ export function simulatedProviders(settings: Settings, clock: Clock, responses: 
     [BLIND, 'none'],
     ['AWS::SQS::Queue', 'name'],
   ] as const;
-  const real = Object.entries({
-    'AWS::IAM::Role': { ManagedPolicyArns: z.array(text), Policies: z.array(z.any()) },
-    'AWS::Lambda::Function': { Code: z.any() },
-  }).map(([type, shape]) => ({
-    ...thingProvider(type, 'repeat', clock, arnOf),
-    schema: schema.extend(z.object(shape).partial().shape),
-  }));
+  const real = REAL_TYPES.map((type) => ({ ...thingProvider(type.name, 'repeat', clock, arnOf), schema: type.schema }));
   return new Providers(
     [
       ...kinds.map(([type, recovery]) => thingProvider(type, recovery, clock, arnOf)),

@@ -4,6 +4,7 @@ import type { StackRef } from '../contract/keys';
 import {
   FORMAT,
   isFromCdkd,
+  type ResourceRecord,
   routeOf,
   type StackFacts,
   stackFacts,
@@ -114,17 +115,19 @@ export class StackTree {
   }
 
   private recordsOf(state: StackState): Map<string, StateRecord> {
-    const resources = new Map(state.resources);
-    // A nested stack that failed half way has resources before it has a row.
-    for (const scope of [...resources.keys()].flatMap(enclosing)) {
-      if (!resources.has(scope)) {
-        resources.set(scope, {
-          physicalId: recordName(this.stack.name, scope),
-          resourceType: NESTED_STACK,
-          properties: {},
-        });
-      }
-    }
+    // A nested stack that failed half way has resources before it has a row. It gets a stand-in for as long as it does.
+    const standIn = (scope: string): ResourceRecord => ({
+      physicalId: recordName(this.stack.name, scope),
+      resourceType: NESTED_STACK,
+      properties: {},
+    });
+    const resources = new Map(
+      [...state.resources].filter(
+        ([address, row]) => !this.stored.has(address) || !isDeepStrictEqual(row, standIn(address)),
+      ),
+    );
+    for (const scope of [...resources.keys()].flatMap(enclosing))
+      if (!resources.has(scope)) resources.set(scope, standIn(scope));
     const nested = [...resources].filter(([, row]) => row.resourceType === NESTED_STACK).map(([address]) => address);
     // An empty record in the place of a missing one would hide that it is missing.
     const inUse = new Set([...state.facts.keys(), ...[...resources.keys()].map(scopeOf)]);

@@ -2,6 +2,13 @@ import type { Step } from './steps';
 
 /** Sequences that are drawn too seldom for a short run to meet them. */
 export const RARE: Record<string, Step[]> = {
+  'a move into a new nested stack is stopped, and rolled back': [
+    { do: 'edit', stack: 'P', at: 'R0' },
+    { do: 'deploy', stack: 'P' },
+    { do: 'move', stack: 'P', at: 'R0', to: 'P', as: 'C0' },
+    { do: 'deploy', stack: 'P', refactor: 'named', mishap: { what: 'stopped after', at: 'write', nth: 7 } },
+    { do: 'rollback', stack: 'P' },
+  ],
   'drift reads what scrub has sealed in a baseline': [
     { do: 'edit', stack: 'A', at: 'C0', value: 'exposed' },
     { do: 'edit', stack: 'A', at: 'R0', kind: 'application', value: 'exposed secret' },

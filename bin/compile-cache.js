@@ -5,13 +5,13 @@
 
 const { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } = require('node:fs');
 const { createRequire, wrap } = require('node:module');
-const { dirname, join } = require('node:path');
+const path = require('node:path');
 const { deserialize, serialize } = require('node:v8');
 const { Script } = require('node:vm');
 
 /** Runs `entry` and the files that it requires from its own folder. `cacheFile` may be missing, stale or unwritable. */
 exports.runCached = function runCached(entry, cacheFile) {
-  const folder = dirname(entry);
+  const folder = path.dirname(entry);
   const requireOther = createRequire(entry);
   const cache = attempt(() => new Map(deserialize(readFileSync(cacheFile)))) ?? new Map();
   const modules = new Map();
@@ -26,7 +26,7 @@ exports.runCached = function runCached(entry, cacheFile) {
     const cachedData = cache.get(file)?.stamp === stamp ? cache.get(file).data : undefined;
     const script = new Script(wrap(readFileSync(file, 'utf8')), { filename: file, cachedData });
     if (!cachedData || script.cachedDataRejected) compiled.push({ file, stamp, script });
-    const requireAny = (name) => (name.startsWith('./') ? load(join(folder, name)) : requireOther(name));
+    const requireAny = (name) => (name.startsWith('./') ? load(path.join(folder, name)) : requireOther(name));
     script.runInThisContext()(loaded.exports, Object.assign(requireAny, requireOther), loaded, file, folder);
     return loaded.exports;
   };
@@ -39,7 +39,7 @@ exports.runCached = function runCached(entry, cacheFile) {
 /** Another command may be reading the file, so it is replaced whole. */
 function save(cache, compiled, cacheFile) {
   const temporary = `${cacheFile}.${process.pid}`;
-  mkdirSync(dirname(cacheFile), { recursive: true });
+  mkdirSync(path.dirname(cacheFile), { recursive: true });
   // Where nothing can be written, this fails before the work is done.
   writeFileSync(temporary, '');
   for (const { file, stamp, script } of compiled) cache.set(file, { stamp, data: script.createCachedData() });

@@ -78,7 +78,7 @@ export class Claims {
   /** The same, also if that stack has since let go of the resource and left it in AWS. */
   async lastImporterOf(call: Call, record: ResourceRecord): Promise<Rival | undefined> {
     const claim = this.ofId(call, record);
-    return (await this.store.isImported(claim.digest)) ? this.rivalFor(claim) : undefined;
+    return (await this.store.isMarked(claim.digest)) ? this.rivalFor(claim) : undefined;
   }
 
   /**
@@ -113,8 +113,18 @@ export class Claims {
     });
   }
 
+  /** Notes what the stack has given to another, and what it has got back. An earlier record of it may yet be restored. */
+  async noteMoves(left: ResourceRecord[], arrived: ResourceRecord[]): Promise<void> {
+    await inParallel(left, (record) => this.store.mark(this.departureOf(record)));
+    await inParallel(arrived, (record) => this.store.unmark(this.departureOf(record)));
+  }
+
+  hasMovedAway(record: ResourceRecord): Promise<boolean> {
+    return this.store.isMarked(this.departureOf(record));
+  }
+
   markImported({ digest }: Claim): Promise<void> {
-    return this.store.markImported(digest);
+    return this.store.mark(digest);
   }
 
   /** Removes the claims of a record that has been deleted or changed, but for those that the stack still lists. */
@@ -153,6 +163,11 @@ export class Claims {
       openRun: theirs.run?.runId === claimant.runId ? claimant.runId : undefined,
       holds: recordsHeldIn(theirs).some((record) => record.cdkwave?.claims?.includes(digest)),
     };
+  }
+
+  private departureOf(record: ResourceRecord): string {
+    const { name, region } = this.working.stack;
+    return digestOf('left', name, region, record.resourceType, physicalIdOf(record) ?? '');
   }
 
   private digest(type: string, what: string): string {

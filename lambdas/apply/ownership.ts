@@ -41,7 +41,7 @@ const REMADE = 'what has its name now is not the one that this stack made';
 /**
  * The one rule of ownership: is this still the thing that this stack made, or was told to adopt?
  *
- * 1. Not if another stack has imported it, or holds the id that an edited record names.
+ * 1. Not if another stack has imported it, or holds the id that an edited record names, or one that has moved away.
  * 2. It is, with no call to its service, if no later resource can have its id.
  * 3. Otherwise its birthmark or its tag must match. With neither to go by, the claims of our other stacks decide.
  * 4. A setting on another resource, such as a policy, is ours only while that resource is.
@@ -140,7 +140,8 @@ export class Ownership {
 
   private async ofItself(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {
     if (this.isJustMade(address, record)) return 'ours';
-    const owner = this.mayBeACopy(record)
+    const isDoubted = this.mayBeACopy(record) || (await this.claims.hasMovedAway(record));
+    const owner = isDoubted
       ? await this.otherOwnerOf(call, record)
       : call.provider.sharedIds || call.provider.slots
         ? undefined
@@ -191,7 +192,8 @@ export class Ownership {
   private ofReferred(address: string, record: ResourceRecord): Promise<Verdict> {
     const ask = async (): Promise<Verdict> => {
       const call = Call.reading(this.access, this.working.run?.stackId ?? '', address, record);
-      return hasReusableId(call.provider, record) ? this.ofItself(call, address, record) : 'ours';
+      const mayBeOthers = hasReusableId(call.provider, record) || (await this.claims.hasMovedAway(record));
+      return mayBeOthers ? this.ofItself(call, address, record) : 'ours';
     };
     const verdict = this.referred.get(record) ?? ask();
     this.referred.set(record, verdict);

@@ -39,12 +39,16 @@ export class ClaimStore {
     await unlessConflict(this.bucket.objects.delete(this.bucket.keys.claim(digest), read.etag));
   }
 
-  /** Lists a claim among those that `import --resource` took, so that one listing shows a run all of them. */
-  async markImported(digest: string): Promise<void> {
+  /** Marks a resource that has changed hands, by `import --resource` or a move. One listing shows a run all the marks. */
+  async mark(digest: string): Promise<void> {
     await this.bucket.objects.put(this.bucket.keys.imported(digest), '{}');
   }
 
-  async isImported(digest: string): Promise<boolean> {
+  async unmark(digest: string): Promise<void> {
+    if (await this.isMarked(digest)) await this.bucket.objects.delete(this.bucket.keys.imported(digest));
+  }
+
+  async isMarked(digest: string): Promise<boolean> {
     const { objects, keys } = this.bucket;
     this.imports ??= objects.list(keys.imported()).then((found) => new Set(found));
     this.imports.catch(() => (this.imports = undefined));

@@ -2,6 +2,22 @@ import type { Step } from './steps';
 
 /** Sequences that are drawn too seldom for a short run to meet them. */
 export const RARE: Record<string, Step[]> = {
+  'a record from before a move is restored': [
+    { do: 'edit', stack: 'P', at: 'R0' },
+    { do: 'deploy', stack: 'P' },
+    { do: 'move', stack: 'P', at: 'R0', to: 'B', as: 'R0' },
+    { do: 'deploy', stack: 'P', refactor: 'named' },
+    { do: 'restore record', stack: 'P' },
+    { do: 'deploy', stack: 'P' },
+  ],
+  'the same is done with a custom resource': [
+    { do: 'edit', stack: 'P', at: 'R0', kind: 'custom' },
+    { do: 'deploy', stack: 'P' },
+    { do: 'move', stack: 'P', at: 'R0', to: 'B', as: 'R0' },
+    { do: 'deploy', stack: 'P', refactor: 'named' },
+    { do: 'restore record', stack: 'P' },
+    { do: 'deploy', stack: 'P' },
+  ],
   'a move into a new nested stack is stopped, and rolled back': [
     { do: 'edit', stack: 'P', at: 'R0' },
     { do: 'deploy', stack: 'P' },

@@ -405,6 +405,7 @@ export const STORIES: Record<string, Story> = {
       c.jitter % 4 < 2 ? one : other,
       { refactor: c.refactor },
     ),
+    ...(c.touch === 'remove' ? [{ do: 'restore record', stack: one } as const] : []),
     run('destroy', one),
     run('drift', other),
   ],

@@ -128,8 +128,11 @@ function announce({ journal, working }: Side, shift: Shift): void {
 
 /** The claims of what has arrived follow it before the verdict is entered, so that a crash in between repeats that. */
 async function enter(services: ResourceServices, side: Side, shift: Shift, happened: boolean): Promise<void> {
-  const arrived = happened ? shift.operations.flatMap(({ after }) => after ?? []) : [];
-  await new Claims(side.working, services).takeOver(arrived, shift.partner ?? '');
+  const operations = happened ? shift.operations : [];
+  const arrived = operations.flatMap(({ after }) => after ?? []);
+  const left = operations.flatMap(({ before, after }) => (after ? [] : [before]));
+  const claims = new Claims(side.working, services);
+  await Promise.all([claims.takeOver(arrived, shift.partner ?? ''), claims.noteMoves(left, arrived)]);
   side.journal.append({ type: 'moved', id: shift.id, happened });
 }
 

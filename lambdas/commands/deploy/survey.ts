@@ -1,4 +1,5 @@
 import { addressIn, CDK_METADATA, NESTED_STACK } from '../../contract/address';
+import { isDenied } from '../../contract/calls';
 import { CdkwaveError } from '../../contract/errors';
 import { isObject, type Json, type JsonObject, own, valueAt } from '../../contract/json';
 import { isBetweenStacks, wantsMoves } from '../../contract/moves';
@@ -31,7 +32,9 @@ interface Glance {
 export async function surveyMoves(survey: SurveyContext): Promise<Surveyed> {
   if (wantsMoves(survey.run.options)) return findAcross(survey);
   // A hint stops no run. A stack that cannot be read says so at its own turn.
-  return findAcross(survey).catch((error: unknown) => (error instanceof CdkwaveError ? {} : Promise.reject(error)));
+  return findAcross(survey).catch((error: unknown) =>
+    error instanceof CdkwaveError || isDenied(error) ? {} : Promise.reject(error),
+  );
 }
 
 async function findAcross(survey: SurveyContext): Promise<Surveyed> {

@@ -82,3 +82,9 @@ export function isSameResource(provider: Provider, a: ResourceRecord, b: Resourc
   const [first, second] = [a, b].map(({ resourceType, properties }) => identityOf(resourceType, properties, provider));
   return !first || !second || sameValue(first, second);
 }
+
+/** Whether these texts have a resource's id or its ARN. */
+export function isNamedIn(texts: Set<string>, record: ResourceRecord): boolean {
+  const arn = own(record.attributes, 'Arn');
+  return texts.has(physicalIdOf(record) ?? '\0') || (typeof arn === 'string' && texts.has(arn));
+}

@@ -7,7 +7,7 @@ import { isCustomResource } from '../providers/registry';
 import { isGlobalType } from '../providers/type-facts';
 import { type Access, Call } from './call';
 import { Claims, isInUse, stackLabel } from './claims';
-import { hasReusableId, identityNow, isSameResource, wasEdited } from './identity';
+import { hasReusableId, identityNow, isNamedIn, isSameResource, wasEdited } from './identity';
 import type { JournalHome } from './journal';
 import { type Held, resourcesOfOthers } from './other-stacks';
 import type { WorkingState } from './working-state';
@@ -230,9 +230,4 @@ export class Ownership {
 
 function belongsTo(stack: StackRef): Objection {
   return { reason: `it now belongs to ${stackLabel(stack)}` };
-}
-
-function isNamedIn(texts: Set<string>, record: ResourceRecord): boolean {
-  const arn = own(record.attributes, 'Arn');
-  return texts.has(physicalIdOf(record) ?? '\0') || (typeof arn === 'string' && texts.has(arn));
 }

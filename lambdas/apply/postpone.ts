@@ -8,6 +8,7 @@ import { equivalent } from '../plan/compare';
 import { lossesOf } from '../plan/removals';
 import { changeTimesIn, type Superseded, supersededIn } from '../store/export-readers';
 import type { WaveContext } from './context';
+import { giversStillUsing } from './moves/old-users';
 import { mayGiveBack } from './moves/unfinished';
 import { distinctStacks, type Reader, readersOf, sourcesGivenUp } from './readers';
 
@@ -80,7 +81,11 @@ export async function postponing(context: WaveContext, next: Facts): Promise<Fac
   for (const name of [...unmarked, ...(plan.exports.takes ?? [])]) times.set(name, clock.now());
 
   const receivers = before.get('')?.cdkwave?.postponed?.leaving.map(({ stack }) => stack) ?? [];
-  const postponed = postponedBy(context, next, readers, await mayGiveBack(context.services, plan.stack, receivers));
+  const [uncommitted, givers] = await Promise.all([
+    mayGiveBack(context.services, plan.stack, receivers),
+    giversStillUsing(context),
+  ]);
+  const postponed = postponedBy(context, next, { readers, uncommitted, givers });
   return mapValues(next, (facts, scope) => {
     const isRemoved = postponed?.removals.some(({ address }) => address === scope) === true;
     const kept = postponed ? keeping(facts, before.get(scope), dropped, isRemoved) : facts;
@@ -99,8 +104,7 @@ export async function postponing(context: WaveContext, next: Facts): Promise<Fac
 function postponedBy(
   { plan, working }: WaveContext,
   next: Facts,
-  readers: Reader[],
-  uncommitted: string[],
+  { readers, uncommitted, givers }: { readers: Reader[]; uncommitted: string[]; givers: string[] },
 ): Postponed | undefined {
   const { resources, facts } = working.state;
   const earlier = facts.get('')?.cdkwave?.postponed;
@@ -127,9 +131,10 @@ function postponedBy(
     ({ address, stack }) =>
       losesAnything && (resources.has(address) || uncommitted.includes(stack)) && !Object.hasOwn(plan.steps, address),
   );
-  if (readers.length + leaving.length === 0) return undefined;
+  const partners = [...leaving.map(({ stack }) => stack), ...givers];
+  if (readers.length + partners.length === 0) return undefined;
   return {
-    readers: distinctStacks([...readers, ...leaving.map(({ stack }) => ({ stack, region: plan.stack.region }))]),
+    readers: distinctStacks([...readers, ...partners.map((stack) => ({ stack, region: plan.stack.region }))]),
     exportNames: namesRead(readers, 'export'),
     outputNames: namesRead(readers, 'output'),
     removals,
@@ -137,6 +142,7 @@ function postponedBy(
       .filter(({ record }) => record.resourceType !== NESTED_STACK)
       .map(({ address, record }) => ({ path: record.cdkwave?.path ?? address })),
     skipFinalSnapshot: plan.options.skipFinalSnapshot || undefined,
+    givers: givers.length > 0 ? givers : undefined,
     leaving,
   };
 }

@@ -29,6 +29,8 @@ export const postponed = z.looseObject({
   shown: z.array(z.object({ path: z.string() })).default([]),
   /** The deploy's option, which holds for these deletes whichever run makes them. */
   skipFinalSnapshot: z.boolean().optional(),
+  /** The stacks that gave it a resource which it then replaced, and that still use the old one. */
+  givers: z.array(z.string()).optional(),
   /** The resources that another stack has yet to take over. They may need what is removed. */
   leaving: z.array(z.object({ address: z.string(), stack: z.string() })),
 });

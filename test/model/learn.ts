@@ -2,6 +2,7 @@ import type { Leftover } from '../../lambdas/contract/results';
 import { POLICY } from '../support/simulation/cloud';
 import { keyOf } from './books';
 import type { Turn } from './commands';
+import { STACKS } from './steps';
 import type { Life, World } from './world';
 
 // How the truth follows from what a user asked of a run, and what the run told the user.
@@ -24,6 +25,17 @@ export function learnFrom(world: World, turn: Turn) {
       (each) => each.physicalId === life.thing.id && each.resolution === 'accepted',
     );
     life.stray = (isAccepted && !life.imported) || life.stray === 'accepted' ? 'accepted' : 'acknowledged';
+  }
+}
+
+/** What the run reported of the stacks whose postponed clean-up it finished, though it was not asked about them. */
+export function learnFromFreed(world: World, turns: Turn[]) {
+  const [first] = turns;
+  for (const stack of first ? STACKS.filter((each) => turns.every((turn) => turn.stack !== each)) : []) {
+    const result = first!.ending.stacks?.find((each) => each.stack === stack);
+    if (!result) continue;
+    learnFrom(world, { ...first!, stack, result, importId: undefined, command: { do: 'deploy', stack } });
+    world.stacks[stack].baseline = undefined;
   }
 }
 

@@ -1,6 +1,6 @@
 import { runScrub } from '../support/simulation/scrub';
 import { perform, type Turn } from './commands';
-import { carryOn, learnFrom } from './learn';
+import { carryOn, learnFrom, learnFromFreed } from './learn';
 import { learnOwners, moveInApp } from './moves';
 import { asApproved } from './promises/as-approved';
 import { asDeclared } from './promises/as-declared';
@@ -85,6 +85,7 @@ function judge(world: World, turns: Turn[]): Breach[] {
   ];
   learnOwners(world);
   for (const turn of turns) learnFrom(world, turn);
+  learnFromFreed(world, turns);
   const found = [
     ...owners,
     ...moved,

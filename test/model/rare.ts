@@ -2,6 +2,28 @@ import type { Step } from './steps';
 
 /** Sequences that are drawn too seldom for a short run to meet them. */
 export const RARE: Record<string, Step[]> = {
+  'a thing is replaced as it moves, and the stack that still uses it fails': [
+    { do: 'edit', stack: 'A', at: 'R1', value: 'R0.Ref' },
+    { do: 'edit', stack: 'A', at: 'R0', kind: 'secretCustom', name: 'x' },
+    { do: 'deploy', stack: 'A' },
+    { do: 'move', stack: 'A', at: 'R0', to: 'B', as: 'R0' },
+    { do: 'export', stack: 'B' },
+    { do: 'edit', stack: 'A', at: 'R1', value: 'import B' },
+    { do: 'deploy', stack: 'A', refactor: 'named', failing: true },
+    { do: 'deploy', stack: 'A', and: 'B' },
+  ],
+  'a clean-up that another stack frees retains a thing': [
+    { do: 'export', stack: 'A' },
+    { do: 'edit', stack: 'A', at: 'R0' },
+    { do: 'edit', stack: 'B', at: 'R0', value: 'import A' },
+    { do: 'deploy', stack: 'A', and: 'B' },
+    { do: 'edit', stack: 'A', at: 'R0', shape: 'square' },
+    { do: 'deploy', stack: 'B', and: 'A', failing: true },
+    { do: 'edit', stack: 'A', at: 'R0', kind: 'strict', retain: true },
+    { do: 'deploy', stack: 'A' },
+    { do: 'deploy', stack: 'B' },
+    { do: 'deploy', stack: 'A' },
+  ],
   'a record from before a move is restored': [
     { do: 'edit', stack: 'P', at: 'R0' },
     { do: 'deploy', stack: 'P' },

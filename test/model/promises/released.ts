@@ -12,6 +12,9 @@ export function* asOneRelease(world: World, turns: Turn[]) {
 const changesOf = ({ deeds }: Turn) =>
   deeds.filter(({ settling, action }) => !settling && ['make', 'change', 'put policy'].includes(action));
 
+/** The same, less the policies, since a clean-up also puts again one whose place a removed policy shared. */
+const bakedIn = (turn: Turn) => changesOf(turn).filter(({ action }) => action !== 'put policy');
+
 /** Nobody and nothing disturbs the run, or has left anything unfinished before it. */
 const isCalm = (world: World, turns: Turn[]) =>
   !turns[0]!.command.mishap &&
@@ -26,14 +29,14 @@ function* staged(_: World, [first, ...later]: Turn[]) {
   if (!first!.result?.committed && first!.result?.failures[0]?.code !== 'RUN_ABORTED')
     yield `stage passed over: ${early.stack} changed ${early.thing.id}, though ${first!.stack} did not commit`;
   const bake = first!.command.bake ? BAKE_MS : 0;
-  if (changesOf(first!).some(({ at }) => at + bake > early.at))
+  if (bakedIn(first!).some(({ at }) => at + bake > early.at))
     yield `stage too early: ${early.stack} changed ${early.thing.id} before ${first!.stack} was done`;
 }
 
 function* baked(_: World, turns: Turn[]) {
   for (const turn of turns.filter(({ command, result }) => command.bake && result?.committed)) {
     const { stack, firedAt, ending, isMoving } = turn;
-    const last = changesOf(turn).at(-1);
+    const last = bakedIn(turn).at(-1);
     if (!last || isMoving) continue;
     if (Date.parse(ending.finishedAt) < last.at + BAKE_MS) yield `not baked: ${stack} committed early`;
     if (firedAt !== undefined && firedAt > last.at && firedAt < last.at + BAKE_MS)

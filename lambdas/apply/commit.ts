@@ -1,6 +1,6 @@
 import { type Failure, toFailure } from '../contract/errors';
 import { mapValues } from '../contract/json';
-import type { StackFacts } from '../contract/state';
+import { outputsOf, type StackFacts } from '../contract/state';
 import { describeUnresolved, evaluateOutputs, factsWith } from '../plan/evaluate';
 import { inUse } from '../store/export-readers';
 import { exportConflict } from '../store/exports-index';
@@ -53,10 +53,13 @@ async function factsToCommit({
   working,
   evaluator,
 }: WaveContext): Promise<{ facts: Record<string, StackFacts>; unresolved: string[] }> {
-  // A scope that is not in the plan is on its way out, and offers nothing from here on.
-  const facts: Record<string, StackFacts> = mapValues(Object.fromEntries(working.state.facts), (each) => ({
+  // A scope that is not in the plan is on its way out, and exports nothing from here on. One that is to move to
+  // another stack takes its outputs with it.
+  const isMoving = (scope: string): boolean =>
+    plan.moves?.some(({ from }) => from.stack === plan.stack.name && from.address === scope) === true;
+  const facts: Record<string, StackFacts> = mapValues(Object.fromEntries(working.state.facts), (each, scope) => ({
     ...withoutKept(each),
-    outputs: {},
+    outputs: isMoving(scope) ? outputsOf(each) : {},
     exportNames: [],
   }));
   const unresolved: string[] = [];

@@ -2,6 +2,12 @@ import type { Step } from './steps';
 
 /** Sequences that are drawn too seldom for a short run to meet them. */
 export const RARE: Record<string, Step[]> = {
+  'a whole nested stack moves to another stack, with one question': [
+    { do: 'edit', stack: 'P', at: 'C0' },
+    { do: 'deploy', stack: 'P' },
+    { do: 'move', stack: 'P', at: 'C0', to: 'A', as: 'C0' },
+    { do: 'deploy', stack: 'A', refactor: 'named', askOnce: true },
+  ],
   'a thing is replaced as it moves, and the stack that still uses it fails': [
     { do: 'edit', stack: 'A', at: 'R1', value: 'R0.Ref' },
     { do: 'edit', stack: 'A', at: 'R0', kind: 'secretCustom', name: 'x' },

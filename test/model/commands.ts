@@ -83,7 +83,10 @@ function versionFor(world: World, { stack, back }: Command) {
   const textOf = ({ declarations, exporting }: (typeof versions)[number]) =>
     JSON.stringify(synthesize(stack, { declarations, exports: exporting, sealed: '' }));
   const place = versions.findLastIndex((each) => textOf(each) !== textOf(versions.at(-1)!));
-  const isKnown = isAsLastDeployed && !disturbed && versions.slice(place + 1).every(({ isPlain }) => isPlain);
+  // A deploy of the same template is a change too, if what it imports has another value.
+  const imports = versions.length > 0 && textOf(versions.at(-1)!).includes('Fn::ImportValue');
+  const isKnown =
+    !imports && isAsLastDeployed && !disturbed && versions.slice(place + 1).every(({ isPlain }) => isPlain);
   const version = versions[place];
   const first = version && versions.slice(0, place).findLastIndex((each) => textOf(each) !== textOf(version)) + 1;
   return version && { ...version, revertTo: back === 'last' && isKnown ? undefined : versions[first!]!.runId };

@@ -2,7 +2,7 @@ import { childrenOfMoved, ridersOfMoved, rowsOfMoved } from './followers';
 import type { Deployed, Inventory, Wanted } from './inventory';
 import { type Claims, type Pair, Pairs } from './pairs';
 import { Round } from './round';
-import { settleByDependencies, settleByPaths, settleByReferrers } from './twins';
+import { settleByDependencies, settleByHomes, settleByPaths, settleByReferrers } from './twins';
 
 export interface Matched {
   pairs: Pair[];
@@ -35,7 +35,8 @@ export async function match(inventory: Inventory, named: Pair[], among: Among): 
       (twins.size > 0 && (await settleByReferrers(round, twins))) ||
       settles(childrenOfMoved(pairs)) ||
       settles(await ridersOfMoved(round)) ||
-      (twins.size > 0 && (settleByDependencies(pairs, twins) || settleByPaths(pairs, twins)));
+      (twins.size > 0 &&
+        (settleByDependencies(pairs, twins) || settleByPaths(pairs, twins) || settleByHomes(pairs, twins)));
     if (isFurther) continue;
     const possible = new Pairs(inventory, withFreeDestinations(inventory, [...pairs.moved]));
     return { pairs: [...possible.moved, ...rowsOfMoved(possible)], twins };

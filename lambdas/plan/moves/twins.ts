@@ -5,7 +5,7 @@ import { nameOf, type Place } from '../../contract/moves';
 import { outputsOf } from '../../contract/state';
 import { expected, type Substitute } from './expected';
 import { underRenamed } from './followers';
-import type { Deployed, Inventory, StackView, Wanted } from './inventory';
+import type { Deployed, Inventory, Item, StackView, Wanted } from './inventory';
 import type { Claims, Pairs } from './pairs';
 import { hasHole, type Leaves, leavesOf, leavesUnder } from './patterns';
 import type { Round } from './round';
@@ -160,6 +160,24 @@ export function settleByPaths(pairs: Pairs, twins: Claims): boolean {
     ([next, olds]) => [next, olds.filter((old) => twins.get(next)?.includes(old))] as const,
   );
   return pairs.settle(new Map(claims)).length > 0;
+}
+
+/**
+ * The same rename in a development and a production stack makes twins. They stay in their stacks, or else in their
+ * Stages, if each of those loses as many as it gains.
+ */
+export function settleByHomes(pairs: Pairs, twins: Claims): boolean {
+  const settlesBy = (homeOf: (item: Item) => string): boolean => {
+    const claims: Claims = new Map();
+    for (const [olds = [], sharers] of groupBy([...twins.keys()], (next) => twins.get(next))) {
+      const [lost, gained] = [groupBy(olds, homeOf), groupBy(sharers, homeOf)];
+      const isEven = [...gained].every(([home, { length }]) => lost.get(home)?.length === length);
+      if (!isEven || lost.size !== gained.size) continue;
+      for (const next of sharers) claims.set(next, lost.get(homeOf(next)) ?? []);
+    }
+    return pairs.settle(claims).length > 0;
+  };
+  return settlesBy(({ stack }) => stack) || settlesBy(({ construct }) => construct.split('/')[0] ?? '');
 }
 
 /** The constructs whose rename would give a record this new path, innermost first. Only those that have left the app count. */

@@ -146,3 +146,36 @@ test('a move is not made if another run has changed the resource since it was fo
     ['cancelled', undefined],
   ]);
 });
+
+describe('equal resources that are renamed in two stacks at once', () => {
+  const stacks = (Dev: object, Prod: object) => [
+    { name: 'Dev', resources: { ...anchor, ...Dev } },
+    { name: 'Prod', resources: { ...anchor, ...Prod } },
+  ];
+  beforeEach(() => sim.deploy(stacks({ Store: store }, { Store: store })));
+
+  test('stay each in its own stack', async () => {
+    const { moves, others } = await diffOf(sim, stacks({ Orders: store }, { Orders: store }));
+    expect([moves, others]).toEqual([['Dev.Store > Dev.Orders', 'Prod.Store > Prod.Orders'], []]);
+  });
+
+  test('are refused if one stack gains more than it loses', async () => {
+    const { moves, problems } = await diffOf(sim, stacks({ Orders: store, More: store }, { Orders: store }));
+    expect([moves, problems]).toEqual([[], expect.arrayContaining([expect.stringContaining('Prod.Store=Dev.More')])]);
+  });
+});
+
+test('equal resources that change stacks in two Stages at once stay each in its own Stage', async () => {
+  const app = (home: string) =>
+    ['Dev', 'Prod'].flatMap((stage) =>
+      ['Data', 'Api'].map((stack) => {
+        const Store = { ...store, Metadata: { 'aws:cdk:path': `${stage}/${stack}/Store/Resource` } };
+        return { name: `${stage}-${stack}`, resources: { ...anchor, ...(stack === home && { Store }) } };
+      }),
+    );
+  await sim.deploy(app('Data'));
+  expect((await diffOf(sim, app('Api'))).moves).toEqual([
+    'Dev-Data.Store > Dev-Api.Store',
+    'Prod-Data.Store > Prod-Api.Store',
+  ]);
+});

@@ -30,6 +30,8 @@ export const stackVersion = z.object({
   notificationArns: z.array(z.string()),
   /** The moves that led to it from the version before, latest first. Those in one list were made at once. */
   moves: z.array(z.array(move)).optional(),
+  /** How many resources its templates declare. */
+  resources: z.number().optional(),
 });
 export type StackVersion = z.infer<typeof stackVersion>;
 

@@ -2,6 +2,14 @@ import type { Step } from './steps';
 
 /** Sequences that are drawn too seldom for a short run to meet them. */
 export const RARE: Record<string, Step[]> = {
+  'a revert goes back to before an orphan left the app': [
+    { do: 'edit', stack: 'A', at: 'R0' },
+    { do: 'deploy', stack: 'A' },
+    { do: 'orphan', stack: 'A', at: 'R0' },
+    { do: 'remove', stack: 'A', at: 'R0' },
+    { do: 'deploy', stack: 'A' },
+    { do: 'deploy', stack: 'A', back: 'last' },
+  ],
   'a whole nested stack moves to another stack, with one question': [
     { do: 'edit', stack: 'P', at: 'C0' },
     { do: 'deploy', stack: 'P' },

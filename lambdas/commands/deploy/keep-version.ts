@@ -22,7 +22,13 @@ export async function withVersionKept(context: WaveContext): Promise<Plan> {
   const byScope = new Map(
     parts.flatMap(([, { version }]) => version?.templates ?? []).map((each) => [each.scope, each]),
   );
-  const source = { templates: [...byScope.values()], parameters: givenIn(top.facts), stackTags, notificationArns };
+  const source = {
+    templates: [...byScope.values()],
+    parameters: givenIn(top.facts),
+    stackTags,
+    notificationArns,
+    resources: Object.keys(plan.steps).length,
+  };
 
   const earlier = [...(unlisted ? [unlisted] : []), ...listedVersions(working.state)];
   const [latest] = earlier;
@@ -39,7 +45,8 @@ export async function withVersionKept(context: WaveContext): Promise<Plan> {
 /** A run that only mends what a failed one left, or tries a delete again, makes no version. */
 async function isNewVersion(context: WaveContext, next: StackVersion, latest: StackVersion): Promise<boolean> {
   const { plan, working, access } = context;
-  if (!(await changesStack(context))) return false;
+  // A resource that was orphaned leaves the template with no operation, and the earlier version still has it.
+  if (!(await changesStack(context))) return (latest.resources ?? next.resources) !== next.resources;
   if (hasApplied(context) && unfinishedRuns(working, plan.runId).length === 0) return true;
   const [before, after] = [contentOf(latest), contentOf(next)];
   if (!equivalent(masked(before), masked(after), access.vault)) return true;

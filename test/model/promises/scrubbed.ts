@@ -12,9 +12,9 @@ export function* scrubbed(world: World, { purge }: Scrub, result: ScrubResult | 
   const isQuiet = Object.values(world.stacks).every(({ books, disturbed }) => !disturbed && books.journal() !== 'open');
   // `state orphan` can take an export away from its reader, and that reader has to be refused.
   const lacksExport = (stack: string) =>
-    world.stacks[stack as Stack].imports.some(
-      (producer) => world.stacks[producer as Stack].books.records().length === 0,
-    );
+    (world.state.json(keyOf(stack))?.imports ?? [])
+      .concat(world.state.json(keyOf(`${stack}~Child`))?.imports ?? [])
+      .some(({ sourceStack }: any) => world.stacks[sourceStack as Stack].hasForgotten);
   // An orphan's literal, where the app now has a reference, may well be the password that the reference took over from.
   const isFairDoubt = ({ place, kind }: Finding) => place.startsWith('orphans.') && kind === 'unidentified';
   const alarm = result?.scrub.stacks.find(

@@ -8,7 +8,17 @@ const MINUTE = 60_000;
 export const LONGEST_TIMEOUT_MS = 12 * 60 * MINUTE;
 export const MAX_CONCURRENCY = 500;
 
-export const command = z.enum(['deploy', 'diff', 'destroy', 'rollback', 'revert', 'orphan', 'drift', 'import', 'export']);
+export const command = z.enum([
+  'deploy',
+  'diff',
+  'destroy',
+  'rollback',
+  'revert',
+  'orphan',
+  'drift',
+  'import',
+  'export',
+]);
 export type Command = z.infer<typeof command>;
 
 /** `nowhere` is the terminal of a command that has none. */

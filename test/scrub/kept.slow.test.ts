@@ -240,7 +240,9 @@ describe('a scrub of many stacks', () => {
   const reads = async (scrub: () => Promise<unknown>) => {
     const start = world.calls.length;
     await scrub();
-    return world.calls.slice(start).filter(({ name }) => /^get .*(run-\d+\/(plans|stacks)\/\d|deployments\/.*\.jsonl)/.test(name)).length;
+    return world.calls
+      .slice(start)
+      .filter(({ name }) => /^get .*(run-\d+\/(plans|stacks)\/\d|deployments\/.*\.jsonl)/.test(name)).length;
   };
 
   test('reads no file of a first deploy or of an earlier scrub of the same app, and still finds a leak in others', async () => {

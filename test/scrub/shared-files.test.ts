@@ -4,7 +4,11 @@ import { app, SECRET, World } from './support';
 
 test.each([
   ['the bundle of uploads', bundleKey('run-1'), `{}\n${JSON.stringify({ templates: { '': { Value: SECRET } } })}`],
-  ['a shared batch of events', `${runKeys.feed('run-1')}shared/1-a_0_1_.json`, JSON.stringify([{ message: `Bad ${SECRET}` }])],
+  [
+    'a shared batch of events',
+    `${runKeys.feed('run-1')}shared/1-a_0_1_.json`,
+    JSON.stringify([{ message: `Bad ${SECRET}` }]),
+  ],
 ])('a plaintext that only %s holds is found and removed, whichever stack reads the secret', async (_, key, body) => {
   const world = new World();
   await world.deploy([

@@ -1,3 +1,4 @@
+import { POLICY } from '../support/simulation/cloud';
 import type { Row } from './books';
 import { addressOf, type Edit, type Place, type Stack } from './steps';
 import type { Life, World } from './world';
@@ -63,7 +64,7 @@ export function listersOf(world: World, { thing, parties = [] }: Life) {
   const lists = (stack: Stack) =>
     [...world.stacks[stack].books.rows().values()].some(
       ({ physicalId, resourceType, cdkwave }) =>
-        physicalId === thing.id && resourceType === thing.type && !isOfAnother(cdkwave),
+        physicalId === thing.id && resourceType !== POLICY && !isOfAnother(cdkwave),
     );
   return parties.filter(lists);
 }

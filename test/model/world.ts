@@ -2,6 +2,7 @@ import type { Question } from '../../lambdas/contract/approval';
 import { Office } from '../approval/support';
 import { Alarms } from '../support/simulation/alarms';
 import { type Effect, refusal, type Thing } from '../support/simulation/cloud';
+import { CUSTOM } from '../support/simulation/handler';
 import { APPROVER, CHANNEL } from '../support/slack';
 import { Books } from './books';
 import { type Declarations, Design } from './design';
@@ -183,7 +184,10 @@ export class World extends Office {
   private witness(effect: Effect) {
     const { action, thing, caller } = effect;
     const { runId, stack } = caller as { runId: string; stack: Stack };
-    if (action === 'make') this.lives.set(thing, { thing, owner: stack, secretVersion: this.secretVersion });
+    // What a handler makes in the place of a thing that is moving goes back with that thing's row.
+    const parties =
+      thing.type === CUSTOM ? this.living().find((each) => each.parties?.includes(stack))?.parties : undefined;
+    if (action === 'make') this.lives.set(thing, { thing, owner: stack, secretVersion: this.secretVersion, parties });
     if (action === 'make') repeatValue(thing);
     const life = this.lives.get(thing)!;
     const place = this.runs.json(`uploads/${runId}/request.json`).stacks.findIndex(({ name }: any) => name === stack);

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { POLICY } from '../../support/simulation/cloud';
 import type { Turn } from '../commands';
 import { listersOf, nameOf } from '../moves';
 import { addressOf, type Stack } from '../steps';
@@ -52,8 +53,8 @@ export function* leftWithLeave(world: World, turns: Turn[]) {
   const source = turns.find(({ stack, command }) => stack === 'P' && command.refactor);
   if (source?.before.journal !== 'none') return;
   const shown = world.approved.flatMap(({ runId, changes }) => (runId === source.runId && changes.moves) || []);
-  for (const [address, { physicalId }] of source.before.rows) {
-    const life = world.lifeOf(physicalId);
+  for (const [address, { physicalId, resourceType }] of source.before.rows) {
+    const life = resourceType === POLICY ? undefined : world.lifeOf(physicalId);
     const isTaken = life?.owner === 'P' && listersOf(world, life).length > 0 && !listersOf(world, life).includes('P');
     const isShown = shown.some(({ from }) => `${from.stack}~${from.logicalId}` === `P~${address}`);
     if (isTaken && !isShown && !world.stacks.P.disturbed) yield `unapproved move: ${physicalId} has left P`;

@@ -4,6 +4,7 @@ import { subscribe } from 'node:diagnostics_channel';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { installEmulator } from '../../../cli/local/install';
 import { InstanceFiles } from '../../../cli/local/instance';
 import { killGroup } from '../../../cli/local/processes';
 
@@ -19,6 +20,9 @@ export default function setUp() {
   // Watch mode calls this before every run.
   if (process.env.TEST_HOMES) return;
   const folder = (process.env.TEST_HOMES = mkdtempSync(join(tmpdir(), 'cdkwave-test-')));
+
+  // On a new machine, each worker would otherwise install it at once. One that still misses it reports what is wrong.
+  installEmulator(() => undefined, process.env).catch(() => undefined);
 
   const workers: ChildProcess[] = [];
   subscribe('child_process', (started) => workers.push((started as { process: ChildProcess }).process));

@@ -35,6 +35,10 @@ export const finding = z.object({
   /** What `--refactor` would move besides. */
   possibleMoves: z.array(moveChange),
   warnings: z.array(z.string()),
+  /** By address, why a resource must not be changed: a `--move` may mean it, and cannot move it. */
+  frozen: z.record(z.string(), z.string()).optional(),
+  /** The addresses that a `--move` names as old and the app still has, each with the flag's new construct. */
+  successors: z.record(z.string(), z.string()).optional(),
 });
 export type Finding = z.infer<typeof finding>;
 

@@ -59,6 +59,8 @@ export const resourceRecord = z.looseObject({
       origin: z.object({ stackId: z.string(), logicalId: z.string() }).optional(),
       /** A custom resource has moved and not been deployed since, so it may get another handler. */
       justMoved: z.boolean().optional(),
+      /** It came to its address while a `--move` led from there to this construct, so that flag does not mean it. */
+      afterMoveTo: z.string().optional(),
       pretended: z.boolean().optional(),
       sealed: sealedLeaves.optional(),
     })

@@ -30,6 +30,8 @@ export interface Step {
   deleteFirst?: boolean;
   /** Where it comes from, if it moves to an address that had a resource. */
   movedFrom?: string;
+  /** The construct to which a `--move` of this run leads from its address. */
+  afterMoveTo?: string;
 }
 
 /** A resource that the stack is to be rid of. */

@@ -20,6 +20,7 @@ export function desiredRecord(step: Step, properties: JsonObject, existing?: Res
       path,
       // It tells a swap that has been made from one that is asked for.
       ...(step.movedFrom !== undefined && { movedFrom: step.movedFrom }),
+      ...(step.afterMoveTo !== undefined && { afterMoveTo: step.afterMoveTo }),
       stackTags: step.stackTags,
       attempted: undefined,
       suspect: undefined,

@@ -4,7 +4,7 @@ import { catalogOf, loadStack } from '../../apply/load';
 import type { Changes } from '../../contract/changes';
 import { CdkwaveError } from '../../contract/errors';
 import { warning } from '../../contract/journal';
-import { own } from '../../contract/json';
+import { mapValues, own } from '../../contract/json';
 import { type Finding, findingOf, type FoundMove, type Move, nameOf, parkedAt, wantsMoves } from '../../contract/moves';
 import { physicalIdOf, type StackState } from '../../contract/state';
 import { Attributes } from '../../plan/attributes';
@@ -140,6 +140,18 @@ export function withMoves(stack: string, planned: Planned, { moves, arrivals }: 
       changes: { ...work.changes, moves: moves.map(({ change }) => change) },
     },
   };
+}
+
+/** Marks what takes the old name of a `--move`, and refuses to change what a `--move` may mean and cannot move. */
+export function withStandingFlags(planned: Planned, { frozen = {}, successors = {} }: Finding): Planned {
+  const steps = mapValues(planned.work.steps, (step, address) =>
+    Object.hasOwn(successors, address) ? { ...step, afterMoveTo: successors[address] } : step,
+  );
+  const refusals = Object.entries(frozen).flatMap(([address, message]) => {
+    const step = own(steps, address);
+    return step?.action === 'update' ? [{ where: step.resource.path, message }] : [];
+  });
+  return { ...planned, refusals: [...(planned.refusals ?? []), ...refusals], work: { ...planned.work, steps } };
 }
 
 /** Says what looks like a move in the run's warnings, and in each refusal that the move would lift. */

@@ -29,7 +29,16 @@ import {
 } from './compile';
 import { parametersFor } from './inputs';
 import { passedDown } from './macro-stand-ins';
-import { findIn, findsOwnMoves, mayHideMoves, stillMoving, surveyedFor, withHints, withMoves } from './moves';
+import {
+  findIn,
+  findsOwnMoves,
+  mayHideMoves,
+  stillMoving,
+  surveyedFor,
+  withHints,
+  withMoves,
+  withStandingFlags,
+} from './moves';
 import { withReaders } from './readers';
 import { qualifierOf } from './s3-templates';
 import { reviewUpdatePolicies } from './update-policies';
@@ -95,7 +104,7 @@ export async function planUpload(
   const planned = withMoves(job.stack.name, await planCompiled(context, tree, known, result), moving);
   const hints =
     found ?? (moves && mayHideMoves(context, planned.work.changes) ? await findIn(context, result, []) : undefined);
-  return hints ? withHints(context, planned, hints) : planned;
+  return hints ? withHints(context, withStandingFlags(planned, hints), hints) : planned;
 }
 
 /** An upload with its macros expanded, and the parameters that the last deploy was given. */

@@ -1,14 +1,16 @@
 import { placeOf } from '../../contract/accounts';
 import { CdkwaveError, type Problem } from '../../contract/errors';
 import { groupBy } from '../../contract/groups';
-import type { Finding, FoundMove, Move } from '../../contract/moves';
+import { type Finding, type FoundMove, type Move, nameOf } from '../../contract/moves';
 import type { RunOptions } from '../../contract/request';
 import { physicalIdOf } from '../../contract/state';
 import { isUnder } from './constructs';
+import { type Named, textOf } from './flags';
 import { Inventory, type Item, type Knowledge, type StackView } from './inventory';
 import { ALL, type Among, match, withFreeDestinations } from './match';
-import { type Named, namedMoves, textOf } from './named';
+import { namedMoves } from './named';
 import { type Pair, Pairs } from './pairs';
+import { doubtsAbout, successorsOf } from './standing';
 import { changedHints, changeOf, choicesAmong, type Hint, renameHints, twinHints } from './wording';
 
 interface Options extends Pick<RunOptions, 'refactor' | 'moves'> {
@@ -26,7 +28,7 @@ export async function findMoves(
   known: Knowledge,
 ): Promise<Map<StackView, Finding>> {
   const inventories = [...groupBy(views, placeOf).values()].map((each) => new Inventory(each, known));
-  const { named, pairs: namedPairs, problems, skipped } = namedMoves(inventories, flags);
+  const { named, pairs: namedPairs, problems, skipped, stuck } = namedMoves(inventories, flags);
   if (problems.length > 0) throw refusal('A --move cannot be applied, so nothing was changed.', problems);
 
   const findings = new Map<StackView, Finding>();
@@ -35,6 +37,16 @@ export async function findMoves(
     findings.set(view, finding);
     return finding;
   };
+  for (const { named: each, pair } of stuck) {
+    const [finding, { warning, refusal: message }] = [findingFor(pair[1].view), doubtsAbout(each, pair)];
+    finding.warnings.push(warning);
+    (finding.frozen ??= {})[pair[1].address] = message;
+  }
+  const isStuck = new Set(stuck.map(({ pair: [, old] }) => nameOf(old)));
+  for (const each of [...named, ...skipped.map((skip) => skip.named)])
+    for (const next of successorsOf(each))
+      if (!isStuck.has(nameOf(next))) (findingFor(next.view).successors ??= {})[next.address] = each.to;
+
   const endsOf = ([next, old]: Pair): Finding[] => [...new Set([old.view, next.view])].map(findingFor);
   const choices: Problem[] = [];
   for (const inventory of inventories) {

@@ -2,33 +2,15 @@ import { placeOf } from '../../contract/accounts';
 import { NESTED_STACK } from '../../contract/address';
 import type { Problem } from '../../contract/errors';
 import { groupBy } from '../../contract/groups';
-import { nameOf, parkedAt, type Place } from '../../contract/moves';
+import { nameOf, parkedAt } from '../../contract/moves';
 import { physicalIdOf } from '../../contract/state';
-import { constructOf, hashOf, isUnder } from './constructs';
+import { hashOf, isUnder } from './constructs';
+import { type Flag, type Named, pathIn, placeIn, textOf } from './flags';
 import { type Deployed, idOf, type Inventory, type Wanted } from './inventory';
 import { withFreeDestinations } from './match';
 import { mayFollow, type Pair } from './pairs';
+import { howToFree, isSuccessor } from './standing';
 import { type Side, wholePathsFor } from './whole-paths';
-
-/** One `--move OLD=NEW`, as it was typed. */
-export interface Flag {
-  from: string;
-  to: string;
-}
-
-/** What one flag names in one region. */
-export interface Named {
-  flag: Flag;
-  inventory: Inventory;
-  /** The two constructs, and all that is in them. */
-  from: string;
-  to: string;
-  olds: Deployed[];
-  news: Wanted[];
-  /** The constructs' own resources, where each has one. */
-  own?: Pair;
-  children: Pair[];
-}
 
 export interface NamedMoves {
   /** Those of the flags that are to be applied. */
@@ -37,13 +19,15 @@ export interface NamedMoves {
   problems: Problem[];
   /** The flags that have nothing left to do, with why. */
   skipped: { named: Named; why: string }[];
+  /** What a flag may mean and cannot move, because the app has both ends and both are deployed. */
+  stuck: { named: Named; pair: Pair }[];
 }
 
 const APPLIED = 'has been applied already';
 
 /** Works out what the flags mean. Where two overlap, the one that names the inner construct holds. */
 export function namedMoves(inventories: Inventory[], flags: Flag[]): NamedMoves {
-  const result: NamedMoves = { named: [], pairs: new Map(), problems: [], skipped: [] };
+  const result: NamedMoves = { named: [], pairs: new Map(), problems: [], skipped: [], stuck: [] };
   const refuse = (flag: Flag, message: string): void => void result.problems.push({ where: textOf(flag), message });
   const whole = flags.flatMap((flag) => withWholePaths(inventories, flag, refuse) ?? []);
   for (const flag of new Map(whole.map((each) => [textOf(each), each])).values()) {
@@ -66,20 +50,20 @@ export function namedMoves(inventories: Inventory[], flags: Flag[]): NamedMoves 
     const possible = new Set(withFreeDestinations(inventory, [...byFlag.values()].flat()));
     result.pairs.set(inventory, [...possible]);
     for (const [named, pairs] of byFlag) {
-      const blocked = pairs.find((pair) => !possible.has(pair) && !inventory.wantedAt(pair[1]));
+      const impossible = pairs.filter((pair) => !possible.has(pair));
+      const [blocked] = impossible.find(([, old]) => !inventory.wantedAt(old)) ?? [];
       if (blocked) {
-        const message = `${nameOf(blocked[0])} is deployed already, and an address holds one resource. Move that one away too, or give the construct another name.`;
+        const message = `${nameOf(blocked)} is deployed already, and an address holds one resource. Move that one away too, or give the construct another name. ${howToFree(blocked)}`;
         refuse(named.flag, message);
-      } else if (pairs.length > 0 && !pairs.some((pair) => possible.has(pair))) {
-        result.skipped.push({ named, why: `${APPLIED}, since ${named.flag.to} is deployed` });
       }
+      const stuck = impossible.filter((pair) => !isSuccessor(named, pair));
+      result.stuck.push(...stuck.map((pair) => ({ named, pair })));
+      if (pairs.length === 0 || impossible.length < pairs.length) continue;
+      result.named = result.named.filter((each) => each !== named);
+      if (stuck.length === 0) result.skipped.push({ named, why: APPLIED });
     }
   }
-  return { ...result, named: result.named.filter((named) => !result.skipped.some((each) => each.named === named)) };
-}
-
-export function textOf({ from, to }: Flag): string {
-  return `--move ${from}=${to}`;
+  return result;
 }
 
 /** Undefined, once it is refused, if a side could mean several constructs. */
@@ -98,18 +82,11 @@ function withWholePaths(
   return from === undefined || to === undefined ? undefined : { from, to };
 }
 
-/** A diff shows a nested stack as `Stack~Child`, so that may stand before the dot too. */
-function placeIn(text: string): Place | undefined {
-  const [, stack, scope = '', rest] = /^([A-Za-z][A-Za-z0-9-]*)((?:~\w+)*)\.([\w~]+)$/.exec(text) ?? [];
-  return stack && rest ? { stack, address: `${scope}~${rest}`.slice(1) } : undefined;
-}
-
 function namedIn(inventory: Inventory, flag: Flag): Named {
   const [source, target] = [placeIn(flag.from), placeIn(flag.to)];
   const old =
     source && (inventory.deployedAt({ ...source, address: parkedAt(source.address) }) ?? inventory.deployedAt(source));
   const next = target && inventory.wantedAt(target);
-  const pathIn = (text: string): string => constructOf(text.replace(/^\/|\/$/g, ''));
   const [from, to] = [old?.construct ?? pathIn(flag.from), next?.construct ?? pathIn(flag.to)];
   const news = [...inventory.wanted.values()].filter(({ construct }) => isUnder(construct, to));
   // When a construct is wrapped in a child of its own, what stays outside that child is not meant.

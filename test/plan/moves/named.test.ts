@@ -110,9 +110,59 @@ describe('a job that keeps its flags', () => {
     expect(await idsAfter(pair('4', '3'))).toEqual([a, b]);
   });
 
-  test('leaves alone a new resource that has taken the old name', async () => {
-    const app = { resources: { Old: thing(), New: thing() } };
-    await sim.deploy(app);
-    expect(await diffOf(sim, app, flags('App.Old=App.New'))).toMatchObject(ignored(/applied already/));
+  describe.each(['App.Old=App.New', 'App/Old=App/New', 'Old=New'])(
+    'with --move %s, and the old name in use again,',
+    (flag) => {
+      const both = (Value: string, more = {}) => ({
+        resources: { ...service('Old', Value), ...service('New', 'moved'), ...more },
+      });
+      const replaced = (Shape: string) => both('other', { Old: thing({ Shape }, at('App/Old/Resource')) });
+
+      test.each<[string, object[]]>([
+        ['into an empty account', []],
+        ['with the move', [{ resources: service('Old', 'moved') }]],
+        ['after the move', [{ resources: service('Old', 'moved') }, { resources: service('New', 'moved') }]],
+      ])('goes on changing what it deployed there %s', async (_, [first, ...later]) => {
+        if (first) await sim.deploy(first);
+        for (const app of [...later, both('other')]) await sim.deploy(app, flags(flag));
+        const moved = sim.live('New')!.id;
+        expect(await diffOf(sim, both('other'), flags(flag))).toMatchObject(ignored(/has been applied already\./));
+        for (const app of [both('edited'), replaced('flat'), replaced('square')])
+          expect((await sim.deploy(app, flags(flag))).result.failures).toEqual([]);
+        expect([sim.live('New')!.id, sim.live('Old')!.properties.Shape]).toEqual([moved, 'square']);
+      });
+    },
+  );
+});
+
+describe('a flag whose new address was filled by a deploy without it', () => {
+  const flag = flags('App.Old=App.New');
+  const app = (Old: object) => ({ resources: { Old, New: thing({ Value: 'data' }) } });
+  beforeEach(async () => {
+    await sim.deploy({ resources: { Old: thing({ Value: 'data' }) } });
+    await sim.deploy(app(thing({ Value: 'data' })));
+  });
+
+  test('moves nothing, and says so', async () => {
+    const { exitCode, result } = await sim.deploy(app(thing({ Value: 'data' })), flag);
+    expect([exitCode, result.warnings]).toEqual([0, [expect.stringMatching(/does not move App.Old, since App.New/)]]);
+  });
+
+  test.each([
+    ['updated', thing({ Value: 'other' })],
+    ['replaced', thing({ Value: 'data', Shape: 'flat' })],
+    ['given another type', queue()],
+  ])('is refused if the resource would be %s, and works once the advice is followed', async (_, Old) => {
+    const [{ id }, changes] = [sim.live('Old')!, sim.cloud.changes.length];
+    const { result } = await sim.deploy(app(Old), flag);
+    const advice = `"cdkwave state orphan 'App' --stack-region us-east-1 --resource New"`;
+    expect(result.failures).toMatchObject([
+      { code: 'PLAN_REFUSED', problems: [{ message: expect.stringContaining(advice) }] },
+    ]);
+    expect(sim.cloud.changes).toHaveLength(changes);
+
+    await sim.run('orphan', undefined, { orphan: ['New'] });
+    expect((await diffOf(sim, app(Old), flag)).moves).toEqual(['App.Old > App.New']);
+    expect(sim.live('Old')!.id).toBe(id);
   });
 });

@@ -1,3 +1,4 @@
+import { isSameStack } from '../contract/accounts';
 import { CdkwaveError } from '../contract/errors';
 import type { JsonObject } from '../contract/json';
 import type { StackRef } from '../contract/keys';
@@ -11,7 +12,7 @@ import type { Call } from './call';
 import { digestOf } from './identity';
 import type { JournalHome } from './journal';
 import { findByName } from './names';
-import { isSameStack, readWorkingState, recordsHeldIn } from './other-stacks';
+import { readWorkingState, recordsHeldIn } from './other-stacks';
 import type { WorkingState } from './working-state';
 
 /** Something that only one stack may have. */
@@ -68,6 +69,12 @@ export class Claims {
   /** The other stack that took a claim last, if one did. */
   async rivalFor({ digest }: Claim): Promise<Rival | undefined> {
     return this.rivalOf(digest, await this.store.read(digest));
+  }
+
+  /** Whether this stack took a claim last. */
+  async isOurs({ digest }: Claim): Promise<boolean> {
+    const claimant = await this.store.read(digest);
+    return claimant !== undefined && isSameStack(claimant.stack, this.working.stack);
   }
 
   /** The other stack that has this resource through `import --resource`. It costs one listing for a whole wave. */

@@ -1,3 +1,4 @@
+import { isSameStack } from '../contract/accounts';
 import { topLevelOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import type { StackRef } from '../contract/keys';
@@ -13,11 +14,6 @@ import { WorkingState } from './working-state';
 export interface Held {
   stack: StackRef;
   record: ResourceRecord;
-}
-
-/** Of two stacks that one account's part of the bucket names. */
-export function isSameStack(a: StackRef, b: StackRef): boolean {
-  return a.name === b.name && a.region === b.region;
 }
 
 /** A stack's records with its journal played over them, read without its lock. Sealed values stay sealed. */
@@ -37,7 +33,7 @@ export function recordsHeldIn({ state, owned }: WorkingState): ResourceRecord[] 
 /** What every other stack of the account holds, in all regions. Throws if a record or a journal cannot be read. */
 export async function resourcesOfOthers(home: JournalHome, own: StackRef): Promise<Held[]> {
   const { state } = home;
-  const isOther = ({ name, region }: StackRef): boolean => !isSameStack({ name: topLevelOf(name), region }, own);
+  const isOther = ({ name, region }: StackRef): boolean => !isSameStack(state.ref(topLevelOf(name), region), own);
   const unfinished = (await state.having('rollback-journal.json')).filter(isOther);
   const inJournals = await inParallel(unfinished, async (stack) => {
     const working = await readWorkingState(home, stack).catch(unlessCdkdJournal);

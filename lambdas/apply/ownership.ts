@@ -1,3 +1,4 @@
+import { isSameStack } from '../contract/accounts';
 import { NESTED_STACK } from '../contract/address';
 import { own, sameValue, stringsIn } from '../contract/json';
 import type { StackRef } from '../contract/keys';
@@ -9,7 +10,7 @@ import { type Access, Call } from './call';
 import { Claims, isInUse, stackLabel } from './claims';
 import { hasReusableId, identityNow, isNamedIn, isProvedAnother, isSameResource, wasEdited } from './identity';
 import type { JournalHome } from './journal';
-import { type Held, isSameStack, resourcesOfOthers } from './other-stacks';
+import { type Held, resourcesOfOthers } from './other-stacks';
 import type { WorkingState } from './working-state';
 
 /** Why a resource must not be touched. */
@@ -164,7 +165,10 @@ export class Ownership {
     if (isAnother || (token !== undefined && tag !== undefined)) return this.remade(call, record);
     if (token !== undefined && now.tags) return { reason: UNPROVEN, unproven: true };
     // With a tag that we do not know, one of our stacks made it: this one's source, if it was imported, or a rival.
-    const other = (await this.claimantOf(call, record)) ?? (tag && (await this.otherOwnerOf(call, record)));
+    // An import has no claim on a name that its template does not give, so then only the others' records can tell.
+    const mustLook =
+      tag !== undefined || (record.cdkwave?.imported && (await this.claims.of(call, record)).length === 0);
+    const other = (await this.claimantOf(call, record)) ?? (mustLook && (await this.otherOwnerOf(call, record)));
     return other ? belongsTo(other) : 'ours';
   }
 
@@ -174,7 +178,12 @@ export class Ownership {
     const listed = (await this.heldByOthers()).filter(
       ({ stack, record: theirs }) => isSameStack(stack, other) && isSameResource(call.provider, record, theirs),
     );
-    return listed.length > 0 && listed.every(({ record: theirs }) => isProvedAnother(record, theirs));
+    // With no other proof, the claim tells: this stack could take it from the other only once the name was free.
+    const [name] = await this.claims.of(call, record);
+    const taken = name && (await this.claims.isOurs(name)) ? name.digest : '';
+    const isAnother = (theirs: ResourceRecord): boolean =>
+      isProvedAnother(record, theirs) || [record, theirs].every(({ cdkwave }) => cdkwave?.claims?.includes(taken));
+    return listed.length > 0 && listed.every(({ record: theirs }) => isAnother(theirs));
   }
 
   private async ofSlots(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {

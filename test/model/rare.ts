@@ -202,4 +202,28 @@ export const RARE: Record<string, Step[]> = {
     { do: 'deploy', stack: 'A' },
     { do: 'deploy', stack: 'P' },
   ],
+  'a move is named after a deploy without it has filled the new place, and the old one has another thing': [
+    { do: 'edit', stack: 'A', at: 'C0', kind: 'tokened' },
+    { do: 'deploy', stack: 'A' },
+    { do: 'move', stack: 'A', at: 'C0', to: 'B', as: 'C1' },
+    { do: 'edit', stack: 'A', at: 'C0' },
+    { do: 'deploy', stack: 'A', failing: true, all: true },
+    { do: 'deploy', stack: 'B', refactor: 'named' },
+  ],
+  "a failed deploy spells out what a handler's NoEcho answer gave": [
+    { do: 'edit', stack: 'B', at: 'R0', kind: 'secretCustom' },
+    { do: 'edit', stack: 'B', at: 'R1', value: 'R0.Value' },
+    { do: 'deploy', stack: 'B' },
+    { do: 'remove', stack: 'B', at: 'R0' },
+    { do: 'deploy', stack: 'B', failing: true, noRollback: true },
+    { do: 'scrub' },
+  ],
+  'an imported thing with no proof is deleted, and another stack makes one of that name and rolls back': [
+    { do: 'take name', kind: 'bare', name: 'x' },
+    { do: 'edit', stack: 'A', at: 'C0', kind: 'bare', name: 'x' },
+    { do: 'import', stack: 'A', at: 'C0' },
+    { do: 'delete', stack: 'A', at: 'C0' },
+    { do: 'edit', stack: 'B', at: 'C0', kind: 'bare', name: 'x' },
+    { do: 'deploy', stack: 'B', failing: true },
+  ],
 };

@@ -30,7 +30,13 @@ export function* movedWhole(world: World, turns: Turn[]) {
     const move = `${life.thing.id}, on its way from ${nameOf(from)} to ${nameOf(to)}`;
     if (life.endedBy) yield `deleted in a move: ${move}`;
     const isThere = receiver!.after.rows.get(addressOf(to.at))?.physicalId === life.thing.id;
-    if (!isThere && turns.every(({ result }) => result?.status === 'succeeded')) yield `not moved: ${move}`;
+    // An address holds one thing. If the new one has got another, the run must leave this one as it is, and say so.
+    const isInTheWay =
+      receiver!.before.rows.has(addressOf(to.at)) &&
+      source!.result?.warnings.some((text) => text.includes(`does not move ${nameOf(from)},`)) &&
+      source!.deeds.every(({ thing, action }) => thing !== life.thing || action.endsWith('policy'));
+    if (!isThere && !isInTheWay && turns.every(({ result }) => result?.status === 'succeeded'))
+      yield `not moved: ${move}`;
   }
 }
 

@@ -1,5 +1,6 @@
 import type { Finding, ScrubResult } from '../../../lambdas/contract/scrub';
-import { keyOf } from '../books';
+import { keyOf, type Row } from '../books';
+import { KINDS } from '../kinds';
 import { EXPOSED, EXPOSED_REFERENCE, REGION_REFERENCE } from '../secrets';
 import { type Scrub, type Stack, STACKS } from '../steps';
 import type { World } from '../world';
@@ -16,7 +17,8 @@ export function* scrubbed(world: World, { purge }: Scrub, result: ScrubResult | 
       .concat(world.state.json(keyOf(`${stack}~Child`))?.imports ?? [])
       .some(({ sourceStack }: any) => world.stacks[sourceStack as Stack].hasForgotten);
   // An orphan's literal, where the app now has a reference, may well be the password that the reference took over from.
-  const isFairDoubt = ({ place, kind }: Finding) => place.startsWith('orphans.') && kind === 'unidentified';
+  const isFairDoubt = (finding: Finding) =>
+    (finding.place.startsWith('orphans.') && finding.kind === 'unidentified') || spellsNoEcho(world, finding);
   const alarm = result?.scrub.stacks.find(
     ({ stack, status, failure, findings }) =>
       (failure || findings.length === 0 || !findings.every(isFairDoubt)) &&
@@ -45,4 +47,16 @@ export function* scrubbed(world: World, { purge }: Scrub, result: ScrubResult | 
     const holder = kept.find(({ body }) => body.includes(EXPOSED));
     if (holder) yield `scrub missed it: it exits 0, and the password is still in ${holder.key}`;
   }
+}
+
+/** A handler's `NoEcho` answer repeats its value. So a failed deploy's literal can be the very secret that it replaced. */
+function spellsNoEcho(world: World, { stack, place, kind }: Finding) {
+  const [name, ...scope] = stack.split('~') as [Stack, ...string[]];
+  const { books } = world.stacks[name];
+  const valueOf = (row?: Row) => world.lifeOf(row?.physicalId)?.thing.properties.Value;
+  const value = valueOf(books.rows().get([...scope, place.split('.')[1]].join('~')));
+  const isSource = (row: Row) => row.resourceType === KINDS.secretCustom.type && valueOf(row) === value;
+  return (
+    kind === 'no-echo' && books.journal() === 'kept' && value !== undefined && [...books.rows().values()].some(isSource)
+  );
 }

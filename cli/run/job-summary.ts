@@ -3,6 +3,7 @@ import { placeOf } from '../../lambdas/contract/accounts';
 import { oneLine } from '../../lambdas/contract/approval';
 import { destructiveLines, SUPERSEDED, supersededLines } from '../../lambdas/contract/change-text';
 import type { Changes } from '../../lambdas/contract/changes';
+import { withoutCdkdTexts } from '../../lambdas/contract/drift';
 import { itemsOf } from '../../lambdas/contract/drift-items';
 import { messageOf } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
@@ -127,7 +128,7 @@ function details({ name, result, events, ...place }: StackRecord, run: RunRecord
     ...failures.flatMap((failure) => failureLines(failure, name)),
     ...events.filter(isWorthListing).map((event) => oneLine(flatten(describeEvent(event)))),
     ...(drift
-      ? driftLines(name, drift, run.result?.options?.driftAction ?? 'report')
+      ? driftLines(name, drift.map(withoutCdkdTexts), run.result?.options?.driftAction ?? 'report')
       : changes
         ? changeLines(name, changes, { recursive: true })
         : []),

@@ -8,11 +8,12 @@ import { type Lookups, UNKNOWN } from '../template/compiled';
 import { isWrittenByUs, keptChangesOf } from './attempted';
 import { expectationOf, outputExpressions, type RowAt } from './expectation';
 import { FindingLog } from './finding-log';
+import { whyUnread } from './kept/leak';
 import { KnownSecrets, type Needle, referencesInText } from './known';
 import type { ScrubPlan, Target } from './plan';
 import type { RecordFile } from './records';
 import { Rewriter } from './rewrite';
-import type { SecretReader } from './secret-reader';
+import { PARAMETER_GONE, type SecretReader } from './secret-reader';
 import type { ScrubServices } from './services';
 import { type Source, sourcesOf } from './templates';
 import { type View, viewOf } from './view';
@@ -39,6 +40,8 @@ export interface ExamineContext {
   runId: string;
   plan: ScrubPlan;
   reader: SecretReader;
+  /** The references that the stack's kept files name, which it may no longer have. */
+  formerReferences(): Promise<string[]>;
   /** `doubt` is told why a producer's value may be a plaintext, or spliced, for all that scrub knows. */
   reads(doubt: (why: string) => void): Pick<Lookups, 'importValue' | 'stackOutput'>;
 }
@@ -75,7 +78,11 @@ export async function examine(
   const views = await viewsOf(context, examination, main, extra);
   const sources = [...new Set(stringsIn([main.templates, main.parameters]))];
   Object.assign(examination, { views, remember, asDeployed, sources });
-  await learn(examination, views[0], reader);
+  const former = await context.formerReferences().catch((error: unknown) => {
+    log.gap(target.name, 'kept files', whyUnread(error));
+    return [];
+  });
+  await learn(examination, views[0], reader, former);
   reportGaps(examination, views[0]);
   return { ...examination, liveNeedles: rewriteRecords(examination, views[0], await keptChangesOf(services, target)) };
 }
@@ -96,6 +103,8 @@ async function viewsOf(
     sealer: known.sealer,
     hasJournal: target.journals.length > 0,
     rowAt: rowsIn(files),
+    hasRecord: (scope: string) => files.has(scope),
+    notificationArns: stringsIn(valueAt(files.get('')?.edited, ['cdkwave', 'versions', 0, 'notificationArns'])),
   };
   const refusals: CdkwaveError[] = [];
   const noting =
@@ -189,7 +198,7 @@ interface Site {
 }
 
 /** Looks up what the templates and the records name. Only a reference that is deployed has to resolve. */
-async function learn(examination: Examination, main: View, reader: SecretReader): Promise<void> {
+async function learn(examination: Examination, main: View, reader: SecretReader, former: string[] = []): Promise<void> {
   const { files, views, known, log } = examination;
   const sites = views.flatMap((view) => sitesIn(examination, view, view === main));
   const texts = [
@@ -203,10 +212,12 @@ async function learn(examination: Examination, main: View, reader: SecretReader)
       return isWhole && problems.length + unresolvedOutputs(view).length === 0 ? [] : stringsIn(source.templates);
     }),
   ];
-  await known.learn(texts, reader);
+  await known.learn(texts, reader, { references: former, sources: examination.sources });
 
-  for (const site of sites.filter(({ isDeployed }) => isDeployed))
-    for (const reference of new Set(site.texts.flatMap(referencesInText))) reportIfUnread(examination, site, reference);
+  for (const site of sites.filter(({ isDeployed }) => isDeployed)) {
+    for (const reference of new Set(site.texts.flatMap(referencesInText)))
+      if (!wasPublic(examination, main, reference)) reportIfUnread(examination, site, reference);
+  }
   for (const [reference, { fault, publicValue }] of known.readings) {
     if (publicValue === undefined && !fault) log.note(`Looked up ${reference}.`);
   }
@@ -232,6 +243,17 @@ function sitesIn({ target, files, known }: Examination, { compiled }: View, isMa
       Object.entries(outputExpressions(each)).map(([key, value]) => site(scope, ['outputs', key], value)),
     ),
   ];
+}
+
+/** A deleted parameter no longer says what type it had. Had it been a `SecureString`, our deploy would have stored its reference. */
+function wasPublic({ files, known }: Examination, { source }: View, reference: string): boolean {
+  const isDeleted = reference.startsWith('{{resolve:ssm:') && known.readings.get(reference)?.fault === PARAMETER_GONE;
+  const holdsIt = ({ edited }: RecordFile): boolean => stringsIn(edited).flatMap(referencesInText).includes(reference);
+  return (
+    isDeleted &&
+    source.origin === 'deployed' &&
+    [...files.values()].every((file) => isWrittenByUs(file) && !holdsIt(file))
+  );
 }
 
 function reportIfUnread({ target, known, log }: Examination, { stack, at }: Site, reference: string): void {

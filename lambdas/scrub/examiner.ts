@@ -15,8 +15,9 @@ import { removalOf } from './accounts';
 import { type Examination, examine } from './examine';
 import { type Entries, readEntries } from './exports';
 import { type Catalog, isShared, readCatalog } from './kept/catalog';
+import { referencesKeptIn } from './kept/former';
 import { HOLE } from './known';
-import { idOf, scopeIn, type ScrubPlan, type Target } from './plan';
+import { idOf, readsKeptFilesWhole, scopeIn, type ScrubPlan, type Target } from './plan';
 import { readRecords, type RecordFile } from './records';
 import { SecretReader } from './secret-reader';
 import { nameOf, type ScrubServices } from './services';
@@ -48,6 +49,10 @@ export class Examiner {
   private readonly entriesIn = remembering(({ region, account }: Omit<StackRef, 'name'>) =>
     readEntries(this.services.state.of(account), region),
   );
+  private readonly keptReferences = remembering(async (stack: StackRef) => {
+    const keys = own((await this.catalog())?.stacks, idOf(stack))?.state ?? [];
+    return referencesKeptIn(this.servicesOf(stack).state.objects, keys, () => this.isOutOfTime);
+  });
   private readonly startedAt: number;
   private readonly readers = new Map<string, SecretReader>();
   private readonly indexes = new Map<string, ExportsIndex>();
@@ -70,6 +75,11 @@ export class Examiner {
   async runFile(key: string): Promise<string | undefined> {
     const isOfSeveral = key.startsWith('responses/') || key.endsWith('/result.json') || isShared(key);
     return (await (isOfSeveral ? this.sharedFile(key) : this.services.runs.get(key)))?.body;
+  }
+
+  /** The references that a stack's kept files name. A large scrub goes without them, and so does another batch's stack. */
+  async formerReferences({ name, region, account }: StackRef): Promise<string[]> {
+    return this.plan.unlisted || !readsKeptFilesWhole(this.plan) ? [] : this.keptReferences({ name, region, account });
   }
 
   /** The state and the clients of the stack's account. */
@@ -152,7 +162,8 @@ export class Examiner {
         },
       };
     };
-    return examine({ services, runId, plan, reader, reads }, target, files);
+    const formerReferences = (): Promise<string[]> => this.formerReferences(target);
+    return examine({ services, runId, plan, reader, reads, formerReferences }, target, files);
   }
 
   /** An output as it is once its stack is scrubbed, whether or not that has been written yet. */

@@ -32,6 +32,13 @@ export interface Needle {
   isTelling?: boolean;
 }
 
+/** The references that a stack once had. Of a secret that only they name, only a telling value is searched for. */
+export interface Former {
+  references: string[];
+  /** The strings of the templates and parameters that it has now. */
+  sources: string[];
+}
+
 /** The references to AWS in a text, those inside wrappers too. */
 export function referencesInText(text: string): string[] {
   return piecesOf(text).flatMap((piece) => {
@@ -72,20 +79,24 @@ export class KnownSecrets {
   }
 
   /** Looks up every reference in `texts`. Where two have one value, the earlier is the one that replaces it. */
-  async learn(texts: string[], reader: SecretReader): Promise<void> {
-    const references = [...new Set(texts.flatMap(referencesInText))].filter((each) => !this.hasHole(each));
+  async learn(texts: string[], reader: SecretReader, former: Former = { references: [], sources: [] }): Promise<void> {
+    const present = new Set([...this.readings.keys(), ...texts.flatMap(referencesInText)]);
+    const references = [...new Set([...present, ...former.references])].filter((each) => !this.hasHole(each));
     const readings = await Promise.all(references.map(async (each) => [each, await reader.read(each)] as const));
     for (const [reference, reading] of readings) this.readings.set(reference, reading);
 
     const found: Needle[] = [];
     for (const [reference, { current, earlier, jsonKey = '' }] of this.readings) {
       const descriptive = DESCRIPTIVE.test(jsonKey);
+      const isCredential = CREDENTIAL.test(jsonKey || 'secret');
       const values = [current ?? '', ...earlier];
       for (const plaintext of [...values, ...values.flatMap(credentialsIn)]) {
         if (plaintext.length < SHORTEST_MATCH || this.isPublic(plaintext)) continue;
         const verbatim = plaintext === current ? 'secret' : values.includes(plaintext) ? 'earlier-version' : 'encoded';
-        const isTelling =
-          plaintext.length >= SHORTEST_TELLING || (isDistinctive(plaintext) && CREDENTIAL.test(jsonKey || 'secret'));
+        const isTelling = plaintext.length >= SHORTEST_TELLING || (isDistinctive(plaintext) && isCredential);
+        // A field that is no credential may have been a setting, which the app has since taken over.
+        const isSetting = !isCredential && former.sources.some((text) => text.includes(plaintext));
+        if (!present.has(reference) && (!isTelling || isSetting)) continue;
         for (const text of spellingsOf(plaintext)) {
           const kind = text === plaintext ? verbatim : 'encoded';
           found.push({ text, plaintext, reference, descriptive, isTelling, kind });

@@ -83,6 +83,13 @@ export function isGone({ scopes, journals, purges }: Target): boolean {
   return scopes.length + journals.length + purges.length === 0;
 }
 
+const MOST_STACKS_READ_WHOLE = 10;
+
+/** A scrub of more stacks passes over the files that can hold nothing new, until it finds a plaintext elsewhere. */
+export function readsKeptFilesWhole({ options, targets }: ScrubPlan): boolean {
+  return options.purgeHistory || targets.filter(({ covered }) => covered).length <= MOST_STACKS_READ_WHOLE;
+}
+
 export function scopeIn(recordName: string): string {
   return recordName.split('~').slice(1).join('~');
 }

@@ -16,6 +16,9 @@ import { nameOf } from './services';
 /** Each version of a secret costs a call. A parameter's history comes in pages, and is read whole. */
 export const MOST_SECRET_VERSIONS = 25;
 
+/** The fault of an SSM parameter that does not exist. */
+export const PARAMETER_GONE = 'ParameterNotFound';
+
 export interface Reading {
   /** A `String` or `StringList` parameter's value, which is no secret. */
   publicValue?: string;

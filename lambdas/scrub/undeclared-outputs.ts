@@ -25,6 +25,8 @@ export async function judgeUndeclaredOutputs(
   const { outputs } = edited;
   // A nested stack that no template reaches has no declarations to hold its keys against.
   if (!isObject(outputs) || !own(views[0]?.compiled.scopes, scope)) return;
+  // A postponed clean-up keeps a dropped export for its readers, and removes it itself.
+  const kept = file.record.cdkwave?.droppedExports ?? [];
   const declared = new Set(
     views.flatMap(({ source, compiled }) => [
       ...Object.keys(sectionOf(own(source.templates, scope) ?? {}, 'Outputs')),
@@ -33,7 +35,7 @@ export async function judgeUndeclaredOutputs(
   );
 
   const candidates: string[] = [];
-  for (const [key, value] of Object.entries(outputs).filter(([key]) => !declared.has(key))) {
+  for (const [key, value] of Object.entries(outputs).filter(([key]) => !declared.has(key) && !kept.includes(key))) {
     const inKey = findIn(key, known.needles).map(({ needle }) => needle);
     if (inKey.length > 0) {
       const shown = inKey.reduce((text, needle) => text.replaceAll(needle.text, MASK), key);

@@ -43,6 +43,8 @@ export interface Surroundings {
   hasJournal: boolean;
   /** The stack's records, which tell what its nested stacks found at their turns. */
   rowAt?: RowAt;
+  hasRecord?: (scope: string) => boolean;
+  notificationArns?: string[];
 }
 
 export async function viewOf(source: Source, around: Surroundings): Promise<View> {
@@ -80,18 +82,18 @@ export async function viewOf(source: Source, around: Surroundings): Promise<View
     parameters,
     previousParameters: {},
     paths: {},
-    notificationArns: [],
+    notificationArns: around.notificationArns ?? [],
     stackIdOf: (scope) => nestedStackId(stackId, scope),
   };
   const reads: Lookups = {
     importValue: lookups.importValue,
     stackOutput: lookups.stackOutput,
     parameter: (name) => ((readsParameterStore = true), lookups.parameter(name)),
-    // Neither is ever a secret, so EC2 need not be asked.
-    availabilityZones: async () => Array<string>(STAND_IN_ITEMS).fill(HOLE),
+    // Neither is ever a secret, so EC2 need not be asked. A template may split a zone's name, which begins with its region.
+    availabilityZones: async (region) => Array<string>(STAND_IN_ITEMS).fill(region + HOLE),
     describe: async () => [],
   };
-  const result = await compileAsDeployed(input, reads, around.rowAt);
+  const result = await compileAsDeployed(input, reads, around);
   const scopes = Object.values(result.stack.scopes);
   const mayHaveMoved =
     readsParameterStore || around.hasJournal || scopes.some(({ outputReads }) => outputReads.length > 0);
@@ -107,11 +109,14 @@ export async function viewOf(source: Source, around: Surroundings): Promise<View
   };
 }
 
-/** Where the records cannot answer all that the nested stacks need, compiling without them says what is missing. */
+/**
+ * Where the records cannot answer all that the nested stacks need, compiling without them says what is missing. A nested
+ * stack that was never reached, or has been deleted, has nothing to examine and needs no answer.
+ */
 async function compileAsDeployed(
   input: CompileInput,
   lookups: Lookups,
-  rowAt: RowAt = () => undefined,
+  { rowAt = () => undefined, hasRecord = () => true }: Surroundings,
 ): Promise<CompileResult> {
   const answerTo: Answerer = async (need) => {
     if (need.kind !== 'value') return need.kind === 'parameter' ? lookups.parameter(need.name) : undefined;
@@ -127,7 +132,10 @@ async function compileAsDeployed(
       : resolvePublic(value, (name) => lookups.parameter(name));
   };
   const result = await compileWithAnswers(input, lookups, () => answerTo);
-  return Object.values(result.stack.scopes).some(({ deferred }) => deferred) ? compileStack(input, lookups) : result;
+  const isLacking = Object.entries(result.stack.scopes).some(
+    ([scope, { deferred }]) => deferred && (hasRecord(scope) || rowAt(scope)),
+  );
+  return isLacking ? compileStack(input, lookups) : result;
 }
 
 /** Without what only a deploy has to check: rules, constraints, and parameters that nothing reads. */

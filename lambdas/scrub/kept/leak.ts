@@ -1,4 +1,5 @@
 import type { Needle } from '../known';
+import { nameOf } from '../services';
 
 /** A plaintext in a file that is kept beside a stack's records. */
 export interface Leak {
@@ -19,6 +20,13 @@ export interface Leak {
 /** The batch has to end before its Lambda does. */
 export class OutOfTime extends Error {
   override readonly name = 'OutOfTime';
+}
+
+/** Why a stack's kept files were not all read, with the remedy. */
+export function whyUnread(error: unknown): string {
+  return error instanceof OutOfTime
+    ? 'There were too many to read in one run. Scrub this stack by itself.'
+    : `One of them could not be read (${nameOf(error)}). Remove the cause, then scrub again.`;
 }
 
 /** What the searches of one stack's kept files share. */

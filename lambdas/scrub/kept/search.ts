@@ -2,24 +2,22 @@ import { readChangesKey } from '../../contract/history';
 import { type Json, stringsIn } from '../../contract/json';
 import { inParallel } from '../../contract/parallel';
 import { scrubStateKeys } from '../../contract/scrub';
-import { isDistinctive } from '../../secrets/spellings';
 import type { Examination } from '../examine';
 import type { Examiner } from '../examiner';
 import type { FindingLog } from '../finding-log';
 import type { JournalFile } from '../journals';
 import { type Needle, referencesInText } from '../known';
-import { idOf } from '../plan';
+import { idOf, readsKeptFilesWhole } from '../plan';
 import { isChanged, keyOf } from '../records';
-import { nameOf, type ScrubServices } from '../services';
-import { findIn, sealedIn } from '../text';
+import type { ScrubServices } from '../services';
+import { findIn } from '../text';
 import type { Catalog, StackRun } from './catalog';
-import { type Leak, OutOfTime, type Search } from './leak';
+import { type Leak, OutOfTime, type Search, whyUnread } from './leak';
 import { maskFile, parsed, physicalIdsIn } from './mask';
+import { noEchoValues } from './no-echo';
 import { cleanRuns, noteCleanRuns, searchKeptDrift, searchResponses, searchRun } from './run-files';
 import * as stateFiles from './state-files';
 
-/** A scrub of more stacks passes over the files that can hold nothing new, until it finds a plaintext elsewhere. */
-export const MOST_STACKS_READ_WHOLE = 10;
 /** With fewer runs, remembering which are clean saves no calls. */
 const RUNS_WORTH_NOTING = 5;
 /** How many of a deleted record's last versions are read for the references in them. */
@@ -71,8 +69,7 @@ export class KeptSearch implements Search {
       this.leaks.push(...(await searchResponses(examiner, this, target, catalog, this.journals)));
       if (this.needles.length > 0) await this.searchAll();
     } catch (error) {
-      if (error instanceof OutOfTime) gap('There were too many to read in one run. Scrub this stack by itself.');
-      else gap(`One of them could not be read (${nameOf(error)}). Remove the cause, then scrub again.`);
+      gap(whyUnread(error));
     }
     return this.leaks;
   }
@@ -95,17 +92,21 @@ export class KeptSearch implements Search {
       ...this.journals.map(({ content = null }) => content),
     ];
     const references = [...new Set(stringsIn(past).flatMap(referencesInText))];
-    if (references.length === 0) return past;
+    const former = await this.examiner.formerReferences(examination.target);
+    if (references.length + former.length === 0) return past;
     await Promise.all([services.vault.prepare(), services.vault.load(references)]);
-    await examination.known.learn(references, this.examiner.readerFor(examination.target));
+    await examination.known.learn(references, this.examiner.readerFor(examination.target), {
+      references: former,
+      sources: [],
+    });
     const names = physicalIdsIn(past).join('\n');
     examination.liveNeedles = examination.known.needlesBut(names);
     return past;
   }
 
   /**
-   * A secret that the template in use spells out is either a coincidence, or reported there. Its copies are hunted
-   * once the template has lost it.
+   * A secret that the template or the stack's tags spell out is either a coincidence, or reported there. Its copies are
+   * hunted once they have lost it.
    */
   private chooseNeedles(past: Json[]): void {
     const { target, views, files, log } = this.examination;
@@ -115,30 +116,31 @@ export class KeptSearch implements Search {
     const [main = new Set(), app = new Set()] = views.map(({ source }) =>
       spelledIn([source.templates, source.parameters]),
     );
+    const rows = [...files.values()].flatMap(({ record }) => Object.values(record.resources));
+    const tags = spelledIn(rows.map(({ cdkwave }) => cdkwave?.stackTags ?? null));
+    const places = Object.entries({ template: main, "the stack's tags": tags, "the app's template": app });
+    const isDeployed = (plaintext: string): boolean => main.has(plaintext) || tags.has(plaintext);
     const isReported = (reference: string): boolean => log.hasFound('literal', reference);
     for (const { plaintext, reference, isTelling } of liveNeedles) {
-      if (!isTelling || isReported(reference) || !(main.has(plaintext) || app.has(plaintext))) continue;
-      const at = [main.has(plaintext) ? 'template' : "the app's template"];
-      this.log.add({ stack: target.name, at, kind: 'literal', repairable: false, references: [reference] });
+      const [place] = places.find(([, spelled]) => spelled.has(plaintext)) ?? [];
+      if (!isTelling || isReported(reference) || place === undefined) continue;
+      this.log.add({ stack: target.name, at: [place], kind: 'literal', repairable: false, references: [reference] });
     }
     const isBesideItsReference = ({ plaintext, reference }: Needle): boolean =>
       past.some((each) => stringsIn(each).some((text) => text.includes(reference)) && spelledIn(each).has(plaintext));
     this.needles = liveNeedles.filter((needle) =>
       needle.isTelling
-        ? files.size === 0 || !main.has(needle.plaintext)
-        : !main.has(needle.plaintext) && !isBesideItsReference(needle),
+        ? files.size === 0 || !isDeployed(needle.plaintext)
+        : !isDeployed(needle.plaintext) && !isBesideItsReference(needle),
     );
   }
 
   private async searchAll(): Promise<void> {
     const { services, examination, examiner, kept, leaks } = this;
     const { target, files } = examination;
-    const { options, targets } = examiner.plan;
+    const { targets } = examiner.plan;
     const isRecordLeaking = examination.log.hasExposed;
-    const readsWhole =
-      options.purgeHistory ||
-      isRecordLeaking ||
-      targets.filter(({ covered }) => covered).length <= MOST_STACKS_READ_WHOLE;
+    const readsWhole = isRecordLeaking || readsKeptFilesWhole(examiner.plan);
 
     const isInUse = stateFiles.isInUse(services, examination, this.journals);
     const remembered = target.remembered ? [scrubStateKeys.remembered(services.state.keys, target)] : [];
@@ -204,13 +206,4 @@ export class KeptSearch implements Search {
   private earlier(): Promise<stateFiles.EarlierVersion[]> {
     return (this.versions ??= stateFiles.earlierVersions(this.services, this.examination.target));
   }
-}
-
-/** A parameter may have been given in the clear before the app made it `NoEcho`. */
-function noEchoValues({ views, files, known }: Examination): Needle[] {
-  const names = physicalIdsIn([...files.values()].map(({ edited }) => edited)).join('\n');
-  return views
-    .flatMap(({ source }) => stringsIn([source.parameters, source.templates['']?.Parameters ?? null]))
-    .flatMap((text) => sealedIn(text, known))
-    .filter(({ text }) => isDistinctive(text) && !known.isPublic(text) && !names.includes(text));
 }

@@ -5,6 +5,7 @@ import type { Route } from '../contract/state';
 import type { Context, Existing, Made, Provider } from './provider';
 import { parseRef } from './refs';
 import { bareId, zonesNamed } from './shared/dns';
+import { arnOf } from './shared/ids';
 import { specOf } from './spec';
 import { isRefUnknown } from './type-facts';
 
@@ -22,6 +23,14 @@ const from =
 const byName: Rule = async (request, context, provider) =>
   provider.find?.(context, { ...request, name: request.physicalId.split(/[|/]/).at(-1) ?? '' });
 
+/** For a type whose API also takes the ARN. One of another account or region stays as it is. */
+const orArn =
+  (service: string, start: string): Rule =>
+  ({ physicalId }, { env }) => {
+    const prefix = arnOf(env, service, start);
+    return { physicalId: physicalId.startsWith(prefix) ? physicalId.slice(prefix.length) : physicalId };
+  };
+
 /** The id of the hosted zone, before the rest. */
 const inZone =
   (rest: (request: Request) => string): Rule =>
@@ -32,12 +41,14 @@ const inZone =
     return zone === undefined ? undefined : { physicalId: `${bareId(zone)}|${rest(request)}` };
   };
 
-/** The direct providers' types whose id in state is not the one that CloudFormation shows. */
+/** The direct providers' types whose id in state is not the one that CloudFormation shows, or that a user may give. */
 const RULES: Record<string, Rule> = {
   'AWS::ApiGateway::Account': () => ({ physicalId: 'ApiGatewayAccount' }),
   'AWS::ApiGateway::Method': from('RestApiId', 'ResourceId', 'HttpMethod'),
   'AWS::AppSync::ApiKey': byName,
   'AWS::AppSync::GraphQLSchema': from('ApiId'),
+  'AWS::DynamoDB::GlobalTable': orArn('dynamodb', 'table/'),
+  'AWS::DynamoDB::Table': orArn('dynamodb', 'table/'),
   'AWS::EC2::EIP': async ({ physicalId }, { aws }) => {
     const Filters = [
       {
@@ -67,13 +78,19 @@ const RULES: Record<string, Rule> = {
   }),
   'AWS::EC2::VPCGatewayAttachment': from('InternetGatewayId', 'VpnGatewayId', 'VpcId'),
   'AWS::EC2::VPNGatewayRoutePropagation': from('VpnGatewayId'),
+  'AWS::Events::EventBus': orArn('events', 'event-bus/'),
   'AWS::Events::Rule': byName,
   'AWS::IAM::Policy': from('PolicyName'),
+  'AWS::KMS::Key': orArn('kms', 'key/'),
   'AWS::Lambda::EventInvokeConfig': from('FunctionName', 'Qualifier'),
+  'AWS::Lambda::Function': orArn('lambda', 'function:'),
   'AWS::Route53::RecordSet': inZone((request) => from('Name', 'Type')(request).physicalId),
   'AWS::Route53::RecordSetGroup': inZone(({ physicalId }) => physicalId.replace(/^.*\|/, '')),
   'AWS::S3::BucketPolicy': from('Bucket'),
   'AWS::Scheduler::Schedule': byName,
+  // Its ARN can be given without the random end.
+  'AWS::SecretsManager::Secret': async (request, context, provider) =>
+    provider.find?.(context, { ...request, name: request.physicalId }),
   'AWS::SNS::TopicPolicy': from('Topics'),
   'AWS::SQS::QueuePolicy': from('Queues'),
 };

@@ -12,6 +12,11 @@ export function isGlobalType(type: string): boolean {
   return GLOBAL.test(type);
 }
 
+/** The same for two types that stand for one kind of resource, so that either could be given the other's. */
+export function kindOf(type: string): string {
+  return type === 'AWS::DynamoDB::GlobalTable' ? 'AWS::DynamoDB::Table' : type;
+}
+
 const NEVER_GUESSED: Record<string, string[]> = {
   'AWS::EC2::Instance': ['PrivateIp', 'PublicIp', 'PrivateDnsName', 'PublicDnsName', 'AvailabilityZone'],
   'AWS::EC2::VPC': ['DefaultSecurityGroup'],
@@ -87,6 +92,19 @@ export function namingPropertiesOf(
   const parts = [...(spec?.ref ?? []), ...identifier, ...parents, 'GroupName'];
   const required = naming ? [naming.property ?? ''] : identifier;
   return { required, parts };
+}
+
+/**
+ * The names that a template gives a resource which is known by its ARN. The ARN often ends in one, as an identity
+ * provider's does in its URL, and then a later resource of that name has the same id.
+ */
+export function namesBehindArn(type: string, properties: JsonObject): string[] {
+  const { identifier = [], createOnly = [] } = specOf(type) ?? {};
+  if (identifier.length !== 1 || !/Arn$/i.test(identifier[0] ?? '')) return [];
+  return createOnly.flatMap(([name = '']) => {
+    const value = /Name$|^Url$/.test(name) ? own(properties, name) : undefined;
+    return typeof value === 'string' ? [value.replace(/^https:\/\//, '')] : [];
+  });
 }
 
 export function isCustomResource(type: string): boolean {

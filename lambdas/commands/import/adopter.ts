@@ -1,7 +1,7 @@
 import { Call, echoesOf } from '../../apply/call';
 import { ownedBy } from '../../apply/claims';
 import type { WaveContext } from '../../apply/context';
-import { isSameResource, signed } from '../../apply/identity';
+import { signed } from '../../apply/identity';
 import type { Journal } from '../../apply/journal';
 import { withoutNewStrays } from '../../apply/read-back/attachments';
 import { checkDrift } from '../../apply/read-back/check';
@@ -24,6 +24,7 @@ import { isCustomResource } from '../../providers/registry';
 import { tagsIn } from '../../providers/shared/tags';
 import { possibleSecrets } from '../../secrets/unexplained';
 import { UNKNOWN } from '../../template/compiled';
+import { isRecordedAs, otherOwnerOf } from './second-owner';
 
 /** What reading an import's resources takes. A dry run has all of it, though no journal. */
 export interface ImportContext extends Pick<
@@ -122,7 +123,11 @@ export class Adopter {
         'NOT_FOUND',
         `There is no ${type} with the id ${given}. Give the id that "Ref" gives for it.`,
       );
-    await this.refuseSecondOwner(call, address, { ...declared, physicalId: made.physicalId });
+    await this.refuseSecondOwner(call, address, {
+      ...declared,
+      physicalId: made.physicalId,
+      attributes: live.attributes,
+    });
 
     const properties = await this.filledIn(declared.properties, live);
     const imported = Object.keys(plan.options.importIds).length > 0 || undefined;
@@ -160,7 +165,7 @@ export class Adopter {
     const { working, ownership } = this.context;
     const earlier = [...working.state.resources, ...this.identified];
     this.identified.set(address, record);
-    const [twin] = earlier.find(([, other]) => isSameResource(call.provider, record, other)) ?? [];
+    const [twin] = earlier.find(([, other]) => isRecordedAs(call, record, other)) ?? [];
     if (twin !== undefined && !call.provider.sharedIds) {
       throw new CdkwaveError(
         'IMPORT_REFUSED',
@@ -168,7 +173,7 @@ export class Adopter {
       );
     }
     this.refuseOfOtherAccount(record);
-    const owner = await ownership.otherOwnerOf(call, record);
+    const owner = await otherOwnerOf(ownership, call, record);
     if (owner) throw ownedBy(owner);
   }
 

@@ -1,12 +1,14 @@
 import { scopeOf } from '../contract/address';
 import { environmentOf } from '../contract/environment';
+import { CdkwaveError } from '../contract/errors';
 import type { Entry, NewEntry } from '../contract/journal';
 import type { JsonObject } from '../contract/json';
 import type { StackRef } from '../contract/keys';
 import type { SecretSource } from '../contract/lookups';
-import type { ResourceRecord } from '../contract/state';
+import type { ResourceRecord, StackState } from '../contract/state';
 import { Attributes } from '../plan/attributes';
 import type { Catalog } from '../providers/catalog';
+import { urlOf } from '../store/objects';
 import { StackTree } from '../store/stack-tree';
 import { type Access, Call } from './call';
 import { heal, rowsOf } from './healing';
@@ -30,6 +32,7 @@ export async function loadStack(
   const tree = await StackTree.load(services.state, stack, scopesIn(stack, entries));
   const state = tree.state();
   const env = environmentOf(accountOf(services), stack.region);
+  refuseCopyFromOtherAccount(services, stack, state);
   await sealStoredCredentials(state, services.vault, cdkdStackId(env, stack.name));
   const stored = rowsOf(state);
   const working = new WorkingState(stack, state, await withVerdicts(services.state, entries));
@@ -41,6 +44,17 @@ export async function loadStack(
   const resources = { catalog: catalogOf(access), read, vault: services.vault };
   await heal(working, stored, { state: services.state, env, resources });
   return { tree, working };
+}
+
+/** A record has its stack's name and region, which the bucket checks. Only the stack's id has its account. */
+function refuseCopyFromOtherAccount(services: ResourceServices, stack: StackRef, { facts }: StackState): void {
+  const account = facts.get('')?.cdkwave?.stackId?.split(':')[4];
+  if (account === undefined || account === accountOf(services)) return;
+  const { objects, keys } = services.state;
+  throw new CdkwaveError(
+    'STATE_DAMAGED',
+    `${urlOf(objects, keys.state(stack))} does not belong there: it is the record of a stack in account ${account}, and so are its resources. Delete the file, or restore the version of it that belongs there.`,
+  );
 }
 
 /** Fetches the keys of the sealed values that a stack holds. */

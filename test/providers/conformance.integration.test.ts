@@ -8,7 +8,7 @@ import { directProviders } from '../../lambdas/providers';
 import { OPERATION_TAG } from '../../lambdas/providers/provider';
 import type { IdCheck } from '../../lambdas/providers/shared/ids';
 import { fromTagList } from '../../lambdas/providers/shared/tags';
-import { providerOf, type Row } from '../support/conformance';
+import { type Case, providerOf, type Row } from '../support/conformance';
 import { useEmulator } from '../support/emulator';
 import { Driven, env, finish } from '../support/provider';
 import { resourceOf } from '../support/service-spec';
@@ -136,6 +136,23 @@ async function expectSuccessorDiffers(thing: Subject, birthmark: string | undefi
   await successor.delete();
 }
 
+/** A rollback sends the earlier properties again, whether the update that it reverts was applied or not. */
+async function expectReverts(thing: Driven, { create: earlier, update, reverted }: Case) {
+  const attempted = { ...earlier, ...update };
+  const { tagProperty = '' } = thing.provider;
+  const read = async () => {
+    const { properties } = (await thing.read())!;
+    return { ...properties, [tagProperty]: tagMap(properties[tagProperty]) };
+  };
+  const before = { ...(await read()), ...reverted };
+  for (const isApplied of [false, true]) {
+    if (isApplied) await thing.update(attempted);
+    thing.properties = attempted;
+    await thing.update(earlier);
+    expect([isApplied, await read()]).toEqual([isApplied, before]);
+  }
+}
+
 /** A wrong id must be refused, unless the provider goes by the properties and so still finds the resource. */
 async function expectIdsChecked(thing: Driven) {
   const { provider, context, made, properties } = thing;
@@ -185,7 +202,7 @@ test('every direct provider has a row', () => {
 });
 
 test.each(rows.map((row) => [[row.type, row.variant].join(' ').trim(), row] as const))(
-  '%s is made once, read, changed, reset and deleted twice',
+  '%s is made once, read, changed, reverted, reset and deleted twice',
   async (_, row) => {
     const { skip = {} } = row;
     const given = await row.setUp();
@@ -210,6 +227,7 @@ test.each(rows.map((row) => [[row.type, row.variant].join(' ').trim(), row] as c
     await given.check?.(thing);
 
     if (update) {
+      if (!skip.revert) await expectReverts(thing, given);
       await thing.update({ ...create, ...update });
       await expectReadsBack(thing, row);
     }

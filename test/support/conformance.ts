@@ -12,6 +12,8 @@ export interface Case {
   update?: Properties;
   /** What a second update leaves out, each with what `read` must show then: AWS's default, or `undefined`. */
   remove?: Properties;
+  /** The defaults that `read` spells out once `update` has been reverted, and did not before. */
+  reverted?: Properties;
   /** Looks at the resource with an independent client, once it is made. */
   check?(thing: Driven): Promise<void>;
 }
@@ -24,7 +26,7 @@ export interface Row {
   /** Makes whatever the resource needs, with `make` or an SDK client. All rows share one emulator. */
   setUp(): Case | Promise<Case>;
   /** Steps that the type does not have, or that the emulator cannot do and a mocked test covers, with the reason. */
-  skip?: Partial<Record<'repeat' | 'update' | 'remove' | 'delete', string>>;
+  skip?: Partial<Record<'repeat' | 'revert' | 'update' | 'remove' | 'delete', string>>;
   /** Properties that `read` does not give back, with the reason. */
   unread?: Record<string, string>;
   /** Attributes in the service spec that this resource does not get, with the reason. `A` covers `A.B`. */

@@ -20,6 +20,7 @@ export const rows: Row[] = [
           expect(answer.ResourceRecordSets!.filter(({ Type }) => Type === 'CNAME')).toHaveLength(1);
         },
         update: { CertificateTransparencyLoggingPreference: 'DISABLED', Tags: TAGS.update },
+        reverted: { CertificateTransparencyLoggingPreference: 'ENABLED' },
         remove: { CertificateTransparencyLoggingPreference: 'ENABLED', Tags: undefined },
       };
     },

@@ -8,6 +8,7 @@ const Schema = [
 export const rows: Row[] = [
   {
     type: 'AWS::Cognito::UserPool',
+    skip: { revert: 'Cognito cannot remove an attribute, so that revert is refused.' },
     setUp: () => ({
       create: {
         AccountRecoverySetting: { RecoveryMechanisms: [{ Name: 'verified_email', Priority: 1 }] },
@@ -56,6 +57,7 @@ export const rows: Row[] = [
         ReadAttributes: ['email'],
       },
       update: { AccessTokenValidity: 30, TokenValidityUnits: { AccessToken: 'minutes' } },
+      reverted: { AccessTokenValidity: 1, TokenValidityUnits: { AccessToken: 'hours' } },
       remove: {
         AccessTokenValidity: 60,
         ReadAttributes: undefined,

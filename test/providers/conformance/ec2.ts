@@ -146,7 +146,7 @@ export const rows: Row[] = [
   },
   {
     type: 'AWS::EC2::SecurityGroupEgress',
-    skip: { remove: KEEPS_DESCRIPTION },
+    skip: { revert: KEEPS_DESCRIPTION, remove: KEEPS_DESCRIPTION },
     async setUp() {
       const GroupId = await group(await vpc());
       return {

@@ -24,6 +24,7 @@ export const rows: Row[] = [
         Tags: TAGS.create,
       },
       update: { Description: 'two', LogConfig: { Level: 'INFO', IncludeDetail: 'FULL' }, Tags: TAGS.update },
+      reverted: { LogConfig: { IncludeDetail: 'NONE', Level: 'OFF' } },
       remove: {
         Description: undefined,
         DeadLetterConfig: undefined,

@@ -1,4 +1,5 @@
 import { CloudFormationClient, GetTemplateCommand, type Stack } from '@aws-sdk/client-cloudformation';
+import { digestOf } from '../../apply/identity';
 import type { Aws } from '../../aws/aws';
 import { describeStack, listResources } from '../../aws/cloudformation';
 import { explaining } from '../../aws/values';
@@ -64,6 +65,17 @@ export function readSource(aws: Aws, name: string): Promise<Source | undefined> 
     return source;
   };
   return explaining(`The CloudFormation stack ${name}`, read());
+}
+
+/** It differs once the stack has been made again, or has other resources, parameters or templates. */
+export function fingerprintOf({ stack, ids, templates }: Source): string {
+  const parameters = (stack.Parameters ?? []).map((each) => [
+    each.ParameterKey,
+    each.ParameterValue,
+    each.ResolvedValue,
+  ]);
+  const parts = [stack.StackId ?? '', ...parameters, ...ids, ...templates].map((part) => JSON.stringify(part));
+  return digestOf(...parts.sort());
 }
 
 export function resourcesOf(template: JsonObject | undefined): Record<string, JsonObject> {

@@ -99,6 +99,8 @@ export interface Plan {
     ids: Record<string, string>;
     /** With these the stack is all that the app wants, so its outputs are recorded too. */
     whole: boolean;
+    /** Of the CloudFormation stack that the ids are from, as it was. */
+    fingerprint?: string;
     /** The CloudFormation stacks to retire, parents first. */
     retire: string[];
   };

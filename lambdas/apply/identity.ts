@@ -6,6 +6,7 @@ import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state'
 import { identityOf } from '../plan/compare';
 import type { Identity, Provider } from '../providers/provider';
 import { tagsIn } from '../providers/shared/tags';
+import { namesBehindArn } from '../providers/type-facts';
 import type { Call } from './call';
 
 // How one resource is told from another.
@@ -36,13 +37,21 @@ export function hasReusableId(provider: Provider, record: ResourceRecord): boole
   if (!provider.naming)
     return (
       identityOf(resourceType, properties, provider) !== undefined ||
-      (provider.recovery === 'tag' && provider.identify !== undefined)
+      (provider.recovery === 'tag' && provider.identify !== undefined) ||
+      (provider.tagProperty !== undefined && isArnOfChosenName(record))
     );
   const name = own(properties, provider.naming.property ?? '');
   if (name === undefined) return cdkwave?.imported === true;
   if (typeof name === 'object') return false;
   const id = physicalIdOf(record) ?? '';
   return hasReference(`${name}`) || id.toLowerCase().includes(`${name}`.toLowerCase());
+}
+
+function isArnOfChosenName(record: ResourceRecord): boolean {
+  const id = physicalIdOf(record)?.toLowerCase() ?? '';
+  return namesBehindArn(record.resourceType, record.properties).some((name) =>
+    [':', '/'].some((separator) => id.endsWith(separator + name.toLowerCase())),
+  );
 }
 
 /** The birthmark and tags of the resource that has a record's id now, by the cheapest call. Undefined if none has. */

@@ -94,6 +94,8 @@ export class Cloud {
   /** Ids that cannot be deleted for now. */
   readonly undeletable = new Set<string>();
   readonly unreadable = new Set<string>();
+  /** The types whose `Extra` is not given back, as a state machine's `DefinitionSubstitutions` are not. */
+  readonly withholdingExtra = new Set<string>();
   /** How long a search by name goes on finding a thing after its delete. */
   lingerMs = 0;
   private readonly dropped: { thing: Thing; at: number }[] = [];

@@ -4,6 +4,7 @@ import { annotated, type ResourceRecord } from '../contract/state';
 import { isCustomResource } from '../providers/registry';
 import type { Call } from './call';
 import type { Objection, Ownership } from './ownership';
+import { asAttempted } from './slots';
 import type { Intent } from './task';
 import type { WorkingState } from './working-state';
 
@@ -84,7 +85,32 @@ async function examine(
   // that would write to the resource.
   const writesToIt = slots !== undefined || isCustomResource(after?.resourceType ?? '');
   const [foreign] = after && (writesToIt || !rollback) ? await ownership.foreignAmongReferred(address, after) : [];
-  return foreign ? { objection: foreign } : { foreignSlots };
+  if (foreign) return { objection: foreign };
+  const lost = before && slots ? await lostSinceAttempt(ownership, call, address, before) : [];
+  return { foreignSlots: lost.length > 0 ? [...(foreignSlots ?? []), ...lost] : foreignSlots };
+}
+
+/** The further slots that a failed update had claimed, and that another has come to have since. */
+async function lostSinceAttempt(
+  ownership: Ownership,
+  call: Call,
+  address: string,
+  record: ResourceRecord,
+): Promise<string[]> {
+  const attempted = asAttempted(record);
+  if (!attempted) return [];
+  const { claims } = ownership;
+  const [had, tried, holders] = await Promise.all([
+    claims.of(call, record),
+    claims.of(call, attempted),
+    ownership.foreignAmongReferred(address, attempted),
+  ]);
+  const lost: string[] = [];
+  for (const claim of tried.filter(({ digest }) => !had.some((each) => each.digest === digest))) {
+    const { slot = '' } = claim;
+    if (holders.some(({ id }) => slot.includes(id)) || (await claims.rivalFor(claim))) lost.push(slot);
+  }
+  return lost;
 }
 
 /** A rollback cannot revert what is no longer ours. It restores the record, marked so that the next deploy looks. */

@@ -1,7 +1,13 @@
 import type { Operation } from '../contract/journal';
-import { type ResourceRecord, routeOf } from '../contract/state';
+import { annotated, type ResourceRecord, routeOf } from '../contract/state';
 import type { Call } from './call';
 import type { WorkingState } from './working-state';
+
+/** A record as its failed update wanted it, if one has failed. AWS may have any part of that. */
+export function asAttempted(record: ResourceRecord): ResourceRecord | undefined {
+  const attempted = record.cdkwave?.attempted;
+  return attempted && annotated({ ...record, properties: attempted.properties }, { stackTags: attempted.stackTags });
+}
 
 /**
  * Who holds the places that policies and subscriptions occupy. Two resources of a stack can share one, for instance
@@ -28,7 +34,7 @@ export class Slots {
     return (await Promise.all(lists)).flat();
   }
 
-  /** Every record of a type that this stack has, had until now, or is about to have. */
+  /** Every record of a type that this stack has, had until now, has tried to have, or is about to have. */
   ours(type: string): ResourceRecord[] {
     const { state, owned } = this.working;
     return [
@@ -36,7 +42,9 @@ export class Slots {
       ...state.orphans.map((orphan) => orphan.state),
       ...[...owned.pendingDeletes.values()].map(({ record }) => record),
       ...this.working.open().flatMap(({ operation }) => operation.after ?? []),
-    ].filter((record) => record.resourceType === type);
+    ]
+      .filter((record) => record.resourceType === type)
+      .flatMap((record) => [record, asAttempted(record) ?? []].flat());
   }
 
   /** The other records of an operation's type that are to stay. Those in `changing` have an operation under way. */

@@ -1,7 +1,9 @@
+import { OutcomeUnknown } from '../aws/aws';
+import { faultOf } from '../aws/faults';
 import { CdkwaveError } from '../contract/errors';
 import type { Operation, OperationOf, Progress, Resource } from '../contract/journal';
 import { type JsonObject, mapStrings, mapValues, own, sameValue } from '../contract/json';
-import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
+import { physicalIdOf, type ResourceRecord } from '../contract/state';
 import { equivalent, replacingPaths } from '../plan/compare';
 import { isInDoubt } from '../plan/records';
 import { done, type Made, type Step, type UpdateRequest } from '../providers/provider';
@@ -13,7 +15,7 @@ import { onlyChangesHandler, withNewHandler } from './moves/custom-resources';
 import { overlaid, previousAsSeen, type Side } from './previous';
 import { explainProtection, liftProtection } from './protection';
 import { runRollout } from './rollouts';
-import type { Slots } from './slots';
+import { asAttempted, type Slots } from './slots';
 import { uuidFrom } from './stack-id';
 
 /** One try at an operation. Its `progress` moves on as its stages finish. */
@@ -57,6 +59,7 @@ function stagesByKind(operation: Operation): Stage[] {
         ...(operation.snapshot ? [takeSnapshot(operation.before)] : []),
         ...(operation.unprotect ? [unprotect(operation.before)] : []),
         remove(operation.before),
+        ...(operation.before.cdkwave?.attempted ? [clearAttempted(operation.before)] : []),
       ];
     default:
       return [];
@@ -65,9 +68,7 @@ function stagesByKind(operation: Operation): Stage[] {
 
 function updates({ before, after }: OperationOf<'update' | 'adopt'>): Stage[] {
   // After a failed update, AWS may have each setting as recorded or as attempted. So it is updated from both in turn.
-  const attempted = before.cdkwave?.attempted;
-  const mend =
-    attempted && annotated({ ...before, properties: attempted.properties }, { stackTags: attempted.stackTags });
+  const mend = asAttempted(before);
   const same =
     sameValue(before.properties, after.properties) && sameValue(before.cdkwave?.stackTags, after.cdkwave?.stackTags);
   return [mend ?? [], mend && same ? [] : before].flat().map((previous) => update(previous, after));
@@ -240,6 +241,28 @@ const remove =
         throw explainProtection(before.resourceType, error);
       }),
     );
+  };
+
+/**
+ * Clears the further slots that a failed update may have filled. One of them may be the very thing that AWS refused, so
+ * a refusal must not keep the resource from being deleted.
+ */
+const clearAttempted =
+  (before: ResourceRecord): Stage =>
+  async (attempt) => {
+    const { operation, call, slots, note } = attempt;
+    const attempted = asAttempted(before);
+    // Any other type is deleted by its id, whichever slot it is in.
+    if (!attempted || !call.provider.sharedIds) return done();
+    const [had, tried] = await Promise.all([slots.of(call, [before]), slots.of(call, [attempted])]);
+    const further = tried.filter((slot) => !had.includes(slot));
+    if (further.length === 0) return done();
+    return remove(attempted)(attempt).catch((error: unknown) => {
+      if (error instanceof OutcomeUnknown || faultOf(error) !== 'refused') throw error;
+      const text = `A failed update of ${operation.path} may have left it at ${call.redacted(further.join(', '))}. Look there, because that could not be cleared: ${call.failure(error).message}`;
+      note(`${operation.id} attempted`, text, 'WARNING');
+      return done();
+    });
   };
 
 /** Runs a step that may give up slots. One that another resource of the stack shares is kept, and gets that one's content. */

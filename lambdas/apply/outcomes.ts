@@ -67,9 +67,11 @@ export class Outcomes {
   }
 
   failWith({ operation, progress: earlier }: Tracked, call: Call, progress: Progress, failure: Failure): Outcome {
+    // An update looks for taken names before its first write. Reverting it would remove what has the name.
+    const neverBegan = failure.code === 'NAME_TAKEN' && progress.stage === 0;
     const uncertain =
       operation.kind === 'update'
-        ? call.mutated || earlier !== undefined
+        ? call.mutated || (earlier !== undefined && !neverBegan)
         : failure.code === 'OUTCOME_UNKNOWN' ||
           (progress.doubt === true && !['NAME_TAKEN', 'NOT_OWNED'].includes(failure.code));
     this.options.journal.append({ type: 'failed', id: operation.id, failure, resource: progress.resource, uncertain });

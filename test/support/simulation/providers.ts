@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Clock } from '../../../lambdas/contract/clock';
 import type { Settings } from '../../../lambdas/contract/control-plane';
+import { CdkwaveError } from '../../../lambdas/contract/errors';
 import { cloudControl } from '../../../lambdas/providers/cloud-control';
 import { alarm } from '../../../lambdas/providers/cloudwatch/alarm';
 import { customResources } from '../../../lambdas/providers/custom-resource';
@@ -103,6 +104,10 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock, arnOf: Cl
     },
     async update(context, { physicalId, previous, properties, tags }) {
       if (properties.Refuse === 'Update') throw updateNotSupported('Refuse', 'Give it another logical id.');
+      if (properties.Refuse === 'Taken') {
+        await send(context, 'GetNames', physicalId, () => undefined);
+        throw new CdkwaveError('NAME_TAKEN', 'Someone else has added a part with that name.');
+      }
       const { Value, Needs, Refuse } = properties;
       await send(context, 'Set', physicalId, (cloud) =>
         cloud.change(physicalId, { Value, Needs, Refuse }, hasTags ? tags : undefined),

@@ -7,6 +7,7 @@ import { adopt } from './adopt';
 import { planImport } from './plan';
 import { retire } from './retire';
 import { planTakeBack, takeBack } from './take-back';
+import { stopIfSourceChanged } from './unchanged-source';
 
 export const rules: CommandRules = {
   readsApp: true,
@@ -29,6 +30,7 @@ export const phases: CommandPhases = {
 /** Adopt the resources → commit, if they are all of the stack → retire CloudFormation's stack, if that was asked for. */
 async function apply(context: WaveContext): Promise<WaveEnd> {
   const { plan, working } = context;
+  await stopIfSourceChanged(context);
   await reserveExports(context);
   if (!working.hasFailed && working.operations.size === 0) await adopt(context);
   if (!working.hasFailed && working.phase === 'forward' && plan.adoption?.whole) await commit(context);

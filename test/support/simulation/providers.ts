@@ -126,9 +126,9 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock, arnOf: Cl
     delete: async (context, { physicalId }) =>
       done(await send(context, 'Drop', physicalId, (cloud) => cloud.drop(physicalId) as undefined)),
     async read(context, { physicalId }) {
-      const thing = await send(context, 'Get', physicalId, (cloud) => {
+      const [thing, withholds] = await send(context, 'Get', physicalId, (cloud) => {
         if (cloud.unreadable.has(physicalId)) throw refusal('AccessDenied', 'Not allowed to read it', 403);
-        return cloud.things.get(physicalId);
+        return [cloud.things.get(physicalId), cloud.withholdingExtra.has(type)] as const;
       });
       return (
         thing && {
@@ -136,6 +136,7 @@ function thingProvider(type: string, recovery: Recovery, clock: Clock, arnOf: Cl
             JSON.stringify({
               Colour: 'default',
               ...thing.properties,
+              ...(withholds && { Extra: undefined }),
               Refuse: undefined,
               Tags: hasTags ? toTagList(thing.tags) : undefined,
             }),

@@ -93,7 +93,8 @@ function versionFor(world: World, { stack, back }: Command) {
 }
 
 function stacksOf(command: Command, moves: WantedMove[]): Stack[] {
-  const takesSeveral = ['deploy', 'diff', 'destroy'].includes(command.do) && !command.recreate && !command.back;
+  const takesSeveral =
+    ['deploy', 'diff', 'destroy', 'import'].includes(command.do) && !command.recreate && !command.back;
   const others = [command.and ?? [], command.all ? STACKS : [], moves.map(({ from, to }) => [from.stack, to.stack])];
   const isBusy = command.meanwhile !== undefined && !(command.meanwhile.do in ACTS);
   return [...new Set([command.stack, ...(takesSeveral && !isBusy ? others.flat(2) : [])])];

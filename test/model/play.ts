@@ -7,7 +7,7 @@ import { asDeclared } from './promises/as-declared';
 import { leftWithLeave, listedOnce, movedWhole } from './promises/moved';
 import { noFalseAlarm } from './promises/no-false-alarm';
 import { Secrecy } from './promises/no-secret';
-import { foreignElsewhere, nothingForeign, oneOwner } from './promises/nothing-foreign';
+import { foreignElsewhere, nothingForeign, oneImporter, oneOwner } from './promises/nothing-foreign';
 import { nothingLost } from './promises/nothing-lost';
 import { asOneRelease } from './promises/released';
 import { scrubbed } from './promises/scrubbed';
@@ -77,7 +77,7 @@ async function take(world: World, step: Step): Promise<typeof NOTHING> {
 function judge(world: World, turns: Turn[]): Breach[] {
   const all = (promise: number, check: (world: World, turn: Turn) => Iterable<string>) =>
     turns.flatMap((turn) => breaches(promise, check(world, turn)));
-  const owners = all(2, oneOwner);
+  const owners = [...all(2, oneOwner), ...breaches(2, oneImporter(world, turns))];
   const moved = [
     ...breaches(1, movedWhole(world, turns)),
     ...breaches(2, listedOnce(world)),

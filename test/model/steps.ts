@@ -94,7 +94,7 @@ export type Tampering =
 export interface Command {
   do: 'deploy' | 'diff' | 'destroy' | 'rollback' | 'import' | 'orphan' | 'drift' | 'accept' | 'revert' | 'refresh';
   stack: Stack;
-  /** A second stack in the same run. */
+  /** A second stack in the same run. For `import`, that stands for two runs which race. */
   and?: Stack;
   /** Every stack is in the run. */
   all?: true;

@@ -249,9 +249,11 @@ export const STORIES: Record<string, Story> = {
   ],
   'two stacks import one thing': (_, __, c) => [
     { do: 'take name', kind: c.named, name: 'x' },
-    ...(['P', 'A'] as const).map((stack) => edit(stack, 'R0', { kind: c.named, name: 'x' })),
+    ...(['P', 'A', 'B'] as const).map((stack) => edit(stack, 'R0', { kind: c.named, name: 'x' })),
     c.variant % 2 ? run('import', 'A', { at: 'R0', mishap: c.mishap }) : rotate,
-    run('import', 'P', { at: 'R0', meanwhile: run('import', 'A', { at: 'R0' }) }),
+    c.variant === 2
+      ? run('import', 'A', { at: 'R0', and: 'B', jitter: c.jitter })
+      : run('import', 'P', { at: 'R0', meanwhile: run('import', 'A', { at: 'R0' }) }),
     ...touching('A', { ...c, at: 'R0' }),
   ],
   'a rotated secret is pinned': (one, _, c) => [
@@ -274,6 +276,7 @@ export const STORIES: Record<string, Story> = {
   'an earlier exports index is restored': (one, other, c) => [
     { do: 'export', stack: one },
     ...deployed(one, 'R0'),
+    ...(c.variant === 2 ? [{ do: 'restore index' } as const] : []),
     ...deployed(other, c.at, { value: `import ${one}` }),
     { do: 'restore index' },
     { do: 'unexport', stack: one },
@@ -295,8 +298,12 @@ export const STORIES: Record<string, Story> = {
     ...deployed(one, after(c.at), { extra: 'b' }),
   ],
   'a secret is rotated, and drift looks': (one, _, c) => [
-    ...deployed(one, c.at, { kind: c.kind, value: c.secret, extra: 'secret password' }),
+    ...deployed(one, c.at, {
+      ...(c.variant ? { kind: c.kind, value: c.secret } : { kind: 'tokened' }),
+      extra: 'secret password',
+    }),
     rotate,
+    ...(c.variant ? [] : deployed(one, c.at, { value: 'b' })),
     run('drift', one),
     run((['refresh', 'accept', 'revert', 'refresh'] as const)[c.variant]!, one),
   ],

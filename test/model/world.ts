@@ -1,7 +1,7 @@
 import type { Question } from '../../lambdas/contract/approval';
 import { Office } from '../approval/support';
 import { Alarms } from '../support/simulation/alarms';
-import { type Effect, refusal, type Thing } from '../support/simulation/cloud';
+import { type Effect, refusal, type Thing, TOKENED } from '../support/simulation/cloud';
 import { CUSTOM } from '../support/simulation/handler';
 import { APPROVER, CHANNEL } from '../support/slack';
 import { Books } from './books';
@@ -119,6 +119,7 @@ export class World extends Office {
       .set('db', JSON.stringify(secretAt(1)))
       .set('exposed', EXPOSED);
     this.faultAt = (call) => this.faults.get(call.runId)?.(call);
+    cloud.withholdingExtra.add(TOKENED);
     cloud.watch = (effect) => this.witness(effect);
     cloud.handler.script = ({
       RequestType,
@@ -188,7 +189,7 @@ export class World extends Office {
     const parties =
       thing.type === CUSTOM ? this.living().find((each) => each.parties?.includes(stack))?.parties : undefined;
     if (action === 'make') this.lives.set(thing, { thing, owner: stack, secretVersion: this.secretVersion, parties });
-    if (action === 'make') repeatValue(thing);
+    if (action === 'make') repeatValues(thing);
     const life = this.lives.get(thing)!;
     const place = this.runs.json(`uploads/${runId}/request.json`).stacks.findIndex(({ name }: any) => name === stack);
     const settling = !this.runs.objects.has(`runs/${runId}/plans/${place}.json`);
@@ -213,16 +214,17 @@ export class World extends Office {
       if (properties.Value === 'granted' && grantor && grantor.properties.Value !== 'grant')
         throw refusal('AccessDenied', NOT_GRANTED);
       change(id, properties, tags);
-      if (!('Value' in properties)) return;
-      this.lifeOf(id)!.stray = undefined;
-      repeatValue(cloud.things.get(id)!);
+      if ('Value' in properties) this.lifeOf(id)!.stray = undefined;
+      repeatValues(cloud.things.get(id)!);
     };
   }
 }
 
-/** AWS gives a value back inside a property that no template sets, as it does a state machine's substitutions. */
-function repeatValue(thing: Thing) {
-  thing.properties = { ...thing.properties, Summary: `It uses ${thing.properties.Value}.` } as Thing['properties'];
+/** AWS gives values back inside a property that no template sets, as it does a state machine's substitutions. */
+function repeatValues(thing: Thing) {
+  const { Value, Extra } = thing.properties;
+  const Summary = `It uses ${Value}${thing.type === TOKENED && Extra !== undefined ? ` and ${Extra}` : ''}.`;
+  thing.properties = { ...thing.properties, Summary } as Thing['properties'];
 }
 
 export const ALARM = 'health';

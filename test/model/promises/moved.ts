@@ -33,7 +33,7 @@ export function* movedWhole(world: World, turns: Turn[]) {
     // An address holds one thing. If the new one has got another, the run must leave this one as it is, and say so.
     const isInTheWay =
       receiver!.before.rows.has(addressOf(to.at)) &&
-      source!.result?.warnings.some((text) => text.includes(`does not move ${nameOf(from)},`)) &&
+      source!.result?.warnings?.some((text) => text.includes(`does not move ${nameOf(from)},`)) &&
       source!.deeds.every(({ thing, action }) => thing !== life.thing || action.endsWith('policy'));
     if (!isThere && !isInTheWay && turns.every(({ result }) => result?.status === 'succeeded'))
       yield `not moved: ${move}`;

@@ -32,3 +32,9 @@ export function* oneOwner(world: World, turn: Turn) {
   if (isHeld && !misled && books.journal() !== 'open')
     yield `two owners: ${turn.stack} imported ${life.thing.id}, which ${life.owner} holds`;
 }
+
+/** Of two imports that race, at most one gets the thing. */
+export function* oneImporter(world: World, turns: Turn[]) {
+  const importers = turns.filter((turn) => adoptedBy(world, turn));
+  if (importers.length > 1) yield `two owners: ${importers.map(({ stack }) => stack).join(' and ')} imported one thing`;
+}

@@ -4,6 +4,7 @@ import { CUSTOM } from '../../support/simulation/handler';
 import type { Turn } from '../commands';
 import { SECRET_VALUES } from '../secrets';
 import type { Stack } from '../steps';
+import { exportName } from '../templates';
 import { NOT_GRANTED, type Snapshot, type World } from '../world';
 
 /** The rest of promise 5: each thing that a run says of itself is so. */
@@ -168,6 +169,10 @@ function* exportsHold(world: World, { command, stack, result, exporting, declara
   const reads = [...declarations.values()].some(({ value }) => value.startsWith('import '));
   if (reads && /\bwait (for|until)\b|when that run has ended/i.test(said))
     yield `told to wait: no other run is going, and ${stack} hears ${said}`;
+  for (const [producer, truth] of Object.entries(world.stacks)) {
+    if (truth.exporting && !truth.disturbed && new RegExp(`export not found: [^}]*${exportName(producer)}`).test(said))
+      yield `export not found: ${producer} has it, and ${stack} hears ${said}`;
+  }
 }
 
 function* noBug(world: World, { command, result }: Turn) {

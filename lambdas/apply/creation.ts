@@ -5,6 +5,7 @@ import { hasReference } from '../contract/references';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { compare, identityOf } from '../plan/compare';
 import type { Found } from '../providers/provider';
+import { namesBehindArn } from '../providers/type-facts';
 import type { Call } from './call';
 import { takenBy } from './claims';
 import type { WaveContext } from './context';
@@ -34,11 +35,15 @@ export async function decideCreate(
   const name = own(wanted.properties, naming?.property ?? '');
   const chosen = name !== undefined;
   const isNamed = chosen || identityOf(wanted.resourceType, wanted.properties, call.provider) !== undefined;
+  const needsProof = isNamed || (!naming && namesBehindArn(wanted.resourceType, wanted.properties).length > 0);
   const tagged =
-    tagProperty !== undefined && (recovery === 'tag' || (isNamed && Object.keys(request.tags).length < MOST_TAGS));
+    tagProperty !== undefined && (recovery === 'tag' || (needsProof && Object.keys(request.tags).length < MOST_TAGS));
   const after = annotated(wanted, { token: tagged ? token : undefined });
   await checkSlots(context, call, after);
   if (!chosen) {
+    // Cloud Control refuses a taken identifier by itself, so it is looked up only in case it is the stack's own.
+    const left = isNamed && hasLeftAny(context.working, after.resourceType) && (await findByName(call, after));
+    if (left) return whenTaken(context, call, address, after, left);
     const stack = recordName(context.plan.stack.name, scopeOf(address));
     return {
       kind: 'create',
@@ -50,6 +55,14 @@ export async function decideCreate(
   if (tagged && takenError && !mayHaveHeld(context.working, after.resourceType, name)) return { kind: 'create', after };
   const found = await findByName(call, after);
   return found ? whenTaken(context, call, address, after, found) : { kind: 'create', after };
+}
+
+/** Whether an earlier run has left a resource of this type behind. */
+function hasLeftAny({ state, owned }: WorkingState, type: string): boolean {
+  return (
+    state.orphans.some((orphan) => orphan.state.resourceType === type) ||
+    [...owned.pendingDeletes.values()].some(({ kind, record }) => kind === 'leftover' && record.resourceType === type)
+  );
 }
 
 /** Whether the name may belong to something that this stack has, had or left behind. It errs towards yes. */

@@ -2,6 +2,7 @@ import { CloudFormationClient, paginateListStacks, StackStatus } from '@aws-sdk/
 import { describeStack } from '../../aws/cloudformation';
 import { faultOf } from '../../aws/faults';
 import { placeOf } from '../../contract/accounts';
+import { NESTED_STACK } from '../../contract/address';
 import { CdkwaveError, messageOf } from '../../contract/errors';
 import { accountFlag } from '../../contract/stack-words';
 import type { PlanContext } from '../command';
@@ -24,7 +25,12 @@ const listings = new WeakMap<object, Map<string, { at: number; names: Promise<Na
 export async function checkCloudFormationTwin(context: PlanContext, onTwin: 'refuse' | 'warn'): Promise<void> {
   const { job, working, access, append } = context;
   const { stack, run } = job;
-  const isFirst = working.state.resources.size === 0 && !working.state.facts.get('')?.cdkwave?.templateHash;
+  const { resources, facts } = working.state;
+  // What was imported by hand may be only a part of that stack.
+  const hasMadeAny = [...resources.values()].some(
+    (each) => !each.cdkwave?.imported && each.resourceType !== NESTED_STACK,
+  );
+  const isFirst = !hasMadeAny && !facts.get('')?.cdkwave?.templateHash;
   if (!isFirst || run.options.ignoreCloudformationStack) return;
   if (run.stacks.length > FEW_STACKS && (await sharedListing(context))?.has(stack.name) === false) return;
   const warn = (text: string): void => append({ type: 'message', key: 'twin', level: 'WARNING', text });

@@ -11,7 +11,7 @@ import { planUpload, uploadOf } from '../deploy/plan';
 import { importedIds } from '../named-resources';
 import { Adopter } from './adopter';
 import { obstaclesToRetiring, refuse, strangersInState } from './obstacles';
-import { disagreements, readSource } from './source';
+import { disagreements, fingerprintOf, readSource } from './source';
 
 /** What CloudFormation shows in place of a `NoEcho` parameter's value. */
 const HIDDEN = '****';
@@ -118,6 +118,7 @@ export async function planImport(context: PlanContext): Promise<Planned> {
       adoption: {
         ids: Object.fromEntries([...given].filter(([address]) => addresses.has(address))),
         whole,
+        fingerprint: source && fingerprintOf(source),
         retire:
           source && migrate
             ? [...source.templates.keys()].map((scope) => source.ids.get(scope)?.split('/')[1] ?? name)

@@ -1,3 +1,4 @@
+import { approveTask } from '../../lambdas/approval/decisions';
 import { getAtt, ref } from '../support/apps';
 import { child, custom, marked, Simulation, thing } from '../support/simulation';
 import { MARKED, refusal } from '../support/simulation/cloud';
@@ -156,6 +157,7 @@ test('a custom resource whose data is read is asked again by the next deploy, an
 
 describe('--resource', () => {
   const two = { resources: { A: thing({ Value: 'given' }), B: thing({ Value: ref('A') }) } };
+  beforeEach(() => stacks.clear());
 
   test('adopts those that are named, and the next deploy creates only the rest', async () => {
     expect((await sim.run('import', two, { importIds: { A: 'a' } })).exitCode).toBe(0);
@@ -247,6 +249,40 @@ describe('--migrate-from-cloudformation', () => {
   });
 });
 
+describe('a migration whose question has waited', () => {
+  async function migrateAfter(meanwhile: () => unknown) {
+    const options = { migrateFromCloudformation: true, confirm: true, approvalVia: 'console' } as const;
+    const { runId, ending } = sim.start('import', app, options);
+    await sim.clock.until(sim.clock.sleep(5000));
+    meanwhile();
+    const { question, planHash } = sim.runs.json(`questions/${runId}/0-0.json`);
+    void sim.call('approve', (services) => approveTask(services, { runId, question, planHash, decision: 'approve' }));
+    return sim.clock.until(ending);
+  }
+
+  test.each<[string, () => unknown]>([
+    [
+      'has another resource',
+      () =>
+        Object.assign(stacks.get('App-Child'), {
+          ids: { B: 'b', C: 'c' },
+          body: { ...inner, Resources: { ...inner.Resources, C: thing() } },
+        }),
+    ],
+    ['has replaced a resource', () => (stacks.get('App').ids.Reader = 'successor')],
+    ['is being updated', () => (stacks.get('App').StackStatus = 'UPDATE_IN_PROGRESS')],
+  ])("records and retires nothing if CloudFormation's stack %s by then", async (_, meanwhile) => {
+    const { result } = await migrateAfter(meanwhile);
+    expect([result.failures.map(({ code }) => code), sent, sim.record()]).toEqual([['IMPORT_REFUSED'], [], undefined]);
+  });
+
+  test('does not take its own update for such a change, though its Lambda dies just after that', async () => {
+    await sim.run('import', app);
+    sim.faultAt = ({ name }) => /^aws (Update|Delete)Stack/.test(name) && { die: 'after' };
+    expect([(await migrateAfter(() => undefined)).exitCode, stacks.size, sim.cloud.things.size]).toEqual([0, 0, 3]);
+  });
+});
+
 describe('a resource has one owner', () => {
   const carts = (name: string, region?: string) => ({ name, region, resources: { T: thing({ Name: 'carts' }) } });
   const adopt = (name: string, options = {}) =>
@@ -283,6 +319,13 @@ describe('a resource has one owner', () => {
     });
     expect(results.map(({ status }) => status).sort()).toEqual(['failed', 'succeeded']);
     expect([sim.record('First'), sim.record('Second')].filter(Boolean)).toHaveLength(1);
+  });
+
+  test("so is another stack's custom resource, which has the same id and properties", async () => {
+    const resources = { C: custom({ Name: 'c' }) };
+    await sim.deploy({ name: 'First', resources });
+    const ending = await sim.run('import', { name: 'Second', resources }, { importIds: { C: 'c' } });
+    expect(problems(ending)).toEqual([expect.stringContaining('belongs to the stack First')]);
   });
 
   test('it cannot be given for two logical ids', async () => {
@@ -355,6 +398,12 @@ describe('a first deploy beside a CloudFormation stack of its name', () => {
       expect.stringMatching(/^A: CloudFormation has a for it, and state has another/),
     );
     expect([sent, stacks.has('App')]).toEqual([[], true]);
+  });
+
+  test('is refused too after some of its resources were imported by hand', async () => {
+    await sim.run('import', app, { importIds: { A: 'a' } });
+    const { result } = await sim.deploy(app);
+    expect([result.failures[0]?.code, sim.cloud.makes]).toEqual(['CLOUDFORMATION_STACK_EXISTS', []]);
   });
 
   test('is not refused when that stack never came to have resources', async () => {

@@ -112,7 +112,13 @@ export class Adopter {
       return { ...declared, physicalId: nestedStackId(plan.stackId, address), attributes: outputAttributes(values) };
     }
     const given = own(plan.adoption?.ids, address) ?? '';
-    if (isCustomResource(type)) return { ...declared, physicalId: given, attributes: {} };
+    const imported = Object.keys(plan.options.importIds).length > 0 || undefined;
+    if (isCustomResource(type)) {
+      const record = { ...declared, physicalId: given, attributes: {} };
+      // Two of CloudFormation's stacks may each have made one, to which the handler gave the same id.
+      if (imported) await this.refuseSecondOwner(call, address, record);
+      return record;
+    }
 
     const request = await call.existing({ ...declared, physicalId: given }, 'recorded');
     const made = await identify(call.provider, step.route, call.context, request);
@@ -130,7 +136,6 @@ export class Adopter {
     });
 
     const properties = await this.filledIn(declared.properties, live);
-    const imported = Object.keys(plan.options.importIds).length > 0 || undefined;
     // CloudFormation's stack was deployed from this very template, so it holds no secret that the template lacks.
     const inherited = imported && (await this.inherited(call, { ...declared, properties }, { ...live, ...made }));
     await call.remember(inherited);

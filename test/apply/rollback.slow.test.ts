@@ -1,5 +1,5 @@
 import { ref } from '../support/apps';
-import { child, policy, Simulation, thing } from '../support/simulation';
+import { child, policy, Simulation, thing, workGroup } from '../support/simulation';
 
 let sim: Simulation;
 beforeEach(() => void (sim = new Simulation()));
@@ -74,6 +74,35 @@ test.each([
     ]);
   },
 );
+
+describe('a resource whose name Cloud Control takes as its identifier', () => {
+  const group = (Description: string) => ({
+    Kept: workGroup({ Name: 'kept', Description }, { DeletionPolicy: 'Retain' }),
+  });
+
+  test.each([
+    ['a rollback has retained', { ...group('one'), ...failing('Kept') }, true],
+    ['a failed create has half made', group('half-made'), false],
+  ])('and that %s is adopted by the next deploy', async (_, resources, rollback) => {
+    await sim.deploy({ resources }, { rollback });
+    const { result } = await sim.deploy({ resources: group('two') });
+    expect([result.failures, sim.cloud.makes.length, sim.live('Kept')?.properties.Value]).toEqual([[], 1, 'two']);
+  });
+
+  test("is not adopted once a stranger's has taken its place", async () => {
+    await sim.deploy({ resources: { ...group('one'), ...failing('Kept') } });
+    const stranger = sim.cloud.addForeign('kept');
+    const { result } = await sim.deploy({ resources: group('two') });
+    expect([result.failures[0].code, sim.cloud.things.get('kept')]).toEqual(['NAME_TAKEN', stranger]);
+  });
+});
+
+test("an update that is refused for a stranger's name is not reverted, though an earlier try of it was cut short", async () => {
+  await sim.deploy({ resources: { A: thing({ Value: 'one' }) } });
+  sim.faultAt = ({ name }) => name === 'aws GetNames' && ((sim.faultAt = () => undefined), { die: 'before' });
+  const { result } = await sim.deploy({ resources: { A: thing({ Value: 'two', Refuse: 'Taken' }) } });
+  expect([result.failures[0].code, sim.cloud.called('Set'), sim.journal()]).toEqual(['NAME_TAKEN', [], undefined]);
+});
 
 test('a rollback takes a snapshot of a new resource whose DeletionPolicy asks for one, and then deletes it', async () => {
   await sim.deploy({ resources: { A: thing({ Name: 'a' }, { DeletionPolicy: 'Snapshot' }), ...failing('A') } });

@@ -1,3 +1,4 @@
+import { CloudControl } from '@aws-sdk/client-cloudcontrol';
 import { CloudFormation } from '@aws-sdk/client-cloudformation';
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { IAM } from '@aws-sdk/client-iam';
@@ -9,6 +10,7 @@ import { useControlPlane } from '../support/control-plane';
 import { queuesNamed, recordOf, run, valueOf } from '../support/services';
 
 const plane = useControlPlane();
+const ISSUER = 'AWS::IAM::OIDCProvider';
 const sqs = () => new SQS({ useQueueUrlAsEndpoint: false });
 const allow = (Action: string) => ({ Statement: [{ Effect: 'Allow', Principal: '*', Action, Resource: '*' }] });
 const store = (name: string, record: object) =>
@@ -18,10 +20,12 @@ const store = (name: string, record: object) =>
     Body: JSON.stringify(record),
   });
 
-test("a destroy leaves another stack's queue and policy, and a stranger's parameter, that have taken its names", async () => {
+test("a destroy leaves another stack's queue, policy and identity provider, and a stranger's parameter, that have taken its names", async () => {
   const jobs = (Action: string) => ({
     Queue: queue({ QueueName: 'shared-jobs' }),
     Policy: resource('AWS::SQS::QueuePolicy')({ Queues: [ref('Queue')], PolicyDocument: allow(Action) }),
+    // Cloud Control knows it by an ARN, which ends in what the template chooses.
+    Issuer: resource(ISSUER)({ Url: 'https://issuer.example.com', ClientIdList: [Action] }),
   });
   await run(
     'deploy',
@@ -30,6 +34,8 @@ test("a destroy leaves another stack's queue and policy, and a stranger's parame
   );
   const [QueueUrl] = await queuesNamed('shared-jobs');
   await sqs().deleteQueue({ QueueUrl });
+  const issuer = { TypeName: ISSUER, Identifier: (await recordOf(plane, 'First')).resources.Issuer.physicalId };
+  await new CloudControl().deleteResource(issuer);
   await new SSM().deleteParameter({ Name: '/first/note' });
   await new SSM().putParameter({ Name: '/first/note', Type: 'String', Value: 'theirs' });
   expect((await run('deploy', '--app', stackOf('Second', jobs('sqs:ReceiveMessage')))).code).toBe(0);
@@ -41,6 +47,7 @@ test("a destroy leaves another stack's queue and policy, and a stranger's parame
     expect.stringContaining('ReceiveMessage'),
     'theirs',
   ]);
+  expect((await new CloudControl().getResource(issuer)).ResourceDescription?.Properties).toContain('ReceiveMessage');
   expect([(await run('state', 'destroy', 'Second', '--yes')).code, await queuesNamed('shared-jobs')]).toEqual([0, []]);
 });
 
@@ -65,6 +72,30 @@ test("another stack's table can be neither imported nor destroyed through a copy
     Bucket: plane.info.stateBucket,
     Key: `${plane.info.statePrefix}/Copy/us-east-1/state.json`,
   });
+});
+
+test("another stack's resource is not imported by its ARN, or as a type that stands for the same", async () => {
+  const table = {
+    BillingMode: 'PAY_PER_REQUEST',
+    KeySchema: [{ AttributeName: 'id', KeyType: 'HASH' }],
+    AttributeDefinitions: [{ AttributeName: 'id', AttributeType: 'S' }],
+  };
+  const code = { Runtime: 'nodejs20.x', Handler: 'index.handler', Code: { ZipFile: 'exports.handler = () => {};' } };
+  const owned = {
+    Table: resource('AWS::DynamoDB::Table')(table),
+    Key: resource('AWS::KMS::Key')(),
+    Function: resource('AWS::Lambda::Function')({ Role: 'arn:aws:iam::000000000000:role/any', ...code }),
+  };
+  await run('deploy', '--app', stackOf('Owner', { ...owned, Global: owned.Table }));
+  const { resources } = await recordOf(plane, 'Owner');
+  const Global = resource('AWS::DynamoDB::GlobalTable')({ ...table, Replicas: [{ Region: 'us-east-1' }] });
+  const ids = [
+    ...Object.keys(owned).map((name) => `${name}=${resources[name].attributes.Arn}`),
+    `Global=${resources.Global.physicalId}`,
+  ];
+  const app = stackOf('Rival', { ...owned, Global });
+  const { stacks } = await run('import', '--app', app, ...ids.flatMap((id) => ['--resource', id]));
+  expect(stacks[0].failures).toMatchObject(ids.map(() => ({ message: expect.stringContaining('the stack Owner') })));
 });
 
 test('of two stacks that give one role a policy of one name in one run, one is refused', async () => {

@@ -161,8 +161,17 @@ export function toFailure(error: unknown, fallback: ErrorCode = 'INTERNAL'): Fai
   return {
     code: ours?.code ?? fallback,
     message: messageOf(error),
-    ...(ours?.problems.length ? { problems: ours.problems } : {}),
+    ...(ours?.problems.length ? { problems: firstOf(ours.problems) } : {}),
     ...ours?.call,
     ...(aws.$metadata ? { awsErrorCode: aws.name, requestId: aws.$metadata.requestId } : {}),
   };
+}
+
+/** A failure is copied into the run's result, its events and the stack's history, so it lists only so many. */
+const MOST_PROBLEMS = 200;
+
+function firstOf(problems: Problem[]): Problem[] {
+  const more = problems.length - MOST_PROBLEMS;
+  if (more <= 0) return problems;
+  return [...problems.slice(0, MOST_PROBLEMS), { where: '', message: `${more} more are not listed.` }];
 }

@@ -3,7 +3,7 @@ import { measure, type Optional } from './values';
 
 const MB = 1024 * 1024;
 /** How much larger evaluating may make a stack. Compiling has this much, and so has resolving. */
-const MAX_GROWTH_BYTES = 4 * MB;
+export const MAX_GROWTH_BYTES = 4 * MB;
 /** For each byte that may be kept, this many may be built on the way. */
 const WORK_PER_BYTE = 8;
 

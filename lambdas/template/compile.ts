@@ -3,6 +3,7 @@ import type { Problem } from '../contract/errors';
 import { isObject, mapValues, own } from '../contract/json';
 import { Budget, TooLarge } from './budget';
 import type { CompiledStack, CompileInput, Lookups, Need } from './compiled';
+import { Patterns } from './java-pattern';
 import { bytesIn, countOf, exceededLimits, exceededTreeLimit, exceededTreeSize, MAX_NESTED_STACKS } from './limits';
 import { LookupCache } from './lookup-cache';
 import { checkNestedOutputs, OUTPUTS } from './names';
@@ -46,7 +47,7 @@ export async function compileStack(input: CompileInput, lookups: Lookups): Promi
 }
 
 async function compileTree(input: CompileInput, lookups: Lookups, templateBytes: number): Promise<CompileResult> {
-  const cache = new LookupCache();
+  const [cache, patterns] = [new LookupCache(), new Patterns()];
   const isTree = JSON.stringify(input.templates).includes(NESTED_STACK) || input.only !== undefined;
   let ownExports: OwnExports | undefined;
   let changes = 0;
@@ -54,7 +55,7 @@ async function compileTree(input: CompileInput, lookups: Lookups, templateBytes:
     // Compiled forms are longer than written ones: a reference holds a whole address, for one.
     const budget = new Budget(2 * templateBytes);
     const found = { stack: emptyStack(input), problems: [], exports: new Map(), needs: [], importOrder: [] };
-    const compilation: Compilation = { input, lookups, cache, budget, isTree, ownExports, ...found };
+    const compilation: Compilation = { input, lookups, cache, patterns, budget, isTree, ownExports, ...found };
     if (input.only) compileAgain(compilation, input.only.scope, input.only.earlier);
     else compileTemplate(scopeAt(compilation, ''), input.parameters);
     return compilation;

@@ -1,5 +1,4 @@
 import { isMasked } from '../contract/sealing';
-import { matchesJavaPattern } from './java-pattern';
 import { MAX_PARAMETER_BYTES } from './limits';
 import type { ParameterType } from './parameter-types';
 import { report, warn, type Site } from './scope';
@@ -35,11 +34,19 @@ export function meetsConstraints(
   const isNumber = type.element === 'Number' && !type.fromSsm;
   const items = isList ? text.split(',').map((item) => item.trim()) : [text];
   const faults = new Set(items.flatMap((item) => faultsOf(site, declared, item, isNumber, isMasked(given))));
+  if (!fitsPattern(site, declared, items)) faults.add(`match the pattern ${declared.AllowedPattern}`);
   for (const fault of faults) {
     const remedy = declared.ConstraintDescription ?? 'Give it another value.';
     report(site, '', `${isList ? 'Each item of' : 'The value'} ${show(given)} must ${fault}. ${remedy}`);
   }
   return faults.size === 0;
+}
+
+function fitsPattern(site: Site, { AllowedPattern }: ParameterDeclaration, items: string[]): boolean {
+  if (AllowedPattern === undefined) return true;
+  const matches = site.scope.compilation.patterns.match(AllowedPattern, items);
+  if (matches === undefined) warn(site, `AllowedPattern ${show(AllowedPattern)} cannot be checked, and is skipped.`);
+  return matches !== false;
 }
 
 function faultsOf(
@@ -49,18 +56,13 @@ function faultsOf(
   isNumber: boolean,
   secret: boolean,
 ): string[] {
-  const { AllowedValues, AllowedPattern, MinLength, MaxLength, MinValue, MaxValue } = declared;
+  const { AllowedValues, MinLength, MaxLength, MinValue, MaxValue } = declared;
   if (isNumber && !NUMBER.test(item)) return ['be a number'];
   const faults: string[] = [];
   const { sealer } = site.scope.compilation.input;
   const same = (allowed: string): boolean => (isNumber ? Number(allowed) === Number(item) : allowed === item);
   if (AllowedValues && !AllowedValues.some((allowed) => same(opened(allowed, sealer)))) {
     faults.push(`be one of ${secret ? 'the AllowedValues' : AllowedValues.map(show).join(', ')}`);
-  }
-  if (AllowedPattern !== undefined) {
-    const matches = matchesJavaPattern(AllowedPattern, item);
-    if (matches === false) faults.push(`match the pattern ${AllowedPattern}`);
-    if (matches === undefined) warn(site, `AllowedPattern ${show(AllowedPattern)} cannot be checked, and is skipped.`);
   }
   if (isNumber) {
     if (MinValue !== undefined && Number(item) < MinValue) faults.push(`be at least ${MinValue}`);

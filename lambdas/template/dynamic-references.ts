@@ -3,6 +3,7 @@ import { isObject, type Json, mapStrings, own, parseJson, stringsIn } from '../c
 import type { SecretRequest, SecretSource } from '../contract/lookups';
 import { hasReference } from '../contract/references';
 import { encodeAs, partOf, type Sealer, unwrap, wrap } from '../contract/sealing';
+import { MAX_GROWTH_BYTES, TooLarge } from './budget';
 import { type Lookups, UNKNOWN } from './compiled';
 import { holdsSealed, mapReferences, parseReference, piecesOf } from './reference-syntax';
 import { fail, show } from './values';
@@ -111,6 +112,9 @@ async function substitute<T extends Json>(value: T, valueOf: (reference: string)
   const pieces = stringsIn(value).flatMap(piecesOf);
   const references = [...new Set(pieces.filter((piece) => piece.isReference).map((piece) => piece.text))];
   const values = new Map(await Promise.all(references.map(async (text) => [text, await valueOf(text)] as const)));
+  const growth = pieces.reduce((sum, { text }) => sum + (values.get(text) ?? text).length - text.length, 0);
+  if (growth > MAX_GROWTH_BYTES)
+    throw new TooLarge('dynamic references add more than 4 MB to one resource. Repeat them less');
   return mapStrings(value, (text) => mapReferences(text, (reference) => values.get(reference) ?? reference));
 }
 

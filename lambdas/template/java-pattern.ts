@@ -1,5 +1,6 @@
 import { runInNewContext } from 'node:vm';
 import { own } from '../contract/json';
+import { TooLarge } from './budget';
 
 const POSIX_CLASSES: Record<string, string> = {
   Lower: 'a-z',
@@ -19,20 +20,39 @@ const POSIX_CLASSES: Record<string, string> = {
 
 const ANCHORS: Record<string, string> = { '\\A': '^', '\\z': '$', '\\Z': '$' };
 const TOKEN = /\\Q.*?(?:\\E|$)|\\[pPu]\{\w*\}|\\.|\{\d+(?:,\d*)?\}|&&|./gsu;
-const TIMEOUT_MS = 1000;
+
+/** Checks the `AllowedPattern`s of one stack. A short pattern can backtrack for years, so their time is limited. */
+export class Patterns {
+  private readonly verdicts = new Map<string, boolean | undefined>();
+  private spentMs = 0;
+
+  constructor(private readonly limitsMs = { each: 1000, all: 10_000 }) {}
+
+  /** As `matchesJavaPattern`. A compilation makes several passes, and only the first one takes any time. */
+  match(pattern: string, texts: string[]): boolean | undefined {
+    const key = JSON.stringify([pattern, texts]);
+    if (this.verdicts.has(key)) return this.verdicts.get(key);
+    if (this.spentMs > this.limitsMs.all) throw new TooLarge('AllowedPatterns take too long to check. Simplify them');
+    const start = performance.now();
+    const verdict = matchesJavaPattern(pattern, texts, this.limitsMs.each);
+    this.spentMs += performance.now() - start;
+    this.verdicts.set(key, verdict);
+    return verdict;
+  }
+}
 
 /**
- * Whether a Java regular expression matches the whole text. Gives `undefined` when that cannot be told: the pattern has
- * no JavaScript equal, or it backtracks for too long.
+ * Whether a Java regular expression matches the whole of each text. Gives `undefined` when that cannot be told: the
+ * pattern has no JavaScript equal, or it backtracks for too long.
  */
-export function matchesJavaPattern(pattern: string, text: string): boolean | undefined {
+function matchesJavaPattern(pattern: string, texts: string[], timeout: number): boolean | undefined {
   const [prefix = '', flags = ''] = /^\^?\(\?([ims]+)\)/.exec(pattern) ?? [];
   const source = translate(pattern.slice(prefix.length));
   if (source === undefined) return undefined;
   try {
     // Lookarounds, because `^` and `$` stop at a line's end under `(?m)`.
     const whole = new RegExp(`(?<![^])(?:${source})(?![^])`, `${flags}u`);
-    return runInNewContext('whole.test(text)', { whole, text }, { timeout: TIMEOUT_MS }) === true;
+    return runInNewContext('texts.every((text) => whole.test(text))', { whole, texts }, { timeout }) === true;
   } catch {
     return undefined;
   }

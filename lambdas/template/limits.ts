@@ -9,7 +9,7 @@ export const MAX_NAME_LENGTH = 255;
 export const MAX_PARAMETER_BYTES = 4096;
 export const MAX_MAPPING_KEYS = 200;
 const MAX_DESCRIPTION_BYTES = 1024;
-const MAX_TREE_BYTES = 10 * MAX_TEMPLATE_BYTES;
+export const MAX_TREE_BYTES = 10 * MAX_TEMPLATE_BYTES;
 
 const SECTIONS: [section: string, most: number, remedy: string][] = [
   ['Resources', 500, 'Move some to another stack or a nested stack.'],

@@ -1,6 +1,6 @@
 import { TooLarge } from './budget';
 
-const MAX_LOOKUPS = 5000;
+export const MAX_LOOKUPS = 5000;
 
 type Outcome = { value: unknown } | { error: unknown };
 

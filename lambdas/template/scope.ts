@@ -3,6 +3,7 @@ import { CdkwaveError, type Problem } from '../contract/errors';
 import type { JsonObject } from '../contract/json';
 import { type Budget, TooLarge } from './budget';
 import type { CompiledOutput, CompiledScope, CompiledStack, CompileInput, Lookups, Need } from './compiled';
+import type { Patterns } from './java-pattern';
 import type { LookupCache } from './lookup-cache';
 import { FAILED, measure, Pending, type Optional, type Value } from './values';
 
@@ -11,6 +12,7 @@ export interface Compilation {
   input: CompileInput;
   lookups: Lookups;
   cache: LookupCache;
+  patterns: Patterns;
   budget: Budget;
   stack: CompiledStack;
   problems: Problem[];

@@ -1,9 +1,11 @@
 import { readAssembly } from '../../cli/app/assembly';
 import { readTemplates } from '../../cli/app/templates';
 import { linksInTemplates } from '../../lambdas/plan/stack-order';
+import { Patterns } from '../../lambdas/template/java-pattern';
 import { assemblyOf, folderWith, nestedStack, refusal } from '../cli/fixtures';
 import { ref } from '../support/apps';
 import { child, type SimulatedStack, Simulation, thing } from '../support/simulation';
+import { Account, fromS3 } from '../turn/support';
 
 const Transform = 'AWS::LanguageExtensions';
 const times = <T>(count: number, make: (place: number) => T) =>
@@ -108,6 +110,14 @@ test.each<[string, SimulatedStack, string?]>([
     'more than 5000 values',
   ],
   [
+    'dynamic references',
+    each(
+      1,
+      times(5001, (place) => `{{resolve:ssm:p${place}}}`),
+    ),
+    'more than 5000 dynamic references',
+  ],
+  [
     'large templates',
     { resources: named(11, () => child()), nested: named(11, () => ({ Metadata: 'x'.repeat(1_000_000) })) as never },
     'the limit is 10 MB',
@@ -194,4 +204,38 @@ test('A template that is nested many times is refused by the CLI before it is al
   const template = { Resources: named(100, () => nestedStack('child.json')) };
   const app = readAssembly(assemblyOf({ App: { template } }, { 'child.json': { Metadata: 'x'.repeat(1_000_000) } }));
   expect(refusal(() => readTemplates(app, app.stacks[0]!))).toMatch(/^TEMPLATE_INVALID[^]*App\/R10: .*10 MB/);
+});
+
+test('A secret that is repeated until it adds more than 4 MB fails its resource, and nothing is sent', async () => {
+  sim.cloud.secrets.set('long', 'x'.repeat(60_000));
+  const { result } = await sim.deploy(each(1, '{{resolve:secretsmanager:long}}'.repeat(100)));
+  expect([result.failures, sim.cloud.changes]).toMatchObject([[{ code: 'TEMPLATE_INVALID', logicalId: 'R0' }], []]);
+});
+
+test('Templates in S3 are read only until they are too large together', async () => {
+  const account = new Account();
+  account.objects.set('shared/child.json', JSON.stringify({ Resources: {}, Metadata: 'x'.repeat(900_000) }));
+  const { result } = await account.run('diff', { resources: named(100, () => fromS3('s3://shared/child.json')) });
+  expect(result.failures).toMatchObject([{ problems: [{ message: expect.stringContaining('the limit is 10 MB') }] }]);
+  expect(account.calls.filter(({ name }) => name === 'aws GetObject').length).toBeLessThan(30);
+});
+
+test('A failure lists its first 200 problems, and counts the rest', async () => {
+  const { result } = await sim.deploy(
+    each(
+      1,
+      times(1000, (place) => ref(`Nobody${place}`)),
+    ),
+  );
+  expect([result.failures[0]!.message, result.failures[0]!.problems!.slice(200)]).toEqual([
+    'App has 1000 problem(s).',
+    [{ where: '', message: '800 more are not listed.' }],
+  ]);
+});
+
+test("Patterns that backtrack share one limit, which a list's items and later passes do not use up", () => {
+  const patterns = new Patterns({ each: 20, all: 0 });
+  const items = times(100, (place) => `${'a'.repeat(64)}${place}`);
+  expect([patterns.match('(a+)+', items), patterns.match('(a+)+', items)]).toEqual([undefined, undefined]);
+  expect(() => patterns.match('(a+)+b', items)).toThrow('take too long');
 });

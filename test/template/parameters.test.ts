@@ -1,4 +1,4 @@
-import { matchesJavaPattern } from '../../lambdas/template/java-pattern';
+import { Patterns } from '../../lambdas/template/java-pattern';
 import { compile, fn, problem, Ref, resource, valueIn } from './support';
 
 const using = (P) => ({ Parameters: { P }, Resources: { It: resource({ Value: Ref('P') }) } });
@@ -88,7 +88,7 @@ test.each([
   ['(', 'a', undefined],
   ['(a+)+', `${'a'.repeat(64)}!`, undefined],
 ])('whether the Java pattern %s matches %j is %s', (pattern, text, expected) => {
-  expect(matchesJavaPattern(pattern, text)).toBe(expected);
+  expect(new Patterns().match(pattern, [text])).toBe(expected);
 });
 
 test('a pattern that cannot be checked warns', async () => {

@@ -14,6 +14,7 @@ import type { Plan, Source } from '../../plan/plan';
 import { type Answerer, compileWithAnswers } from '../../template/answers';
 import { compileStack } from '../../template/compile';
 import type { CompiledStack, CompileInput, Lookups } from '../../template/compiled';
+import { bytesIn, MAX_TREE_BYTES } from '../../template/limits';
 import { needsMacroExpansion } from '../../template/transforms';
 import type { PlanContext } from '../command';
 import { Inputs, previewsOf } from './inputs';
@@ -84,13 +85,17 @@ export async function compileTree(
     const resources = Object.entries(stack.resources).filter(([, { type }]) => type !== CDK_METADATA);
     return keepingCdkdAssets({ ...stack, resources: Object.fromEntries(resources) }, known.state, access.env);
   };
+  let bytesRead = 0;
   const answererFor = (stack: CompiledStack): Answerer => {
     const forecast = new Forecast({ ...known, compiled: toDeploy(stack) });
     return async (need) => {
       if (need.kind !== 'template') return forecast.answerTo(need);
       // A custom resource, such as a bucket deployment, may be about to write the object.
       if (await forecast.followsUnknownWrites(need.scope)) return undefined;
+      // The next compilation refuses a tree that has grown too large, so no more is read into memory.
+      if (bytesRead > MAX_TREE_BYTES) return undefined;
       await addTemplate(context, templates, need.scope, await readTemplateAt(context, need.url, tree.qualifier));
+      bytesRead += bytesIn(templates[need.scope] ?? {});
       return true;
     };
   };

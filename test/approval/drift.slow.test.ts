@@ -114,3 +114,13 @@ test('A wave may die at any call around the question', async () => {
   };
   for (const at of takingTurns([...Array(await attempt(-1)).keys()], 1)) await attempt(at);
 });
+
+test.each([
+  ['all of its drift', [], 0, { result: 'SUCCEEDED' }],
+  ['what it can read', ['b'], 2, { result: 'FAILED', ending: 'partial' }],
+])('The history of a run that accepts %s agrees with its exit code', async (_, unreadable, code, entry) => {
+  for (const id of unreadable) sim.cloud.unreadable.add(id);
+  const { exitCode } = await sim.attended({}, { driftAction: 'accept' }, { command: 'drift' });
+  const { runs } = sim.state.json('cdkd/App/us-east-1/deployments/index.json');
+  expect([exitCode, runs[0]]).toMatchObject([code, { command: 'drift', ...entry }]);
+});

@@ -174,3 +174,28 @@ test.each([
   ];
   expect(maskByPosition(live, list('{{resolve:ssm-secure:k}}'), list('now'))).toEqual(expected);
 });
+
+test.each<[string, Record<string, string>]>([
+  ["a resource's tag that was changed", { own: 'theirs', stack: 'ours' }],
+  ["a resource's tag that was removed", { stack: 'ours' }],
+  ["a stack's tag that was changed", { own: 'ours', stack: 'theirs' }],
+  ['tags that were all removed', {}],
+])('after --accept of %s, the next deploy applies the template again', async (_, tags) => {
+  const sim = new Simulation();
+  const app = { resources: { A: thing({ Tags: [{ Key: 'own', Value: 'ours' }] }) }, tags: { stack: 'ours' } };
+  await sim.deploy(app);
+  sim.live('A')!.tags = tags;
+  const accepted = await sim.run('drift', {}, { driftAction: 'accept' });
+  expect([accepted.exitCode, (await sim.run('drift')).exitCode, sim.live('A')!.tags]).toEqual([0, 0, tags]);
+  await sim.deploy(app);
+  expect([sim.live('A')!.tags, (await sim.run('drift')).exitCode]).toEqual([{ own: 'ours', stack: 'ours' }, 0]);
+});
+
+test('after --accept of a tag that was added, a deploy has nothing to do', async () => {
+  const sim = new Simulation();
+  const app = { resources: { A: thing({ Tags: [{ Key: 'own', Value: 'ours' }] }) } };
+  await sim.deploy(app);
+  sim.live('A')!.tags.added = 'theirs';
+  await sim.run('drift', {}, { driftAction: 'accept' });
+  expect([(await sim.deploy(app)).result.counts.updated, (await sim.run('drift')).exitCode]).toEqual([0, 0]);
+});

@@ -5,7 +5,7 @@ import { type DriftFinding, isDrift, keptDriftKey } from '../../contract/drift';
 import type { RunOptions } from '../../contract/request';
 import type { StackResult } from '../../contract/results';
 import { labelsOf } from '../../contract/state';
-import { noWork } from '../../plan/plan';
+import { noWork, type Plan } from '../../plan/plan';
 import type { CommandPhases, CommandRules, PlanContext, Planned } from '../command';
 import { noState, refuseMissingRecords } from '../missing-records';
 import { withSurvey } from './changes';
@@ -18,8 +18,13 @@ import { reportDrift } from './report';
 export const rules: CommandRules = {
   isPreview: ({ driftAction }) => driftAction === 'report',
   previewsInWave: true,
-  result: (result, _plan, working) => ({ ...result, drift: findingsOf(working) }),
-  verdict: (options, stacks) => ({ exitCode: exitCodeOf(options, stacks) }),
+  result,
+  verdict: (options, stacks) => ({
+    exitCode: exitCodeOf(
+      options,
+      stacks.flatMap(({ drift = [] }) => drift),
+    ),
+  }),
 };
 
 export const phases: CommandPhases = { preview: reportDrift, plan, beforeAsking, apply };
@@ -54,6 +59,13 @@ async function apply(context: WaveContext): Promise<WaveEnd> {
   return confirmed;
 }
 
+/** A run that leaves drift behind, or could not read a resource, has done only a part of its work. */
+function result(general: StackResult, { options }: Plan, working: WorkingState): StackResult {
+  const drift = findingsOf(working);
+  const isPartial = general.status === 'succeeded' && exitCodeOf(options, drift) !== 0;
+  return { ...general, drift, status: isPartial ? 'partial' : general.status };
+}
+
 /** A resource that the run never reached is not clean, and one that was only read for a question was left as it is. */
 function findingsOf({ stack, state, findings }: WorkingState): DriftFinding[] {
   const unread = [...state.resources]
@@ -72,8 +84,7 @@ function findingsOf({ stack, state, findings }: WorkingState): DriftFinding[] {
 }
 
 /** 1 for drift that was only reported, and 2 for what could not be read, accepted or reverted. */
-function exitCodeOf({ driftAction, dryRun }: RunOptions, stacks: StackResult[]): 0 | 1 | 2 {
-  const findings = stacks.flatMap(({ drift = [] }) => drift);
+function exitCodeOf({ driftAction, dryRun }: RunOptions, findings: DriftFinding[]): 0 | 1 | 2 {
   const left = findings.filter(
     (finding) => isDrift(finding) && (driftAction !== 'refresh' || finding.status === 'deleted' || finding.left),
   );

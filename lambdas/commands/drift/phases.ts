@@ -5,14 +5,12 @@ import { readingPhase } from '../../apply/read-back/phase';
 import type { Intent } from '../../apply/task';
 import { isDrift } from '../../contract/drift';
 import { warning } from '../../contract/journal';
-import { isObject, type Json, type JsonObject, own, stringsIn, valueAt } from '../../contract/json';
-import { type Difference, withValue } from '../../contract/likeness';
-import { MASK } from '../../contract/sealing';
+import { isObject, type Json, type JsonObject, own } from '../../contract/json';
+import { withValue } from '../../contract/likeness';
 import { annotated, type ResourceRecord } from '../../contract/state';
-import { isCodeHash } from '../../providers/lambda/code-hash';
 import type { Tags } from '../../providers/provider';
 import { toTagList } from '../../providers/shared/tags';
-import { holdsSecret } from '../../secrets/live-values';
+import { accepting } from './accept';
 import { exceeds } from './changes';
 
 /** Reads each resource for a question, and acts on nothing. */
@@ -75,32 +73,6 @@ export function confirmPhase(context: WaveContext): Phase {
     });
     return undefined;
   });
-}
-
-/** State takes AWS's values, so the next deploy applies the template's again. A place that holds a secret is left. */
-function accepting(call: Call, record: ResourceRecord, { live, differences }: ReadBack): Intent {
-  if (!live) return { kind: 'record', before: record };
-  const isSecret = ({ before, after }: Difference): boolean => holdsSecret(before) && stringsIn(after).includes(MASK);
-  const observedProperties = differences
-    .filter(isSecret)
-    .reduce((all, { path, before }) => withValue(all, path, before), live);
-  const declared = differences.filter(
-    (each) => !isSecret(each) && valueAt(record.properties, each.path.slice(0, 1)) !== undefined,
-  );
-  const tags = call.provider.tagProperty;
-  const properties = declared
-    .filter((each) => each.path[0] !== tags && !isCodeHash(each))
-    .reduce((all, { path, after }) => withValue(all, path, after), record.properties);
-  // The hash of other code is no property. Like a failed update, it makes the next deploy send the template's code.
-  const code = declared.find(isCodeHash);
-  const attempted = code
-    ? { properties: withValue(properties, code.path, code.after), stackTags: record.cdkwave?.stackTags }
-    : record.cdkwave?.attempted;
-  return {
-    kind: 'record',
-    before: record,
-    after: annotated({ ...record, properties, observedProperties }, { observed: true, attempted }),
-  };
 }
 
 /** An update from what AWS has to what is recorded. One that is gone is marked, so that the next deploy makes it again. */

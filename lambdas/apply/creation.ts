@@ -2,6 +2,7 @@ import { logicalIdOf, recordName, scopeOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import { type Json, own } from '../contract/json';
 import { hasReference } from '../contract/references';
+import { nameInApp } from '../contract/stack-words';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { compare, identityOf } from '../plan/compare';
 import type { Found } from '../providers/provider';
@@ -92,7 +93,7 @@ export async function checkSlots({ slots }: WaveContext, call: Call, wanted: Res
 }
 
 async function whenTaken(
-  { working, clock, access, ownership }: WaveContext,
+  { job, working, clock, access, ownership }: WaveContext,
   call: Call,
   address: string,
   after: ResourceRecord,
@@ -132,7 +133,11 @@ async function whenTaken(
     );
   }
   const holder = [...working.state.resources].find(([, record]) => isIt(record))?.[0];
-  if (holder === undefined) throw nameTaken(found.physicalId, { address, physicalId: found.physicalId });
+  if (holder === undefined) {
+    const { physicalId } = found;
+    const isReplacement = working.state.resources.has(address);
+    throw nameTaken(physicalId, { stack: nameInApp(job.requested), address, physicalId, isReplacement });
+  }
   const whose = holder === address ? 'the resource that it would replace' : holder;
   throw new CdkwaveError(
     'NAME_TAKEN',

@@ -1,6 +1,7 @@
 import { readPublicParameter, secretSource } from '../aws/values';
 import { DEFAULT_IAM_SETTLE_SECONDS } from '../contract/control-plane';
 import { own } from '../contract/json';
+import { nameInApp } from '../contract/stack-words';
 import { Attributes } from '../plan/attributes';
 import type { Evaluator } from '../plan/evaluate';
 import type { Plan } from '../plan/plan';
@@ -44,6 +45,7 @@ export function executorFor(
     ownership,
     clock,
     callTimeoutMs: settings.callTimeoutSeconds * 1000,
+    stackInApp: nameInApp(job.requested),
     timeoutsMs: options.resourceTimeoutsMs,
     roleChanges: new RoleChanges(working, earlierEventsOf(job)),
     iamSettleMs: (settings.iamSettleSeconds ?? DEFAULT_IAM_SETTLE_SECONDS) * 1000,

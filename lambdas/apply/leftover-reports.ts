@@ -43,7 +43,7 @@ export class LeftoverReports {
     const retry = inRollback
       ? `"cdkwave rollback ${this.stack.name}${accountFlag(this.stack)}" tries again.`
       : 'The next deploy or destroy tries again.';
-    const giveUp = `To give up, delete it by hand and run: ${this.orphanCommand(scopeOf(subject.address))} --resource ${logicalIdOf(subject.address)}`;
+    const giveUp = `To give up, delete it by hand and run: ${this.giveUpCommand(subject)}`;
     return this.report('skipped', subject, reason, `${cause} ${retry} ${giveUp}`);
   }
 
@@ -89,6 +89,13 @@ export class LeftoverReports {
       'it may exist',
       `may have been created, and is not in state: ${causeOf(failure)} ${remedy}`,
     );
+  }
+
+  /** What a failed run left may share its address with a live resource, which `state orphan` would forget as well. */
+  private giveUpCommand({ address, kind }: Subject): string {
+    return kind === 'leftover'
+      ? `cdkwave rollback ${this.stack.name} ${placeFlags(this.stack)} --orphan ${address}`
+      : `${this.orphanCommand(scopeOf(address))} --resource ${logicalIdOf(address)}`;
   }
 
   private orphanCommand(scope: string): string {

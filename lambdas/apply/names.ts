@@ -34,24 +34,43 @@ export async function findByName(
   return call.provider.find?.(call.context, await call.creation(record, generatedName, 'recorded'));
 }
 
-/** The error of a create that AWS refused, in our words if it says that the name is taken. */
+/** The error of a create that AWS refused, in our words if it says that the name is taken. `stack` is as the app has it. */
 export function explainRefusal(
   { provider }: Call,
-  { address, after, name }: OperationOf<'create'>,
+  { address, after, name, replaces }: OperationOf<'create'>,
+  stack: string,
   error: unknown,
 ): unknown {
   if (provider.takenError === undefined || !isNamed(error, provider.takenError)) return error;
-  const chosen = masked(own(after.properties, provider.naming?.property ?? '') ?? null);
-  return nameTaken(name ?? (typeof chosen === 'string' ? chosen : 'Its name'), { address });
+  const chosen = name ?? masked(own(after.properties, provider.naming?.property ?? '') ?? null);
+  if (typeof chosen !== 'string') return nameTaken('Its name');
+  return nameTaken(chosen, { stack, address, physicalId: chosen, isReplacement: replaces !== undefined });
 }
 
-/** With `resource`, it spells the import out, since the id that that takes is often not the name. */
-export function nameTaken(what: string, resource?: { address: string; physicalId?: string }): CdkwaveError {
-  const { address, physicalId = '' } = resource ?? {};
-  const id = /^[\w:/.@+=,-]+$/.test(physicalId) ? physicalId : 'ID';
-  const how = address === undefined ? '' : ` STACK --resource ${address}=${id}`;
+/** A resource that wants a name which is taken. */
+interface Wanting {
+  /** As the app has it. */
+  stack: string;
+  address: string;
+  /** Of what has the name. */
+  physicalId: string;
+  /** State has a resource at that address already, so an import would be refused. */
+  isReplacement: boolean;
+}
+
+/** With `wanting`, it spells the import out, since the id that that takes is often not the name. */
+export function nameTaken(what: string, wanting?: Wanting): CdkwaveError {
+  const remedy = wanting?.isReplacement
+    ? 'Choose another name, or delete the existing resource.'
+    : `Choose another name, delete the existing resource, or adopt it with "cdkwave import${importArguments(wanting)}".`;
   return new CdkwaveError(
     'NAME_TAKEN',
-    `${what} already exists, and this stack did not make it, so it was left alone. Choose another name, delete the existing resource, or adopt it with "cdkwave import${how}".`,
+    `${what} already exists, and this stack did not make it, so it was left alone. ${remedy}`,
   );
+}
+
+function importArguments(wanting: Wanting | undefined): string {
+  if (!wanting) return '';
+  const { stack, address, physicalId } = wanting;
+  return ` ${stack} --resource ${address}=${/^[\w:/.@+=,-]+$/.test(physicalId) ? physicalId : 'ID'}`;
 }

@@ -24,6 +24,8 @@ import { reportKey, type Tracked, type TrackedCreate } from './working-state';
 export interface RunnerOptions extends OutcomeOptions, RoleDelayOptions {
   access: Access;
   callTimeoutMs: number;
+  /** The stack, as a suggested command that reads the app names it. */
+  stackInApp: string;
 }
 
 /** How many calls of one operation may end without showing whether they took effect. */
@@ -290,7 +292,12 @@ export class Runner {
       const foreign = unproven instanceof CdkwaveError && unproven.code === 'NAME_TAKEN';
       return this.outcomes.fail(tracked, call, { ...progress, doubt: true }, foreign ? unproven : error);
     }
-    return this.roleDelay.refused(tracked, call, progress, explainRefusal(call, operation, error));
+    return this.roleDelay.refused(
+      tracked,
+      call,
+      progress,
+      explainRefusal(call, operation, this.options.stackInApp, error),
+    );
   }
 }
 

@@ -13,6 +13,14 @@ export function placeFlags(stack: Pick<StackRef, 'region' | 'account'>): string 
   return `--stack-region ${stack.region}${accountFlag(stack)}`;
 }
 
+/**
+ * A stack for a suggested command that reads the app, and so takes no `--stack-account`. Its construct path tells it from
+ * a namesake in another account, and is used unless a shell would take it apart.
+ */
+export function nameInApp({ name, inApp }: { name: string; inApp?: { path: string } }): string {
+  return inApp && /^\w[\w./-]*$/.test(inApp.path) ? inApp.path : name;
+}
+
 /** Such as `Shop (us-east-1)` or `Shop (222233334444/us-east-1)`. */
 export function withPlace(name: string, stack: Pick<StackRef, 'region' | 'account'>): string {
   return `${name} (${placeOf(stack)})`;

@@ -167,7 +167,7 @@ export interface Provider<P = unknown> {
   schema: z.ZodType<P>;
   recovery: Recovery;
   naming?: Naming<P>;
-  /** The error with which its create refuses a taken name. That can stand in for looking the name up first. */
+  /** The error with which its create refuses a taken name, for a type whose id is its name. It saves looking that up. */
   takenError?: string;
   /** The property that holds tags, for a type that has them. `create` must send them in its one call if it can. */
   tagProperty?: string;

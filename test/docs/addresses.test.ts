@@ -70,7 +70,8 @@ test('every command that a message or a page quotes exists, with the flags that 
     ...found(PAGES, /`cdkwave ([a-z][^`\n]*)`/g),
   ];
   const wrong = quoted.filter(({ text }) => {
-    const words = text.replace(/\$\{[^}]*\}/g, ' VALUE').split(/[\s=[\]]+/);
+    const spelled = text.replace(/\$\{(accountFlag|placeFlags)\(.*?\)\}/g, ' --stack-account');
+    const words = spelled.replace(/\$\{[^}]*\}/g, ' VALUE').split(/[\s=[\]]+/);
     const named = (parent: Command, word?: string) =>
       parent.commands.find((each) => [each.name(), ...each.aliases()].includes(word!));
     const first = named(program, words[0]);

@@ -176,7 +176,7 @@ test('A taken name comes with the import that adopts it', async () => {
   sim.cloud.addForeign('taken');
   const stack = { resources: { A: thing({ Name: 'taken' }) } };
   const { result } = await sim.deploy(stack);
-  expect(result.failures[0]!.message).toContain('"cdkwave import STACK --resource A=taken"');
+  expect(result.failures[0]!.message).toContain('"cdkwave import App --resource A=taken"');
   expect((await sim.run('import', stack, { importIds: { A: 'taken' }, yes: true })).exitCode).toBe(0);
 });
 

@@ -218,7 +218,7 @@ test("CloudFormation's stack of the same name stops a first deploy only in its o
   expect(Object.entries(outcomes(ending)).filter(([, outcome]) => outcome !== 'succeeded')).toEqual([
     [`${PROD} App`, 'failed CLOUDFORMATION_STACK_EXISTS'],
   ]);
-  expect(complaints(ending)).toContain(`"cdkwave import App --stack-account ${PROD}"`);
+  expect(complaints(ending)).toContain(`"cdkwave import App"`);
 });
 
 describe('a release', () => {

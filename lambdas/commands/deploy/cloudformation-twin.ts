@@ -4,7 +4,7 @@ import { faultOf } from '../../aws/faults';
 import { placeOf } from '../../contract/accounts';
 import { NESTED_STACK } from '../../contract/address';
 import { CdkwaveError, messageOf } from '../../contract/errors';
-import { accountFlag } from '../../contract/stack-words';
+import { nameInApp } from '../../contract/stack-words';
 import type { PlanContext } from '../command';
 
 /** A stack in one of these has no resources. */
@@ -42,7 +42,7 @@ export async function checkCloudFormationTwin(context: PlanContext, onTwin: 'ref
     return undefined;
   });
   if (!twin || EMPTY.includes(twin.StackStatus ?? '')) return;
-  const text = `CloudFormation has a stack ${stack.name} in ${placeOf(stack)}, so a deploy would make its resources a second time. Take them over with "cdkwave import ${stack.name}${accountFlag(stack)}", or deploy with --ignore-cloudformation-stack to make new ones beside them.`;
+  const text = `CloudFormation has a stack ${stack.name} in ${placeOf(stack)}, so a deploy would make its resources a second time. Take them over with "cdkwave import ${nameInApp(job.requested)}", or deploy with --ignore-cloudformation-stack to make new ones beside them.`;
   if (onTwin === 'warn') warn(text);
   else throw new CdkwaveError('CLOUDFORMATION_STACK_EXISTS', text);
 }

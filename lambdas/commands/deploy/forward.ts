@@ -11,6 +11,7 @@ import { type Intent, type Task, taskFor } from '../../apply/task';
 import { addressIn, NESTED_STACK } from '../../contract/address';
 import { CdkwaveError } from '../../contract/errors';
 import { isObject, type JsonObject, own, sameValue } from '../../contract/json';
+import { placeFlags } from '../../contract/stack-words';
 import { annotated, physicalIdOf, type ResourceRecord } from '../../contract/state';
 import { unusableId, usableId } from '../../plan/attributes';
 import { compareNow, withoutReplacement } from '../../plan/compare';
@@ -165,7 +166,7 @@ async function isToBeMadeAgain(
   if (specOf(record.resourceType)?.stateful || plan.gates?.length || working.approved.get('')) {
     throw new CdkwaveError(
       'RESOURCE_FAILED',
-      `${physicalIdOf(record)} no longer exists. To make it again, without any data that it held, run "cdkwave drift --accept" and deploy.`,
+      `${physicalIdOf(record)} no longer exists. To make it again, without any data that it held, run "cdkwave drift ${plan.stack.name} ${placeFlags(plan.stack)} --accept" and deploy.`,
     );
   }
   const text = `${record.cdkwave?.path ?? address} no longer exists in AWS, so it is created again.`;

@@ -1,7 +1,7 @@
 import type { AppMark } from '../../lambdas/contract/app-mark';
 import type { Command, RunOptions, StackUpload } from '../../lambdas/contract/request';
 import { type App, type AppStack, checkAnnotations, sourcesOf, withApp } from '../app/assembly';
-import { type Manifest, manifestsToPublish, publishAssets } from '../app/assets';
+import { type Manifest, manifestsToPublish, missingSourceWarnings, publishAssets } from '../app/assets';
 import { type CdkJson, readCdkJson } from '../app/config';
 import { withInApp } from '../app/in-app';
 import { markOf, withMark } from '../app/mark';
@@ -120,6 +120,8 @@ async function runFromApp(session: Session, run: AppRun): Promise<RunEnding> {
     await checkAnnotations(app, chosen, host);
     if (run.onlyOneStack && stacks.length > 1) throw usage(run.onlyOneStack);
     const { uploads, manifests } = readStacks(app, chosen, run, plane);
+    if (command === 'deploy' && run.options.dryRun)
+      for (const text of new Set(chosen.flatMap(missingSourceWarnings))) host.warn(text);
     const secrets = uploads.flatMap(noEchoValuesOf);
     run.round?.onSecrets(secrets);
     const options = withoutSecretsInMessage(run.options, secrets, host);

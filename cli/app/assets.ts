@@ -57,6 +57,16 @@ export function manifestsToPublish(stacks: AppStack[], templateFiles: Set<string
   });
 }
 
+/** For a dry run. It does not ask whether an asset is published already, which only a publishing role may. */
+export function missingSourceWarnings(stack: AppStack): string[] {
+  return assetManifestsOf(stack).flatMap(({ file, contents }) =>
+    Object.entries({ ...contents.files, ...contents.dockerImages }).flatMap(([id, { source, displayName = id }]) => {
+      const fault = faultOfSource(source, dirname(file));
+      return fault ? [`The deploy will fail, unless the asset ${displayName} is published already. ${fault}`] : [];
+    }),
+  );
+}
+
 /** Takes the place of building an image and pushing it. `directory` is the folder that its paths start from. */
 export type ImageHandler = (image: DockerImageManifestEntry, directory: string) => Promise<void>;
 
@@ -137,7 +147,13 @@ function aboutCredentials({ genericDestination }: IManifestEntry, account: strin
 
 /** Says what is wrong with an asset's source. The library would zip a folder that is not there, and publish nothing. */
 function missingSource({ entry, directory }: Asset): string | undefined {
-  const { path, packaging, directory: context, executable } = entry.genericSource as Source;
+  return faultOfSource(entry.genericSource as Source, directory);
+}
+
+function faultOfSource(
+  { path, packaging, directory: context, executable }: Source,
+  directory: string,
+): string | undefined {
   const named = path ?? context;
   if (executable || named === undefined) return undefined;
   const source = resolve(directory, named);

@@ -167,7 +167,7 @@ function outputLines({ stack, outputs }: StackResult): Text[] {
   return lines.length > 0 ? ['  Outputs:', ...lines] : [];
 }
 
-function changedLines({ stack, counts, leftovers }: StackResult): Text[] {
+function changedLines({ stack, counts, nestedCounts: nested, leftovers }: StackResult): Text[] {
   const row = (label: string, test: (leftover: Leftover) => boolean): Text[] => {
     const { length } = leftovers.filter(test);
     return length > 0 ? [yellow(`  ${label}: ${length}`)] : [];
@@ -179,6 +179,9 @@ function changedLines({ stack, counts, leftovers }: StackResult): Text[] {
     ...(counts.moved ? [`  Moved: ${counts.moved}`] : []),
     `  Deleted: ${counts.deleted}`,
     `  Unchanged: ${counts.unchanged}`,
+    ...(nested
+      ? [`  In nested stacks: ${nested.created} created, ${nested.updated} updated, ${nested.deleted} deleted`]
+      : []),
     ...row('Skipped (not deleted)', ({ kind }) => kind === 'skipped'),
     ...row(
       'Left an orphaned predecessor in a nested stack',

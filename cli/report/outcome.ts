@@ -60,9 +60,10 @@ export function stackOutcome(stack: StackRecord, { state, end }: RunRecord): Out
   if (status === 'failed') return { tone: 'bad', words: rollback ? `failed, ${ROLLBACKS[rollback]}` : 'failed' };
   if (rollback === 'kept') return { tone: 'warn', words: 'some changes kept' };
   if (status === 'cancelled') return { tone: 'warn', words: 'cancelled' };
-  if (status === 'partial') return { tone: 'warn', words: 'left something over' };
+
   if (drift.some(isDrift)) return { tone: 'warn', words: 'drifted' };
   if (drift.some((finding) => finding.status === 'unreadable')) return { tone: 'warn', words: 'not fully read' };
+  if (status === 'partial') return { tone: 'warn', words: 'left something over' };
   if (changes && !result.drift) return { tone: 'good', words: hasChanges(changes) ? 'has changes' : 'no changes' };
   return { tone: 'good', words: 'succeeded' };
 }
@@ -127,7 +128,10 @@ export function tally(stack: StackRecord): string {
   if (!result || result.changes || failedEarly || result.status === 'cancelled') {
     return plannedTally(changesOf(stack));
   }
-  return listed(Object.entries(result.counts).map(([what, count]) => [count, what]));
+  const nested = Object.entries(result.nestedCounts ?? {}).map(
+    ([what, count]) => [`${what} in nested stacks`, count] as const,
+  );
+  return listed([...Object.entries(result.counts), ...nested].map(([what, count]) => [count, what]));
 }
 
 /** Such as `2 to create, 1 to move`. */

@@ -59,10 +59,18 @@ export function withCleanUp(applied: StackResult | undefined, cleaned: StackResu
     failures: [...applied.failures, ...cleaned.failures],
     changed: cleaned.changed || applied.changed,
     counts: { ...applied.counts, deleted: applied.counts.deleted + cleaned.counts.deleted },
+    nestedCounts: nestedCountsOf(applied, cleaned),
     leftovers: [...applied.leftovers, ...cleaned.leftovers],
     postponed: isNewer ? cleaned.postponed : applied.postponed,
     frees: applied.frees || cleaned.frees ? [...(applied.frees ?? []), ...(cleaned.frees ?? [])] : undefined,
     warnings: warnings.length > 0 ? warnings : undefined,
     durationMs: applied.durationMs + cleaned.durationMs,
   };
+}
+
+function nestedCountsOf(
+  { nestedCounts: applied }: StackResult,
+  { nestedCounts: cleaned }: StackResult,
+): StackResult['nestedCounts'] {
+  return applied && cleaned ? { ...applied, deleted: applied.deleted + cleaned.deleted } : (applied ?? cleaned);
 }

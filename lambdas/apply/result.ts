@@ -1,7 +1,7 @@
 import { enclosing, recordName, scopeOf } from '../contract/address';
 import type { Entry, Operation } from '../contract/journal';
 import type { StackRef } from '../contract/keys';
-import type { Counts, StackResult } from '../contract/results';
+import type { NestedCounts, StackResult } from '../contract/results';
 import type { Plan } from '../plan/plan';
 import { shownOutputs } from '../secrets/withheld';
 import { stackEvent } from './events';
@@ -43,7 +43,7 @@ export function resultOf(plan: Plan, working: WorkingState, durationMs: number):
     failures,
     rollback: rollbackOf(plan, working),
     committed: phase === 'committed',
-    counts: countsOf(plan, working),
+    ...countsOf(plan, working),
     leftovers,
     guesses,
     warnings: warningsOf(working),
@@ -115,7 +115,11 @@ function rollbackOf(plan: Plan, working: WorkingState): StackResult['rollback'] 
 }
 
 /** Counts the run's lasting changes, or with `ofRollback` those that its rollback made. */
-export function countsOf(plan: Plan, working: WorkingState, ofRollback = false): Counts {
+export function countsOf(
+  plan: Plan,
+  working: WorkingState,
+  ofRollback = false,
+): Pick<StackResult, 'counts' | 'nestedCounts'> {
   const begun = [...working.operations.values()].filter(({ operation }) => operation.runId === plan.runId);
   const finished = begun.filter(({ status }) => status === 'done').map(({ operation }) => operation);
   const undone = new Set(finished.map(({ undoes }) => undoes));
@@ -124,32 +128,48 @@ export function countsOf(plan: Plan, working: WorkingState, ofRollback = false):
   );
   const moved = lasting.filter(({ label }) => label === 'MOVE');
   const changes = lasting.filter(({ label }) => label !== 'MOVE');
-  const own = changes.filter(({ address }) => scopeOf(address) === '');
-  const labelled = (...labels: Operation['label'][]): Operation[] => own.filter(({ label }) => labels.includes(label));
-
-  // The delete that is one half of a replacement, or of undoing one, is counted with it as an update.
-  const replaced = new Set(labelled('REPLACE').map(({ address }) => address));
   const replacements = [plan.runId, ...finished.flatMap(({ kind, undoes = [] }) => (kind === 'restore' ? undoes : []))];
-  // A pending delete's key begins with the id of the operation that made it, and that with the id of its run.
-  const isHalf = ({ address, deleteFirst, discard }: Operation): boolean =>
-    discard === undefined
-      ? deleteFirst === true && replaced.has(address)
-      : replacements.some((id) => discard.startsWith(`${id} `));
-  const deleted = labelled('DELETE').filter((each) => !each.report && each.kind !== 'retain' && !isHalf(each));
+  const isOwn = ({ address }: Operation): boolean => scopeOf(address) === '';
+  const own = changes.filter(isOwn);
+  const { created, updated, deleted } = tallyOf(own, replacements);
+  const nested = tallyOf(
+    changes.filter((each) => !isOwn(each)),
+    replacements,
+  );
 
   // A nested stack's row is written last, so a run that ended inside one has no operation for it.
   const counted = new Set(own.map(({ address }) => address));
   const entered = new Set(changes.flatMap(({ address }) => enclosing(address).slice(-1)));
   const rows = [...entered].filter((address) => !counted.has(address));
   const newRows = rows.filter((address) => plan.steps[address]?.action === 'create').length;
+
   const touched = new Set([...rows, ...begun.flatMap(({ operation }) => (operation.label ? [operation.address] : []))]);
-  return {
-    created: labelled('CREATE').length + newRows,
-    updated: labelled('UPDATE', 'REPLACE').filter(({ report }) => !report).length + rows.length - newRows,
-    deleted: deleted.length,
+  const counts = {
+    created: created + newRows,
+    updated: updated + rows.length - newRows,
+    deleted,
     unchanged: Object.entries(plan.steps).filter(
       ([address, { action }]) => scopeOf(address) === '' && action !== 'create' && !touched.has(address),
     ).length,
     ...(moved.length > 0 && { moved: moved.length }),
+  };
+  return { counts, nestedCounts: Object.values(nested).some((count) => count > 0) ? nested : undefined };
+}
+
+/** `replacements` are the ids of the run, and of the operations whose replacements it has undone. */
+function tallyOf(changes: Operation[], replacements: string[]): NestedCounts {
+  const labelled = (...labels: Operation['label'][]): Operation[] =>
+    changes.filter(({ label }) => labels.includes(label));
+  // The delete that is one half of a replacement, or of undoing one, is counted with it as an update.
+  const replaced = new Set(labelled('REPLACE').map(({ address }) => address));
+  // A pending delete's key begins with the id of the operation that made it, and that with the id of its run.
+  const isHalf = ({ address, deleteFirst, discard }: Operation): boolean =>
+    discard === undefined
+      ? deleteFirst === true && replaced.has(address)
+      : replacements.some((id) => discard.startsWith(`${id} `));
+  return {
+    created: labelled('CREATE').length,
+    updated: labelled('UPDATE', 'REPLACE').filter(({ report }) => !report).length,
+    deleted: labelled('DELETE').filter((each) => !each.report && each.kind !== 'retain' && !isHalf(each)).length,
   };
 }

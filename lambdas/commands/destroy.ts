@@ -17,6 +17,7 @@ import { planDestroy } from '../plan/teardown';
 import { deletionProtectionOf } from '../providers/protection';
 import { type Importer, isLive, isStillNeeded } from '../store/export-readers';
 import type { CommandPhases, CommandRules, PlanContext, Planned } from './command';
+import { withSkippedDeletes } from './deploy/unusable-ids';
 import { refuseMissingRecords, refuseToMakeAgain } from './missing-records';
 
 export const rules: CommandRules = { readersFirst: true, leaves: 'no record' };
@@ -40,8 +41,7 @@ async function plan(context: PlanContext): Promise<Planned> {
     );
   }
   if (!exists) {
-    const text = `${stack.name} is not deployed in ${placeOf(stack)}, so there is nothing to destroy.`;
-    append({ type: 'message', key: 'unknown', level: 'NOTE', text });
+    append(warning(`${stack.name} is not deployed in ${placeOf(stack)}, so there is nothing to destroy.`, 'unknown'));
   }
   const pendingDeletes = [...owned.pendingDeletes.values()];
   const work = planDestroy(stack.name, state, pendingDeletes);
@@ -50,7 +50,8 @@ async function plan(context: PlanContext): Promise<Planned> {
     append(warning(`${stack.name} has termination protection, which --remove-protection overrides.`));
   if (options.removeProtection) await showProtection(context, losses, work.changes);
   work.exports = { ...work.exports, ...(await readersAndSources(context, work.exports.retires)) };
-  return { work, refusals: snapshotProblems(losses, catalogOf(access), options), idle: !exists };
+  const refusals = snapshotProblems(losses, catalogOf(access), options);
+  return withSkippedDeletes(context, { work, refusals, idle: !exists });
 }
 
 /** The importers that do not hold a destroy back, and the stacks whose clean-up has been waiting for this one. */

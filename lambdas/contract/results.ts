@@ -47,6 +47,9 @@ export const counts = z.object({
 });
 export type Counts = z.infer<typeof counts>;
 
+const nestedCounts = counts.pick({ created: true, updated: true, deleted: true });
+export type NestedCounts = z.infer<typeof nestedCounts>;
+
 export const stackResult = z.object({
   stack: z.string(),
   region: z.string(),
@@ -67,6 +70,8 @@ export const stackResult = z.object({
   /** Whether the stack's history keeps changes of this run. Absent where the run opened no journal, or closed none. */
   changed: z.boolean().optional(),
   counts,
+  /** What was done inside its nested stacks, at any depth. Absent when that is nothing. */
+  nestedCounts: nestedCounts.optional(),
   leftovers: z.array(leftover),
   /** The stack has committed, and keeps old exports and resources that other stacks still use. */
   postponed: postponement.optional(),

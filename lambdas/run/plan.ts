@@ -64,7 +64,8 @@ async function planRun(context: Planning): Promise<StackCursor> {
   const gatesOf = async (): Promise<Gate[]> =>
     (await phases.gates?.(context, planned, plan)) ?? wholeStackGates(plan, services.settings);
   if (job.pass === 'preview' && !refusal) plan = await asPreview(context, plan, await gatesOf());
-  if (job.isPreview || refusal || isIdle) return endWithoutRunning(context, withWarnings(plan, context.notes), refusal);
+  if (job.isPreview || refusal || isIdle)
+    return endWithoutRunning(context, withWarnings(plan, context.notes, planned.warnings), refusal);
 
   const partners = partnersIn(job, plan.changes);
   if (partners.some((name) => !job.partners.includes(name))) return { ...job.next('lock'), partners };

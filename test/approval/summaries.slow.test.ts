@@ -179,3 +179,23 @@ test('A stack whose own record is lost is not reported as destroyed', async () =
   sim.state.objects.delete('cdkd/App/us-east-1/state.json');
   expect((await sim.run('destroy')).result.failures).toMatchObject([{ code: 'STATE_DAMAGED' }]);
 });
+
+test('What is done inside nested stacks has counts of its own, also in a rollback', async () => {
+  const family = (Resources: object, more = {}) => ({
+    ...app('one', { B: thing({ Name: 'b' }), Child: child(), ...more }),
+    nested: { Child: { Resources } },
+  });
+  const first = { Kept: thing(), Changed: thing({ Value: 'one' }), Replaced: thing({ Shape: 'one' }), Gone: thing() };
+  const next = { Kept: thing(), Changed: thing({ Value: 'two' }), Replaced: thing({ Shape: 'two' }), New: thing() };
+  await sim.deploy(family(first));
+  await sim.deploy(family(next, failing('Child')), { rollback: false });
+  expect(told(await sim.run('rollback'))).toContain('In nested stacks: 0 created, 2 updated, 1 deleted');
+  expect(told(await sim.deploy(family(next)))).toMatch(
+    /Updated: 1\n {2}Deleted: 0\n.*\n {2}In nested stacks: 1 created, 2 updated, 1 deleted/,
+  );
+  expect(told(await sim.deploy(family(next)))).not.toContain('In nested stacks');
+});
+
+test('The summary of a destroy says when the stack was not deployed', async () => {
+  expect(told(await sim.run('destroy', { name: 'Never' }))).toContain('Warning: Never is not deployed in us-east-1');
+});

@@ -204,3 +204,22 @@ test('state orphan --stack-region forgets the stack in that region alone', async
   await run('state', 'orphan', 'App', '--yes', '--stack-region', 'eu-west-1');
   expect([sim.record()?.region, sim.record('App', 'eu-west-1'), ids().length]).toEqual(['us-east-1', undefined, 2]);
 });
+
+test('A dry run warns of an asset whose folder is missing', async () => {
+  const asset = (path: string) => ({ source: { path, packaging: 'zip' }, destinations: {}, displayName: path });
+  const stack = { type: 'aws:cloudformation:stack', environment: 'aws://unknown-account/unknown-region' };
+  const app = folderWith({
+    'manifest.json': {
+      version: '48.0.0',
+      artifacts: {
+        Assets: { type: 'cdk:asset-manifest', properties: { file: 'assets.json' } },
+        App: { ...stack, properties: { templateFile: 'app.json' }, dependencies: ['Assets'] },
+      },
+    },
+    'assets.json': { version: '48.0.0', files: { a: asset('there'), b: asset('lost') } },
+    'app.json': { Resources: { A: thing() } },
+    'there/index.js': '',
+  });
+  const { stderr } = await deploy(app, '--dry-run');
+  expect(stderr.match(/Warning: .*/g)).toEqual([expect.stringMatching(/fail, unless the asset lost is published/)]);
+});

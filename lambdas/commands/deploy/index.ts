@@ -5,9 +5,11 @@ import { applyMoves } from '../../apply/moves/apply';
 import { hasWorkToUndo } from '../../apply/result';
 import { rollBack } from '../../apply/rollback';
 import type { WorkingState } from '../../apply/working-state';
+import { recordName } from '../../contract/address';
+import type { Problem } from '../../contract/errors';
 import type { RunOptions } from '../../contract/request';
 import type { StackResult } from '../../contract/results';
-import { deferredScopes } from '../../plan/deferred';
+import { deferredScopes, isPreviewed } from '../../plan/deferred';
 import { bake, bakingOf } from '../bake';
 import { withBakeChecked } from '../bake/check';
 import type { CommandPhases, CommandRules, PlanContext, Planned, Verdict } from '../command';
@@ -19,7 +21,7 @@ import { withVersionKept } from './keep-version';
 import { planApp } from './plan';
 import { surveyMoves } from './survey';
 import { planTurns, takeRevision } from './turn';
-import { foreseeUnusableIds } from './unusable-ids';
+import { foreseeUnusableIds, withSkippedDeletes } from './unusable-ids';
 
 export const rules: CommandRules = {
   readsApp: true,
@@ -52,7 +54,27 @@ export function verdict({ allowUnaddressed }: RunOptions, stacks: StackResult[])
 /** What a deploy checks that a diff does not. */
 export async function checked(context: PlanContext, planned: Planned): Promise<Planned> {
   await foreseeUnusableIds(context, planned);
-  return withBakeChecked(context, planned);
+  const refusals = [...(planned.refusals ?? []), ...foreseenStrictFailures(context, planned)];
+  return withBakeChecked(context, await withSkippedDeletes(context, { ...planned, refusals }));
+}
+
+/** Under `--strict-getatt`, an output that reads what no stack has fails the deploy at its very end. Its dry run says so. */
+function foreseenStrictFailures({ job }: PlanContext, { work }: Planned): Problem[] {
+  const { dryRun, strictGetatt } = job.run.options;
+  if (!dryRun || !strictGetatt) return [];
+  const decided = Object.entries(work.scopes).filter(([scope]) => !isPreviewed(scope, work.scopes));
+  return decided.flatMap(([scope, { outputs }]) =>
+    Object.entries(outputs).flatMap(([name, { unresolved }]) =>
+      unresolved === undefined
+        ? []
+        : [
+            {
+              where: `${recordName(job.stack.name, scope)}/Outputs/${name}`,
+              message: `--strict-getatt fails the deploy, because it cannot be resolved. ${unresolved}`,
+            },
+          ],
+    ),
+  );
 }
 
 /** Create and update → bake → commit → delete what is replaced or removed. A failure before the commit is rolled back. */

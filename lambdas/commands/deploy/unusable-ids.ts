@@ -2,7 +2,9 @@ import { Call } from '../../apply/call';
 import { hasSoundId } from '../../apply/identity';
 import { NESTED_STACK } from '../../contract/address';
 import { inParallel } from '../../contract/parallel';
+import { physicalIdOf } from '../../contract/state';
 import { unusableId } from '../../plan/attributes';
+import { keeps } from '../../plan/removals';
 import type { PlanContext, Planned } from '../command';
 
 /** A deploy fails when it comes to send an id that is missing or was edited wrongly. Its dry run foresees that. */
@@ -18,4 +20,26 @@ export async function foreseeUnusableIds(
     if (!(await hasSoundId(Call.reading(access, stackId, address, record), job.stack, record)))
       throw unusableId(address);
   });
+}
+
+/**
+ * Warns of each delete that will be skipped because the resource's id is malformed. The plan itself shows an id
+ * that is missing. Only an id that someone has edited costs a call.
+ */
+export async function withSkippedDeletes(
+  { job, working, access, stackId }: PlanContext,
+  planned: Planned,
+): Promise<Planned> {
+  const skipped = await inParallel(planned.work.removals, async ({ address, policy }) => {
+    const record = working.state.resources.get(address);
+    if (!record || record.resourceType === NESTED_STACK || keeps(policy) || physicalIdOf(record) === undefined)
+      return [];
+    // What cannot be read now is judged when its turn comes.
+    const isSound = await hasSoundId(Call.reading(access, stackId, address, record), job.stack, record).catch(
+      () => true,
+    );
+    const name = record.cdkwave?.path ?? address;
+    return isSound ? [] : [`The delete of ${name} will be skipped, because its record has a malformed physical id.`];
+  });
+  return { ...planned, warnings: [...(planned.warnings ?? []), ...skipped.flat()] };
 }

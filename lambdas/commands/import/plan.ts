@@ -112,7 +112,8 @@ export async function planImport(context: PlanContext): Promise<Planned> {
       exports: whole ? exports : { ...noWork().exports, imports: exports.imports },
       changes: {
         ...changes,
-        outputs: [],
+        // Only an import of the whole stack commits, and so records its outputs.
+        outputs: whole ? changes.outputs : [],
         resources: changes.resources.filter(isTaken).map((change) => ({ ...change, action: 'import', properties: [] })),
       },
       adoption: {

@@ -97,7 +97,7 @@ function result(general: StackResult, plan: Plan, working: WorkingState): StackR
     ...general,
     status: failedToBegin ? 'failed' : isPartial ? 'partial' : 'succeeded',
     rollback: general.rollback === 'completed' ? completion(working) : general.rollback,
-    counts: countsOf(plan, working, true),
+    ...countsOf(plan, working, true),
   };
 }
 

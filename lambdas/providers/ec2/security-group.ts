@@ -9,7 +9,7 @@ import {
   type SecurityGroupRule,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import type { Made, Provider } from '../provider';
+import { type CreateRequest, type Made, OPERATION_TAG, type Provider } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { Patience } from '../shared/patience';
@@ -32,7 +32,7 @@ import {
   ruleOf,
   Rules,
 } from './rules';
-import { type Change, tagged } from './tagged';
+import { type Change, tagged, tagSpecifications } from './tagged';
 
 const schema = z.strictObject({
   GroupDescription: text,
@@ -46,6 +46,7 @@ type Properties = z.infer<typeof schema>;
 
 const LISTS = ['SecurityGroupIngress', 'SecurityGroupEgress'] as const;
 const OWNER = 'cdkwave:inline';
+const MOST_TAGS = 50;
 
 export const securityGroup: Provider<Properties> = {
   ...tagged<Properties, SecurityGroup>({
@@ -59,7 +60,12 @@ export const securityGroup: Provider<Properties> = {
     describe,
     madeOf,
 
-    async create(ec2, { name: GroupName, properties: { GroupDescription: Description, VpcId } }, TagSpecifications) {
+    async create(ec2, request) {
+      const {
+        name: GroupName,
+        properties: { GroupDescription: Description, VpcId },
+      } = request;
+      const TagSpecifications = tagSpecifications('security-group', tagsOfNew(request));
       const command = new CreateSecurityGroupCommand({ GroupName, Description, VpcId, TagSpecifications });
       return madeOf({ GroupId: (await ec2.send(command)).GroupId, VpcId });
     },
@@ -72,13 +78,14 @@ export const securityGroup: Provider<Properties> = {
         usersOf(ec2, GroupId),
       ),
 
-    async read(ec2, { GroupId = '', GroupName, Description, VpcId }, declared) {
+    async read(ec2, { GroupId = '', GroupName, Description, VpcId, Tags }, declared) {
       const [ingress, egress] = await Promise.all([
         new Rules(ec2, GroupId, false).list(),
         new Rules(ec2, GroupId, true).list(),
       ]);
       // In a group that was imported, a rule that is a resource of its own cannot be told from one added by hand.
-      const isMarked = [...ingress, ...egress].some((rule) => ownersOf(rule).length > 0);
+      const isMarked =
+        OPERATION_TAG in fromTagList(Tags) || [...ingress, ...egress].some((rule) => ownersOf(rule).length > 0);
       return {
         GroupName,
         GroupDescription: Description,
@@ -112,6 +119,12 @@ async function describe(ec2: EC2Client, GroupIds?: string[], Filters?: Filter[])
   return (await ec2.send(new DescribeSecurityGroupsCommand({ GroupIds, Filters }))).SecurityGroups;
 }
 
+/** A group with no rule of its own gets the operation's tag, since nothing else would tell it from one that was imported. */
+function tagsOfNew({ properties, tags, token }: CreateRequest<Properties>): CreateRequest<Properties>['tags'] {
+  const needsTag = !LISTS.some((list) => properties[list]?.length) && Object.keys(tags).length < MOST_TAGS;
+  return needsTag ? { [OPERATION_TAG]: token, ...tags } : tags;
+}
+
 function madeOf({ GroupId, VpcId }: SecurityGroup): Made {
   return {
     physicalId: present(GroupId, 'group id'),
@@ -120,7 +133,7 @@ function madeOf({ GroupId, VpcId }: SecurityGroup): Made {
   };
 }
 
-/** The declared rules that exist, and then, if the group's rules carry owner tags, those that were added by hand. */
+/** The declared rules that exist, and then, if the group or its rules carry our tags, those that were added by hand. */
 function inlineRules(declared: Rule[] | undefined, live: SecurityGroupRule[], isMarked: boolean): Rule[] | undefined {
   const matches = (declared ?? []).map((rule) => ({ rule, match: matching(rule, live) }));
   const added = live

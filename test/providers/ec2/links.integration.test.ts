@@ -60,6 +60,13 @@ test('a group shows a rule that was added by hand, not one that is a resource, a
   expect(await portsOf(thing, false)).toEqual([81, 22]);
 });
 
+test('a group with no rules shows one that was added by hand, and only then any', async () => {
+  const thing = await group();
+  expect(Object.keys((await thing.read())!.properties).filter((key) => key.endsWith('gress'))).toEqual([]);
+  await new EC2().authorizeSecurityGroupIngress({ GroupId: thing.made.physicalId, ...to(22) });
+  expect((await thing.read())!.properties.SecurityGroupIngress).toEqual([to(22)]);
+});
+
 test('a route survives the delete of a predecessor with its destination', async () => {
   const key = { RouteTableId: await idOf('RouteTable'), DestinationCidrBlock: '0.0.0.0/0' };
   const old = await made('Route', { ...key, GatewayId: await idOf('InternetGateway', {}) });

@@ -166,7 +166,7 @@ async function isToBeMadeAgain(
   if (specOf(record.resourceType)?.stateful || plan.gates?.length || working.approved.get('')) {
     throw new CdkwaveError(
       'RESOURCE_FAILED',
-      `${physicalIdOf(record)} no longer exists. To make it again, without any data that it held, run "cdkwave drift ${plan.stack.name} ${placeFlags(plan.stack)} --accept" and deploy.`,
+      `${physicalIdOf(record)} no longer exists. To make it again, without any data that it held, run "cdkwave drift --accept ${plan.stack.name} ${placeFlags(plan.stack)}" and deploy.`,
     );
   }
   const text = `${record.cdkwave?.path ?? address} no longer exists in AWS, so it is created again.`;

@@ -14,7 +14,9 @@ export interface Addressed {
 
 /** The construct that a path stands for: `App/Table` for `App/Table/Resource`. */
 export function constructOf(path: string): string {
-  return path.replace(NESTED_ROW, '').replace(/(?<=\/[^/]+?)(\/(Resource|Default))+$/, '');
+  const parts = path.replace(NESTED_ROW, '').split('/');
+  while (parts.length > 2 && parts.at(-2) !== '' && ['Resource', 'Default'].includes(parts.at(-1) ?? '')) parts.pop();
+  return parts.join('/');
 }
 
 /** A construct and those around it, innermost first. */

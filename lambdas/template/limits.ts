@@ -6,6 +6,8 @@ export const MAX_TREE_RESOURCES = 2500;
 /** Inside one another. */
 export const MAX_NESTED_STACKS = 20;
 export const MAX_NAME_LENGTH = 255;
+/** A construct's path is in every event about it, and a search for moves hashes each of its beginnings. */
+export const MAX_PATH_LENGTH = 2000;
 export const MAX_PARAMETER_BYTES = 4096;
 export const MAX_MAPPING_KEYS = 200;
 const MAX_DESCRIPTION_BYTES = 1024;

@@ -5,6 +5,7 @@ import type { CompiledResource, Policy } from './compiled';
 import { exists } from './conditions';
 import { checkReferences, evaluate } from './evaluate';
 import { sortGraph } from './graph';
+import { MAX_PATH_LENGTH } from './limits';
 import { knownText } from './names';
 import { attempt, keep, type Presence, report, type Scope, type Site, siteAt, waitsOnResource, warn } from './scope';
 import { checkName, parseDeclaration, type ResourceDeclaration, resourceShape } from './shape';
@@ -50,7 +51,8 @@ export function compileResources(scope: Scope, section: JsonObject): Row[] {
 function pathOf(scope: Scope, logicalId: string, node: Json): string {
   const metadata = valueAt(node, ['Metadata', 'aws:cdk:path']);
   const known = own(scope.compilation.input.paths, addressIn(scope.address, logicalId));
-  return known ?? (typeof metadata === 'string' ? metadata : logicalId);
+  const path = known ?? metadata;
+  return typeof path === 'string' && path.length <= MAX_PATH_LENGTH ? path : logicalId;
 }
 
 function compileRow(logicalId: string, site: Site, declared: ResourceDeclaration): Row {

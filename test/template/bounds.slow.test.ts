@@ -239,3 +239,9 @@ test("Patterns that backtrack share one limit, which a list's items and later pa
   expect([patterns.match('(a+)+', items), patterns.match('(a+)+', items)]).toEqual([undefined, undefined]);
   expect(() => patterns.match('(a+)+b', items)).toThrow('take too long');
 });
+
+test('A resource whose construct path is too long goes by its logical id', async () => {
+  const at = (path: string) => thing({}, { Metadata: { 'aws:cdk:path': path } });
+  const { result } = await sim.deploy({ resources: { A: at('App/A'), B: at('a/'.repeat(1001)) } }, { dryRun: true });
+  expect(result.changes!.resources.map(({ path }) => path)).toEqual(['App/A', 'B']);
+});

@@ -6,7 +6,7 @@ import { type Holes, type Leaves, propertyOf } from './patterns';
 /** It looks like an id that the CDK has made unique with the hash of a path. */
 const UNIQUE_ID = /(?<![\w-])[\w-]+[0-9A-F]{8}(?![A-Za-z0-9])/g;
 /** A construct's `addr`, and the part of it with which a bucket deployment tags its bucket. */
-const ADDR = /c8[0-9a-f]{40}|(?<=^aws-cdk:cr-owned:(?:.*:)?)[0-9a-f]{8}$/g;
+const ADDR = /c8[0-9a-f]{40}|[0-9a-f]{8}$(?<=^aws-cdk:cr-owned:(?:.*:)?[0-9a-f]{8})/g;
 const PROSE = /(Description|Comment)$/;
 
 type Likeness = (recorded: string, old: Deployed) => boolean;

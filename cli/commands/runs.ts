@@ -8,7 +8,7 @@ import { declareEvents, declareRuns } from './history';
 import { runWith } from './run-printout';
 
 const WHEN_CANCELLED: Record<Machine, string> = {
-  run: 'It finishes what is in flight, then rolls back any deploy that has not committed.',
+  run: 'It finishes what is in flight, then rolls back any deploy that has not committed, unless that has --no-rollback.',
   scrub: 'It finishes the stacks that it is writing, and leaves the rest as they are.',
   'drift-sweep': 'It finishes the hundred stacks that it is at, and reports the rest as not checked.',
 };

@@ -5,18 +5,18 @@ import { hasReference } from '../contract/references';
 import { nameInApp } from '../contract/stack-words';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
 import { compare, identityOf } from '../plan/compare';
-import type { Found } from '../providers/provider';
+import { type Found, MOST_TAGS } from '../providers/provider';
 import { namesBehindArn } from '../providers/type-facts';
 import type { Call } from './call';
 import { takenBy } from './claims';
 import type { WaveContext } from './context';
 import { carriesTagOf, findByName, generateName, nameTaken } from './names';
 import { orphanKey } from './owned-resources';
+import type { Ownership } from './ownership';
 import type { Waiting } from './scheduler';
 import type { Intent } from './task';
 import type { WorkingState } from './working-state';
 
-const MOST_TAGS = 50;
 /** Some services go on showing a resource for a minute after its delete. */
 const VANISHING_MS = 90_000;
 
@@ -112,10 +112,7 @@ async function whenTaken(
     ...working.state.orphans.map((orphan) => ({ key: orphanKey(orphan), record: orphan.state })),
     ...working.owned.pendingDeletes.values(),
   ].find(({ record }) => isIt(record));
-  if (left && (await carriesTagOf(found, left.record)) !== false) {
-    // No record names it, so another stack may have imported it since.
-    const owner = await ownership.otherOwnerOf(call, left.record);
-    if (owner) throw takenBy({ stack: owner, holds: true });
+  if (left && (await isStillLeft(ownership, call, found, left.record))) {
     const { replacing } = compare(left.record, after.properties, call.provider, access.vault);
     if (replacing.length === 0) {
       const { token, birthmark, madeAs } = left.record.cdkwave ?? {};
@@ -143,4 +140,12 @@ async function whenTaken(
     'NAME_TAKEN',
     `Its name belongs to ${whose}, which exists until this deploy has committed. Choose another name.`,
   );
+}
+
+/** No record names what a run left behind, so another stack may have imported it, and may have let go of it since. */
+async function isStillLeft(ownership: Ownership, call: Call, found: Found, record: ResourceRecord): Promise<boolean> {
+  if ((await carriesTagOf(found, record)) === false) return false;
+  const owner = await ownership.otherOwnerOf(call, record);
+  if (owner) throw takenBy({ stack: owner, holds: true });
+  return !(await ownership.claims.lastImporterOf(call, record));
 }

@@ -160,6 +160,8 @@ export type Recovery = 'name' | 'tag' | 'repeat' | 'none';
 
 /** The tag that proves which operation made a resource. The engine puts it in `tags` where it is needed. */
 export const OPERATION_TAG = 'cdkwave:operation';
+/** A resource that has this many tags has no room for ours. */
+export const MOST_TAGS = 50;
 
 export interface Provider<P = unknown> {
   type: string;

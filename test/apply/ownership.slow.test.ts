@@ -319,6 +319,20 @@ test('what a rollback retained is not adopted again once another stack has it', 
   ]);
 });
 
+test('what a rollback retained, and another stack has had since, comes back only by an import', async () => {
+  const X = thing({ Name: 'x' }, { DeletionPolicy: 'Retain' });
+  await sim.deploy({ resources: { X, Bad: thing({ Refuse: 'Make' }, { DependsOn: 'X' }) } });
+  await sim.run('import', { name: 'Other', resources: { X } }, { importIds: { X: 'x' } });
+  await sim.run('orphan', { name: 'Other' }, { orphan: ['X'] });
+  const theirs = snapshot();
+  expect([(await sim.deploy({ resources: { X } })).result.failures, snapshot()]).toMatchObject([
+    [{ code: 'NAME_TAKEN', message: expect.stringContaining('cdkwave import App --resource X=x') }],
+    theirs,
+  ]);
+  await sim.run('import', { resources: { X } }, { importIds: { X: 'x' } });
+  expect([(await sim.deploy({ resources: { X } })).exitCode, sim.record().orphans ?? []]).toEqual([0, []]);
+});
+
 test('a named resource that is gone is not made again when a question showed an update', async () => {
   await sim.deploy({ resources: { X: thing({ Name: 'x', Value: 'one' }) } });
   sim.cloud.drop('x');

@@ -124,3 +124,8 @@ test.each([
   const { runs } = sim.state.json('cdkd/App/us-east-1/deployments/index.json');
   expect([exitCode, runs[0]]).toMatchObject([code, { command: 'drift', ...entry }]);
 });
+
+test('A run that only reports drift exits 1, and has succeeded', async () => {
+  const { exitCode, result } = await sim.run('drift');
+  expect([exitCode, result.status]).toEqual([1, 'succeeded']);
+});

@@ -226,4 +226,12 @@ export const RARE: Record<string, Step[]> = {
     { do: 'edit', stack: 'B', at: 'C0', kind: 'bare', name: 'x' },
     { do: 'deploy', stack: 'B', failing: true },
   ],
+  'what a rollback retained is imported by another stack, which then forgets it': [
+    { do: 'edit', stack: 'P', at: 'R0', kind: 'strict', name: 'x', retain: true },
+    { do: 'deploy', stack: 'P', failing: true },
+    { do: 'edit', stack: 'A', at: 'R0', kind: 'strict', name: 'x' },
+    { do: 'import', stack: 'A', at: 'R0' },
+    { do: 'orphan', stack: 'A', at: 'R0' },
+    { do: 'deploy', stack: 'P' },
+  ],
 };

@@ -59,10 +59,10 @@ async function apply(context: WaveContext): Promise<WaveEnd> {
   return confirmed;
 }
 
-/** A run that leaves drift behind, or could not read a resource, has done only a part of its work. */
+/** A run that could not read, accept or revert a resource has done only a part of its work. Finding drift is no failure. */
 function result(general: StackResult, { options }: Plan, working: WorkingState): StackResult {
   const drift = findingsOf(working);
-  const isPartial = general.status === 'succeeded' && exitCodeOf(options, drift) !== 0;
+  const isPartial = general.status === 'succeeded' && exitCodeOf(options, drift) === 2;
   return { ...general, drift, status: isPartial ? 'partial' : general.status };
 }
 

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Call } from '../../apply/call';
 import type { WaveContext } from '../../apply/context';
+import { isSameResource } from '../../apply/identity';
+import { orphanKey } from '../../apply/owned-resources';
 import { NESTED_STACK } from '../../contract/address';
 import { CdkwaveError } from '../../contract/errors';
 import { inParallel } from '../../contract/parallel';
@@ -32,7 +34,9 @@ export async function adopt(context: WaveContext): Promise<void> {
       failures.push(call.failure(error));
       return record;
     });
-    return { ...subject, after };
+    // What a rollback retained is no orphan once it is in the stack again.
+    const orphan = context.working.state.orphans.find(({ state }) => isSameResource(call.provider, record, state));
+    return { ...subject, after, discard: orphan && orphanKey(orphan) };
   });
   for (const failure of failures) journal.append({ type: 'stopped', failure });
   for (const operation of failures.length === 0 ? operations : []) {

@@ -9,7 +9,7 @@ import {
   type SecurityGroupRule,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { type CreateRequest, type Made, OPERATION_TAG, type Provider } from '../provider';
+import { type CreateRequest, type Made, MOST_TAGS, OPERATION_TAG, type Provider } from '../provider';
 import { present } from '../shared/errors';
 import { idLike, prefixed } from '../shared/ids';
 import { Patience } from '../shared/patience';
@@ -46,7 +46,6 @@ type Properties = z.infer<typeof schema>;
 
 const LISTS = ['SecurityGroupIngress', 'SecurityGroupEgress'] as const;
 const OWNER = 'cdkwave:inline';
-const MOST_TAGS = 50;
 
 export const securityGroup: Provider<Properties> = {
   ...tagged<Properties, SecurityGroup>({

@@ -25,7 +25,7 @@ export async function uploadFor(
     const template = stored && state.parse(key, stored.body, jsonObject);
     if (!template || templateHash(template) !== each.templateHash) {
       const fault = template ? 'has been edited' : 'is gone';
-      const message = `Its template, ${urlOf(state.objects, key)}, ${fault}. Restore it from an earlier version in S3.`;
+      const message = `Its template, ${urlOf(state.objects, key)}, ${fault}. Restore it from an earlier version in S3. If scrub has purged those, deploy the earlier app instead.`;
       problems.push({ where, message });
       return [each.scope, {}];
     }

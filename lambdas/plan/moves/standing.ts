@@ -29,7 +29,7 @@ export function isSuccessor({ to }: Named, [, old]: Pair): boolean {
 
 export function howToFree({ stack, address, view }: Wanted): string {
   const command = `cdkwave state orphan '${recordName(stack, scopeOf(address))}' ${placeFlags(view)} --resource ${logicalIdOf(address)}`;
-  return `If a deploy without the flag made it, forget it with "${command}", and delete it by hand.`;
+  return `If a deploy without the flag made ${nameOf({ stack, address })}, forget that resource with "${command}", and delete it by hand.`;
 }
 
 /** What is said of a resource that a flag may mean and cannot move: always, and if the deploy would change it. */

@@ -1,9 +1,9 @@
 import { type DriftFinding, isDrift } from '../../lambdas/contract/drift';
+import { groupBy } from '../../lambdas/contract/groups';
 import type { RunOptions } from '../../lambdas/contract/request';
 import { dim, green, red, type Text, yellow } from '../text';
 import { valueLines } from './changes';
 import { shortPath } from './format';
-import { grouped } from './grouped';
 
 /** One stack's drift. What was not compared is always said, so that "no drift" claims no more than was checked. */
 export function driftLines(stack: string, findings: DriftFinding[], action: RunOptions['driftAction']): Text[] {
@@ -38,11 +38,9 @@ export function driftLines(stack: string, findings: DriftFinding[], action: RunO
 
 /** These are the same on every run, so resources of one type with one reason share a line. --json has each. */
 function uncheckedLines(top: string, findings: DriftFinding[]): Text[] {
-  const gaps = findings.flatMap((finding): [string, DriftFinding][] => {
-    const gap = gapIn(finding, 1);
-    return gap === undefined ? [] : [[`${finding.resourceType} ${gap}`, finding]];
-  });
-  return [...grouped(gaps).values()].flatMap(([first, ...others]) => {
+  const unchecked = findings.filter((finding) => gapIn(finding, 1) !== undefined);
+  const byGap = groupBy(unchecked, (finding) => `${finding.resourceType} ${gapIn(finding, 1)}`);
+  return [...byGap.values()].flatMap(([first, ...others]) => {
     if (!first) return [];
     const count = others.length + 1;
     const which = count === 1 ? nameOf(top, first) : `${count} resources of type ${first.resourceType}`;

@@ -1,13 +1,13 @@
 import { oneLine } from '../../lambdas/contract/approval';
 import { describeCaller } from '../../lambdas/contract/callers';
 import { identify } from '../../lambdas/contract/change-text';
+import { groupBy } from '../../lambdas/contract/groups';
 import type { Approver, Ending, HistoryEntry, KeptChange, RunChanges } from '../../lambdas/contract/history';
 import { describeCommit, type Origin } from '../../lambdas/contract/origin';
 import type { KeptRun } from '../../lambdas/store/readers';
 import { bold, dim, green, printable, red, type Text, yellow } from '../text';
 import { valueLines } from './changes';
 import { counted, duration, table } from './format';
-import { grouped } from './grouped';
 
 const LONGEST_CELL = 60;
 export const WAITING = 'WAITING FOR APPROVAL';
@@ -60,13 +60,13 @@ export function tallyOf({ changes, changed }: KeptRun): string {
   const { resources, outputs, effects } = changes;
   // The steps of a run's own rollback are counted with what they undid.
   const undoesItself = resources.some(({ rollback }) => !rollback);
-  const words = resources.flatMap(({ action, outcome, rollback }): [string, null][] => {
-    if (outcome === 'undone') return [['rolled back', null]];
-    if (outcome !== 'done') return [['failed', null]];
-    return rollback && undoesItself ? [] : [[action === 'accept' ? 'accepted' : ACTIONS[action].done, null]];
+  const words = resources.flatMap(({ action, outcome, rollback }): string[] => {
+    if (outcome === 'undone') return ['rolled back'];
+    if (outcome !== 'done') return ['failed'];
+    return rollback && undoesItself ? [] : [action === 'accept' ? 'accepted' : ACTIONS[action].done];
   });
   return [
-    ...[...grouped(words)].map(([word, { length }]) => `${length} ${word}`),
+    ...[...groupBy(words, (word) => word)].map(([word, { length }]) => `${length} ${word}`),
     ...(outputs.length > 0 ? [counted(outputs.length, 'output')] : []),
     ...(effects.length > 0 && resources.length === 0 ? ["the stack's settings"] : []),
   ].join(', ');

@@ -1,6 +1,6 @@
 import { addressIn, enclosing, scopeOf } from '../../lambdas/contract/address';
+import { groupBy } from '../../lambdas/contract/groups';
 import type { PlanOutline } from '../../lambdas/contract/stored-run';
-import { grouped } from '../render/grouped';
 import { PHASES, type Span } from './spans';
 
 export interface CriticalPath {
@@ -44,14 +44,16 @@ function dependenciesIn(plan: PlanOutline | undefined): Needs {
 }
 
 function inverted(needs: Needs): Needs {
-  return grouped([...needs].flatMap(([address, list]) => list.map((each): [string, string] => [each, address])));
+  const links = [...needs].flatMap(([address, list]) => list.map((needed) => ({ address, needed })));
+  const byNeeded = groupBy(links, ({ needed }) => needed);
+  return new Map([...byNeeded].map(([needed, group]) => [needed, group.map(({ address }) => address)]));
 }
 
 /** As the scheduler has it: a nested stack is one resource to its neighbours, and its own row comes last. */
 function byDependencies(spans: Span[], needs: Needs): (span: Span) => Span | undefined {
-  const spansAt = grouped(spans.map((span): [string, Span] => [span.address, span]));
+  const spansAt = groupBy(spans, ({ address }) => address);
   const addresses = new Set([...spansAt.keys()].flatMap((address) => [address, ...enclosing(address)]));
-  const inside = grouped([...addresses].map((address): [string, string] => [scopeOf(address), address]));
+  const inside = groupBy(addresses, scopeOf);
   const waitedFor = new Map<string, Span | undefined>();
 
   // A resource with no work of its own passes on the wait for what it depends on.

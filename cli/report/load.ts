@@ -4,6 +4,7 @@ import { topLevelOf } from '../../lambdas/contract/address';
 import { RUNS_KEPT_DAYS } from '../../lambdas/contract/control-plane';
 import { CdkwaveError } from '../../lambdas/contract/errors';
 import type { RunEvent } from '../../lambdas/contract/events';
+import { groupBy } from '../../lambdas/contract/groups';
 import { jobKeys } from '../../lambdas/contract/jobs';
 import { runKeys } from '../../lambdas/contract/keys';
 import { type Origin, originOf } from '../../lambdas/contract/origin';
@@ -24,7 +25,6 @@ import { feedOf } from '../pretended/feed';
 import { traitsOf } from '../render/command-traits';
 import { topKey } from '../render/stack-keys';
 import { hasExpired, requestOf } from '../run-request';
-import { grouped } from '../render/grouped';
 
 export interface StackRecord {
   name: string;
@@ -83,7 +83,7 @@ export async function loadRun(plane: RunSource, runId: string, now = Date.now())
 
   const named: RunOutline['stacks'] =
     request?.stacks ?? result?.stacks.map(({ stack, region, account }) => ({ name: stack, region, account })) ?? [];
-  const eventsByStack = grouped(events.map((event) => [topKey(event.stackName, event), event]));
+  const eventsByStack = groupBy(events, (event) => topKey(event.stackName, event));
   // Of many stacks, most may have no plan or result yet. Two listings save asking for each.
   const folders = [jobKeys.results(runId), runKeys.plan(runId, 0).replace(/[^/]+$/, '')];
   const listed =

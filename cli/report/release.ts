@@ -1,12 +1,12 @@
 import { topLevelOf } from '../../lambdas/contract/address';
 import { describeDecision } from '../../lambdas/contract/approval';
 import type { MoveChange } from '../../lambdas/contract/changes';
+import { groupBy } from '../../lambdas/contract/groups';
 import type { Postponement } from '../../lambdas/contract/postponed';
 import { releaseName } from '../../lambdas/contract/release';
 import { withAccount } from '../../lambdas/contract/stack-words';
 import { duration } from '../render/format';
 import { whyCancelled } from '../render/summary';
-import { grouped } from '../render/grouped';
 import type { RunRecord, StackRecord } from './load';
 import { moment } from './markup';
 import { changesOf, failuresOf, type Outcome, stackOutcome } from './outcome';
@@ -29,12 +29,10 @@ export interface Item {
 
 /** In their order. There are none without `--stage`. */
 export function stagesOf(run: RunRecord): Stage[] {
-  const byStage = grouped(
-    run.stacks.flatMap((stack) => (stack.stage === undefined ? [] : [[`${stack.stage}`, stack]])),
-  );
-  return [...byStage]
-    .sort(([a], [b]) => Number(a) - Number(b))
-    .map(([stage, stacks]) => ({ name: `Stage ${Number(stage) + 1}`, stacks, outcome: stageOutcome(run, stacks) }));
+  const staged = run.stacks.filter(({ stage }) => stage !== undefined);
+  return [...groupBy(staged, ({ stage = 0 }) => stage)]
+    .sort(([a], [b]) => a - b)
+    .map(([stage, stacks]) => ({ name: `Stage ${stage + 1}`, stacks, outcome: stageOutcome(run, stacks) }));
 }
 
 function stageOutcome(run: RunRecord, stacks: StackRecord[]): Outcome {
@@ -135,8 +133,9 @@ function cleanUpOf(stack: StackRecord): Item[] {
 
 /** Stacks that were cancelled for one reason share a line. */
 function cancelledIn(stacks: StackRecord[]): Item[] {
-  const reasons = stacks.flatMap(({ name, account, result }): [string, string][] =>
-    result?.status === 'cancelled' ? [[whyCancelled(result), withAccount(name, { account })]] : [],
+  const cancelled = stacks.flatMap(({ name, account, result }) =>
+    result?.status === 'cancelled' ? [{ why: whyCancelled(result), name: withAccount(name, { account }) }] : [],
   );
-  return [...grouped(reasons)].map(([text, names]) => ({ about: names.join(', '), text }));
+  const byReason = groupBy(cancelled, ({ why }) => why);
+  return [...byReason].map(([text, group]) => ({ about: group.map(({ name }) => name).join(', '), text }));
 }

@@ -1,7 +1,7 @@
 import { stackKey } from '../../../lambdas/contract/accounts';
+import { groupBy } from '../../../lambdas/contract/groups';
 import { openQuestions } from '../../actions/approvals';
 import { listRuns } from '../../actions/run-list';
-import { grouped } from '../../render/grouped';
 import { shortCaller, shortCommit } from '../../render/history';
 import { badge, type Content, markup, moment, table } from '../../report/markup';
 import { href, link, rowLink, stackHref } from '../links';
@@ -57,7 +57,7 @@ function stacksPart({ plane }: Source, rows: StackRow[], query: Query): Content 
     (row) => [row.stack.name, row.path, placeOf(row)],
   ).sort((a, b) => orderOf(a).localeCompare(orderOf(b), 'en', { numeric: true }));
   const { shown, pager } = paged(found, './', query, 'stack');
-  const places = [...grouped(shown.map((row) => [placeOf(row), row]))].map(
+  const places = [...groupBy(shown, placeOf)].map(
     ([place, own]) =>
       markup`<h2>${place} ${!own[0]?.stack.account && plane.info.accounts?.length ? markup`<small>home account</small>` : ''}</h2><div class="by-place">${table(['Stack', 'Status', 'Drift', 'Last run'], own.map(cellsOf))}</div>`,
   );

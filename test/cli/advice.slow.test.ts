@@ -1,9 +1,9 @@
 import { ControlPlane } from '../../cli/control-plane';
-import { runCli } from '../../cli/program';
 import { assembly, parameter, stackOf } from '../support/apps';
 import { thing } from '../support/simulation';
 import { Account } from '../turn/support';
-import { folderWith, testHost } from './fixtures';
+import { run } from './command-line';
+import { folderWith } from './fixtures';
 import { planeOver } from './simulated-plane';
 
 // The command that a message suggests is run as it is printed, and must do what the message promises.
@@ -19,10 +19,6 @@ afterAll(() => {
   delete process.env.CDKWAVE_HOME;
 });
 
-async function run(...args: string[]) {
-  const { host, written } = testHost();
-  return { code: await runCli(args, host), ...written };
-}
 const deploy = (Resources: object) => run('deploy', '--app', stackOf('App', Resources));
 const follow = ({ stdout }: { stdout: string }, advice: RegExp, ...more: string[]) =>
   run(...advice.exec(stdout)![1]!.split(' '), '--yes', ...more);

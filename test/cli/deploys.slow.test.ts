@@ -1,8 +1,8 @@
 import * as actions from '../../cli/actions/deploy';
 import { ControlPlane } from '../../cli/control-plane';
-import { runCli } from '../../cli/program';
 import { assembly, getAtt, nested, ref, stackOf } from '../support/apps';
 import { Simulation, thing } from '../support/simulation';
+import { run } from './command-line';
 import { folderWith, testConfig, testHost } from './fixtures';
 import { planeOver } from './simulated-plane';
 
@@ -20,10 +20,6 @@ afterAll(() => {
   delete process.env.CDKWAVE_HOME;
 });
 
-async function run(...args: string[]) {
-  const { host, written } = testHost();
-  return { code: await runCli(args, host), ...written };
-}
 const deploy = (app: string, ...flags: string[]) => run('deploy', '--app', app, ...flags);
 const ids = () => [...sim.cloud.things.keys()].sort();
 

@@ -1,10 +1,10 @@
 import { ControlPlane } from '../../cli/control-plane';
-import { runCli } from '../../cli/program';
 import { laterWords } from '../../lambdas/contract/vocabulary';
 import { StateBucket } from '../../lambdas/store/state-bucket';
 import { queue, stackOf } from '../support/apps';
 import { Simulation } from '../support/simulation';
-import { folderWith, testHost } from './fixtures';
+import { run as runLine } from './command-line';
+import { folderWith } from './fixtures';
 
 // Whole command lines over the simulated control plane.
 
@@ -28,9 +28,8 @@ afterEach(() => {
   delete process.env.CDKWAVE_HOME;
 });
 
-async function run(command: string, resources: object, ...flags: string[]) {
-  const { host, written } = testHost();
-  return { code: await runCli([command, '--app', stackOf('App', resources), ...flags], host), ...written };
+function run(command: string, resources: object, ...flags: string[]) {
+  return runLine(command, '--app', stackOf('App', resources), ...flags);
 }
 
 test('cdk.json turns moves on, and --no-refactor off', async () => {

@@ -3,14 +3,10 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { variable } from '../../cli/configuration';
 import { sameTarget } from '../../cli/options';
-import { programFor, runCli } from '../../cli/program';
+import { programFor } from '../../cli/program';
 import { optionsOf } from '../../cli/run/flags';
+import { run } from './command-line';
 import { assemblyOf, folderWith, testHost } from './fixtures';
-
-async function run(...args: string[]) {
-  const { host, written } = testHost();
-  return { code: await runCli(args, host), ...written };
-}
 
 const template = { Resources: { Queue: { Type: 'AWS::SQS::Queue' } } };
 const annotated = (type: string) => ({ template, metadata: { '/Noted/Queue': [{ type, data: 'Mind \x1b[31mthis' }] } });

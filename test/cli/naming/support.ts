@@ -1,8 +1,8 @@
 import { ControlPlane } from '../../../cli/control-plane';
-import { runCli } from '../../../cli/program';
 import { statePrefixOf } from '../../../lambdas/contract/accounts';
 import type { Simulation } from '../../support/simulation';
-import { folderWith, testHost } from '../fixtures';
+import { run } from '../command-line';
+import { folderWith } from '../fixtures';
 import { planeOver } from '../simulated-plane';
 
 export const HOME = '111111111111';
@@ -44,10 +44,9 @@ export function seed(sim: Simulation, ...stacks: Seed[]) {
 }
 
 /** Runs one command line. Its words are split at spaces, and `more` are added as they are. */
-export async function cli(plane: ControlPlane, line: string, ...more: string[]) {
+export function cli(plane: ControlPlane, line: string, ...more: string[]) {
   jest.spyOn(ControlPlane, 'find').mockResolvedValue(plane);
-  const { host, written } = testHost();
-  return { code: await runCli([...line.split(' '), ...more], host), ...written };
+  return run(...line.split(' '), ...more);
 }
 
 /** A control plane that starts no run. `requested` gives the stacks of the last request, such as `Api 222222222222`. */

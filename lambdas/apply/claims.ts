@@ -13,12 +13,13 @@ import { digestOf } from './identity';
 import type { JournalHome } from './journal';
 import { findByName } from './names';
 import { readWorkingState, recordsHeldIn } from './other-stacks';
+import { slotsBehind } from './slots';
 import type { WorkingState } from './working-state';
 
 /** Something that only one stack may have. */
 export interface Claim {
   digest: string;
-  /** Absent where the claim is for a name or an id. */
+  /** Absent where the resource is found by its name or its id. */
   slot?: string;
 }
 
@@ -46,7 +47,7 @@ export class Claims {
     this.store = new ClaimStore(home.state);
   }
 
-  /** The claims for a record's slots, or else for the name that the user chose. */
+  /** The claims for a record's slots. Or else for the name that the user chose, and then for the slots behind that name. */
   async of(call: Call, record: ResourceRecord): Promise<Claim[]> {
     const { provider } = call;
     const type = record.resourceType;
@@ -56,7 +57,8 @@ export class Claims {
     const { properties } = await call.existing(record, 'recorded');
     if (provider.slots) return provider.slots(properties).map((slot) => ({ slot, digest: this.digest(type, slot) }));
     const name = identityOf(type, properties as JsonObject, provider);
-    return [{ digest: this.digest(type, `${type} named ${JSON.stringify(name)}`) }];
+    const places = [`${type} named ${JSON.stringify(name)}`, ...slotsBehind(call, type, properties as JsonObject)];
+    return places.map((place) => ({ digest: this.digest(type, place) }));
   }
 
   /** The claim that an import takes for a resource's id. */

@@ -1,6 +1,6 @@
 import { logicalIdOf, recordName, scopeOf } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
-import { type Json, own } from '../contract/json';
+import { type Json, type JsonObject, own } from '../contract/json';
 import { hasReference } from '../contract/references';
 import { nameInApp } from '../contract/stack-words';
 import { annotated, physicalIdOf, type ResourceRecord } from '../contract/state';
@@ -14,6 +14,7 @@ import { carriesTagOf, findByName, generateName, nameTaken } from './names';
 import { orphanKey } from './owned-resources';
 import type { Ownership } from './ownership';
 import type { Waiting } from './scheduler';
+import { slotsBehind } from './slots';
 import type { Intent } from './task';
 import type { WorkingState } from './working-state';
 
@@ -42,9 +43,14 @@ export async function decideCreate(
   const after = annotated(wanted, { token: tagged ? token : undefined });
   await checkSlots(context, call, after);
   if (!chosen) {
-    // Cloud Control refuses a taken identifier by itself, so it is looked up only in case it is the stack's own.
-    const left = isNamed && hasLeftAny(context.working, after.resourceType) && (await findByName(call, after));
-    if (left) return whenTaken(context, call, address, after, left);
+    // Cloud Control refuses a taken identifier by itself. So it is looked up only in case it is the stack's own, or if it
+    // stands for a slot, which may be claimed only once it is seen to be free.
+    const mustLook =
+      isNamed &&
+      (hasLeftAny(context.working, after.resourceType) ||
+        slotsBehind(call, after.resourceType, request.properties as JsonObject).length > 0);
+    const taken = mustLook && (await findByName(call, after));
+    if (taken) return whenTaken(context, call, address, after, taken);
     const stack = recordName(context.plan.stack.name, scopeOf(address));
     return {
       kind: 'create',

@@ -230,8 +230,12 @@ export class Ownership {
 
   /** The other stack that has claimed this name. It could do so only once the name was free, so the resource is its own. */
   private async claimantOf(call: Call, record: ResourceRecord): Promise<StackRef | undefined> {
-    const [claim] = await this.claims.of(call, record);
-    return claim && (await this.claims.rivalFor(claim))?.stack;
+    // An earlier release took no claim for a slot behind a name, so another's may be older than the resource.
+    const claims = (await this.claims.of(call, record)).filter(
+      ({ digest }, place) => place === 0 || record.cdkwave?.claims?.includes(digest),
+    );
+    const rivals = await Promise.all(claims.map((claim) => this.claims.rivalFor(claim)));
+    return rivals.find((rival) => rival !== undefined)?.stack;
   }
 
   private isJustMade(address: string, { cdkwave }: ResourceRecord): boolean {

@@ -1,5 +1,7 @@
 import type { Operation } from '../contract/journal';
+import type { JsonObject } from '../contract/json';
 import { annotated, type ResourceRecord, routeOf } from '../contract/state';
+import { inListForm } from '../providers/type-facts';
 import type { Call } from './call';
 import type { WorkingState } from './working-state';
 
@@ -7,6 +9,12 @@ import type { WorkingState } from './working-state';
 export function asAttempted(record: ResourceRecord): ResourceRecord | undefined {
   const attempted = record.cdkwave?.attempted;
   return attempted && annotated({ ...record, properties: attempted.properties }, { stackTags: attempted.stackTags });
+}
+
+/** For a resource that Cloud Control manages: the slots that it fills, which a direct provider could fill too. */
+export function slotsBehind({ access }: Call, type: string, properties: JsonObject): string[] {
+  const form = inListForm(type, properties);
+  return access.providers.get(form.type, 'sdk').slots?.(form.properties) ?? [];
 }
 
 /**

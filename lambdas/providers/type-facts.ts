@@ -17,6 +17,23 @@ export function kindOf(type: string): string {
   return type === 'AWS::DynamoDB::GlobalTable' ? 'AWS::DynamoDB::Table' : type;
 }
 
+/** Types that put a policy on one target, each with the type that puts the same policy on a list of them. */
+const LIST_FORMS: Record<string, { type: string; target: string; list: string }> = {
+  'AWS::IAM::GroupPolicy': { type: 'AWS::IAM::Policy', target: 'GroupName', list: 'Groups' },
+  'AWS::IAM::RolePolicy': { type: 'AWS::IAM::Policy', target: 'RoleName', list: 'Roles' },
+  'AWS::IAM::UserPolicy': { type: 'AWS::IAM::Policy', target: 'UserName', list: 'Users' },
+  'AWS::SNS::TopicInlinePolicy': { type: 'AWS::SNS::TopicPolicy', target: 'TopicArn', list: 'Topics' },
+  'AWS::SQS::QueueInlinePolicy': { type: 'AWS::SQS::QueuePolicy', target: 'Queue', list: 'Queues' },
+};
+
+/** A policy on one target, as the type with a list of targets would declare it. Any other resource stays as it is. */
+export function inListForm(type: string, properties: JsonObject): { type: string; properties: JsonObject } {
+  const form = own(LIST_FORMS, type);
+  if (!form) return { type, properties };
+  const { [form.target]: target = null, ...rest } = properties;
+  return { type: form.type, properties: { ...rest, [form.list]: [target] } };
+}
+
 const NEVER_GUESSED: Record<string, string[]> = {
   'AWS::EC2::Instance': ['PrivateIp', 'PublicIp', 'PrivateDnsName', 'PublicDnsName', 'AvailabilityZone'],
   'AWS::EC2::VPC': ['DefaultSecurityGroup'],

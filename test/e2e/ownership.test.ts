@@ -98,23 +98,56 @@ test("another stack's resource is not imported by its ARN, or as a type that sta
   expect(stacks[0].failures).toMatchObject(ids.map(() => ({ message: expect.stringContaining('the stack Owner') })));
 });
 
-test('of two stacks that give one role a policy of one name in one run, one is refused', async () => {
-  await new IAM().createRole({ RoleName: 'shared', AssumeRolePolicyDocument: JSON.stringify(allow('sts:AssumeRole')) });
-  const granting = (Action: string) => {
-    const PolicyDocument = { Statement: [{ Effect: 'Allow', Action, Resource: '*' }] };
-    const Grant = resource('AWS::IAM::Policy')({ PolicyName: 'grant', Roles: ['shared'], PolicyDocument });
-    return { template: { Resources: { Grant } } };
-  };
-  const { stacks } = await run(
-    'deploy',
-    '--all',
-    '--app',
-    assembly({ Sqs: granting('sqs:*'), Sns: granting('sns:*') }),
+describe('Inline policies of one role, which two types can make', () => {
+  const RoleName = 'shared';
+  const granting = (Action: string) => ({ Statement: [{ Effect: 'Allow', Action, Resource: '*' }] });
+  const policy = (PolicyName: string, action: string) =>
+    resource('AWS::IAM::Policy')({ PolicyName, Roles: [RoleName], PolicyDocument: granting(action) });
+  const rolePolicy = (PolicyName: string, action: string) =>
+    resource('AWS::IAM::RolePolicy')({ PolicyName, RoleName, PolicyDocument: granting(action) });
+  const grantOf = async (PolicyName: string) =>
+    decodeURIComponent((await new IAM().getRolePolicy({ RoleName, PolicyName })).PolicyDocument!);
+  beforeAll(() =>
+    new IAM().createRole({ RoleName, AssumeRolePolicyDocument: JSON.stringify(allow('sts:AssumeRole')) }),
   );
-  const winner = stacks.find(({ status }: any) => status === 'succeeded');
-  expect(stacks.flatMap(({ failures }: any) => failures)).toMatchObject([{ code: 'NAME_TAKEN' }]);
-  const { PolicyDocument } = await new IAM().getRolePolicy({ RoleName: 'shared', PolicyName: 'grant' });
-  expect(decodeURIComponent(PolicyDocument!)).toContain(`${winner.stack.toLowerCase()}:*`);
+
+  test('of three stacks that want one name in one run, two are refused', async () => {
+    const app = assembly({
+      Sqs: { template: { Resources: { Grant: policy('grant', 'sqs:*') } } },
+      Sns: { template: { Resources: { Grant: policy('grant', 'sns:*') } } },
+      Ssm: { template: { Resources: { Grant: rolePolicy('grant', 'ssm:*') } } },
+    });
+    const { stacks } = await run('deploy', '--all', '--app', app);
+    const winner = stacks.find(({ status }: any) => status === 'succeeded');
+    const refusal = { code: 'NAME_TAKEN' };
+    expect(stacks.flatMap(({ failures }: any) => failures)).toMatchObject([refusal, refusal]);
+    expect(await grantOf('grant')).toContain(`${winner.stack.toLowerCase()}:*`);
+  });
+
+  test('one that exists is found before Cloud Control is asked to make it', async () => {
+    const PolicyDocument = JSON.stringify(granting('sqs:*'));
+    await new IAM().putRolePolicy({ RoleName, PolicyName: 'theirs', PolicyDocument });
+    const { stacks } = await run('deploy', '--app', stackOf('Over', { Grant: rolePolicy('theirs', 'sns:*') }));
+    const message = expect.stringContaining('cdkwave import Over --resource Grant=');
+    expect(stacks[0].failures).toMatchObject([{ code: 'NAME_TAKEN', message }]);
+    expect(await grantOf('theirs')).toContain('sqs:*');
+  });
+
+  test('a destroy leaves those that another stack has made under its names, through the other type', async () => {
+    await run('deploy', '--app', stackOf('Early', { A: policy('a', 'sqs:*'), B: rolePolicy('b', 'sqs:*') }));
+    for (const PolicyName of ['a', 'b']) await new IAM().deleteRolePolicy({ RoleName, PolicyName });
+    const late = stackOf('Late', { A: rolePolicy('a', 'sns:*'), B: policy('b', 'sns:*') });
+    expect((await run('deploy', '--app', late)).code).toBe(0);
+
+    const { code, stacks } = await run('state', 'destroy', 'Early', '--yes');
+    const left = { reason: expect.stringContaining('it now belongs to the stack Late') };
+    expect([code, stacks[0].leftovers]).toMatchObject([2, [left, left]]);
+    expect((await grantOf('a')) + (await grantOf('b'))).toMatch(/sns:.*sns:/s);
+    expect((await run('state', 'destroy', 'Late', '--yes')).code).toBe(0);
+    expect((await new IAM().listRolePolicies({ RoleName })).PolicyNames).not.toContainEqual(
+      expect.stringMatching(/^[ab]$/),
+    );
+  });
 });
 
 test("a first deploy beside CloudFormation's stack is refused, and with the flag its migration is", async () => {

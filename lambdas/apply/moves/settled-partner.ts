@@ -1,5 +1,6 @@
 import { executorFor } from '../executor';
 import { loadKeys } from '../load';
+import { settledKey } from '../result';
 import { openPartner, type Own, type Partner } from './transfer';
 
 /** Longer than the calls of a dead wave can take to land, and short enough for any wave to sleep through. */
@@ -16,6 +17,11 @@ export async function settledPartner(own: Own, name: string): Promise<Partner> {
   const { journal, working } = partner;
   if (working.open().length === 0) return partner;
 
+  // This changes resources, so the stack's own journal must not go on proving that nothing was changed.
+  const interrupted = working.run?.runId ?? '';
+  const text = `Run ${interrupted} of ${name} was interrupted. What it had begun is finished first, before any move.`;
+  own.journal.append({ type: 'message', key: settledKey(interrupted, job.runId), level: 'NOTE', text });
+  await own.journal.flush();
   journal.append({ type: 'interrupted', quietAt: working.quietAt, by: job.runId });
   await loadKeys(services, working, journal);
   const deadline = clock.now() + PATIENCE_MS;

@@ -1,4 +1,5 @@
 import { isSameStack } from '../contract/accounts';
+import { NESTED_STACK } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import type { JsonObject } from '../contract/json';
 import type { StackRef } from '../contract/keys';
@@ -6,7 +7,7 @@ import { inParallel } from '../contract/parallel';
 import { placeFlags, withPlace } from '../contract/stack-words';
 import { physicalIdOf, type ResourceRecord } from '../contract/state';
 import { identityOf } from '../plan/compare';
-import { isGlobalType } from '../providers/type-facts';
+import { isCustomResource, isGlobalType } from '../providers/type-facts';
 import { type Claimant, ClaimStore } from '../store/claims';
 import type { Call } from './call';
 import { digestOf } from './identity';
@@ -68,6 +69,12 @@ export class Claims {
     return { digest: this.digest(type, `${type} ${physicalIdOf(record)} ${JSON.stringify(within)}`) };
   }
 
+  /** All that an import claims. A custom resource's id is its handler's to give, and may be another's too. */
+  async ofImport(call: Call, record: ResourceRecord): Promise<Claim[]> {
+    if (record.resourceType === NESTED_STACK || isCustomResource(record.resourceType)) return [];
+    return [...(call.provider.slots ? [] : [this.ofId(call, record)]), ...(await this.of(call, record))];
+  }
+
   /** The other stack that took a claim last, if one did. */
   async rivalFor({ digest }: Claim): Promise<Rival | undefined> {
     return this.rivalOf(digest, await this.store.read(digest));
@@ -106,11 +113,12 @@ export class Claims {
 
   /** Takes the claims of what is being imported, unless another stack uses one. */
   async takeToImport(claims: Claim[]): Promise<void> {
-    for (const claim of claims) {
-      await this.take(claim, (rival) => {
-        if (rival.holds || rival.openRun !== undefined) throw ownedBy(rival.stack);
-      });
-    }
+    for (const claim of claims) await this.take(claim, refuseIfUsed);
+  }
+
+  /** Refuses what `takeToImport` would, and takes nothing. */
+  async checkToImport(claims: Claim[]): Promise<void> {
+    for (const claim of claims) refuseIfUsed(await this.rivalFor(claim));
   }
 
   /** Takes the claims of resources that have moved here, from the stack that had them. */
@@ -206,6 +214,10 @@ export function takenBy({ stack, openRun }: Rival, slot?: string): CdkwaveError 
     'NAME_TAKEN',
     `${slot ?? 'Its name'} was taken by ${stackLabel(stack)}, so it was left alone. Choose another name.${takeOver}${unfinished}`,
   );
+}
+
+function refuseIfUsed(rival: Rival | undefined): void {
+  if (rival && (rival.holds || rival.openRun !== undefined)) throw ownedBy(rival.stack);
 }
 
 export function ownedBy(stack: StackRef): CdkwaveError {

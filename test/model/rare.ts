@@ -234,4 +234,21 @@ export const RARE: Record<string, Step[]> = {
     { do: 'orphan', stack: 'A', at: 'R0' },
     { do: 'deploy', stack: 'P' },
   ],
+  'a move is named after a stopped destroy of its source, and finishing that destroy is all that it does': [
+    { do: 'edit', stack: 'P', at: 'R1', value: 'R0.Ref' },
+    { do: 'edit', stack: 'P', at: 'R0' },
+    { do: 'deploy', stack: 'P' },
+    { do: 'move', stack: 'P', at: 'R0', to: 'A', as: 'R0' },
+    { do: 'export', stack: 'A' },
+    { do: 'destroy', stack: 'P', mishap: { what: 'stopped before', at: 'change', nth: 1 } },
+    { do: 'edit', stack: 'P', at: 'R1', value: 'import A' },
+    { do: 'deploy', stack: 'A', refactor: 'named' },
+  ],
+  "an import is rehearsed of a thing that only another stack's claim speaks for": [
+    { do: 'edit', stack: 'A', at: 'R0', kind: 'bare', name: 'x' },
+    { do: 'edit', stack: 'B', at: 'R0', kind: 'bare', name: 'x' },
+    { do: 'deploy', stack: 'A' },
+    { do: 'garble id', stack: 'A', at: 'R0' },
+    { do: 'import', stack: 'B', at: 'R0', rehearsed: true },
+  ],
 };

@@ -3,11 +3,9 @@ import { Call } from '../../apply/call';
 import type { WaveContext } from '../../apply/context';
 import { isSameResource } from '../../apply/identity';
 import { orphanKey } from '../../apply/owned-resources';
-import { NESTED_STACK } from '../../contract/address';
 import { CdkwaveError } from '../../contract/errors';
 import { inParallel } from '../../contract/parallel';
 import { annotated, type ResourceRecord, routeOf } from '../../contract/state';
-import { isCustomResource } from '../../providers/registry';
 import { Adopter } from './adopter';
 
 /** Reads and claims the resources of an import. Either all of them enter the journal, or none does. */
@@ -51,10 +49,9 @@ async function claimed(
   call: Call,
   record: ResourceRecord,
 ): Promise<ResourceRecord> {
-  if (record.resourceType === NESTED_STACK || isCustomResource(record.resourceType)) return record;
-  const ofId = call.provider.slots ? [] : [claims.ofId(call, record)];
-  const all = [...ofId, ...(await claims.of(call, record))];
+  const all = await claims.ofImport(call, record);
+  if (all.length === 0) return record;
   await claims.takeToImport(all);
-  if (record.cdkwave?.imported) await Promise.all(ofId.map((claim) => claims.markImported(claim)));
+  if (record.cdkwave?.imported && !call.provider.slots) await claims.markImported(claims.ofId(call, record));
   return annotated(record, { claims: all.map(({ digest }) => digest) });
 }

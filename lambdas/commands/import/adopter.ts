@@ -103,7 +103,7 @@ export class Adopter {
   }
 
   private async make(call: Call, address: string, step: Step): Promise<ResourceRecord> {
-    const { plan, working, journal } = this.context;
+    const { plan, working, journal, ownership } = this.context;
     const warn = (text: string): void => journal.append(warning(text));
     const { type, path } = step.resource;
     const declared = desiredRecord(step, await evaluate(step.resource.properties, address, this.evaluator));
@@ -155,6 +155,8 @@ export class Adopter {
         ours,
       ),
     );
+    // The claims are taken once every resource has been read. A dry run never gets that far.
+    await ownership.claims.checkToImport(await ownership.claims.ofImport(call, record));
     const { finding, live: observedProperties } = await checkDrift(call, this.context, address, record);
     if (finding.status === 'clean') return annotated({ ...record, observedProperties }, { observed: true });
     if (finding.status === 'drifted') {

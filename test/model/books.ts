@@ -1,3 +1,4 @@
+import type { Leftover } from '../../lambdas/contract/results';
 import type { MemoryBucket } from '../support/simulation/bucket';
 import type { Thing } from '../support/simulation/cloud';
 
@@ -59,13 +60,16 @@ export class Books {
     return new RegExp(`"physicalId": ?"${id}"`).test(text) || (madeBy !== undefined && text.includes(madeBy));
   }
 
-  /** Whether the journal keeps a report on the create that made a thing. A run that is refused hands those on. */
-  willReport(thing: Thing) {
+  /** The reports that the journal keeps for the next run that ends. A run that is refused hands those on. */
+  handedOn(): Leftover[] {
     const entries = this.bucket.json(keyOf(this.stack, 'rollback-journal.json'))?.cdkwave.entries ?? [];
+    return entries.flatMap(({ leftover }: any) => leftover ?? []);
+  }
+
+  /** Whether one of those is about the create that made a thing. */
+  willReport(thing: Thing) {
     const logicalId = this.addressOf(thing)?.split('~').at(-1);
-    return entries.some(
-      ({ leftover }: any) => leftover && leftover.physicalId === undefined && leftover.logicalId === logicalId,
-    );
+    return this.handedOn().some((report) => report.physicalId === undefined && report.logicalId === logicalId);
   }
 
   /** The operations that the journal has held since this many writes to the bucket. */

@@ -66,7 +66,13 @@ export function listersOf(world: World, { thing, parties = [] }: Life) {
       ({ physicalId, resourceType, cdkwave }) =>
         physicalId === thing.id && resourceType !== POLICY && !isOfAnother(cdkwave),
     );
-  return parties.filter(lists);
+  const listers = parties.filter(lists);
+  // With neither of those, a restored record may list an earlier thing that its stack had under this id.
+  const isBehind = (stack: Stack) =>
+    world.stacks[stack].misled &&
+    [...world.lives.values()].some((life) => life.endedBy && life.owner === stack && life.thing.id === thing.id);
+  const current = listers.filter((stack) => !isBehind(stack));
+  return current.length > 0 ? current : listers;
 }
 
 /** Such a thing is the stack's that lists it. Once no journal is left that could undo a move, it is that one's alone. */

@@ -88,6 +88,7 @@ export interface Snapshot {
   records: string[];
   journal: ReturnType<Books['journal']>;
   isPastUndoing: boolean;
+  handedOn: ReturnType<Books['handedOn']>;
 }
 
 /** The simulation, and the truth about all that is in it. */
@@ -179,6 +180,7 @@ export class World extends Office {
       records: books.records(),
       journal: books.journal(),
       isPastUndoing: books.isPastUndoing(),
+      handedOn: books.handedOn(),
     };
   }
 

@@ -1,3 +1,4 @@
+import type { Leftover } from '../../../lambdas/contract/results';
 import type { Turn } from '../commands';
 import { KINDS } from '../kinds';
 import { STACKS } from '../steps';
@@ -17,14 +18,18 @@ export function* noFalseAlarm(world: World, turn: Turn) {
 }
 
 /** Nobody else has had anything to do with the stack's things, so they are all still its own. */
-function* disowned(world: World, { stack, result }: Turn) {
+function* disowned(world: World, { stack, result, before }: Turn) {
   const hasGivenAway = world.deeds.some(
     (deed) => deed.stack === stack && world.lives.get(deed.thing)!.owner !== stack && deed.thing.id !== SHARED,
   );
   if (world.stacks[stack].disturbed || hasGivenAway || world.stacks[stack].loosePolicies) return;
+  // A stopped run may not have written down a delete. Whoever settles it then finds another stack's thing of that name.
+  const isOfStoppedRun = ({ physicalId }: Leftover) =>
+    before.handedOn.some((each) => each.physicalId === physicalId) && world.lifeOf(physicalId)?.owner !== stack;
+  const leftovers = (result?.leftovers ?? []).filter((each) => !isOfStoppedRun(each));
   const said = [
     ...(result?.failures ?? []).filter(({ code }) => code === 'NOT_OWNED'),
-    ...(result?.leftovers ?? []).filter(({ reason }) => /belongs to|not the one|nothing proves/.test(reason)),
+    ...leftovers.filter(({ reason }) => /belongs to|not the one|nothing proves/.test(reason)),
   ];
   const isImporter = [...world.lives.values()].some(({ imported, owner }) => imported && owner === stack);
   if (said.length > 0 && !isImporter) yield `falsely disowned: ${said[0]!.message}`;

@@ -77,6 +77,12 @@ function importIdOf(world: World, { stack, at, from }: Command) {
   return declared.id ?? (isAlike ? theirs.physicalId : 'nothing');
 }
 
+/** The cloud has one name space, so unlike AWS it would find an id under any type. An import's stacks must agree on it. */
+function takesId(world: World, { stack, at }: Command, other: Stack) {
+  const [ours, theirs] = [stack, other].map((each) => world.stacks[each].design.declarations().get(at!)?.kind);
+  return theirs === undefined || theirs === ours;
+}
+
 /** The version that `revert` is to bring back. Without `--to`, the model knows which that is only after plain deploys. */
 function versionFor(world: World, { stack, back }: Command) {
   const { versions, isAsLastDeployed, disturbed } = world.stacks[stack];
@@ -111,7 +117,7 @@ export async function perform(world: World, given: Command, whileAsking: () => P
     ...move,
     row: world.stacks[move.from.stack].books.rows().get(addressOf(move.from.at))!,
   }));
-  const names = stacksOf(command, moves);
+  const names = stacksOf(command, moves).filter((stack) => command.do !== 'import' || takesId(world, command, stack));
   if (command.refactor && command.do === 'deploy' && names.length > 1) allowMoves(world, names);
   const sealed = await world.seal(NO_ECHO);
   const parts = names.map((stack) => {

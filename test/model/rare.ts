@@ -274,4 +274,13 @@ export const RARE: Record<string, Step[]> = {
     { do: 'deploy', stack: 'P', recreate: 'R2' },
     { do: 'destroy', stack: 'P' },
   ],
+  'a release with one question moves and updates a thing, and its source then fails': [
+    { do: 'edit', stack: 'P', at: 'R2', value: 'granted' },
+    { do: 'edit', stack: 'B', at: 'R0' },
+    { do: 'deploy', stack: 'B' },
+    { do: 'move', stack: 'B', at: 'R0', to: 'P', as: 'R0' },
+    { do: 'export', stack: 'P' },
+    { do: 'edit', stack: 'B', at: 'R1', value: 'import P' },
+    { do: 'deploy', stack: 'B', refactor: 'named', askOnce: true, failing: true },
+  ],
 };

@@ -19,7 +19,7 @@ export function* asApproved(world: World, turn: Turn) {
 
   for (const deed of deeds.filter(({ settling }) => !settling)) {
     const shown = shownBy(deed.approvals);
-    if (!isShown(world, turn, deed, shown))
+    if (!isShown(world, turn, deed, shown) && !revertsWhatMoved(world, turn, deed))
       yield `unapproved ${deed.action}: ${deed.thing.id}, after the approver saw ${listed(shown)}`;
   }
   const shown = shownBy(world.approved.length);
@@ -61,6 +61,20 @@ function isShown(world: World, turn: Turn, { action, thing }: Deed, shown: Resou
   if (action === 'make')
     return isReplaced || changes.map(addressIn).some(isGone) || changes.some((change) => change.action === 'create');
   return isReplaced || changes.some(({ impact }) => impact === 'will be destroyed');
+}
+
+/** A stack that fails takes back what it gave away, and reverts the update that was shown at the thing's new place. */
+function revertsWhatMoved(world: World, { stack, runId, before, result }: Turn, { action, thing, approvals }: Deed) {
+  if (action !== 'change' || !result?.rollback) return false;
+  const shown = world.approved.slice(0, approvals).filter((question) => question.runId === runId);
+  const isAt = (place: { stack: string; logicalId: string }) => (change: ResourceChange) =>
+    change.stack === place.stack && change.logicalId === place.logicalId;
+  return shown
+    .flatMap(({ changes }) => changes.moves ?? [])
+    .filter(
+      ({ from }) => from.stack.split('~')[0] === stack && before.rows.get(addressIn(from))?.physicalId === thing.id,
+    )
+    .some(({ to }) => shown.some(({ changes }) => changes.resources.some(isAt(to))));
 }
 
 function listed(changes: ResourceChange[]) {

@@ -283,4 +283,14 @@ export const RARE: Record<string, Step[]> = {
     { do: 'edit', stack: 'B', at: 'R1', value: 'import P' },
     { do: 'deploy', stack: 'B', refactor: 'named', askOnce: true, failing: true },
   ],
+  'a reader moves to a new stack, and goes on importing what the same run drops': [
+    { do: 'export', stack: 'B' },
+    { do: 'edit', stack: 'B', at: 'R0' },
+    { do: 'deploy', stack: 'B' },
+    { do: 'edit', stack: 'P', at: 'R0', value: 'import B' },
+    { do: 'deploy', stack: 'P' },
+    { do: 'unexport', stack: 'B' },
+    { do: 'move', stack: 'P', at: 'R0', to: 'A', as: 'C1' },
+    { do: 'deploy', stack: 'P', all: true, refactor: 'named' },
+  ],
 };

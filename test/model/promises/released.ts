@@ -75,7 +75,10 @@ function* cleanedUp(world: World, turns: Turn[]) {
   const isWhole = turns.every(({ result }) => result?.status === 'succeeded');
   for (const { stack, result } of isWhole && isCalm(world, turns) ? turns : []) {
     const readers = result!.postponed?.readers.map(({ name }) => name);
-    if (readers?.every((name) => turns.some((turn) => turn.stack === name)))
+    // A new reader may import what the producer has dropped. It is told to stop that, and is waited for until it does.
+    const hasMovedOn = ({ result: theirs }: Turn) =>
+      !theirs!.warnings?.some((text) => text.startsWith(`${stack} no longer exports`));
+    if (readers?.every((name) => turns.some((turn) => turn.stack === name && hasMovedOn(turn))))
       yield `never cleaned up: ${stack} waits for ${readers.join()}, though all succeeded`;
   }
 }

@@ -293,4 +293,10 @@ export const RARE: Record<string, Step[]> = {
     { do: 'move', stack: 'P', at: 'R0', to: 'A', as: 'C1' },
     { do: 'deploy', stack: 'P', all: true, refactor: 'named' },
   ],
+  'two imports of one thing both look before either has claimed it': [
+    { do: 'take name', kind: 'bare', name: 'x' },
+    { do: 'edit', stack: 'A', at: 'R0', kind: 'bare', name: 'x' },
+    { do: 'edit', stack: 'B', at: 'R0', kind: 'bare', name: 'x' },
+    { do: 'import', stack: 'A', at: 'R0', and: 'B', jitter: 327 },
+  ],
 };

@@ -90,6 +90,17 @@ export class Ownership {
     return undefined;
   }
 
+  /** The other stack that has a resource which this one lists too, in a record that was restored, copied or edited. */
+  async trueOwnerOf(call: Call, record: ResourceRecord): Promise<StackRef | undefined> {
+    const isDoubted = this.mayBeACopy(record) || (await this.claims.hasMovedAway(record));
+    const owner = isDoubted
+      ? await this.otherOwnerOf(call, record)
+      : call.provider.sharedIds || call.provider.slots
+        ? undefined
+        : await this.claims.importerOf(call, record);
+    return owner && !(await this.holdsOnlyNamesake(owner, call, record)) ? owner : undefined;
+  }
+
   /** Whether a resource is still the stack's own. The answer is kept for the length of one `Call`. */
   verdict(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {
     const known = this.attempts.get(call) ?? new Map<string, Promise<Verdict>>();
@@ -145,13 +156,8 @@ export class Ownership {
 
   private async ofItself(call: Call, address: string, record: ResourceRecord): Promise<Verdict> {
     if (this.isJustMade(address, record)) return 'ours';
-    const isDoubted = this.mayBeACopy(record) || (await this.claims.hasMovedAway(record));
-    const owner = isDoubted
-      ? await this.otherOwnerOf(call, record)
-      : call.provider.sharedIds || call.provider.slots
-        ? undefined
-        : await this.claims.importerOf(call, record);
-    if (owner && !(await this.holdsOnlyNamesake(owner, call, record))) return belongsTo(owner);
+    const owner = await this.trueOwnerOf(call, record);
+    if (owner) return belongsTo(owner);
     const hasProof = (record.cdkwave?.token ?? record.cdkwave?.birthmark) !== undefined;
     if (!hasReusableId(call.provider, record) && !(hasProof && wasEdited(this.working.stack, record))) return 'ours';
 

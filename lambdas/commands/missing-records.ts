@@ -1,9 +1,9 @@
 import type { WorkingState } from '../apply/working-state';
 import { placeOf } from '../contract/accounts';
-import { logicalIdOf, recordName, scopeOf } from '../contract/address';
+import { recordName } from '../contract/address';
 import { CdkwaveError } from '../contract/errors';
 import type { StackRef } from '../contract/keys';
-import { placeFlags } from '../contract/stack-words';
+import { commandToForget, placeFlags } from '../contract/stack-words';
 import type { PlanContext } from './command';
 
 // A record that has been lost leaves its resources in AWS. Going on would make them a second time, or forget them.
@@ -15,7 +15,7 @@ export function refuseMissingRecords({ stack, state, run }: WorkingState): void 
   // A run that is still open may be half way through writing its records.
   const [scope] = run ? [] : (state.missingScopes ?? []);
   if (scope === undefined) return;
-  const forget = `cdkwave state orphan '${recordName(stack.name, scopeOf(scope))}' ${placeFlags(stack)} --resource ${logicalIdOf(scope)}`;
+  const forget = commandToForget(stack, scope);
   throw new CdkwaveError(
     'STATE_DAMAGED',
     `The record of the nested stack ${recordName(stack.name, scope)} is missing, so its resources are not known. ${RESTORE}. Or forget the nested stack with "${forget}", and then import its resources or delete them by hand.`,

@@ -1,4 +1,5 @@
 import { placeOf } from './accounts';
+import { logicalIdOf, recordName, scopeOf } from './address';
 import type { StackRef } from './keys';
 
 // How a message says which stack it means. Of a stack in the home account it says no more than ever.
@@ -11,6 +12,12 @@ export function accountFlag({ account }: Pick<StackRef, 'account'>): string {
 /** Such as `--stack-region us-east-1 --stack-account 222233334444`. */
 export function placeFlags(stack: Pick<StackRef, 'region' | 'account'>): string {
   return `--stack-region ${stack.region}${accountFlag(stack)}`;
+}
+
+/** The command that drops one resource from state, and leaves it in AWS. */
+export function commandToForget(stack: StackRef, address: string): string {
+  const record = recordName(stack.name, scopeOf(address));
+  return `cdkwave state orphan '${record}' ${placeFlags(stack)} --resource ${logicalIdOf(address)}`;
 }
 
 /**

@@ -299,4 +299,13 @@ export const RARE: Record<string, Step[]> = {
     { do: 'edit', stack: 'B', at: 'R0', kind: 'bare', name: 'x' },
     { do: 'import', stack: 'A', at: 'R0', and: 'B', jitter: 327 },
   ],
+  'a move is named from a restored record, after the thing has gone to another stack': [
+    { do: 'edit', stack: 'A', at: 'R0' },
+    { do: 'deploy', stack: 'A' },
+    { do: 'move', stack: 'A', at: 'R0', to: 'B', as: 'C1' },
+    { do: 'deploy', stack: 'A', refactor: 'named' },
+    { do: 'restore record', stack: 'A' },
+    { do: 'move', stack: 'B', at: 'C1', to: 'P', as: 'R0' },
+    { do: 'deploy', stack: 'B', refactor: 'named' },
+  ],
 };

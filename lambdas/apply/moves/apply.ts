@@ -6,6 +6,7 @@ import { isBetweenStacks, type Move, parkedAt } from '../../contract/moves';
 import type { ResourceRecord } from '../../contract/state';
 import { type Arrival, stateAfter } from '../../plan/moved-state';
 import type { WaveContext } from '../context';
+import { refuseUnlessSourceOwns } from './source-owns';
 import { type Carried, isStillThe, moveId, operationOn, rememberingOrigin, signedOver } from './records';
 import { settledPartner } from './settled-partner';
 import { type Partner, shiftWithin, transfer } from './transfer';
@@ -83,6 +84,7 @@ async function take(context: WaveContext, source: Partner, planned: Move[]): Pro
     return { ...subjectOf(context, move), before, after, facts };
   });
   await services.vault.load(carried);
+  await refuseUnlessSourceOwns(context, source, carried);
 
   const token = randomUUID();
   const { name } = source.working.stack;

@@ -1,6 +1,5 @@
-import { logicalIdOf, recordName, scopeOf } from '../../contract/address';
 import { nameOf } from '../../contract/moves';
-import { placeFlags } from '../../contract/stack-words';
+import { commandToForget } from '../../contract/stack-words';
 import { isUnder } from './constructs';
 import { type Named, pathIn, placeIn, textOf } from './flags';
 import type { Wanted } from './inventory';
@@ -28,7 +27,7 @@ export function isSuccessor({ to }: Named, [, old]: Pair): boolean {
 }
 
 export function howToFree({ stack, address, view }: Wanted): string {
-  const command = `cdkwave state orphan '${recordName(stack, scopeOf(address))}' ${placeFlags(view)} --resource ${logicalIdOf(address)}`;
+  const command = commandToForget({ name: stack, region: view.region, account: view.account }, address);
   return `If a deploy without the flag made ${nameOf({ stack, address })}, forget that resource with "${command}", and delete it by hand.`;
 }
 

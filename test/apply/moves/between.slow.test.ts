@@ -377,15 +377,27 @@ describe('An interrupted run of the old stack', () => {
   });
 });
 
-test('an edited id is no more believed in the new stack than it was in the old', async () => {
+test("an id that was edited into another stack's does not move", async () => {
   await sim.deploy([stack('Old', { Data: thing() }), stack('New', {}), stack('App', {})]);
   const theirs = sim.live('AnchorApp')!.id;
   sim.editRecord(({ resources }) => (resources.Data.physicalId = theirs), 'Old');
 
+  const { stacks } = await sim.deploy([stack('Old', {}), stack('New', { Data: thing() })], moving('Old.Data=New.Data'));
+  const refusal = { code: 'NOT_OWNED', message: expect.stringContaining('belongs to the stack App') };
+  expect(stacks.find(({ stack: name }) => name === 'New')!.failures).toMatchObject([refusal]);
+  await sim.run('destroy', { name: 'New' });
+  expect(sim.cloud.things.has(theirs)).toBe(true);
+});
+
+test('an edited id is no more believed in the new stack than it was in the old', async () => {
+  await sim.deploy([stack('Old', { Data: thing() }), stack('New', {})]);
+  sim.editRecord(({ resources }) => (resources.Data.physicalId = 'later'), 'Old');
   await sim.deploy([stack('Old', {}), stack('New', { Data: thing() })], moving('Old.Data=New.Data'));
+  await sim.deploy(stack('App', { Later: thing({ Name: 'later' }) }));
+
   const { result } = await sim.run('destroy', { name: 'New' });
   expect(result.leftovers).toMatchObject([{ message: expect.stringContaining('belongs to the stack App') }]);
-  expect(sim.cloud.things.has(theirs)).toBe(true);
+  expect(sim.cloud.things.has('later')).toBe(true);
 });
 
 test('its record is signed for the new stack, so that no later run reads every other stack', async () => {

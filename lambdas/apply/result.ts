@@ -89,7 +89,9 @@ export function changedNothing({ runId }: Pick<Plan, 'runId'>, entries: Entry[])
   return !entries.some((entry) => {
     if (entry.type === 'interrupted') return entry.by === runId;
     if (entry.type === 'message') return entry.key.startsWith('settled ') && entry.key.endsWith(` by ${runId}`);
-    if (entry.type === 'moving') return isOurs;
+    // Another stack of the run may have taken a resource from this one, before this one's turn.
+    if (entry.type === 'moving') return isOurs || entry.shift.operations.some((each) => each.runId === runId);
+    if (entry.type === 'undoable') return entry.undoable.operation.runId === runId;
     if (entry.type === 'intent') return isOurs && entry.operation.kind !== 'none';
     // CloudFormation's stack is retired with no operation in the journal.
     if (entry.type === 'stopped') return isOurs && entry.failure.code === 'MIGRATION_FAILED';

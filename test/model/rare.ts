@@ -308,4 +308,13 @@ export const RARE: Record<string, Step[]> = {
     { do: 'move', stack: 'B', at: 'C1', to: 'P', as: 'R0' },
     { do: 'deploy', stack: 'B', refactor: 'named' },
   ],
+  'a stack is refused after an earlier stage has taken a thing from it, and nothing is rolled back': [
+    { do: 'export', stack: 'P' },
+    { do: 'edit', stack: 'P', at: 'R0' },
+    { do: 'deploy', stack: 'P' },
+    { do: 'edit', stack: 'A', at: 'R0', value: 'import P' },
+    { do: 'deploy', stack: 'A' },
+    { do: 'move', stack: 'P', at: 'R0', to: 'B', as: 'R1' },
+    { do: 'deploy', stack: 'B', noRollback: true, staged: true, refactor: 'named' },
+  ],
 };

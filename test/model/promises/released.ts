@@ -73,11 +73,11 @@ function* stillImportable(world: World, turns: Turn[]) {
 /** Once every stack has succeeded, none is waiting for another. */
 function* cleanedUp(world: World, turns: Turn[]) {
   const isWhole = turns.every(({ result }) => result?.status === 'succeeded');
-  for (const { stack, result } of isWhole && isCalm(world, turns) ? turns : []) {
+  for (const { stack, result, exporting } of isWhole && isCalm(world, turns) ? turns : []) {
     const readers = result!.postponed?.readers.map(({ name }) => name);
-    // A new reader may import what the producer has dropped. It is told to stop that, and is waited for until it does.
-    const hasMovedOn = ({ result: theirs }: Turn) =>
-      !theirs!.warnings?.some((text) => text.startsWith(`${stack} no longer exports`));
+    // A stack may begin to import what the same run drops. It is waited for until its template gives that up.
+    const hasMovedOn = ({ declarations }: Turn) =>
+      exporting || ![...declarations.values()].some(({ value, extra }) => [value, extra].includes(`import ${stack}`));
     if (readers?.every((name) => turns.some((turn) => turn.stack === name && hasMovedOn(turn))))
       yield `never cleaned up: ${stack} waits for ${readers.join()}, though all succeeded`;
   }

@@ -317,4 +317,12 @@ export const RARE: Record<string, Step[]> = {
     { do: 'move', stack: 'P', at: 'R0', to: 'B', as: 'R1' },
     { do: 'deploy', stack: 'B', noRollback: true, staged: true, refactor: 'named' },
   ],
+  'a stack that has never committed was last tried with a version that the secret does not have': [
+    { do: 'edit', stack: 'B', at: 'C0' },
+    { do: 'edit', stack: 'B', at: 'R0', extra: 'secret password' },
+    { do: 'deploy', stack: 'B', mishap: { what: 'stopped after', at: 'change', nth: 2 } },
+    { do: 'edit', stack: 'B', at: 'R0', value: 'secret version 2' },
+    { do: 'deploy', stack: 'B' },
+    { do: 'scrub' },
+  ],
 };

@@ -18,7 +18,9 @@ export function* scrubbed(world: World, { purge }: Scrub, result: ScrubResult | 
       .some(({ sourceStack }: any) => world.stacks[sourceStack as Stack].hasForgotten);
   // An orphan's literal, where the app now has a reference, may well be the password that the reference took over from.
   const isFairDoubt = (finding: Finding) =>
-    (finding.place.startsWith('orphans.') && finding.kind === 'unidentified') || spellsNoEcho(world, finding);
+    (finding.place.startsWith('orphans.') && finding.kind === 'unidentified') ||
+    spellsNoEcho(world, finding) ||
+    namesMissingVersion(world, finding);
   const alarm = result?.scrub.stacks.find(
     ({ stack, status, failure, findings }) =>
       (failure || findings.length === 0 || !findings.every(isFairDoubt)) &&
@@ -59,4 +61,10 @@ function spellsNoEcho(world: World, { stack, place, kind }: Finding) {
   return (
     kind === 'no-echo' && books.journal() === 'kept' && value !== undefined && [...books.rows().values()].some(isSource)
   );
+}
+
+/** A stack that has never committed is scrubbed by the template last tried, which may pin a version that is not there yet. */
+function namesMissingVersion(world: World, { stack, kind, detail }: Finding) {
+  const hasCommitted = world.state.json(keyOf(stack.split('~')[0]!))?.cdkwave?.templateHash !== undefined;
+  return kind === 'unresolved' && !hasCommitted && Boolean(detail?.includes('ResourceNotFoundException'));
 }

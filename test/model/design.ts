@@ -31,6 +31,8 @@ export function attributeIn(value: Value) {
 export class Design {
   exports = false;
   private readonly resources = new Map<Place, Resource>();
+  /** The places that resources have moved from. A custom resource that comes there must not name the one that left. */
+  private readonly vacated: Place[] = [];
 
   constructor(private readonly stack: Stack) {}
 
@@ -39,6 +41,7 @@ export class Design {
     const resource = this.resources.get(from);
     if (!resource || resource.kind === 'policy' || into.resources.has(to)) return false;
     this.resources.delete(from);
+    this.vacated.push(from);
     for (const reader of into === this ? this.resources.values() : []) {
       if (reader.needs === from) reader.needs = to;
       if (reader.on === from) reader.on = to;
@@ -88,7 +91,8 @@ export class Design {
     if (family === 'policy') return { kind, value: value === 'a' ? 'a' : 'b', on: ifReadable(resource.on), retain };
 
     const name = resource.name ?? (kind === 'workGroup' ? 'x' : undefined);
-    const ownId = `custom-${this.stack}-${place}-${shape ?? 'round'}`;
+    const tenant = this.vacated.filter((each) => each === place).length;
+    const ownId = `custom-${this.stack}-${place}-${shape ?? 'round'}${tenant || ''}`;
     const id = name && (named ? chosenName(kind, name) : family === 'custom' ? ownId : undefined);
     const extra = family === 'direct' && resource.extra && isPossible(resource.extra) ? resource.extra : undefined;
     const needs = value === 'granted' ? 'R0' : ifReadable(resource.needs);

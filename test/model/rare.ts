@@ -325,4 +325,13 @@ export const RARE: Record<string, Step[]> = {
     { do: 'deploy', stack: 'B' },
     { do: 'scrub' },
   ],
+  'a record is restored from before a resource had a secret, and its drift is shown and reverted': [
+    { do: 'edit', stack: 'B', at: 'R0' },
+    { do: 'deploy', stack: 'B' },
+    { do: 'edit', stack: 'B', at: 'R0', value: 'secret in a text' },
+    { do: 'deploy', stack: 'B' },
+    { do: 'restore record', stack: 'B' },
+    { do: 'drift', stack: 'B' },
+    { do: 'revert', stack: 'B' },
+  ],
 };

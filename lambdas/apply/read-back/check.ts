@@ -13,6 +13,7 @@ import type { WaveContext } from '../context';
 import { hasSoundId } from '../identity';
 import { attachmentDifferences, withoutNewStrays, withoutOthersAttachments } from './attachments';
 import { comparable, observe } from './observe';
+import { wasRestored } from './restored';
 
 /** One resource as AWS has it, beside its record. Nothing in it is secret. */
 export interface ReadBack {
@@ -24,7 +25,9 @@ export interface ReadBack {
 }
 
 /** `plan` is absent in a drift report, and has no `runId` in the dry run of an import. */
-type CheckContext = Pick<WaveContext, 'working' | 'ownership'> & { plan?: { stackId: string; runId?: string } };
+type CheckContext = Pick<WaveContext, 'services' | 'working' | 'ownership'> & {
+  plan?: { stackId: string; runId?: string };
+};
 
 /** A nested stack's row stands for nothing in AWS but the resources inside it. */
 export function canDrift({ resourceType }: ResourceRecord): boolean {
@@ -69,9 +72,14 @@ export async function checkDrift(
     if (objection) return readBack(objection.slots ? 'unreadable' : 'deleted', { reason: objection.reason });
 
     const declared = comparable(call, record.properties, cdkwave?.stackTags);
-    const seen = await observe(call, record, declared, justMade, async (all) =>
-      isNew ? withoutNewStrays(all, record) : withoutOthersAttachments(all, record, context),
-    );
+    const look = (isRestored: boolean): ReturnType<typeof observe> =>
+      observe(call, record, declared, { justMade, isRestored }, async (all) =>
+        isNew ? withoutNewStrays(all, record) : withoutOthersAttachments(all, record, context),
+      );
+    let seen = await look(false);
+    // Asking costs two reads of the bucket, and matters only if there is something to show.
+    const differs = seen && !isNew && compare(seen.properties, declared, record).found.length > 0;
+    if (differs && (await wasRestored(context.services.state, context.working))) seen = await look(true);
     if (!seen) return readBack('deleted');
     const { properties: live } = seen;
     const { found, notCompared } = compare(live, declared, record);

@@ -15,7 +15,8 @@ export async function observe(
   call: Call,
   record: ResourceRecord,
   declared: JsonObject,
-  justMade: boolean,
+  /** `isRestored`: the record is older than the resource's last deploy, whose secrets it may not name. */
+  { justMade, isRestored }: { justMade: boolean; isRestored: boolean },
   /** Leaves out what is not this resource's business. It sees the values unmasked, and must keep none of them. */
   narrow: (properties: JsonObject) => Promise<JsonObject> = async (properties) => properties,
 ): Promise<{ properties: JsonObject; birthmark?: string } | undefined> {
@@ -35,7 +36,7 @@ export async function observe(
   const properties = await call.withoutSecrets(await sealAttempted(placed, declared, attempted, call.access.vault), {
     physicalId: physicalIdOf(record) ?? '',
     declared,
-    holdsUnknown: (!foundAll && !justMade && !neverRepeats) || hasFailedUpdate(record),
+    holdsUnknown: (!foundAll && !justMade && !neverRepeats) || hasFailedUpdate(record) || isRestored,
     earlier,
     open: [...stringsIn(earlier).filter((text) => !filledIn.includes(text)), ...stringsIn(attempted)],
   });

@@ -77,9 +77,10 @@ function findingsOf({ stack, state, findings }: WorkingState): DriftFinding[] {
       differences: [],
       notCompared: [],
     }));
-  const read = [...findings.values()].map(({ preview, ...finding }) =>
-    preview ? { ...finding, left: true } : finding,
-  );
+  // In the order of the records, and not in that in which AWS answered.
+  const read = [...new Set([...state.resources.keys(), ...findings.keys()])]
+    .flatMap((address) => findings.get(address) ?? [])
+    .map(({ preview, ...finding }) => (preview ? { ...finding, left: true } : finding));
   return [...read, ...unread];
 }
 

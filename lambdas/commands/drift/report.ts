@@ -50,7 +50,7 @@ export async function reportDrift(services: ResourceServices, job: StackJob): Pr
     }),
   };
 
-  const context = { working, ownership: new Ownership(working, services, access) };
+  const context = { services, working, ownership: new Ownership(working, services, access) };
   const drift = await inParallel(
     [...working.state.resources].filter(([, record]) => canDrift(record)),
     async ([address, record]) => {

@@ -18,7 +18,7 @@ describe('After a deploy that gave a resource a secret', () => {
     sim.cloud.secrets.set('db', 'first-password');
     await sim.deploy({ resources: { A: thing({ Value: 'plain' }), B: thing({ Value: 'plain' }) } });
     earlier = JSON.stringify(sim.record());
-    await sim.pass(1000);
+    await sim.clock.until(sim.clock.sleep(1000));
     await sim.deploy({
       resources: { A: thing({ Value: '{{resolve:secretsmanager:db}}' }), B: thing({ Value: 'plain' }) },
     });

@@ -42,15 +42,18 @@ export class Books {
 
   /** Whether its open run has committed, with nothing left that a failed run made. No rollback can do anything then. */
   isPastUndoing() {
-    const journal = [...this.bucket.objects]
-      .filter(([key]) => this.isJournal(key))
-      .map(([, { body }]) => body)
-      .join();
+    const journal = this.journalText();
     return (
       this.journal() === 'open' &&
       journal.includes('"type":"committed"') &&
       !/"kind":"leftover"|"type":"failed"/.test(journal)
     );
+  }
+
+  /** Whether this run has taken over the open journal of a stopped one, and has moved nothing out of it yet. */
+  isBeingSettledBy(runId: string) {
+    const journal = this.journalText();
+    return journal.includes(`"by":"${runId}"`) && !journal.includes(`"id":"${runId} move `);
   }
 
   /** Whether a record or the journal has this id, or the token with which the thing was made. */
@@ -84,6 +87,13 @@ export class Books {
   addressOf({ madeBy }: Thing): string | undefined {
     const write = this.bucket.written.find(({ key, body }) => madeBy && this.isJournal(key) && body.includes(madeBy));
     return write && intentsIn(JSON.parse(write.body)).find(({ token }) => token === madeBy)?.address;
+  }
+
+  private journalText() {
+    return [...this.bucket.objects]
+      .filter(([key]) => this.isJournal(key))
+      .map(([, { body }]) => body)
+      .join();
   }
 
   private isJournal(key: string) {

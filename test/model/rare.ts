@@ -334,4 +334,15 @@ export const RARE: Record<string, Step[]> = {
     { do: 'drift', stack: 'B' },
     { do: 'revert', stack: 'B' },
   ],
+  "a release's move first finishes the update that a stopped rollback of its source had begun": [
+    { do: 'edit', stack: 'A', at: 'R1', value: 'R0.Ref' },
+    { do: 'export', stack: 'A' },
+    { do: 'edit', stack: 'A', at: 'R0' },
+    { do: 'deploy', stack: 'A' },
+    { do: 'move', stack: 'A', at: 'R0', to: 'B', as: 'R0' },
+    { do: 'export', stack: 'B' },
+    { do: 'deploy', stack: 'A', mishap: { what: 'stopped after', at: 'write', nth: 8 }, failing: true },
+    { do: 'edit', stack: 'A', at: 'R1', value: 'import B' },
+    { do: 'deploy', stack: 'A', refactor: 'named', askOnce: true },
+  ],
 };

@@ -194,7 +194,10 @@ export class World extends Office {
     if (action === 'make') repeatValues(thing);
     const life = this.lives.get(thing)!;
     const place = this.runs.json(`uploads/${runId}/request.json`).stacks.findIndex(({ name }: any) => name === stack);
-    const settling = !this.runs.objects.has(`runs/${runId}/plans/${place}.json`);
+    // A stack settles its own stopped run before it is planned, and that of a move's source before it takes anything.
+    const source = life.owner === stack || life.owner === 'a stranger' ? undefined : this.stacks[life.owner].books;
+    const isOfSource = source?.isBeingSettledBy(runId) === true && source.name(thing);
+    const settling = isOfSource || !this.runs.objects.has(`runs/${runId}/plans/${place}.json`);
     const owner = life.parties?.includes(stack) ? stack : life.owner;
     const [approvals, at] = [this.approved.length, this.clock.now()];
     this.deeds.push({ ...effect, stack, runId, owner, policyOwner: life.policyOwner, settling, approvals, at });

@@ -71,7 +71,8 @@ export function listersOf(world: World, { thing, parties = [] }: Life) {
   const isBehind = (stack: Stack) =>
     world.stacks[stack].misled &&
     [...world.lives.values()].some((life) => life.endedBy && life.owner === stack && life.thing.id === thing.id);
-  const current = listers.filter((stack) => !isBehind(stack));
+  // The record of a stopped run is not written when a thing leaves it. Only its journal says so.
+  const current = listers.filter((stack) => !isBehind(stack) && world.stacks[stack].books.journal() !== 'open');
   return current.length > 0 ? current : listers;
 }
 

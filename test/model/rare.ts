@@ -345,4 +345,12 @@ export const RARE: Record<string, Step[]> = {
     { do: 'edit', stack: 'A', at: 'R1', value: 'import B' },
     { do: 'deploy', stack: 'A', refactor: 'named', askOnce: true },
   ],
+  'a thing leaves a stopped stack, whose own turn is then cancelled': [
+    { do: 'edit', stack: 'B', at: 'R0' },
+    { do: 'deploy', stack: 'B' },
+    { do: 'move', stack: 'B', at: 'R0', to: 'P', as: 'R0' },
+    { do: 'deploy', stack: 'B', mishap: { what: 'stopped before', at: 'write', nth: 4 }, refactor: 'named' },
+    { do: 'deploy', stack: 'P', mishap: { what: 'cancelled', at: 'commit', nth: 8 }, staged: true, refactor: 'found' },
+    { do: 'destroy', stack: 'B' },
+  ],
 };

@@ -60,6 +60,7 @@ export class OwnedResources {
     // Whatever marked a record as suspect has looked at its dependents too.
     if (kind === 'create' && operation.gone && !operation.gone.cdkwave?.suspect)
       this.suspectDependentsOf(address, operation.gone);
+    if (kind === 'create' && operation.readers) this.suspectReadersOfNamesake(address, operation.readers);
 
     // What is imported is not what an earlier run made at that address, even under the same name.
     for (const [key, earlier] of operation.label === 'IMPORT' ? this.undoables : [])
@@ -123,16 +124,36 @@ export class OwnedResources {
    * no dependency is recorded, and a dependent is known by the id or ARN in its properties.
    */
   private suspectDependentsOf(address: string, deleted: ResourceRecord): void {
-    const arns = stringsIn(deleted.attributes).filter((text) => text.startsWith('arn:'));
-    const ids = new Set([physicalIdOf(deleted), deleted.cdkwave?.ref, ...arns]);
+    const ids = idsOf(deleted);
     for (const [other, record] of this.state.resources) {
       const depends =
         scopeOf(other) === scopeOf(address)
           ? record.dependencies?.includes(logicalIdOf(address))
-          : stringsIn(record.properties).some((text) => ids.has(text));
+          : mentions(record, ids);
       if (depends) this.state.resources.set(other, annotated(record, { suspect: true }));
     }
   }
+
+  /** A record that has a new resource's id already was applied to an earlier resource with that id. */
+  private suspectReadersOfNamesake(address: string, readers: string[]): void {
+    const { resources } = this.state;
+    const created = resources.get(address);
+    for (const reader of readers) {
+      const record = resources.get(reader);
+      if (created && record && mentions(record, idsOf(created)))
+        resources.set(reader, annotated(record, { suspect: true }));
+    }
+  }
+}
+
+/** The texts by which another resource's properties may name this one. */
+function idsOf(record: ResourceRecord): Set<string | undefined> {
+  const arns = stringsIn(record.attributes).filter((text) => text.startsWith('arn:'));
+  return new Set([physicalIdOf(record), record.cdkwave?.ref, ...arns]);
+}
+
+function mentions({ properties }: ResourceRecord, ids: Set<string | undefined>): boolean {
+  return stringsIn(properties).some((text) => ids.has(text));
 }
 
 /**

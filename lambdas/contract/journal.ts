@@ -86,6 +86,8 @@ export const operation = z.discriminatedUnion('kind', [
     after: resourceRecord,
     replaces: record,
     gone: record,
+    /** The addresses of the deployed resources that read it. */
+    readers: z.array(z.string()).optional(),
     name: z.string().optional(),
   }),
   // An update of something that an earlier run left behind, which makes it part of the stack again.

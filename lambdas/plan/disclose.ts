@@ -4,6 +4,7 @@ import type { NewEntry, PendingDelete, Undoable } from '../contract/journal';
 import { own, sameValue } from '../contract/json';
 import { physicalIdOf, type ResourceRecord, type StackState } from '../contract/state';
 import type { Catalog } from '../providers/catalog';
+import { earlierReaders } from './earlier-readers';
 import { stateAfter } from './moved-state';
 import type { Plan, Step } from './plan';
 import { changeFor, policyOf, snapshotNotes } from './removals';
@@ -106,16 +107,24 @@ function adoptedBy({ resource, route }: Step, address: string, current: Current)
   )?.record;
 }
 
-/** Deleting a resource first may take with it what depends on it, so that is sent again though it has not changed. */
+/** What depends on a resource may go with it, so it is sent again when that is made anew, though it has not changed. */
 function reappliedIn(plan: Plan, { state }: Current): ResourceChange[] {
   const shown = new Set(plan.changes.resources.map((change) => addressOf(plan, change)));
+  const newlyRead = new Map(
+    [...earlierReaders(plan)].flatMap(([created, readers]) => readers.map((reader) => [reader, created] as const)),
+  );
   return Object.entries(plan.steps).flatMap(([address, { action }]) => {
     const record = state.resources.get(address);
-    const cause = record?.dependencies
+    const deleted = record?.dependencies
       ?.map((logicalId) => addressIn(scopeOf(address), logicalId))
       .find((each) => own(plan.steps, each)?.deleteFirst);
+    const cause = deleted ?? newlyRead.get(address);
     if (!record || cause === undefined || action !== 'none' || shown.has(address)) return [];
-    const notes = [`is applied again, because ${logicalIdOf(cause)} is deleted first`];
+    const notes = [
+      deleted === undefined
+        ? `is applied again if it has the id of ${logicalIdOf(cause)}, which is created`
+        : `is applied again, because ${logicalIdOf(cause)} is deleted first`,
+    ];
     return [
       {
         ...changeFor(plan.stack.name, { address, record, policy: 'Delete' }),

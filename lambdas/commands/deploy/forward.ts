@@ -16,6 +16,7 @@ import { annotated, physicalIdOf, type ResourceRecord } from '../../contract/sta
 import { unusableId, usableId } from '../../plan/attributes';
 import { compareNow, withoutReplacement } from '../../plan/compare';
 import { deferredScopes } from '../../plan/deferred';
+import { earlierReaders } from '../../plan/earlier-readers';
 import { evaluate, evaluateOutputs, outputAttributes } from '../../plan/evaluate';
 import { gateOf, layOut } from '../../plan/graph';
 import type { Step } from '../../plan/plan';
@@ -29,6 +30,7 @@ import { withoutNewSecrets } from './baseline';
 export function forwardPhase(context: WaveContext): Phase {
   const { plan, working } = context;
   const tasks = new Map<string, Task>();
+  const readers = earlierReaders(plan);
   const items = Object.entries(plan.steps).map(([address, step]) => {
     const { type: resourceType, path, dependencies } = step.resource;
     const [clear, apply] = [`${plan.runId} clear ${address}`, `${plan.runId} apply ${address}`];
@@ -40,7 +42,9 @@ export function forwardPhase(context: WaveContext): Phase {
       const properties = await evaluate(step.resource.properties, address, context.evaluator);
       if (resourceType === NESTED_STACK) return decideRow(context, address, step, properties);
       const intent = await decideStep(context, call, address, step, properties, token);
-      return intent && 'kind' in intent ? { ...intent, pin: own(plan.pins, address) } : intent;
+      if (!intent || 'resumeAt' in intent) return intent;
+      const pin = own(plan.pins, address);
+      return intent.kind === 'create' ? { ...intent, pin, readers: readers.get(address) } : { ...intent, pin };
     };
     tasks.set(apply, { address, resourceType, path, route: step.route, failsAs: { label }, begin });
     const earlier = new Map(old ? [] : deletesBeforeCreate(context, address));

@@ -353,4 +353,20 @@ export const RARE: Record<string, Step[]> = {
     { do: 'deploy', stack: 'P', mishap: { what: 'cancelled', at: 'commit', nth: 8 }, staged: true, refactor: 'found' },
     { do: 'destroy', stack: 'B' },
   ],
+  'a thing with a policy is deleted, forgotten and made again under its name': [
+    { do: 'edit', stack: 'P', at: 'R0', name: 'x' },
+    { do: 'edit', stack: 'P', at: 'R1', kind: 'policy', on: 'R0' },
+    { do: 'deploy', stack: 'P' },
+    { do: 'delete', stack: 'P', at: 'R0' },
+    { do: 'orphan', stack: 'P', at: 'R0' },
+    { do: 'deploy', stack: 'P' },
+  ],
+  "a deleted thing's name is taken and given up by a stack that then shares a run with its own": [
+    { do: 'edit', stack: 'A', at: 'C0', name: 'x' },
+    { do: 'deploy', stack: 'A' },
+    { do: 'delete', stack: 'A', at: 'C0' },
+    { do: 'edit', stack: 'B', at: 'R0', name: 'x', trouble: 'no answer' },
+    { do: 'deploy', stack: 'B' },
+    { do: 'deploy', stack: 'B', and: 'A', refactor: 'named' },
+  ],
 };

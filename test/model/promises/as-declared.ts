@@ -37,10 +37,13 @@ const idAt = ({ after }: Turn, place: Place) => after.rows.get(addressOf(place))
 const holderOf = (turn: Turn, { on }: Declared) => (on ? idAt(turn, on) : SHARED);
 
 /** A deploy does not look at what it has no change for, so it need not notice what a stranger has deleted. */
-function wasTakenAway(world: World, stack: Stack, id: string | undefined) {
-  const last = [...world.lives.values()].findLast(
+function wasTakenAway(world: World, { stack, after }: Turn, id: string | undefined) {
+  const namesakes = [...world.lives.values()].filter(
     ({ thing, owner, movedBy, endedBy }) => thing.id === id && (owner === stack || (endedBy && movedBy?.has(stack))),
   );
+  // A later one may be another stack's, which never came here.
+  const tokens = [...after.rows.values()].flatMap(({ cdkwave }) => cdkwave?.token ?? []);
+  const last = namesakes.findLast(({ thing }) => tokens.includes(thing.madeBy)) ?? namesakes.at(-1);
   return last?.endedBy === 'a stranger' || id === 'garbage';
 }
 
@@ -48,7 +51,7 @@ function* policyAsDeclared(world: World, turn: Turn, declared: Declared) {
   const { stack } = turn;
   const holder = holderOf(turn, declared);
   const live = world.cloud.policies.get(holder!);
-  const isExcused = wasTakenAway(world, stack, holder) || world.stacks[stack].loosePolicies;
+  const isExcused = wasTakenAway(world, turn, holder) || world.stacks[stack].loosePolicies;
   if (!isExcused && live !== JSON.stringify({ Sid: policyName(stack, declared) }))
     yield `policy not applied: ${holder} has ${live}, which is not what ${stack} declares`;
 }
@@ -58,7 +61,7 @@ function* thingAsDeclared(world: World, turn: Turn, place: Place) {
   const declared = turn.declarations.get(place)!;
   const id = idAt(turn, place);
   const life = world.lifeOf(id);
-  if (wasTakenAway(world, stack, id)) return;
+  if (wasTakenAway(world, turn, id)) return;
   if (life?.owner !== stack) return yield `not there: ${stack} has ${id} for ${place}, and owns no such thing`;
   if (life.stray && life.stray !== 'accepted') return;
 

@@ -37,3 +37,8 @@ export function topLevelOf(name: string): string {
 export function recordName(stack: string, scope: string): string {
   return scope === '' ? stack : `${stack}~${scope}`;
 }
+
+/** The output that an attribute of a nested stack stands for: `Url` for `Outputs.Url`. */
+export function outputNameIn(attribute: string): string {
+  return attribute.replace(/^Outputs\./, '');
+}

@@ -1,4 +1,4 @@
-import { NESTED_STACK } from '../contract/address';
+import { NESTED_STACK, outputNameIn } from '../contract/address';
 import { type Json, own } from '../contract/json';
 import { referencesIn } from '../template/resolve';
 import type { Plan } from './plan';
@@ -12,7 +12,7 @@ export function earlierReaders({ steps, scopes }: Pick<Plan, 'steps' | 'scopes'>
   const readIn = (expression: Json): string[] =>
     referencesIn(expression).flatMap(({ address, attribute = '' }) => {
       if (own(steps, address)?.resource.type !== NESTED_STACK) return address;
-      return readIn(own(own(scopes, address)?.outputs, attribute.replace(/^Outputs\./, ''))?.value ?? null);
+      return readIn(own(own(scopes, address)?.outputs, outputNameIn(attribute))?.value ?? null);
     });
 
   const readers = new Map<string, string[]>();

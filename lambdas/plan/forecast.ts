@@ -1,4 +1,4 @@
-import { isWithin, NESTED_STACK, scopeOf } from '../contract/address';
+import { isWithin, NESTED_STACK, outputNameIn, scopeOf } from '../contract/address';
 import { KNOWN_AFTER_DEPLOY } from '../contract/changes';
 import { messageOf, type Problem } from '../contract/errors';
 import { isObject, type Json, type JsonObject, mapValues, own, sameValue } from '../contract/json';
@@ -78,7 +78,7 @@ export class Forecast implements Evaluator {
     if (!resource) return UNKNOWN;
     if (resource.type === NESTED_STACK) {
       if (attribute === undefined) return compiled.scopes[address]?.stackId ?? UNKNOWN;
-      return own((await this.outputsOf(address)).values, attribute.replace(/^Outputs\./, '')) ?? UNKNOWN;
+      return own((await this.outputsOf(address)).values, outputNameIn(attribute)) ?? UNKNOWN;
     }
     const { step, record, properties, difference } = await this.of(address, resource);
     if (attribute === undefined && isRefGuessed(step, record)) {

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { addressIn } from '../contract/address';
+import { addressIn, outputNameIn } from '../contract/address';
 import { shortPath } from '../contract/change-text';
 import { KNOWN_AFTER_DEPLOY, type ResourceChange, type SecurityChanges } from '../contract/changes';
 import {
@@ -159,7 +159,7 @@ function isDecidedLater(expression: Json | undefined, input: SecurityInput): boo
   if (stringsIn(expression).some((text) => text.includes(UNKNOWN) || text.includes('{{resolve:ssm:'))) return true;
   return referencesIn(expression ?? null).some(({ address, attribute = '' }) => {
     const nested = own(input.scopes, address);
-    const output = own(nested?.outputs, attribute.replace(/^Outputs\./, ''));
+    const output = own(nested?.outputs, outputNameIn(attribute));
     return output ? isDecidedLater(output.value, input) : nested?.deferred !== undefined;
   });
 }

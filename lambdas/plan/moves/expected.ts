@@ -1,4 +1,4 @@
-import { NESTED_STACK } from '../../contract/address';
+import { NESTED_STACK, outputNameIn } from '../../contract/address';
 import { type Json, mapStrings, own, stringsIn } from '../../contract/json';
 import type { Place } from '../../contract/moves';
 import type { Reference } from '../../template/compiled';
@@ -34,7 +34,7 @@ export async function expected(
     if (next.type !== NESTED_STACK) return substitute(next, attribute);
     const scope = own(next.view.compiled.scopes, address);
     if (attribute === undefined) return scope?.stackId ?? NOTHING;
-    const output = own(scope?.outputs, attribute.replace(/^Outputs\./, ''));
+    const output = own(scope?.outputs, outputNameIn(attribute));
     return output ? expected(inventory, next.view, output.value, substitute) : NOTHING;
   };
   const value = await evaluate(expression, '', {

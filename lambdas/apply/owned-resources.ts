@@ -138,10 +138,11 @@ export class OwnedResources {
   private suspectReadersOfNamesake(address: string, readers: string[]): void {
     const { resources } = this.state;
     const created = resources.get(address);
+    if (!created) return;
+    const ids = idsOf(created);
     for (const reader of readers) {
       const record = resources.get(reader);
-      if (created && record && mentions(record, idsOf(created)))
-        resources.set(reader, annotated(record, { suspect: true }));
+      if (record && mentions(record, ids)) resources.set(reader, annotated(record, { suspect: true }));
     }
   }
 }

@@ -29,6 +29,9 @@ type CheckContext = Pick<WaveContext, 'services' | 'working' | 'ownership'> & {
   plan?: { stackId: string; runId?: string };
 };
 
+/** What AWS has, and how that differs from the record. */
+type Sighting = { properties: JsonObject; birthmark?: string } & ReturnType<typeof compare>;
+
 /** A nested stack's row stands for nothing in AWS but the resources inside it. */
 export function canDrift({ resourceType }: ResourceRecord): boolean {
   return resourceType !== NESTED_STACK;
@@ -72,17 +75,18 @@ export async function checkDrift(
     if (objection) return readBack(objection.slots ? 'unreadable' : 'deleted', { reason: objection.reason });
 
     const declared = comparable(call, record.properties, cdkwave?.stackTags);
-    const look = (isRestored: boolean): ReturnType<typeof observe> =>
-      observe(call, record, declared, { justMade, isRestored }, async (all) =>
+    const look = async (isRestored: boolean): Promise<Sighting | undefined> => {
+      const seen = await observe(call, record, declared, { justMade, isRestored }, async (all) =>
         isNew ? withoutNewStrays(all, record) : withoutOthersAttachments(all, record, context),
       );
+      return seen && { ...seen, ...compare(seen.properties, declared, record) };
+    };
     let seen = await look(false);
     // Asking costs two reads of the bucket, and matters only if there is something to show.
-    const differs = seen && !isNew && compare(seen.properties, declared, record).found.length > 0;
+    const differs = seen && !isNew && seen.found.length > 0;
     if (differs && (await wasRestored(context.services.state, context.working))) seen = await look(true);
     if (!seen) return readBack('deleted');
-    const { properties: live } = seen;
-    const { found, notCompared } = compare(live, declared, record);
+    const { properties: live, found, notCompared } = seen;
     const shown = found.map(({ path, before, after }) => ({
       name: path.join('.'),
       before: before && masked(before),

@@ -8,10 +8,14 @@ const Role = thing({ Name: 'role' });
 const flat = { resources: { Role, P: policy([ref('Role')], 'ours') } };
 const APPLIED = JSON.stringify({ Sid: 'ours' });
 
-async function deleteAndForget(app: SimulatedStack, address = 'Role') {
-  await sim.deploy(app);
+function deleteByHand() {
   sim.cloud.things.delete('role');
   sim.cloud.policies.delete('role');
+}
+
+async function deleteAndForget(app: SimulatedStack, address = 'Role') {
+  await sim.deploy(app);
+  deleteByHand();
   await sim.run('orphan', {}, { orphan: [address] });
 }
 
@@ -45,6 +49,27 @@ describe('a resource that was deleted and forgotten, and is made again under its
     await sim.deploy(failing, { rollback: false });
     expect([sim.cloud.things.has('role'), sim.cloud.policies.get('role')]).toEqual([true, undefined]);
     expect([(await sim.deploy(flat)).exitCode, sim.cloud.policies.get('role')]).toEqual([0, APPLIED]);
+  });
+
+  test('gets it back as well if it was drift --accept that forgot it', async () => {
+    await sim.deploy(flat);
+    deleteByHand();
+    await sim.run('drift', {}, { driftAction: 'accept' });
+    expect([(await sim.deploy(flat)).exitCode, sim.cloud.policies.get('role')]).toEqual([0, APPLIED]);
+  });
+
+  test("does not get back another stack's policy, which that stack's drift then finds", async () => {
+    const [own, other] = [{ resources: { Role } }, { name: 'Other', resources: { P: policy(['role'], 'ours') } }];
+    await sim.deploy(own);
+    await sim.deploy(other);
+    await deleteAndForget(own);
+    await sim.deploy(own);
+    const { exitCode, result } = await sim.run('drift', other);
+    expect([sim.cloud.policies.get('role'), exitCode, result.drift]).toMatchObject([
+      undefined,
+      1,
+      [{ logicalId: 'P' }],
+    ]);
   });
 
   test('has the diff show a reader whose value is known beforehand, and so looks unchanged', async () => {
